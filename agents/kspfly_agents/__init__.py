@@ -1,0 +1,1 @@
+"""Learners, evaluation and the command line."""

@@ -1,0 +1,1 @@
+"""Kerbal Space Program aircraft behind Gymnasium and PettingZoo."""

@@ -1,0 +1,1 @@
+"""What every backend shares: telemetry, controls, frames and the autopilot."""

@@ -1,0 +1,117 @@
+"""The contract between tasks and whatever flies the aircraft."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Protocol
+
+import numpy as np
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from kspfly.arrays import Array, Floats, Mask, Seeds
+from kspfly.flight.telemetry import Telemetry
+from kspfly.settings import Settings
+
+MAX_DELAY_TICKS = 25
+
+
+def _as_range(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else (value, value)
+
+
+def _ordered(bounds: tuple[float, float]) -> tuple[float, float]:
+    if bounds[0] > bounds[1]:
+        raise ValueError("give a range as [least, most]")
+    return bounds
+
+
+_Ticks = Annotated[int, Field(ge=0, le=MAX_DELAY_TICKS)]
+TickRange = Annotated[tuple[_Ticks, _Ticks], BeforeValidator(_as_range), AfterValidator(_ordered)]
+Range = Annotated[tuple[float, float], BeforeValidator(_as_range), AfterValidator(_ordered)]
+Spread = Annotated[float, Field(ge=0, le=0.5)]
+
+
+class Variation(Settings):
+    """How simulated aircraft differ from their definition. Drawn evenly at each reset."""
+
+    spread: Spread = 0.0
+    """Mass, lift, thrust and roll authority each vary by up to this share, either way."""
+    mass: Spread | None = None
+    """Replaces `spread` for the mass and inertia."""
+    lift: Spread | None = None
+    """Replaces `spread` for the lift of every surface."""
+    thrust: Spread | None = None
+    """Replaces `spread` for the thrust."""
+    roll_authority: Spread | None = None
+    """Replaces `spread` for what the roll stick does."""
+    stick_bias: float = Field(0.0, ge=0, le=0.1)
+    """Each stick is off centre by up to this much, as on a slightly crooked aircraft."""
+    delay_ticks: TickRange = (0, 0)
+    """Controls act this many ticks late: a number, or [least, most]."""
+    extra_ticks: TickRange = (0, 0)
+    """Steps run this many ticks long: a number, or [least, most], drawn at every step."""
+
+
+class BackendSettings(Settings):
+    """The settings of a flight task that its backend reads. It refuses those it cannot honour."""
+
+    aircraft: str | dict[str, Any] | None = None
+    """What the simulator flies: a built-in name or a definition. The default is aeris3a."""
+    variation: Variation = Variation()
+
+
+START = np.dtype(
+    [
+        ("altitude", float),  # m
+        ("airspeed", float),  # m/s; NaN where `mach` is given instead
+        ("mach", float),
+        ("heading", float),  # degrees
+        ("bank", float),  # degrees
+        ("climb", float),  # m/s
+        ("latitude", float),  # degrees; NaN leaves the place to the backend
+        ("longitude", float),
+    ]
+)
+
+
+def make_starts(shape: tuple[int, ...], **values: Floats | float) -> Array:
+    """START records; what is not given is level, due east, and anywhere."""
+    starts = np.full(shape, np.nan, START)
+    for name, value in {"heading": 90.0, "bank": 0.0, "climb": 0.0, **values}.items():
+        starts[name] = value
+    return starts
+
+
+@dataclass(frozen=True, slots=True)
+class Advance:
+    telemetry: Telemetry  # (worlds, aircraft)
+    dt: Floats  # (worlds,) seconds of flight that really passed
+    valid: Mask  # (worlds,) false where the flight was broken off; telemetry is the last good one
+
+
+class Backend(Protocol):
+    """Flies aircraft, and knows nothing of rewards. Returned arrays belong to the caller."""
+
+    def reset(self, mask: Mask, starts: Array | None, seeds: Seeds) -> Telemetry:
+        """Restart the worlds in `mask`, and return their telemetry, (chosen, aircraft).
+
+        `starts` is (chosen, aircraft) of START and only a wish: the game never meets it
+        exactly, so callers read the result. None takes the flight over as it is. A start
+        that cannot be flown raises InputError.
+        """
+
+    def advance(self, controls: Floats, ticks: int) -> Advance:
+        """Hold `controls`, (worlds, aircraft, 4), finite and in range, for about `ticks` ticks."""
+
+    def authority(self) -> Floats:
+        """(worlds, aircraft, 3): rough rad/s² from full pitch, roll and yaw stick, right now."""
+
+    def close(self) -> None: ...
+
+
+class BackendProvider(Protocol):
+    """Makes one backend for each session."""
+
+    name: str
+    max_worlds: int
+
+    def open(self, worlds: int, aircraft: tuple[str, ...], settings: BackendSettings) -> Backend:
+        """A backend of `worlds` worlds, each with the named aircraft."""

@@ -1,0 +1,101 @@
+"""Typed settings, and reading them from YAML with errors that name the key."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, Self, get_args
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from kspfly.errors import InputError, suggest
+
+
+class Settings(BaseModel):
+    """Base of every settings class: immutable, finite, and strict about unknown keys."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any], source: str) -> Self:
+        """Validate `values`; `source` says in an error where they came from."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            problems = dict.fromkeys(_explain(cls, problem) for problem in error.errors()[:5])
+            raise InputError(f"{source}: {' '.join(problems)}") from None
+
+
+def _explain(model: type[BaseModel], problem: Mapping[str, Any]) -> str:
+    key = ".".join(str(part) for part in problem["loc"])
+    if problem["type"] == "extra_forbidden":
+        return f"'{key}' is unknown. {suggest(key, dotted_keys(model))}"
+    if problem["type"] == "missing":
+        return f"'{key}' is missing."
+    reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    if not key:
+        return f"{reason}."
+    return f"'{key}' cannot be {problem['input']!r:.60}: {reason[0].lower()}{reason[1:]}."
+
+
+def dotted_keys(model: type[BaseModel]) -> Iterator[str]:
+    """Every key of `model`, with nested ones written as `outer.inner`."""
+    for name, field in model.model_fields.items():
+        yield name
+        for kind in (field.annotation, *get_args(field.annotation)):
+            if isinstance(kind, type) and issubclass(kind, BaseModel):
+                yield from (f"{name}.{key}" for key in dotted_keys(kind))
+
+
+def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Combine nested mappings; later layers win."""
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in layer.items():
+            if isinstance(value, Mapping):
+                below = merged.get(key)
+                merged[key] = merge(below if isinstance(below, Mapping) else {}, value)
+            else:
+                merged[key] = value
+    return merged
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a repeated key, which plain YAML resolves by dropping the first value."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    raise yaml.MarkedYAMLError(
+                        problem=f"'{key.value}' is given twice; keep one",
+                        problem_mark=key.start_mark,
+                    )
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def parse_yaml(text: str | bytes, source: str) -> Any:
+    try:
+        return yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        cure = " Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else ""
+        raise InputError(f"{source}{line}: {error.problem}.{cure}") from None
+    except yaml.YAMLError:
+        raise InputError(f"{source} is not YAML text. Save it as UTF-8.") from None
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    """The mapping in a YAML file; an empty file is an empty mapping."""
+    try:
+        values = parse_yaml(path.read_bytes(), str(path))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    if values is None:
+        return {}
+    if not isinstance(values, dict):
+        raise InputError(f"{path} must hold 'key: value' lines, with a space after each colon.")
+    return {str(key): value for key, value in values.items()}

@@ -1,0 +1,79 @@
+"""The simulator behind the Backend protocol."""
+
+import numpy as np
+
+from kspfly.arrays import Array, Floats, Mask, Seeds
+from kspfly.errors import InputError
+from kspfly.flight.backend import Advance, BackendSettings, Variation
+from kspfly.flight.kerbin import TICK
+from kspfly.flight.telemetry import FIELDS, Telemetry
+from kspfly.randomness import WorldRandom
+from kspfly.sim.airframe import Airframe
+from kspfly.sim.definition import resolve_aircraft
+from kspfly.sim.fleet import Fleet, fresh_states
+from kspfly.sim.trim import trim
+
+
+class SimBackend:
+    def __init__(self, worlds: int, aircraft: int, settings: BackendSettings) -> None:
+        self._shape = (worlds, aircraft)
+        self._variation = settings.variation
+        self._airframe = Airframe.build(resolve_aircraft(settings.aircraft))
+        self._fleet = Fleet(self._airframe, worlds * aircraft)
+        self._random = WorldRandom(worlds)
+        self._everywhere = np.ones(worlds, bool)
+        self._dynamic_pressure = np.zeros(self._shape)
+        self._mach = np.zeros(self._shape)
+
+    def reset(self, mask: Mask, starts: Array | None, seeds: Seeds) -> Telemetry:
+        if starts is None:
+            raise InputError("The simulator has no flight to take over. Reset without 'engage'.")
+        random = WorldRandom(len(seeds))
+        random.seed(np.ones(len(seeds), bool), seeds)
+        states = fresh_states(self._airframe, starts.size).reshape(starts.shape)
+        _vary(states, self._variation, random)
+        trimmed = trim(self._airframe, states.ravel(), starts.ravel())
+
+        telemetry = self._by_world(trimmed.observe(), mask)
+        self._fleet.replace(mask.repeat(self._shape[1]), trimmed)
+        self._random.seed(mask, ~seeds)
+        return telemetry
+
+    def advance(self, controls: Floats, ticks: int) -> Advance:
+        least, most = self._variation.extra_ticks
+        world_ticks = np.full(self._shape[0], ticks + least)
+        if most > least:
+            world_ticks += self._random.uniform(self._everywhere, 0, most - least + 1).astype(int)
+        telemetry = self._fleet.advance(controls, world_ticks.repeat(self._shape[1]))
+        valid = self._everywhere.copy()
+        return Advance(self._by_world(telemetry, slice(None)), world_ticks * TICK, valid)
+
+    def authority(self) -> Floats:
+        return self._airframe.authority(self._dynamic_pressure, self._mach)
+
+    def close(self) -> None:
+        """The simulator holds nothing but memory."""
+
+    def _by_world(self, flat: Telemetry, worlds: Mask | slice) -> Telemetry:
+        """Give a fleet's telemetry its world axis, and keep what `authority` needs of it."""
+        telemetry = Telemetry(flat.values.reshape(-1, self._shape[1], len(FIELDS)))
+        self._dynamic_pressure[worlds] = telemetry["dynamic_pressure"]
+        self._mach[worlds] = telemetry["mach"]
+        return telemetry
+
+
+def _vary(states: Array, variation: Variation, random: WorldRandom) -> None:
+    """Draw each aircraft's differences; `states` is (worlds, aircraft)."""
+    worlds, aircraft = states.shape
+    draws = random.uniform(np.ones(worlds, bool), -1.0, 1.0, (aircraft, 8))
+    spreads = {
+        "mass_scale": variation.mass,
+        "lift_scale": variation.lift,
+        "thrust_scale": variation.thrust,
+        "roll_scale": variation.roll_authority,
+    }
+    for column, (scale, spread) in enumerate(spreads.items()):
+        states[scale] = 1 + draws[..., column] * (variation.spread if spread is None else spread)
+    states["stick_bias"] = draws[..., 4:7] * variation.stick_bias
+    least, most = variation.delay_ticks
+    states["delay"] = least + ((draws[:, :1, 7] + 1) / 2 * (most - least + 1)).astype(int)

@@ -1,0 +1,79 @@
+"""The surface: sea everywhere but a flat field around the runway, on which tyres roll.
+
+This is a plain spring-and-friction model for taking off. It is not the game's wheel model.
+"""
+
+from kspfly.flight import kerbin
+from kspfly.flight.controls import YAW
+from kspfly.flight.frames import planet_position
+from kspfly.sim.compiler import inlined
+from kspfly.sim.records import Record
+from kspfly.sim.vectors import (
+    Vector,
+    add,
+    clamp,
+    cross,
+    dot,
+    length,
+    load,
+    load_attitude,
+    load_lane,
+    scale,
+    store_lane,
+    subtract,
+    to_body,
+)
+
+CEILING = 300.0  # m; nothing higher can touch the surface
+FIELD_RADIUS = 4000.0  # m
+_FIELD_CENTRE = tuple(planet_position(kerbin.RUNWAY_LATITUDE, kerbin.RUNWAY_LONGITUDE + 0.12, 0.0))
+
+BELLY_CLEARANCE = 0.5  # m below the centre of mass
+MAX_TOUCHDOWN_SINK = 8.0  # m/s
+STIFFNESS = 25.0  # 1/s² for each tyre: N/m for each kg of aircraft
+DAMPING = 3.0  # 1/s
+ROLLING_FRICTION, BRAKING_FRICTION, SIDE_FRICTION = 0.02, 0.5, 0.6
+SLIP_SPEED = 0.5  # m/s at which friction is full; below it, it fades so that parking is stable
+STEERING = 0.2  # rad at full yaw stick
+
+
+@inlined
+def height_above_surface(position: Vector) -> float:
+    radius = length(position)
+    below = scale(position, kerbin.RADIUS / radius)
+    on_field = length(subtract(below, _FIELD_CENTRE)) < FIELD_RADIUS
+    return radius - kerbin.RADIUS - (kerbin.RUNWAY_ELEVATION if on_field else 0.0)
+
+
+@inlined
+def touch_surface(airframe: Record, state: Record, block: Record, lane: int) -> None:
+    """Add the tyres to a lane's net force and torque. Sets `on_ground` and `crashed`."""
+    position, attitude = load_lane(block.position, lane), load_attitude(block, lane)
+    height = height_above_surface(position)
+    over_land = length(position) - kerbin.RADIUS - height > 1.0
+    if height < BELLY_CLEARANCE:
+        state.crashed = True
+    if not (state.gear_down and over_land):
+        return
+
+    up = to_body(attitude, scale(position, 1 / length(position)))
+    velocity = to_body(attitude, load_lane(block.velocity, lane))
+    for index in range(airframe.tyre_count):
+        arm = subtract(load(airframe.tyres[index]), load_lane(block.centre, lane))
+        depth = -(height + dot(arm, up))
+        if depth <= 0:
+            continue
+        motion = add(velocity, cross(load_lane(block.rates, lane), arm))
+        state.on_ground = True
+        if -dot(motion, up) > MAX_TOUCHDOWN_SINK:
+            state.crashed = True
+        weight = block.mass[lane] * max(STIFFNESS * depth - DAMPING * dot(motion, up), 0.0)
+        steering = STEERING * block.controls[YAW, lane] if arm[0] > 0 else 0.0
+        sideways = cross((1.0, steering, 0.0), up)
+        ahead = cross(up, sideways)
+        rolling = BRAKING_FRICTION if state.brakes else ROLLING_FRICTION
+        drag = scale(ahead, rolling * clamp(dot(motion, ahead) / SLIP_SPEED, -1.0, 1.0))
+        grip = scale(sideways, SIDE_FRICTION * clamp(dot(motion, sideways) / SLIP_SPEED, -1.0, 1.0))
+        push = scale(subtract(up, add(drag, grip)), weight)
+        store_lane(block.net_force, lane, add(load_lane(block.net_force, lane), push))
+        store_lane(block.net_torque, lane, add(load_lane(block.net_torque, lane), cross(arm, push)))
