@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self, get_args
 
+import numpy as np
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -59,6 +60,21 @@ def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
             else:
                 merged[key] = value
     return merged
+
+
+def plain_data(value: Any) -> Any:
+    """`value` with NumPy's numbers and tuples as JSON has them; anything else is refused."""
+    if isinstance(value, Mapping):
+        return {str(key): plain_data(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain_data(item) for item in value]
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if value is None or isinstance(value, str | int | float):
+        return value
+    raise InputError(
+        f"{value!r:.60} cannot be a setting or an option. Use numbers, text, lists and mappings."
+    )
 
 
 class _Loader(yaml.SafeLoader):

@@ -22,7 +22,9 @@ class Curve:
         chord = np.diff(y) / width
         square = (3 * chord - 2 * leaving - arriving) / width
         cube = (leaving + arriving - 2 * chord) / width**2
-        self._cubics = np.stack([y[:-1], leaving, square, cube])  # (4, segments), from each left key
+        self._cubics = np.stack(
+            [y[:-1], leaving, square, cube]
+        )  # (4, segments), from each left key
 
     def __call__(self, x: ArrayLike) -> Floats:
         inside = np.clip(x, self._x[0], self._x[-1])

@@ -48,7 +48,11 @@ def find_airspeed(block: Record, lanes: int) -> None:
 @inlined
 def prepare_parts(airframe: Record, block: Record, lanes: int) -> None:
     """Give the parts their airflow and sticks, and start the sums with the gear's drag."""
-    dry_mass, capacity, tank = airframe.dry_mass, airframe.fuel_capacity, load(airframe.fuel_position)
+    dry_mass, capacity, tank = (
+        airframe.dry_mass,
+        airframe.fuel_capacity,
+        load(airframe.fuel_position),
+    )
     for lane in range(lanes):
         mass = dry_mass + block.fuel[lane]
         centre = scale(tank, (block.fuel[lane] - capacity) / mass)
@@ -114,7 +118,9 @@ def note_forces(block: Record, lanes: int, everywhere: bool) -> None:
         fresh = (block.dt[lane] > 0) | everywhere
         air_force = scale(load_lane(block.force, lane), 1.0)
         felt = scale(load_lane(block.net_force, lane), 1 / block.mass[lane])
-        store_lane(block.air_force, lane, choose(fresh, air_force, load_lane(block.air_force, lane)))
+        store_lane(
+            block.air_force, lane, choose(fresh, air_force, load_lane(block.air_force, lane))
+        )
         store_lane(block.felt, lane, choose(fresh, felt, load_lane(block.felt, lane)))
         thrust, before = block.tick_thrust[lane], block.thrust[lane]
         block.thrust[lane] = thrust if fresh else before

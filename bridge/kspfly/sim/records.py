@@ -103,7 +103,6 @@ BODY = _record(
 )
 
 
-
 def _lanes(kind: str, *rows: int) -> tuple[str, tuple[int, ...]]:
     return kind, (*rows, LANES)
 

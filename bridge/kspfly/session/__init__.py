@@ -1,0 +1,1 @@
+"""Sessions: one running task each, in this process or behind a bridge."""

@@ -1,0 +1,138 @@
+"""What agents and views use, without knowing where a task runs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kspfly.arrays import Array, Floats, Mask, Seeds
+from kspfly.errors import InputError
+from kspfly.tasks.spec import TaskSpec
+
+Seed = int | Sequence[int] | Array | None
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """All worlds after a reset or a step. Its arrays are not to be written to."""
+
+    sequence: int  # resets and steps so far in this session
+    observation: Array  # (worlds, agents, observation)
+    reward: Floats  # (worlds, agents)
+    reward_terms: Floats  # (worlds, agents, terms), unweighted
+    terminated: Mask  # (worlds, agents), set in the one step that ends the agent's episode
+    truncated: Mask  # (worlds, agents), likewise; never both
+    alive: Mask  # (worlds, agents): who acts next. A world with none waits for its reset
+    dt: Floats  # (worlds,) s, measured
+    valid: Mask  # (worlds,): whether this was a transition to learn from
+    scripted: Mask  # (agents,): whom a scripted pilot flew
+    state: Floats | None  # (worlds, state_size)
+    details: Mapping[str, Array]  # each (worlds, ...): "action", "scores", "telemetry", ...
+
+    @property
+    def ended(self) -> Mask:
+        """(worlds,): those that wait for a reset."""
+        return ~self.alive.any(axis=1)
+
+
+@dataclass(frozen=True)
+class SessionRequest:
+    task: str
+    settings: Mapping[str, Any]
+    worlds: int = 1
+    details: bool = True  # learners that read only observations and rewards go faster without
+
+
+@dataclass(frozen=True)
+class SessionInfo:
+    id: str
+    task: str
+    settings: Mapping[str, Any]  # with every default filled in
+    backend: str
+    worlds: int
+    spec: TaskSpec
+
+
+class Session(ABC):
+    """One running task. Worlds reset only on request, because in the game that takes seconds."""
+
+    info: SessionInfo
+
+    @abstractmethod
+    def reset(
+        self,
+        mask: ArrayLike | None = None,
+        seed: Seed = None,
+        options: Mapping[str, Any] | None = None,
+    ) -> Step:
+        """Restart the worlds in `mask`, or all. One `seed` gives world i the seed `seed + i`."""
+
+    @abstractmethod
+    def begin_step(self, actions: ArrayLike | str) -> Callable[[], Step]:
+        """Start a step, and return the call that waits for it, so a learner can work meanwhile."""
+
+    def step(self, actions: ArrayLike | str) -> Step:
+        """Apply `actions`, (worlds, agents, ...), or let the scripted pilot of that name fly."""
+        return self.begin_step(actions)()
+
+    @abstractmethod
+    def close(self) -> None:
+        """End the session. Closing twice is harmless."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+@dataclass(frozen=True)
+class TaskInfo:
+    name: str
+    description: str
+    settings_schema: Mapping[str, Any]  # JSON Schema
+
+
+@dataclass(frozen=True)
+class BridgeInfo:
+    version: str
+    backend: str
+    max_worlds: int
+    tasks: tuple[TaskInfo, ...]
+
+
+class Bridge(ABC):
+    """Opens sessions."""
+
+    @abstractmethod
+    def describe(self) -> BridgeInfo: ...
+
+    @abstractmethod
+    def open(self, request: SessionRequest) -> Session: ...
+
+
+def checked_mask(mask: ArrayLike | None, worlds: int) -> Mask:
+    if mask is None:
+        return np.ones(worlds, bool)
+    array = np.asarray(mask)
+    if array.dtype != bool or array.shape != (worlds,):
+        raise InputError(f"A reset mask is {worlds} booleans, not {array.dtype} {array.shape}.")
+    return array
+
+
+def checked_seeds(seed: Seed, worlds: int) -> Seeds | None:
+    """(worlds,) seeds from one, or from one for each world."""
+    if seed is None:
+        return None
+    values = np.asarray(seed, object)
+    whole = all(isinstance(value, int | np.integer) and 0 <= value < 2**64 for value in values.flat)
+    if not whole or values.shape not in ((), (worlds,)):
+        raise InputError(
+            f"The seed cannot be {seed!r:.60}. Give a whole number from 0 to 2**64 - 1, "
+            f"or {worlds} of them."
+        )
+    seeds = values.astype(np.uint64)
+    return seeds if seeds.shape else seeds + np.arange(worlds, dtype=np.uint64)

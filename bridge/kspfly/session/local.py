@@ -1,0 +1,183 @@
+"""Sessions that run in this process. The gRPC server hosts these too."""
+
+import inspect
+import secrets
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kspfly.arrays import Array, Mask
+from kspfly.errors import InputError, StateError, suggest
+from kspfly.flight.backend import BackendProvider
+from kspfly.session.interface import (
+    Bridge,
+    BridgeInfo,
+    Seed,
+    Session,
+    SessionInfo,
+    SessionRequest,
+    Step,
+    TaskInfo,
+    checked_mask,
+    checked_seeds,
+)
+from kspfly.settings import plain_data
+from kspfly.tasks.base import Outcome, Task
+from kspfly.tasks.registry import TaskRegistry
+from kspfly.tasks.spec import checked_actions
+
+
+class LocalSession(Session):
+    def __init__(self, task: Task, info: SessionInfo, details: bool) -> None:
+        self.info = info
+        self._task = task
+        self._details = details
+        self._weights = info.spec.weights()
+        self._batch = (info.worlds, len(info.spec.agents))
+        self._alive = np.zeros(self._batch, bool)
+        self._scores = np.zeros((info.worlds, len(info.spec.scores)))
+        self._sequence = 0
+        self._closed = False
+
+    def reset(
+        self,
+        mask: ArrayLike | None = None,
+        seed: Seed = None,
+        options: Mapping[str, Any] | None = None,
+    ) -> Step:
+        self._check_open()
+        worlds, spec = self.info.worlds, self.info.spec
+        chosen, seeds = checked_mask(mask, worlds), checked_seeds(seed, worlds)
+        if self._sequence == 0 and not chosen.all():
+            raise StateError("The first reset must cover every world. Call it without a mask.")
+        if chosen.any():
+            if seeds is not None:
+                self._task.random.seed(chosen, seeds[chosen])
+            self._task.reset(chosen, plain_data(options or {}))
+        self._alive = self._alive | chosen[:, None]
+        nothing = Outcome(
+            reward_terms=np.zeros((*self._batch, len(self._weights))),
+            terminated=np.zeros(self._batch, bool),
+            truncated=np.zeros(worlds, bool),
+            dt=np.zeros(worlds),
+            valid=np.zeros(worlds, bool),
+        )
+        actions = np.zeros((*self._batch, *spec.action.shape), spec.action.dtype)
+        return self._report(nothing, actions, np.zeros(len(spec.agents), bool))
+
+    def begin_step(self, actions: ArrayLike | str) -> Callable[[], Step]:
+        by_pilot = isinstance(actions, str)
+        step = self.step_seats(
+            self.scripted_actions(actions) if isinstance(actions, str) else actions,
+            np.full(self._batch[1], by_pilot),
+        )
+        return lambda: step
+
+    def scripted_actions(self, pilot: str) -> Array:
+        self.check_can_step()
+        self.check_pilot(pilot)
+        return self._task.scripted_actions(pilot)
+
+    def check_pilot(self, pilot: str) -> None:
+        if pilot not in self.info.spec.pilots:
+            raise InputError(
+                f"'{self.info.task}' has no scripted pilot '{pilot:.60}'. "
+                f"{suggest(pilot, self.info.spec.pilots)}"
+            )
+
+    def step_seats(self, actions: ArrayLike, scripted: Mask) -> Step:
+        """Step, and say which agents' actions came from a scripted pilot."""
+        self.check_can_step()
+        checked = checked_actions(self.info.spec.action, actions, self._batch)
+        outcome = self._task.step(checked)
+        # A flight that was broken off says nothing about the agent: it is truncated.
+        outcome = replace(
+            outcome,
+            truncated=outcome.truncated | ~outcome.valid,
+            valid=outcome.valid & self._alive.any(axis=1),
+        )
+        return self._report(outcome, checked, scripted)
+
+    def check_can_step(self) -> None:
+        self._check_open()
+        if not self._alive.any():
+            when = (
+                "before the first step" if self._sequence == 0 else "once every episode has ended"
+            )
+            raise StateError(f"There is no flight to step. Call reset {when}.")
+
+    def close(self) -> None:
+        if not self._closed:
+            self._closed = True
+            self._task.close()
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise StateError("This session is closed. Open a new one.")
+
+    def _report(self, outcome: Outcome, actions: Array, scripted: Mask) -> Step:
+        acted = self._alive & outcome.valid[:, None]
+        terminated = outcome.terminated & acted
+        truncated = outcome.truncated[:, None] & self._alive & ~terminated
+        terms = np.where(acted[..., None], outcome.reward_terms, 0.0)
+        details = {}
+        if self._details:
+            # An episode keeps its last scores while it waits for a reset.
+            running = self._alive.any(axis=1, keepdims=True)
+            self._scores = np.where(running, self._task.scores(), self._scores)
+            details = {"action": actions, "scores": self._scores, **self._task.details()}
+        self._alive = self._alive & ~terminated & ~truncated
+        self._sequence += 1
+        return Step(
+            sequence=self._sequence,
+            observation=self._task.observe(),
+            reward=(terms * self._weights).sum(axis=-1),
+            reward_terms=terms.astype(np.float32),
+            terminated=terminated,
+            truncated=truncated,
+            alive=self._alive,
+            dt=outcome.dt,
+            valid=outcome.valid,
+            scripted=scripted,
+            state=self._task.state(),
+            details=details,
+        )
+
+
+class LocalBridge(Bridge):
+    def __init__(self, backends: BackendProvider, tasks: TaskRegistry | None = None) -> None:
+        self._backends = backends
+        self._tasks = tasks or TaskRegistry()
+
+    def describe(self) -> BridgeInfo:
+        found = {name: self._tasks.find(name) for name in self._tasks.names}
+        tasks = tuple(
+            TaskInfo(name, inspect.getdoc(task) or "", task.settings_type.model_json_schema())
+            for name, task in found.items()
+        )
+        return BridgeInfo(version("kspfly"), self._backends.name, self._backends.max_worlds, tasks)
+
+    def open(self, request: SessionRequest) -> LocalSession:
+        task_type = self._tasks.find(request.task)
+        settings = task_type.settings_type.parse(
+            plain_data(request.settings), f"Settings of '{request.task}'"
+        )
+        backend, most = self._backends.name, self._backends.max_worlds
+        if not 1 <= request.worlds <= most:
+            raise InputError(
+                f"Cannot open {request.worlds} worlds: the {backend} backend has from 1 to {most}."
+            )
+        task = task_type(settings, request.worlds, self._backends)
+        info = SessionInfo(
+            id=secrets.token_hex(8),
+            task=request.task,
+            settings=settings.model_dump(mode="json"),
+            backend=backend,
+            worlds=request.worlds,
+            spec=task.spec,
+        )
+        return LocalSession(task, info, request.details)

@@ -1,0 +1,1 @@
+"""Tasks: starts, observations, actions, rewards and endings, written once for every backend."""

@@ -1,0 +1,124 @@
+"""What every task with real aircraft shares: a backend, a clock, starts and time limits."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from kspfly.arrays import Array, Floats, Mask
+from kspfly.flight.autopilot import Autopilot
+from kspfly.flight.backend import BackendProvider, BackendSettings
+from kspfly.flight.kerbin import ATMOSPHERE_DEPTH, TICK
+from kspfly.flight.telemetry import Telemetry
+from kspfly.settings import Settings
+from kspfly.tasks.base import Outcome, Task
+
+
+class AirborneSettings(BackendSettings):
+    episode_seconds: float = Field(600.0, gt=0, le=1e7)
+    """Flight time after which an episode is truncated."""
+    step_ticks: int = Field(5, ge=1, le=50)
+    """Physics ticks of 0.02 s in each step."""
+    fuel_reserve: float = Field(0.0, ge=0, lt=1)
+    """An episode is truncated once less than this share of its fuel is left."""
+
+    @property
+    def step_seconds(self) -> float:
+        return self.step_ticks * TICK
+
+
+class StartOptions(Settings):
+    """The options of `reset`. What is left out is the task's to choose."""
+
+    altitude: float | None = Field(None, ge=1, lt=ATMOSPHERE_DEPTH)
+    airspeed: float | None = Field(None, ge=1, le=3000)
+    mach: float | None = Field(None, ge=0.01, le=10)
+    heading: float | None = Field(None, ge=-360, le=360)
+    bank: float | None = Field(None, ge=-180, le=180)
+    latitude: float | None = Field(None, ge=-90, le=90)
+    longitude: float | None = Field(None, ge=-360, le=360)
+    engage: bool = False
+    """Take over the game's flight as it is."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.airspeed is not None and self.mach is not None:
+            raise ValueError("give 'airspeed' or 'mach', not both")
+        if self.engage and self.given():
+            raise ValueError("'engage' takes the flight as it is, so give no start with it")
+        return self
+
+    def given(self) -> dict[str, float]:
+        return self.model_dump(exclude={"engage"}, exclude_none=True)
+
+
+class AirborneTask(Task):
+    """Subclasses choose starts, turn actions into controls, and judge the flight."""
+
+    def __init__(
+        self,
+        settings: AirborneSettings,
+        worlds: int,
+        backends: BackendProvider,
+        aircraft: tuple[str, ...] = ("aircraft",),
+    ) -> None:
+        super().__init__(settings, worlds, backends)
+        self._limits = settings
+        self.telemetry = Telemetry.zeros(worlds, len(aircraft))
+        self.autopilot = Autopilot(worlds, len(aircraft))
+        self.elapsed = np.zeros(worlds)  # s since each world's reset
+        self._reserve = np.zeros((worlds, len(aircraft)))  # kg
+        self.backend = backends.open(worlds, aircraft, settings)
+
+    @abstractmethod
+    def choose_starts(self, mask: Mask) -> Array:
+        """(chosen, aircraft) START records."""
+
+    def begin(self, mask: Mask) -> None:
+        """The chosen worlds have restarted, and `telemetry` shows where they really are."""
+
+    @abstractmethod
+    def controls(self, actions: Array) -> Floats:
+        """(worlds, aircraft, 4) for the coming step."""
+
+    @abstractmethod
+    def judge(self, before: Telemetry, dt: Floats) -> tuple[Floats, Mask]:
+        """The reward terms, (worlds, agents, terms), and terminations, (worlds, agents)."""
+
+    def apply_options(self, starts: Array, given: Mapping[str, float]) -> None:
+        if "airspeed" in given or "mach" in given:
+            starts["airspeed"] = starts["mach"] = np.nan
+        for name, value in given.items():
+            starts[name] = value
+
+    def reset(self, mask: Mask, options: Mapping[str, Any]) -> None:
+        wishes = StartOptions.parse(options, "The reset options")
+        starts = None
+        if not wishes.engage:
+            starts = self.choose_starts(mask)
+            self.apply_options(starts, wishes.given())
+        fresh = self.backend.reset(mask, starts, self.random.seeds(mask))
+        self.telemetry = Telemetry(self.telemetry.values.copy())
+        self.telemetry.values[mask] = fresh.values
+        self.elapsed[mask] = 0.0
+        self._reserve[mask] = self._limits.fuel_reserve * fresh["fuel"]
+        self.autopilot.engage(self.telemetry, mask)
+        self.begin(mask)
+
+    def step(self, actions: Array) -> Outcome:
+        before = self.telemetry
+        flown = self.backend.advance(self.controls(actions), self._limits.step_ticks)
+        self.telemetry = flown.telemetry
+        self.elapsed += flown.dt
+        terms, terminated = self.judge(before, flown.dt)
+        out_of_time = self.elapsed > self._limits.episode_seconds - TICK / 2
+        out_of_fuel = (self.telemetry["fuel"] < self._reserve).any(axis=1)
+        return Outcome(terms, terminated, out_of_time | out_of_fuel, flown.dt, flown.valid)
+
+    def details(self) -> dict[str, Array]:
+        return {"telemetry": self.telemetry.values}
+
+    def close(self) -> None:
+        self.backend.close()

@@ -1,0 +1,69 @@
+"""The contract between a session and its task."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from kspfly.arrays import Array, Floats, Mask
+from kspfly.flight.backend import BackendProvider
+from kspfly.randomness import WorldRandom
+from kspfly.settings import Settings
+from kspfly.tasks.spec import TaskSpec
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    reward_terms: Floats  # (worlds, agents, terms), unweighted
+    terminated: Mask  # (worlds, agents)
+    truncated: Mask  # (worlds,)
+    dt: Floats  # (worlds,) s, measured
+    valid: Mask  # (worlds,)
+
+
+class Task(ABC):
+    """A batch of worlds. The class's docstring is its specification.
+
+    The session checks actions and keeps track of who is alive, so a task may go on stepping
+    worlds that have ended. Arrays that it returns must not change afterwards.
+    """
+
+    settings_type: ClassVar[type[Settings]] = Settings
+    spec: TaskSpec
+
+    def __init__(self, settings: Any, worlds: int, backends: BackendProvider) -> None:
+        self.worlds = worlds
+        self.random = WorldRandom(worlds)  # the only source of chance; the session seeds it
+
+    @abstractmethod
+    def reset(self, mask: Mask, options: Mapping[str, Any]) -> None:
+        """Restart the chosen worlds, or raise InputError and leave them as they were."""
+
+    @abstractmethod
+    def step(self, actions: Array) -> Outcome:
+        """Apply `actions`, (worlds, agents, ...), which are finite and in range."""
+
+    @abstractmethod
+    def observe(self) -> Array:
+        """(worlds, agents, observation)."""
+
+    def state(self) -> Floats | None:
+        """(worlds, state_size), for centralised critics."""
+        return None
+
+    def details(self) -> dict[str, Array]:
+        """Further arrays for `info`, each with worlds as its first axis."""
+        return {}
+
+    def scores(self) -> Floats:
+        """(worlds, scores): the episodes so far, as `spec.scores` lists them."""
+        return np.zeros((self.worlds, 0))
+
+    def scripted_actions(self, pilot: str) -> Array:
+        """(worlds, agents, ...): what one of `spec.pilots` would do now."""
+        raise NotImplementedError(f"{type(self).__name__} lists '{pilot}' but does not fly it")
+
+    def close(self) -> None:  # noqa: B027 - most tasks hold nothing to release
+        pass

@@ -1,0 +1,1 @@
+"""Holding an altitude, a Mach number and a heading."""

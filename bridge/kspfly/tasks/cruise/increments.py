@@ -1,0 +1,69 @@
+"""Controls that move in small steps, and the nine actions that move them."""
+
+import numpy as np
+
+from kspfly.arrays import Array, Floats, Mask
+from kspfly.flight.controls import (
+    CONTROL_NAMES,
+    CONTROLS_HIGH,
+    CONTROLS_LOW,
+    PITCH,
+    ROLL,
+    THROTTLE,
+    YAW,
+)
+from kspfly.tasks.spec import Box, Discrete, Space
+
+_ACTIONS = {
+    "throttle_up": (THROTTLE, 1),
+    "throttle_down": (THROTTLE, -1),
+    "pitch_up": (PITCH, 1),
+    "pitch_down": (PITCH, -1),
+    "yaw_right": (YAW, 1),
+    "yaw_left": (YAW, -1),
+    "roll_right": (ROLL, 1),
+    "roll_left": (ROLL, -1),
+    "nothing": (THROTTLE, 0),
+}
+_MOVES = np.array([sign * np.eye(4)[axis] for axis, sign in _ACTIONS.values()])  # (9, 4)
+
+# When several controls are off and only one can move, the quick axes come first.
+_URGENCY = np.array([0.1, 1.0, 1.5, 0.2])
+
+
+class Increments:
+    def __init__(self, worlds: int, size: float, continuous: bool) -> None:
+        self._size = size
+        self._continuous = continuous
+        self.controls = np.zeros((worlds, 1, 4))
+        self.last_move = np.zeros((worlds, 1, 4))  # in increments
+        self._shortfall = np.zeros((worlds, 1, 4))
+
+    @property
+    def space(self) -> Space:
+        if self._continuous:
+            return Box.within([f"{name}_move" for name in CONTROL_NAMES], 1.0)
+        return Discrete(tuple(_ACTIONS))
+
+    def restart(self, mask: Mask, controls: Floats) -> None:
+        # Snapped to whole increments, so that a stick can be centred exactly.
+        snapped = np.round(controls[mask] / self._size) * self._size
+        self.controls[mask] = np.clip(snapped, CONTROLS_LOW, CONTROLS_HIGH)
+        self.last_move[mask] = self._shortfall[mask] = 0.0
+
+    def apply(self, actions: Array) -> Floats:
+        self.last_move = actions.astype(float) if self._continuous else _MOVES[actions]
+        moved = self.controls + self._size * self.last_move
+        self.controls = np.minimum(np.maximum(moved, CONTROLS_LOW), CONTROLS_HIGH)
+        return self.controls
+
+    def actions_towards(self, wanted: Floats) -> Array:
+        """The actions that best follow `wanted` controls, (worlds, 1, 4). Call it once a step."""
+        gap = (wanted - self.controls) / self._size
+        if self._continuous:
+            return np.clip(gap, -1.0, 1.0)
+        # Carrying the shortfall makes a stick dither, so that its mean can lie between steps.
+        self._shortfall = np.clip(self._shortfall + gap, -1.5, 1.5)
+        gap = gap + 0.5 * self._shortfall
+        gains = (_MOVES * gap[..., None, :] - np.abs(_MOVES) / 2) @ _URGENCY
+        return gains.argmax(axis=-1)

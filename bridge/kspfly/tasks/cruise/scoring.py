@@ -1,0 +1,50 @@
+"""How well a flight held its band."""
+
+import numpy as np
+
+from kspfly.arrays import Floats, Mask
+from kspfly.tasks.cruise.situation import Situation
+from kspfly.tasks.spec import Score
+
+BAND = np.array([10.0, 0.01, 2.0, 5.0])  # m, Mach, degrees of roll, degrees of heading
+
+SCORES = (
+    Score("crashes", "sum"),
+    Score("cut_off", "sum"),
+    Score("in_band", "mean", "share"),
+    Score("worst_in_band", "min", "share"),
+    Score("altitude_rms", "mean", "m"),
+    Score("mach_rms"),
+    Score("roll_rms", "mean", "deg"),
+    Score("heading_rms", "mean", "deg"),
+)
+
+
+class Scorecard:
+    """Sums over the time after `settle_seconds`. Time lost to an early ending is out of band."""
+
+    def __init__(self, worlds: int, settle_seconds: float, episode_seconds: float) -> None:
+        self._settle = settle_seconds if episode_seconds > settle_seconds else episode_seconds / 2
+        self._full_seconds = episode_seconds - self._settle
+        self._seconds = np.zeros(worlds)
+        self._in_band = np.zeros(worlds)
+        self._squares = np.zeros((worlds, 4))
+        self._errors = np.zeros((worlds, 4))
+
+    def restart(self, mask: Mask) -> None:
+        self._seconds[mask] = self._in_band[mask] = self._squares[mask] = 0.0
+
+    def add(self, now: Situation, elapsed: Floats, dt: Floats) -> None:
+        errors = [now.altitude_error, now.mach_error, now.telemetry["roll"], now.heading_error]
+        self._errors = np.abs(np.concatenate(errors, axis=1))
+        counted = np.minimum(np.maximum(elapsed - self._settle, 0.0), dt)
+        self._seconds += counted
+        self._in_band += counted * (self._errors <= BAND).all(axis=1)
+        self._squares += counted[:, None] * self._errors**2
+
+    def scores(self, crashed: Mask, cut_off: Mask) -> Floats:
+        """(worlds, scores). A flight with no counted time yet reports its last errors."""
+        flown = np.maximum(self._seconds, 1e-9)
+        share = self._in_band / np.where(crashed | cut_off, self._full_seconds, flown)
+        rms = np.where(flown[:, None] > 1e-6, np.sqrt(self._squares / flown[:, None]), self._errors)
+        return np.column_stack([crashed, cut_off & ~crashed, share, share, rms])

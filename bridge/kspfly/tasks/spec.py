@@ -1,0 +1,107 @@
+"""What a task tells its clients about itself."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kspfly.arrays import Array
+from kspfly.errors import InputError
+
+
+@dataclass(frozen=True)
+class Box:
+    """A vector of named numbers."""
+
+    names: tuple[str, ...]
+    low: tuple[float, ...]
+    high: tuple[float, ...]
+    dtype: str = "float32"
+
+    @classmethod
+    def within(cls, names: Sequence[str], limit: float) -> "Box":
+        return cls(tuple(names), (-limit,) * len(names), (limit,) * len(names))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (len(self.names),)
+
+
+@dataclass(frozen=True)
+class Discrete:
+    """One of the named choices, by its index."""
+
+    names: tuple[str, ...]
+    dtype = "int64"
+    shape = ()
+
+
+Space = Box | Discrete
+
+
+def checked_actions(space: Space, actions: ArrayLike, batch: tuple[int, ...]) -> Array:
+    """A copy of `actions` that is safe to apply: (*batch, *space.shape), finite and in range."""
+    shape = (*batch, *space.shape)
+    try:
+        array = np.asarray(actions)
+    except ValueError:
+        raise InputError(f"The actions are ragged. Give an array of shape {shape}.") from None
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"Actions must be numbers, not {actions!r:.60}.")
+    if array.shape != shape:
+        each = f"{', '.join(space.names)}" if isinstance(space, Box) else "one whole number"
+        raise InputError(
+            f"The actions have shape {array.shape}, but must have shape {shape}: "
+            f"each action is {each}."
+        )
+    if array.dtype.kind == "f" and not np.isfinite(array).all():
+        raise InputError("An action is NaN or infinite. Check whether the policy has diverged.")
+    if isinstance(space, Box):
+        return np.clip(array, space.low, space.high).astype(space.dtype)
+    wrong = (array < 0) | (array >= len(space.names))
+    if array.dtype.kind == "f":
+        wrong |= array % 1 != 0
+    if wrong.any():
+        raise InputError(
+            f"The action {array[wrong].flat[0]} is out of range. "
+            f"Give a whole number from 0 to {len(space.names) - 1}."
+        )
+    return array.astype(space.dtype)
+
+
+@dataclass(frozen=True)
+class Score:
+    """A figure that describes one episode, and how to combine it over many."""
+
+    name: str
+    combine: Literal["mean", "sum", "min", "max"] = "mean"
+    unit: str = ""  # "share" is a number from 0 to 1
+
+
+@dataclass(frozen=True)
+class TaskSpec:
+    agents: tuple[str, ...]
+    observation: Box  # of each agent
+    action: Space
+    step_seconds: float  # nominal; each step reports what it measured
+    reward_weights: Mapping[str, float] = field(default_factory=dict)  # by term, in order
+    scores: tuple[Score, ...] = ()
+    pilots: tuple[str, ...] = ()  # scripted; the first stands in for an absent seat
+    aircraft: tuple[str, ...] = ()  # the rows of the telemetry
+    targets: Mapping[str, float] = field(default_factory=dict)  # by telemetry name
+    state_size: int = 0
+
+    def weights(self) -> Array:
+        """(terms,): the reward is the terms' dot product with these."""
+        return np.array(list(self.reward_weights.values()), float)
+
+    @property
+    def layout(self) -> dict[str, Any]:
+        """What a policy's inputs and outputs mean, as plain data."""
+        return {
+            "observation": list(self.observation.names),
+            "action": list(self.action.names),
+            "discrete": isinstance(self.action, Discrete),
+        }
