@@ -80,7 +80,9 @@ def main() -> None:
     kspfly, peer = (statistics.median(side) for side in zip(*rounds, strict=True))
     print(f"kspfly, {arguments.worlds} worlds: {kspfly:,.0f} aircraft-ticks/s")
     print(f"JSBSim {jsbsim.__version__}, F-16: {peer:,.0f} aircraft-ticks/s")
-    print(f"Ratio: {statistics.median(ratios):.0f} (rounds: {min(ratios):.0f} to {max(ratios):.0f})")
+    print(
+        f"Ratio: {statistics.median(ratios):.0f} (rounds: {min(ratios):.0f} to {max(ratios):.0f})"
+    )
 
 
 if __name__ == "__main__":

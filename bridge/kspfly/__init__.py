@@ -1,1 +1,24 @@
-"""Kerbal Space Program aircraft behind Gymnasium and PettingZoo."""
+"""Kerbal Space Program aircraft behind Gymnasium and PettingZoo.
+
+Importing this registers `kspfly/Flight-v0`, `kspfly/Cruise-v0` and `kspfly/CruisePaper-v0`.
+"""
+
+from kspfly.connection import connect, open_session
+from kspfly.envs import register_environments
+from kspfly.errors import InputError, KspflyError, StateError, UnavailableError
+from kspfly.session.interface import Session, Step
+from kspfly.tasks.base import Task
+
+__all__ = [
+    "InputError",
+    "KspflyError",
+    "Session",
+    "StateError",
+    "Step",
+    "Task",
+    "UnavailableError",
+    "connect",
+    "open_session",
+]
+
+register_environments()

@@ -1,0 +1,58 @@
+"""What the views share: spaces and `info`."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from kspfly.connection import open_session
+from kspfly.errors import InputError
+from kspfly.flight.telemetry import FIELDS
+from kspfly.session.interface import Session, Step
+from kspfly.tasks.spec import Discrete, Space, TaskSpec
+
+
+def gym_space(space: Space) -> spaces.Space[Any]:
+    if isinstance(space, Discrete):
+        return spaces.Discrete(len(space.names))
+    dtype: Any = np.dtype(space.dtype)
+    return spaces.Box(np.array(space.low, dtype), np.array(space.high, dtype), dtype=dtype)
+
+
+def open_single_agent(
+    task: str, address: str | None, worlds: int, settings: dict[str, Any]
+) -> Session:
+    session = open_session(task, address, worlds, **settings)
+    if len(session.info.spec.agents) > 1:
+        session.close()
+        raise InputError(f"'{task}' has several agents, which a Gymnasium environment cannot hold.")
+    return session
+
+
+def info_of(spec: TaskSpec, step: Step, agent: int = 0) -> dict[str, Any]:
+    """One agent's `info` for all worlds: nested dictionaries of fresh (worlds, ...) arrays."""
+    details = dict(step.details)
+    del details["action"]
+    scores = details.pop("scores").T.copy()
+    terms = (step.reward_terms[:, agent] * spec.weights()).T
+    info = {
+        "dt": step.dt.copy(),
+        "valid": step.valid.copy(),
+        "reward_terms": dict(zip(spec.reward_weights, terms, strict=True)),
+        "scores": {score.name: row for score, row in zip(spec.scores, scores, strict=True)},
+    }
+    if "telemetry" in details:
+        # Agents fly the first aircraft, in order.
+        telemetry = dict(zip(FIELDS, details.pop("telemetry")[:, agent].T.copy(), strict=True))
+        info["telemetry"] = {**telemetry, "crashed": telemetry["crashed"] > 0}
+    return info | {name: array.copy() for name, array in details.items()}
+
+
+def of_world(info: dict[str, Any], world: int) -> dict[str, Any]:
+    """One world's share of `info`, with plain Python numbers."""
+    return {
+        key: of_world(value, world)
+        if isinstance(value, dict)
+        else (value.item(world) if value.ndim == 1 else value[world])
+        for key, value in info.items()
+    }

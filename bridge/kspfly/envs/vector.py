@@ -1,0 +1,105 @@
+"""One batched session as a `gymnasium.vector.VectorEnv`."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from kspfly.arrays import Array, Mask
+from kspfly.envs.common import gym_space, info_of, open_single_agent
+from kspfly.errors import InputError, StateError, suggest
+from kspfly.session.interface import Seed, Step, checked_mask
+from kspfly.tasks.spec import checked_actions
+
+
+class SessionVectorEnv(VectorEnv[Array, Array, Array]):
+    """World i under `reset(seed=s)` flies exactly as a single environment does under `s + i`."""
+
+    metadata = {"render_modes": [], "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+
+    def __init__(
+        self,
+        task: str,
+        num_envs: int = 1,
+        address: str | None = None,
+        render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        **settings: Any,
+    ) -> None:
+        if render_mode is not None:
+            raise InputError(f"There is no render mode '{render_mode}'. Leave it out.")
+        try:
+            self._mode = AutoresetMode(autoreset_mode)
+        except ValueError:
+            cure = suggest(str(autoreset_mode), [mode.value for mode in AutoresetMode])
+            raise InputError(f"There is no autoreset mode '{autoreset_mode}'. {cure}") from None
+        self.metadata = {**self.metadata, "autoreset_mode": self._mode}
+        self.session = open_single_agent(task, address, num_envs, settings)
+        self._task = self.session.info.spec
+        self._ended = np.zeros(num_envs, bool)
+        self.num_envs = num_envs
+        self.single_observation_space = gym_space(self._task.observation)
+        self.single_action_space = gym_space(self._task.action)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+
+    def reset(
+        self, *, seed: Seed = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        options = dict(options or {})
+        mask = checked_mask(options.pop("reset_mask", None), self.num_envs)
+        step = self.session.reset(mask, seed, options)
+        super().reset(seed=seed if isinstance(seed, int) else None)
+        self._ended = step.ended
+        return step.observation[:, 0].copy(), _marked(info_of(self._task, step), mask)
+
+    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        checked = checked_actions(self._task.action, actions, (self.num_envs,))[:, None]
+        if self._mode is AutoresetMode.DISABLED and self._ended.any():
+            raise StateError("An episode has ended. Call reset(options={'reset_mask': ended}).")
+        flown = self.session.reset() if self._ended.all() else self.session.step(checked)
+        shown, final = flown, {}
+        if self._mode is AutoresetMode.NEXT_STEP:
+            shown = self._restart(flown, self._ended & flown.ended)
+        elif self._mode is AutoresetMode.SAME_STEP and flown.ended.any():
+            shown, final = self._restart(flown, flown.ended), self._final_info(flown)
+        self._ended = shown.ended
+        return (
+            shown.observation[:, 0].copy(),
+            flown.reward[:, 0].copy(),
+            flown.terminated[:, 0].copy(),
+            flown.truncated[:, 0].copy(),
+            _marked(info_of(self._task, shown), np.ones(self.num_envs, bool)) | final,
+        )
+
+    def close_extras(self, **_: Any) -> None:
+        self.session.close()
+
+    def _restart(self, flown: Step, mask: Mask) -> Step:
+        """`flown`, with the chosen worlds at the start of their next episodes."""
+        if not mask.any():
+            return flown
+        return replace(
+            self.session.reset(mask),
+            dt=np.where(mask, 0.0, flown.dt),
+            valid=flown.valid & ~mask,
+            reward_terms=np.where(mask[:, None, None], np.float32(0), flown.reward_terms),
+        )
+
+    def _final_info(self, flown: Step) -> dict[str, Any]:
+        observations = np.full(self.num_envs, None, object)
+        for world in np.flatnonzero(flown.ended):
+            observations[world] = flown.observation[world, 0].copy()
+        final = {"final_obs": observations, "final_info": info_of(self._task, flown)}
+        return _marked(final, flown.ended)
+
+
+def _marked(info: dict[str, Any], present: Mask) -> dict[str, Any]:
+    """`info` with the `_key` masks by which Gymnasium tells which worlds have each entry."""
+    marked = {}
+    for key, value in info.items():
+        marked[key] = _marked(value, present) if isinstance(value, dict) else value
+        marked[f"_{key}"] = present.copy()
+    return marked

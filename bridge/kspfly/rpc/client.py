@@ -1,0 +1,220 @@
+"""Sessions on a bridge in another process."""
+
+import contextlib
+import json
+import secrets
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import grpc
+from numpy.typing import ArrayLike
+
+from kspfly.addresses import Address
+from kspfly.errors import InputError, KspflyError, StateError, UnavailableError
+from kspfly.rpc import codec
+from kspfly.rpc.stream import ControlStream, StreamBroken
+from kspfly.session.interface import (
+    Bridge,
+    BridgeInfo,
+    Seed,
+    Session,
+    SessionInfo,
+    SessionRequest,
+    Step,
+    checked_mask,
+    checked_seeds,
+)
+from kspfly.settings import plain_data
+from kspfly.tasks.spec import checked_actions
+from kspfly.v1 import bridge_pb2 as pb
+from kspfly.v1 import bridge_pb2_grpc
+
+_OPTIONS = [
+    ("grpc.enable_http_proxy", 0),  # a proxy setting would capture even 127.0.0.1
+    ("grpc.max_receive_message_length", codec.MAX_MESSAGE_BYTES),
+    # Channels would otherwise share a connection, and its growing wait after a failure.
+    ("grpc.use_local_subchannel_pool", 1),
+    ("grpc.max_reconnect_backoff_ms", 1000),
+]
+
+
+@dataclass(frozen=True)
+class Deadlines:
+    """Seconds to wait for the bridge."""
+
+    connect: float = 10.0
+    step: float = 60.0
+    reset: float = 900.0  # opening too: the game loads saves, and a new install compiles
+
+
+class RemoteBridge(Bridge):
+    def __init__(self, address: str, deadlines: Deadlines | None = None) -> None:
+        self.address = Address.parse(address)
+        self.deadlines = deadlines or Deadlines()
+        self.channel = grpc.insecure_channel(f"dns:///{self.address}", _OPTIONS)
+        self.stub = bridge_pb2_grpc.BridgeStub(self.channel)
+
+    def describe(self) -> BridgeInfo:
+        return codec.unpack_bridge(self.call(self.stub.ListTasks, pb.ListTasksRequest()))
+
+    def open(self, request: SessionRequest) -> "RemoteSession":
+        if not 0 <= request.worlds < 2**32:
+            raise InputError(f"Cannot open {request.worlds} worlds. Ask for at least one.")
+        message = pb.OpenSessionRequest(
+            task=request.task,
+            settings_json=json.dumps(plain_data(request.settings)),
+            worlds=request.worlds,
+            omit_details=not request.details,
+        )
+        self.describe()  # so that an address where nothing answers fails on the short deadline
+        info = self.call(self.stub.OpenSession, message, self.deadlines.reset)
+        return RemoteSession(self, codec.unpack_session(info), seats=(), owner=True)
+
+    def join(self, session_id: str, seats: Sequence[str] = ()) -> "RemoteSession":
+        """Take some seats of an open session, or all. Closing the result only gives them up."""
+        info = self.call(self.stub.GetSession, pb.GetSessionRequest(session_id=session_id))
+        return RemoteSession(self, codec.unpack_session(info), seats, owner=False)
+
+    def call(self, method: Callable[..., Any], request: Any, timeout: float | None = None) -> Any:
+        """Make a unary call, with a deadline and with our own errors."""
+        timeout = timeout or self.deadlines.connect
+        try:
+            return method(request, timeout=timeout)
+        except grpc.RpcError as error:
+            raise self.explain(error, timeout) from None
+
+    def explain(self, error: grpc.RpcError, timeout: float) -> KspflyError:
+        if error.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
+            return self.silent_for(timeout)
+        if codec.FROM_BRIDGE in (error.trailing_metadata() or ()):
+            return codec.error_from(error.code().value[0], error.details() or "")
+        return UnavailableError(
+            f"No kspfly bridge answers at {self.address}. Start one with 'kspfly serve', or leave "
+            "the address out to run the simulator in this process."
+        )
+
+    def silent_for(self, timeout: float) -> UnavailableError:
+        return UnavailableError(
+            f"The bridge at {self.address} gave no answer within {timeout:g} s. Check that it is "
+            "a kspfly bridge, and still running."
+        )
+
+
+class _Link:
+    """What must be released when a session is closed or forgotten."""
+
+    def __init__(self, bridge: RemoteBridge, owned_session: str | None) -> None:
+        self.stream: ControlStream | None = None
+        self._bridge = bridge
+        self._owned_session = owned_session
+
+    def drop_stream(self) -> None:
+        if self.stream:
+            self.stream.close()
+        self.stream = None
+
+    def release(self) -> None:
+        self.drop_stream()
+        if self._owned_session:
+            request = pb.CloseSessionRequest(session_id=self._owned_session)
+            with contextlib.suppress(KspflyError):  # the bridge reaps what it is not told about
+                self._bridge.call(self._bridge.stub.CloseSession, request)
+
+
+class RemoteSession(Session):
+    """With `seats`, actions cover those agents alone; steps always show all of them."""
+
+    def __init__(
+        self, bridge: RemoteBridge, info: SessionInfo, seats: Sequence[str], owner: bool
+    ) -> None:
+        self.info = info
+        self.latest: Step | None = None
+        self._bridge = bridge
+        self._batch = (info.worlds, len(seats or info.spec.agents))
+        self._claim = pb.AttachRequest(
+            session_id=info.id, seats=seats, client_id=secrets.token_hex(8)
+        )
+        self._link = _Link(bridge, info.id if owner else None)
+        self._finalizer = weakref.finalize(self, self._link.release)
+        self._attach()
+
+    def reset(
+        self,
+        mask: ArrayLike | None = None,
+        seed: Seed = None,
+        options: Mapping[str, Any] | None = None,
+    ) -> Step:
+        request = pb.ControlRequest()
+        request.reset.options_json = json.dumps(plain_data(options or {}))
+        codec.pack(checked_mask(mask, self.info.worlds), request.reset.mask)
+        if (seeds := checked_seeds(seed, self.info.worlds)) is not None:
+            codec.pack(seeds, request.reset.seeds)
+        return self._send(request, self._bridge.deadlines.reset)()
+
+    def begin_step(self, actions: ArrayLike | str) -> Callable[[], Step]:
+        request = pb.ControlRequest()
+        if isinstance(actions, str):
+            request.step.pilot = actions
+        else:
+            checked = checked_actions(self.info.spec.action, actions, self._batch)
+            codec.pack(checked, request.step.actions)
+        return self._send(request, self._bridge.deadlines.step)
+
+    def close(self) -> None:
+        self._finalizer()
+
+    def _send(self, request: pb.ControlRequest, timeout: float) -> Callable[[], Step]:
+        if not self._finalizer.alive:
+            raise StateError("This session is closed. Open a new one.")
+        stream = self._link.stream
+        # An unread answer, after Ctrl-C say, would be taken for this request's.
+        if stream is None or stream.awaiting:
+            stream = self._attach()
+        request.sequence = self.latest.sequence + 1 if self.latest else 1
+        stream.send(request)
+
+        def wait() -> Step:
+            try:
+                response = self._receive(stream, timeout)
+            except StreamBroken:
+                # The sequence number makes it safe to ask again.
+                again = self._attach()
+                again.send(request)
+                response = self._receive_or_give_up(again, timeout)
+            self.latest = codec.unpack_step(response.step)
+            return self.latest
+
+        return wait
+
+    def _attach(self) -> ControlStream:
+        self._link.drop_stream()
+        self._link.stream = stream = ControlStream(self._bridge.stub)
+        stream.send(pb.ControlRequest(attach=self._claim))
+        try:
+            attached = self._receive_or_give_up(stream, self._bridge.deadlines.step).attached
+        except KspflyError:
+            self._link.drop_stream()
+            raise
+        if attached.HasField("latest"):
+            self.latest = codec.unpack_step(attached.latest)
+        return stream
+
+    def _receive(self, stream: ControlStream, timeout: float) -> pb.ControlResponse:
+        try:
+            response = stream.receive(timeout)
+        except TimeoutError:
+            raise self._bridge.silent_for(timeout) from None
+        if response.HasField("error"):
+            raise codec.error_from(response.error.code, response.error.message)
+        return response
+
+    def _receive_or_give_up(self, stream: ControlStream, timeout: float) -> pb.ControlResponse:
+        try:
+            return self._receive(stream, timeout)
+        except StreamBroken as broken:
+            raise UnavailableError(
+                f"Lost the bridge at {self._bridge.address} ({broken}). Check that "
+                "'kspfly serve' is still running."
+            ) from None

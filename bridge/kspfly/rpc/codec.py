@@ -1,0 +1,188 @@
+"""Between the session's types and the messages of bridge.proto."""
+
+import json
+import math
+from collections.abc import Mapping
+from typing import Any, cast
+
+import grpc
+import numpy as np
+
+from kspfly.arrays import Array
+from kspfly.errors import InputError, KspflyError, StateError, UnavailableError
+from kspfly.flight.telemetry import FIELDS
+from kspfly.session.interface import BridgeInfo, SessionInfo, Step, TaskInfo
+from kspfly.tasks.spec import Box, Discrete, Score, Space, TaskSpec
+from kspfly.v1 import bridge_pb2 as pb
+
+MAX_MESSAGE_BYTES = 256 * 2**20
+# Trailing metadata that tells the bridge's own refusals from the transport's failures.
+FROM_BRIDGE = ("kspfly-error", "1")
+
+_DTYPES: dict[pb.Array.Type, np.dtype[Any]] = {
+    pb.Array.FLOAT32: np.dtype("<f4"),
+    pb.Array.FLOAT64: np.dtype("<f8"),
+    pb.Array.INT32: np.dtype("<i4"),
+    pb.Array.INT64: np.dtype("<i8"),
+    pb.Array.UINT64: np.dtype("<u8"),
+    pb.Array.BOOL: np.dtype("?"),
+}
+_TYPES = {dtype: kind for kind, dtype in _DTYPES.items()}
+
+_STEP_ARRAYS = (
+    "observation",
+    "reward",
+    "reward_terms",
+    "terminated",
+    "truncated",
+    "alive",
+    "dt",
+    "valid",
+    "scripted",
+)
+
+_STATUSES: dict[type[KspflyError], grpc.StatusCode] = {
+    InputError: grpc.StatusCode.INVALID_ARGUMENT,
+    StateError: grpc.StatusCode.FAILED_PRECONDITION,
+    UnavailableError: grpc.StatusCode.UNAVAILABLE,
+}
+
+
+def status_of(error: KspflyError) -> grpc.StatusCode:
+    found = (status for kind, status in _STATUSES.items() if isinstance(error, kind))
+    return next(found, grpc.StatusCode.INTERNAL)
+
+
+def error_from(code: int, message: str) -> KspflyError:
+    found = (kind for kind, status in _STATUSES.items() if status.value[0] == code)
+    return next(found, KspflyError)(message)
+
+
+def pack(array: Array, message: pb.Array) -> None:
+    message.type = _TYPES[array.dtype]
+    message.shape.extend(array.shape)
+    message.data = array.tobytes()
+
+
+def unpack(message: pb.Array) -> Array:
+    dtype, shape, data = _DTYPES.get(message.type), tuple(message.shape[:9]), message.data
+    if dtype is None:
+        raise InputError("An array has no known type. Set its 'type'.")
+    if len(shape) > 8 or max(shape, default=0) > MAX_MESSAGE_BYTES:
+        raise InputError("An array has an impossible shape.")
+    if len(data) != math.prod(shape) * dtype.itemsize:
+        raise InputError(
+            f"An array of {dtype.name} {shape} needs {math.prod(shape) * dtype.itemsize} bytes, "
+            f"but has {len(data)}."
+        )
+    try:
+        return np.frombuffer(data, dtype).reshape(shape)
+    except ValueError:
+        raise InputError("An array has an impossible shape.") from None
+
+
+def from_json(text: str, what: str) -> dict[str, Any]:
+    try:
+        values = json.loads(text or "{}")
+    except (ValueError, RecursionError):
+        values = None
+    if not isinstance(values, dict):
+        raise InputError(f"{what} must be a JSON object.")
+    return values
+
+
+def pack_step(step: Step, message: pb.Step) -> None:
+    message.sequence = step.sequence
+    for name in _STEP_ARRAYS:
+        pack(getattr(step, name), getattr(message, name))
+    if step.state is not None:
+        pack(step.state, message.state)
+    for name, array in step.details.items():
+        pack(array, message.details[name])
+
+
+def unpack_step(message: pb.Step) -> Step:
+    return Step(
+        sequence=message.sequence,
+        state=unpack(message.state) if message.HasField("state") else None,
+        details={name: unpack(message.details[name]) for name in sorted(message.details)},
+        **{name: unpack(getattr(message, name)) for name in _STEP_ARRAYS},
+    )
+
+
+def _pack_space(space: Space) -> pb.Space:
+    kind = _TYPES[np.dtype(space.dtype)]
+    if isinstance(space, Discrete):
+        return pb.Space(names=space.names, discrete=True, type=kind)
+    return pb.Space(names=space.names, low=space.low, high=space.high, type=kind)
+
+
+def _unpack_box(message: pb.Space) -> Box:
+    dtype = _DTYPES[message.type].name
+    return Box(tuple(message.names), tuple(message.low), tuple(message.high), dtype)
+
+
+def _pack_numbers(numbers: Mapping[str, float]) -> list[pb.NamedNumber]:
+    return [pb.NamedNumber(name=name, value=value) for name, value in numbers.items()]
+
+
+def pack_session(info: SessionInfo) -> pb.SessionInfo:
+    spec = info.spec
+    return pb.SessionInfo(
+        id=info.id,
+        task=info.task,
+        settings_json=json.dumps(info.settings),
+        backend=info.backend,
+        worlds=info.worlds,
+        agents=spec.agents,
+        observation=_pack_space(spec.observation),
+        action=_pack_space(spec.action),
+        step_seconds=spec.step_seconds,
+        reward_weights=_pack_numbers(spec.reward_weights),
+        scores=[pb.Score(name=s.name, combine=s.combine, unit=s.unit) for s in spec.scores],
+        pilots=spec.pilots,
+        aircraft=spec.aircraft,
+        telemetry_fields=FIELDS if spec.aircraft else (),
+        targets=_pack_numbers(spec.targets),
+        state_size=spec.state_size,
+    )
+
+
+def unpack_session(message: pb.SessionInfo) -> SessionInfo:
+    action = message.action
+    spec = TaskSpec(
+        agents=tuple(message.agents),
+        observation=_unpack_box(message.observation),
+        action=Discrete(tuple(action.names)) if action.discrete else _unpack_box(action),
+        step_seconds=message.step_seconds,
+        reward_weights={number.name: number.value for number in message.reward_weights},
+        scores=tuple(Score(s.name, cast(Any, s.combine), s.unit) for s in message.scores),
+        pilots=tuple(message.pilots),
+        aircraft=tuple(message.aircraft),
+        targets={number.name: number.value for number in message.targets},
+        state_size=message.state_size,
+    )
+    settings = json.loads(message.settings_json)
+    return SessionInfo(message.id, message.task, settings, message.backend, message.worlds, spec)
+
+
+def pack_bridge(info: BridgeInfo) -> pb.ListTasksResponse:
+    tasks = [
+        pb.TaskInfo(
+            name=task.name,
+            description=task.description,
+            settings_schema_json=json.dumps(task.settings_schema),
+        )
+        for task in info.tasks
+    ]
+    return pb.ListTasksResponse(
+        version=info.version, backend=info.backend, max_worlds=info.max_worlds, tasks=tasks
+    )
+
+
+def unpack_bridge(message: pb.ListTasksResponse) -> BridgeInfo:
+    tasks = tuple(
+        TaskInfo(task.name, task.description, json.loads(task.settings_schema_json))
+        for task in message.tasks
+    )
+    return BridgeInfo(message.version, message.backend, message.max_worlds, tasks)

@@ -1,0 +1,152 @@
+"""One session shared between streams: who holds which seat, and when the worlds step."""
+
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kspfly.arrays import Array
+from kspfly.errors import InputError, StateError, UnavailableError, suggest
+from kspfly.session.interface import Step
+from kspfly.session.local import LocalSession
+from kspfly.tasks.spec import checked_actions
+
+
+@dataclass(eq=False)
+class Holder:
+    """One stream's claim."""
+
+    client_id: str
+    seats: list[int]
+    hang_up: Callable[[], object]
+    choice: Array | str | None = None  # for the coming step: actions, or a pilot's name
+    late: bool = False  # nobody waits for it until it acts again
+
+
+class SharedSession:
+    def __init__(self, session: LocalSession, seat_timeout: float) -> None:
+        self.session = session
+        self.latest: Step | None = None
+        self.unattended_since: float | None = time.monotonic()
+        self._seat_timeout = seat_timeout
+        self._holders: list[Holder] = []
+        self._changed = threading.Condition()
+
+    def attach(self, client_id: str, names: Sequence[str], hang_up: Callable[[], object]) -> Holder:
+        agents = self.session.info.spec.agents
+        for name in names:
+            if name not in agents:
+                raise InputError(f"There is no seat '{name:.60}'. {suggest(name, agents)}")
+        if len(set(names)) < len(names):
+            raise InputError("A seat is named twice. Name each once.")
+        holder = Holder(client_id, [agents.index(name) for name in names or agents], hang_up)
+        with self._changed:
+            rivals = [other for other in self._holders if set(other.seats) & set(holder.seats)]
+            for rival in rivals:
+                if not client_id or rival.client_id != client_id:
+                    taken = ", ".join(agents[seat] for seat in rival.seats if seat in holder.seats)
+                    raise StateError(f"Another client flies {taken}. Stop it, or take a free seat.")
+            for rival in rivals:
+                self.detach(rival)
+                rival.hang_up()
+            self._holders.append(holder)
+            self.unattended_since = None
+        return holder
+
+    def detach(self, holder: Holder) -> None:
+        with self._changed:
+            if holder in self._holders:
+                self._holders.remove(holder)
+                if not self._holders:
+                    self.unattended_since = time.monotonic()
+                self._changed.notify_all()
+
+    def reset(
+        self,
+        holder: Holder,
+        sequence: int,
+        mask: Array | None,
+        seeds: Array | None,
+        options: Mapping[str, Any],
+    ) -> Step:
+        with self._changed:
+            if done := self._already_done(holder, sequence):
+                return done
+            return self._publish(self.session.reset(mask, seeds, options))
+
+    def step(self, holder: Holder, sequence: int, choice: Array | str) -> Step:
+        """Hand in one stream's part of a step, and wait for the whole."""
+        info = self.session.info
+        with self._changed:
+            if done := self._already_done(holder, sequence):
+                return done
+            self.session.check_can_step()
+            if isinstance(choice, str):
+                self.session.check_pilot(choice)
+            else:
+                choice = checked_actions(info.spec.action, choice, (info.worlds, len(holder.seats)))
+            holder.choice, before = choice, self.latest
+            try:
+                self._changed.wait_for(
+                    lambda: self.latest is not before or self._all_in(), self._seat_timeout
+                )
+                if self.latest is before:
+                    self._check_seated(holder)
+                    return self._publish(self._step_worlds())
+            finally:
+                holder.choice = None
+            assert self.latest is not None
+            return self.latest
+
+    def close(self) -> None:
+        with self._changed:
+            for holder in list(self._holders):
+                self.detach(holder)
+                holder.hang_up()
+            self.session.close()
+
+    def _check_seated(self, holder: Holder) -> None:
+        if holder not in self._holders:
+            raise UnavailableError("This stream has lost its seats. Attach again.")
+
+    def _already_done(self, holder: Holder, sequence: int) -> Step | None:
+        self._check_seated(holder)
+        holder.late = False
+        reached = self.latest.sequence if self.latest else 0
+        if sequence > reached + 1:
+            raise InputError(f"The sequence number is {sequence}, but the next is {reached + 1}.")
+        return self.latest if 0 < sequence <= reached else None
+
+    def _all_in(self) -> bool:
+        return all(holder.choice is not None or holder.late for holder in self._holders)
+
+    def _step_worlds(self) -> Step:
+        spec, worlds = self.session.info.spec, self.session.info.worlds
+        actions = np.zeros((worlds, len(spec.agents), *spec.action.shape), spec.action.dtype)
+        pilots = dict.fromkeys(range(len(spec.agents)), next(iter(spec.pilots), ""))
+        for holder in self._holders:
+            holder.late = holder.choice is None
+            if isinstance(holder.choice, str):
+                pilots |= dict.fromkeys(holder.seats, holder.choice)
+            elif holder.choice is not None:
+                actions[:, holder.seats] = holder.choice
+                pilots = {seat: name for seat, name in pilots.items() if seat not in holder.seats}
+        if "" in pilots.values():
+            absent = ", ".join(spec.agents[seat] for seat in pilots)
+            raise StateError(f"Nobody flies {absent}, and this task has no scripted pilot.")
+        scripted = np.zeros(len(spec.agents), bool)
+        for pilot in set(pilots.values()):
+            seats = [seat for seat, name in pilots.items() if name == pilot]
+            actions[:, seats] = self.session.scripted_actions(pilot)[:, seats]
+            scripted[seats] = True
+        return self.session.step_seats(actions, scripted)
+
+    def _publish(self, step: Step) -> Step:
+        self.latest = step
+        for holder in self._holders:
+            holder.choice = None
+        self._changed.notify_all()
+        return step

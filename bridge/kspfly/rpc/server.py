@@ -1,0 +1,81 @@
+"""The gRPC server around a bridge."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from typing import Self
+
+import grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from kspfly.addresses import Address, listen_on_loopback
+from kspfly.rpc.codec import MAX_MESSAGE_BYTES
+from kspfly.rpc.service import BridgeService
+from kspfly.rpc.sessions import Limits, SessionTable
+from kspfly.session.local import LocalBridge
+from kspfly.v1 import bridge_pb2, bridge_pb2_grpc
+
+_SERVICES = [service.full_name for service in bridge_pb2.DESCRIPTOR.services_by_name.values()]
+_SPARE_THREADS = 32  # for unary calls and health checks, when every stream is taken
+
+_OPTIONS = [
+    ("grpc.so_reuseport", 0),  # or two bridges would silently share a port
+    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
+    # Pings find clients that vanished without closing their connection.
+    ("grpc.keepalive_time_ms", 20_000),
+    ("grpc.keepalive_timeout_ms", 20_000),
+    ("grpc.http2.max_pings_without_data", 0),
+]
+
+
+class BridgeServer:
+    """Serves from the moment it is made until `stop`."""
+
+    def __init__(self, bridge: LocalBridge, listen: str, limits: Limits | None = None) -> None:
+        limits = limits or Limits()
+        address = Address.parse(listen)
+        listen_on_loopback(address).close()  # gRPC would not say why it cannot bind
+
+        max_streams = 2 * limits.max_sessions
+        threads = max_streams + _SPARE_THREADS
+        self._server = grpc.server(
+            ThreadPoolExecutor(threads, "kspfly-rpc"),
+            options=_OPTIONS,
+            maximum_concurrent_rpcs=threads,
+        )
+        self._sessions = SessionTable(bridge, limits)
+        bridge_pb2_grpc.add_BridgeServicer_to_server(
+            BridgeService(bridge, self._sessions, limits, max_streams), self._server
+        )
+        self._health = health.HealthServicer()
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
+        for service in _SERVICES:
+            self._health.set(service, health_pb2.HealthCheckResponse.SERVING)
+        reflection.enable_server_reflection(
+            [*_SERVICES, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
+        )
+        self.address = str(address._replace(port=self._server.add_insecure_port(str(address))))
+        self._server.start()
+
+        self._stopping = threading.Event()
+        self._reaper = threading.Thread(
+            target=self._reap, args=(min(1.0, limits.linger_seconds / 2),), daemon=True
+        )
+        self._reaper.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._health.enter_graceful_shutdown()
+        self._server.stop(grace=None).wait(5)
+        self._sessions.close_all()
+        self._reaper.join(30)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def _reap(self, interval: float) -> None:
+        while not self._stopping.wait(interval):
+            self._sessions.close_abandoned()

@@ -1,0 +1,157 @@
+"""The calls of bridge.proto."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import grpc
+
+from kspfly.errors import InputError, KspflyError, StateError
+from kspfly.rpc import codec
+from kspfly.rpc.seats import Holder, SharedSession
+from kspfly.rpc.sessions import Limits, SessionTable
+from kspfly.session.interface import SessionRequest, Step
+from kspfly.session.local import LocalBridge
+from kspfly.v1 import bridge_pb2 as pb
+from kspfly.v1 import bridge_pb2_grpc
+
+log = logging.getLogger(__name__)
+
+
+def _explained(error: Exception) -> KspflyError:
+    if isinstance(error, KspflyError):
+        return error
+    log.error("a request failed", exc_info=error)
+    return KspflyError(
+        f"The bridge failed with {type(error).__name__}. Its output has the details."
+    )
+
+
+@contextmanager
+def errors_as_status(context: grpc.ServicerContext) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        explained = _explained(error)
+        context.set_trailing_metadata((codec.FROM_BRIDGE,))
+        # A status travels in a header, and gRPC drops those over 8 kB.
+        context.abort(codec.status_of(explained), str(explained)[:1000])
+
+
+class BridgeService(bridge_pb2_grpc.BridgeServicer):
+    def __init__(
+        self, bridge: LocalBridge, sessions: SessionTable, limits: Limits, max_streams: int
+    ) -> None:
+        self._bridge = bridge
+        self._sessions = sessions
+        self._limits = limits
+        self._streams = threading.Semaphore(max_streams)
+
+    def ListTasks(
+        self, request: pb.ListTasksRequest, context: grpc.ServicerContext
+    ) -> pb.ListTasksResponse:
+        with errors_as_status(context):
+            return codec.pack_bridge(self._bridge.describe())
+
+    def OpenSession(
+        self, request: pb.OpenSessionRequest, context: grpc.ServicerContext
+    ) -> pb.SessionInfo:
+        with errors_as_status(context):
+            wanted = SessionRequest(
+                task=request.task,
+                settings=codec.from_json(request.settings_json, "The settings"),
+                worlds=request.worlds if request.HasField("worlds") else 1,
+                details=not request.omit_details,
+            )
+            return codec.pack_session(self._sessions.open(wanted).session.info)
+
+    def GetSession(
+        self, request: pb.GetSessionRequest, context: grpc.ServicerContext
+    ) -> pb.SessionInfo:
+        with errors_as_status(context):
+            return codec.pack_session(self._sessions.find(request.session_id).session.info)
+
+    def CloseSession(
+        self, request: pb.CloseSessionRequest, context: grpc.ServicerContext
+    ) -> pb.CloseSessionResponse:
+        self._sessions.close(request.session_id)
+        return pb.CloseSessionResponse()
+
+    def Control(
+        self, requests: Iterator[pb.ControlRequest], context: grpc.ServicerContext
+    ) -> Iterator[pb.ControlResponse]:
+        # Each stream holds a thread. Refusing the surplus keeps some for the other calls.
+        if not self._streams.acquire(blocking=False):
+            context.abort(
+                grpc.StatusCode.RESOURCE_EXHAUSTED, "The bridge has too many clients. Close some."
+            )
+        try:
+            stream = _Stream(self._sessions, context, self._limits.attach_seconds)
+            try:
+                for request in requests:
+                    yield stream.answer(request)
+            finally:
+                stream.leave()
+        finally:
+            self._streams.release()
+
+
+class _Stream:
+    def __init__(
+        self, sessions: SessionTable, context: grpc.ServicerContext, attach_seconds: float
+    ) -> None:
+        self._sessions = sessions
+        self._context = context
+        self._seat: tuple[SharedSession, Holder] | None = None
+        self._patience = threading.Timer(attach_seconds, context.cancel)
+        self._patience.daemon = True
+        self._patience.start()
+
+    def answer(self, request: pb.ControlRequest) -> pb.ControlResponse:
+        response = pb.ControlResponse()
+        try:
+            if request.HasField("attach"):
+                self._attach(request.attach, response.attached)
+            else:
+                codec.pack_step(self._advance(request), response.step)
+        except Exception as error:
+            explained = _explained(error)
+            response.error.code = codec.status_of(explained).value[0]
+            response.error.message = str(explained)
+        return response
+
+    def leave(self) -> None:
+        self._patience.cancel()
+        if self._seat:
+            shared, holder = self._seat
+            shared.detach(holder)
+
+    def _attach(self, request: pb.AttachRequest, answer: pb.Attached) -> None:
+        if self._seat:
+            raise StateError("This stream is already attached. Use a new one for other seats.")
+        shared = self._sessions.find(request.session_id)
+        self._seat = shared, shared.attach(request.client_id, request.seats, self._context.cancel)
+        self._patience.cancel()
+        answer.SetInParent()
+        if shared.latest:
+            codec.pack_step(shared.latest, answer.latest)
+
+    def _advance(self, request: pb.ControlRequest) -> Step:
+        if not self._seat:
+            raise StateError("This stream has no session. Send 'attach' first.")
+        shared, holder = self._seat
+        if request.HasField("step"):
+            step = request.step
+            choice = step.pilot if step.HasField("pilot") else codec.unpack(step.actions)
+            return shared.step(holder, request.sequence, choice)
+        if request.HasField("reset"):
+            reset = request.reset
+            return shared.reset(
+                holder,
+                request.sequence,
+                codec.unpack(reset.mask) if reset.HasField("mask") else None,
+                codec.unpack(reset.seeds) if reset.HasField("seeds") else None,
+                codec.from_json(reset.options_json, "The reset options"),
+            )
+        raise InputError("The request is empty. Send 'attach', 'reset' or 'step'.")
