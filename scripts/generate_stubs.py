@@ -1,4 +1,4 @@
-"""Regenerate the gRPC stubs from bridge.proto. With --check, fail if they are out of date."""
+"""Regenerate the gRPC stubs from proto/. With --check, fail if they are out of date."""
 
 import argparse
 import sys
@@ -8,6 +8,7 @@ from pathlib import Path
 from grpc_tools import protoc
 
 ROOT = Path(__file__).parents[1]
+PROTOS = ROOT / "proto"
 STUBS = Path("kspfly", "v1")
 
 
@@ -15,8 +16,9 @@ def generate() -> dict[str, str]:
     """The text of each stub, by file name."""
     with tempfile.TemporaryDirectory() as out:
         targets = [f"--{kind}_out={out}" for kind in ("python", "pyi", "grpc_python")]
-        if protoc.main(["protoc", f"-I{ROOT / 'proto'}", *targets, "kspfly/v1/bridge.proto"]):
-            sys.exit("bridge.proto does not compile.")
+        protos = [(STUBS / path.name).as_posix() for path in (PROTOS / STUBS).glob("*.proto")]
+        if protoc.main(["protoc", f"-I{PROTOS}", *targets, *protos]):
+            sys.exit("The .proto files do not compile.")
         return {path.name: path.read_text("utf-8") for path in (out / STUBS).iterdir()}
 
 
@@ -29,7 +31,7 @@ def main() -> None:
         if not check:
             path.write_text(text, "utf-8", newline="\n")
         elif not path.exists() or path.read_text("utf-8") != text:
-            sys.exit(f"{name} differs from bridge.proto. Run: python scripts/generate_stubs.py")
+            sys.exit(f"{name} differs from its .proto. Run: python scripts/generate_stubs.py")
 
 
 if __name__ == "__main__":

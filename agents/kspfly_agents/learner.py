@@ -1,16 +1,28 @@
 """The contract between the training loop and a learning algorithm."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from kspfly.arrays import Array
 from kspfly.session.interface import SessionInfo, Step
 from kspfly.settings import Settings
+from kspfly.tasks.spec import Layout
 from kspfly_agents.replay import Replay
+
+Part = nn.Module | torch.optim.Optimizer | Replay
+
+
+class Actor(nn.Module, ABC):
+    """The network that a policy file stores."""
+
+    @abstractmethod
+    def act(self, observation: Tensor) -> Tensor:
+        """(..., observation) to (..., *action), without exploring."""
 
 
 class Learner(ABC):
@@ -23,20 +35,24 @@ class Learner(ABC):
         self.random = np.random.default_rng(seed)
         self.figures: dict[str, float] = {}  # the latest of whatever is worth plotting
 
+    @staticmethod
+    @abstractmethod
+    def make_actor(layout: Layout, network: Mapping[str, Any]) -> Actor:
+        """An untrained actor; `network` holds the settings of that name."""
+
     @abstractmethod
     def attach(self, session: SessionInfo) -> None:
-        """Experience now comes from another session, perhaps with other reward weights."""
+        """Experience breaks off here, and goes on from `session`, perhaps with other weights."""
 
     @property
     @abstractmethod
-    def actor(self) -> nn.Module:
-        """The network that a policy file stores."""
+    def actor(self) -> Actor: ...
 
     @abstractmethod
-    def start_from(self, actor: nn.Module) -> None: ...
+    def start_from(self, actor: Actor) -> None: ...
 
     @abstractmethod
-    def parts(self) -> dict[str, nn.Module | torch.optim.Optimizer | Replay]:
+    def parts(self) -> dict[str, Part]:
         """Everything that a checkpoint must hold, by name."""
 
     @abstractmethod

@@ -62,10 +62,6 @@ class NStepWindows:
         complete["next_observation"] = after.observation[worlds]
         return complete
 
-    def forget(self) -> None:
-        """The flight does not go on from the last step."""
-        self._open[:] = False
-
 
 class Replay:
     def __init__(self, spec: TaskSpec, capacity: int) -> None:

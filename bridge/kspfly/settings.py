@@ -62,6 +62,12 @@ def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
     return merged
 
 
+def nested(dotted_key: str, value: Any) -> dict[str, Any]:
+    """`a.b` and 1 as {"a": {"b": 1}}."""
+    outer, dot, inner = dotted_key.partition(".")
+    return {outer: nested(inner, value) if dot else value}
+
+
 def plain_data(value: Any) -> Any:
     """`value` with NumPy's numbers and tuples as JSON has them; anything else is refused."""
     if isinstance(value, Mapping):

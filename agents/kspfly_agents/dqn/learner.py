@@ -2,6 +2,8 @@
 
 import copy
 import math
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,11 +12,11 @@ from torch import nn
 from kspfly.arrays import Array
 from kspfly.errors import InputError
 from kspfly.session.interface import SessionInfo, Step
-from kspfly.tasks.spec import Discrete
+from kspfly.tasks.spec import Discrete, Layout
 from kspfly_agents.dqn.network import QNetwork
-from kspfly_agents.dqn.settings import DqnSettings
+from kspfly_agents.dqn.settings import DqnSettings, NetworkSettings
 from kspfly_agents.dqn.targets import action_gap, pick, q_target
-from kspfly_agents.learner import Learner
+from kspfly_agents.learner import Actor, Learner, Part
 from kspfly_agents.replay import NStepWindows, Replay
 
 
@@ -38,6 +40,11 @@ class DqnLearner(Learner):
         self._updates_owed = 0.0
         self.attach(session)
 
+    @staticmethod
+    def make_actor(layout: Layout, network: Mapping[str, Any]) -> QNetwork:
+        settings = NetworkSettings.parse(network, "The policy's network")
+        return QNetwork(len(layout.observation), len(layout.action), settings)
+
     def attach(self, session: SessionInfo) -> None:
         settings = self._settings
         self._weights = session.spec.weights().astype(np.float32)
@@ -50,11 +57,11 @@ class DqnLearner(Learner):
         # The target network is a running average of the online one, and flies more steadily.
         return self._target
 
-    def start_from(self, actor: nn.Module) -> None:
+    def start_from(self, actor: Actor) -> None:
         for network in (self._online, self._target):
             network.load_state_dict(actor.state_dict())
 
-    def parts(self) -> dict[str, nn.Module | torch.optim.Optimizer | Replay]:
+    def parts(self) -> dict[str, Part]:
         return {
             "online": self._online,
             "target": self._target,

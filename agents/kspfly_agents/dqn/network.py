@@ -4,9 +4,10 @@ import torch
 from torch import Tensor, nn
 
 from kspfly_agents.dqn.settings import NetworkSettings
+from kspfly_agents.learner import Actor
 
 
-class QNetwork(nn.Module):
+class QNetwork(Actor):
     def __init__(self, inputs: int, actions: int, settings: NetworkSettings) -> None:
         super().__init__()
         self.settings = settings

@@ -7,10 +7,9 @@ import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from kspfly.arrays import Array, Floats, Mask, Seeds
+from kspfly.flight.controls import MAX_DELAY_TICKS
 from kspfly.flight.telemetry import Telemetry
 from kspfly.settings import Settings
-
-MAX_DELAY_TICKS = 25
 
 
 def _as_range(value: Any) -> Any:
@@ -56,6 +55,11 @@ class BackendSettings(Settings):
     aircraft: str | dict[str, Any] | None = None
     """What the simulator flies: a built-in name or a definition. The default is aeris3a."""
     variation: Variation = Variation()
+    realtime: bool = False
+    """Keep to the wall clock. The game then runs on between steps, however long they take."""
+
+
+SIMULATOR_ONLY = ("aircraft", "variation")  # of BackendSettings
 
 
 START = np.dtype(
@@ -103,6 +107,9 @@ class Backend(Protocol):
 
     def authority(self) -> Floats:
         """(worlds, aircraft, 3): rough rad/s² from full pitch, roll and yaw stick, right now."""
+
+    def pause(self) -> None:
+        """Nobody is flying for now. The next reset or advance carries on."""
 
     def close(self) -> None: ...
 

@@ -8,3 +8,5 @@ THROTTLE, PITCH, ROLL, YAW = range(4)
 # Positive sticks are nose up, right wing down and nose right.
 CONTROLS_LOW = np.array([0.0, -1.0, -1.0, -1.0])
 CONTROLS_HIGH = np.ones(4)
+
+MAX_DELAY_TICKS = 25  # the longest that the simulator can hold a command back

@@ -67,6 +67,8 @@ class RemoteBridge(Bridge):
             settings_json=json.dumps(plain_data(request.settings)),
             worlds=request.worlds,
             omit_details=not request.details,
+            owner=request.owner,
+            labels=request.labels,
         )
         self.describe()  # so that an address where nothing answers fails on the short deadline
         info = self.call(self.stub.OpenSession, message, self.deadlines.reset)

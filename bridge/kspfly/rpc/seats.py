@@ -62,6 +62,7 @@ class SharedSession:
                 self._holders.remove(holder)
                 if not self._holders:
                     self.unattended_since = time.monotonic()
+                    self.session.pause()
                 self._changed.notify_all()
 
     def reset(

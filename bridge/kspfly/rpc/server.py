@@ -1,8 +1,9 @@
 """The gRPC server around a bridge."""
 
 import threading
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Self
+from typing import Protocol, Self
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
@@ -15,7 +16,7 @@ from kspfly.rpc.sessions import Limits, SessionTable
 from kspfly.session.local import LocalBridge
 from kspfly.v1 import bridge_pb2, bridge_pb2_grpc
 
-_SERVICES = [service.full_name for service in bridge_pb2.DESCRIPTOR.services_by_name.values()]
+_BRIDGE = bridge_pb2.DESCRIPTOR.services_by_name["Bridge"].full_name
 _SPARE_THREADS = 32  # for unary calls and health checks, when every stream is taken
 
 _OPTIONS = [
@@ -28,10 +29,24 @@ _OPTIONS = [
 ]
 
 
+class Service(Protocol):
+    """A further gRPC service on the bridge's port."""
+
+    name: str  # in full, as reflection and health checks know it
+
+    def add_to(self, server: grpc.Server, sessions: SessionTable) -> None: ...
+
+
 class BridgeServer:
     """Serves from the moment it is made until `stop`."""
 
-    def __init__(self, bridge: LocalBridge, listen: str, limits: Limits | None = None) -> None:
+    def __init__(
+        self,
+        bridge: LocalBridge,
+        listen: str,
+        limits: Limits | None = None,
+        services: Sequence[Service] = (),
+    ) -> None:
         limits = limits or Limits()
         address = Address.parse(listen)
         listen_on_loopback(address).close()  # gRPC would not say why it cannot bind
@@ -47,12 +62,15 @@ class BridgeServer:
         bridge_pb2_grpc.add_BridgeServicer_to_server(
             BridgeService(bridge, self._sessions, limits, max_streams), self._server
         )
+        for service in services:
+            service.add_to(self._server, self._sessions)
+        names = [_BRIDGE, *(service.name for service in services)]
         self._health = health.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
-        for service in _SERVICES:
-            self._health.set(service, health_pb2.HealthCheckResponse.SERVING)
+        for name in names:
+            self._health.set(name, health_pb2.HealthCheckResponse.SERVING)
         reflection.enable_server_reflection(
-            [*_SERVICES, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
+            [*names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
         )
         self.address = str(address._replace(port=self._server.add_insecure_port(str(address))))
         self._server.start()

@@ -63,6 +63,8 @@ class BridgeService(bridge_pb2_grpc.BridgeServicer):
                 settings=codec.from_json(request.settings_json, "The settings"),
                 worlds=request.worlds if request.HasField("worlds") else 1,
                 details=not request.omit_details,
+                owner=request.owner,
+                labels=dict(request.labels),
             )
             return codec.pack_session(self._sessions.open(wanted).session.info)
 

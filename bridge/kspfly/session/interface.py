@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -44,6 +44,8 @@ class SessionRequest:
     settings: Mapping[str, Any]
     worlds: int = 1
     details: bool = True  # learners that read only observations and rewards go faster without
+    owner: str = ""  # where one session flies at a time, a new one replaces its owner's old one
+    labels: Mapping[str, str] = field(default_factory=dict)  # for the log: "purpose", "policy"
 
 
 @dataclass(frozen=True)

@@ -110,6 +110,10 @@ class LocalSession(Session):
             )
             raise StateError(f"There is no flight to step. Call reset {when}.")
 
+    def pause(self) -> None:
+        if not self._closed:
+            self._task.pause()
+
     def close(self) -> None:
         if not self._closed:
             self._closed = True

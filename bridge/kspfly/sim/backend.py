@@ -1,5 +1,7 @@
 """The simulator behind the Backend protocol."""
 
+import time
+
 import numpy as np
 
 from kspfly.arrays import Array, Floats, Mask, Seeds
@@ -18,6 +20,8 @@ class SimBackend:
     def __init__(self, worlds: int, aircraft: int, settings: BackendSettings) -> None:
         self._shape = (worlds, aircraft)
         self._variation = settings.variation
+        self._realtime = settings.realtime
+        self._due = 0.0  # wall time at which the last step was to end
         self._airframe = Airframe.build(resolve_aircraft(settings.aircraft))
         self._fleet = Fleet(self._airframe, worlds * aircraft)
         self._random = WorldRandom(worlds)
@@ -40,6 +44,9 @@ class SimBackend:
         return telemetry
 
     def advance(self, controls: Floats, ticks: int) -> Advance:
+        if self._realtime:
+            self._due = max(self._due + ticks * TICK, time.monotonic())
+            time.sleep(max(self._due - time.monotonic(), 0.0))
         least, most = self._variation.extra_ticks
         world_ticks = np.full(self._shape[0], ticks + least)
         if most > least:
@@ -50,6 +57,9 @@ class SimBackend:
 
     def authority(self) -> Floats:
         return self._airframe.authority(self._dynamic_pressure, self._mach)
+
+    def pause(self) -> None:
+        """The simulator moves only when asked to."""
 
     def close(self) -> None:
         """The simulator holds nothing but memory."""

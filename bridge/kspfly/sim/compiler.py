@@ -13,7 +13,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}}
 
 _PACKAGE = Path(__file__).parents[1]
-_SOURCES = sorted([*_PACKAGE.glob("sim/*.py"), *_PACKAGE.glob("flight/*.py")])
+_SOURCES = [
+    *sorted(_PACKAGE.glob("sim/*.py")),
+    *(_PACKAGE / "flight" / f"{name}.py" for name in ("controls", "frames", "kerbin", "telemetry")),
+]
 _DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
 
 

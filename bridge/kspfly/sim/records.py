@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from kspfly.arrays import Array
-from kspfly.flight.backend import MAX_DELAY_TICKS
+from kspfly.flight.controls import MAX_DELAY_TICKS
 from kspfly.flight.telemetry import FIELDS
 from kspfly.sim.definition import MAX_WHEELS
 

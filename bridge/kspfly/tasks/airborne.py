@@ -120,5 +120,8 @@ class AirborneTask(Task):
     def details(self) -> dict[str, Array]:
         return {"telemetry": self.telemetry.values}
 
+    def pause(self) -> None:
+        self.backend.pause()
+
     def close(self) -> None:
         self.backend.close()

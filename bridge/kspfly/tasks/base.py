@@ -65,5 +65,8 @@ class Task(ABC):
         """(worlds, agents, ...): what one of `spec.pilots` would do now."""
         raise NotImplementedError(f"{type(self).__name__} lists '{pilot}' but does not fly it")
 
+    def pause(self) -> None:  # noqa: B027 - only the game moves by itself
+        """No client is left. The next reset or step carries on."""
+
     def close(self) -> None:  # noqa: B027 - most tasks hold nothing to release
         pass

@@ -15,7 +15,7 @@ BUILT_IN = {
 
 class TaskRegistry:
     def __init__(self, extra: Mapping[str, str] | None = None) -> None:
-        """`extra` maps names to `module:Class`. It comes from the bridge's owner, never a client."""
+        """`extra` maps names to `module:Class`. Only the bridge's owner may give it."""
         self._references = {**BUILT_IN, **(extra or {})}
         for name in extra or {}:
             self.find(name)

@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from itertools import zip_longest
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kspfly.arrays import Array
 from kspfly.errors import InputError
+from kspfly.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,27 @@ class Score:
     unit: str = ""  # "share" is a number from 0 to 1
 
 
+class Layout(Settings):
+    """What a policy's inputs and outputs mean."""
+
+    observation: tuple[str, ...]
+    action: tuple[str, ...]
+    discrete: bool
+
+    def difference(self, task: "Layout") -> str:
+        """How a policy with this layout fails to fit `task`; empty if it fits."""
+        if self.discrete != task.discrete:
+            return (
+                f"it has {'discrete' if self.discrete else 'continuous'} actions, unlike the task"
+            )
+        for kind in ("observation", "action"):
+            pairs = zip_longest(getattr(self, kind), getattr(task, kind), fillvalue="nothing")
+            for index, (mine, theirs) in enumerate(pairs):
+                if mine != theirs:
+                    return f"its {kind} {index} is '{mine}', but the task's is '{theirs}'"
+        return ""
+
+
 @dataclass(frozen=True)
 class TaskSpec:
     agents: tuple[str, ...]
@@ -98,10 +121,8 @@ class TaskSpec:
         return np.array(list(self.reward_weights.values()), float)
 
     @property
-    def layout(self) -> dict[str, Any]:
-        """What a policy's inputs and outputs mean, as plain data."""
-        return {
-            "observation": list(self.observation.names),
-            "action": list(self.action.names),
-            "discrete": isinstance(self.action, Discrete),
-        }
+    def layout(self) -> Layout:
+        discrete = isinstance(self.action, Discrete)
+        return Layout(
+            observation=self.observation.names, action=self.action.names, discrete=discrete
+        )

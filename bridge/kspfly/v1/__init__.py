@@ -1,1 +1,1 @@
-"""Generated from proto/kspfly/v1/bridge.proto by scripts/generate_stubs.py."""
+"""Generated from proto/kspfly/v1/ by scripts/generate_stubs.py."""

@@ -24,13 +24,15 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16kspfly/v1/bridge.proto\x12\tkspfly.v1\"\xad\x01\n\x05\x41rray\x12#\n\x04type\x18\x01 \x01(\x0e\x32\x15.kspfly.v1.Array.Type\x12\r\n\x05shape\x18\x02 \x03(\r\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"b\n\x04Type\x12\x14\n\x10TYPE_UNSPECIFIED\x10\x00\x12\x0b\n\x07\x46LOAT32\x10\x01\x12\x0b\n\x07\x46LOAT64\x10\x02\x12\t\n\x05INT32\x10\x03\x12\t\n\x05INT64\x10\x04\x12\n\n\x06UINT64\x10\x05\x12\x08\n\x04\x42OOL\x10\x06\"\x12\n\x10ListTasksRequest\"m\n\x11ListTasksResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0f\n\x07\x62\x61\x63kend\x18\x02 \x01(\t\x12\x12\n\nmax_worlds\x18\x03 \x01(\r\x12\"\n\x05tasks\x18\x04 \x03(\x0b\x32\x13.kspfly.v1.TaskInfo\"K\n\x08TaskInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x12\x1c\n\x14settings_schema_json\x18\x03 \x01(\t\"o\n\x12OpenSessionRequest\x12\x0c\n\x04task\x18\x01 \x01(\t\x12\x15\n\rsettings_json\x18\x02 \x01(\t\x12\x13\n\x06worlds\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x14\n\x0comit_details\x18\x04 \x01(\x08\x42\t\n\x07_worlds\"\'\n\x11GetSessionRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\")\n\x13\x43loseSessionRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\"\x16\n\x14\x43loseSessionResponse\"\x99\x03\n\x0bSessionInfo\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04task\x18\x02 \x01(\t\x12\x15\n\rsettings_json\x18\x03 \x01(\t\x12\x0f\n\x07\x62\x61\x63kend\x18\x04 \x01(\t\x12\x0e\n\x06worlds\x18\x05 \x01(\r\x12\x0e\n\x06\x61gents\x18\x06 \x03(\t\x12%\n\x0bobservation\x18\x07 \x01(\x0b\x32\x10.kspfly.v1.Space\x12 \n\x06\x61\x63tion\x18\x08 \x01(\x0b\x32\x10.kspfly.v1.Space\x12\x14\n\x0cstep_seconds\x18\t \x01(\x01\x12.\n\x0ereward_weights\x18\n \x03(\x0b\x32\x16.kspfly.v1.NamedNumber\x12 \n\x06scores\x18\x0b \x03(\x0b\x32\x10.kspfly.v1.Score\x12\x0e\n\x06pilots\x18\x0c \x03(\t\x12\x10\n\x08\x61ircraft\x18\r \x03(\t\x12\x18\n\x10telemetry_fields\x18\x0e \x03(\t\x12\'\n\x07targets\x18\x0f \x03(\x0b\x32\x16.kspfly.v1.NamedNumber\x12\x12\n\nstate_size\x18\x10 \x01(\r\"h\n\x05Space\x12\r\n\x05names\x18\x01 \x03(\t\x12\x10\n\x08\x64iscrete\x18\x02 \x01(\x08\x12\x0b\n\x03low\x18\x03 \x03(\x01\x12\x0c\n\x04high\x18\x04 \x03(\x01\x12#\n\x04type\x18\x05 \x01(\x0e\x32\x15.kspfly.v1.Array.Type\"*\n\x0bNamedNumber\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01\"4\n\x05Score\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x63ombine\x18\x02 \x01(\t\x12\x0c\n\x04unit\x18\x03 \x01(\t\"\xab\x01\n\x0e\x43ontrolRequest\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12*\n\x06\x61ttach\x18\x02 \x01(\x0b\x32\x18.kspfly.v1.AttachRequestH\x00\x12(\n\x05reset\x18\x03 \x01(\x0b\x32\x17.kspfly.v1.ResetRequestH\x00\x12&\n\x04step\x18\x04 \x01(\x0b\x32\x16.kspfly.v1.StepRequestH\x00\x42\t\n\x07request\"E\n\rAttachRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\r\n\x05seats\x18\x02 \x03(\t\x12\x11\n\tclient_id\x18\x03 \x01(\t\"e\n\x0cResetRequest\x12\x1e\n\x04mask\x18\x01 \x01(\x0b\x32\x10.kspfly.v1.Array\x12\x1f\n\x05seeds\x18\x02 \x01(\x0b\x32\x10.kspfly.v1.Array\x12\x14\n\x0coptions_json\x18\x03 \x01(\t\"M\n\x0bStepRequest\x12#\n\x07\x61\x63tions\x18\x01 \x01(\x0b\x32\x10.kspfly.v1.ArrayH\x00\x12\x0f\n\x05pilot\x18\x02 \x01(\tH\x00\x42\x08\n\x06source\"\x8a\x01\n\x0f\x43ontrolResponse\x12!\n\x05\x65rror\x18\x01 \x01(\x0b\x32\x10.kspfly.v1.ErrorH\x00\x12\'\n\x08\x61ttached\x18\x02 \x01(\x0b\x32\x13.kspfly.v1.AttachedH\x00\x12\x1f\n\x04step\x18\x03 \x01(\x0b\x32\x0f.kspfly.v1.StepH\x00\x42\n\n\x08response\"&\n\x05\x45rror\x12\x0c\n\x04\x63ode\x18\x01 \x01(\r\x12\x0f\n\x07message\x18\x02 \x01(\t\"+\n\x08\x41ttached\x12\x1f\n\x06latest\x18\x01 \x01(\x0b\x32\x0f.kspfly.v1.Step\"\xea\x03\n\x04Step\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12%\n\x0bobservation\x18\x02 \x01(\x0b\x32\x10.kspfly.v1.Array\x12 \n\x06reward\x18\x03 \x01(\x0b\x32\x10.kspfly.v1.Array\x12&\n\x0creward_terms\x18\x04 \x01(\x0b\x32\x10.kspfly.v1.Array\x12$\n\nterminated\x18\x05 \x01(\x0b\x32\x10.kspfly.v1.Array\x12#\n\ttruncated\x18\x06 \x01(\x0b\x32\x10.kspfly.v1.Array\x12\x1f\n\x05\x61live\x18\x07 \x01(\x0b\x32\x10.kspfly.v1.Array\x12\x1c\n\x02\x64t\x18\x08 \x01(\x0b\x32\x10.kspfly.v1.Array\x12\x1f\n\x05valid\x18\t \x01(\x0b\x32\x10.kspfly.v1.Array\x12\"\n\x08scripted\x18\n \x01(\x0b\x32\x10.kspfly.v1.Array\x12\x1f\n\x05state\x18\x0b \x01(\x0b\x32\x10.kspfly.v1.Array\x12-\n\x07\x64\x65tails\x18\x0c \x03(\x0b\x32\x1c.kspfly.v1.Step.DetailsEntry\x1a@\n\x0c\x44\x65tailsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x1f\n\x05value\x18\x02 \x01(\x0b\x32\x10.kspfly.v1.Array:\x02\x38\x01\x32\xf1\x02\n\x06\x42ridge\x12\x46\n\tListTasks\x12\x1b.kspfly.v1.ListTasksRequest\x1a\x1c.kspfly.v1.ListTasksResponse\x12\x44\n\x0bOpenSession\x12\x1d.kspfly.v1.OpenSessionRequest\x1a\x16.kspfly.v1.SessionInfo\x12\x42\n\nGetSession\x12\x1c.kspfly.v1.GetSessionRequest\x1a\x16.kspfly.v1.SessionInfo\x12\x44\n\x07\x43ontrol\x12\x19.kspfly.v1.ControlRequest\x1a\x1a.kspfly.v1.ControlResponse(\x01\x30\x01\x12O\n\x0c\x43loseSession\x12\x1e.kspfly.v1.CloseSessionRequest\x1a\x1f.kspfly.v1.CloseSessionResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16kspfly/v1/bridge.proto\x12\tkspfly.v1\"\xad\x01\n\x05\x41rray\x12#\n\x04type\x18\x01 \x01(\x0e\x32\x15.kspfly.v1.Array.Type\x12\r\n\x05shape\x18\x02 \x03(\r\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"b\n\x04Type\x12\x14\n\x10TYPE_UNSPECIFIED\x10\x00\x12\x0b\n\x07\x46LOAT32\x10\x01\x12\x0b\n\x07\x46LOAT64\x10\x02\x12\t\n\x05INT32\x10\x03\x12\t\n\x05INT64\x10\x04\x12\n\n\x06UINT64\x10\x05\x12\x08\n\x04\x42OOL\x10\x06\"\x12\n\x10ListTasksRequest\"m\n\x11ListTasksResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0f\n\x07\x62\x61\x63kend\x18\x02 \x01(\t\x12\x12\n\nmax_worlds\x18\x03 \x01(\r\x12\"\n\x05tasks\x18\x04 \x03(\x0b\x32\x13.kspfly.v1.TaskInfo\"K\n\x08TaskInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x12\x1c\n\x14settings_schema_json\x18\x03 \x01(\t\"\xe8\x01\n\x12OpenSessionRequest\x12\x0c\n\x04task\x18\x01 \x01(\t\x12\x15\n\rsettings_json\x18\x02 \x01(\t\x12\x13\n\x06worlds\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x14\n\x0comit_details\x18\x04 \x01(\x08\x12\r\n\x05owner\x18\x05 \x01(\t\x12\x39\n\x06labels\x18\x06 \x03(\x0b\x32).kspfly.v1.OpenSessionRequest.LabelsEntry\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\t\n\x07_worlds\"\'\n\x11GetSessionRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\")\n\x13\x43loseSessionRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\"\x16\n\x14\x43loseSessionResponse\"\x99\x03\n\x0bSessionInfo\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04task\x18\x02 \x01(\t\x12\x15\n\rsettings_json\x18\x03 \x01(\t\x12\x0f\n\x07\x62\x61\x63kend\x18\x04 \x01(\t\x12\x0e\n\x06worlds\x18\x05 \x01(\r\x12\x0e\n\x06\x61gents\x18\x06 \x03(\t\x12%\n\x0bobservation\x18\x07 \x01(\x0b\x32\x10.kspfly.v1.Space\x12 \n\x06\x61\x63tion\x18\x08 \x01(\x0b\x32\x10.kspfly.v1.Space\x12\x14\n\x0cstep_seconds\x18\t \x01(\x01\x12.\n\x0ereward_weights\x18\n \x03(\x0b\x32\x16.kspfly.v1.NamedNumber\x12 \n\x06scores\x18\x0b \x03(\x0b\x32\x10.kspfly.v1.Score\x12\x0e\n\x06pilots\x18\x0c \x03(\t\x12\x10\n\x08\x61ircraft\x18\r \x03(\t\x12\x18\n\x10telemetry_fields\x18\x0e \x03(\t\x12\'\n\x07targets\x18\x0f \x03(\x0b\x32\x16.kspfly.v1.NamedNumber\x12\x12\n\nstate_size\x18\x10 \x01(\r\"h\n\x05Space\x12\r\n\x05names\x18\x01 \x03(\t\x12\x10\n\x08\x64iscrete\x18\x02 \x01(\x08\x12\x0b\n\x03low\x18\x03 \x03(\x01\x12\x0c\n\x04high\x18\x04 \x03(\x01\x12#\n\x04type\x18\x05 \x01(\x0e\x32\x15.kspfly.v1.Array.Type\"*\n\x0bNamedNumber\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01\"4\n\x05Score\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x63ombine\x18\x02 \x01(\t\x12\x0c\n\x04unit\x18\x03 \x01(\t\"\xab\x01\n\x0e\x43ontrolRequest\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12*\n\x06\x61ttach\x18\x02 \x01(\x0b\x32\x18.kspfly.v1.AttachRequestH\x00\x12(\n\x05reset\x18\x03 \x01(\x0b\x32\x17.kspfly.v1.ResetRequestH\x00\x12&\n\x04step\x18\x04 \x01(\x0b\x32\x16.kspfly.v1.StepRequestH\x00\x42\t\n\x07request\"E\n\rAttachRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\r\n\x05seats\x18\x02 \x03(\t\x12\x11\n\tclient_id\x18\x03 \x01(\t\"e\n\x0cResetRequest\x12\x1e\n\x04mask\x18\x01 \x01(\x0b\x32\x10.kspfly.v1.Array\x12\x1f\n\x05seeds\x18\x02 \x01(\x0b\x32\x10.kspfly.v1.Array\x12\x14\n\x0coptions_json\x18\x03 \x01(\t\"M\n\x0bStepRequest\x12#\n\x07\x61\x63tions\x18\x01 \x01(\x0b\x32\x10.kspfly.v1.ArrayH\x00\x12\x0f\n\x05pilot\x18\x02 \x01(\tH\x00\x42\x08\n\x06source\"\x8a\x01\n\x0f\x43ontrolResponse\x12!\n\x05\x65rror\x18\x01 \x01(\x0b\x32\x10.kspfly.v1.ErrorH\x00\x12\'\n\x08\x61ttached\x18\x02 \x01(\x0b\x32\x13.kspfly.v1.AttachedH\x00\x12\x1f\n\x04step\x18\x03 \x01(\x0b\x32\x0f.kspfly.v1.StepH\x00\x42\n\n\x08response\"&\n\x05\x45rror\x12\x0c\n\x04\x63ode\x18\x01 \x01(\r\x12\x0f\n\x07message\x18\x02 \x01(\t\"+\n\x08\x41ttached\x12\x1f\n\x06latest\x18\x01 \x01(\x0b\x32\x0f.kspfly.v1.Step\"\xea\x03\n\x04Step\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12%\n\x0bobservation\x18\x02 \x01(\x0b\x32\x10.kspfly.v1.Array\x12 \n\x06reward\x18\x03 \x01(\x0b\x32\x10.kspfly.v1.Array\x12&\n\x0creward_terms\x18\x04 \x01(\x0b\x32\x10.kspfly.v1.Array\x12$\n\nterminated\x18\x05 \x01(\x0b\x32\x10.kspfly.v1.Array\x12#\n\ttruncated\x18\x06 \x01(\x0b\x32\x10.kspfly.v1.Array\x12\x1f\n\x05\x61live\x18\x07 \x01(\x0b\x32\x10.kspfly.v1.Array\x12\x1c\n\x02\x64t\x18\x08 \x01(\x0b\x32\x10.kspfly.v1.Array\x12\x1f\n\x05valid\x18\t \x01(\x0b\x32\x10.kspfly.v1.Array\x12\"\n\x08scripted\x18\n \x01(\x0b\x32\x10.kspfly.v1.Array\x12\x1f\n\x05state\x18\x0b \x01(\x0b\x32\x10.kspfly.v1.Array\x12-\n\x07\x64\x65tails\x18\x0c \x03(\x0b\x32\x1c.kspfly.v1.Step.DetailsEntry\x1a@\n\x0c\x44\x65tailsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x1f\n\x05value\x18\x02 \x01(\x0b\x32\x10.kspfly.v1.Array:\x02\x38\x01\x32\xf1\x02\n\x06\x42ridge\x12\x46\n\tListTasks\x12\x1b.kspfly.v1.ListTasksRequest\x1a\x1c.kspfly.v1.ListTasksResponse\x12\x44\n\x0bOpenSession\x12\x1d.kspfly.v1.OpenSessionRequest\x1a\x16.kspfly.v1.SessionInfo\x12\x42\n\nGetSession\x12\x1c.kspfly.v1.GetSessionRequest\x1a\x16.kspfly.v1.SessionInfo\x12\x44\n\x07\x43ontrol\x12\x19.kspfly.v1.ControlRequest\x1a\x1a.kspfly.v1.ControlResponse(\x01\x30\x01\x12O\n\x0c\x43loseSession\x12\x1e.kspfly.v1.CloseSessionRequest\x1a\x1f.kspfly.v1.CloseSessionResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'kspfly.v1.bridge_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_OPENSESSIONREQUEST_LABELSENTRY']._loaded_options = None
+  _globals['_OPENSESSIONREQUEST_LABELSENTRY']._serialized_options = b'8\001'
   _globals['_STEP_DETAILSENTRY']._loaded_options = None
   _globals['_STEP_DETAILSENTRY']._serialized_options = b'8\001'
   _globals['_ARRAY']._serialized_start=38
@@ -43,40 +45,42 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LISTTASKSRESPONSE']._serialized_end=342
   _globals['_TASKINFO']._serialized_start=344
   _globals['_TASKINFO']._serialized_end=419
-  _globals['_OPENSESSIONREQUEST']._serialized_start=421
-  _globals['_OPENSESSIONREQUEST']._serialized_end=532
-  _globals['_GETSESSIONREQUEST']._serialized_start=534
-  _globals['_GETSESSIONREQUEST']._serialized_end=573
-  _globals['_CLOSESESSIONREQUEST']._serialized_start=575
-  _globals['_CLOSESESSIONREQUEST']._serialized_end=616
-  _globals['_CLOSESESSIONRESPONSE']._serialized_start=618
-  _globals['_CLOSESESSIONRESPONSE']._serialized_end=640
-  _globals['_SESSIONINFO']._serialized_start=643
-  _globals['_SESSIONINFO']._serialized_end=1052
-  _globals['_SPACE']._serialized_start=1054
-  _globals['_SPACE']._serialized_end=1158
-  _globals['_NAMEDNUMBER']._serialized_start=1160
-  _globals['_NAMEDNUMBER']._serialized_end=1202
-  _globals['_SCORE']._serialized_start=1204
-  _globals['_SCORE']._serialized_end=1256
-  _globals['_CONTROLREQUEST']._serialized_start=1259
-  _globals['_CONTROLREQUEST']._serialized_end=1430
-  _globals['_ATTACHREQUEST']._serialized_start=1432
-  _globals['_ATTACHREQUEST']._serialized_end=1501
-  _globals['_RESETREQUEST']._serialized_start=1503
-  _globals['_RESETREQUEST']._serialized_end=1604
-  _globals['_STEPREQUEST']._serialized_start=1606
-  _globals['_STEPREQUEST']._serialized_end=1683
-  _globals['_CONTROLRESPONSE']._serialized_start=1686
-  _globals['_CONTROLRESPONSE']._serialized_end=1824
-  _globals['_ERROR']._serialized_start=1826
-  _globals['_ERROR']._serialized_end=1864
-  _globals['_ATTACHED']._serialized_start=1866
-  _globals['_ATTACHED']._serialized_end=1909
-  _globals['_STEP']._serialized_start=1912
-  _globals['_STEP']._serialized_end=2402
-  _globals['_STEP_DETAILSENTRY']._serialized_start=2338
-  _globals['_STEP_DETAILSENTRY']._serialized_end=2402
-  _globals['_BRIDGE']._serialized_start=2405
-  _globals['_BRIDGE']._serialized_end=2774
+  _globals['_OPENSESSIONREQUEST']._serialized_start=422
+  _globals['_OPENSESSIONREQUEST']._serialized_end=654
+  _globals['_OPENSESSIONREQUEST_LABELSENTRY']._serialized_start=598
+  _globals['_OPENSESSIONREQUEST_LABELSENTRY']._serialized_end=643
+  _globals['_GETSESSIONREQUEST']._serialized_start=656
+  _globals['_GETSESSIONREQUEST']._serialized_end=695
+  _globals['_CLOSESESSIONREQUEST']._serialized_start=697
+  _globals['_CLOSESESSIONREQUEST']._serialized_end=738
+  _globals['_CLOSESESSIONRESPONSE']._serialized_start=740
+  _globals['_CLOSESESSIONRESPONSE']._serialized_end=762
+  _globals['_SESSIONINFO']._serialized_start=765
+  _globals['_SESSIONINFO']._serialized_end=1174
+  _globals['_SPACE']._serialized_start=1176
+  _globals['_SPACE']._serialized_end=1280
+  _globals['_NAMEDNUMBER']._serialized_start=1282
+  _globals['_NAMEDNUMBER']._serialized_end=1324
+  _globals['_SCORE']._serialized_start=1326
+  _globals['_SCORE']._serialized_end=1378
+  _globals['_CONTROLREQUEST']._serialized_start=1381
+  _globals['_CONTROLREQUEST']._serialized_end=1552
+  _globals['_ATTACHREQUEST']._serialized_start=1554
+  _globals['_ATTACHREQUEST']._serialized_end=1623
+  _globals['_RESETREQUEST']._serialized_start=1625
+  _globals['_RESETREQUEST']._serialized_end=1726
+  _globals['_STEPREQUEST']._serialized_start=1728
+  _globals['_STEPREQUEST']._serialized_end=1805
+  _globals['_CONTROLRESPONSE']._serialized_start=1808
+  _globals['_CONTROLRESPONSE']._serialized_end=1946
+  _globals['_ERROR']._serialized_start=1948
+  _globals['_ERROR']._serialized_end=1986
+  _globals['_ATTACHED']._serialized_start=1988
+  _globals['_ATTACHED']._serialized_end=2031
+  _globals['_STEP']._serialized_start=2034
+  _globals['_STEP']._serialized_end=2524
+  _globals['_STEP_DETAILSENTRY']._serialized_start=2460
+  _globals['_STEP_DETAILSENTRY']._serialized_end=2524
+  _globals['_BRIDGE']._serialized_start=2527
+  _globals['_BRIDGE']._serialized_end=2896
 # @@protoc_insertion_point(module_scope)

@@ -60,16 +60,27 @@ class TaskInfo(_message.Message):
     def __init__(self, name: _Optional[str] = ..., description: _Optional[str] = ..., settings_schema_json: _Optional[str] = ...) -> None: ...
 
 class OpenSessionRequest(_message.Message):
-    __slots__ = ("task", "settings_json", "worlds", "omit_details")
+    __slots__ = ("task", "settings_json", "worlds", "omit_details", "owner", "labels")
+    class LabelsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     TASK_FIELD_NUMBER: _ClassVar[int]
     SETTINGS_JSON_FIELD_NUMBER: _ClassVar[int]
     WORLDS_FIELD_NUMBER: _ClassVar[int]
     OMIT_DETAILS_FIELD_NUMBER: _ClassVar[int]
+    OWNER_FIELD_NUMBER: _ClassVar[int]
+    LABELS_FIELD_NUMBER: _ClassVar[int]
     task: str
     settings_json: str
     worlds: int
     omit_details: bool
-    def __init__(self, task: _Optional[str] = ..., settings_json: _Optional[str] = ..., worlds: _Optional[int] = ..., omit_details: _Optional[bool] = ...) -> None: ...
+    owner: str
+    labels: _containers.ScalarMap[str, str]
+    def __init__(self, task: _Optional[str] = ..., settings_json: _Optional[str] = ..., worlds: _Optional[int] = ..., omit_details: _Optional[bool] = ..., owner: _Optional[str] = ..., labels: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class GetSessionRequest(_message.Message):
     __slots__ = ("session_id",)

@@ -1,0 +1,3 @@
+from kspfly_agents.cli import main
+
+main()

@@ -1,0 +1,42 @@
+"""The `kspfly` command. Each command imports what it needs when run, so that --help is instant."""
+
+import logging
+import os
+import sys
+from pathlib import Path
+
+import typer
+
+from kspfly_agents.cli import evaluate, fly, serve, tasks, train
+
+app = typer.Typer(
+    help="Kerbal Space Program aircraft behind Gymnasium and PettingZoo.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("serve")(serve.serve)
+app.command("train")(train.train)
+app.command("eval")(evaluate.evaluate)
+app.command("fly")(fly.fly)
+app.command("tasks")(tasks.tasks)
+
+
+def main() -> None:
+    # Our matrices are small: threads in the maths libraries would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    sys.path.append(str(Path.cwd()))  # for a user's own module:callable
+    logging.basicConfig(format="%(message)s")
+    for package in ("kspfly", "kspfly_agents"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    try:
+        app()
+    except Exception as error:
+        from kspfly.errors import KspflyError
+
+        if not isinstance(error, KspflyError):
+            raise
+        sys.exit(f"error: {error}")

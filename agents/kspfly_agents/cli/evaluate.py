@@ -1,0 +1,49 @@
+"""`kspfly eval`."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from kspfly_agents.cli.options import (
+    AddressOption,
+    ConfigOption,
+    PolicyOption,
+    SetOption,
+    TaskArgument,
+    gather,
+    given,
+)
+
+
+def evaluate(
+    task: TaskArgument,
+    policy: PolicyOption = None,
+    episodes: Annotated[
+        int | None, typer.Option(metavar="N", help="Default 100, or one in the game.")
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="Of the first episode. Default 0.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    address: AddressOption = None,
+    config: ConfigOption = None,
+    assignments: SetOption = None,
+) -> None:
+    """Score a policy beside the scripted baselines, on the same flights."""
+    from kspfly import connect
+    from kspfly_agents.cli.display import print_comparison
+    from kspfly_agents.cli.pilots import choose_pilot
+    from kspfly_agents.comparison import EvaluationSettings, compare
+    from kspfly_agents.training.settings import split
+
+    chosen, sections = split(gather(config, assignments))
+    values = sections.get("evaluation", {}) | given(episodes=episodes, seed=seed)
+    evaluation = EvaluationSettings.parse(values, "Settings under 'evaluation'")
+    bridge = connect(address)
+    pilot, settings = choose_pilot(bridge, task, policy, chosen)
+    result = compare(bridge, task, settings, pilot, evaluation)
+    if as_json:
+        print(json.dumps(result.as_json()))
+    else:
+        print_comparison(result)

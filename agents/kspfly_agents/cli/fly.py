@@ -1,0 +1,68 @@
+"""`kspfly fly`."""
+
+import time
+from typing import Annotated
+
+import typer
+
+from kspfly_agents.cli.options import (
+    AddressOption,
+    ConfigOption,
+    PolicyOption,
+    SetOption,
+    TaskArgument,
+    gather,
+)
+from kspfly_agents.cli.serving import on_stop_signal
+
+SIMULATOR_SPEED = 30.0  # times real time: ten minutes take twenty seconds, and can be followed
+
+
+def fly(
+    task: TaskArgument,
+    policy: PolicyOption = None,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="Of the start. By default a new one each time.")
+    ] = None,
+    speed: Annotated[
+        float | None,
+        typer.Option(min=0.01, metavar="X", help="At most X times real time. Simulator: 30."),
+    ] = None,
+    reset: Annotated[
+        bool, typer.Option("--reset", help="In the game, begin at the task's start, not as it is.")
+    ] = False,
+    address: AddressOption = None,
+    config: ConfigOption = None,
+    assignments: SetOption = None,
+) -> None:
+    """Fly once, with a live readout. In the game it takes over the flight, in real time."""
+    from kspfly import connect
+    from kspfly.session.interface import SessionRequest
+    from kspfly_agents import evaluation
+    from kspfly_agents.cli.display import Readout
+    from kspfly_agents.cli.pilots import choose_pilot
+    from kspfly_agents.training.settings import split
+
+    bridge = connect(address)
+    in_game = bridge.describe().backend != "sim"
+    pilot, settings = choose_pilot(bridge, task, policy, split(gather(config, assignments))[0])
+    if in_game:
+        settings.setdefault("realtime", speed is None)
+    elif speed is None:
+        speed = SIMULATOR_SPEED
+    options = {"engage": True} if in_game and not reset else {}
+    labels = {"purpose": "flight", "policy": evaluation.name_of(pilot)}
+    stops: list[bool] = []
+    with (
+        bridge.open(SessionRequest(task, settings, labels=labels)) as session,
+        on_stop_signal(lambda: stops.append(True)),
+        Readout(session.info, evaluation.name_of(pilot)) as readout,
+    ):
+        due = time.monotonic()
+        for step in evaluation.fly(session, pilot, seed, options):
+            readout.show(step)
+            if stops:
+                break
+            if speed:
+                due = max(due + step.dt[0] / speed, time.monotonic() - 0.1)
+                time.sleep(max(due - time.monotonic(), 0.0))

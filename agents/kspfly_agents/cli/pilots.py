@@ -1,0 +1,32 @@
+"""What `eval` and `fly` share: choosing who flies, and under which settings."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from kspfly.errors import InputError, suggest
+from kspfly.session.interface import Bridge, SessionRequest
+from kspfly_agents.comparison import settings_for
+from kspfly_agents.evaluation import Pilot
+from kspfly_agents.policies.loading import PRETRAINED, find_policy, is_bare_name
+
+
+def choose_pilot(
+    bridge: Bridge, task: str, reference: str | None, chosen: Mapping[str, Any]
+) -> tuple[Pilot, dict[str, Any]]:
+    """The pilot that `--policy` means, and the task settings to fly it under."""
+    if reference is None and task in PRETRAINED:
+        reference = task
+    if reference is not None and not is_bare_name(reference):
+        policy = find_policy(reference)
+        return policy, settings_for(policy, bridge.describe(), chosen)
+
+    with bridge.open(SessionRequest(task, chosen)) as session:
+        scripted = session.info.spec.pilots
+    if reference is None and not scripted:
+        raise InputError(f"'{task}' has no pretrained policy or scripted pilot. Give --policy.")
+    if reference is not None and reference not in scripted:
+        raise InputError(
+            f"There is no policy or run folder '{reference}'. "
+            f"{suggest(reference, [*scripted, *PRETRAINED])}"
+        )
+    return reference or scripted[0], dict(chosen)

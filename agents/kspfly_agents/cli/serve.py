@@ -1,0 +1,33 @@
+"""`kspfly serve`."""
+
+from contextlib import ExitStack
+from typing import Annotated
+
+import typer
+
+from kspfly_agents.cli.options import ConfigOption, SetOption, gather, given
+from kspfly_agents.cli.serving import serve_until_stopped
+
+
+def serve(
+    backend: Annotated[
+        str | None, typer.Option(metavar="sim|ksp", help="The simulator (default) or the game.")
+    ] = None,
+    listen: Annotated[
+        str | None,
+        typer.Option(metavar="HOST:PORT", help="Default 127.0.0.1:50051; port 0 picks a free one."),
+    ] = None,
+    krpc: Annotated[
+        str | None,
+        typer.Option(metavar="HOST:PORT", help="The game's kRPC server. Default 127.0.0.1:50000."),
+    ] = None,
+    config: ConfigOption = None,
+    assignments: SetOption = None,
+) -> None:
+    """Run the bridge."""
+    from kspfly.serving import ServeSettings, start_bridge
+
+    values = gather(config, assignments) | given(backend=backend, listen=listen, krpc=krpc)
+    with ExitStack() as cleanup:
+        server = start_bridge(ServeSettings.parse(values, "Settings of the bridge"), cleanup)
+        serve_until_stopped(server.address)

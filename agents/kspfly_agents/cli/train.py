@@ -1,0 +1,91 @@
+"""`kspfly train`."""
+
+import shlex
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kspfly_agents.cli.options import (
+    AddressOption,
+    ConfigOption,
+    SetOption,
+    gather,
+    given,
+)
+from kspfly_agents.cli.serving import on_stop_signal
+
+INTERRUPTED = 130
+
+
+def train(
+    task: Annotated[str | None, typer.Argument(help="A task's name.")] = None,
+    agent: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The learner. By default the task's own.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Default 0.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The run folder. By default under runs/.")
+    ] = None,
+    resume: Annotated[Path | None, typer.Option(metavar="DIR", help="Go on with this run.")] = None,
+    policy: Annotated[
+        str | None, typer.Option(metavar="P", help="Start from this run folder or pretrained name.")
+    ] = None,
+    hours: Annotated[
+        float | None,
+        typer.Option(metavar="H", help="Finish within this time, evaluation included."),
+    ] = None,
+    address: AddressOption = None,
+    config: ConfigOption = None,
+    assignments: SetOption = None,
+) -> None:
+    """Train a policy, evaluate it, and leave a run folder. Ctrl-C saves."""
+    from kspfly import InputError, connect
+    from kspfly.settings import merge
+
+    values = merge(
+        gather(config, assignments), {"training": given(hours=hours)} if hours is not None else {}
+    )
+    if resume and (policy or (out and out.resolve() != resume.resolve())):
+        raise InputError("--resume goes on in the run's own folder. Leave --out and --policy out.")
+    if task is None and resume is None:
+        raise InputError("Name a task, as in 'kspfly train cruise'.")
+    bridge = connect(address)
+    offer = bridge.describe()
+
+    from kspfly_agents.cli.display import TrainingBar, print_comparison, say
+    from kspfly_agents.training.folder import RunFolder
+    from kspfly_agents.training.plan import plan_new_run, plan_resumed_run
+    from kspfly_agents.training.trainer import Trainer
+
+    if resume:
+        folder = RunFolder(resume)
+        earlier = folder.read_settings()
+        run = plan_resumed_run(offer, earlier, values, task=task, learner=agent, seed=seed)
+    else:
+        folder = RunFolder.fresh(out, str(task))
+        command = shlex.join(["kspfly", *sys.argv[1:]])
+        run = plan_new_run(
+            offer, str(task), values, learner=agent, seed=seed or 0, policy=policy, command=command
+        )
+
+    with closing(Trainer(bridge, run, folder)) as trainer, folder:
+        if not resume:
+            folder.check_unused()  # again, now that nobody else can take it
+        if trainer.progress.share >= 1:
+            say(
+                f"This run has had its {run.training.steps:,} steps: raise training.steps for more."
+            )
+        say(f"Training {run.learner} on {run.task} ({run.backend}) in {folder.path}")
+        with on_stop_signal(trainer.ask_to_stop), TrainingBar() as bar:
+            finished = trainer.train(bar.show)
+        if not finished:
+            through = f" --address {address}" if address else ""
+            say(f"Saved. To go on: kspfly train {run.task} --resume {folder.path}{through}")
+            raise typer.Exit(INTERRUPTED)
+        say("Evaluating on unseen seeds")
+        print_comparison(trainer.evaluate())
+    say(f"Learning curve: {folder.curve_file}")
+    say(f"To fly it: kspfly fly {run.task} --policy {folder.path}")

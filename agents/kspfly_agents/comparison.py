@@ -1,0 +1,69 @@
+"""A policy's scores beside the scripted baselines', on the same flights."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import Field
+
+from kspfly.flight.backend import SIMULATOR_ONLY
+from kspfly.session.interface import Bridge, BridgeInfo, SessionInfo, SessionRequest
+from kspfly.settings import Settings, merge
+from kspfly_agents.evaluation import FIRST_RESERVED_SEED, Figures, Pilot, evaluate, name_of
+
+MAX_BATCH = 1024  # worlds
+
+
+class EvaluationSettings(Settings):
+    episodes: int | None = Field(None, ge=1, le=1_000_000)
+    """By default 100 on the simulator, and one in the game."""
+    seed: int = Field(0, ge=0, le=FIRST_RESERVED_SEED // 2)
+    """Episode i flies under `seed + i`. Training never uses such seeds."""
+
+    def episodes_on(self, bridge: BridgeInfo) -> int:
+        return self.episodes or (100 if bridge.max_worlds > 1 else 1)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    session: SessionInfo
+    policy: str
+    seed: int
+    settings: Mapping[str, Any]  # of the task, where not default
+    figures: Figures
+    baselines: Mapping[str, Figures] = field(default_factory=dict)
+
+    def as_json(self) -> dict[str, Any]:
+        about = {"task": self.session.task, "backend": self.session.backend, "policy": self.policy}
+        rest = {"settings": self.settings, "baselines": self.baselines}
+        return {**about, "seed": self.seed, **self.figures, **rest}
+
+
+def settings_for(pilot: Pilot, bridge: BridgeInfo, chosen: Mapping[str, Any]) -> dict[str, Any]:
+    """The task settings that a policy was trained under, unless others are `chosen`."""
+    trained = {} if isinstance(pilot, str) else dict(pilot.task_settings)
+    if bridge.backend != "sim":
+        trained = {key: value for key, value in trained.items() if key not in SIMULATOR_ONLY}
+    return merge(trained, chosen)
+
+
+def compare(
+    bridge: Bridge,
+    task: str,
+    settings: Mapping[str, Any],
+    pilot: Pilot,
+    evaluation: EvaluationSettings,
+) -> Comparison:
+    offer = bridge.describe()
+    episodes = evaluation.episodes_on(offer)
+    alone = not isinstance(pilot, str) and pilot.one_world_at_a_time
+    worlds = 1 if alone else min(episodes, offer.max_worlds, MAX_BATCH)
+
+    def score(flyer: Pilot) -> tuple[SessionInfo, Figures]:
+        labels = {"purpose": "evaluation", "policy": name_of(flyer)}
+        with bridge.open(SessionRequest(task, settings, worlds, labels=labels)) as session:
+            return session.info, evaluate(session, flyer, episodes, evaluation.seed)
+
+    info, figures = score(pilot)
+    baselines = {name: score(name)[1] for name in info.spec.pilots if name != pilot}
+    return Comparison(info, name_of(pilot), evaluation.seed, settings, figures, baselines)

@@ -1,0 +1,13 @@
+"""Which learners exist, by the name that `--agent` takes."""
+
+from kspfly.errors import InputError, suggest
+from kspfly_agents.dqn.learner import DqnLearner
+from kspfly_agents.learner import Learner
+
+LEARNERS: dict[str, type[Learner]] = {"dqn": DqnLearner}
+
+
+def find_learner(name: str) -> type[Learner]:
+    if name not in LEARNERS:
+        raise InputError(f"There is no learning agent '{name}'. {suggest(name, LEARNERS)}")
+    return LEARNERS[name]

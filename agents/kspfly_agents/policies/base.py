@@ -1,0 +1,69 @@
+"""The interface of every policy."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kspfly.arrays import Array
+from kspfly.errors import InputError
+from kspfly.session.interface import SessionInfo
+
+
+class Policy(ABC):
+    name: str
+    task_settings: Mapping[str, Any] = {}  # those that it was trained under, where not default
+    one_world_at_a_time = False
+
+    def __call__(self, observation: ArrayLike | Mapping[str, ArrayLike]) -> Any:
+        """The action for one observation, for a batch, or for a team's dictionary of them."""
+        if isinstance(observation, Mapping):
+            if not observation:
+                return {}
+            return dict(zip(observation, self.act(_numbers([*observation.values()])), strict=True))
+        actions = self.act(_numbers(observation))
+        return actions.item() if actions.ndim == 0 else actions
+
+    @abstractmethod
+    def act(self, observations: Array) -> Array:
+        """(..., observation) to (..., *action)."""
+
+    def reset(self) -> None:  # noqa: B027 - most policies remember nothing
+        """Call between episodes."""
+
+    def check_fits(self, session: SessionInfo) -> None:  # noqa: B027
+        """Raise InputError if this policy was made for something else."""
+
+
+def _numbers(observation: Any) -> Array:
+    try:
+        array = np.asarray(observation, float)
+    except (TypeError, ValueError):
+        array = np.empty(())
+    if array.ndim == 0:
+        raise InputError(
+            f"A policy takes an array of numbers, not {observation!r:.60}. If this came from "
+            "env.reset(), pass only the first of its two results."
+        )
+    return array
+
+
+class UserPolicy(Policy):
+    """A user's callable, which is given one agent's observation at a time."""
+
+    def __init__(self, name: str, function: Callable[[Array], ArrayLike]) -> None:
+        self.name = name
+        self._function = function
+        # One that can be reset has a memory, which worlds must not share.
+        self.one_world_at_a_time = hasattr(function, "reset")
+
+    def act(self, observations: Array) -> Array:
+        rows = observations.reshape(-1, observations.shape[-1])
+        actions = np.array([self._function(row.copy()) for row in rows])
+        return actions.reshape(observations.shape[:-1] + actions.shape[1:])
+
+    def reset(self) -> None:
+        if hasattr(self._function, "reset"):
+            self._function.reset()

@@ -1,0 +1,80 @@
+"""Policies that a learner made, and their file: weights and a card, in safetensors."""
+
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+import torch
+
+from kspfly.arrays import Array
+from kspfly.errors import InputError
+from kspfly.session.interface import SessionInfo
+from kspfly.settings import Settings
+from kspfly.tasks.spec import Layout
+from kspfly_agents.learner import Actor
+from kspfly_agents.learners import find_learner
+from kspfly_agents.policies.base import Policy
+from kspfly_agents.storage import read_tensors, write_tensors
+
+KIND = "kspfly.policy"
+
+
+class PolicyCard(Settings):
+    """What a policy is for, and where it came from."""
+
+    format: Literal[1] = 1
+    agent: str
+    task: str
+    layout: Layout
+    network: dict[str, Any]
+    task_settings: dict[str, Any]
+    steps: int
+    command: str
+    kspfly_version: str
+
+
+class LearnedPolicy(Policy):
+    def __init__(self, name: str, card: PolicyCard, actor: Actor) -> None:
+        self.name = name
+        self.card = card
+        self.actor = actor
+        self.task_settings = card.task_settings
+
+    @classmethod
+    def load(cls, path: Path, name: str) -> Self:
+        tensors, header = read_tensors(path, KIND)
+        card = PolicyCard.parse(header, str(path))
+        actor = find_learner(card.agent).make_actor(card.layout, card.network)
+        try:
+            actor.load_state_dict(tensors)
+        except RuntimeError:
+            raise InputError(f"{path} is damaged: its weights do not fit its card.") from None
+        if not all(tensor.isfinite().all() for tensor in tensors.values()):
+            raise InputError(f"{path} is damaged: some of its weights are not finite.")
+        return cls(name, card, actor)
+
+    def save(self, path: Path) -> None:
+        write_tensors(path, KIND, self.actor.state_dict(), self.card.model_dump(mode="json"))
+
+    def act(self, observations: Array) -> Array:
+        size = len(self.card.layout.observation)
+        if observations.shape[-1] != size:
+            raise InputError(
+                f"The policy '{self.name}' takes the {size} inputs of '{self.card.task}', but "
+                f"was given {observations.shape[-1]}. Use it with that task."
+            )
+        if not np.isfinite(observations).all():
+            raise InputError("An observation is NaN or infinite. Check what made it.")
+        return self.actor.act(torch.tensor(observations, dtype=torch.float32)).numpy()
+
+    def check_fits(self, session: SessionInfo) -> None:
+        if session.task != self.card.task:
+            raise InputError(
+                f"The policy '{self.name}' is for '{self.card.task}', not '{session.task}'. "
+                f"Use it with that task, or train one with 'kspfly train {session.task}'."
+            )
+        if difference := self.card.layout.difference(session.spec.layout):
+            raise InputError(
+                f"The policy '{self.name}' does not fit these settings: {difference}. Use the "
+                "settings that it was trained with, or train another."
+            )

@@ -1,0 +1,48 @@
+"""Finds the policy that a user's reference means."""
+
+import re
+from pathlib import Path
+
+from kspfly.errors import InputError, suggest
+from kspfly.tasks.registry import import_reference
+from kspfly_agents.policies.base import Policy, UserPolicy
+
+POLICY_FILE = "policy.safetensors"
+PRETRAINED = {
+    path.stem: path for path in (Path(__file__).parents[1] / "pretrained").glob("*.safetensors")
+}
+
+
+def find_policy(reference: str) -> Policy:
+    path = Path(reference).expanduser()
+    if (path / POLICY_FILE).is_file():
+        path /= POLICY_FILE
+    elif reference in PRETRAINED:
+        path = PRETRAINED[reference]
+    elif path.is_dir():
+        raise InputError(f"{path} has no {POLICY_FILE}. Give a folder that 'kspfly train' made.")
+    elif not path.is_file():
+        return _user_policy(reference)
+
+    from kspfly_agents.policies.learned import LearnedPolicy
+
+    return LearnedPolicy.load(path, reference)
+
+
+def is_bare_name(reference: str) -> bool:
+    """Whether only a task could know this name, as one of its scripted pilots."""
+    plain = re.fullmatch(r"[\w-]+", reference) is not None
+    return plain and reference not in PRETRAINED and not Path(reference).exists()
+
+
+def _user_policy(reference: str) -> Policy:
+    if not re.fullmatch(r"[\w.]+:\w+", reference):
+        raise InputError(
+            f"There is no policy '{reference}'. Give a run folder, module:callable, or the name "
+            f"of a pretrained one. {suggest(reference, PRETRAINED)}"
+        )
+    found = import_reference(reference)
+    function = found() if isinstance(found, type) else found
+    if not callable(function):
+        raise InputError(f"'{reference}' must be callable: it turns an observation into an action.")
+    return UserPolicy(reference, function)

@@ -1,0 +1,58 @@
+"""Files that are either whole or absent, whenever the process dies."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import safetensors
+import safetensors.torch
+from torch import Tensor
+
+from kspfly.errors import InputError, KspflyError
+
+FORMAT = 1  # of every file in a run folder
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    draft = path.with_name(f".{path.name}.part")
+    try:
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        draft.unlink(missing_ok=True)
+        raise KspflyError(
+            f"Cannot write {path}: {error.strerror}. Its last version is untouched; free some "
+            "space or fix the folder, then use --resume."
+        ) from None
+
+
+def check_format(header: Mapping[str, Any], path: Path) -> None:
+    version = header.get("format")
+    if isinstance(version, int) and version > FORMAT:
+        raise InputError(f"{path} has format {version}, from a newer kspfly. Upgrade to open it.")
+
+
+def write_tensors(
+    path: Path, kind: str, tensors: Mapping[str, Tensor], header: Mapping[str, Any]
+) -> None:
+    write_whole(path, safetensors.torch.save(dict(tensors), {kind: json.dumps(header)}))
+
+
+def read_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            header = dict(json.loads((file.metadata() or {})[kind]))
+            # Copied, because Windows cannot replace a file that is still mapped.
+            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+    except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError):
+        raise InputError(
+            f"{path} is damaged, or is not a {kind.replace('.', ' ')}. Copy it again from where "
+            "'kspfly train' wrote it."
+        ) from None
+    check_format(header, path)
+    return tensors, header

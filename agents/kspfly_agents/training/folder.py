@@ -1,0 +1,86 @@
+"""A run folder: where each file is, and who may write there."""
+
+import itertools
+import json
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import filelock
+import yaml
+
+from kspfly.errors import InputError, StateError
+from kspfly.settings import read_yaml
+from kspfly_agents.policies.loading import POLICY_FILE
+from kspfly_agents.storage import check_format, write_whole
+from kspfly_agents.training.settings import RunSettings
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.settings_file = path / "settings.yaml"
+        self.policy_file = path / POLICY_FILE
+        self.checkpoint_file = path / "checkpoint.safetensors"
+        self.curve_file = path / "learning_curve.png"
+        self.evaluation_file = path / "evaluation.json"
+        self.tensorboard_folder = path / "tensorboard"
+        self._lock = filelock.FileLock(path / ".lock")
+
+    @classmethod
+    def fresh(cls, out: Path | None, task: str) -> Self:
+        """A place for a new run. Nothing is made until it is entered."""
+        if out is None:
+            stem = f"{task}-{time.strftime('%Y%m%d-%H%M%S')}"
+            names = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
+            out = next(path for name in names if not (path := Path("runs", name)).exists())
+        folder = cls(out)
+        folder.check_unused()
+        return folder
+
+    def check_unused(self) -> None:
+        if self.settings_file.exists():
+            raise InputError(
+                f"{self.path} already holds a run. Go on with it by --resume {self.path}, or "
+                "choose another --out."
+            )
+        if self.path.exists() and (
+            not self.path.is_dir() or any(file.name[0] != "." for file in self.path.iterdir())
+        ):
+            raise InputError(f"{self.path} is not an empty folder. Choose another --out.")
+
+    def __enter__(self) -> Self:
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            self._lock.acquire(blocking=False)
+        except filelock.Timeout:
+            raise StateError(
+                f"Another process is training in {self.path}. Stop it first."
+            ) from None
+        except OSError as error:
+            raise InputError(
+                f"Cannot write in {self.path}: {error.strerror}. Choose another folder."
+            ) from None
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+    def read_settings(self) -> RunSettings:
+        if not self.settings_file.is_file():
+            raise InputError(
+                f"{self.path} has no {self.settings_file.name}, so there is no run to resume. "
+                "Give a folder that 'kspfly train' made."
+            )
+        values = read_yaml(self.settings_file)
+        check_format(values, self.settings_file)
+        return RunSettings.parse(values, str(self.settings_file))
+
+    def write_settings(self, settings: RunSettings) -> None:
+        values = settings.model_dump(mode="json")
+        text = yaml.safe_dump(values, sort_keys=False, allow_unicode=True, default_flow_style=None)
+        write_whole(self.settings_file, text.encode())
+
+    def write_evaluation(self, figures: Mapping[str, Any]) -> None:
+        write_whole(self.evaluation_file, json.dumps(figures, indent=2).encode())

@@ -1,0 +1,71 @@
+"""Working out a run's settings from recipes, a policy, an earlier run and the user's choices."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from kspfly.errors import InputError
+from kspfly.session.interface import BridgeInfo
+from kspfly.settings import merge
+from kspfly_agents.comparison import settings_for
+from kspfly_agents.learners import find_learner
+from kspfly_agents.policies.learned import LearnedPolicy
+from kspfly_agents.policies.loading import find_policy
+from kspfly_agents.training.recipes import default_learner, recipe_for
+from kspfly_agents.training.settings import RunSettings, with_choices
+
+
+def learned_policy(reference: str) -> LearnedPolicy:
+    policy = find_policy(reference)
+    if not isinstance(policy, LearnedPolicy):
+        raise InputError(
+            f"'{reference}' has no weights to start from. Give a run folder or a name."
+        )
+    return policy
+
+
+def plan_new_run(
+    bridge: BridgeInfo,
+    task: str,
+    values: Mapping[str, Any],
+    *,
+    learner: str | None = None,
+    seed: int = 0,
+    policy: str | None = None,
+    command: str = "",
+) -> RunSettings:
+    inherited: dict[str, Any] = {}
+    if policy is not None:
+        start = learned_policy(policy)
+        if learner not in (None, start.card.agent):
+            raise InputError(f"'{policy}' was made by {start.card.agent}. Leave --agent out.")
+        learner = start.card.agent
+        inherited = {**settings_for(start, bridge, {}), "agent": {"network": start.card.network}}
+    learner = learner or default_learner(task)
+    about = {"task": task, "learner": learner, "backend": bridge.backend, "seed": seed}
+    recipe = recipe_for(task, learner, bridge.backend, fine_tuning=policy is not None)
+    below = {**recipe, **about, "started_from": policy, "command": command}
+    return _checked(with_choices(below, merge(inherited, values)))
+
+
+def plan_resumed_run(
+    bridge: BridgeInfo, earlier: RunSettings, values: Mapping[str, Any], **repeated: object
+) -> RunSettings:
+    """`repeated` holds what the user said again of `task`, `learner` and `seed`."""
+    for name, value in repeated.items():
+        if value is not None and value != getattr(earlier, name):
+            raise InputError(
+                f"This run's {name} is {getattr(earlier, name)!r}, and cannot become {value!r}. "
+                "Resume it as it is, or start a new run."
+            )
+    if bridge.backend != earlier.backend:
+        raise InputError(
+            f"This run is on the {earlier.backend} backend, not {bridge.backend}. Give its bridge "
+            "with --address, or start a new run from its policy with --policy."
+        )
+    return _checked(with_choices(earlier.model_dump(mode="json"), values))
+
+
+def _checked(fields: Mapping[str, Any]) -> RunSettings:
+    run = RunSettings.parse(fields, "Settings")
+    agent = find_learner(run.learner).settings_type.parse(run.agent, "Settings under 'agent'")
+    return run.model_copy(update={"agent": agent.model_dump(mode="json")})

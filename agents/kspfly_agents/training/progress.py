@@ -1,0 +1,17 @@
+"""How far a run has come."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass
+class Progress:
+    steps: int = 0
+    share: float = 0.0  # of the run, by steps or by time, whichever is further
+    episodes: int = 0
+    flight_seconds: float = 0.0  # in training episodes, over all worlds
+    wall_seconds: float = 0.0
+    sessions: int = 0  # opened so far; each has its own seeds
+    best_return: float | None = None  # in validation
+    best_under: dict[str, Any] = field(default_factory=dict)  # what that figure depends on
+    history: list[dict[str, float]] = field(default_factory=list)  # each row has "steps"

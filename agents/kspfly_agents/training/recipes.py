@@ -1,0 +1,109 @@
+"""Where training a task differs from the settings classes' defaults."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from kspfly.settings import merge
+
+Values = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    everywhere: Values = field(default_factory=dict)
+    simulator: Values = field(default_factory=dict)
+    game: Values = field(default_factory=dict)
+
+
+# The game gives ten steps a second, so each is replayed far more often and none is forgotten.
+_SCARCE_STEPS = {
+    "dqn": {
+        "agent": {"steps_per_update": 4, "warmup_steps": 1000, "replay_size": 500_000},
+        "training": {"steps": 150_000, "validation_episodes": 1, "validation_seconds": 90},
+    },
+}
+
+_FINE_TUNING = {
+    "dqn": {
+        "agent": {
+            "exploration": 0.03,
+            "final_exploration": 0.02,
+            "learning_rate": 5e-5,
+            "final_learning_rate": 2e-5,
+        },
+    },
+}
+
+# The first learner of a task is its default.
+_RECIPES: dict[str, dict[str, Recipe]] = {
+    "cruise": {
+        "dqn": Recipe(
+            everywhere={"training": {"episode_seconds": 60}},
+            # Harder than the task, so that the policy has room to spare, and suits the game.
+            simulator={
+                "training": {
+                    "task": {
+                        "start": {
+                            "altitude": [-350, 350],
+                            "mach": [-0.15, 0.05],
+                            "heading": [-25, 25],
+                            "bank": [-25, 25],
+                        },
+                        "variation": {
+                            "spread": 0.2,
+                            "stick_bias": 0.003,
+                            "delay_ticks": [0, 6],
+                            "extra_ticks": [0, 2],
+                        },
+                    }
+                }
+            },
+        ),
+    },
+    "cruise-paper": {
+        # The published agent: a 4-8-9 tanh network and plain Q-learning, kept as it ends.
+        "dqn": Recipe(
+            everywhere={
+                "agent": {
+                    "network": {
+                        "hidden": [8],
+                        "activation": "tanh",
+                        "squash_inputs": True,
+                        "dueling": False,
+                    },
+                    "double": False,
+                    "n_steps": 1,
+                    "gap": 0,
+                    "exploration": 1.0,
+                },
+                "training": {
+                    "steps": 1_800_000,
+                    "validations": 0,
+                    "changes": [
+                        {
+                            "at": 0.5,
+                            "task": {
+                                "weights": {"pitch": 10, "roll": 2.5, "altitude": 20, "speed": 2}
+                            },
+                        }
+                    ],
+                },
+            }
+        ),
+    },
+}
+
+
+def default_learner(task: str) -> str:
+    return next(iter(_RECIPES.get(task, {})), "dqn")
+
+
+def recipe_for(task: str, learner: str, backend: str, fine_tuning: bool) -> Values:
+    recipe = _RECIPES.get(task, {}).get(learner, Recipe())
+    in_game = backend != "sim"
+    return merge(
+        _SCARCE_STEPS.get(learner, {}) if in_game else {},
+        recipe.everywhere,
+        recipe.game if in_game else recipe.simulator,
+        _FINE_TUNING.get(learner, {}) if fine_tuning else {},
+    )

@@ -1,0 +1,95 @@
+"""A run's settings, and how layers of them combine."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from pydantic import Field
+
+from kspfly.errors import InputError
+from kspfly.settings import Settings, merge
+from kspfly_agents.comparison import EvaluationSettings
+
+SECTIONS = ("agent", "training", "evaluation")  # every other key is a setting of the task
+
+
+class Change(Settings):
+    at: float = Field(gt=0, lt=1)
+    """The share of training after which it applies."""
+    task: dict[str, Any]
+
+
+class TrainingSettings(Settings):
+    steps: int = Field(4_000_000, ge=1)
+    """Transitions to learn from, over all worlds."""
+    hours: float | None = Field(None, gt=0)
+    """A bound on the wall time of this command, its evaluation included."""
+    worlds: int = Field(256, ge=1)
+    """Flown at once, as far as the bridge has them."""
+    episode_seconds: float | None = Field(None, gt=0)
+    """Training episodes are cut this short, so that the learner sees more starts."""
+    task: dict[str, Any] = Field({})
+    """Task settings for training and validation, but not for the final evaluation."""
+    changes: list[Change] = Field([])
+    """Task settings that change part of the way through, such as the reward's weights."""
+    validations: int = Field(8, ge=0, le=1000)
+    """How often the policy is tried on seeds kept for that; the best is kept. 0 keeps the last."""
+    validation_episodes: int = Field(64, ge=1)
+    validation_seconds: float = Field(120.0, gt=0)
+    save_seconds: float = Field(45.0, gt=0)
+    """Wall time between checkpoints."""
+    patience_seconds: float = Field(3600.0, ge=0)
+    """How long to wait for a bridge or a game that has gone."""
+    threads: int = Field(1, ge=1, le=256)
+    """Torch's threads. Networks this small gain little from more."""
+
+
+class RunSettings(Settings):
+    """The content of a run folder's settings.yaml."""
+
+    format: Literal[1] = 1
+    task: str
+    learner: str
+    backend: str
+    seed: int = Field(0, ge=0, lt=2**32)
+    started_from: str | None = None
+    command: str = ""
+    chosen: dict[str, Any] = Field({})
+    """The task settings that the user gave."""
+    task_settings: dict[str, Any] = Field({})
+    """All of them."""
+    agent: dict[str, Any] = Field({})
+    training: TrainingSettings = TrainingSettings()
+    evaluation: EvaluationSettings = EvaluationSettings()
+
+
+def split(values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A user's settings as (the task's, the sections)."""
+    sections = {name: values[name] for name in SECTIONS if values.get(name) is not None}
+    for name, section in sections.items():
+        if not isinstance(section, Mapping):
+            raise InputError(f"'{name}' is a group of settings. Write {name}.KEY=VALUE.")
+    return {key: value for key, value in values.items() if key not in SECTIONS}, sections
+
+
+def with_choices(below: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of RunSettings in `below`, under a user's `values`.
+
+    A task setting that the user gives holds in training too, whatever `below` had for that.
+    """
+    chosen, sections = split(values)
+    fields = merge(below, {"chosen": chosen, "task_settings": chosen})
+    training = fields.setdefault("training", {})
+    training["task"] = _without(training.get("task", {}), chosen)
+    training["changes"] = [
+        {**change, "task": _without(change["task"], chosen)}
+        for change in training.get("changes", [])
+    ]
+    return merge(fields, sections)
+
+
+def _without(values: Mapping[str, Any], others: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        key: _without(value, others[key]) if key in others else value
+        for key, value in values.items()
+        if key not in others or (isinstance(value, Mapping) and isinstance(others[key], Mapping))
+    }
