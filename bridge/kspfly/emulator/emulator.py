@@ -1,0 +1,50 @@
+"""The emulator as its users hold it."""
+
+from typing import Any, Self
+
+from kspfly.addresses import Address
+from kspfly.emulator.faults import Faults
+from kspfly.emulator.game import Game
+from kspfly.emulator.saves import Saves
+from kspfly.emulator.server import Server
+from kspfly.emulator.settings import EmulatorSettings
+from kspfly.emulator.state import GameState, read_state
+from kspfly.sim.airframe import Airframe
+from kspfly.sim.definition import resolve_aircraft
+
+
+class Emulator:
+    """Serves on a thread of its own from the moment it is made until `stop`."""
+
+    def __init__(self, listen: str = "127.0.0.1:0", **settings: Any) -> None:
+        self.settings = EmulatorSettings.parse(settings, "The emulator's settings")
+        address = Address.parse(listen)
+        self._airframe = Airframe.build(resolve_aircraft(self.settings.aircraft))
+        self._saves = Saves(self.settings.saves)
+        self._server = self._start(address)
+        self.host, self.rpc_port = self._server.ports.address
+        self.stream_port = self.rpc_port + 1
+        self.address = str(self._server.ports.address)
+        self.faults = Faults(lambda: self._server)
+
+    def state(self) -> GameState:
+        """After a stop, this is how the game ended."""
+        server = self._server
+        return server.call(lambda: read_state(server)) if server.running else read_state(server)
+
+    def restart(self) -> None:
+        """Start the game again at the same address. Only its saves are kept."""
+        self.stop()
+        self._server = self._start(self._server.ports.address)
+
+    def stop(self) -> None:
+        self._server.stop()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def _start(self, address: Address) -> Server:
+        return Server(Game(self.settings, self._airframe, self._saves), address)

@@ -1,0 +1,165 @@
+"""What can go wrong in the game, and what its player may do. Each has happened on return."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Concatenate, ParamSpec
+
+from pydantic import Field, ValidationError, validate_call
+
+from kspfly.emulator.errors import CallError
+from kspfly.emulator.game import Game, Scene
+from kspfly.emulator.piloting import SteadyPlayer
+from kspfly.emulator.server import Server
+from kspfly.emulator.vessel import Vessel
+from kspfly.errors import InputError, StateError, suggest
+
+Arguments = ParamSpec("Arguments")
+Stick = Annotated[float, Field(ge=-1, le=1)]
+Lever = Annotated[float, Field(ge=0, le=1)]
+Seconds = Annotated[float, Field(ge=0, le=86_400)]
+
+
+def _in_game(
+    method: Callable[Concatenate["Faults", Arguments], None],
+) -> Callable[Concatenate["Faults", Arguments], None]:
+    """Check the arguments, and run the fault on the game's thread."""
+    checked = validate_call(method)
+
+    @wraps(method)
+    def run(self: "Faults", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
+        try:
+            self._server.call(lambda: checked(self, *args, **kwargs))
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise InputError(f"{method.__name__}: {problem['loc'][0]}: {problem['msg']}.") from None
+
+    return run
+
+
+class Faults:
+    def __init__(self, current_server: Callable[[], Server]) -> None:
+        self._current_server = current_server
+
+    @property
+    def _server(self) -> Server:
+        return self._current_server()
+
+    @property
+    def _game(self) -> Game:
+        return self._server.game
+
+    def die(self) -> None:
+        """The game ends: every connection closes, and nothing listens until a restart."""
+        self._server.stop()
+
+    @_in_game
+    def hang(self) -> None:
+        """Nothing is simulated, read or answered until `resume`. Connections stay open."""
+        self._server.hung = True
+
+    @_in_game
+    def resume(self) -> None:
+        self._server.hung = False
+
+    @_in_game
+    def drop_connections(self) -> None:
+        for client in self._server.clients:
+            client.close()
+
+    @_in_game
+    def quicksave(self) -> None:
+        """The player presses F5."""
+        self._game.saves.write("quicksave", self._game.snapshot())
+
+    @_in_game
+    def quickload(self) -> None:
+        """The player holds F9. With no quicksave, they go back to the opening flight."""
+        game = self._game
+        try:
+            game.load(game.read_save("quicksave"))
+        except CallError:
+            game.load(game.launch)
+        if holder := self._server.holder:
+            self._server.release(holder)
+
+    @_in_game
+    def player_pauses(self, paused: bool = True) -> None:
+        self._game.pause(paused)
+
+    @_in_game
+    def player_flies(
+        self, pitch: Stick = 0, roll: Stick = 0, yaw: Stick = 0, throttle: Lever | None = None
+    ) -> None:
+        """The player holds the stick here, on top of the trims. With no arguments, they let go."""
+        self._game.player = [pitch, roll, yaw]
+        if throttle is not None:
+            self._game.active.throttle = throttle
+
+    @_in_game
+    def player_flies_level(self) -> None:
+        """The player keeps the present altitude, heading and airspeed, until `player_flies`."""
+        self._game.player = SteadyPlayer(self._game.airframe, self._game.active.readings)
+
+    @_in_game
+    def player_sets_sas(self, on: bool = True) -> None:
+        self._game.active.switches["SAS"] = on
+
+    @_in_game
+    def destroy(self, vessel: int | str = 0) -> None:
+        """`vessel` is a name, or a place in the game's list."""
+        self._game.destroy(self._find(vessel))
+
+    @_in_game
+    def lose_part(self, vessel: int | str = 0, engine: bool = False) -> None:
+        """A part, or an engine, comes off and joins the list of vessels as debris."""
+        found = self._find(vessel)
+        first_engine = len(found.parts) - len(found.engines)
+        candidates = found.parts[first_engine:] if engine else found.parts[1:first_engine]
+        if not candidates:
+            raise StateError(f"'{found.name}' has no such part left. Load a save first.")
+        self._game.break_off(found, candidates[-1])
+
+    @_in_game
+    def auto_accept(self, on: bool) -> None:
+        """While it is off, a new client's handshake gets no answer."""
+        self._server.auto_accept = on
+
+    @_in_game
+    def pause_server_with_game(self, on: bool = True) -> None:
+        """While it is on, a paused game answers nobody; `player_pauses(False)` frees it."""
+        self._server.pauses_with_game = on
+
+    @_in_game
+    def other_mod(
+        self,
+        on: bool = True,
+        pitch: Stick = 0.1,
+        roll: Stick = 0,
+        yaw: Stick = 0,
+        hidden: bool = False,
+    ) -> None:
+        """Another mod holds the active vessel's stick. Unless `hidden`, kRPC reads it back."""
+        self._game.mod_sticks = [pitch, roll, yaw] if on else None
+        self._game.mod_hidden = hidden
+
+    @_in_game
+    def leave_flight(self, left: bool = True) -> None:
+        """The player goes to the space centre, or comes back. A load also comes back."""
+        game = self._game
+        if left:
+            game.paused, game.scene = False, Scene.SpaceCenter
+        elif game.scene != Scene.Flight:
+            game.load(game.snapshot())
+
+    @_in_game
+    def slow_loads(self, seconds: Seconds) -> None:
+        """Each later load takes this many real seconds more, whatever the speed."""
+        self._game.load_delay = seconds
+
+    def _find(self, which: int | str) -> Vessel:
+        vessels = self._game.vessels
+        for place, vessel in enumerate(vessels):
+            if which in (place, vessel.name):
+                return vessel
+        cure = suggest(str(which), [vessel.name for vessel in vessels])
+        raise InputError(f"There is no vessel {which!r}. {cure}")

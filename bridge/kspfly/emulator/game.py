@@ -1,0 +1,278 @@
+"""The game itself: its vessels, clock, pauses and loads. It knows nothing of sockets."""
+
+import math
+import random
+import time
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from kspfly.emulator import errors, unity
+from kspfly.emulator.errors import CallError
+from kspfly.emulator.piloting import SteadyPlayer
+from kspfly.emulator.saves import SavedGame, Saves
+from kspfly.emulator.settings import EmulatorSettings
+from kspfly.emulator.starts import opening
+from kspfly.emulator.vessel import G_SMOOTHING, Vessel
+from kspfly.flight.kerbin import TICK
+from kspfly.flight.telemetry import COLUMN
+from kspfly.sim.airframe import Airframe
+from kspfly.sim.fleet import Fleet
+
+# Ticks for which vessels stay packed.
+PACKED_AFTER_LOAD, PACKED_AFTER_LANDED_LOAD, PACKED_AFTER_MOVE = 25, 75, 10
+WARP_RAMP = 0.05  # change of the warp rate in each tick
+DELETION_ALTITUDE = 25_000.0  # m; about where the pressure is 1 kPa
+
+_CRASHED, _G_LOAD, _ALTITUDE = COLUMN["crashed"], COLUMN["g_load"], COLUMN["altitude"]
+
+
+class Scene(IntEnum):
+    SpaceCenter = 0
+    Flight = 1
+    TrackingStation = 2
+    EditorVAB = 3
+    EditorSPH = 4
+
+
+class Ranges(NamedTuple):
+    """m from the active vessel."""
+
+    load: float
+    unpack: float
+    pack: float
+    unload: float
+
+
+FLYING_RANGES = Ranges(2250.0, 2000.0, 25_000.0, 22_500.0)
+LANDED_RANGES = Ranges(2250.0, 200.0, 350.0, 2500.0)
+
+
+class Game:
+    def __init__(self, settings: EmulatorSettings, airframe: Airframe, saves: Saves) -> None:
+        self.settings, self.airframe, self.saves = settings, airframe, saves
+        self.version: str = settings.krpc_version
+        self.part_names = _part_names(airframe)
+        self._random = random.Random(settings.seed)
+        self.loads = self.teleports = self.ticks = 0
+
+        self.caller = b""  # the client whose call is running
+        self.input_clients: set[bytes] = set()
+        self.physics_ranges: dict[int, float] = {}  # m, by vessel; these outlast loads
+        self.infinite_fuel = False
+        self.player: list[float] | SteadyPlayer = [0.0, 0.0, 0.0]
+        self.mod_sticks: list[float] | None = None
+        self.mod_hidden = False
+        self.load_delay = 0.0  # real seconds added to each load
+
+        self._wanted: SavedGame | None = None  # the save that a load is bringing in
+        self.loaded_at: float | None = None  # the wall clock's time, once that load has begun
+        self.launch = opening(settings, airframe)
+        self._enter(self.launch)
+        for vessel in self.vessels:
+            vessel.unpack_wait = 0
+        self._follow_ranges()
+        for vessel in self.vessels:
+            vessel.reported = [vessel.throttle, *vessel.sticks]
+        self.paused = settings.paused
+
+    def _enter(self, saved: SavedGame) -> None:
+        self.scene, self.ut = Scene.Flight, saved.ut
+        self.paused, self.leak = False, 0  # `leak` is the ticks that a pause has yet to let by
+        self.warp_factor, self.warp_rate = 0, 1.0
+        self.input_clients.clear()
+        self._fleet = Fleet(self.airframe, len(saved.vessels))
+        rows = zip(saved.vessels, self._fleet.states, strict=True)
+        self._rows = [Vessel(self, vessel, state) for vessel, state in rows]
+        self._by_guid = {vessel.guid: vessel for vessel in self._rows}
+        self.active = self._rows[0]
+        self._fleet.set_controls(np.array([[v.throttle, *v.sticks] for v in saved.vessels]))
+        self._fleet.states["spool"] = [vessel.spool for vessel in saved.vessels]
+        self._controls = self._fleet.states["controls"].copy()
+        self.observe()
+        if isinstance(self.player, SteadyPlayer):
+            self.player = SteadyPlayer(self.airframe, self.active.readings)
+        for vessel in self._rows:
+            vessel.unpack_wait = PACKED_AFTER_LANDED_LOAD if vessel.grounded else PACKED_AFTER_LOAD
+            if vessel is not self.active:
+                vessel.unpack_wait += self._random.randint(0, self.settings.straggle_ticks)
+                vessel.loaded = self._distance(vessel) < self.ranges(vessel).load
+
+    @property
+    def vessels(self) -> list[Vessel]:
+        return [] if self.loaded_at is not None else list(self._by_guid.values())
+
+    @property
+    def loading(self) -> bool:
+        return self._wanted is not None
+
+    def vessel(self, guid: int) -> Vessel:
+        if self.loaded_at is None and (vessel := self._by_guid.get(guid)):
+            return vessel
+        if self.version < "0.7.0":
+            raise CallError(f"No such vessel {guid}", errors.ARGUMENT)
+        if self.loaded_at is not None:
+            raise CallError("The game is between states", errors.NOT_LOADED)
+        raise CallError(f"The vessel {guid} no longer exists", errors.DESTROYED)
+
+    def observe(self) -> None:
+        """Renew the readings, after a change that took no time."""
+        for vessel, readings in zip(self._rows, self._fleet.observe().values.tolist(), strict=True):
+            vessel.observed(readings)
+
+    def pause(self, paused: bool) -> None:
+        if paused != self.paused and self.scene == Scene.Flight:
+            self.paused = paused
+            self.leak = self._random.randint(*self.settings.leak_ticks) if paused else 0
+
+    def snapshot(self) -> SavedGame:
+        others = [v for v in self._by_guid.values() if v is not self.active and not v.debris]
+        vessels = tuple(vessel.saved() for vessel in (self.active, *others))
+        return SavedGame(aircraft=self.airframe.definition.name, ut=self.ut, vessels=vessels)
+
+    def read_save(self, name: str) -> SavedGame:
+        saved, definition = self.saves.read(name), self.airframe.definition
+        engines = {len(vessel.engines_lit) for vessel in saved.vessels}
+        if saved.aircraft != definition.name or engines != {len(definition.engines.positions)}:
+            raise CallError(f"Failed to load {name}: it holds another aircraft", errors.ARGUMENT)
+        return saved
+
+    def load(self, saved: SavedGame) -> None:
+        """The scene changes only after this update, so later calls still see the old one."""
+        self._wanted = saved
+
+    def teleport(self, pose: unity.Frame) -> None:
+        self.teleports += 1
+        self.active.move_to(pose)
+        self.active.grounded = False
+        self.pack_all()
+        self.observe()
+
+    def pack_all(self) -> None:
+        for vessel in self.vessels:
+            vessel.packed, vessel.unpack_wait = True, PACKED_AFTER_MOVE
+            vessel.state["rates"] = 0.0
+
+    def destroy(self, vessel: Vessel) -> None:
+        """The game never removes the active vessel: what is left of it goes on answering."""
+        vessel.destroy()
+        if vessel is not self.active:
+            self._by_guid.pop(vessel.guid, None)
+
+    def break_off(self, vessel: Vessel, part: int) -> None:
+        """The part becomes a vessel of its own, which stays where it came off."""
+        guid = 1 + max(other.guid for other in self._rows)
+        saved = vessel.saved().model_copy(update={"guid": guid, "name": f"{vessel.name} Debris"})
+        vessel.parts.remove(part)
+        vessel.apply_switches()
+        count = len(self._rows)
+        fleet = Fleet(self.airframe, count + 1)
+        fleet.replace(np.arange(count + 1) < count, self._fleet)
+        for other, state in zip(self._rows, fleet.states, strict=False):
+            other.state = state
+        debris = self._by_guid[guid] = Vessel(self, saved, fleet.states[count])
+        debris.destroy()
+        debris.debris, debris.parts = True, [part]
+        self._rows.append(debris)
+        self._fleet, self._controls = fleet, fleet.states["controls"].copy()
+        self.observe()
+
+    def forget_client(self, client: bytes) -> None:
+        last = self.input_clients == {client}
+        self.input_clients.discard(client)
+        for vessel in self._rows:
+            if last:
+                vessel.inputs.sticks = [0.0, 0.0, 0.0]
+            if vessel.autopilot_client == client:
+                vessel.autopilot_client = None
+
+    def ranges(self, vessel: Vessel) -> Ranges:
+        if far := self.physics_ranges.get(vessel.guid):
+            return Ranges(0.9 * far, 0.9 * far, far, far)
+        return LANDED_RANGES if vessel.grounded else FLYING_RANGES
+
+    def advance(self) -> int:
+        """Do what the game does between two server updates; returns how many ticks that took."""
+        ticks, self.leak = self.leak if self.paused else 1, 0
+        if self._wanted is not None:
+            self._go_on_loading(self._wanted)
+            return 0
+        if self.scene != Scene.Flight:
+            self.ut += TICK
+            return 1
+        for _ in range(ticks):
+            self._tick()
+        return ticks
+
+    def _go_on_loading(self, saved: SavedGame) -> None:
+        if self.loaded_at is None:
+            seconds = self.settings.load_seconds / self.settings.speed + self.load_delay
+            self.loaded_at, self.paused = time.perf_counter() + seconds, False
+        elif time.perf_counter() >= self.loaded_at:
+            self._wanted = self.loaded_at = None
+            self._enter(saved)
+            self.loads += 1
+
+    def _tick(self) -> None:
+        if (gap := self.warp_factor + 1 - self.warp_rate) != 0:
+            self.warp_rate += gap if abs(gap) < WARP_RAMP else math.copysign(WARP_RAMP, gap)
+        steps = round(self.warp_rate)
+        self.ticks += 1
+        self.ut += steps * TICK
+        if len(self._rows) > 1 or self.active.packed:
+            self._follow_ranges()
+        ticks = [0] * len(self._rows)
+        for row, vessel in enumerate(self._rows):
+            if vessel.simulated:
+                self._controls[row], ticks[row] = self._merged_controls(vessel), steps
+            elif not (vessel.destroyed or vessel.grounded):
+                vessel.coast(steps * TICK)
+        fuel = self._fleet.states["fuel"].copy() if self.infinite_fuel else None
+        telemetry = self._fleet.advance(self._controls, ticks).values.tolist()
+        if fuel is not None:
+            self._fleet.states["fuel"] = fuel
+        for vessel, readings in zip(self._rows, telemetry, strict=True):
+            if vessel.destroyed:
+                continue
+            vessel.observed(readings)
+            if readings[_CRASHED]:
+                self.destroy(vessel)
+            elif not vessel.packed:
+                vessel.g_force += G_SMOOTHING * (readings[_G_LOAD] - vessel.g_force)
+                vessel.grounded = readings[_ALTITUDE] < 100 and bool(vessel.state["on_ground"])
+
+    def _merged_controls(self, vessel: Vessel) -> list[float]:
+        if vessel is not self.active:
+            return vessel.fly_by_wire(None)
+        player = self.player
+        if isinstance(player, SteadyPlayer):
+            vessel.throttle, *sticks = player.controls(vessel.readings)
+            player = [stick - trim for stick, trim in zip(sticks, vessel.trims, strict=True)]
+        controls = vessel.fly_by_wire(player)
+        if self.mod_sticks is not None:
+            controls = [controls[0], *self.mod_sticks]
+            if not self.mod_hidden:
+                vessel.reported = controls
+        return controls
+
+    def _distance(self, vessel: Vessel) -> float:
+        return math.dist(vessel.state["position"].tolist(), self.active.state["position"].tolist())
+
+    def _follow_ranges(self) -> None:
+        for vessel in self.vessels:
+            ranges, distance = self.ranges(vessel), self._distance(vessel)
+            vessel.loaded = distance < (ranges.unload if vessel.loaded else ranges.load)
+            reach = ranges.unpack if vessel.packed else ranges.pack
+            vessel.unpack_wait = max(vessel.unpack_wait - 1, 0)
+            vessel.packed = vessel.unpack_wait > 0 or not vessel.loaded or distance > reach
+            in_air = not vessel.grounded and vessel["altitude"] < DELETION_ALTITUDE
+            if in_air and vessel.packed and distance > ranges.pack:
+                self.destroy(vessel)
+
+
+def _part_names(airframe: Airframe) -> list[str]:
+    definition = airframe.definition
+    parts = [*definition.bodies, *definition.surfaces]
+    names = [part.name for part in parts for _ in range(1 + part.mirrored)]
+    return names + [definition.engines.type] * len(definition.engines.positions)

@@ -1,0 +1,86 @@
+"""Everyone who moves a vessel's controls, and how the game merges them each tick."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from kspfly.arrays import Floats
+from kspfly.emulator import unity
+from kspfly.flight.autopilot import Autopilot, bank_towards, climb_towards
+from kspfly.flight.telemetry import Telemetry
+from kspfly.sim.airframe import Airframe
+
+DEAD_BAND = 0.001  # an override this small is ignored
+PLAYER_TICKS = 5  # between a player's corrections
+
+# SAS, as a spring and a damper about each axis.
+SAS_STIFFNESS = 4.0  # 1/s²
+SAS_DAMPING = 3.0  # 1/s
+SAS_SLACK = 0.15  # rad; pulled further than this, it holds the new attitude instead
+
+
+def clamp(value: float, low: float, high: float) -> float:
+    """As kRPC's, which turns NaN into the lower limit."""
+    return min(value, high) if value > low else low
+
+
+@dataclass
+class ClientInputs:
+    """What kRPC's clients have set. It stays latched, and they all share it."""
+
+    sticks: list[float] = field(default_factory=lambda: [0.0, 0.0, 0.0])  # pitch, roll, yaw
+    throttle: float | None = None
+    override: bool = False
+
+    def merge_into(self, sticks: list[float]) -> list[float]:
+        if self.override:
+            pairs = zip(sticks, self.sticks, strict=True)
+            return [ours if abs(ours) > DEAD_BAND else theirs for theirs, ours in pairs]
+        return added(sticks, self.sticks)
+
+
+def added(sticks: list[float], more: list[float]) -> list[float]:
+    return [clamp(a + b, -1.0, 1.0) for a, b in zip(sticks, more, strict=True)]
+
+
+class AttitudeHold:
+    """Stands for SAS and kRPC's autopilot. It is not the game's controller."""
+
+    def __init__(self, pose: unity.Frame) -> None:
+        self._wanted = pose.over_surface().rotation_of(pose)
+
+    def sticks(self, pose: unity.Frame, authority: Floats) -> list[float]:
+        attitude = pose.over_surface().rotation_of(pose)
+        x, y, z, w = unity.product(unity.inverse(self._wanted), attitude)
+        error = unity.scaled((x, y, z), 2.0 if w > 0 else -2.0)
+        if max(map(abs, error)) > SAS_SLACK:
+            self._wanted = attitude
+        # A positive stick turns the vessel the negative way about its left-handed axis.
+        spin = unity.scaled(pose.direction_of(pose.spin), SAS_DAMPING)
+        return np.clip(unity.plus(spin, error, SAS_STIFFNESS) / (authority + 0.05), -1, 1).tolist()
+
+
+class SteadyPlayer:
+    """A player who holds the altitude, heading and airspeed at which they took over."""
+
+    def __init__(self, airframe: Airframe, readings: list[float]) -> None:
+        self._airframe = airframe
+        self._start = Telemetry(np.array([readings]))
+        self._autopilot = Autopilot(1)
+        self._autopilot.engage(self._start)
+        self._controls: list[float] = []
+        self._ticks = 0
+
+    def controls(self, readings: list[float]) -> list[float]:
+        """Throttle, pitch, roll and yaw. Call it once a tick."""
+        if self._ticks % PLAYER_TICKS == 0:
+            now, start = Telemetry(np.array([readings])), self._start
+            self._controls = self._autopilot.fly(
+                now,
+                self._airframe.authority(now["dynamic_pressure"], now["mach"]),
+                bank=bank_towards(now, start["heading"]),
+                climb=climb_towards(now, start["altitude"]),
+                airspeed=start["airspeed"],
+            )[0].tolist()
+        self._ticks += 1
+        return self._controls

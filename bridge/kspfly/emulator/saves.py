@@ -1,0 +1,89 @@
+"""Saved games: JSON files in a folder, or kept in memory. They are not the game's own format."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+from urllib.parse import quote, unquote
+
+from pydantic import Field
+
+from kspfly.emulator.errors import ARGUMENT, CallError
+from kspfly.errors import InputError
+from kspfly.settings import Settings
+
+_SUFFIX = ".save.json"
+
+Three = tuple[float, float, float]
+Share = Annotated[float, Field(ge=-1, le=1)]
+
+
+class SavedVessel(Settings):
+    guid: int
+    name: str
+    position: Three  # these four as in the simulator's STATE
+    velocity: Three
+    attitude: tuple[Share, Share, Share, Share]
+    rates: Three
+    day_phase: float  # rad, at the save's time
+    fuel: float = Field(ge=0)  # kg
+    spool: Share
+    throttle: Share
+    sticks: tuple[Share, Share, Share]
+    trims: tuple[Share, Share, Share]
+    engines_lit: tuple[bool, ...]
+    launched: float | None  # the time of the first staging
+    switches: dict[str, bool]
+    lost_parts: tuple[int, ...] = ()
+    destroyed: bool = False
+
+
+class SavedGame(Settings):
+    format: Literal[1] = 1
+    aircraft: str
+    ut: float
+    vessels: tuple[SavedVessel, ...] = Field(min_length=1)  # the active one first
+
+
+class Saves:
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+        self._memory: dict[str, SavedGame] = {}
+        if folder is not None:
+            try:
+                folder.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise InputError(
+                    f"Cannot keep saves in {folder}: {error.strerror}. Set 'saves' to a folder "
+                    "that you can write to."
+                ) from None
+
+    def names(self) -> list[str]:
+        if self._folder is None:
+            return sorted(self._memory)
+        files = self._folder.glob(f"*{_SUFFIX}")
+        return sorted(unquote(path.name.removesuffix(_SUFFIX)) for path in files)
+
+    def write(self, name: str, game: SavedGame) -> None:
+        if self._folder is None:
+            self._memory[name] = game
+            return
+        path = _file(self._folder, name)
+        partial = path.with_suffix(".partial")
+        try:
+            partial.write_text(game.model_dump_json(indent=1), encoding="utf-8")
+            partial.replace(path)
+        except OSError as error:
+            raise CallError(f"Failed to save {name}: {error.strerror}") from None
+
+    def read(self, name: str) -> SavedGame:
+        try:
+            if self._folder is None:
+                return self._memory[name]
+            text = _file(self._folder, name).read_text(encoding="utf-8-sig")
+            return SavedGame.model_validate_json(text)
+        except (KeyError, OSError, ValueError):
+            raise CallError(f"Failed to load {name}", ARGUMENT) from None
+
+
+def _file(folder: Path, name: str) -> Path:
+    """A client chooses the name, so it is escaped and cannot lead out of the folder."""
+    return folder / (quote(name, safe=" ") + _SUFFIX)

@@ -1,0 +1,94 @@
+"""SpaceCenter's classes, and how a handle of each finds what it stands for."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from kspfly.emulator import errors, unity
+from kspfly.emulator.game import Game
+from kspfly.emulator.vessel import Vessel
+from kspfly.emulator.wire import Handle, Kind, class_of
+from kspfly.flight.kerbin import SPIN_RATE
+
+
+class Flight(NamedTuple):
+    vessel: Vessel
+    frame_handle: Handle
+
+    @property
+    def frame(self) -> unity.Frame:
+        return _frame(self.vessel.game, self.frame_handle)
+
+
+class Piece(NamedTuple):
+    """One of a vessel's parts, or one of its engines."""
+
+    vessel: Vessel
+    number: int
+
+
+def _vessel(game: Game, handle: Handle) -> Vessel:
+    return game.vessel(handle.guid)
+
+
+def _frame(game: Game, handle: Handle) -> unity.Frame:
+    if handle.detail == "body":
+        return unity.WORLD
+    if handle.detail == "stars":
+        turn = unity.about(unity.Y, math.degrees(SPIN_RATE * game.ut))
+        return unity.Frame(rotation=turn, spin=unity.scaled(unity.Y, SPIN_RATE))
+    pose = game.vessel(handle.guid).pose
+    return pose.over_surface() if handle.detail == "surface" else pose
+
+
+def _flight(game: Game, handle: Handle) -> Flight:
+    assert isinstance(handle.detail, Handle)
+    return Flight(game.vessel(handle.guid), handle.detail)
+
+
+def _part(game: Game, handle: Handle) -> Piece:
+    vessel = game.vessel(handle.guid)
+    if not isinstance(handle.detail, int) or handle.detail not in vessel.parts:
+        raise errors.null_reference(errors.DESTROYED)
+    return Piece(vessel, handle.detail)
+
+
+def _engine(game: Game, handle: Handle) -> Piece:
+    assert isinstance(handle.detail, tuple)
+    number, remembered = handle.detail
+    vessel = remembered or game.vessel(handle.guid)
+    if number not in vessel.engines:
+        raise errors.null_reference(errors.DESTROYED)
+    return Piece(vessel, number)
+
+
+VESSEL, CONTROL, AUTOPILOT, ORBIT, PARTS, RESOURCES = (
+    class_of(name, _vessel)
+    for name in ("Vessel", "Control", "AutoPilot", "Orbit", "Parts", "Resources")
+)
+BODY = class_of("CelestialBody", lambda game, _: game)
+FRAME = class_of("ReferenceFrame", _frame)
+FRAME_HANDLE = class_of("ReferenceFrame", lambda _, handle: handle)  # kept, to be used later
+FLIGHT = class_of("Flight", _flight)
+PART, ENGINE = class_of("Part", _part), class_of("Engine", _engine)
+
+KERBIN = Handle("CelestialBody")
+
+
+def handle_to(kind: Kind) -> Callable[[Vessel], Handle]:
+    name = kind.message.name
+    return lambda vessel: Handle(name, vessel.guid)
+
+
+def frame_handle(name: str, guid: int = -1) -> Handle:
+    return Handle("ReferenceFrame", guid, name)
+
+
+def engine_handle(vessel: Vessel, number: int) -> Handle:
+    """Before 0.7.0 it keeps the object itself, which a load leaves behind."""
+    remembered = vessel if vessel.game.version < "0.7.0" else None
+    return Handle("Engine", vessel.guid, (number, remembered))
+
+
+def constant(value: Any) -> Callable[[Any], Any]:
+    return lambda _: value

@@ -1,0 +1,88 @@
+"""Parts, engines and resources."""
+
+from kspfly.emulator.catalogue import Declarations
+from kspfly.emulator.services.classes import (
+    ENGINE,
+    PART,
+    PARTS,
+    RESOURCES,
+    VESSEL,
+    Piece,
+    engine_handle,
+)
+from kspfly.emulator.services.flight import air_around
+from kspfly.emulator.vessel import Vessel
+from kspfly.emulator.wire import BOOL, FLOAT, STRING, Handle, list_of
+from kspfly.sim.air import REFERENCE_DENSITY
+from kspfly.sim.stock import FLAMEOUT_FLOW, JETS
+
+FUEL = "LiquidFuel"
+FUEL_UNIT = 5.0  # kg
+
+
+def thrust(vessel: Vessel) -> float:
+    return vessel["thrust"] if vessel.simulated else 0.0
+
+
+def engine_max_thrust(vessel: Vessel) -> float:
+    """N from one engine at full spool, in this air."""
+    jet = JETS[vessel.game.airframe.definition.engines.type]
+    density = air_around(vessel).density / REFERENCE_DENSITY
+    flow = float(jet.mach_flow(vessel["mach"]) * jet.density_flow(density))
+    if (excess := flow - jet.flow_cap) > 0:
+        flow = jet.flow_cap + excess / (2 + excess / jet.flow_cap)
+    return jet.thrust * flow if flow >= FLAMEOUT_FLOW else 0.0
+
+
+def _lit(engine: Piece) -> bool:
+    return engine.vessel.engines_lit[engine.number]
+
+
+def _light(engine: Piece, value: bool) -> None:
+    engine.vessel.engines_lit[engine.number] = value
+    engine.vessel.apply_switches()
+
+
+def _engine_thrust(engine: Piece) -> float:
+    vessel = engine.vessel
+    lit = sum(vessel.engines_lit[each] for each in vessel.engines)
+    return thrust(vessel) / lit if _lit(engine) else 0.0
+
+
+def _all_parts(vessel: Vessel) -> list[Handle]:
+    return [Handle("Part", vessel.guid, part) for part in vessel.parts] if vessel.loaded else []
+
+
+def _all_engines(vessel: Vessel) -> list[Handle]:
+    return [engine_handle(vessel, engine) for engine in vessel.engines] if vessel.loaded else []
+
+
+def _has(vessel: Vessel, name: str) -> bool:
+    return name == FUEL and not vessel.destroyed
+
+
+def _capacity(vessel: Vessel, name: str) -> float:
+    return vessel.game.airframe.definition.fuel.mass / FUEL_UNIT * _has(vessel, name)
+
+
+parts = Declarations("SpaceCenter", PARTS, flight_only=True)
+parts.attribute("All", list_of(PART), _all_parts)
+parts.attribute("Engines", list_of(ENGINE), _all_engines)
+
+part = Declarations("SpaceCenter", PART, flight_only=True)
+part.attribute("Name", STRING, lambda p: p.vessel.game.part_names[p.number])
+part.attribute("Title", STRING, lambda p: p.vessel.game.part_names[p.number].title())
+part.attribute("Vessel", VESSEL, lambda p: Handle("Vessel", p.vessel.guid))
+
+engine = Declarations("SpaceCenter", ENGINE, flight_only=True)
+engine.attribute("Active", BOOL, _lit, _light)
+engine.attribute("Throttle", FLOAT, lambda e: e.vessel["spool"] * _lit(e))
+engine.attribute("Thrust", FLOAT, _engine_thrust)
+engine.attribute("MaxThrust", FLOAT, lambda e: engine_max_thrust(e.vessel))
+engine.attribute("HasFuel", BOOL, lambda e: e.vessel["fuel"] > 0)
+
+resources = Declarations("SpaceCenter", RESOURCES, flight_only=True)
+resources.attribute("Names", list_of(STRING), lambda v: [FUEL] * _has(v, FUEL))
+resources.method("HasResource", [STRING], BOOL, _has)
+resources.method("Amount", [STRING], FLOAT, lambda v, name: v["fuel"] / FUEL_UNIT * _has(v, name))
+resources.method("Max", [STRING], FLOAT, _capacity)

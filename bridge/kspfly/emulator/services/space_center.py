@@ -1,0 +1,166 @@
+"""SpaceCenter's own procedures, and the planet."""
+
+import math
+
+from kspfly.emulator import unity
+from kspfly.emulator.calls import Waiting
+from kspfly.emulator.catalogue import OLD, SINCE_0_7, Declarations
+from kspfly.emulator.client import Client
+from kspfly.emulator.game import Game, Scene
+from kspfly.emulator.piloting import clamp
+from kspfly.emulator.services.classes import (
+    BODY,
+    FRAME,
+    KERBIN,
+    ORBIT,
+    VESSEL,
+    constant,
+    frame_handle,
+    handle_to,
+)
+from kspfly.emulator.vessel import Vessel, height_above_surface
+from kspfly.emulator.wire import (
+    BOOL,
+    DOUBLE,
+    FLOAT,
+    SINT32,
+    STRING,
+    VECTOR,
+    Handle,
+    dictionary_of,
+    enumeration,
+    list_of,
+)
+from kspfly.flight import kerbin
+
+SWITCH_UPDATES = 25  # that a load or a switch waits after the active vessel unpacks
+MAX_WARP_FACTOR = 3
+
+_GAME_MODES = {"sandbox": 0, "career": 1, "science": 2}
+GAME_MODE = enumeration("SpaceCenter", "GameMode", "Sandbox Career Science")
+WARP_MODE = enumeration("SpaceCenter", "WarpMode", "Rails Physics None")
+
+_vessel_handle = handle_to(VESSEL)
+
+
+def until_unpacked(game: Game, updates_after: int) -> Waiting:
+    """Only the active vessel is waited for."""
+    waited = 0
+    while waited <= updates_after:
+        yield
+        waited = 0 if game.loading or game.active.packed else waited + 1
+
+
+def _active_vessel(client: Client) -> Handle | None:
+    game = client.game
+    return _vessel_handle(game.active) if game.vessels and game.scene == Scene.Flight else None
+
+
+def _switch_to(client: Client, value: Vessel) -> Waiting:
+    game, before = client.game, client.game.active
+    if value is not before:
+        game.active = value
+        game.pack_all()
+        if before.destroyed and not before.debris:
+            game.destroy(before)
+    if game.scene != Scene.Flight:
+        game.load(game.snapshot())
+    yield from until_unpacked(game, SWITCH_UPDATES)
+
+
+def _save(client: Client, name: str) -> None:
+    client.game.saves.write(name, client.game.snapshot())
+
+
+def _load(client: Client, name: str) -> Waiting:
+    client.game.load(client.game.read_save(name))
+    yield from until_unpacked(client.game, SWITCH_UPDATES)
+
+
+def _quickload(client: Client) -> Waiting:
+    yield from _load(client, "quicksave")
+
+
+def _revert(client: Client) -> None:
+    client.game.load(client.game.launch)
+
+
+def _revert_and_wait(client: Client) -> Waiting:
+    _revert(client)
+    yield from until_unpacked(client.game, SWITCH_UPDATES)
+
+
+def _set_warp(client: Client, value: float) -> None:
+    client.game.warp_factor = int(clamp(value, 0, MAX_WARP_FACTOR))
+
+
+def _warp_to(
+    client: Client, ut: float, max_rails_rate: float = 100_000.0, max_physics_rate: float = 2.0
+) -> Waiting:
+    """In the air only physics warp is allowed, so with a rate of 1 this simply waits."""
+    while (left := ut - client.game.ut) > 0:
+        _set_warp(client, min(left, max_rails_rate, max_physics_rate) - 1)
+        yield
+    client.game.warp_factor = 0
+
+
+def _surface_height(_: Game, latitude: float, longitude: float) -> float:
+    if not math.isfinite(latitude + longitude):
+        return math.nan
+    sea_level = unity.mirrored(unity.place_at(latitude, longitude, kerbin.RADIUS))
+    return round(-height_above_surface(sea_level), 6) + 0.0
+
+
+centre = Declarations("SpaceCenter")
+centre.attribute("UT", DOUBLE, lambda client: client.game.ut)
+centre.attribute("GameMode", GAME_MODE, lambda client: _GAME_MODES[client.game.settings.game_mode])
+centre.attribute("FARAvailable", BOOL, constant(False))
+centre.attribute("ActiveVessel", VESSEL, _active_vessel, _switch_to)
+centre.attribute("Vessels", list_of(VESSEL), lambda c: list(map(_vessel_handle, c.game.vessels)))
+centre.attribute("Bodies", dictionary_of(STRING, BODY), constant({"Kerbin": KERBIN}))
+
+centre.method("Save", [STRING], None, _save)
+centre.method("Load", [STRING], None, _load)
+centre.method("Quicksave", [], None, lambda client: _save(client, "quicksave"))
+centre.method("Quickload", [], None, _quickload)
+centre.method("CanRevertToLaunch", [], BOOL, constant(True))
+centre.method("RevertToLaunch", [], None, _revert, OLD)
+centre.method("RevertToLaunch", [], None, _revert_and_wait, SINCE_0_7)
+
+centre.method(
+    "TransformPosition",
+    [VECTOR, FRAME, FRAME],
+    VECTOR,
+    lambda _, position, from_, to: to.position_of(from_.position_in_world(position)),
+)
+centre.method(
+    "TransformDirection",
+    [VECTOR, FRAME, FRAME],
+    VECTOR,
+    lambda _, direction, from_, to: to.direction_of(unity.turned(from_.rotation, direction)),
+)
+
+warp = Declarations("SpaceCenter", flight_only=True)
+warp.method("WarpTo", [DOUBLE, FLOAT, FLOAT], None, _warp_to)
+warp.attribute("WarpMode", WARP_MODE, lambda client: 1 if client.game.warp_factor else 2)
+warp.attribute("WarpRate", FLOAT, lambda client: client.game.warp_rate)
+warp.attribute("WarpFactor", FLOAT, lambda client: client.game.warp_factor)
+warp.attribute("PhysicsWarpFactor", SINT32, lambda client: client.game.warp_factor, _set_warp)
+warp.attribute("RailsWarpFactor", SINT32, constant(0), lambda client, value: _set_warp(client, 0))
+warp.attribute("MaximumRailsWarpFactor", SINT32, constant(0))
+
+Declarations("SpaceCenter", ORBIT).attribute("Body", BODY, constant(KERBIN))
+
+body = Declarations("SpaceCenter", BODY)
+body.attribute("Name", STRING, constant("Kerbin"))
+body.attribute("EquatorialRadius", DOUBLE, constant(kerbin.RADIUS))
+body.attribute("GravitationalParameter", DOUBLE, constant(kerbin.GRAVITY_PARAMETER))
+body.attribute("SurfaceGravity", DOUBLE, constant(kerbin.GRAVITY_PARAMETER / kerbin.RADIUS**2))
+body.attribute("RotationalSpeed", DOUBLE, constant(kerbin.SPIN_RATE))
+body.attribute("RotationalPeriod", DOUBLE, constant(math.tau / kerbin.SPIN_RATE))
+body.attribute("HasAtmosphere", BOOL, constant(True))
+body.attribute("HasAtmosphericOxygen", BOOL, constant(True))
+body.attribute("AtmosphereDepth", DOUBLE, constant(kerbin.ATMOSPHERE_DEPTH))
+body.attribute("ReferenceFrame", FRAME, constant(frame_handle("body")))
+body.attribute("NonRotatingReferenceFrame", FRAME, constant(frame_handle("stars")))
+body.method("SurfaceHeight", [DOUBLE, DOUBLE], DOUBLE, _surface_height)

@@ -1,0 +1,64 @@
+"""What the emulator can be told."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import Field, model_validator
+
+from kspfly.flight.backend import TickRange
+from kspfly.settings import Settings
+
+Version = Literal["0.5.4", "0.6.0", "0.7.0"]  # as text, these sort by age
+VERSIONS: tuple[Version, ...] = get_args(Version)
+DEFAULT_LISTEN = "127.0.0.1:50000"
+MAX_AIRCRAFT = 32
+
+Positive = Annotated[float, Field(gt=0)]
+
+
+class EmulatorSettings(Settings):
+    krpc_version: Version = "0.7.0"
+    speed: float = Field(1.0, ge=0.01)
+    """The game runs at up to this many times real time."""
+    unattended_speed: float = Field(50.0, ge=0.01)
+    """The limit on `speed` while no call is waiting for a tick."""
+
+    aircraft: str | dict[str, Any] | None = None
+    """A built-in name or a definition. The default is aeris3a."""
+    aircraft_count: int = Field(1, ge=1, le=MAX_AIRCRAFT)
+    names: tuple[str, ...] | None = None
+    """One for each vessel, the active one first. The default numbers the aircraft's name."""
+    start: Literal["cruise", "runway"] = "cruise"
+    """In trimmed flight, or parked and unstaged."""
+    altitude: float = Field(6000.0, ge=100, le=30_000)
+    """m, of a start in cruise."""
+    mach: float = Field(0.85, ge=0.1, le=5)
+    heading: float = 90.0
+    spacing: float = Field(60.0, gt=0, le=50_000)
+    """m between neighbours in the wedge; half of it on the runway."""
+    sas: bool = False
+    """Whether the aircraft start with SAS on."""
+    paused: bool = False
+    """Whether the game starts paused."""
+    game_mode: Literal["sandbox", "career", "science"] = "sandbox"
+
+    saves: Path | None = None
+    """A folder that keeps saves between runs. Without one they last as long as the process."""
+    load_seconds: float = Field(10.0, ge=0)
+    """How long a load takes, before dividing by `speed`."""
+    hold_timeout: Positive = 1.0
+    """Real seconds after which a held tick is let go."""
+    leak_ticks: TickRange = (1, 2)
+    """Ticks that still run after each pause: a number, or [least, most]."""
+    straggle_ticks: int = Field(30, ge=0, le=500)
+    """After a load, other vessels unpack up to this many ticks after the active one."""
+    seed: int = 0
+
+    @model_validator(mode="after")
+    def _names_fit(self) -> Self:
+        if self.names is not None and len(self.names) != self.aircraft_count:
+            raise ValueError(
+                f"'names' has {len(self.names)} entries but 'aircraft_count' is "
+                f"{self.aircraft_count}. Give one name for each aircraft"
+            )
+        return self

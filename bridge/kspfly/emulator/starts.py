@@ -1,0 +1,90 @@
+"""The flight that the emulator opens with."""
+
+import math
+
+import numpy as np
+
+from kspfly.arrays import Floats
+from kspfly.emulator import unity
+from kspfly.emulator.saves import SavedGame, SavedVessel
+from kspfly.emulator.settings import EmulatorSettings
+from kspfly.errors import InputError
+from kspfly.flight import kerbin
+from kspfly.flight.backend import make_starts
+from kspfly.sim.airframe import Airframe
+from kspfly.sim.fleet import Fleet, fresh_states, place
+from kspfly.sim.trim import trim
+
+FIRST_UT = 21_600.0  # s; not zero, so that no client can count on that
+SETTLING_TICKS = 500
+
+
+def opening(settings: EmulatorSettings, airframe: Airframe) -> SavedGame:
+    flying = settings.start == "cruise"
+    fleet = _cruising(settings, airframe) if flying else _parked(settings, airframe)
+    model, count = airframe.definition.name, settings.aircraft_count
+    names = settings.names or [model, *(f"{model} {number}" for number in range(2, count + 1))]
+    vessels = tuple(
+        SavedVessel(
+            guid=guid,
+            name=name,
+            **{key: state[key].tolist() for key in ("position", "velocity", "attitude", "rates")},
+            day_phase=state["day_phase"],
+            fuel=state["fuel"],
+            spool=state["spool"],
+            throttle=state["controls"][0],
+            sticks=state["controls"][1:].tolist(),
+            trims=state["controls"][1:].tolist(),
+            engines_lit=(flying,) * len(airframe.definition.engines.positions),
+            launched=FIRST_UT - 300 if flying else None,
+            switches={"Gear": not flying, "SAS": settings.sas},
+        )
+        for guid, (name, state) in enumerate(zip(names, fleet.states, strict=True))
+    )
+    return SavedGame(aircraft=model, ut=FIRST_UT, vessels=vessels)
+
+
+def _wedge(count: int, spacing: float, heading: float) -> tuple[Floats, Floats]:
+    """Latitudes and longitudes: the lead over the runway's start, the rest right and left."""
+    index = np.arange(count)
+    bearing = np.radians(heading + np.where(index % 2, 135.0, -135.0))
+    arc = np.degrees((index + 1) // 2 * spacing / kerbin.RADIUS)
+    return (
+        kerbin.RUNWAY_LATITUDE + arc * np.cos(bearing),
+        kerbin.RUNWAY_LONGITUDE + arc * np.sin(bearing),
+    )
+
+
+def _cruising(settings: EmulatorSettings, airframe: Airframe) -> Fleet:
+    count = settings.aircraft_count
+    latitude, longitude = _wedge(count, settings.spacing, settings.heading)
+    starts = make_starts(
+        (count,),
+        altitude=settings.altitude,
+        mach=settings.mach,
+        heading=settings.heading,
+        latitude=latitude,
+        longitude=longitude,
+    )
+    return trim(airframe, fresh_states(airframe, count), starts)
+
+
+def _parked(settings: EmulatorSettings, airframe: Airframe) -> Fleet:
+    count, definition = settings.aircraft_count, airframe.definition
+    legs = max((-up for _, _, up in definition.gear.wheels), default=0.0)
+    fleet = Fleet(airframe, count)
+    states = fleet.states
+    wedge = _wedge(count, settings.spacing / 2, kerbin.RUNWAY_HEADING)
+    place(states, *wedge, kerbin.RUNWAY_ELEVATION + legs)
+    level = unity.from_pitch_heading_roll(0.0, kerbin.RUNWAY_HEADING, 0.0)
+    for state in states:
+        rotation = unity.product(unity.horizon_at(unity.mirrored(state["position"])), level)
+        state["attitude"] = unity.pose_to_simulator(unity.Frame(rotation=rotation))[2]
+    states["gear_down"], states["brakes"], states["engine_on"] = True, True, False
+    fleet.advance(np.zeros((count, 4)), SETTLING_TICKS)
+    if states["crashed"].any() or math.hypot(*states["rates"].ravel()) > 0.1:
+        raise InputError(
+            f"The {definition.name} cannot be parked there. Give it 'gear.wheels' on both sides "
+            "of its centre of mass, keep 'spacing' within the airfield, or start in cruise."
+        )
+    return fleet

@@ -1,0 +1,85 @@
+"""The truth about the emulated game, for tests to compare with what a client believes."""
+
+from dataclasses import dataclass
+
+from kspfly.emulator.server import Server
+from kspfly.emulator.vessel import Vessel
+from kspfly.flight.controls import CONTROL_NAMES
+from kspfly.flight.telemetry import FIELDS
+
+
+@dataclass(frozen=True)
+class VesselState:
+    name: str
+    telemetry: dict[str, float]  # named as in `info["telemetry"]`; its controls are the merged ones
+    inputs: dict[str, float]  # the sticks that clients have latched, named likewise
+    override: bool
+    sas: bool
+    gear: bool
+    brakes: bool
+    engines_lit: tuple[bool, ...]
+    situation: str
+    packed: bool
+    destroyed: bool
+    parts: int
+
+
+@dataclass(frozen=True)
+class GameState:
+    ut: float
+    paused: bool
+    held: bool
+    loading: bool
+    clients: tuple[str, ...]  # their names
+    saves: tuple[str, ...]
+    active: VesselState
+    vessels: tuple[VesselState, ...]  # empty during a load
+    # Since the last start or restart:
+    requests: int
+    calls: int
+    ticks: int
+    loads: int
+    teleports: int
+    hold_timeouts: int
+    nan_arrived: bool
+    internal_errors: int  # calls that failed through a fault of the emulator's own
+
+
+def read_state(server: Server) -> GameState:
+    game, executor = server.game, server.executor
+    return GameState(
+        ut=game.ut,
+        paused=game.paused,
+        held=server.holder is not None,
+        loading=game.loading,
+        clients=tuple(client.name for client in server.clients if client.link.open),
+        saves=tuple(game.saves.names()),
+        active=_read_vessel(game.active),
+        vessels=tuple(map(_read_vessel, game.vessels)),
+        requests=server.requests,
+        calls=executor.calls,
+        ticks=game.ticks,
+        loads=game.loads,
+        teleports=game.teleports,
+        hold_timeouts=server.hold_timeouts,
+        nan_arrived=executor.nan_arrived,
+        internal_errors=executor.internal_errors,
+    )
+
+
+def _read_vessel(vessel: Vessel) -> VesselState:
+    telemetry = dict(zip(FIELDS, vessel.readings, strict=True))
+    return VesselState(
+        name=vessel.name,
+        telemetry=telemetry | {"time": vessel.game.ut, "crashed": float(vessel.destroyed)},
+        inputs=dict(zip(CONTROL_NAMES[1:], vessel.inputs.sticks, strict=True)),
+        override=vessel.inputs.override,
+        sas=vessel.switches["SAS"],
+        gear=vessel.switches["Gear"],
+        brakes=vessel.switches["Brakes"],
+        engines_lit=tuple(vessel.engines_lit),
+        situation=vessel.situation.name,
+        packed=vessel.packed,
+        destroyed=vessel.destroyed,
+        parts=len(vessel.parts),
+    )

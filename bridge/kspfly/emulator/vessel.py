@@ -1,0 +1,176 @@
+"""One vessel in the game: a simulated aircraft, and what the game keeps beside it."""
+
+import math
+from enum import IntEnum
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kspfly.arrays import Floats
+from kspfly.emulator import unity
+from kspfly.emulator.piloting import AttitudeHold, ClientInputs, added
+from kspfly.emulator.saves import SavedVessel
+from kspfly.flight import kerbin
+from kspfly.flight.telemetry import COLUMN
+from kspfly.sim import ground
+from kspfly.sim.records import Record
+
+if TYPE_CHECKING:
+    from kspfly.emulator.game import Game
+
+SWITCHES = ("SAS", "RCS", "Gear", "Brakes", "Lights")
+G_SMOOTHING = 0.3  # share of the new reading in each tick
+_MOTION = ("position", "velocity", "attitude", "rates")
+
+
+class Situation(IntEnum):
+    PreLaunch = 0
+    Orbiting = 1
+    SubOrbital = 2
+    Escaping = 3
+    Flying = 4
+    Landed = 5
+    Splashed = 6
+    Docked = 7
+
+
+class Vessel:
+    def __init__(self, game: "Game", saved: SavedVessel, state: Record) -> None:
+        self.game = game
+        self.state = state  # this vessel's row of the fleet's STATE
+        self.guid, self.name, self.launched = saved.guid, saved.name, saved.launched
+        for key in (*_MOTION, "day_phase", "fuel", "spool"):
+            state[key] = getattr(saved, key)
+        self.readings: list[float] = []  # its telemetry, in the order of FIELDS
+        self._pose: unity.Frame | None = None
+        self.g_force = 1.0
+
+        self.parts = [part for part in range(len(game.part_names)) if part not in saved.lost_parts]
+        self.engines_lit = list(saved.engines_lit)
+        self.switches = dict.fromkeys(SWITCHES, False) | saved.switches
+        self.debris = False
+        self.destroyed = state["crashed"] = saved.destroyed
+        self.grounded = self.switches["Gear"] and self.height() < 10
+        self.apply_switches()
+
+        self.throttle, self.sticks = saved.throttle, list(saved.sticks)  # the game's own state
+        self.trims = list(saved.trims)
+        self.inputs = ClientInputs()
+        self.reported = [0.0, 0.0, 0.0, 0.0]  # last tick's merged controls, as kRPC saw them
+        self.autopilot_client: bytes | None = None
+        self._hold: AttitudeHold | None = None
+
+        self.loaded = self.packed = True
+        self.unpack_wait = 0  # ticks
+
+    def saved(self) -> SavedVessel:
+        state = self.state
+        return SavedVessel(
+            guid=self.guid,
+            name=self.name,
+            **{key: state[key].tolist() for key in (*_MOTION, "fuel", "spool")},
+            day_phase=state["day_phase"]
+            + math.tau * state["ticks"] * kerbin.TICK / kerbin.SOLAR_DAY,
+            throttle=self.throttle,
+            sticks=(self.sticks[0], self.sticks[1], self.sticks[2]),
+            trims=(self.trims[0], self.trims[1], self.trims[2]),
+            engines_lit=tuple(self.engines_lit),
+            launched=self.launched,
+            switches=self.switches,
+            lost_parts=tuple(sorted(set(range(len(self.game.part_names))) - set(self.parts))),
+            destroyed=self.destroyed,
+        )
+
+    def __getitem__(self, field: str) -> float:
+        return self.readings[COLUMN[field]]
+
+    def observed(self, readings: list[float]) -> None:
+        self.readings, self._pose = readings, None
+
+    @property
+    def pose(self) -> unity.Frame:
+        if self._pose is None:
+            self._pose = unity.pose_from_simulator(*[self.state[key].tolist() for key in _MOTION])
+        return self._pose
+
+    def move_to(self, pose: unity.Frame) -> None:
+        for key, value in zip(_MOTION, unity.pose_to_simulator(pose), strict=True):
+            self.state[key] = value
+        self._pose = self._hold = None
+
+    @property
+    def simulated(self) -> bool:
+        return not (self.packed or self.destroyed)
+
+    @property
+    def situation(self) -> Situation:
+        if self.grounded:
+            return Situation.PreLaunch if self.launched is None else Situation.Landed
+        if self.destroyed and (height := self.height()) < 5:
+            return Situation.Landed if self["altitude"] - height > 1 else Situation.Splashed
+        return (
+            Situation.Flying if self["altitude"] < kerbin.ATMOSPHERE_DEPTH else Situation.SubOrbital
+        )
+
+    @property
+    def engines(self) -> list[int]:
+        """The engines that are still attached. They are the last of the parts."""
+        first = len(self.game.part_names) - len(self.engines_lit)
+        return [part - first for part in self.parts if part >= first]
+
+    @property
+    def whole_share(self) -> float:
+        return len(self.parts) / len(self.game.part_names)
+
+    def height(self) -> float:
+        """m above the terrain or the sea."""
+        return height_above_surface(self.state["position"].tolist())
+
+    def authority(self) -> Floats:
+        """(3,) rad/s² from full pitch, roll and yaw stick."""
+        pressure = self["dynamic_pressure"] if self.simulated else 0.0
+        return self.game.airframe.authority(np.array(pressure), np.array(self["mach"]))
+
+    def apply_switches(self) -> None:
+        """Hand the simulator a change of gear, brakes, engines or parts."""
+        state, lit = self.state, sum(self.engines_lit[engine] for engine in self.engines)
+        state["gear_down"], state["brakes"] = self.switches["Gear"], self.switches["Brakes"]
+        state["engine_on"], state["thrust_scale"] = lit > 0, lit / len(self.engines_lit)
+        if not self.destroyed:
+            state["mass_scale"] = self.whole_share
+
+    def destroy(self) -> None:
+        self.destroyed = self.state["crashed"] = True
+        self.parts = []
+
+    def fly_by_wire(self, player: list[float] | None) -> list[float]:
+        """This tick's throttle and sticks. `player` is the stick of an active vessel."""
+        inputs = self.inputs
+        if inputs.throttle is not None:
+            self.throttle = inputs.throttle
+        if player is not None:
+            # Only the active vessel's state is reset each tick, and only it has a lever.
+            self.sticks, inputs.throttle = added(self.trims, player), None
+        sticks = self.sticks = inputs.merge_into(self.sticks)
+        if self.switches["SAS"] or self.autopilot_client:
+            self._hold = self._hold or AttitudeHold(self.pose)
+            sticks = added(sticks, self._hold.sticks(self.pose, self.authority()))
+        else:
+            self._hold = None
+        self.reported = [self.throttle, *sticks]
+        return self.reported
+
+    def coast(self, seconds: float) -> None:
+        """Fall along its orbit, as a packed vessel does, with no air and no engines."""
+        position, velocity = self.state["position"].tolist(), self.state["velocity"].tolist()
+        spin = (0.0, 0.0, kerbin.SPIN_RATE)
+        pull = unity.scaled(position, -kerbin.GRAVITY_PARAMETER / math.hypot(*position) ** 3)
+        carried = unity.plus(unity.cross(spin, position), velocity, 2.0)
+        faster = unity.plus(velocity, unity.plus(pull, unity.cross(spin, carried), -1), seconds)
+        self.state["position"] = unity.plus(position, unity.plus(velocity, faster), seconds / 2)
+        self.state["velocity"] = faster
+
+
+def height_above_surface(position: list[float] | unity.Vector) -> float:
+    """m, of a position in the simulator's frame."""
+    return ground.height_above_surface((position[0], position[1], position[2]))
