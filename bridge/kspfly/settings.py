@@ -6,7 +6,7 @@ from typing import Any, Self, get_args
 
 import numpy as np
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
 from kspfly.errors import InputError, suggest
 
@@ -18,6 +18,16 @@ class Settings(BaseModel):
         extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
     )
 
+    @field_validator("*", mode="before")
+    @classmethod
+    def _no_truth_as_number(cls, value: Any, info: ValidationInfo) -> Any:
+        """YAML reads `yes` and `on` as true, which pydantic would take for 1."""
+        if isinstance(value, bool):
+            kind = cls.model_fields[str(info.field_name)].annotation
+            if not any(option in (bool, Any) for option in (kind, *get_args(kind))):
+                raise ValueError("it is not a yes-or-no setting")
+        return value
+
     @classmethod
     def parse(cls, values: Mapping[str, Any], source: str) -> Self:
         """Validate `values`; `source` says in an error where they came from."""
@@ -26,6 +36,14 @@ class Settings(BaseModel):
         except ValidationError as error:
             problems = dict.fromkeys(_explain(cls, problem) for problem in error.errors()[:5])
             raise InputError(f"{source}: {' '.join(problems)}") from None
+
+    @classmethod
+    def schema_with_defaults(cls) -> dict[str, Any]:
+        """The JSON Schema, with the whole default object under "default" if there is one."""
+        schema = cls.model_json_schema()
+        return (
+            schema if "required" in schema else schema | {"default": cls().model_dump(mode="json")}
+        )
 
 
 def _explain(model: type[BaseModel], problem: Mapping[str, Any]) -> str:

@@ -24,18 +24,19 @@ def tasks(
     elif name in offered:
         schema = offered[name].settings_schema
         print(offered[name].description, "\n\nSettings (--set KEY=VALUE):")
-        print(*_settings(schema, schema.get("$defs", {})), sep="\n")
+        print(*_settings(schema, schema.get("$defs", {}), schema.get("default", {})), sep="\n")
     else:
         raise InputError(f"There is no task '{name}'. {suggest(name, offered)}")
 
 
 def _settings(
-    schema: Mapping[str, Any], definitions: Mapping[str, Any], prefix: str = ""
+    schema: Mapping[str, Any], definitions: Mapping[str, Any], defaults: Any, prefix: str = ""
 ) -> Iterator[str]:
-    for name, field in schema.get("properties", {}).items():
-        if "$ref" in field:
-            group = definitions[field["$ref"].rpartition("/")[2]]
-            yield from _settings(group, definitions, f"{prefix}{name}.")
+    for name, value in defaults.items():
+        field = schema.get("properties", {}).get(name, {})
+        if isinstance(value, dict) and value:
+            group = definitions.get(field.get("$ref", "").rpartition("/")[2], {})
+            yield from _settings(group, definitions, value, f"{prefix}{name}.")
         else:
-            setting = f"{prefix}{name}={json.dumps(field.get('default'))}"
+            setting = f"{prefix}{name}={json.dumps(value)}"
             yield f"  {setting:<32} {field.get('description', '')}".rstrip()

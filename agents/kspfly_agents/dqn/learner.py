@@ -113,7 +113,7 @@ class DqnLearner(Learner):
                 target -= settings.gap * action_gap(self._target(observation_t), action_t)
 
         q_t = pick(self._online(observation_t), action_t)
-        errors = nn.functional.smooth_l1_loss(q_t, target, reduction="none", beta=0.01)
+        errors = nn.functional.smooth_l1_loss(q_t, target, reduction="none", beta=settings.huber)
         loss = (errors * torch.from_numpy(batch["alive"])).mean()
         self._optimiser.zero_grad()
         loss.backward()

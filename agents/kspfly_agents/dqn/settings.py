@@ -26,6 +26,8 @@ class DqnSettings(Settings):
     """Choose the next action with the online network, and value it with the target network."""
     gap: float = Field(0.7, ge=0, lt=1)
     """Advantage learning: how much further a worse action's target is pushed down."""
+    huber: float = Field(0.01, gt=0)
+    """The loss is squared for errors below this, and linear above."""
     learning_rate: float = Field(1e-3, gt=0, le=1)
     final_learning_rate: float = Field(5e-5, gt=0, le=1)
     """Reached at the end of training, along a cosine."""

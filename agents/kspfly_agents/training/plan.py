@@ -5,13 +5,13 @@ from typing import Any
 
 from kspfly.errors import InputError
 from kspfly.session.interface import BridgeInfo
-from kspfly.settings import merge
-from kspfly_agents.comparison import settings_for
+from kspfly.settings import Settings, merge
+from kspfly_agents.comparison import EvaluationSettings, settings_for
 from kspfly_agents.learners import find_learner
 from kspfly_agents.policies.learned import LearnedPolicy
 from kspfly_agents.policies.loading import find_policy
 from kspfly_agents.training.recipes import default_learner, recipe_for
-from kspfly_agents.training.settings import RunSettings, with_choices
+from kspfly_agents.training.settings import RunSettings, TrainingSettings, with_choices
 
 
 def learned_policy(reference: str) -> LearnedPolicy:
@@ -41,6 +41,7 @@ def plan_new_run(
         learner = start.card.agent
         inherited = {**settings_for(start, bridge, {}), "agent": {"network": start.card.network}}
     learner = learner or default_learner(task)
+    _check_sections(bridge, task, learner, values)
     about = {"task": task, "learner": learner, "backend": bridge.backend, "seed": seed}
     recipe = recipe_for(task, learner, bridge.backend, fine_tuning=policy is not None)
     below = {**recipe, **about, "started_from": policy, "command": command}
@@ -62,7 +63,22 @@ def plan_resumed_run(
             f"This run is on the {earlier.backend} backend, not {bridge.backend}. Give its bridge "
             "with --address, or start a new run from its policy with --policy."
         )
+    _check_sections(bridge, earlier.task, earlier.learner, values)
     return _checked(with_choices(earlier.model_dump(mode="json"), values))
+
+
+def _check_sections(bridge: BridgeInfo, task: str, learner: str, values: Mapping[str, Any]) -> None:
+    """Catch a key that lacks its section, about which the bridge could give no good hint."""
+    sections: dict[str, type[Settings]] = {
+        "training": TrainingSettings,
+        "agent": find_learner(learner).settings_type,
+        "evaluation": EvaluationSettings,
+    }
+    for offered in (each for each in bridge.tasks if each.name == task):
+        for key in values.keys() - offered.settings_schema.get("properties", {}).keys():
+            for section, model in sections.items():
+                if key in model.model_fields:
+                    raise InputError(f"'{key}' is unknown. Did you mean '{section}.{key}'?")
 
 
 def _checked(fields: Mapping[str, Any]) -> RunSettings:

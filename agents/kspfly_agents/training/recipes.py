@@ -74,7 +74,11 @@ _RECIPES: dict[str, dict[str, Recipe]] = {
                     "double": False,
                     "n_steps": 1,
                     "gap": 0,
+                    # Not published, so these are the usual ones.
+                    "discount": 0.99,
+                    "huber": 1.0,
                     "exploration": 1.0,
+                    "steps_per_update": 128,
                 },
                 "training": {
                     "steps": 1_800_000,

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from kspfly.arrays import Floats, Mask
 from kspfly.flight.controls import CONTROLS_HIGH, CONTROLS_LOW, PITCH
 from kspfly.flight.frames import wrap_degrees
+from kspfly.flight.kerbin import RADIUS
 from kspfly.flight.kerbin import STANDARD_GRAVITY as G
 from kspfly.flight.telemetry import Telemetry
 
@@ -107,7 +108,7 @@ class Autopilot:
         upward = np.clip(wanted, -MAX_VERTICAL_ACCELERATION, np.minimum(most, 4 * G))
         # Past 75° of bank, pulling turns or dives: ease off until the wings come level.
         load = (level + upward / G) * np.maximum(upright, 0.0) / np.maximum(upright**2, 0.07)
-        rate = G * (load - upright * level) / speed
+        rate = G * (load - upright * level) / speed - speed / RADIUS  # the planet curves away
         margin = np.radians(MAX_ANGLE_OF_ATTACK - telemetry["angle_of_attack"])
         error = np.minimum(rate, margin) - np.radians(telemetry["pitch_rate"])
         self._pitch_trim += PITCH_TRIM_GAIN * error * dt / authority

@@ -27,8 +27,10 @@ _ACTIONS = {
 }
 _MOVES = np.array([sign * np.eye(4)[axis] for axis, sign in _ACTIONS.values()])  # (9, 4)
 
-# When several controls are off and only one can move, the quick axes come first.
-_URGENCY = np.array([0.1, 1.0, 1.5, 0.2])
+# When several controls are off and only one can move, the quick axes come first. Each
+# stick's share is then scaled by its authority.
+_THROTTLE_URGENCY = 1.0
+_STICK_URGENCY = np.array([1.0, 1.0, 0.5])
 
 
 class Increments:
@@ -57,7 +59,7 @@ class Increments:
         self.controls = np.minimum(np.maximum(moved, CONTROLS_LOW), CONTROLS_HIGH)
         return self.controls
 
-    def actions_towards(self, wanted: Floats) -> Array:
+    def actions_towards(self, wanted: Floats, authority: Floats) -> Array:
         """The actions that best follow `wanted` controls, (worlds, 1, 4). Call it once a step."""
         gap = (wanted - self.controls) / self._size
         if self._continuous:
@@ -65,5 +67,6 @@ class Increments:
         # Carrying the shortfall makes a stick dither, so that its mean can lie between steps.
         self._shortfall = np.clip(self._shortfall + gap, -1.5, 1.5)
         gap = gap + 0.5 * self._shortfall
-        gains = (_MOVES * gap[..., None, :] - np.abs(_MOVES) / 2) @ _URGENCY
-        return gains.argmax(axis=-1)
+        urgency = np.insert(_STICK_URGENCY * authority, THROTTLE, _THROTTLE_URGENCY, axis=-1)
+        gains = (_MOVES * gap[..., None, :] - np.abs(_MOVES) / 2) * urgency[..., None, :]
+        return gains.sum(axis=-1).argmax(axis=-1)

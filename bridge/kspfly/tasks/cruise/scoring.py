@@ -20,6 +20,12 @@ SCORES = (
 )
 
 
+def _errors(now: Situation) -> Floats:
+    """(worlds, 4), in the order of BAND."""
+    errors = [now.altitude_error, now.mach_error, now.telemetry["roll"], now.heading_error]
+    return np.abs(np.concatenate(errors, axis=1))
+
+
 class Scorecard:
     """Sums over the time after `settle_seconds`. Time lost to an early ending is out of band."""
 
@@ -29,22 +35,21 @@ class Scorecard:
         self._seconds = np.zeros(worlds)
         self._in_band = np.zeros(worlds)
         self._squares = np.zeros((worlds, 4))
-        self._errors = np.zeros((worlds, 4))
 
     def restart(self, mask: Mask) -> None:
         self._seconds[mask] = self._in_band[mask] = self._squares[mask] = 0.0
 
     def add(self, now: Situation, elapsed: Floats, dt: Floats) -> None:
-        errors = [now.altitude_error, now.mach_error, now.telemetry["roll"], now.heading_error]
-        self._errors = np.abs(np.concatenate(errors, axis=1))
+        errors = _errors(now)
         counted = np.minimum(np.maximum(elapsed - self._settle, 0.0), dt)
         self._seconds += counted
-        self._in_band += counted * (self._errors <= BAND).all(axis=1)
-        self._squares += counted[:, None] * self._errors**2
+        self._in_band += counted * (errors <= BAND).all(axis=1)
+        self._squares += counted[:, None] * errors**2
 
-    def scores(self, crashed: Mask, cut_off: Mask) -> Floats:
-        """(worlds, scores). A flight with no counted time yet reports its last errors."""
+    def scores(self, now: Situation, cut_off: Mask) -> Floats:
+        """(worlds, scores). A flight with no counted time yet reports its present errors."""
+        crashed = now.telemetry["crashed"][:, 0] > 0
         flown = np.maximum(self._seconds, 1e-9)
         share = self._in_band / np.where(crashed | cut_off, self._full_seconds, flown)
-        rms = np.where(flown[:, None] > 1e-6, np.sqrt(self._squares / flown[:, None]), self._errors)
+        rms = np.where(flown[:, None] > 1e-6, np.sqrt(self._squares / flown[:, None]), _errors(now))
         return np.column_stack([crashed, cut_off & ~crashed, share, share, rms])

@@ -38,6 +38,14 @@ class StartRanges(Settings):
     heading: Range = (-5.0, 5.0)
     bank: Range = (-10.0, 10.0)
 
+    @field_validator("*")
+    @classmethod
+    def _within_reach(cls, bounds: Range, info: ValidationInfo) -> Range:
+        limit = {"altitude": 30_000, "mach": 5}.get(str(info.field_name), 180)
+        if max(map(abs, bounds)) > limit:
+            raise ValueError(f"it is an offset from the target, of at most {limit}")
+        return bounds
+
 
 class CruiseSettings(AirborneSettings):
     target_altitude: float = Field(6000.0, ge=100, le=30_000)
@@ -53,7 +61,7 @@ class CruiseSettings(AirborneSettings):
     inputs: Literal["full", "published", "published+forces"] = "full"
     """The published sets are there for the ablation."""
     reward: Literal["shaped", "published"] = "shaped"
-    weights: ShapedWeights | PublishedWeights = Field({}, validate_default=True)  # type: ignore[assignment]
+    weights: ShapedWeights | PublishedWeights = Field({}, validate_default=True)
     """The weights of the chosen reward's terms."""
     cut_off: bool = True
     """End an episode that strays 1 km further from the altitude than it began, or banks 70°."""

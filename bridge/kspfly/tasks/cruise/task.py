@@ -1,5 +1,7 @@
 """The `cruise` task."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from kspfly.arrays import Array, Floats, Mask
@@ -42,7 +44,7 @@ class Cruise(AirborneTask):
     Pilot: `autopilot`, through the same actions.
     """
 
-    settings_type = CruiseSettings
+    settings_type: ClassVar[type[CruiseSettings]] = CruiseSettings
 
     def __init__(self, settings: CruiseSettings, worlds: int, backends: BackendProvider) -> None:
         super().__init__(settings, worlds, backends)
@@ -118,18 +120,23 @@ class Cruise(AirborneTask):
         return observation.clip(-inputs.LIMIT, inputs.LIMIT)
 
     def scores(self) -> Floats:
-        return self._card.scores(self.telemetry["crashed"][:, 0] > 0, self._cut_off[:, 0])
+        return self._card.scores(self._now, self._cut_off[:, 0])
 
     def scripted_actions(self, pilot: str) -> Array:
         now, targets = self.telemetry, self.spec.targets
+        authority = self.backend.authority()
+        # A sluggish aircraft needs large stick movements, which increments make only slowly:
+        # ask less of it, and with lower gains.
+        steepest = np.clip(5 * authority[..., 0], 3.0, 20.0)
+        authority[..., 0] = np.maximum(authority[..., 0], 3.0)
         wanted = self.autopilot.fly(
             now,
-            self.backend.authority(),
+            authority,
             bank=bank_towards(now, targets["heading"]),
-            climb=climb_towards(now, targets["altitude"]),
+            climb=climb_towards(now, targets["altitude"], steepest),
             airspeed=airspeed_at(now, targets["mach"]),
         )
-        return self._increments.actions_towards(wanted)
+        return self._increments.actions_towards(wanted, authority)
 
     def _situation(self) -> Situation:
         telemetry, settings = self.telemetry, self._settings

@@ -1,0 +1,99 @@
+import queue
+import socket
+import time
+
+import grpc
+import pytest
+
+import kspfly
+from kspfly import InputError, KspflyError, StateError, UnavailableError
+from kspfly.rpc.client import Deadlines, RemoteBridge
+from kspfly.session.interface import SessionRequest
+from support import PATIENCE, running
+
+RELAY = SessionRequest("relay", {})
+
+
+@pytest.fixture
+def mute_port():
+    """The address of a socket of ours that is bound, and answers nobody."""
+    with socket.socket() as sock:
+        sock.bind(("127.0.0.1", 0))
+        yield sock, f"127.0.0.1:{sock.getsockname()[1]}"
+
+
+def test_no_bridge_at_the_address(mute_port):
+    with pytest.raises(UnavailableError, match=f"{mute_port[1]}. Start one with 'kspfly serve'"):
+        kspfly.open_session("cruise", mute_port[1])
+
+
+def test_a_port_that_never_answers_meets_the_deadline(mute_port):
+    mute_port[0].listen()
+    with pytest.raises(UnavailableError, match=r"no answer within 0\.2 s"):
+        RemoteBridge(mute_port[1], Deadlines(connect=0.2)).open(RELAY)
+
+
+@pytest.mark.parametrize("text", ["", "50051", "localhost", "127.0.0.1:70000", "unix:/tmp/x"])
+def test_a_malformed_address(text):
+    with pytest.raises(InputError, match="Write HOST:PORT"):
+        kspfly.connect(text)
+
+
+def test_a_slow_answer_meets_the_deadline_and_the_session_goes_on(relay_bridge):
+    with relay_bridge(Deadlines(reset=2.0)).open(RELAY) as session:
+        with pytest.raises(UnavailableError, match="no answer within 2 s"):
+            session.reset(options={"sleep": 3.5})
+        assert session.step([[1, 2]]).sequence == 2
+
+
+def test_an_answer_that_was_never_read_is_not_taken_for_the_next(relay_bridge):
+    with relay_bridge().open(RELAY) as session:
+        session.reset()
+        session.begin_step([[1, 1]])
+        step = session.step([[5, 5]])
+    assert step.details["action"].tolist() == [[5, 5]]
+
+
+def test_a_fault_in_a_task_harms_no_other_session(relay_bridge):
+    bridge = relay_bridge()
+    with bridge.open(RELAY) as broken, bridge.open(RELAY) as other:
+        other.reset()
+        with pytest.raises(KspflyError, match="ZeroDivisionError"):
+            broken.reset(options={"fail": True})
+        assert other.step([[1, 2]]).reward.tolist() == [[1, 2]]
+
+
+def test_an_abandoned_session_is_closed_and_frees_its_place(relay_bridge):
+    bridge = relay_bridge(max_sessions=1, linger_seconds=1)
+    first = bridge.open(RELAY)
+    with pytest.raises(StateError, match="its limit"):
+        bridge.open(RELAY)
+    first.leave_seats()
+    deadline = time.monotonic() + PATIENCE
+    while time.monotonic() < deadline:
+        try:
+            bridge.open(RELAY).close()
+            break
+        except StateError:
+            time.sleep(0.1)
+    with pytest.raises(UnavailableError, match="Open a new one"):
+        first.reset()
+
+
+def test_a_stream_that_never_attaches_is_hung_up_on(relay_bridge):
+    silence = queue.SimpleQueue()
+    stream = relay_bridge(attach_seconds=0.1).stub.Control(
+        iter(silence.get, None), timeout=PATIENCE
+    )
+    with pytest.raises(grpc.RpcError) as ending:
+        next(stream)
+    silence.put(None)
+    assert ending.value.code() is grpc.StatusCode.CANCELLED
+
+
+def test_a_killed_bridge_gives_an_error_not_a_hang(tmp_path):
+    with running("serve", "--listen", "127.0.0.1:0", cwd=tmp_path) as serve:
+        session = kspfly.open_session("flight", serve.address())
+    with pytest.raises(UnavailableError, match="Lost the bridge"):
+        session.reset()
+    session.close()
