@@ -1,7 +1,8 @@
 """The contract between tasks and whatever flies the aircraft."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Annotated, Any, Protocol
+from typing import Annotated, Any, Protocol, runtime_checkable
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -57,6 +58,8 @@ class BackendSettings(Settings):
     variation: Variation = Variation()
     realtime: bool = False
     """Keep to the wall clock. The game then runs on between steps, however long they take."""
+    player: str | None = None
+    """The aircraft that the player flies, in the game. All then runs in real time, as it is."""
 
 
 SIMULATOR_ONLY = ("aircraft", "variation")  # of BackendSettings
@@ -112,6 +115,14 @@ class Backend(Protocol):
         """Nobody is flying for now. The next reset or advance carries on."""
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class LimitedStarts(Protocol):
+    """A backend that treats starts as wishes, but must not pass over what a user spelt out."""
+
+    def check_options(self, names: Collection[str]) -> None:
+        """Raise InputError for any of these fields of START that a reset would not honour."""
 
 
 class BackendProvider(Protocol):

@@ -3,6 +3,9 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
 
 from pydantic import Field
 
@@ -11,26 +14,41 @@ from kspfly.rpc.seats import SharedSession
 from kspfly.session.interface import SessionRequest
 from kspfly.session.local import LocalBridge
 from kspfly.settings import Settings
+from kspfly.tenancy import BusyError, Tenancy
 
 log = logging.getLogger(__name__)
+
+Opened = TypeVar("Opened")
+_CLOSING_SECONDS = 60.0
 
 
 class Limits(Settings):
     max_sessions: int = Field(128, ge=1, le=4096)
     linger_seconds: float = Field(60.0, gt=0, le=1e6)
     """How long a session with no client is kept, for one to come back."""
+    yield_seconds: float = Field(3.0, gt=0, le=60)
+    """How long such a session keeps the game from another that wants it."""
     seat_seconds: float = Field(5.0, gt=0, le=1e6)
     """How long the other seats wait for a late one."""
     attach_seconds: float = Field(10.0, gt=0, le=1e6)
     """How long a new stream has to say which session it wants."""
 
 
+@dataclass(frozen=True)
+class _Entry:
+    shared: SharedSession
+    owner: str
+    tenancy: Tenancy
+    closed: threading.Event
+
+
 class SessionTable:
     def __init__(self, bridge: LocalBridge, limits: Limits) -> None:
         self._bridge = bridge
         self._limits = limits
-        self._open: dict[str, SharedSession] = {}
+        self._open: dict[str, _Entry] = {}
         self._places = threading.Semaphore(limits.max_sessions)
+        self._tenant: _Entry | None = None  # the last session to get the game
 
     def open(self, request: SessionRequest) -> SharedSession:
         if not self._places.acquire(blocking=False):
@@ -38,40 +56,69 @@ class SessionTable:
                 f"The bridge has {self._limits.max_sessions} sessions open, which is its limit. "
                 "Close some, or restart it with --set limits.max_sessions=N."
             )
+        tenancy = Tenancy()
         try:
-            shared = SharedSession(self._bridge.open(request), self._limits.seat_seconds)
+            with tenancy.offered():
+                session = self.making_way(lambda: self._bridge.open(request), request.owner)
         except BaseException:
             self._places.release()
             raise
-        info = shared.session.info
-        self._open[info.id] = shared
+        shared, info = SharedSession(session, self._limits.seat_seconds), session.info
+        self._open[info.id] = entry = _Entry(shared, request.owner, tenancy, threading.Event())
+        if tenancy.exclusive:
+            self._tenant = entry
         log.info("session %s opened: %s, %d world(s)", info.id, info.task, info.worlds)
         return shared
 
+    def making_way(self, claim: Callable[[], Opened], owner: str = "") -> Opened:
+        """`claim` the game, ending the session that has it if that is `owner`'s or deserted."""
+        try:
+            return claim()
+        except BusyError:
+            tenant = self._tenant
+            if tenant is None or not self._must_yield(tenant, owner):
+                raise
+        self.close(tenant.shared.session.info.id, deserted=True)
+        tenant.closed.wait(_CLOSING_SECONDS)  # another thread may be closing it
+        return claim()
+
     def find(self, session_id: str) -> SharedSession:
-        if shared := self._open.get(session_id):
-            return shared
+        if entry := self._open.get(session_id):
+            return entry.shared
         raise UnavailableError(
             f"The bridge has no session '{session_id:.60}': it was closed or left too long, or "
             "the bridge has restarted. Open a new one."
         )
 
-    def close(self, session_id: str) -> None:
-        if shared := self._open.pop(session_id, None):
+    def close(self, session_id: str, deserted: bool = False) -> None:
+        """End a session: because its client says so, unless it is `deserted`."""
+        if entry := self._open.pop(session_id, None):
+            entry.tenancy.deserted = deserted
+            entry.tenancy.ending.set()
             try:
-                shared.close()
+                entry.shared.close()
             except Exception:
                 log.exception("session %s did not close cleanly", session_id)
             self._places.release()
+            entry.closed.set()
             log.info("session %s closed", session_id)
 
     def close_abandoned(self) -> None:
         cutoff = time.monotonic() - self._limits.linger_seconds
-        for session_id, shared in list(self._open.items()):
-            since = shared.unattended_since
+        for session_id, entry in list(self._open.items()):
+            since = entry.shared.unattended_since
             if since is not None and since < cutoff:
-                self.close(session_id)
+                self.close(session_id, deserted=True)
 
     def close_all(self) -> None:
         for session_id in list(self._open):
-            self.close(session_id)
+            self.close(session_id, deserted=True)
+
+    def _must_yield(self, tenant: _Entry, owner: str) -> bool:
+        if tenant.tenancy.ending.is_set() or (owner and owner == tenant.owner):
+            return True
+        if (since := tenant.shared.unattended_since) is None:
+            return False
+        # Its client may be just about to attach, for the first time or again.
+        tenant.closed.wait(since + self._limits.yield_seconds - time.monotonic())
+        return tenant.shared.unattended_since == since

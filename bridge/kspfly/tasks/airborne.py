@@ -8,8 +8,9 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from kspfly.arrays import Array, Floats, Mask
+from kspfly.errors import InputError, suggest
 from kspfly.flight.autopilot import Autopilot
-from kspfly.flight.backend import BackendProvider, BackendSettings
+from kspfly.flight.backend import BackendProvider, BackendSettings, LimitedStarts
 from kspfly.flight.kerbin import ATMOSPHERE_DEPTH, TICK
 from kspfly.flight.telemetry import Telemetry
 from kspfly.settings import Settings
@@ -65,6 +66,11 @@ class AirborneTask(Task):
         aircraft: tuple[str, ...] = ("aircraft",),
     ) -> None:
         super().__init__(settings, worlds, backends)
+        if (player := settings.player) is not None:
+            if backends.name == "sim":
+                raise InputError("'player' needs the game. Leave it out on the simulator.")
+            if player not in aircraft:
+                raise InputError(f"'player' cannot be '{player:.60}'. {suggest(player, aircraft)}")
         self._limits = settings
         self.telemetry = Telemetry.zeros(worlds, len(aircraft))
         self.autopilot = Autopilot(worlds, len(aircraft))
@@ -95,6 +101,8 @@ class AirborneTask(Task):
 
     def reset(self, mask: Mask, options: Mapping[str, Any]) -> None:
         wishes = StartOptions.parse(options, "The reset options")
+        if isinstance(self.backend, LimitedStarts):
+            self.backend.check_options(wishes.given())
         starts = None
         if not wishes.engage:
             starts = self.choose_starts(mask)

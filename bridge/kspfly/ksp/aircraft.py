@@ -1,0 +1,124 @@
+"""One vessel in the game: its handles, its readings and its controls."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from kspfly.arrays import Floats
+from kspfly.flight.controls import CONTROL_NAMES, CONTROLS_HIGH, CONTROLS_LOW
+from kspfly.flight.telemetry import FIELDS
+from kspfly.ksp import authority
+from kspfly.ksp import procedures as krpc
+from kspfly.ksp.motion import read_motion
+from kspfly.ksp.procedures import Call
+from kspfly.ksp.transport import Connection, first_failure
+
+FUEL = "LiquidFuel"
+FUEL_UNIT = 5.0  # kg
+LEAST_STICK = 0.0012  # kRPC overrides a stick only beyond 0.001
+
+_MOTION = ("position", "rotation", "velocity", "spin", "air_force")
+
+
+class Aircraft:
+    """Valid until the next load."""
+
+    def __init__(self, connection: Connection, role: str, vessel: int, ours: bool) -> None:
+        self.role = role  # the task's name for it
+        self.vessel = vessel
+        self.ours = ours  # to fly; otherwise it is the player's
+        self.authority = authority.Authority()
+        self.readings: dict[str, Any] = {}
+        self.telemetry = np.zeros(len(FIELDS))  # the last good one
+        self.crashed = False
+        self._owed = [0.0, 0.0, 0.0]  # stick that the dead band has kept back
+
+        asked = (krpc.name, krpc.orbit, krpc.control, krpc.parts, krpc.resources)
+        self.name, orbit, self.control, parts, tanks = connection.call(*(p(vessel) for p in asked))
+        self.body, self.engines, all_parts, capacity = connection.call(
+            krpc.body(orbit), krpc.engines(parts), krpc.all_parts(parts), krpc.capacity(tanks, FUEL)
+        )
+        self.whole_parts = len(all_parts)
+        self.fuel_capacity = capacity * FUEL_UNIT
+        frame = connection.ask(krpc.body_frame(self.body))
+        # In its default frame, which moves along with it, an aircraft stands still.
+        flight = connection.ask(krpc.flight(vessel, frame))
+        self._reads = {
+            "position": krpc.position(vessel, frame),
+            "rotation": krpc.rotation(vessel, frame),
+            "velocity": krpc.velocity(vessel, frame),
+            "spin": krpc.angular_velocity(vessel, frame),
+            "air_force": krpc.air_force(flight),
+            "altitude": krpc.altitude(flight),
+            "height": krpc.height(flight),
+            "mach": krpc.mach(flight),
+            "dynamic_pressure": krpc.dynamic_pressure(flight),
+            "g_load": krpc.g_force(flight),
+            "thrust": krpc.thrust(vessel),
+            "mass": krpc.mass(vessel),
+            "fuel_units": krpc.amount(tanks, FUEL),
+            "situation": krpc.situation(vessel),
+            "parts": krpc.all_parts(parts),
+        }
+        for name, getter in zip(CONTROL_NAMES, krpc.controls, strict=True):
+            self._reads[name] = getter(self.control)
+        for engine in self.engines:
+            self._reads[f"spool {engine}"] = krpc.spool(engine)
+        if ours:  # to kRPC even reading this counts as taking the controls
+            self._reads["input_mode"] = krpc.input_mode(self.control)
+        if connection.offers(krpc.packed):
+            self._reads["packed"] = krpc.packed(vessel)
+        self._reads_with_torque = self._reads | {
+            "inertia": krpc.inertia(vessel),
+            "wheels": krpc.wheel_torque(vessel),
+            "surfaces": krpc.surface_torque(vessel),
+        }
+
+    def reads(self, with_torque: bool) -> dict[str, Call]:
+        """Torques are costly for the game to work out, and change slowly."""
+        return self._reads_with_torque if with_torque else self._reads
+
+    def decode(self, time: float, readings: dict[str, Any]) -> Floats | None:
+        """Telemetry, (fields,), or None if the readings are those of a wreck."""
+        if first_failure([readings[name] for name in self._reads]):
+            return None
+        spools = [readings[f"spool {engine}"] for engine in self.engines]
+        fields = readings | read_motion(*(readings[name] for name in _MOTION))
+        fields |= {"time": time, "fuel": readings["fuel_units"] * FUEL_UNIT, "crashed": 0.0}
+        # The most, because engines that are not lit read 0.
+        fields["spool"] = max(spools, default=0.0)
+        telemetry = np.array([fields[name] for name in FIELDS])
+        whole = len(readings["parts"]) >= self.whole_parts and readings["mass"] > 0
+        return telemetry if whole and np.isfinite(telemetry).all() else None
+
+    def accept(self, readings: dict[str, Any], telemetry: Floats) -> None:
+        self.readings, self.telemetry = readings, telemetry
+        if "inertia" in readings:
+            figures = [readings[name] for name in ("inertia", "wheels", "surfaces")]
+            if not first_failure(figures):
+                self.authority.estimated = authority.estimate(*figures)
+
+    @property
+    def on_surface(self) -> bool:
+        return self.readings["situation"] in krpc.ON_SURFACE
+
+    @property
+    def simulated(self) -> bool:
+        """Whether the game runs its physics, and has not packed it onto rails."""
+        if "packed" in self.readings:
+            return not self.readings["packed"]
+        return self.whole_parts > 0 and (self.on_surface or any(self.readings["air_force"]))
+
+    def writes(self, controls: Sequence[float] | Floats) -> list[Call]:
+        """Set throttle, pitch, roll and yaw. The game would take NaN for full deflection."""
+        safe = np.clip(np.nan_to_num(controls), CONTROLS_LOW, CONTROLS_HIGH).tolist()
+        for axis, stick in enumerate(safe[1:]):
+            if abs(stick) < LEAST_STICK:
+                # Flip between the least that counts, either way, to average what was asked.
+                self._owed[axis] += stick
+                safe[1 + axis] = math.copysign(LEAST_STICK, self._owed[axis])
+                self._owed[axis] -= safe[1 + axis]
+        pairs = zip(krpc.set_controls, safe, strict=True)
+        return [setter(self.control, value) for setter, value in pairs]

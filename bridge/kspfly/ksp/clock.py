@@ -1,0 +1,145 @@
+"""Stopping and starting the game's time."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from kspfly.errors import UnavailableError
+from kspfly.flight.kerbin import TICK
+from kspfly.ksp import procedures as krpc
+from kspfly.ksp.procedures import Call
+from kspfly.ksp.settings import KspSettings
+from kspfly.ksp.transport import Connection, Failure
+
+_TIME, _NEXT_TICK, _RELEASE = krpc.time(), krpc.next_tick(), krpc.release_tick()
+_PAUSE, _UNPAUSE = krpc.set_paused(True), krpc.set_paused(False)
+
+
+class Clock:
+    """Stops the game by holding a tick where the server can, and otherwise by pausing it."""
+
+    def __init__(self, connection: Connection, settings: KspSettings) -> None:
+        self.exact = connection.offers(krpc.next_tick)
+        self._connection = connection
+        self._settings = settings
+        self._lock = threading.RLock()
+        self._paused = False  # as far as we know; the player has a key for it too
+        self._held_since: float | None = None
+        if self.exact:
+            threading.Thread(target=self._watch_hold, name="kspfly-hold", daemon=True).start()
+
+    def stop(self) -> None:
+        """Keep the game where it is until `run`."""
+        with self._lock:
+            if not self.exact:
+                self.pause()
+            elif not self._look() and self._held_since is None:
+                self._held_since = time.monotonic()
+                self._connection.call(_NEXT_TICK)
+
+    def pause(self) -> None:
+        """Leave the game paused, with no hold."""
+        with self._lock:
+            self._send([] if self._look() else [_PAUSE], self._release())
+            self._paused = True
+
+    def resume(self) -> None:
+        """Leave the game running."""
+        with self._lock:
+            self._look()
+            self._send(self._unpause(), self._release())
+
+    def end_hold(self) -> None:
+        """Pause, if we are holding."""
+        with self._lock:
+            if self._held_since is not None:
+                self.pause()
+
+    def notice_pause(self) -> None:
+        """If the game is paused, by whomever, the next step resumes it."""
+        with self._lock:
+            self._look()
+
+    def forget_pause(self) -> None:
+        """Whether the game is paused is the player's business from now on."""
+        self._paused = False
+
+    def run(
+        self, writes: Sequence[Call], since: float, ticks: int, reads: Sequence[Call]
+    ) -> list[Any]:
+        """Write, let `ticks` pass after the time `since`, stop, and return the time and `reads`."""
+        with self._lock:
+            if self.exact:
+                return self._run_held(writes, since, ticks, reads)
+            first = [*writes, *self._unpause(), _wait_until(since, ticks)]
+            self._paused = True
+            return self._connection.exchange([first, [_PAUSE, _TIME, *reads]])[1][1:]
+
+    def run_on(
+        self, writes: Sequence[Call], since: float, ticks: int, reads: Sequence[Call]
+    ) -> list[Any]:
+        """Like `run`, but the game goes on afterwards."""
+        with self._lock:
+            first = [*writes, *self._unpause(), *self._release(), _wait_until(since, ticks)]
+            patience = self._settings.player_pause_seconds
+            return self._connection.exchange([first, [_TIME, *reads]], patience)[1]
+
+    def run_through(self, call: Call, seconds: float) -> Failure | None:
+        """Let the game run for a call that takes many ticks, and stop it right after."""
+        with self._lock:
+            self.resume()
+            stop = _NEXT_TICK if self.exact else _PAUSE
+            (result,), _ = self._connection.exchange([[call], [stop]], seconds)
+            self._paused = not self.exact
+            self._held_since = time.monotonic() if self.exact else None
+            return result if isinstance(result, Failure) else None
+
+    def _run_held(
+        self, writes: Sequence[Call], since: float, ticks: int, reads: Sequence[Call]
+    ) -> list[Any]:
+        deadline = time.monotonic() + self._settings.answer_seconds
+        left = ticks
+        while True:
+            batches = [[*writes, *self._unpause(), _NEXT_TICK], *[[_NEXT_TICK]] * (left - 1)]
+            self._held_since = time.monotonic()
+            results = self._connection.exchange([*batches, [_TIME, *reads]])[-1]
+            self._held_since = time.monotonic()
+            if isinstance(results[0], Failure):
+                return results
+            # NextTick returns in a paused game too, so only the time says how far we are.
+            left = ticks - round((results[0] - since) / TICK)
+            if not 0 < left <= ticks or time.monotonic() > deadline:
+                return results
+            self._look()
+
+    def _look(self) -> bool:
+        self._paused = self._connection.ask(krpc.paused())
+        return self._paused
+
+    def _unpause(self) -> list[Call]:
+        was_paused, self._paused = self._paused, False
+        return [_UNPAUSE] if was_paused else []
+
+    def _release(self) -> list[Call]:
+        since, self._held_since = self._held_since, None
+        return [] if since is None else [_RELEASE]
+
+    def _send(self, *parts: list[Call]) -> None:
+        if calls := [call for part in parts for call in part]:
+            self._connection.exchange([calls])
+
+    def _watch_hold(self) -> None:
+        """The server ends a long hold without a word, and the aircraft would fly on alone."""
+        limit = self._settings.hold_seconds
+        while self._connection.is_open:
+            time.sleep(min(limit / 4, 0.1))
+            with self._lock, contextlib.suppress(UnavailableError):  # the next step finds out
+                if self._held_since is not None and time.monotonic() - self._held_since > limit:
+                    self.pause()
+
+
+def _wait_until(since: float, ticks: int) -> Call:
+    # At rates of 1 this is no warp, only a wait on the server.
+    return krpc.warp_to(since + (ticks - 0.5) * TICK, 1.0, 1.0)

@@ -1,0 +1,220 @@
+"""Checks that the game is set up for us, and names the cure where it is not."""
+
+import contextlib
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from kspfly.errors import KspflyError, UnavailableError
+from kspfly.flight.autopilot import Autopilot
+from kspfly.flight.kerbin import TICK
+from kspfly.ksp import procedures as krpc
+from kspfly.ksp.findings import FAILED, OK, SKIPPED, WARNING, Diagnosis
+from kspfly.ksp.flight import Flight, NotFlyable
+from kspfly.ksp.flight_check import check_flight
+from kspfly.ksp.piloting import STEP_TICKS
+from kspfly.ksp.transport import PAUSED_SERVER_CURE, Silence
+
+OTHER_MOD_CURE = (
+    "Another mod or kRPC client is holding the controls. Turn off MechJeb, Atmosphere Autopilot, "
+    "kOS and the like, and disconnect other clients in kRPC's window."
+)
+TIMED_STEPS = 40
+_TRIAL_BANK = 6.0  # degrees
+_PAUSED_ANSWER_SECONDS = 3.0
+
+
+def diagnose(flight: Flight, flight_check: bool = False) -> Diagnosis:
+    """Run every check that the ones before it allow, and leave the flight as it was found."""
+    return _Doctor(flight, flight_check).examine()
+
+
+class _Doctor:
+    def __init__(self, flight: Flight, flight_check: bool) -> None:
+        self._flight = flight
+        self._game = flight.game
+        self._flight_check = flight_check
+        self._diagnosis = Diagnosis()
+        self._add = self._diagnosis.add
+        self._was_running = False
+
+    def examine(self) -> Diagnosis:
+        checks: dict[str, Callable[[], None]] = {
+            "connection": self._connection,
+            "version": self._version,
+            "scene": self._scene,
+            "pausing": self._pausing,
+            "aircraft": self._aircraft,
+            "timing": self._timing_and_controls,
+            "start save": self._start_save,
+        }
+        blocked_by = None
+        try:
+            for name, check in checks.items():
+                if blocked_by:
+                    self._add(name, SKIPPED, f"until '{blocked_by}' passes")
+                    continue
+                try:
+                    check()
+                except KspflyError as error:
+                    self._add(name, FAILED, str(error))
+                    blocked_by = name
+        finally:
+            self._flight.hand_back(leave_running=False)
+            if self._was_running and self._game.connected:
+                with contextlib.suppress(UnavailableError):
+                    self._game.clock.resume()
+        return self._diagnosis
+
+    def _connection(self) -> None:
+        self._game.connect()
+        self._add("connection", OK, f"kRPC answers at {self._game.address}")
+
+    def _version(self) -> None:
+        connection = self._game.connection
+        status = connection.ask(krpc.get_status())
+        self._diagnosis.measurements["server"] = {
+            name: getattr(status, name)
+            for name in ("version", "one_rpc_per_update", "blocking_recv", "max_time_per_update")
+        }
+        if missing := [one.full_name for one in krpc.ESSENTIAL if not connection.offers(one)]:
+            raise UnavailableError(
+                f"kRPC {status.version} lacks {', '.join(missing[:3])}. Install the whole of kRPC "
+                "0.7.0, 0.6.0 or 0.5.4."
+            )
+        steps = "exact steps" if self._game.clock.exact else "steps by pausing (0.7.0 is exact)"
+        teleports = connection.offers(krpc.set_flight)
+        resets = "resets by teleport" if teleports else "resets by flying back or loading"
+        self._add("version", OK, f"kRPC {status.version}: {steps}, {resets}")
+        if status.one_rpc_per_update:
+            cure = "Untick it in kRPC's advanced settings."
+            self._add("version", WARNING, f"'One RPC per update' makes each step late. {cure}")
+
+    def _scene(self) -> None:
+        self._game.check_scene()
+        self._add("scene", OK, "in flight")
+
+    def _pausing(self) -> None:
+        connection = self._game.connection
+        self._was_running = not connection.ask(krpc.paused())
+        self._game.clock.pause()
+        time.sleep(0.3)  # the server goes on answering until the frame is over
+        seconds = min(_PAUSED_ANSWER_SECONDS, self._game.settings.answer_seconds)
+        try:
+            (paused,) = connection.call(krpc.paused(), seconds=seconds)
+        except Silence:
+            raise Silence(f"The server fell silent when we paused. {PAUSED_SERVER_CURE}") from None
+        if not paused:
+            raise UnavailableError("The game does not pause. Close any dialog that it shows.")
+        self._add("pausing", OK, "the server answers while the game is paused")
+
+    def _aircraft(self) -> None:
+        flight, connection = self._flight, self._game.connection
+        self._game.memory.whole_parts.clear()
+        flight.board()
+        now = flight.telemetry
+        described = self._diagnosis.measurements["aircraft"] = []
+        for row, craft in enumerate(flight.aircraft):
+            figures = {name: float(now[name][row]) for name in ("mass", "fuel", "altitude", "mach")}
+            described.append({"name": craft.name, "parts": craft.whole_parts, **figures})
+            if not craft.engines:
+                raise NotFlyable(f"'{craft.name}' has no engine. Launch an aircraft that has one.")
+            where = "on the ground" if craft.on_surface else f"at {figures['altitude']:.0f} m"
+            self._add(
+                "aircraft",
+                OK,
+                f"'{craft.name}', {craft.whole_parts} parts, {figures['mass'] / 1000:.1f} t, "
+                f"{figures['fuel']:.0f} kg of fuel, {where}",
+            )
+            if figures["fuel"] < 0.1 * craft.fuel_capacity:
+                self._add("aircraft", WARNING, f"'{craft.name}' is low on fuel. Launch it afresh.")
+        body, far = connection.call(krpc.body_name(flight.aircraft[0].body), krpc.far_installed())
+        if body != "Kerbin":
+            self._add("aircraft", WARNING, f"This is {body}, and tasks expect Kerbin. Fly there.")
+        if far:
+            cure = "Remove it, or train in the game."
+            self._add("aircraft", WARNING, f"FAR changes the air that policies learned in. {cure}")
+
+    def _timing_and_controls(self) -> None:
+        """A few seconds of steps, in which the autopilot tries a gentle bank."""
+        flight, start = self._flight, self._flight.telemetry
+        airborne = np.array([not craft.on_surface for craft in flight.aircraft])
+        bank = np.where(np.abs(start["roll"]) > _TRIAL_BANK, 0.0, start["roll"] + _TRIAL_BANK)
+        autopilot = Autopilot(len(bank))
+        autopilot.engage(start)
+        seconds, mismatches, now = [], [], start
+        flight.may_touch_ground, began = True, time.monotonic()
+        try:
+            for _ in range(TIMED_STEPS):
+                controls = autopilot.fly(
+                    now, flight.authority, bank=bank, climb=0.0, throttle=start["throttle"]
+                )
+                controls[~airborne, 1:] = 0.02
+                seconds.append(flight.step(controls, STEP_TICKS))
+                now = flight.telemetry
+                mismatches.append(np.abs(now.controls - controls)[:, 1:].max())
+        finally:
+            flight.may_touch_ground = False
+        self._judge_timing(np.array(seconds[1:]), sum(seconds) / (time.monotonic() - began))
+
+        ignored = airborne & (np.abs(now["roll"] - bank) > np.abs(start["roll"] - bank) / 2)
+        if np.median(mismatches) > 0.005:
+            self._add("controls", FAILED, f"The sticks are not as we set them. {OTHER_MOD_CURE}")
+        elif ignored.any():
+            name = flight.aircraft[int(ignored.argmax())].name
+            cure = f"{OTHER_MOD_CURE} Failing that, give it a pilot or a probe core with power."
+            self._add("controls", FAILED, f"'{name}' does not follow the stick. {cure}")
+        else:
+            follows = ", and the aircraft follows" if airborne.all() else ""
+            self._add("controls", OK, f"the sticks are as we set them{follows}")
+
+    def _judge_timing(self, seconds: np.ndarray, pace: float) -> None:
+        ticks = np.round(seconds / TICK).astype(int)
+        self._diagnosis.measurements["timing"] = {"ticks": ticks.tolist(), "pace": pace}
+        spread = f"{ticks.min()}" if np.ptp(ticks) == 0 else f"{ticks.min()} to {ticks.max()}"
+        detail = f"steps of {STEP_TICKS} ticks take {spread}, at {pace:.2f} times real time"
+        if ticks.mean() > STEP_TICKS + 2 or pace < 0.3:
+            cure = (
+                "Lower the graphics settings and 'Max Physics Delta-Time per Frame', and run the "
+                "bridge on the game's machine."
+            )
+            self._add("timing", WARNING, f"{detail}. {cure}")
+        else:
+            self._add("timing", OK, detail)
+
+    def _start_save(self) -> None:
+        """kRPC cannot list saves, only load them. So the flight is saved first, and put back."""
+        flight, game = self._flight, self._game
+        name, undo = game.settings.save_name(len(flight.roles)), f"{game.settings.start_save}-undo"
+        flight.hand_back(leave_running=False)
+        game.save(undo)
+        loaded = game.load(name)
+        try:
+            if loaded:
+                self._judge_start_save(name)
+            else:
+                verdict = WARNING if len(flight.roles) == 1 else FAILED
+                self._add("start save", verdict, f"There is no '{name}'. Run 'kspfly save-start'.")
+            if self._flight_check:
+                check_flight(flight, self._diagnosis)
+        finally:
+            if loaded or self._flight_check:
+                flight.hand_back(leave_running=False)
+                if not game.load(undo):
+                    self._add(
+                        "start save", FAILED, f"Your flight is in the save '{undo}'. Load it."
+                    )
+            game.clock.pause()
+
+    def _judge_start_save(self, name: str) -> None:
+        flight = self._flight
+        try:
+            flight.board()
+            flight.require_airborne()
+        except KspflyError as error:
+            self._add("start save", FAILED, f"In '{name}': {error} Then save the start again.")
+            return
+        names, now = ", ".join(f"'{craft.name}'" for craft in flight.aircraft), flight.telemetry
+        where = f"{now['altitude'][0]:.0f} m and Mach {now['mach'][0]:.2f}"
+        self._add("start save", OK, f"'{name}' holds {names} at {where}")

@@ -1,0 +1,305 @@
+"""The aircraft of one session, flown together: boarding, stepping, crashes and handing back."""
+
+import contextlib
+import logging
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from kspfly.arrays import Floats
+from kspfly.errors import StateError, UnavailableError
+from kspfly.flight.kerbin import TICK
+from kspfly.flight.telemetry import COLUMN, Telemetry
+from kspfly.ksp import procedures as krpc
+from kspfly.ksp.aircraft import Aircraft
+from kspfly.ksp.game import Game
+from kspfly.ksp.procedures import Call
+from kspfly.ksp.roster import find_vessels
+from kspfly.ksp.transport import CallFailed, Failure, first_failure
+from kspfly.tenancy import Tenancy
+
+log = logging.getLogger(__name__)
+
+LEAST_HEIGHT = 1.0  # m above the terrain or the sea, at the centre of mass
+STOCK_RANGE = 22_000.0  # m; just beyond this the game unloads a flying vessel
+TORQUE_INTERVAL = 1.0  # s
+UNPACK_SECONDS = 6.0  # of game time
+_JUMP = 3.0  # s too many in a step, which suggest that a later save was loaded
+_STICKS = slice(COLUMN["stick_pitch"], COLUMN["stick_yaw"] + 1)
+_RATES = [COLUMN[f"{axis}_rate"] for axis in ("pitch", "roll", "yaw")]
+
+
+class BrokenOff(UnavailableError):
+    """The flight is no longer the one that we boarded, through no fault of its pilot."""
+
+
+class NotFlyable(StateError):
+    """An aircraft is wrecked, parked or out of range."""
+
+
+class Flight:
+    def __init__(
+        self, game: Game, roles: Sequence[str], tenancy: Tenancy, player: str | None = None
+    ) -> None:
+        self.game = game
+        self.roles = tuple(roles)
+        self.tenancy = tenancy
+        self.player = player
+        self.aircraft: list[Aircraft] = []
+        self.time = 0.0  # the game's, at the last reading
+        self.may_touch_ground = False
+        self._world_reads: list[Call] = []
+        self._world: list[Any] = []  # the active vessel, then on 0.7.0 the count of loads
+        self._torque_due = 0.0
+        self._found: dict[str, tuple[bool, int]] = {}  # SAS and input mode before we came
+
+    @property
+    def telemetry(self) -> Telemetry:
+        """(aircraft,): the last good readings."""
+        telemetry = Telemetry(np.array([craft.telemetry for craft in self.aircraft]))
+        telemetry["time"] = self.time
+        telemetry["crashed"] = np.array([craft.crashed for craft in self.aircraft], float)
+        return telemetry
+
+    @property
+    def authority(self) -> Floats:
+        """(aircraft, 3) rad/s²."""
+        return np.array([craft.authority.value for craft in self.aircraft])
+
+    @property
+    def boarded(self) -> bool:
+        return bool(self._found)
+
+    def look(self) -> None:
+        """Fetch every handle afresh and read the aircraft, touching nothing."""
+        connection = self.game.connection
+        vessels = find_vessels(self.game, self.roles, self.player)
+        before = {craft.name: craft.authority for craft in self.aircraft}
+        self.aircraft = [
+            Aircraft(connection, role, vessel, ours=role != self.player)
+            for role, vessel in zip(self.roles, vessels, strict=True)
+        ]
+        counted = [krpc.loads_finished()] if connection.offers(krpc.loads_finished) else []
+        self._world_reads = [krpc.active_vessel(), *counted]
+        reads = [craft.reads(with_torque=True) for craft in self.aircraft]
+        results = connection.exchange([[krpc.time(), *self._flatten(reads)]])[0]
+        self.time, self._world, readings = self._split(results, reads)
+        self._torque_due = self.time + TORQUE_INTERVAL
+        for craft, reading in zip(self.aircraft, readings, strict=True):
+            craft.authority = before.get(craft.name, craft.authority)
+            craft.authority.interrupt()
+            known = self.game.memory.whole_parts
+            known[craft.name] = craft.whole_parts = max(known.get(craft.name, 0), craft.whole_parts)
+            telemetry = craft.decode(self.time, reading)
+            craft.crashed, craft.readings = telemetry is None, reading
+            if telemetry is not None:
+                craft.accept(reading, telemetry)
+
+    def board(self, stop: bool = True) -> None:
+        """Take the controls as they stand, once the game simulates every aircraft."""
+        if stop:
+            self.game.clock.stop()
+        self.look()
+        if len(self.roles) > 1:
+            self._extend_range(self.game.settings.physics_range)
+        patience = self.time + UNPACK_SECONDS
+        while missing := [c for c in self.aircraft if c.crashed or not c.simulated]:
+            lost = any(craft.crashed and self._distance(craft) < 2000 for craft in missing)
+            if lost or not patience - UNPACK_SECONDS <= self.time < patience:
+                raise NotFlyable(" ".join(self._why_missing(craft) for craft in missing))
+            self._check_wanted()
+            (self.game.clock.run if stop else self.game.clock.run_on)([], self.time, 5, [])
+            self.look()
+        self._take_controls()
+
+    def prepare(self, airborne: bool = True) -> None:
+        """Light the engines; and in the air, raise the gear and let go of the brakes."""
+        connection = self.game.connection
+        for craft in self._ours():
+            lit = connection.call(krpc.time(), *map(krpc.engine_lit, craft.engines))[1:]
+            # If some burn already, the rest may be boosters or spares that should stay cold.
+            calls = [] if any(lit) else [krpc.light_engine(one, True) for one in craft.engines]
+            if airborne:
+                calls.append(krpc.set_gear(craft.control, False))
+            connection.call(*calls, krpc.set_brakes(craft.control, False))
+
+    def require_airborne(self) -> None:
+        for craft in self._ours():
+            if craft.on_surface:
+                raise NotFlyable(
+                    f"'{craft.name}' is not in the air. Take off first, or let "
+                    "'kspfly save-start' do it."
+                )
+
+    def step(
+        self, controls: Floats, ticks: int, realtime: bool = False, also: Sequence[Call] = ()
+    ) -> float:
+        """Fly under `controls`, (aircraft, 4), and return the seconds that passed."""
+        self._check_wanted()
+        flying = [craft for craft in self.aircraft if not craft.crashed]
+        writes = [*also]
+        for craft, row in zip(self.aircraft, controls, strict=True):
+            if craft.ours and not craft.crashed:
+                writes += craft.writes(row)
+        with_torque = self.time >= self._torque_due
+        reads = [craft.reads(with_torque) for craft in flying]
+        run = self.game.clock.run_on if realtime else self.game.clock.run
+        results = run(writes, self.time, ticks, self._flatten(reads))
+        if isinstance(results[0], Failure):
+            results = self._read_apart(reads, realtime)
+        time, world, readings = self._split(results, reads)
+
+        dt = time - self.time
+        decoded = [c.decode(time, reading) for c, reading in zip(flying, readings, strict=True)]
+        lost = [self._lost(*three) for three in zip(flying, readings, decoded, strict=True)]
+        self._check_same_flight(dt, dt > ticks * TICK + _JUMP, world, flying, readings, lost)
+        for craft, reading, telemetry, gone in zip(flying, readings, decoded, lost, strict=True):
+            if gone or telemetry is None:
+                craft.crashed = self.game.memory.wrecked = True
+            else:
+                craft.accept(reading, telemetry)
+                craft.authority.observe(dt, telemetry[_STICKS], telemetry[_RATES])
+        self.time, self._world = time, world
+        if with_torque:
+            self._torque_due = time + TORQUE_INTERVAL
+        return dt
+
+    def hand_back(self, leave_running: bool) -> None:
+        """Give up the controls, with SAS and the input mode as we found them."""
+        game = self.game
+        try:
+            if self.boarded:
+                game.connect()
+                if not (leave_running or self.player):
+                    game.clock.pause()  # first, so that the last tick is still flown in trim
+                with contextlib.suppress(StateError, CallFailed):  # a vessel is gone
+                    self.look()  # a load or a new connection leaves other handles
+                    self._let_go(leave_running or self.player is not None)
+                if leave_running and not self.player:
+                    game.clock.resume()
+            elif game.connected:
+                game.clock.end_hold()
+        except UnavailableError as reason:
+            log.warning("could not give the controls back: %s", reason)
+        finally:
+            self._found.clear()
+
+    def _let_go(self, running: bool) -> None:
+        connection, ours = self.game.connection, [c for c in self._ours() if not c.crashed]
+        if running and len(self.roles) > 1 and not connection.ask(krpc.paused()):
+            # A vessel that is not the active one keeps its last deflection for good.
+            centre = [call for craft in ours for call in craft.writes([0, 0, 0, 0])[1:]]
+            self.game.clock.run_on(centre, self.time, 3, [])
+        for craft in ours:
+            sas, mode = self._found[craft.role]
+            calls = [setter(craft.control, 0.0) for setter in krpc.set_controls[1:]]
+            calls += [krpc.set_input_mode(craft.control, mode), krpc.set_sas(craft.control, sas)]
+            connection.exchange([calls])
+        if len(self.roles) > 1:
+            self._extend_range(0.0)
+
+    def _ours(self) -> Iterator[Aircraft]:
+        return (craft for craft in self.aircraft if craft.ours)
+
+    def _take_controls(self) -> None:
+        connection = self.game.connection
+        if not self.player:
+            connection.call(krpc.set_physics_warp(0))  # warp lengthens the tick
+        for craft, controls in zip(self.aircraft, self.telemetry.controls, strict=True):
+            if craft.ours:
+                sas, *_ = connection.call(
+                    krpc.sas(craft.control),
+                    krpc.set_sas(craft.control, False),
+                    krpc.set_input_mode(craft.control, krpc.OVERRIDE),
+                    *craft.writes(controls),
+                )
+                self._found.setdefault(craft.role, (sas, craft.readings["input_mode"]))
+
+    def _extend_range(self, metres: float) -> None:
+        if self.game.connection.offers(krpc.set_physics_range):
+            calls = [krpc.set_physics_range(craft.vessel, metres) for craft in self._ours()]
+            self.game.connection.exchange([calls])
+
+    def _check_wanted(self) -> None:
+        if self.tenancy.ending.is_set():
+            raise UnavailableError("The session is being closed. Open a new one.")
+
+    def _flatten(self, reads: list[dict[str, Call]]) -> list[Call]:
+        return [*self._world_reads, *(call for calls in reads for call in calls.values())]
+
+    def _split(
+        self, results: list[Any], reads: list[dict[str, Call]]
+    ) -> tuple[float, list[Any], list[dict[str, Any]]]:
+        """The time, the world's readings and each aircraft's."""
+        count = 1 + len(self._world_reads)
+        if isinstance(results[0], Failure) or not math.isfinite(results[0]):
+            raise BrokenOff("The game cannot tell the time: it is loading, or has left the flight.")
+        rest = iter(results[count:])
+        return results[0], results[1:count], [dict(zip(r, rest, strict=False)) for r in reads]
+
+    def _read_apart(self, reads: list[dict[str, Call]], realtime: bool) -> list[Any]:
+        """From 0.7.0 the handle of a destroyed object can fail the whole of a request."""
+        if not realtime:
+            self.game.clock.stop()
+        batches = [[krpc.time(), *self._world_reads], *(list(calls.values()) for calls in reads)]
+        return [result for batch in self.game.connection.exchange(batches) for result in batch]
+
+    def _lost(self, craft: Aircraft, readings: dict[str, Any], telemetry: Floats | None) -> bool:
+        if telemetry is None:
+            return True
+        if self.may_touch_ground:
+            return readings["situation"] == krpc.Situation.SPLASHED
+        # A destroyed active vessel can go on answering, with its last values.
+        frozen = readings["position"] == craft.readings["position"]
+        return (
+            frozen or readings["situation"] in krpc.ON_SURFACE or readings["height"] < LEAST_HEIGHT
+        )
+
+    def _check_same_flight(
+        self,
+        dt: float,
+        jumped: bool,
+        world: list[Any],
+        flying: list[Aircraft],
+        readings: list[dict[str, Any]],
+        lost: list[bool],
+    ) -> None:
+        """A load, or a vessel out of range, can look like a crash, and must not pass for one."""
+        if dt < -TICK / 2 or world[1:] != self._world[1:] or (jumped and any(lost)):
+            raise BrokenOff("A save was loaded in the game.")
+        if dt < TICK / 2:
+            raise BrokenOff("The game's time stands still. Close any dialog in the game.")
+        if any(lost):
+            self.game.check_scene()
+        elif world[0] != self._world[0] and (len(self.roles) == 1 or self.player):
+            raise BrokenOff("The player has switched to another vessel.")
+        extended = self.game.connection.offers(krpc.set_physics_range)
+        reach = 0.98 * self.game.settings.physics_range if extended else STOCK_RANGE
+        for craft, reading, gone in zip(flying, readings, lost, strict=True):
+            failure = first_failure(list(reading.values())) if gone else None
+            if self._distance(craft) > reach:
+                raise BrokenOff(f"'{craft.name}' has left the game's physics range.")
+            if reading.get("packed") is True or (failure and "NotLoaded" in failure.name):
+                raise BrokenOff(f"The game has stopped simulating '{craft.name}'.")
+            # Before 0.7.0 this is the only trace that loading a later save leaves.
+            if not gone and reading.get("input_mode", krpc.OVERRIDE) != krpc.OVERRIDE:
+                raise BrokenOff("A save was loaded, or another kRPC client took the controls.")
+
+    def _distance(self, craft: Aircraft) -> float:
+        """Metres from the active vessel, if that is one of ours and both can tell."""
+        for active in self.aircraft:
+            places = [one.readings["position"] for one in (craft, active)]
+            if active.vessel == self._world[0] and not first_failure(places):
+                return math.dist(*places)
+        return 0.0
+
+    def _why_missing(self, craft: Aircraft) -> str:
+        if (distance := self._distance(craft)) > 200:
+            return (
+                f"'{craft.name}' is {distance / 1000:.1f} km from the active vessel, out of the "
+                "game's physics range. Bring it within 2 km, or 200 m on the ground."
+            )
+        state = "is wrecked" if craft.crashed else "is not being simulated by the game"
+        return f"'{craft.name}' {state}. Revert the flight, or launch it again."

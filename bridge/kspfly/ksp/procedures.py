@@ -1,0 +1,174 @@
+"""Every kRPC procedure that we call, with its declared types. Tests check them against the stubs.
+
+Objects stay plain ids and enumerations plain numbers, which is what travels.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+from krpc.encoder import Encoder
+from krpc.schema import KRPC_pb2 as schema
+from krpc.types import Types
+
+Kind = str | tuple["Kind", ...] | list["Kind"]  # a type's name, a tuple of kinds, or [item]
+
+_TYPES = Types()
+_VECTOR = ("double",) * 3
+_TORQUES = (_VECTOR, _VECTOR)  # N m each way, about the pitch, roll and yaw axes
+
+
+class Situation(IntEnum):
+    PRE_LAUNCH = 0
+    ORBITING = 1
+    SUB_ORBITAL = 2
+    ESCAPING = 3
+    FLYING = 4
+    LANDED = 5
+    SPLASHED = 6
+    DOCKED = 7
+
+
+ON_SURFACE = (Situation.PRE_LAUNCH, Situation.LANDED, Situation.SPLASHED)
+FLIGHT_SCENE = 1
+ADDITIVE, OVERRIDE = 0, 1  # input modes
+
+
+def _wire_type(kind: Kind) -> Any:
+    if isinstance(kind, tuple):
+        return _TYPES.tuple_type(*map(_wire_type, kind))
+    if isinstance(kind, list):
+        return _TYPES.list_type(_wire_type(kind[0]))
+    if kind in ("GameScene", "VesselSituation", "ControlInputMode"):
+        return _TYPES.sint32_type
+    return getattr(_TYPES, f"{kind}_type") if kind.islower() else _TYPES.uint64_type
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    procedure: "Procedure"
+    request: bytes  # a Request of this call alone; joined end to end, they make a batch
+
+
+class Procedure:
+    def __init__(self, name: str, *parameters: Kind, returns: Kind | None = None) -> None:
+        self.full_name = name if "." in name else f"SpaceCenter.{name}"
+        self.service, self.name = self.full_name.split(".")
+        self.parameters, self.returns = parameters, returns
+        self._parameter_types = [_wire_type(kind) for kind in parameters]
+        self.return_type = returns and _wire_type(returns)
+
+    def __call__(self, *arguments: Any) -> Call:
+        request = schema.Request()
+        call = request.calls.add(service=self.service, procedure=self.name)
+        for position, pair in enumerate(zip(arguments, self._parameter_types, strict=True)):
+            call.arguments.add(position=position, value=Encoder.encode(*pair))
+        return Call(self, request.SerializeToString())
+
+
+def _getter(name: str, returns: Kind) -> Procedure:
+    owner, _, member = name.partition(".")
+    return Procedure(f"{owner}_get_{member}", owner, returns=returns)
+
+
+def _setter(name: str, kind: Kind) -> Procedure:
+    owner, _, member = name.partition(".")
+    return Procedure(f"{owner}_set_{member}", owner, kind)
+
+
+get_services = Procedure("KRPC.GetServices", returns="services")
+get_status = Procedure("KRPC.GetStatus", returns="status")
+scene = Procedure("KRPC.get_GameScene", returns="GameScene")
+scene_before_0_6 = Procedure("KRPC.get_CurrentGameScene", returns="GameScene")
+loads_finished = Procedure("KRPC.get_GameStateLoads", returns="uint32")
+paused = Procedure("KRPC.get_Paused", returns="bool")
+set_paused = Procedure("KRPC.set_Paused", "bool")
+next_tick = Procedure("KRPC.NextTick")
+release_tick = Procedure("KRPC.ReleaseTick")
+
+# body, latitude, longitude, altitude, speed, heading, pitch, roll, angle of attack
+set_flight = Procedure("Debug.SetFlight", "CelestialBody", *["double"] * 8)
+refuel = Procedure("Debug.FillAllResources", "Vessel")
+
+time = Procedure("get_UT", returns="double")
+warp_to = Procedure("WarpTo", "double", "float", "float")
+set_physics_warp = Procedure("set_PhysicsWarpFactor", "sint32")
+far_installed = Procedure("get_FARAvailable", returns="bool")
+save = Procedure("Save", "string")
+load = Procedure("Load", "string")
+active_vessel = Procedure("get_ActiveVessel", returns="Vessel")
+vessels = Procedure("get_Vessels", returns=["Vessel"])
+
+name = _getter("Vessel.Name", "string")
+situation = _getter("Vessel.Situation", "VesselSituation")
+packed = _getter("Vessel.Packed", "bool")
+set_physics_range = _setter("Vessel.PhysicsRange", "float")
+orbit = _getter("Vessel.Orbit", "Orbit")
+body = _getter("Orbit.Body", "CelestialBody")
+body_name = _getter("CelestialBody.Name", "string")
+body_frame = _getter("CelestialBody.ReferenceFrame", "ReferenceFrame")
+surface_frame = _getter("Vessel.SurfaceReferenceFrame", "ReferenceFrame")
+
+position = Procedure("Vessel_Position", "Vessel", "ReferenceFrame", returns=_VECTOR)
+rotation = Procedure("Vessel_Rotation", "Vessel", "ReferenceFrame", returns=("double",) * 4)
+velocity = Procedure("Vessel_Velocity", "Vessel", "ReferenceFrame", returns=_VECTOR)
+angular_velocity = Procedure("Vessel_AngularVelocity", "Vessel", "ReferenceFrame", returns=_VECTOR)
+thrust = _getter("Vessel.Thrust", "float")
+mass = _getter("Vessel.Mass", "float")
+inertia = _getter("Vessel.MomentOfInertia", _VECTOR)
+wheel_torque = _getter("Vessel.AvailableReactionWheelTorque", _TORQUES)
+surface_torque = _getter("Vessel.AvailableControlSurfaceTorque", _TORQUES)
+
+flight = Procedure("Vessel_Flight", "Vessel", "ReferenceFrame", returns="Flight")
+altitude = _getter("Flight.MeanAltitude", "double")
+height = _getter("Flight.SurfaceAltitude", "double")
+mach = _getter("Flight.Mach", "float")
+dynamic_pressure = _getter("Flight.DynamicPressure", "float")
+g_force = _getter("Flight.GForce", "float")
+air_force = _getter("Flight.AerodynamicForce", _VECTOR)
+game_pitch = _getter("Flight.Pitch", "float")
+game_roll = _getter("Flight.Roll", "float")
+game_heading = _getter("Flight.Heading", "float")
+game_latitude = _getter("Flight.Latitude", "double")
+game_longitude = _getter("Flight.Longitude", "double")
+game_airspeed = _getter("Flight.TrueAirSpeed", "float")
+game_angle_of_attack = _getter("Flight.AngleOfAttack", "float")
+game_sideslip = _getter("Flight.SideslipAngle", "float")
+
+parts = _getter("Vessel.Parts", "Parts")
+all_parts = _getter("Parts.All", ["Part"])
+engines = _getter("Parts.Engines", ["Engine"])
+spool = _getter("Engine.Throttle", "float")
+engine_lit = _getter("Engine.Active", "bool")
+light_engine = _setter("Engine.Active", "bool")
+resources = _getter("Vessel.Resources", "Resources")
+amount = Procedure("Resources_Amount", "Resources", "string", returns="float")
+capacity = Procedure("Resources_Max", "Resources", "string", returns="float")
+
+control = _getter("Vessel.Control", "Control")
+_AXES = ("Throttle", "Pitch", "Roll", "Yaw")
+controls = tuple(_getter(f"Control.{axis}", "float") for axis in _AXES)
+set_controls = tuple(_setter(f"Control.{axis}", "float") for axis in _AXES)
+input_mode = _getter("Control.InputMode", "ControlInputMode")
+set_input_mode = _setter("Control.InputMode", "ControlInputMode")
+sas = _getter("Control.SAS", "bool")
+set_sas = _setter("Control.SAS", "bool")
+set_gear = _setter("Control.Gear", "bool")
+set_brakes = _setter("Control.Brakes", "bool")
+steer_left = _setter("Control.WheelSteering", "float")
+stage = Procedure("Control_ActivateNextStage", "Control", returns=["Vessel"])
+
+# What we can do without. Most are only in some versions, and their users ask the server first.
+OPTIONAL = (
+    *(scene, scene_before_0_6, loads_finished, next_tick, release_tick),
+    *(set_flight, refuel, packed, set_physics_range, steer_left),
+)
+ESSENTIAL = (
+    *(
+        one
+        for one in list(globals().values())
+        if isinstance(one, Procedure) and one not in OPTIONAL
+    ),
+    *controls,
+    *set_controls,
+)

@@ -1,0 +1,74 @@
+"""Offers the game to one session at a time."""
+
+import logging
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+from kspfly.errors import InputError, UnavailableError
+from kspfly.flight.backend import SIMULATOR_ONLY, BackendSettings
+from kspfly.ksp.backend import KspBackend
+from kspfly.ksp.flight import Flight
+from kspfly.ksp.game import Game
+from kspfly.ksp.settings import KspSettings
+from kspfly.tenancy import BusyError, Tenancy
+
+log = logging.getLogger(__name__)
+
+
+class KspProvider:
+    name = "ksp"
+    max_worlds = 1
+
+    def __init__(self, krpc: str, settings: KspSettings | None = None, greet: bool = True) -> None:
+        """With `greet` it connects at once, and logs the reason if it cannot."""
+        self._game = Game(krpc, settings or KspSettings())
+        self._taken = threading.Lock()
+        self._tenancy = Tenancy()  # of whoever has the game, or last had it
+        # In the background, so that the bridge starts at once while the game is down.
+        self._greeting = threading.Thread(target=self._greet if greet else None, daemon=True)
+        self._greeting.start()
+
+    def open(self, worlds: int, aircraft: tuple[str, ...], settings: BackendSettings) -> KspBackend:
+        for name in SIMULATOR_ONLY:
+            if getattr(settings, name) != BackendSettings.model_fields[name].default:
+                raise InputError(
+                    f"'{name}' is a setting of the simulator: the game flies the aircraft that "
+                    "it has, as it is. Leave it out."
+                )
+        if worlds != 1:
+            raise InputError(f"Cannot open {worlds} worlds: the game has one.")
+        with ExitStack() as release:
+            flight = release.enter_context(self.claim(aircraft, settings.player))
+            self._game.connect()
+            self._game.check_scene()
+            return KspBackend(flight, settings.realtime, release.pop_all())
+
+    @contextmanager
+    def claim(self, aircraft: Sequence[str], player: str | None = None) -> Iterator[Flight]:
+        """The game to oneself, not yet connected."""
+        self._greeting.join()  # within the deadlines of connecting
+        if not self._taken.acquire(blocking=False):
+            raise BusyError(
+                "Another session controls the game, and only one can at a time. Stop it, or "
+                "wait for it to end."
+            )
+        try:
+            self._tenancy = Tenancy.take()
+            yield Flight(self._game, aircraft, self._tenancy, player)
+        finally:
+            self._taken.release()
+
+    def close(self) -> None:
+        """Disconnect, once whoever has the game has had time to leave it paused."""
+        self._tenancy.ending.set()
+        if self._taken.acquire(timeout=self._game.settings.answer_seconds):
+            self._taken.release()
+        self._game.close()
+
+    def _greet(self) -> None:
+        try:
+            self._game.connect()
+            self._game.check_scene()
+        except UnavailableError as reason:
+            log.warning("the game is not ready; sessions will work once it is. %s", reason)

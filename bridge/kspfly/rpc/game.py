@@ -1,0 +1,106 @@
+"""The calls of game.proto, and their client."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
+
+import grpc
+
+from kspfly.errors import InputError
+from kspfly.ksp.doctor import diagnose
+from kspfly.ksp.findings import Diagnosis, Finding
+from kspfly.ksp.flight import Flight
+from kspfly.ksp.provider import KspProvider
+from kspfly.ksp.roster import LONE
+from kspfly.ksp.start_save import LevelStart, save_start
+from kspfly.rpc.service import errors_as_status
+from kspfly.rpc.sessions import SessionTable
+from kspfly.v1 import game_pb2 as pb
+from kspfly.v1 import game_pb2_grpc
+
+if TYPE_CHECKING:
+    from kspfly.rpc.client import RemoteBridge
+
+MAX_TEAM = 16
+
+
+class GameService(game_pb2_grpc.GameServicer):
+    name = pb.DESCRIPTOR.services_by_name["Game"].full_name
+
+    def __init__(self, provider: KspProvider) -> None:
+        self._provider = provider
+
+    def add_to(self, server: grpc.Server, sessions: SessionTable) -> None:
+        self._sessions = sessions
+        game_pb2_grpc.add_GameServicer_to_server(self, server)
+
+    def Diagnose(self, request: pb.DiagnoseRequest, context: grpc.ServicerContext) -> pb.Diagnosis:
+        with errors_as_status(context), self._claim(request.aircraft, context) as flight:
+            diagnosis = diagnose(flight, request.flight_check)
+        return pb.Diagnosis(
+            findings=[pb.Finding(**vars(finding)) for finding in diagnosis.findings],
+            measurements_json=json.dumps(diagnosis.measurements),
+        )
+
+    def SaveStart(
+        self, request: pb.SaveStartRequest, context: grpc.ServicerContext
+    ) -> pb.SaveStartResponse:
+        with errors_as_status(context):
+            start = None
+            if request.HasField("start"):
+                names = ("altitude", "heading", request.start.WhichOneof("speed"))
+                values = {name: getattr(request.start, name) for name in names if name}
+                start = LevelStart.parse(values, "The start")
+            with self._claim(request.aircraft, context) as flight:
+                return pb.SaveStartResponse(summary=save_start(flight, start))
+
+    @contextmanager
+    def _claim(self, aircraft: Sequence[str], context: grpc.ServicerContext) -> Iterator[Flight]:
+        names = tuple(aircraft) or (LONE,)
+        if len(names) > MAX_TEAM or len(set(names)) < len(names) or max(map(len, names)) > 60:
+            raise InputError(f"Name up to {MAX_TEAM} aircraft, each once, and briefly.")
+        with ExitStack() as held:
+            flight = self._sessions.making_way(
+                lambda: held.enter_context(self._provider.claim(names))
+            )
+            context.add_callback(flight.tenancy.ending.set)
+            yield flight
+
+
+class RemoteGame:
+    def __init__(self, bridge: "RemoteBridge") -> None:
+        if bridge.describe().backend != "ksp":
+            raise InputError(
+                f"The bridge at {bridge.address} runs the simulator. Start it with --backend ksp, "
+                "or reach the game directly with --krpc."
+            )
+        self._bridge = bridge
+        self._stub = game_pb2_grpc.GameStub(bridge.channel)
+
+    def diagnose(self, aircraft: Sequence[str], flight_check: bool) -> Diagnosis:
+        request = pb.DiagnoseRequest(aircraft=aircraft, flight_check=flight_check)
+        answer = self._bridge.call(self._stub.Diagnose, request, self._bridge.deadlines.reset)
+        findings = [Finding(one.check, one.verdict, one.detail) for one in answer.findings]
+        return Diagnosis(findings, json.loads(answer.measurements_json))
+
+    def save_start(self, aircraft: Sequence[str], start: LevelStart | None) -> str:
+        request = pb.SaveStartRequest(aircraft=aircraft, start=start and pb.Start(**start.given()))
+        return self._bridge.call(
+            self._stub.SaveStart, request, self._bridge.deadlines.reset
+        ).summary
+
+
+class DirectGame:
+    """The same, with no bridge in between."""
+
+    def __init__(self, provider: KspProvider) -> None:
+        self._provider = provider
+
+    def diagnose(self, aircraft: Sequence[str], flight_check: bool) -> Diagnosis:
+        with self._provider.claim(aircraft) as flight:
+            return diagnose(flight, flight_check)
+
+    def save_start(self, aircraft: Sequence[str], start: LevelStart | None) -> str:
+        with self._provider.claim(aircraft) as flight:
+            return save_start(flight, start)
