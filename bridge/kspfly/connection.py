@@ -9,22 +9,33 @@ from kspfly.session.interface import Bridge, Session, SessionRequest
 from kspfly.session.local import LocalBridge
 from kspfly.sim.definition import read_aircraft
 from kspfly.sim.provider import SimProvider
+from kspfly.telemetry.logbook import Logbook
+from kspfly.telemetry.recorder import RecordingSettings
 
 
-def connect(address: str | None = None) -> Bridge:
-    """The bridge at HOST:PORT, or without an address, the simulator in this process."""
+def connect(address: str | None = None, recording: RecordingSettings | None = None) -> Bridge:
+    """The bridge at HOST:PORT, or without an address, the simulator in this process.
+
+    `recording` sets the sample and the caps for sessions in this process that name a `log_dir`.
+    A remote bridge has its own.
+    """
     if address is None:
-        return LocalBridge(SimProvider())
+        return LocalBridge(SimProvider(), logbook=Logbook(recording))
     from kspfly.rpc.client import RemoteBridge
 
     return RemoteBridge(address)
 
 
 def open_session(
-    task: str, address: str | None = None, worlds: int = 1, **settings: Any
+    task: str,
+    address: str | None = None,
+    worlds: int = 1,
+    log_dir: Path | str | None = None,
+    **settings: Any,
 ) -> Session:
-    """A running task, with `settings` as keywords."""
-    return connect(address).open(SessionRequest(task, with_files_read(settings), worlds))
+    """A running task, with `settings` as keywords. Closing it leaves its log in `log_dir`."""
+    request = SessionRequest(task, with_files_read(settings), worlds, log_dir=log_dir)
+    return connect(address).open(request)
 
 
 def with_files_read(settings: Mapping[str, Any], folder: Path = Path()) -> dict[str, Any]:

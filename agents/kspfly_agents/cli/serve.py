@@ -1,6 +1,7 @@
 """`kspfly serve`."""
 
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -21,13 +22,18 @@ def serve(
         str | None,
         typer.Option(metavar="HOST:PORT", help="The game's kRPC server. Default 127.0.0.1:50000."),
     ] = None,
+    log_dir: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Where each session leaves its log. Default ./logs."),
+    ] = None,
     config: ConfigOption = None,
     assignments: SetOption = None,
 ) -> None:
     """Run the bridge."""
     from kspfly.serving import ServeSettings, start_bridge
 
-    values = gather(config, assignments) | given(backend=backend, listen=listen, krpc=krpc)
+    options = given(backend=backend, listen=listen, krpc=krpc, log_dir=log_dir)
+    values = gather(config, assignments) | options
     with ExitStack() as cleanup:
         server = start_bridge(ServeSettings.parse(values, "Settings of the bridge"), cleanup)
         serve_until_stopped(server.address)

@@ -1,5 +1,6 @@
 """What the views share: spaces and `info`."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,13 @@ def gym_space(space: Space) -> spaces.Space[Any]:
 
 
 def open_single_agent(
-    task: str, address: str | None, worlds: int, settings: dict[str, Any]
+    task: str,
+    address: str | None,
+    worlds: int,
+    log_dir: Path | str | None,
+    settings: dict[str, Any],
 ) -> Session:
-    session = open_session(task, address, worlds, **settings)
+    session = open_session(task, address, worlds, log_dir, **settings)
     if len(session.info.spec.agents) > 1:
         session.close()
         raise InputError(f"'{task}' has several agents, which a Gymnasium environment cannot hold.")

@@ -1,26 +1,37 @@
 """One world as a `gymnasium.Env`."""
 
+from pathlib import Path
 from typing import Any
 
 import gymnasium
 
 from kspfly.arrays import Array
 from kspfly.envs.common import gym_space, info_of, of_world, open_single_agent
-from kspfly.errors import InputError
+from kspfly.envs.rendering import RENDER_MODES, check_render_mode, renderer_for
 from kspfly.tasks.spec import checked_actions
 
 
 class SessionEnv(gymnasium.Env[Array, Any]):
-    """Any single-agent task. Its settings are keywords, and its class's docstring specifies it."""
+    """Any single-agent task. Its settings are keywords, and its class's docstring specifies it.
 
-    metadata = {"render_modes": []}  # noqa: RUF012 - Gymnasium's own convention
+    With `log_dir`, closing it leaves its flight log there.
+    """
+
+    metadata = {"render_modes": RENDER_MODES, "render_fps": 10}  # noqa: RUF012 - as in Gymnasium
 
     def __init__(
-        self, task: str, address: str | None = None, render_mode: str | None = None, **settings: Any
+        self,
+        task: str,
+        address: str | None = None,
+        render_mode: str | None = None,
+        log_dir: Path | str | None = None,
+        **settings: Any,
     ) -> None:
-        if render_mode is not None:
-            raise InputError(f"There is no render mode '{render_mode}'. Leave it out.")
-        self.session = open_single_agent(task, address, 1, settings)
+        check_render_mode(render_mode)
+        self.session = open_single_agent(task, address, 1, log_dir, settings)
+        self.render_mode = render_mode
+        self._renderer = renderer_for(render_mode, self.session.info)
+        self.metadata = self.metadata | self._renderer.metadata
         self._task = self.session.info.spec
         self.observation_space = gym_space(self._task.observation)
         self.action_space = gym_space(self._task.action)
@@ -28,12 +39,13 @@ class SessionEnv(gymnasium.Env[Array, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        step = self.session.reset(seed=seed, options=options)
+        step = self._renderer.restarted(self.session.reset(seed=seed, options=options))
         super().reset(seed=None if seed is None else int(seed))
         return step.observation[0, 0].copy(), of_world(info_of(self._task, step), 0)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         step = self.session.step(checked_actions(self._task.action, action, ())[None, None])
+        self._renderer.stepped(step)
         return (
             step.observation[0, 0].copy(),
             step.reward.item(),
@@ -42,5 +54,9 @@ class SessionEnv(gymnasium.Env[Array, Any]):
             of_world(info_of(self._task, step), 0),
         )
 
+    def render(self) -> Any:
+        return self._renderer.frame()
+
     def close(self) -> None:
+        self._renderer.close()
         self.session.close()

@@ -1,6 +1,7 @@
 """One batched session as a `gymnasium.vector.VectorEnv`."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from gymnasium.vector.utils import batch_space
 
 from kspfly.arrays import Array, Mask
 from kspfly.envs.common import gym_space, info_of, open_single_agent
+from kspfly.envs.rendering import RENDER_MODES, check_render_mode, renderer_for
 from kspfly.errors import InputError, StateError, suggest
 from kspfly.session.interface import Seed, Step, checked_mask
 from kspfly.tasks.spec import checked_actions
@@ -17,7 +19,7 @@ from kspfly.tasks.spec import checked_actions
 class SessionVectorEnv(VectorEnv[Array, Array, Array]):
     """World i under `reset(seed=s)` flies exactly as a single environment does under `s + i`."""
 
-    metadata = {"render_modes": [], "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+    metadata = {"render_modes": RENDER_MODES, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
 
     def __init__(
         self,
@@ -26,17 +28,19 @@ class SessionVectorEnv(VectorEnv[Array, Array, Array]):
         address: str | None = None,
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        log_dir: Path | str | None = None,
         **settings: Any,
     ) -> None:
-        if render_mode is not None:
-            raise InputError(f"There is no render mode '{render_mode}'. Leave it out.")
+        check_render_mode(render_mode)
         try:
             self._mode = AutoresetMode(autoreset_mode)
         except ValueError:
             cure = suggest(str(autoreset_mode), [mode.value for mode in AutoresetMode])
             raise InputError(f"There is no autoreset mode '{autoreset_mode}'. {cure}") from None
-        self.metadata = {**self.metadata, "autoreset_mode": self._mode}
-        self.session = open_single_agent(task, address, num_envs, settings)
+        self.session = open_single_agent(task, address, num_envs, log_dir, settings)
+        self.render_mode = render_mode
+        self._renderer = renderer_for(render_mode, self.session.info)
+        self.metadata = {**self.metadata, **self._renderer.metadata, "autoreset_mode": self._mode}
         self._task = self.session.info.spec
         self._ended = np.zeros(num_envs, bool)
         self.num_envs = num_envs
@@ -50,7 +54,7 @@ class SessionVectorEnv(VectorEnv[Array, Array, Array]):
     ) -> tuple[Array, dict[str, Any]]:
         options = dict(options or {})
         mask = checked_mask(options.pop("reset_mask", None), self.num_envs)
-        step = self.session.reset(mask, seed, options)
+        step = self._renderer.restarted(self.session.reset(mask, seed, options), mask)
         super().reset(seed=seed if isinstance(seed, int) else None)
         self._ended = step.ended
         return step.observation[:, 0].copy(), _marked(info_of(self._task, step), mask)
@@ -59,7 +63,10 @@ class SessionVectorEnv(VectorEnv[Array, Array, Array]):
         checked = checked_actions(self._task.action, actions, (self.num_envs,))[:, None]
         if self._mode is AutoresetMode.DISABLED and self._ended.any():
             raise StateError("An episode has ended. Call reset(options={'reset_mask': ended}).")
-        flown = self.session.reset() if self._ended.all() else self.session.step(checked)
+        if self._ended.all():
+            flown = self._renderer.restarted(self.session.reset())
+        else:
+            flown = self._renderer.stepped(self.session.step(checked))
         shown, final = flown, {}
         if self._mode is AutoresetMode.NEXT_STEP:
             shown = self._restart(flown, self._ended & flown.ended)
@@ -74,7 +81,13 @@ class SessionVectorEnv(VectorEnv[Array, Array, Array]):
             _marked(info_of(self._task, shown), np.ones(self.num_envs, bool)) | final,
         )
 
+    def render(self) -> Any:
+        if self.render_mode != "rgb_array":
+            return None
+        return tuple(self._renderer.frame(world) for world in range(self.num_envs))
+
     def close_extras(self, **_: Any) -> None:
+        self._renderer.close()
         self.session.close()
 
     def _restart(self, flown: Step, mask: Mask) -> Step:
@@ -82,7 +95,7 @@ class SessionVectorEnv(VectorEnv[Array, Array, Array]):
         if not mask.any():
             return flown
         return replace(
-            self.session.reset(mask),
+            self._renderer.restarted(self.session.reset(mask), mask),
             dt=np.where(mask, 0.0, flown.dt),
             valid=flown.valid & ~mask,
             reward_terms=np.where(mask[:, None, None], np.float32(0), flown.reward_terms),

@@ -6,6 +6,7 @@ import secrets
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import grpc
@@ -15,6 +16,7 @@ from kspfly.addresses import Address
 from kspfly.errors import InputError, KspflyError, StateError, UnavailableError
 from kspfly.rpc import codec
 from kspfly.rpc.stream import ControlStream, StreamBroken
+from kspfly.rpc.telemetry_client import Observer
 from kspfly.session.interface import (
     Bridge,
     BridgeInfo,
@@ -72,7 +74,10 @@ class RemoteBridge(Bridge):
         )
         self.describe()  # so that an address where nothing answers fails on the short deadline
         info = self.call(self.stub.OpenSession, message, self.deadlines.reset)
-        return RemoteSession(self, codec.unpack_session(info), seats=(), owner=True)
+        log_dir = None if request.log_dir is None else Path(request.log_dir)
+        return RemoteSession(
+            self, codec.unpack_session(info), seats=(), owner=True, log_dir=log_dir
+        )
 
     def join(self, session_id: str, seats: Sequence[str] = ()) -> "RemoteSession":
         """Take some seats of an open session, or all. Closing the result only gives them up."""
@@ -129,11 +134,17 @@ class RemoteSession(Session):
     """With `seats`, actions cover those agents alone; steps always show all of them."""
 
     def __init__(
-        self, bridge: RemoteBridge, info: SessionInfo, seats: Sequence[str], owner: bool
+        self,
+        bridge: RemoteBridge,
+        info: SessionInfo,
+        seats: Sequence[str],
+        owner: bool,
+        log_dir: Path | None = None,
     ) -> None:
         self.info = info
         self.latest: Step | None = None
         self._bridge = bridge
+        self._log_dir = log_dir
         self._batch = (info.worlds, len(seats or info.spec.agents))
         self._claim = pb.AttachRequest(
             session_id=info.id, seats=seats, client_id=secrets.token_hex(8)
@@ -164,8 +175,15 @@ class RemoteSession(Session):
             codec.pack(checked, request.step.actions)
         return self._send(request, self._bridge.deadlines.step)
 
+    def leave_seats(self) -> None:
+        """Let other clients have the seats. The next reset or step claims them again."""
+        self._link.drop_stream()
+
     def close(self) -> None:
         self._finalizer()
+        folder, self._log_dir = self._log_dir, None
+        if folder is not None:
+            self.log_path = Observer(self._bridge).fetch_log(self.info.id, folder)
 
     def _send(self, request: pb.ControlRequest, timeout: float) -> Callable[[], Step]:
         if not self._finalizer.alive:

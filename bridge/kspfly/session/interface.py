@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -46,6 +47,9 @@ class SessionRequest:
     details: bool = True  # learners that read only observations and rewards go faster without
     owner: str = ""  # where one session flies at a time, a new one replaces its owner's old one
     labels: Mapping[str, str] = field(default_factory=dict)  # for the log: "purpose", "policy"
+    # A folder on the client's machine for this session's log: a session in this process records
+    # into it, and a remote one fetches its log into it on `close`. It is never sent to a bridge.
+    log_dir: Path | str | None = None
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,7 @@ class Session(ABC):
     """One running task. Worlds reset only on request, because in the game that takes seconds."""
 
     info: SessionInfo
+    log_path: Path | None = None  # after `close`, where its log is on this machine, if anywhere
 
     @abstractmethod
     def reset(

@@ -29,13 +29,18 @@ from kspfly.settings import plain_data
 from kspfly.tasks.base import Outcome, Task
 from kspfly.tasks.registry import TaskRegistry
 from kspfly.tasks.spec import checked_actions
+from kspfly.telemetry.logbook import Logbook
+from kspfly.telemetry.recorder import Recorder
 
 
 class LocalSession(Session):
-    def __init__(self, task: Task, info: SessionInfo, details: bool) -> None:
+    def __init__(
+        self, task: Task, info: SessionInfo, details: bool, recorder: Recorder | None = None
+    ) -> None:
         self.info = info
         self._task = task
         self._details = details
+        self._recorder = recorder
         self._weights = info.spec.weights()
         self._batch = (info.worlds, len(info.spec.agents))
         self._alive = np.zeros(self._batch, bool)
@@ -54,10 +59,11 @@ class LocalSession(Session):
         chosen, seeds = checked_mask(mask, worlds), checked_seeds(seed, worlds)
         if self._sequence == 0 and not chosen.all():
             raise StateError("The first reset must cover every world. Call it without a mask.")
+        options = plain_data(options or {})
         if chosen.any():
             if seeds is not None:
                 self._task.random.seed(chosen, seeds[chosen])
-            self._task.reset(chosen, plain_data(options or {}))
+            self._task.reset(chosen, options)
         self._alive = self._alive | chosen[:, None]
         nothing = Outcome(
             reward_terms=np.zeros((*self._batch, len(self._weights))),
@@ -67,7 +73,10 @@ class LocalSession(Session):
             valid=np.zeros(worlds, bool),
         )
         actions = np.zeros((*self._batch, *spec.action.shape), spec.action.dtype)
-        return self._report(nothing, actions, np.zeros(len(spec.agents), bool))
+        step = self._report(nothing, actions, np.zeros(len(spec.agents), bool))
+        if self._recorder:
+            self._recorder.restart(step, self._to_record(step, actions), chosen, seeds, options)
+        return step
 
     def begin_step(self, actions: ArrayLike | str) -> Callable[[], Step]:
         by_pilot = isinstance(actions, str)
@@ -100,7 +109,10 @@ class LocalSession(Session):
             truncated=outcome.truncated | ~outcome.valid,
             valid=outcome.valid & self._alive.any(axis=1),
         )
-        return self._report(outcome, checked, scripted)
+        step = self._report(outcome, checked, scripted)
+        if self._recorder:
+            self._recorder.advance(step, self._to_record(step, checked), self._task.scores)
+        return step
 
     def check_can_step(self) -> None:
         self._check_open()
@@ -117,11 +129,17 @@ class LocalSession(Session):
     def close(self) -> None:
         if not self._closed:
             self._closed = True
-            self._task.close()
+            try:
+                self._task.close()
+            finally:
+                self.log_path = self._recorder.close() if self._recorder else None
 
     def _check_open(self) -> None:
         if self._closed:
             raise StateError("This session is closed. Open a new one.")
+
+    def _to_record(self, step: Step, actions: Array) -> Mapping[str, Array]:
+        return step.details or {"action": actions, **self._task.details()}
 
     def _report(self, outcome: Outcome, actions: Array, scripted: Mask) -> Step:
         acted = self._alive & outcome.valid[:, None]
@@ -153,14 +171,20 @@ class LocalSession(Session):
 
 
 class LocalBridge(Bridge):
-    def __init__(self, backends: BackendProvider, tasks: TaskRegistry | None = None) -> None:
+    def __init__(
+        self,
+        backends: BackendProvider,
+        tasks: TaskRegistry | None = None,
+        logbook: Logbook | None = None,
+    ) -> None:
         self._backends = backends
         self._tasks = tasks or TaskRegistry()
+        self._logbook = logbook or Logbook()
 
     def describe(self) -> BridgeInfo:
         found = {name: self._tasks.find(name) for name in self._tasks.names}
         tasks = tuple(
-            TaskInfo(name, inspect.getdoc(task) or "", task.settings_type.model_json_schema())
+            TaskInfo(name, inspect.getdoc(task) or "", task.settings_type.schema_with_defaults())
             for name, task in found.items()
         )
         return BridgeInfo(version("kspfly"), self._backends.name, self._backends.max_worlds, tasks)
@@ -184,4 +208,4 @@ class LocalBridge(Bridge):
             worlds=request.worlds,
             spec=task.spec,
         )
-        return LocalSession(task, info, request.details)
+        return LocalSession(task, info, request.details, self._logbook.begin(info, request))

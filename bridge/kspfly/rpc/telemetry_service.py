@@ -1,0 +1,83 @@
+"""The calls of telemetry.proto."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import grpc
+
+from kspfly.errors import StateError, UnavailableError
+from kspfly.rpc import codec
+from kspfly.rpc.service import errors_as_status
+from kspfly.rpc.sessions import SessionTable
+from kspfly.telemetry.logbook import Logbook
+from kspfly.v1 import telemetry_pb2 as pb
+from kspfly.v1 import telemetry_pb2_grpc
+
+# Each stream holds one of the server's spare threads, and other calls need the rest.
+MAX_OBSERVERS = 16
+MAX_FETCHES = 8
+FINISH_SECONDS = 120.0  # for a closing session to finish its log
+_CHUNK_BYTES = 2**20
+
+
+class TelemetryService(telemetry_pb2_grpc.TelemetryServicer):
+    name = pb.DESCRIPTOR.services_by_name["Telemetry"].full_name
+
+    def __init__(self, logbook: Logbook) -> None:
+        self._logbook = logbook
+        self._observers = threading.Semaphore(MAX_OBSERVERS)
+        self._fetches = threading.Semaphore(MAX_FETCHES)
+
+    def add_to(self, server: grpc.Server, sessions: SessionTable) -> None:
+        telemetry_pb2_grpc.add_TelemetryServicer_to_server(self, server)
+
+    def ListSessions(
+        self, request: pb.ListSessionsRequest, context: grpc.ServicerContext
+    ) -> pb.ListSessionsResponse:
+        return pb.ListSessionsResponse(
+            sessions=[
+                pb.RunningSession(
+                    id=running.metadata.session,
+                    metadata_json=running.metadata.model_dump_json(),
+                    steps=running.steps,
+                    recording_problem=running.recording_problem,
+                )
+                for running in self._logbook.sessions()
+            ]
+        )
+
+    def Watch(self, request: pb.WatchRequest, context: grpc.ServicerContext) -> Iterator[pb.Frames]:
+        with errors_as_status(context), _place(self._observers, 0, "observers"):
+            for frames in self._logbook.watch(request.session_id, request.world):
+                message = pb.Frames(missed=frames.missed)
+                for name, array in frames.arrays.items():
+                    codec.pack(array, message.arrays[name])
+                yield message
+
+    def FetchLog(
+        self, request: pb.FetchLogRequest, context: grpc.ServicerContext
+    ) -> Iterator[pb.LogChunk]:
+        with errors_as_status(context), _place(self._fetches, 5, "clients fetching logs"):
+            outcome = self._logbook.outcome(request.session_id)
+            if not outcome.settled.wait(min(FINISH_SECONDS, context.time_remaining() or 0)):
+                raise StateError("The session has not finished its log. Close it, and ask again.")
+            if outcome.path is None:
+                yield pb.LogChunk(problem=outcome.problem)
+                return
+            if not outcome.path.is_file():
+                raise UnavailableError("The log has been moved out of the bridge's log folder.")
+            yield pb.LogChunk(name=outcome.path.name, problem=outcome.problem)
+            with outcome.path.open("rb") as file:
+                while data := file.read(_CHUNK_BYTES):
+                    yield pb.LogChunk(data=data)
+
+
+@contextmanager
+def _place(places: threading.Semaphore, patience: float, who: str) -> Iterator[None]:
+    if not places.acquire(timeout=patience):
+        raise StateError(f"The bridge has as many {who} as it allows. Close one, or try later.")
+    try:
+        yield
+    finally:
+        places.release()

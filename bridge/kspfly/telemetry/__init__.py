@@ -1,0 +1,1 @@
+"""Flight logs: recording, reading, exporting and showing them. See docs/telemetry.md."""

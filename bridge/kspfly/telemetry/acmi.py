@@ -1,0 +1,118 @@
+"""A log as Tacview ACMI 2.2. Episodes follow one another, each with objects of its own."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from kspfly.arrays import Floats
+from kspfly.errors import InputError
+from kspfly.flight.frames import wrap_degrees
+from kspfly.flight.telemetry import FIELDS
+from kspfly.telemetry.episodes import Episode, episodes_of
+from kspfly.telemetry.files import whole_file
+from kspfly.telemetry.flat_map import unrolled
+from kspfly.telemetry.log import FlightLog
+from kspfly.telemetry.metadata import Metadata
+
+EARTH_RADIUS = 6_371_000.0  # m
+_PAUSE_SECONDS = 5.0  # between episodes
+_PROPERTIES = {
+    "TAS": "airspeed",
+    "Mach": "mach",
+    "AOA": "angle_of_attack",
+    "AOS": "sideslip",
+    "Throttle": "throttle",
+    "FuelWeight": "fuel",
+    "PitchControlInput": "stick_pitch",
+    "RollControlInput": "stick_roll",
+    "YawControlInput": "stick_yaw",
+}
+# Longitude, latitude, altitude, roll, pitch, yaw, U, V and the heading on the flat map.
+_UPDATE = "T={:.7f}|{:.7f}|{:.2f}|{:.2f}|{:.2f}|{:.2f}|{:.2f}|{:.2f}|{:.2f}," + ",".join(
+    f"{name}={{:.6g}}" for name in _PROPERTIES
+)
+
+
+def write_acmi(
+    log: FlightLog, path: Path, episode: int | None = None, true_scale: bool = False
+) -> None:
+    """`true_scale` swaps Kerbin's degrees for those of the same track laid on Earth's equator."""
+    metadata = log.metadata
+    if not metadata.aircraft:
+        raise InputError(f"The task '{metadata.task}' has no aircraft to show. Export it as CSV.")
+    start, first_id = 0.0, 1
+    with whole_file(path) as file:
+        file.writelines(f"{line}\n".encode() for line in _header(metadata))
+        for flight in episodes_of(log, FIELDS):
+            if episode in (None, flight.number):
+                lines = _frames(flight, metadata, start, first_id, true_scale)
+                file.writelines(f"{line}\n".encode() for line in lines)
+                start += flight["elapsed"][-1, 0] + _PAUSE_SECONDS
+                first_id += len(metadata.aircraft)
+
+
+def _text(text: str) -> str:
+    """The format cannot escape a backslash, so one that would escape something becomes a slash."""
+    text = re.sub(r"\\(?=,|\s*$)", "/", "\n".join(text.splitlines()), flags=re.MULTILINE)
+    return text.rstrip().replace(",", "\\,").replace("\n", "\\\n")
+
+
+def _header(metadata: Metadata) -> Iterator[str]:
+    yield from ("FileType=text/acmi/tacview", "FileVersion=2.2")
+    yield f"0,ReferenceTime={metadata.started:%Y-%m-%dT%H:%M:%SZ}"
+    yield f"0,RecordingTime={metadata.started:%Y-%m-%dT%H:%M:%SZ}"
+    yield f"0,DataSource={'Kerbal Space Program' if metadata.backend == 'ksp' else 'kspfly'}"
+    yield f"0,DataRecorder=kspfly {_text(metadata.versions.get('kspfly', ''))}"
+    yield f"0,Title={_text(metadata.task)}"
+    if metadata.policy:
+        yield f"0,Author={_text(metadata.policy)}"
+    if metadata.incomplete:
+        yield f"0,Comments={_text(metadata.incomplete)}"
+
+
+def _frames(
+    episode: Episode, metadata: Metadata, start: float, first_id: int, true_scale: bool
+) -> Iterator[str]:
+    count = len(metadata.aircraft)
+    ids = [f"{first_id + index:x}" for index in range(count)]
+    values = _values(episode, count, true_scale)
+    usable = np.asarray(np.isfinite(values).all(axis=-1))
+    crashed = episode["crashed"] > 0
+    introductions = {
+        index: f",Type=Air+FixedWing,Name={_text(metadata.aircraft_model or name)}"
+        f",Pilot={_text(name)},Group=episode {episode.number},Color={_colour(index, metadata)}"
+        for index, name in enumerate(metadata.aircraft)
+    }
+    wrecked = set()
+    for step, elapsed in enumerate(episode["elapsed"][:, 0]):
+        yield f"#{start + elapsed:.3f}"
+        for index, numbers in enumerate(values[step].tolist()):
+            if usable[step, index] and index not in wrecked:
+                yield f"{ids[index]},{_UPDATE.format(*numbers)}{introductions.pop(index, '')}"
+                if crashed[step, index]:
+                    wrecked.add(index)
+                    yield f"0,Event=Destroyed|{ids[index]}|"
+    yield f"#{start + elapsed + _PAUSE_SECONDS / 2:.3f}"
+    yield from (f"-{ids[index]}" for index in range(count) if index not in introductions)
+
+
+def _colour(index: int, metadata: Metadata) -> str:
+    team = metadata.aircraft[index].partition("_")[0]
+    if team in ("red", "blue"):
+        return team.title()
+    return "Blue" if index < len(metadata.agents) else "Orange"
+
+
+def _values(episode: Episode, count: int, true_scale: bool) -> Floats:
+    """(steps, aircraft, the fields of an update)."""
+    of = {name: episode[name][:, :count] for name in FIELDS}
+    east, north, twist = unrolled(of["latitude"], of["longitude"], of["altitude"])
+    heading = (of["heading"] + twist) % 360
+    longitude, latitude, yaw = of["longitude"], of["latitude"], of["heading"]
+    if true_scale:  # by Mercator's projection, which keeps shapes and headings
+        longitude = wrap_degrees(np.degrees(east / EARTH_RADIUS))
+        latitude, yaw = np.degrees(np.arctan(np.sinh(north / EARTH_RADIUS))), heading
+    pose = [longitude, latitude, of["altitude"], of["roll"], of["pitch"], yaw, east, north, heading]
+    return np.stack([*pose, *(of[name] for name in _PROPERTIES.values())], axis=-1)

@@ -1,0 +1,106 @@
+"""A log's rows, gathered into episodes, and what each episode came to."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kspfly.arrays import Array
+from kspfly.flight.frames import wrap_degrees
+from kspfly.telemetry.log import FlightLog
+
+_ALWAYS = ("world", "episode", "step", "elapsed", "seed", "reward", "terminated", "truncated")
+_ANGLES = ("heading", "roll", "longitude")
+
+
+@dataclass(frozen=True)
+class Episode:
+    number: int
+    world: int
+    seed: int | None
+    columns: dict[str, Array]  # each (steps, names), from the reset on; a null is NaN
+
+    def __getitem__(self, name: str) -> Array:
+        return self.columns[name]
+
+    def __len__(self) -> int:
+        return len(self.columns["step"])
+
+
+def episodes_of(log: FlightLog, wanted: Sequence[str] = ()) -> Iterator[Episode]:
+    """Each episode once the next has begun in its world, with those of `wanted` that exist."""
+    names = [*_ALWAYS, *(name for name in wanted if name in log.schema.names)]
+    names, width = list(dict.fromkeys(names)), len(log.metadata.names)
+    # By world: the number, seed and pieces of the episode that it is flying.
+    flying: dict[int, tuple[int, int | None, list[dict[str, Array]]]] = {}
+
+    def finish(world: int) -> Episode:
+        number, seed, pieces = flying.pop(world)
+        joined = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
+        return Episode(number, world, seed, joined)
+
+    with log.reading():
+        for batch in log.batches(names):
+            columns = {
+                name: np.asarray(batch[name], float).reshape(-1, width)
+                for name in names
+                if name != "seed"
+            }
+            numbers = columns["episode"][:, 0].astype(int)
+            order = np.argsort(numbers, kind="stable")
+            for steps in np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1):
+                if not len(steps):
+                    continue
+                number, world = int(numbers[steps[0]]), int(columns["world"][steps[0], 0])
+                if world in flying and flying[world][0] != number:
+                    yield finish(world)
+                seed = batch["seed"][int(steps[0]) * width].as_py()
+                piece = {name: values[steps] for name, values in columns.items()}
+                flying.setdefault(world, (number, seed, []))[2].append(piece)
+        for world in sorted(flying, key=lambda world: flying[world][0]):
+            yield finish(world)
+
+
+def summaries_of(log: FlightLog) -> list[dict[str, Any]]:
+    """One row for each episode, in order. Rewards and errors are means over the agents."""
+    metadata = log.metadata
+    team = slice(len(metadata.agents))
+    returns = {"return": "reward"} | {
+        f"return_{term}": f"reward_{term}" for term in metadata.reward_weights
+    }
+    scores = metadata.score_columns
+    rows = []
+    for episode in episodes_of(log, ["crashed", *returns.values(), *scores, *metadata.targets]):
+        row = {
+            "episode": episode.number,
+            "world": episode.world,
+            "seed": episode.seed,
+            "steps": int(episode["step"][-1, 0]),
+            "seconds": episode["elapsed"][-1, 0].item(),
+            "ending": _ending(episode, team),
+        }
+        for name, column in returns.items():
+            row[name] = _finite(episode[column][:, team].sum(axis=0).mean())
+        for name in scores:
+            row[name] = None if row["ending"] == "unfinished" else _finite(episode[name][-1, 0])
+        for name, target in metadata.targets.items():
+            if name in episode.columns:
+                error = episode[name][:, team] - target
+                error = wrap_degrees(error) if name in _ANGLES else error
+                row[f"rms_error_{name}"] = _finite(np.sqrt(np.mean(error**2)))
+        rows.append(row)
+    return sorted(rows, key=lambda row: row["episode"])
+
+
+def _ending(episode: Episode, team: slice) -> str:
+    terminated, truncated = (episode[name][:, team] > 0 for name in ("terminated", "truncated"))
+    if "crashed" in episode.columns and (episode["crashed"][-1] > 0).any():
+        return "crashed"
+    if not (terminated | truncated).any(axis=0).all():
+        return "unfinished"
+    return "truncated" if truncated[-1].any() else "terminated"
+
+
+def _finite(value: float) -> float | None:
+    return float(value) if np.isfinite(value) else None

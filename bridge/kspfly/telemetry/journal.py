@@ -1,0 +1,131 @@
+"""The file that a session appends to while it flies, and that survives its being killed.
+
+Three lines (a signature, the metadata and the records' NumPy type, both as JSON) are followed by
+records of one size, so whatever prefix reached the disk can be read.
+"""
+
+import json
+import logging
+import threading
+from collections import deque
+from collections.abc import Iterator
+from io import FileIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kspfly.arrays import Array
+from kspfly.telemetry.files import JOURNAL_SIGNATURE
+from kspfly.telemetry.metadata import Metadata, damaged
+
+log = logging.getLogger(__name__)
+
+FLUSH_SECONDS = 0.25
+MAX_BACKLOG_BYTES = 64 * 2**20  # kept for a disk that is full or slow; hours of a live flight
+_CHUNK_BYTES = 8 * 2**20  # read at a time
+_CLOSE_SECONDS = 30.0
+
+
+class JournalWriter:
+    """Writes in a thread of its own, so that no disk can hold a flight up."""
+
+    def __init__(self, path: Path, metadata: Metadata, dtype: np.dtype[Any]) -> None:
+        self.path = path
+        self.problem = ""  # why the disk takes nothing at present
+        self.dropped = 0  # records for which the backlog had no room
+        self.written = 0  # bytes
+        header = f"{metadata.model_dump_json()}\n{json.dumps(dtype.descr)}\n"
+        self._backlog = bytearray(JOURNAL_SIGNATURE + header.encode())
+        self.header_bytes = self._accepted = len(self._backlog)
+        self._queue: deque[bytes] = deque()
+        self._file: FileIO | None = None
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="kspfly-journal", daemon=True)
+        self._thread.start()
+
+    @property
+    def created(self) -> bool:
+        return self._file is not None
+
+    def append(self, record: bytes) -> None:
+        if self._accepted - self.written < MAX_BACKLOG_BYTES:
+            self._accepted += len(record)
+            self._queue.append(record)
+            return
+        if not self.dropped:
+            log.warning("warning: the disk is too far behind, so %s will have a gap.", self.path)
+        self.dropped += 1
+
+    def close(self) -> bool:
+        """Whether every record reached the disk."""
+        self._closing.set()
+        self._thread.join(_CLOSE_SECONDS)
+        return self.written == self._accepted and not self.dropped
+
+    def _run(self) -> None:
+        closing = False
+        while not closing:
+            closing = self._closing.wait(FLUSH_SECONDS)
+            try:
+                self._flush()
+            except OSError as error:
+                if not self.problem:
+                    log.warning(
+                        "warning: cannot record to %s: %s. The flight goes on, and recording will "
+                        "catch up if it can. Free some space, or choose another log folder.",
+                        *(self.path.parent, error.strerror),
+                    )
+                self.problem = error.strerror or type(error).__name__
+            else:
+                if self.problem:
+                    log.warning("recording to %s works again.", self.path.parent)
+                self.problem = ""
+        if self._file:
+            self._file.close()
+
+    def _flush(self) -> None:
+        self._backlog += b"".join([self._queue.popleft() for _ in range(len(self._queue))])
+        if self._file is None:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._file = FileIO(self.path, "x")
+        while self._backlog:
+            count = self._file.write(self._backlog)
+            del self._backlog[:count]
+            self.written += count
+
+
+class Journal:
+    """A journal on disk, which its session may still be writing."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with path.open("rb") as file:
+            file.readline()
+            self.metadata = Metadata.parse(file.readline(), path)
+            try:
+                self.dtype = _record_type(json.loads(file.readline()))
+            except (ValueError, TypeError, RecursionError):
+                raise damaged(path) from None
+            self._start = file.tell()
+        if self.dtype.hasobject or not self.dtype.itemsize:
+            raise damaged(path)
+        self._count = (path.stat().st_size - self._start) // self.dtype.itemsize
+
+    def chunks(self) -> Iterator[Array]:
+        """Its whole records, some thousands at a time."""
+        most = _CHUNK_BYTES // self.dtype.itemsize + 1
+        with self._path.open("rb") as file:
+            file.seek(self._start)
+            for first in range(0, self._count, most):
+                size = min(most, self._count - first) * self.dtype.itemsize
+                yield np.frombuffer(file.read(size), self.dtype)
+
+
+def _record_type(fields: Any) -> np.dtype[Any]:
+    return np.dtype(
+        [
+            (name, kind if isinstance(kind, str) else _record_type(kind), *map(tuple, shape))
+            for name, kind, *shape in fields
+        ]
+    )

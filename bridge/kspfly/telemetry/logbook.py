@@ -1,0 +1,61 @@
+"""The recorders of one bridge's sessions, for observers and for clients that fetch a log."""
+
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+from kspfly.errors import UnavailableError
+from kspfly.session.interface import SessionInfo, SessionRequest
+from kspfly.telemetry.feed import Frames, RunningSession, follow
+from kspfly.telemetry.recorder import LogFolder, LogOutcome, Recorder, RecordingSettings
+
+_OUTCOMES_KEPT = 5000  # more than can be open at once
+
+
+class Logbook:
+    """`folder` takes the log of every session that names none. `watched` samples them all."""
+
+    def __init__(
+        self,
+        settings: RecordingSettings | None = None,
+        folder: Path | None = None,
+        watched: bool = False,
+    ) -> None:
+        self._settings = settings or RecordingSettings()
+        self._folder = None if folder is None else LogFolder(folder)
+        self._watched = watched
+        self._lock = threading.Lock()
+        self._recorders: WeakValueDictionary[str, Recorder] = WeakValueDictionary()
+        self._outcomes: dict[str, LogOutcome] = {}
+
+    def begin(self, info: SessionInfo, request: SessionRequest) -> Recorder | None:
+        folder = self._folder if request.log_dir is None else LogFolder(Path(request.log_dir))
+        if folder is None and not self._watched:
+            return None
+        recorder = Recorder(info, request.labels, self._settings, folder)
+        with self._lock:
+            self._recorders[info.id] = recorder
+            self._outcomes[info.id] = recorder.outcome
+            if len(self._outcomes) > _OUTCOMES_KEPT:
+                settled = (key for key, old in self._outcomes.items() if old.settled.is_set())
+                self._outcomes.pop(next(settled, ""), None)
+        return recorder
+
+    def sessions(self) -> list[RunningSession]:
+        with self._lock:
+            recorders = list(self._recorders.values())
+        return [RunningSession.of(one) for one in recorders if not one.outcome.settled.is_set()]
+
+    def watch(self, session_id: str, world: int = 0) -> Iterator[Frames]:
+        if recorder := self._recorders.get(session_id):
+            return follow(recorder, world)
+        raise UnavailableError(f"There is no open session '{session_id:.60}'. Choose another.")
+
+    def outcome(self, session_id: str) -> LogOutcome:
+        if outcome := self._outcomes.get(session_id):
+            return outcome
+        raise UnavailableError(
+            f"The bridge knows no session '{session_id:.60}'; it may have restarted. Look for "
+            "the log in its log folder."
+        )

@@ -1,0 +1,117 @@
+"""What a log says about itself."""
+
+import json
+import platform
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from kspfly.errors import InputError
+from kspfly.flight.telemetry import UNITS
+from kspfly.session.interface import SessionInfo
+from kspfly.sim.definition import DEFAULT_AIRCRAFT
+from kspfly.tasks.spec import Discrete, Score
+
+FORMAT_VERSION = 1
+PARQUET_KEY = b"kspfly"
+
+
+class Metadata(BaseModel):
+    """A later release may add keys without raising the version, so unknown ones are kept."""
+
+    model_config = ConfigDict(frozen=True, extra="allow")
+
+    format_version: int = FORMAT_VERSION
+    session: str
+    started: datetime
+    task: str
+    settings: dict[str, Any]
+    backend: str
+    purpose: str
+    policy: str
+    labels: dict[str, str]
+    seed: int | None = None  # of the first world's first episode
+    reset_options: dict[str, Any] = {}  # likewise
+    worlds: int
+    recorded_worlds: int  # the first so many
+    agents: tuple[str, ...] = Field(min_length=1)
+    aircraft: tuple[str, ...]
+    aircraft_model: str | None  # None in the game, where the player chooses
+    step_seconds: float
+    observation_names: tuple[str, ...]
+    action_names: tuple[str, ...]
+    discrete_actions: bool
+    reward_weights: dict[str, float]
+    scores: tuple[Score, ...]
+    targets: dict[str, float]
+    units: dict[str, str]
+    detail_shapes: dict[str, tuple[int, ...]] = {}  # in one world
+    versions: dict[str, str]
+    incomplete: str = ""  # why steps are missing, if any are
+
+    @classmethod
+    def of(cls, info: SessionInfo, labels: Mapping[str, str], recorded_worlds: int) -> Self:
+        spec = info.spec
+        model = info.settings.get("aircraft") or DEFAULT_AIRCRAFT
+        model = model.get("name") if isinstance(model, Mapping) else model
+        return cls(
+            session=info.id,
+            started=datetime.now(UTC),
+            task=info.task,
+            settings=dict(info.settings),
+            backend=info.backend,
+            purpose=labels.get("purpose", ""),
+            policy=labels.get("policy", ""),
+            labels=dict(labels),
+            worlds=info.worlds,
+            recorded_worlds=recorded_worlds,
+            agents=spec.agents,
+            aircraft=spec.aircraft,
+            aircraft_model=model if spec.aircraft and info.backend == "sim" else None,
+            step_seconds=spec.step_seconds,
+            observation_names=spec.observation.names,
+            action_names=spec.action.names,
+            discrete_actions=isinstance(spec.action, Discrete),
+            reward_weights=dict(spec.reward_weights),
+            scores=spec.scores,
+            targets=dict(spec.targets),
+            units={"dt": "s", "elapsed": "s", **(UNITS if spec.aircraft else {"time": "s"})},
+            versions=_versions(),
+        )
+
+    @classmethod
+    def parse(cls, text: bytes, path: Path) -> Self:
+        try:
+            found = json.loads(text)["format_version"]
+            if found <= FORMAT_VERSION:
+                return cls.model_validate_json(text)
+        except (ValidationError, ValueError, LookupError, TypeError, RecursionError):
+            raise damaged(path) from None
+        raise InputError(
+            f"{path} is in log format {found}, and this kspfly reads up to {FORMAT_VERSION}. "
+            "Upgrade kspfly to open it."
+        )
+
+    @property
+    def score_columns(self) -> list[str]:
+        return [f"score_{score.name}" for score in self.scores]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Who has a row in each step: the aircraft, then any agents without one."""
+        return self.aircraft + self.agents[len(self.aircraft) :]
+
+
+def damaged(path: Path) -> InputError:
+    return InputError(f"{path} is a damaged flight log. Copy it again from where it was recorded.")
+
+
+@cache
+def _versions() -> dict[str, str]:
+    packages = ("kspfly", "numpy", "numba", "krpc")
+    return {"python": platform.python_version()} | {name: version(name) for name in packages}

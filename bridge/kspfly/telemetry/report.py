@@ -1,0 +1,71 @@
+"""One self-contained HTML file that summarises, compares and replays logs."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kspfly.errors import InputError
+from kspfly.telemetry.episodes import Episode, episodes_of, summaries_of
+from kspfly.telemetry.files import whole_file
+from kspfly.telemetry.log import FlightLog
+from kspfly.telemetry.pages import packed, page, shown_columns
+
+MAX_REPLAY_ROWS = 400_000  # in one report: eleven hours of one aircraft, and about 30 MB
+MAX_REPLAYS = 200  # episodes of each log
+
+
+def write_report(logs: Sequence[Path | str], out: Path | str, episode: int | None = None) -> Path:
+    """Write the report of `logs` to `out`, and return its path. Several logs are compared.
+
+    Every episode is summarised. Where there are too many to replay, an even spread of them is
+    kept, or else only `episode`. A file that cannot be read or written raises InputError.
+    """
+    opened = [FlightLog(path) for path in logs]
+    if not opened:
+        raise InputError("A report needs a flight log. Give at least one.")
+    data = [_described(log, MAX_REPLAY_ROWS // len(opened), episode) for log in opened]
+    tasks = ", ".join(dict.fromkeys(log.metadata.task for log in opened))
+    with whole_file(Path(out)) as file:
+        file.write(page("report", f"{tasks}: kspfly flight report", data).encode())
+    return Path(out)
+
+
+def _described(log: FlightLog, rows: int, only: int | None) -> dict[str, Any]:
+    log.check_episode(only)
+    summaries, columns = summaries_of(log), shown_columns(log.metadata)
+    most_steps = max(rows // len(log.metadata.names), 2)
+    chosen = _spread(summaries, most_steps) if only is None else {only}
+    replays = {
+        episode.number: _replay(episode, columns, most_steps)
+        for episode in episodes_of(log, columns)
+        if episode.number in chosen
+    }
+    for row in summaries:  # a browser's numbers stop at 2**53
+        row["seed"] = None if row["seed"] is None else str(row["seed"])
+    return {
+        "file": log.path.name,
+        "metadata": log.metadata.model_dump(mode="json"),
+        "episodes": summaries,
+        "replays": replays,
+    }
+
+
+def _spread(summaries: list[dict[str, Any]], most_steps: int) -> set[int]:
+    """As many episodes as fit, evenly spaced from the last back to the first."""
+    flown = [row for row in summaries if row["steps"]] or summaries
+    picked = []
+    for count in range(min(len(flown), MAX_REPLAYS), 0, -1):
+        picked = [flown[round(index)] for index in np.linspace(len(flown) - 1, 0, count)]
+        if sum(row["steps"] for row in picked) <= most_steps:
+            break
+    return {row["episode"] for row in picked}
+
+
+def _replay(episode: Episode, columns: list[str], most_steps: int) -> dict[str, Any]:
+    stride = math.ceil(len(episode) / (most_steps + 1))
+    kept = np.union1d(np.arange(0, len(episode), stride), [len(episode) - 1])
+    shown = {name: episode[name][kept] for name in columns if name in episode.columns}
+    return {**packed(shown), "stride": stride}

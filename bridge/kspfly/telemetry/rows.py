@@ -1,0 +1,107 @@
+"""Turns records into the rows of a log: one for each step and aircraft."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+
+from kspfly.arrays import Array, Mask
+from kspfly.flight.telemetry import FIELDS
+from kspfly.telemetry.metadata import Metadata
+from kspfly.telemetry.sampler import DETAIL, flown, step_numbers
+
+
+def rows_of(records: Array, metadata: Metadata) -> pa.RecordBatch:
+    table = _Table(records, metadata)
+    episode = records["episode"]
+    table.add("world", np.broadcast_to(np.arange(episode.shape[1]), episode.shape))
+    table.add("episode", episode["number"])
+    table.add("step", step_numbers(records))
+    table.add_names("aircraft", metadata.aircraft)
+    table.add_names("agent", metadata.agents)
+    wall_time = np.broadcast_to(records["wall_time"][:, None] * 1e6, episode.shape)
+    table.add("wall_time", wall_time.astype(np.int64), kind=pa.timestamp("us", "UTC"))
+    table.add("elapsed", records["elapsed"])
+    table.add("dt", records["dt"])
+    if metadata.aircraft:
+        for name, values in zip(FIELDS, np.moveaxis(records["telemetry"], -1, 0), strict=True):
+            table.add(name, values > 0 if name == "crashed" else values)
+    else:
+        table.add("time", records["elapsed"])
+
+    stepped = np.broadcast_to(~records["is_reset"][:, None], episode.shape)
+    if metadata.discrete_actions:
+        table.add("action", records["action"], stepped)
+    else:
+        table.add_each("action_", metadata.action_names, records["action"], stepped)
+    table.add("reward", records["reward"])
+    weights = np.array(list(metadata.reward_weights.values()), np.float32)
+    table.add_each("reward_", metadata.reward_weights, records["reward_terms"] * weights)
+    for name in ("terminated", "truncated", "alive", "valid"):
+        table.add(name, records[name])
+    table.add("scripted", np.broadcast_to(records["scripted"][:, None], records["alive"].shape))
+    table.add("seed", episode["seed"], episode["seeded"])
+    table.add_each("obs_", metadata.observation_names, records["observation"])
+    ended = (records["terminated"] | records["truncated"]).any(axis=-1)
+    table.add_each("", metadata.score_columns, records["scores"], ended)
+    for name, shape in metadata.detail_shapes.items():
+        values = records[DETAIL + name]
+        if shape and shape[0] not in (len(metadata.agents), len(metadata.names)):
+            values = np.repeat(values[:, :, None], len(metadata.names), axis=2)
+        table.add(DETAIL + name, values)
+    return pa.RecordBatch.from_pydict(table.columns)
+
+
+class _Table:
+    def __init__(self, records: Array, metadata: Metadata) -> None:
+        self.columns: dict[str, pa.Array] = {}
+        self._width = len(metadata.names)
+        mask = flown(records)
+        self._flown = None if mask.all() else np.flatnonzero(mask)
+        self._count = int(mask.sum())
+
+    def add(
+        self, name: str, values: Array, known: Mask | None = None, kind: pa.DataType | None = None
+    ) -> None:
+        """`values` is (records, worlds), or (records, worlds, the first few rows, ...).
+
+        The column is null in the other rows, and outside `known`, (records, worlds).
+        """
+        missing = None if known is None else self._spread(~known)
+        if values.ndim > 2 and values.shape[2] < self._width:
+            beyond = np.tile(np.arange(self._width) >= values.shape[2], self._count)
+            missing = beyond if missing is None else missing | beyond
+        values = self._spread(values)
+        if values.ndim == 1:
+            column = pa.array(values, kind, mask=missing)
+        else:
+            offsets = np.arange(len(values) + 1, dtype=np.int32) * math.prod(values.shape[1:])
+            nulls = None if missing is None else pa.array(missing)
+            column = pa.ListArray.from_arrays(offsets, values.ravel(), mask=nulls)
+        while name in self.columns:  # a task may repeat a name
+            name += "_"
+        self.columns[name] = column
+
+    def add_each(
+        self, prefix: str, names: Iterable[str], values: Array, known: Mask | None = None
+    ) -> None:
+        for index, name in enumerate(names):
+            self.add(prefix + name, values[..., index], known)
+
+    def add_names(self, column: str, names: tuple[str, ...]) -> None:
+        padded = pa.array([*names, *[None] * (self._width - len(names))], pa.string())
+        self.columns[column] = padded.take(np.tile(np.arange(self._width), self._count))
+
+    def _spread(self, values: Array) -> Array:
+        """(rows, ...)."""
+        values = values.reshape(values.shape[0] * values.shape[1], *values.shape[2:])
+        if self._flown is not None:
+            values = values[self._flown]
+        if values.ndim == 1:
+            return values.repeat(self._width) if self._width > 1 else values
+        if values.shape[1] < self._width:
+            padded = np.zeros((len(values), self._width, *values.shape[2:]), values.dtype)
+            padded[:, : values.shape[1]] = values
+            values = padded
+        return values.reshape(len(values) * self._width, *values.shape[2:])

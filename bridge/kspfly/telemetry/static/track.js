@@ -1,0 +1,175 @@
+// The two 3-D views: one chases an aircraft and its neighbours, the other shows the whole track.
+
+const MODEL_LENGTH = 11; // m
+const NEIGHBOURHOOD = 700; // m; the chase view frames aircraft that are about this near
+const TRACK_POINTS = 900;
+
+// Faces as [forward, right, up] in metres: the right half, mirrored.
+const MODEL = [
+  [[6, 0, 0], [2, 0.65, 0], [2, 0, 0.8]],
+  [[6, 0, 0], [2, 0.65, 0], [2, 0, -0.55]],
+  [[2, 0.65, 0], [-5, 0.55, 0], [-5, 0, 0.55], [2, 0, 0.8]],
+  [[2, 0.65, 0], [-5, 0.55, 0], [-5, 0, -0.5], [2, 0, -0.55]],
+  [[1.6, 0.65, 0], [-2, 4.6, 0.15], [-3, 4.6, 0.15], [-2.4, 0.6, 0]],
+  [[-3.6, 0.55, 0], [-5, 2.2, 0], [-5.6, 2.2, 0], [-5, 0.55, 0]],
+  [[-2.6, 0.1, 0.6], [-4.7, 0.02, 2.7], [-5.5, 0.02, 2.7], [-5, 0.1, 0.5]],
+  [[-5, 0.55, 0], [-5, 0, 0.55], [-5, 0, -0.5]],
+].flatMap((face) => [face, face.map(([forward, right, up]) => [forward, -right, up])]);
+
+function pose(flight, who, time) {
+  const read = flight.reader(who, time);
+  const position = ["x", "y", "z"].map(read);
+  // Between steps a heading may swing through 180° over a pole, so the step's own frame is used.
+  const step = flight.stepAt(time);
+  const polar = Math.abs(read("latitude")) > 89;
+  const { north, east, up } = localFrame(polar ? flight.position(who, step) : position);
+  const level = turned(north, east, polar ? flight.series("heading", who)[step] : read("heading"));
+  const forward = turned(level, up, read("pitch"));
+  const side = cross(level, up);
+  const right = turned(side, cross(side, forward), -read("roll"));
+  const crashed = flight.series("crashed", who)[step] > 0;
+  return { who, position, level, forward, right, up: cross(right, forward), crashed };
+}
+
+function drawAircraft(camera, craft, fill, leastPixels) {
+  const { pen } = camera;
+  const size = Math.max(1, (leastPixels * camera.depth(craft.position)) / camera.focal / MODEL_LENGTH);
+  const place = ([forward, right, up]) =>
+    plus(plus(plus(craft.position, craft.forward, forward * size), craft.right, right * size), craft.up, up * size);
+  const depth = (face) => face.reduce((sum, point) => sum + camera.depth(point), 0) / face.length;
+  const light = unit(plus(plus(camera.up, camera.right, -0.6), camera.forward, -0.3));
+  for (const face of MODEL.map((points) => points.map(place)).sort((a, b) => depth(b) - depth(a))) {
+    const normal = unit(cross(minus(face[1], face[0]), minus(face[2], face[0])));
+    const outline = camera.outline(face);
+    paint(pen, outline, craft.crashed ? "#ff4d4d" : fill);
+    paint(pen, outline, `rgb(5 12 24 / ${0.55 * (1 - Math.abs(dot(normal, light)))})`);
+    stroke(pen, outline, "rgb(5 12 24 / 0.35)", 0.5);
+  }
+}
+
+class SceneView {
+  /** Dragging orbits, the wheel zooms, and a double click undoes both. */
+  constructor(canvas, redraw) {
+    this.canvas = canvas;
+    this.home();
+    canvas.onpointerdown = (event) => canvas.setPointerCapture(event.pointerId);
+    canvas.onpointermove = (event) => {
+      if (!event.buttons) return;
+      this.orbit += event.movementX * 0.4;
+      this.tilt = clamp(this.tilt + event.movementY * 0.3, -40, 89);
+      redraw();
+    };
+    canvas.onwheel = (event) => {
+      event.preventDefault();
+      this.zoom = clamp(this.zoom * 1.2 ** Math.sign(event.deltaY), 0.02, 1e5);
+      redraw();
+    };
+    canvas.ondblclick = () => {
+      this.home();
+      redraw();
+    };
+  }
+
+  draw(flight, time, focus, colourOf) {
+    const crafts = series(flight.aircraft, (who) => pose(flight, who, time));
+    const { target, up, ahead, distance } = this.aim(flight, crafts, crafts[focus]);
+    const direction = turned(ahead, cross(ahead, up), this.orbit);
+    const far = Math.min(distance * this.zoom, 10 * RADIUS);
+    const camera = new Camera(surface(this.canvas), target, up, direction, this.tilt, far);
+    drawPlanet(camera);
+    for (const craft of crafts) this.drawTrail(camera, flight, craft, time, colourOf(craft.who));
+    const visible = crafts.filter(({ position }) => camera.depth(position) > 6 && !camera.hides(position));
+    for (const craft of visible.sort((a, b) => camera.depth(b.position) - camera.depth(a.position))) {
+      drawAircraft(camera, craft, colourOf(craft.who), this.leastPixels);
+    }
+    this.annotate(camera, flight, visible, crafts[focus], time);
+  }
+}
+
+class ChaseView extends SceneView {
+  leastPixels = 46;
+
+  home() {
+    Object.assign(this, { orbit: 16, tilt: 15, zoom: 1 });
+  }
+
+  aim(flight, crafts, followed) {
+    const offsets = crafts.map((craft) => minus(craft.position, followed.position));
+    const weights = offsets.map((offset) => 1 / (1 + (length(offset) / NEIGHBOURHOOD) ** 6) || 0);
+    const total = weights.reduce((sum, weight) => sum + weight);
+    const target = offsets.reduce((sum, offset, i) => plus(sum, offset, weights[i] / total), followed.position);
+    const spread = Math.max(...crafts.map((craft, i) => weights[i] * length(minus(craft.position, target))));
+    return { target, up: unit(followed.position), ahead: followed.level, distance: 30 + 2.4 * spread };
+  }
+
+  drawTrail(camera, flight, craft, time, style) {
+    const now = flight.stepAt(time);
+    const points = [craft.position, ...series(Math.min(now + 1, 600), (back) => flight.position(craft.who, now - back))];
+    camera.line(points, `${style}90`, 2);
+  }
+
+  annotate(camera, flight, visible, followed) {
+    if (flight.aircraft < 2) return;
+    for (const craft of visible) {
+      const [x, y] = camera.project(craft.position);
+      const range = craft === followed ? "" : `  ${fixed(length(minus(craft.position, followed.position)))} m`;
+      const above = 16 + Math.max(10, (3 * camera.focal) / camera.depth(craft.position));
+      Object.assign(camera.pen, { shadowColor: "#000", shadowBlur: 4 });
+      write(camera.pen, flight.names[craft.who] + range, x, y - above, { size: 12, weight: 600 });
+    }
+  }
+}
+
+class TrackView extends SceneView {
+  leastPixels = 34;
+
+  home() {
+    Object.assign(this, { orbit: 0, tilt: 24, zoom: 1 });
+  }
+
+  /** Evenly spaced positions up to step `last`, the same ones as the flight goes on. */
+  path(flight, who, last, count = TRACK_POINTS) {
+    const stride = 2 ** Math.max(0, Math.ceil(Math.log2(flight.length / count)));
+    return [...series(Math.floor(last / stride) + 1, (i) => flight.position(who, i * stride)), flight.position(who, last)];
+  }
+
+  aim(flight, crafts, followed) {
+    const paths = crafts.map(({ who }) => this.path(flight, who, flight.length - 1, 100));
+    const points = paths.flat().flatMap((point) => [point, onGround(point)]).filter((point) => point.every(Number.isFinite));
+    const middle = (axis) => (Math.min(...points.map((p) => p[axis])) + Math.max(...points.map((p) => p[axis]))) / 2;
+    const target = series(3, middle);
+    const radius = Math.max(300, ...points.map((point) => length(minus(point, target))));
+    if (radius > RADIUS * 0.6) { // round the planet: stay above the aircraft
+      const [up, side] = [unit(followed.position), cross(unit(followed.position), followed.level)];
+      return { target: [0, 0, 0], up: turned(up, side, 50), ahead: turned(side, up, -50), distance: 3.3 * RADIUS };
+    }
+    const up = unit(target);
+    const chord = plus(minus(paths[0].at(-1), paths[0][0]), pose(flight, 0, flight.start).level, 100);
+    const side = unit(cross(up, chord)); // so that the track runs from left to right
+    return { target, up, ahead: turned(side, cross(side, up), 25), distance: 2.75 * radius };
+  }
+
+  drawTrail(camera, flight, craft, time, style) {
+    const now = flight.stepAt(time);
+    const flown = [...this.path(flight, craft.who, now), craft.position];
+    const whole = this.path(flight, craft.who, flight.length - 1);
+    camera.line(whole.map(onGround), "rgb(0 0 0 / 0.35)", 1.5);
+    for (const point of this.path(flight, craft.who, now, 70)) camera.line([point, onGround(point)], `${style}28`);
+    camera.line([craft.position, onGround(craft.position)], `${style}b0`);
+    camera.line(whole, `${style}80`, 1);
+    camera.line(flown, style, 2);
+  }
+
+  annotate(camera, flight, visible, followed) {
+    const { pen, width, height } = camera;
+    const [latitude, longitude] = coordinates(followed.position);
+    const place = `${fixed(Math.abs(latitude), 2)}° ${latitude < 0 ? "S" : "N"}   ${fixed(Math.abs(longitude), 2)}° ${longitude < 0 ? "W" : "E"}`;
+    write(pen, place, 12, height - 15, { align: "left", fill: "#d5e3ee" });
+    const metres = roundStep((45 * camera.distance) / camera.focal);
+    const [left, right, y] = [width - 14 - (metres * camera.focal) / camera.distance, width - 14, height - 11];
+    stroke(pen, [[left, y - 4], [left, y], [right, y], [right, y - 4]], "#d5e3ee");
+    write(pen, metres < 1000 ? `${metres} m` : `${fixed(metres / 1000)} km`, (left + right) / 2, y - 9, { fill: "#d5e3ee" });
+  }
+}
+
+const onGround = (point) => times(unit(point), RADIUS + 1);
