@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from krpc.schema import KRPC_pb2 as schema
+from pydantic.alias_generators import to_camel
 
 from kspfly.emulator import errors
 from kspfly.emulator.settings import VERSIONS
@@ -67,7 +68,7 @@ class Declarations:
     ) -> None:
         written = list(inspect.signature(function).parameters.values())[1:]
         parameters = [
-            Parameter(parameter.name.rstrip("_"), kind, parameter.default)
+            Parameter(to_camel(parameter.name.rstrip("_")), kind, parameter.default)
             for parameter, kind in zip(written, arguments, strict=True)
         ]
         if self.this:

@@ -99,7 +99,7 @@ def greet(server: "Server", link: Link) -> bool:
     return True
 
 
-def _refuse(link: Link, status: "_Reply.Status", message: str) -> bool:
+def _refuse(link: Link, status: schema.ConnectionResponse.Status, message: str) -> bool:
     link.send(_Reply(status=status, message=message).SerializeToString())
     link.close()
     return True

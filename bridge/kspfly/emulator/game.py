@@ -183,7 +183,7 @@ class Game:
         self.input_clients.discard(client)
         for vessel in self._rows:
             if last:
-                vessel.inputs.sticks = [0.0, 0.0, 0.0]
+                vessel.inputs.let_go()
             if vessel.autopilot_client == client:
                 vessel.autopilot_client = None
 

@@ -158,6 +158,9 @@ class Vessel:
         else:
             self._hold = None
         self.reported = [self.throttle, *sticks]
+        if self.grounded and inputs.steering is not None:
+            # The simulator turns its tyres and its rudder with one stick.
+            return [*self.reported[:3], -inputs.steering]
         return self.reported
 
     def coast(self, seconds: float) -> None:

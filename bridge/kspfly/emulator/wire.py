@@ -145,9 +145,11 @@ def enumeration(service: str, name: str, values: type[IntEnum] | str) -> Kind:
 
 
 def class_of(name: str, resolve: Callable[[Any, Handle], Any]) -> Kind:
+    number = UINT64.decode
+    assert number
     return Kind(
         Code(code=Code.CLASS, service="SpaceCenter", name=name),
         lambda handle, store: varint(store.id_of(handle) if handle else 0),
-        lambda data, store: store.find(Decoder.decode(None, data, _TYPES.uint64_type)),
+        lambda data, store: store.find(number(data, store)),
         resolve,
     )

@@ -32,6 +32,10 @@ def _set_throttle(vessel: Vessel, value: float) -> None:
     _inputs(vessel).throttle = clamp(value, 0.0, 1.0)
 
 
+def _steer(vessel: Vessel, value: float) -> None:
+    _inputs(vessel).steering = clamp(value, -1.0, 1.0)
+
+
 def _set_input_mode(vessel: Vessel, value: int) -> None:
     _inputs(vessel).override = value != 0
 
@@ -73,6 +77,7 @@ def _engage(vessel: Vessel, value: bool) -> None:
 
 
 control.attribute("Throttle", FLOAT, lambda v: v.reported[0], _set_throttle)
+control.attribute("WheelSteering", FLOAT, lambda v: v.inputs.steering or 0.0, _steer)
 control.attribute("InputMode", INPUT_MODE, lambda v: int(_inputs(v).override), _set_input_mode)
 for _axis, _name in enumerate(("Pitch", "Roll", "Yaw")):
     _declare_stick(_name, _axis)

@@ -6,6 +6,7 @@ from kspfly.emulator import unity
 from kspfly.emulator.calls import Waiting
 from kspfly.emulator.catalogue import OLD, SINCE_0_7, Declarations
 from kspfly.emulator.client import Client
+from kspfly.emulator.errors import ARGUMENT_NULL, CallError
 from kspfly.emulator.game import Game, Scene
 from kspfly.emulator.piloting import clamp
 from kspfly.emulator.services.classes import (
@@ -53,7 +54,11 @@ def until_unpacked(game: Game, updates_after: int) -> Waiting:
 
 def _active_vessel(client: Client) -> Handle | None:
     game = client.game
-    return _vessel_handle(game.active) if game.vessels and game.scene == Scene.Flight else None
+    if game.vessels and game.scene == Scene.Flight:
+        return _vessel_handle(game.active)
+    if game.version == "0.5.4":
+        raise CallError("Value cannot be null. Parameter name: vessel", ARGUMENT_NULL)
+    return None
 
 
 def _switch_to(client: Client, value: Vessel) -> Waiting:

@@ -5,7 +5,6 @@ import numpy as np
 from kspfly.arrays import Floats
 from kspfly.emulator import unity
 from kspfly.emulator.catalogue import OLD, SINCE_0_6, SINCE_0_7, Declarations
-from kspfly.emulator.errors import ARGUMENT, CallError
 from kspfly.emulator.services import classes
 from kspfly.emulator.services.classes import FLIGHT, FRAME, FRAME_HANDLE, frame_handle, handle_to
 from kspfly.emulator.services.parts import engine_max_thrust, thrust
@@ -79,9 +78,7 @@ def _physics_range(vessel: Vessel) -> float:
 
 
 def _set_physics_range(vessel: Vessel, value: float) -> None:
-    if not value >= 0:
-        raise CallError("The physics range must not be negative", ARGUMENT)
-    vessel.game.physics_ranges[vessel.guid] = value
+    vessel.game.physics_ranges[vessel.guid] = value if value > 0 else 0.0
 
 
 vessel = Declarations("SpaceCenter", classes.VESSEL)
