@@ -31,17 +31,21 @@ class Aircraft:
         self.ours = ours  # to fly; otherwise it is the player's
         self.authority = authority.Authority()
         self.readings: dict[str, Any] = {}
-        self.telemetry = np.zeros(len(FIELDS))  # the last good one
+        self.telemetry: Floats = np.zeros(len(FIELDS))  # the last good one
         self.crashed = False
+        self.moved_at = 0.0  # the last time at which its position had changed
         self._owed = [0.0, 0.0, 0.0]  # stick that the dead band has kept back
 
         asked = (krpc.name, krpc.orbit, krpc.control, krpc.parts, krpc.resources)
         self.name, orbit, self.control, parts, tanks = connection.call(*(p(vessel) for p in asked))
-        self.body, self.engines, all_parts, capacity = connection.call(
-            krpc.body(orbit), krpc.engines(parts), krpc.all_parts(parts), krpc.capacity(tanks, FUEL)
+        self.body = connection.ask(krpc.body(orbit))
+        (fittings,) = connection.exchange(
+            [[krpc.engines(parts), krpc.all_parts(parts), krpc.capacity(tanks, FUEL)]]
         )
+        # Far away, a vessel is not loaded, and has a place but no parts.
+        self.engines, all_parts, capacity = ([], [], 0.0) if first_failure(fittings) else fittings
         self.whole_parts = len(all_parts)
-        self.fuel_capacity = capacity * FUEL_UNIT
+        self.fuel_capacity: float = capacity * FUEL_UNIT
         frame = connection.ask(krpc.body_frame(self.body))
         # In its default frame, which moves along with it, an aircraft stands still.
         flight = connection.ask(krpc.flight(vessel, frame))

@@ -1,6 +1,5 @@
 """How hard the sticks turn an aircraft: the game's estimate, raised if the flight belies it."""
 
-from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,8 +9,10 @@ from kspfly.arrays import Floats
 Torques = Sequence[Sequence[float]]
 
 _WINDOW = 12  # steps
+_MOST_DELAY = 2  # steps from a move of the stick to its effect
 _TELLING_MOVE = 0.03  # of stick in a step, RMS; smaller moves drown in the airframe's flexing
-_TOLERATED = 1.3  # the autopilot does not mind this much more response than it expects
+_LEAST_CORRELATION = 0.7  # below it, something other than the stick is turning the aircraft
+_TOLERATED = (0.3, 2.0)  # response over that expected; surfaces lag, so less is normal
 _MOST_RAISED = 100.0
 
 
@@ -31,9 +32,9 @@ class Authority:
     """
 
     def __init__(self) -> None:
-        self.estimated = np.ones(3)
+        self.estimated: Floats = np.ones(3)
         self._scale = np.ones(3)
-        self._recent: deque[Floats] = deque(maxlen=_WINDOW + 2)
+        self._recent: list[Floats] = []
 
     @property
     def value(self) -> Floats:
@@ -43,19 +44,26 @@ class Authority:
         """The next step does not follow from the last."""
         self._recent.clear()
 
-    def observe(self, dt: float, sticks: Sequence[float], rates: Sequence[float]) -> None:
+    def observe(self, dt: float, sticks: Floats, rates: Floats) -> None:
         """After a step under `sticks`; `rates` are in degrees a second."""
         self._recent.append(np.array([dt, *sticks, *rates]))
-        if len(self._recent) < _WINDOW + 2:
+        if len(self._recent) < _WINDOW + _MOST_DELAY + 2:
             return
         steps = np.array(self._recent)
         self.interrupt()
         accelerations = np.radians(np.diff(steps[:, 4:], axis=0)) / steps[1:, :1]
-        # Sizes of changes are blind to trim and to delay.
-        moved, felt = (_rms(np.diff(rows, axis=0)) for rows in (steps[1:, 1:4], accelerations))
-        shortfall = felt / (self.value * np.maximum(moved, _TELLING_MOVE))
-        raised = (moved > _TELLING_MOVE) & (shortfall > _TOLERATED)
-        self._scale = np.minimum(self._scale * np.where(raised, shortfall, 1.0), _MOST_RAISED)
+        # Changes, because they are blind to trim.
+        moves, effects = np.diff(steps[1:, 1:4], axis=0), np.diff(accelerations, axis=0)
+        moves = moves[:_WINDOW]
+        moved, felt = _rms(moves), _rms(effects)
+        if moved.max() < _TELLING_MOVE:
+            return
+        later = (effects[delay : delay + _WINDOW] for delay in range(_MOST_DELAY + 1))
+        matches = [(moves * one).mean(axis=0) / (moved * _rms(one) + 1e-12) for one in later]
+        telling = (moved > _TELLING_MOVE) & (np.max(matches, axis=0) > _LEAST_CORRELATION)
+        ratio = felt / (self.value * np.maximum(moved, _TELLING_MOVE))
+        wrong = telling & ((ratio < _TOLERATED[0]) | (ratio > _TOLERATED[1]))
+        self._scale = np.clip(self._scale * np.where(wrong, ratio, 1.0), 1.0, _MOST_RAISED)
 
 
 def _rms(rows: Floats) -> Floats:

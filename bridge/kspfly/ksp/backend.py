@@ -30,7 +30,7 @@ class KspBackend:
         self._release = release
         self._resetter = Resetter(flight)
         self._telemetry = Telemetry.zeros(1, len(flight.roles))
-        self._authority = np.ones((1, len(flight.roles), 3))
+        self._authority: Floats = np.ones((1, len(flight.roles), 3))
         self._under_way = False
         self._engaged = False
         self._closed = False

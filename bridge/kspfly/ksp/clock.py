@@ -25,7 +25,7 @@ class Clock:
         self._connection = connection
         self._settings = settings
         self._lock = threading.RLock()
-        self._paused = False  # as far as we know; the player has a key for it too
+        self._paused = False  # and ours to resume; the player has a key for it too
         self._held_since: float | None = None
         if self.exact:
             threading.Thread(target=self._watch_hold, name="kspfly-hold", daemon=True).start()
@@ -35,6 +35,7 @@ class Clock:
         with self._lock:
             if not self.exact:
                 self.pause()
+                self._paused = True
             elif not self._look() and self._held_since is None:
                 self._held_since = time.monotonic()
                 self._connection.call(_NEXT_TICK)
@@ -42,13 +43,19 @@ class Clock:
     def pause(self) -> None:
         """Leave the game paused, with no hold."""
         with self._lock:
-            self._send([] if self._look() else [_PAUSE], self._release())
-            self._paused = True
+            pausing = [] if self._connection.ask(krpc.paused()) else [_PAUSE]
+            self._send(pausing, self._release())
+            self._paused |= bool(pausing)
 
     def resume(self) -> None:
-        """Leave the game running."""
+        """Leave the game running, whoever paused it."""
         with self._lock:
             self._look()
+            self.carry_on()
+
+    def carry_on(self) -> None:
+        """End our own pause or hold, but not a pause of the player's."""
+        with self._lock:
             self._send(self._unpause(), self._release())
 
     def end_hold(self) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from kspfly.arrays import Floats
 from kspfly.errors import KspflyError, UnavailableError
 from kspfly.flight.autopilot import Autopilot
 from kspfly.flight.kerbin import TICK
@@ -38,6 +39,8 @@ class _Doctor:
         self._diagnosis = Diagnosis()
         self._add = self._diagnosis.add
         self._was_running = False
+        self._undo = f"{flight.game.settings.start_save}-undo"
+        self._disturbed = False
 
     def examine(self) -> Diagnosis:
         checks: dict[str, Callable[[], None]] = {
@@ -61,11 +64,21 @@ class _Doctor:
                     self._add(name, FAILED, str(error))
                     blocked_by = name
         finally:
-            self._flight.hand_back(leave_running=False)
-            if self._was_running and self._game.connected:
-                with contextlib.suppress(UnavailableError):
-                    self._game.clock.resume()
+            self._put_back()
         return self._diagnosis
+
+    def _put_back(self) -> None:
+        self._flight.hand_back(leave_running=False)
+        restored = not self._disturbed
+        with contextlib.suppress(UnavailableError):
+            if self._game.connected:
+                restored = restored or self._game.load(self._undo)
+                if self._was_running:
+                    self._game.clock.resume()
+                elif self._disturbed:
+                    self._game.clock.pause()
+        if not restored:
+            self._add("your flight", WARNING, f"It was not put back. Load the save '{self._undo}'.")
 
     def _connection(self) -> None:
         self._game.connect()
@@ -111,6 +124,7 @@ class _Doctor:
 
     def _aircraft(self) -> None:
         flight, connection = self._flight, self._game.connection
+        self._game.save(self._undo)
         self._game.memory.whole_parts.clear()
         flight.board()
         now = flight.telemetry
@@ -144,6 +158,7 @@ class _Doctor:
         autopilot = Autopilot(len(bank))
         autopilot.engage(start)
         seconds, mismatches, now = [], [], start
+        self._disturbed = True
         flight.may_touch_ground, began = True, time.monotonic()
         try:
             for _ in range(TIMED_STEPS):
@@ -169,7 +184,7 @@ class _Doctor:
             follows = ", and the aircraft follows" if airborne.all() else ""
             self._add("controls", OK, f"the sticks are as we set them{follows}")
 
-    def _judge_timing(self, seconds: np.ndarray, pace: float) -> None:
+    def _judge_timing(self, seconds: Floats, pace: float) -> None:
         ticks = np.round(seconds / TICK).astype(int)
         self._diagnosis.measurements["timing"] = {"ticks": ticks.tolist(), "pace": pace}
         spread = f"{ticks.min()}" if np.ptp(ticks) == 0 else f"{ticks.min()} to {ticks.max()}"
@@ -184,28 +199,16 @@ class _Doctor:
             self._add("timing", OK, detail)
 
     def _start_save(self) -> None:
-        """kRPC cannot list saves, only load them. So the flight is saved first, and put back."""
-        flight, game = self._flight, self._game
-        name, undo = game.settings.save_name(len(flight.roles)), f"{game.settings.start_save}-undo"
-        flight.hand_back(leave_running=False)
-        game.save(undo)
-        loaded = game.load(name)
-        try:
-            if loaded:
-                self._judge_start_save(name)
-            else:
-                verdict = WARNING if len(flight.roles) == 1 else FAILED
-                self._add("start save", verdict, f"There is no '{name}'. Run 'kspfly save-start'.")
-            if self._flight_check:
-                check_flight(flight, self._diagnosis)
-        finally:
-            if loaded or self._flight_check:
-                flight.hand_back(leave_running=False)
-                if not game.load(undo):
-                    self._add(
-                        "start save", FAILED, f"Your flight is in the save '{undo}'. Load it."
-                    )
-            game.clock.pause()
+        """kRPC cannot list saves, only load them."""
+        flight = self._flight
+        name = self._game.settings.save_name(len(flight.roles))
+        if self._game.load(name):
+            self._judge_start_save(name)
+        else:
+            verdict = WARNING if len(flight.roles) == 1 else FAILED
+            self._add("start save", verdict, f"There is no '{name}'. Run 'kspfly save-start'.")
+        if self._flight_check:
+            check_flight(flight, self._diagnosis)
 
     def _judge_start_save(self, name: str) -> None:
         flight = self._flight

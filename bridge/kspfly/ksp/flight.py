@@ -3,7 +3,7 @@
 import contextlib
 import logging
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from kspfly.flight.telemetry import COLUMN, Telemetry
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.aircraft import Aircraft
 from kspfly.ksp.game import Game
+from kspfly.ksp.handover import Handover
 from kspfly.ksp.procedures import Call
 from kspfly.ksp.roster import find_vessels
 from kspfly.ksp.transport import CallFailed, Failure, first_failure
@@ -53,7 +54,7 @@ class Flight:
         self._world_reads: list[Call] = []
         self._world: list[Any] = []  # the active vessel, then on 0.7.0 the count of loads
         self._torque_due = 0.0
-        self._found: dict[str, tuple[bool, int]] = {}  # SAS and input mode before we came
+        self._handover = Handover(game, team=len(self.roles) > 1)
 
     @property
     def telemetry(self) -> Telemetry:
@@ -70,7 +71,7 @@ class Flight:
 
     @property
     def boarded(self) -> bool:
-        return bool(self._found)
+        return self._handover.holding
 
     def look(self) -> None:
         """Fetch every handle afresh and read the aircraft, touching nothing."""
@@ -91,9 +92,10 @@ class Flight:
             craft.authority = before.get(craft.name, craft.authority)
             craft.authority.interrupt()
             known = self.game.memory.whole_parts
-            known[craft.name] = craft.whole_parts = max(known.get(craft.name, 0), craft.whole_parts)
+            craft.whole_parts = max(known.get(craft.vessel, 0), craft.whole_parts)
+            known[craft.vessel] = craft.whole_parts
             telemetry = craft.decode(self.time, reading)
-            craft.crashed, craft.readings = telemetry is None, reading
+            craft.crashed, craft.readings, craft.moved_at = telemetry is None, reading, self.time
             if telemetry is not None:
                 craft.accept(reading, telemetry)
 
@@ -102,8 +104,7 @@ class Flight:
         if stop:
             self.game.clock.stop()
         self.look()
-        if len(self.roles) > 1:
-            self._extend_range(self.game.settings.physics_range)
+        self._handover.extend_range(self._ours(), self.game.settings.physics_range)
         patience = self.time + UNPACK_SECONDS
         while missing := [c for c in self.aircraft if c.crashed or not c.simulated]:
             lost = any(craft.crashed and self._distance(craft) < 2000 for craft in missing)
@@ -112,7 +113,11 @@ class Flight:
             self._check_wanted()
             (self.game.clock.run if stop else self.game.clock.run_on)([], self.time, 5, [])
             self.look()
-        self._take_controls()
+        if not self.player:
+            self.game.connection.call(krpc.set_physics_warp(0))  # warp lengthens the tick
+        for craft, controls in zip(self.aircraft, self.telemetry.controls, strict=True):
+            if craft.ours:
+                self._handover.take(craft, controls)
 
     def prepare(self, airborne: bool = True) -> None:
         """Light the engines; and in the air, raise the gear and let go of the brakes."""
@@ -160,7 +165,8 @@ class Flight:
                 craft.crashed = self.game.memory.wrecked = True
             else:
                 craft.accept(reading, telemetry)
-                craft.authority.observe(dt, telemetry[_STICKS], telemetry[_RATES])
+                if not self.may_touch_ground:
+                    craft.authority.observe(dt, telemetry[_STICKS], telemetry[_RATES])
         self.time, self._world = time, world
         if with_torque:
             self._torque_due = time + TORQUE_INTERVAL
@@ -170,57 +176,25 @@ class Flight:
         """Give up the controls, with SAS and the input mode as we found them."""
         game = self.game
         try:
-            if self.boarded:
-                game.connect()
-                if not (leave_running or self.player):
-                    game.clock.pause()  # first, so that the last tick is still flown in trim
+            if not self.boarded:
+                if game.connected:
+                    game.clock.end_hold()
+                return
+            game.connect()
+            if not (leave_running or self.player):
+                game.clock.pause()  # first, so that the last tick is still flown in trim
+            if self._handover.stale:
                 with contextlib.suppress(StateError, CallFailed):  # a vessel is gone
-                    self.look()  # a load or a new connection leaves other handles
-                    self._let_go(leave_running or self.player is not None)
-                if leave_running and not self.player:
-                    game.clock.resume()
-            elif game.connected:
-                game.clock.end_hold()
+                    self.look()
+                    self._handover.renew(self.aircraft)
+            self._handover.give_back()
+            if leave_running:
+                game.clock.carry_on()
         except UnavailableError as reason:
             log.warning("could not give the controls back: %s", reason)
-        finally:
-            self._found.clear()
 
-    def _let_go(self, running: bool) -> None:
-        connection, ours = self.game.connection, [c for c in self._ours() if not c.crashed]
-        if running and len(self.roles) > 1 and not connection.ask(krpc.paused()):
-            # A vessel that is not the active one keeps its last deflection for good.
-            centre = [call for craft in ours for call in craft.writes([0, 0, 0, 0])[1:]]
-            self.game.clock.run_on(centre, self.time, 3, [])
-        for craft in ours:
-            sas, mode = self._found[craft.role]
-            calls = [setter(craft.control, 0.0) for setter in krpc.set_controls[1:]]
-            calls += [krpc.set_input_mode(craft.control, mode), krpc.set_sas(craft.control, sas)]
-            connection.exchange([calls])
-        if len(self.roles) > 1:
-            self._extend_range(0.0)
-
-    def _ours(self) -> Iterator[Aircraft]:
-        return (craft for craft in self.aircraft if craft.ours)
-
-    def _take_controls(self) -> None:
-        connection = self.game.connection
-        if not self.player:
-            connection.call(krpc.set_physics_warp(0))  # warp lengthens the tick
-        for craft, controls in zip(self.aircraft, self.telemetry.controls, strict=True):
-            if craft.ours:
-                sas, *_ = connection.call(
-                    krpc.sas(craft.control),
-                    krpc.set_sas(craft.control, False),
-                    krpc.set_input_mode(craft.control, krpc.OVERRIDE),
-                    *craft.writes(controls),
-                )
-                self._found.setdefault(craft.role, (sas, craft.readings["input_mode"]))
-
-    def _extend_range(self, metres: float) -> None:
-        if self.game.connection.offers(krpc.set_physics_range):
-            calls = [krpc.set_physics_range(craft.vessel, metres) for craft in self._ours()]
-            self.game.connection.exchange([calls])
+    def _ours(self) -> list[Aircraft]:
+        return [craft for craft in self.aircraft if craft.ours]
 
     def _check_wanted(self) -> None:
         if self.tenancy.ending.is_set():
@@ -252,10 +226,13 @@ class Flight:
         if self.may_touch_ground:
             return readings["situation"] == krpc.Situation.SPLASHED
         # A destroyed active vessel can go on answering, with its last values.
-        frozen = readings["position"] == craft.readings["position"]
-        return (
-            frozen or readings["situation"] in krpc.ON_SURFACE or readings["height"] < LEAST_HEIGHT
-        )
+        still = readings["position"] == craft.readings["position"]
+        if not still:
+            craft.moved_at = float(telemetry[COLUMN["time"]])
+        # The time can run a tick ahead of the physics just after a pause.
+        frozen = telemetry[COLUMN["time"]] - craft.moved_at > 2.5 * TICK
+        down = readings["situation"] in krpc.ON_SURFACE or readings["height"] < LEAST_HEIGHT
+        return frozen or down
 
     def _check_same_flight(
         self,

@@ -18,8 +18,9 @@ from kspfly.ksp.piloting import STEP_TICKS, settle
 from kspfly.sim.provider import SimProvider
 
 AXES = {"pitch": "pitch", "roll": "roll", "yaw": "heading"}  # and the angle that each turns
+STEADY_SECONDS = 8.0
 PULSE_STEPS = 6
-PULSE_ACCELERATIONS = (0.5, 1.0, 0.15)  # rad/s², which set the size of each pulse
+PULSE_ACCELERATIONS = (0.5, 1.0, 0.3)  # rad/s², which set the size of each pulse
 LEAST_ALTITUDE = 1500.0  # m
 ALIKE = (0.7, 1.4)  # the game's response over the simulator's
 
@@ -53,7 +54,8 @@ def check_flight(flight: Flight, diagnosis: Diagnosis) -> None:
             (1,), altitude=altitude, airspeed=now["airspeed"], heading=now["heading"]
         )
         for column, axis in enumerate(AXES):
-            settle(flight, level, time.monotonic() + flight.game.settings.reset_seconds)
+            deadline = time.monotonic() + flight.game.settings.reset_seconds
+            settle(flight, level, deadline, STEADY_SECONDS)
             pulses[axis] = _pulse(flight, column, axis)
             _judge_signs(diagnosis, axis, pulses[axis])
     except KspflyError as error:

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 class Memory:
     """What outlasts a session. It is forgotten with the connection, as the game may be another."""
 
-    whole_parts: dict[str, int] = field(default_factory=dict)  # by vessel name
+    whole_parts: dict[int, int] = field(default_factory=dict)  # by vessel
     wrecked: bool = False  # something has crashed since the last load
     saved_fuel: float | None = None  # kg, as the last load left it
     spare_of: str | None = None  # the vessel in the spare start save

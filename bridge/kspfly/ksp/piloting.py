@@ -29,8 +29,11 @@ class Unreachable(NotFlyable):
     """The autopilot ran out of time, far from the start."""
 
 
-def settle(flight: Flight, starts: Array, deadline: float) -> None:
-    """Fly to `starts`, (aircraft,) of START, before `deadline` on the monotonic clock."""
+def settle(flight: Flight, starts: Array, deadline: float, steady_seconds: float = 0.0) -> None:
+    """Fly to `starts`, (aircraft,) of START, before `deadline` on the monotonic clock.
+
+    Staying there for `steady_seconds` lets the last of the motion die away.
+    """
     settings, now = flight.game.settings, flight.telemetry
     tolerance = settings.tolerance
     allowed = np.array([tolerance.altitude, tolerance.speed, tolerance.heading, tolerance.climb])
@@ -60,6 +63,10 @@ def settle(flight: Flight, starts: Array, deadline: float) -> None:
         strong = (now["dynamic_pressure"] > 6000) & (_heights(flight) > TERRAIN_CLEARANCE)
         most = np.where(strong, MOST_BANK, 20.0)
         now = fly(np.clip(bank_towards(now, course, MOST_BANK), -most, most))
+
+    steady = flight.time + steady_seconds
+    while flight.time < steady:
+        now = fly(np.zeros(len(starts)))
 
     give_up = flight.time + BANKING_SECONDS
     while flight.time < give_up and np.abs(wrap_degrees(now["roll"] - starts["bank"])).max() > 2:

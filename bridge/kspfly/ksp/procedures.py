@@ -56,7 +56,7 @@ class Procedure:
         self.service, self.name = self.full_name.split(".")
         self.parameters, self.returns = parameters, returns
         self._parameter_types = [_wire_type(kind) for kind in parameters]
-        self.return_type = returns and _wire_type(returns)
+        self.return_type = None if returns is None else _wire_type(returns)
 
     def __call__(self, *arguments: Any) -> Call:
         request = schema.Request()

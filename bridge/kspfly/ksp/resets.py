@@ -79,12 +79,11 @@ class Resetter:
         else:
             flight.require_airborne()
             full = craft.fuel_capacity if memory.saved_fuel is None else memory.saved_fuel
-            # Without a save to go back to, the fuel that there is must do.
             if craft.telemetry[_FUEL] < self._settings.reload_below_fuel * full:
                 log.info("loading the start save: '%s' is low on fuel", craft.name)
+                self._save_spare()  # without a start save, the fuel that there is must do
                 if not self._load_lone():
-                    memory.saved_fuel = craft.telemetry[_FUEL]
-                    flight.board()
+                    raise StateError(self._no_save())
         self._settle(starts, deadline)
         self._save_spare()
 

@@ -85,10 +85,9 @@ class RemoteGame:
         return Diagnosis(findings, json.loads(answer.measurements_json))
 
     def save_start(self, aircraft: Sequence[str], start: LevelStart | None) -> str:
-        request = pb.SaveStartRequest(aircraft=aircraft, start=start and pb.Start(**start.given()))
-        return self._bridge.call(
-            self._stub.SaveStart, request, self._bridge.deadlines.reset
-        ).summary
+        wish = None if start is None else pb.Start(**start.given())
+        request, bridge = pb.SaveStartRequest(aircraft=aircraft, start=wish), self._bridge
+        return bridge.call(self._stub.SaveStart, request, bridge.deadlines.reset).summary
 
 
 class DirectGame:
