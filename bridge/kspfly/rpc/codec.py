@@ -12,7 +12,7 @@ from kspfly.arrays import Array
 from kspfly.errors import InputError, KspflyError, StateError, UnavailableError
 from kspfly.flight.telemetry import FIELDS
 from kspfly.session.interface import BridgeInfo, SessionInfo, Step, TaskInfo
-from kspfly.tasks.spec import Box, Discrete, Score, Space, TaskSpec
+from kspfly.tasks.spec import Box, Discrete, Guest, Score, Space, TaskSpec
 from kspfly.v1 import bridge_pb2 as pb
 
 MAX_MESSAGE_BYTES = 256 * 2**20
@@ -145,6 +145,14 @@ def pack_session(info: SessionInfo) -> pb.SessionInfo:
         telemetry_fields=FIELDS if spec.aircraft else (),
         targets=_pack_numbers(spec.targets),
         state_size=spec.state_size,
+        guests={
+            agent: pb.Guest(
+                task=guest.task,
+                observation=_pack_space(guest.observation),
+                action=_pack_space(guest.action),
+            )
+            for agent, guest in spec.guests.items()
+        },
     )
 
 
@@ -161,6 +169,12 @@ def unpack_session(message: pb.SessionInfo) -> SessionInfo:
         aircraft=tuple(message.aircraft),
         targets={number.name: number.value for number in message.targets},
         state_size=message.state_size,
+        guests={
+            agent: Guest(
+                guest.task, _unpack_box(guest.observation), Discrete(tuple(guest.action.names))
+            )
+            for agent, guest in message.guests.items()
+        },
     )
     settings = json.loads(message.settings_json)
     return SessionInfo(message.id, message.task, settings, message.backend, message.worlds, spec)

@@ -10,6 +10,7 @@ from kspfly.flight.telemetry import FIELDS, Telemetry
 from kspfly.tasks.airborne import AirborneSettings, AirborneTask
 from kspfly.tasks.spec import Box, Score, TaskSpec
 
+CONTROL_SPACE = Box(CONTROL_NAMES, tuple(CONTROLS_LOW.tolist()), tuple(CONTROLS_HIGH.tolist()))
 _UNBOUNDED = 1e15  # Gymnasium's checker wants finite limits
 
 
@@ -36,7 +37,7 @@ class Flight(AirborneTask):
             observation=Box(
                 FIELDS, (-_UNBOUNDED,) * len(FIELDS), (_UNBOUNDED,) * len(FIELDS), "float64"
             ),
-            action=Box(CONTROL_NAMES, tuple(CONTROLS_LOW.tolist()), tuple(CONTROLS_HIGH.tolist())),
+            action=CONTROL_SPACE,
             step_seconds=settings.step_seconds,
             scores=(Score("crashes", "sum"),),
             pilots=("autopilot",),

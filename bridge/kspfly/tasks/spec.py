@@ -104,6 +104,27 @@ class Layout(Settings):
 
 
 @dataclass(frozen=True)
+class Guest:
+    """An agent that plays a discrete task of its own among continuous ones, like a cruising lead.
+
+    Its observation is the start of its row. Its choice k of n is the row's first number,
+    as k / (n - 1).
+    """
+
+    task: str
+    observation: Box
+    action: Discrete
+
+    def as_row(self, choices: Array, width: int) -> Array:
+        """(...) to (..., width)."""
+        return choices[..., None] / (len(self.action.names) - 1) * np.eye(width)[0]
+
+    def choices(self, rows: Array) -> Array:
+        """(..., width) to (...)."""
+        return np.rint(np.maximum(rows[..., 0], 0) * (len(self.action.names) - 1)).astype(int)
+
+
+@dataclass(frozen=True)
 class TaskSpec:
     agents: tuple[str, ...]
     observation: Box  # of each agent
@@ -115,6 +136,18 @@ class TaskSpec:
     aircraft: tuple[str, ...] = ()  # the rows of the telemetry
     targets: Mapping[str, float] = field(default_factory=dict)  # by telemetry name
     state_size: int = 0
+    guests: Mapping[str, Guest] = field(default_factory=dict)  # by agent
+
+    def spaces_of(self, agent: str) -> tuple[Box, Space]:
+        """What one agent observes, and what it can do."""
+        own = self.guests.get(agent, self)
+        return own.observation, own.action
+
+    def action_row(self, agent: str, action: ArrayLike, batch: tuple[int, ...] = ()) -> Array:
+        """An agent's own `action`, checked, as its part of the session's array."""
+        checked = checked_actions(self.spaces_of(agent)[1], action, batch)
+        guest = self.guests.get(agent)
+        return guest.as_row(checked, len(self.action.names)) if guest else checked
 
     def weights(self) -> Array:
         """(terms,): the reward is the terms' dot product with these."""

@@ -60,7 +60,7 @@ class TaskInfo(_message.Message):
     def __init__(self, name: _Optional[str] = ..., description: _Optional[str] = ..., settings_schema_json: _Optional[str] = ...) -> None: ...
 
 class OpenSessionRequest(_message.Message):
-    __slots__ = ("task", "settings_json", "worlds", "omit_details", "owner", "labels")
+    __slots__ = ("task", "settings_json", "worlds", "omit_details", "owner", "labels", "shared_name")
     class LabelsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -74,13 +74,15 @@ class OpenSessionRequest(_message.Message):
     OMIT_DETAILS_FIELD_NUMBER: _ClassVar[int]
     OWNER_FIELD_NUMBER: _ClassVar[int]
     LABELS_FIELD_NUMBER: _ClassVar[int]
+    SHARED_NAME_FIELD_NUMBER: _ClassVar[int]
     task: str
     settings_json: str
     worlds: int
     omit_details: bool
     owner: str
     labels: _containers.ScalarMap[str, str]
-    def __init__(self, task: _Optional[str] = ..., settings_json: _Optional[str] = ..., worlds: _Optional[int] = ..., omit_details: _Optional[bool] = ..., owner: _Optional[str] = ..., labels: _Optional[_Mapping[str, str]] = ...) -> None: ...
+    shared_name: str
+    def __init__(self, task: _Optional[str] = ..., settings_json: _Optional[str] = ..., worlds: _Optional[int] = ..., omit_details: _Optional[bool] = ..., owner: _Optional[str] = ..., labels: _Optional[_Mapping[str, str]] = ..., shared_name: _Optional[str] = ...) -> None: ...
 
 class GetSessionRequest(_message.Message):
     __slots__ = ("session_id",)
@@ -89,17 +91,26 @@ class GetSessionRequest(_message.Message):
     def __init__(self, session_id: _Optional[str] = ...) -> None: ...
 
 class CloseSessionRequest(_message.Message):
-    __slots__ = ("session_id",)
+    __slots__ = ("session_id", "client_id")
     SESSION_ID_FIELD_NUMBER: _ClassVar[int]
+    CLIENT_ID_FIELD_NUMBER: _ClassVar[int]
     session_id: str
-    def __init__(self, session_id: _Optional[str] = ...) -> None: ...
+    client_id: str
+    def __init__(self, session_id: _Optional[str] = ..., client_id: _Optional[str] = ...) -> None: ...
 
 class CloseSessionResponse(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...
 
 class SessionInfo(_message.Message):
-    __slots__ = ("id", "task", "settings_json", "backend", "worlds", "agents", "observation", "action", "step_seconds", "reward_weights", "scores", "pilots", "aircraft", "telemetry_fields", "targets", "state_size")
+    __slots__ = ("id", "task", "settings_json", "backend", "worlds", "agents", "observation", "action", "step_seconds", "reward_weights", "scores", "pilots", "aircraft", "telemetry_fields", "targets", "state_size", "guests")
+    class GuestsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Guest
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Guest, _Mapping]] = ...) -> None: ...
     ID_FIELD_NUMBER: _ClassVar[int]
     TASK_FIELD_NUMBER: _ClassVar[int]
     SETTINGS_JSON_FIELD_NUMBER: _ClassVar[int]
@@ -116,6 +127,7 @@ class SessionInfo(_message.Message):
     TELEMETRY_FIELDS_FIELD_NUMBER: _ClassVar[int]
     TARGETS_FIELD_NUMBER: _ClassVar[int]
     STATE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    GUESTS_FIELD_NUMBER: _ClassVar[int]
     id: str
     task: str
     settings_json: str
@@ -132,7 +144,18 @@ class SessionInfo(_message.Message):
     telemetry_fields: _containers.RepeatedScalarFieldContainer[str]
     targets: _containers.RepeatedCompositeFieldContainer[NamedNumber]
     state_size: int
-    def __init__(self, id: _Optional[str] = ..., task: _Optional[str] = ..., settings_json: _Optional[str] = ..., backend: _Optional[str] = ..., worlds: _Optional[int] = ..., agents: _Optional[_Iterable[str]] = ..., observation: _Optional[_Union[Space, _Mapping]] = ..., action: _Optional[_Union[Space, _Mapping]] = ..., step_seconds: _Optional[float] = ..., reward_weights: _Optional[_Iterable[_Union[NamedNumber, _Mapping]]] = ..., scores: _Optional[_Iterable[_Union[Score, _Mapping]]] = ..., pilots: _Optional[_Iterable[str]] = ..., aircraft: _Optional[_Iterable[str]] = ..., telemetry_fields: _Optional[_Iterable[str]] = ..., targets: _Optional[_Iterable[_Union[NamedNumber, _Mapping]]] = ..., state_size: _Optional[int] = ...) -> None: ...
+    guests: _containers.MessageMap[str, Guest]
+    def __init__(self, id: _Optional[str] = ..., task: _Optional[str] = ..., settings_json: _Optional[str] = ..., backend: _Optional[str] = ..., worlds: _Optional[int] = ..., agents: _Optional[_Iterable[str]] = ..., observation: _Optional[_Union[Space, _Mapping]] = ..., action: _Optional[_Union[Space, _Mapping]] = ..., step_seconds: _Optional[float] = ..., reward_weights: _Optional[_Iterable[_Union[NamedNumber, _Mapping]]] = ..., scores: _Optional[_Iterable[_Union[Score, _Mapping]]] = ..., pilots: _Optional[_Iterable[str]] = ..., aircraft: _Optional[_Iterable[str]] = ..., telemetry_fields: _Optional[_Iterable[str]] = ..., targets: _Optional[_Iterable[_Union[NamedNumber, _Mapping]]] = ..., state_size: _Optional[int] = ..., guests: _Optional[_Mapping[str, Guest]] = ...) -> None: ...
+
+class Guest(_message.Message):
+    __slots__ = ("task", "observation", "action")
+    TASK_FIELD_NUMBER: _ClassVar[int]
+    OBSERVATION_FIELD_NUMBER: _ClassVar[int]
+    ACTION_FIELD_NUMBER: _ClassVar[int]
+    task: str
+    observation: Space
+    action: Space
+    def __init__(self, task: _Optional[str] = ..., observation: _Optional[_Union[Space, _Mapping]] = ..., action: _Optional[_Union[Space, _Mapping]] = ...) -> None: ...
 
 class Space(_message.Message):
     __slots__ = ("names", "discrete", "low", "high", "type")

@@ -25,6 +25,7 @@ _ACTIONS = {
     "roll_left": (ROLL, -1),
     "nothing": (THROTTLE, 0),
 }
+NINE_ACTIONS = Discrete(tuple(_ACTIONS))
 _MOVES = np.array([sign * np.eye(4)[axis] for axis, sign in _ACTIONS.values()])  # (9, 4)
 
 # When several controls are off and only one can move, the quick axes come first. Each
@@ -45,7 +46,7 @@ class Increments:
     def space(self) -> Space:
         if self._continuous:
             return Box.within([f"{name}_move" for name in CONTROL_NAMES], 1.0)
-        return Discrete(tuple(_ACTIONS))
+        return NINE_ACTIONS
 
     def restart(self, mask: Mask, controls: Floats) -> None:
         # Snapped to whole increments, so that a stick can be centred exactly.

@@ -8,6 +8,7 @@ from kspfly.arrays import Floats
 from kspfly.flight.controls import PITCH, ROLL, THROTTLE, YAW
 from kspfly.flight.kerbin import STANDARD_GRAVITY
 from kspfly.tasks.cruise.situation import Situation
+from kspfly.tasks.scaling import squash
 
 Input = Callable[[Situation], Floats]
 
@@ -17,33 +18,28 @@ LIMIT = 5.0  # every input is clipped to this, either way
 FARTHEST_ALTITUDE, FARTHEST_MACH, FARTHEST_HEADING = 250.0, 0.1, 20.0
 
 
-def _squash(value: Floats, fine: float, farthest: float = np.inf) -> Floats:
-    """Linear within `fine` and logarithmic beyond, so that one input serves every scale."""
-    return 0.5 * np.arcsinh(np.minimum(np.maximum(value, -farthest), farthest) / fine)
-
-
 def _in_weights(force: str) -> Input:
     return lambda s: s.telemetry[force] / (STANDARD_GRAVITY * np.maximum(s.telemetry["mass"], 1))
 
 
 FULL: dict[str, Input] = {
-    "altitude_error": lambda s: _squash(s.altitude_error, 4.0, FARTHEST_ALTITUDE),
-    "vertical_speed": lambda s: _squash(s.telemetry["vertical_speed"], 1.0),
-    "vertical_acceleration": lambda s: _squash(s.vertical_acceleration, 0.5),
-    "mach_error": lambda s: _squash(s.mach_error, 0.003, FARTHEST_MACH),
-    "acceleration": lambda s: _squash(s.acceleration, 0.15),
-    "heading_error": lambda s: _squash(s.heading_error, 0.7, FARTHEST_HEADING),
-    "roll": lambda s: _squash(s.telemetry["roll"], 1.5),
-    "roll_rate": lambda s: _squash(s.telemetry["roll_rate"], 2.0),
-    "pitch_rate": lambda s: _squash(s.telemetry["pitch_rate"], 0.5),
-    "yaw_rate": lambda s: _squash(s.telemetry["yaw_rate"], 0.3),
+    "altitude_error": lambda s: squash(s.altitude_error, 4.0, FARTHEST_ALTITUDE),
+    "vertical_speed": lambda s: squash(s.telemetry["vertical_speed"], 1.0),
+    "vertical_acceleration": lambda s: squash(s.vertical_acceleration, 0.5),
+    "mach_error": lambda s: squash(s.mach_error, 0.003, FARTHEST_MACH),
+    "acceleration": lambda s: squash(s.acceleration, 0.15),
+    "heading_error": lambda s: squash(s.heading_error, 0.7, FARTHEST_HEADING),
+    "roll": lambda s: squash(s.telemetry["roll"], 1.5),
+    "roll_rate": lambda s: squash(s.telemetry["roll_rate"], 2.0),
+    "pitch_rate": lambda s: squash(s.telemetry["pitch_rate"], 0.5),
+    "yaw_rate": lambda s: squash(s.telemetry["yaw_rate"], 0.3),
     "angle_of_attack": lambda s: s.telemetry["angle_of_attack"] / 4,
-    "sideslip": lambda s: _squash(s.telemetry["sideslip"], 0.2),
+    "sideslip": lambda s: squash(s.telemetry["sideslip"], 0.2),
     "throttle": lambda s: 2 * s.controls[..., THROTTLE] - 1,
-    "spool_lag": lambda s: _squash(s.controls[..., THROTTLE] - s.telemetry["spool"], 0.02),
+    "spool_lag": lambda s: squash(s.controls[..., THROTTLE] - s.telemetry["spool"], 0.02),
     "stick_pitch": lambda s: s.controls[..., PITCH] * 5,
-    "stick_roll": lambda s: _squash(s.controls[..., ROLL], 0.007),
-    "stick_yaw": lambda s: _squash(s.controls[..., YAW], 0.015),
+    "stick_roll": lambda s: squash(s.controls[..., ROLL], 0.007),
+    "stick_yaw": lambda s: squash(s.controls[..., YAW], 0.015),
     "last_pitch_move": lambda s: s.last_move[..., PITCH],
     "last_roll_move": lambda s: s.last_move[..., ROLL],
 }

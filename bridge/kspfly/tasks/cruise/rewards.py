@@ -5,6 +5,7 @@ import numpy as np
 from kspfly.arrays import Floats
 from kspfly.tasks.cruise.settings import CruiseSettings
 from kspfly.tasks.cruise.situation import Situation
+from kspfly.tasks.scaling import closeness
 
 # The error that counts as small, and the one at which a term reaches zero.
 _FINE, _WORST = np.array(
@@ -17,7 +18,6 @@ _FINE, _WORST = np.array(
         (0.2, 30.0),  # sideslip, degrees
     ]
 ).T
-_SPAN = np.arcsinh(_WORST / _FINE)
 
 
 def shaped_terms(situation: Situation, settings: CruiseSettings) -> Floats:
@@ -41,7 +41,7 @@ def shaped_terms(situation: Situation, settings: CruiseSettings) -> Floats:
         ],
         axis=-1,
     )
-    return np.maximum(1 - np.arcsinh(np.abs(errors) / _FINE) / _SPAN, 0.0)
+    return closeness(errors, _FINE, _WORST)
 
 
 def published_terms(situation: Situation, settings: CruiseSettings) -> Floats:

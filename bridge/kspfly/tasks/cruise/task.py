@@ -5,17 +5,13 @@ from typing import ClassVar
 import numpy as np
 
 from kspfly.arrays import Array, Floats, Mask
-from kspfly.flight.autopilot import airspeed_at, bank_towards, climb_towards
 from kspfly.flight.backend import BackendProvider, make_starts
-from kspfly.flight.frames import wrap_degrees
-from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import Telemetry
 from kspfly.tasks.airborne import AirborneTask
-from kspfly.tasks.cruise import inputs, rewards, scoring
-from kspfly.tasks.cruise.increments import Increments
+from kspfly.tasks.cruise import rewards, scoring
+from kspfly.tasks.cruise.cockpit import Cockpit
 from kspfly.tasks.cruise.settings import CruiseSettings
-from kspfly.tasks.cruise.situation import Situation
-from kspfly.tasks.spec import Box, TaskSpec
+from kspfly.tasks.spec import TaskSpec
 
 CUT_OFF_ALTITUDE = 1000.0  # m
 CUT_OFF_BANK = 70.0  # degrees
@@ -49,19 +45,16 @@ class Cruise(AirborneTask):
     def __init__(self, settings: CruiseSettings, worlds: int, backends: BackendProvider) -> None:
         super().__init__(settings, worlds, backends)
         self._settings = settings
-        self._inputs = inputs.INPUTS[settings.inputs]
+        self._cockpit = Cockpit(settings, worlds)
         shaped = settings.reward == "shaped"
         self._reward_terms = rewards.shaped_terms if shaped else rewards.published_terms
-        self._increments = Increments(worlds, settings.increment, settings.continuous)
         self._card = scoring.Scorecard(worlds, settings.settle_seconds, settings.episode_seconds)
-        self._accelerations = np.zeros((2, worlds, 1))  # upward, and along the path
         self._leash = np.zeros((worlds, 1))  # m of altitude error at which to cut off
         self._cut_off = np.zeros((worlds, 1), bool)
-        self._now = self._situation()
         self.spec = TaskSpec(
             agents=("pilot",),
-            observation=Box.within(list(self._inputs), inputs.LIMIT),
-            action=self._increments.space,
+            observation=self._cockpit.observation_space,
+            action=self._cockpit.increments.space,
             step_seconds=settings.step_seconds,
             reward_weights=settings.weights.model_dump(),
             scores=scoring.SCORES,
@@ -91,21 +84,16 @@ class Cruise(AirborneTask):
         )
 
     def begin(self, mask: Mask) -> None:
-        self._increments.restart(mask, self.telemetry.controls)
+        self._cockpit.restart(mask, self.telemetry)
         self._card.restart(mask)
-        self._accelerations[:, mask] = 0.0
         self._cut_off[mask] = False
-        self._now = self._situation()
-        self._leash[mask] = np.abs(self._now.altitude_error[mask]) + CUT_OFF_ALTITUDE
+        self._leash[mask] = np.abs(self._cockpit.now.altitude_error[mask]) + CUT_OFF_ALTITUDE
 
     def controls(self, actions: Array) -> Floats:
-        return self._increments.apply(actions)
+        return self._cockpit.increments.apply(actions)
 
     def judge(self, before: Telemetry, dt: Floats) -> tuple[Floats, Mask]:
-        seconds = np.maximum(dt, TICK)[:, None]
-        for row, speed in enumerate(("vertical_speed", "airspeed")):
-            self._accelerations[row] = (self.telemetry[speed] - before[speed]) / seconds
-        self._now = now = self._situation()
+        now = self._cockpit.update(self.telemetry, dt)
         self._card.add(now, self.elapsed, dt)
         if self._settings.cut_off:
             strayed = np.abs(now.altitude_error) > self._leash
@@ -114,39 +102,10 @@ class Cruise(AirborneTask):
         return self._reward_terms(now, self._settings), terminated
 
     def observe(self) -> Array:
-        observation = np.empty((self.worlds, 1, len(self._inputs)), np.float32)
-        for column, read in enumerate(self._inputs.values()):
-            observation[..., column] = read(self._now)
-        return observation.clip(-inputs.LIMIT, inputs.LIMIT)
+        return self._cockpit.observe()
 
     def scores(self) -> Floats:
-        return self._card.scores(self._now, self._cut_off[:, 0])
+        return self._card.scores(self._cockpit.now, self._cut_off[:, 0])
 
     def scripted_actions(self, pilot: str) -> Array:
-        now, targets = self.telemetry, self.spec.targets
-        authority = self.backend.authority()
-        # A sluggish aircraft needs large stick movements, which increments make only slowly:
-        # ask less of it, and with lower gains.
-        steepest = np.clip(5 * authority[..., 0], 3.0, 20.0)
-        authority[..., 0] = np.maximum(authority[..., 0], 3.0)
-        wanted = self.autopilot.fly(
-            now,
-            authority,
-            bank=bank_towards(now, targets["heading"]),
-            climb=climb_towards(now, targets["altitude"], steepest),
-            airspeed=airspeed_at(now, targets["mach"]),
-        )
-        return self._increments.actions_towards(wanted, authority)
-
-    def _situation(self) -> Situation:
-        telemetry, settings = self.telemetry, self._settings
-        return Situation(
-            telemetry,
-            altitude_error=telemetry["altitude"] - settings.target_altitude,
-            mach_error=telemetry["mach"] - settings.target_mach,
-            heading_error=wrap_degrees(telemetry["heading"] - settings.target_heading),
-            vertical_acceleration=self._accelerations[0],
-            acceleration=self._accelerations[1],
-            controls=self._increments.controls,
-            last_move=self._increments.last_move,
-        )
+        return self._cockpit.autopilot_actions(self.autopilot, self.backend.authority())

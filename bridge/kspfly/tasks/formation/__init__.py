@@ -1,0 +1,1 @@
+"""Wingmen that join a lead and stay with it."""

@@ -1,0 +1,68 @@
+"""The settings of `formation`."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from kspfly.settings import Settings
+from kspfly.tasks.airborne import AirborneSettings
+
+Shape = Literal["wedge", "echelon", "line_abreast", "trail"]
+Style = Literal["smooth", "keyboard", "straight"]
+
+# One value, or a list from which each episode draws one.
+_one_or_more = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
+
+
+class FormationWeights(Settings):
+    slot: float = 0.3
+    approach: float = 0.7
+    danger: float = 3.0
+    collision: float = 10.0
+    effort: float = 0.05
+
+
+class FormationSettings(AirborneSettings):
+    episode_seconds: float = Field(300.0, gt=0, le=1e7)
+    wingmen: int = Field(2, ge=1, le=4)
+    shape: Annotated[list[Shape], _one_or_more] = Field(["wedge"], min_length=1)
+    """wedge, echelon, line_abreast or trail; with a list, each episode draws one."""
+    spacing: float = Field(60.0, ge=45, le=500)
+    """Metres from one slot to the next, behind and beside."""
+    lead: Literal["scripted", "seat", "player"] = "scripted"
+    """Who flies the lead: a script, a client in the seat `lead`, or in the game, the player."""
+    manoeuvres: Annotated[list[Style], _one_or_more] = Field(["smooth"], min_length=1)
+    """Of a scripted lead: smooth, keyboard or straight, or a list to draw from."""
+    altitude: float = Field(6000.0, ge=2500, le=30_000)
+    """Where the lead starts, and about which it stays."""
+    mach: float = Field(0.85, ge=0.1, le=5)
+    start_distance: Annotated[list[Annotated[float, Field(ge=0, le=5000)]], _one_or_more] = Field(
+        [300.0], min_length=1
+    )
+    """Wingmen start up to this many metres from their slots; or a list to draw from."""
+    start_at_distance: bool = False
+    """Start them all exactly that far away."""
+    sticks: bool = False
+    """Wingmen move throttle and sticks themselves, at 10 Hz."""
+    autopilot_steps: int = Field(5, ge=1, le=50)
+    """Autopilot steps for each decision. It is 1 with `sticks`, or with the lead as a seat."""
+    weights: FormationWeights = FormationWeights()
+    settle_seconds: float = Field(60.0, ge=0)
+    """Slot errors leave out this much of the start, or half of an episode that is no longer."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _player_leads(cls, values: Any) -> Any:
+        if isinstance(values, dict) and values.get("lead") == "player":
+            return {**values, "player": values.get("player") or "lead"}
+        return values
+
+    @model_validator(mode="after")
+    def _player_only_leads(self) -> Self:
+        if self.player != ("lead" if self.lead == "player" else None):
+            raise ValueError("the player can only lead: set lead=player, and leave 'player' out")
+        return self
+
+    @property
+    def substeps(self) -> int:
+        return 1 if self.sticks or self.lead == "seat" else self.autopilot_steps
