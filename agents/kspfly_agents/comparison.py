@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from pydantic import Field
@@ -32,10 +33,15 @@ class Comparison:
     settings: Mapping[str, Any]  # of the task, where not default
     figures: Figures
     baselines: Mapping[str, Figures] = field(default_factory=dict)
+    logs: tuple[Path, ...] = ()  # the policy's, then the baselines'
 
     def as_json(self) -> dict[str, Any]:
         about = {"task": self.session.task, "backend": self.session.backend, "policy": self.policy}
-        rest = {"settings": self.settings, "baselines": self.baselines}
+        rest = {
+            "settings": self.settings,
+            "baselines": self.baselines,
+            "logs": [*map(str, self.logs)],
+        }
         return {**about, "seed": self.seed, **self.figures, **rest}
 
 
@@ -53,17 +59,25 @@ def compare(
     settings: Mapping[str, Any],
     pilot: Pilot,
     evaluation: EvaluationSettings,
+    log_dir: Path | None = None,
 ) -> Comparison:
     offer = bridge.describe()
     episodes = evaluation.episodes_on(offer)
     alone = not isinstance(pilot, str) and pilot.one_world_at_a_time
     worlds = 1 if alone else min(episodes, offer.max_worlds, MAX_BATCH)
 
+    logs: list[Path] = []
+
     def score(flyer: Pilot) -> tuple[SessionInfo, Figures]:
         labels = {"purpose": "evaluation", "policy": name_of(flyer)}
-        with bridge.open(SessionRequest(task, settings, worlds, labels=labels)) as session:
-            return session.info, evaluate(session, flyer, episodes, evaluation.seed)
+        request = SessionRequest(task, settings, worlds, labels=labels, log_dir=log_dir)
+        with bridge.open(request) as session:
+            figures = evaluate(session, flyer, episodes, evaluation.seed)
+        logs.extend(filter(None, [session.log_path]))
+        return session.info, figures
 
     info, figures = score(pilot)
     baselines = {name: score(name)[1] for name in info.spec.pilots if name != pilot}
-    return Comparison(info, name_of(pilot), evaluation.seed, settings, figures, baselines)
+    return Comparison(
+        info, name_of(pilot), evaluation.seed, settings, figures, baselines, tuple(logs)
+    )

@@ -1,7 +1,7 @@
 """The contract between the training loop and a learning algorithm."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -20,6 +20,8 @@ Part = nn.Module | torch.optim.Optimizer | Replay
 class Actor(nn.Module, ABC):
     """The network that a policy file stores."""
 
+    agents: tuple[str, ...] = ()  # where each has its own weights: the last axis but one
+
     @abstractmethod
     def act(self, observation: Tensor) -> Tensor:
         """(..., observation) to (..., *action), without exploring."""
@@ -37,7 +39,7 @@ class Learner(ABC):
 
     @staticmethod
     @abstractmethod
-    def make_actor(layout: Layout, network: Mapping[str, Any]) -> Actor:
+    def make_actor(layout: Layout, network: Mapping[str, Any], agents: Sequence[str]) -> Actor:
         """An untrained actor; `network` holds the settings of that name."""
 
     @abstractmethod
@@ -65,10 +67,3 @@ class Learner(ABC):
     @abstractmethod
     def learn(self, progress: float) -> None:
         """Take the gradient steps that new experience has earned."""
-
-    @staticmethod
-    @torch.no_grad()
-    def follow(target: nn.Module, online: nn.Module, rate: float) -> None:
-        """Move a target network's weights a share of the way to the online network's."""
-        for slow, fast in zip(target.parameters(), online.parameters(), strict=True):
-            slow.lerp_(fast, rate)

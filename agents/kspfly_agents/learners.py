@@ -3,8 +3,13 @@
 from kspfly.errors import InputError, suggest
 from kspfly_agents.dqn.learner import DqnLearner
 from kspfly_agents.learner import Learner
+from kspfly_agents.maddpg.learner import IndependentDdpgLearner, MaddpgLearner
 
-LEARNERS: dict[str, type[Learner]] = {"dqn": DqnLearner}
+LEARNERS: dict[str, type[Learner]] = {
+    "dqn": DqnLearner,
+    "maddpg": MaddpgLearner,
+    "iddpg": IndependentDdpgLearner,
+}
 
 
 def find_learner(name: str) -> type[Learner]:

@@ -7,7 +7,19 @@ from pathlib import Path
 
 import typer
 
-from kspfly_agents.cli import evaluate, fly, serve, tasks, train
+from kspfly_agents.cli import (
+    doctor,
+    emulate,
+    evaluate,
+    export,
+    fly,
+    report,
+    save_start,
+    serve,
+    tasks,
+    train,
+    watch,
+)
 
 app = typer.Typer(
     help="Kerbal Space Program aircraft behind Gymnasium and PettingZoo.",
@@ -21,6 +33,12 @@ app.command("train")(train.train)
 app.command("eval")(evaluate.evaluate)
 app.command("fly")(fly.fly)
 app.command("tasks")(tasks.tasks)
+app.command("emulate")(emulate.emulate)
+app.command("doctor")(doctor.doctor)
+app.command("save-start")(save_start.save_start)
+app.command("watch")(watch.watch)
+app.command("report")(report.report)
+app.command("export")(export.export)
 
 
 def main() -> None:

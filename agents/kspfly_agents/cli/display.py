@@ -2,6 +2,7 @@
 
 import json
 import time
+from pathlib import Path
 from typing import Self
 
 from rich import box
@@ -26,6 +27,11 @@ console = Console(markup=False, emoji=False, highlight=False)
 
 def say(text: str) -> None:
     console.print(text, soft_wrap=True)
+
+
+def point_at_logs(*logs: Path | None) -> None:
+    if paths := [f'"{log}"' if " " in str(log) else str(log) for log in logs if log]:
+        say(f"To replay it: kspfly report {' '.join(paths)}")
 
 
 def _figure(value: float, unit: str) -> str:

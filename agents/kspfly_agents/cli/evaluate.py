@@ -1,6 +1,7 @@
 """`kspfly eval`."""
 
 import json
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,6 +9,7 @@ import typer
 from kspfly_agents.cli.options import (
     AddressOption,
     ConfigOption,
+    LogDirOption,
     PolicyOption,
     SetOption,
     TaskArgument,
@@ -26,13 +28,14 @@ def evaluate(
         int | None, typer.Option(metavar="N", help="Of the first episode. Default 0.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    log_dir: LogDirOption = Path("logs"),
     address: AddressOption = None,
     config: ConfigOption = None,
     assignments: SetOption = None,
 ) -> None:
     """Score a policy beside the scripted baselines, on the same flights."""
     from kspfly import connect
-    from kspfly_agents.cli.display import print_comparison
+    from kspfly_agents.cli.display import point_at_logs, print_comparison
     from kspfly_agents.cli.pilots import choose_pilot
     from kspfly_agents.comparison import EvaluationSettings, compare
     from kspfly_agents.training.settings import split
@@ -42,8 +45,9 @@ def evaluate(
     evaluation = EvaluationSettings.parse(values, "Settings under 'evaluation'")
     bridge = connect(address)
     pilot, settings = choose_pilot(bridge, task, policy, chosen)
-    result = compare(bridge, task, settings, pilot, evaluation)
+    result = compare(bridge, task, settings, pilot, evaluation, log_dir)
     if as_json:
         print(json.dumps(result.as_json()))
     else:
         print_comparison(result)
+        point_at_logs(*result.logs)

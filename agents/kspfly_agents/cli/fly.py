@@ -1,6 +1,7 @@
 """`kspfly fly`."""
 
 import time
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,6 +9,7 @@ import typer
 from kspfly_agents.cli.options import (
     AddressOption,
     ConfigOption,
+    LogDirOption,
     PolicyOption,
     SetOption,
     TaskArgument,
@@ -31,6 +33,7 @@ def fly(
     reset: Annotated[
         bool, typer.Option("--reset", help="In the game, begin at the task's start, not as it is.")
     ] = False,
+    log_dir: LogDirOption = Path("logs"),
     address: AddressOption = None,
     config: ConfigOption = None,
     assignments: SetOption = None,
@@ -39,7 +42,7 @@ def fly(
     from kspfly import connect
     from kspfly.session.interface import SessionRequest
     from kspfly_agents import evaluation
-    from kspfly_agents.cli.display import Readout
+    from kspfly_agents.cli.display import Readout, point_at_logs
     from kspfly_agents.cli.pilots import choose_pilot
     from kspfly_agents.training.settings import split
 
@@ -54,7 +57,7 @@ def fly(
     labels = {"purpose": "flight", "policy": evaluation.name_of(pilot)}
     stops: list[bool] = []
     with (
-        bridge.open(SessionRequest(task, settings, labels=labels)) as session,
+        bridge.open(SessionRequest(task, settings, labels=labels, log_dir=log_dir)) as session,
         on_stop_signal(lambda: stops.append(True)),
         Readout(session.info, evaluation.name_of(pilot)) as readout,
     ):
@@ -66,3 +69,4 @@ def fly(
             if speed:
                 due = max(due + step.dt[0] / speed, time.monotonic() - 0.1)
                 time.sleep(max(due - time.monotonic(), 0.0))
+    point_at_logs(session.log_path)

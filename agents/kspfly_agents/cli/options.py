@@ -18,6 +18,7 @@ PolicyOption = Annotated[
         "By default the task's pretrained policy.",
     ),
 ]
+LogDirOption = Annotated[Path, typer.Option(metavar="DIR", help="Where flight logs go.")]
 ConfigOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Settings, as YAML.")]
 SetOption = Annotated[
     list[str] | None,

@@ -86,6 +86,9 @@ def train(
             say(f"Saved. To go on: kspfly train {run.task} --resume {folder.path}{through}")
             raise typer.Exit(INTERRUPTED)
         say("Evaluating on unseen seeds")
-        print_comparison(trainer.evaluate())
+        result = trainer.evaluate()
+    print_comparison(result)
     say(f"Learning curve: {folder.curve_file}")
     say(f"To fly it: kspfly fly {run.task} --policy {folder.path}")
+    if result.logs:
+        say(f"Report of the evaluation: {folder.report_file}")

@@ -15,14 +15,13 @@ from kspfly.session.interface import SessionInfo
 class Policy(ABC):
     name: str
     task_settings: Mapping[str, Any] = {}  # those that it was trained under, where not default
+    agents: tuple[str, ...] = ()  # if not empty, `act` needs a row for each of these
     one_world_at_a_time = False
 
     def __call__(self, observation: ArrayLike | Mapping[str, ArrayLike]) -> Any:
         """The action for one observation, for a batch, or for a team's dictionary of them."""
         if isinstance(observation, Mapping):
-            if not observation:
-                return {}
-            return dict(zip(observation, self.act(_numbers([*observation.values()])), strict=True))
+            return self._act_as_team(observation) if observation else {}
         actions = self.act(_numbers(observation))
         return actions.item() if actions.ndim == 0 else actions
 
@@ -35,6 +34,15 @@ class Policy(ABC):
 
     def check_fits(self, session: SessionInfo) -> None:  # noqa: B027
         """Raise InputError if this policy was made for something else."""
+
+    def _act_as_team(self, observations: Mapping[str, ArrayLike]) -> dict[str, Any]:
+        team = self.agents or tuple(observations)
+        if strangers := observations.keys() - team:
+            raise InputError(f"'{self.name}' has no weights for {', '.join(sorted(strangers))}.")
+        # Actors are decentralised, so any row can stand in for an agent that has ended.
+        filler = next(iter(observations.values()))
+        actions = self.act(_numbers([observations.get(agent, filler) for agent in team]))
+        return {agent: actions[team.index(agent)] for agent in observations}
 
 
 def _numbers(observation: Any) -> Array:

@@ -27,6 +27,8 @@ class PolicyCard(Settings):
     task: str
     layout: Layout
     network: dict[str, Any]
+    agents: tuple[str, ...] = ()
+    """Those that have weights of their own; none where all share them."""
     task_settings: dict[str, Any]
     steps: int
     command: str
@@ -38,13 +40,14 @@ class LearnedPolicy(Policy):
         self.name = name
         self.card = card
         self.actor = actor
+        self.agents = card.agents
         self.task_settings = card.task_settings
 
     @classmethod
     def load(cls, path: Path, name: str) -> Self:
         tensors, header = read_tensors(path, KIND)
         card = PolicyCard.parse(header, str(path))
-        actor = find_learner(card.agent).make_actor(card.layout, card.network)
+        actor = find_learner(card.agent).make_actor(card.layout, card.network, card.agents)
         try:
             actor.load_state_dict(tensors)
         except RuntimeError:
@@ -63,6 +66,11 @@ class LearnedPolicy(Policy):
                 f"The policy '{self.name}' takes the {size} inputs of '{self.card.task}', but "
                 f"was given {observations.shape[-1]}. Use it with that task."
             )
+        if self.agents and observations.shape[-2:-1] != (len(self.agents),):
+            raise InputError(
+                f"The policy '{self.name}' has weights for each of {', '.join(self.agents)}. "
+                "Give it a dictionary of their observations, or an array with a row for each."
+            )
         if not np.isfinite(observations).all():
             raise InputError("An observation is NaN or infinite. Check what made it.")
         return self.actor.act(torch.tensor(observations, dtype=torch.float32)).numpy()
@@ -73,7 +81,11 @@ class LearnedPolicy(Policy):
                 f"The policy '{self.name}' is for '{self.card.task}', not '{session.task}'. "
                 f"Use it with that task, or train one with 'kspfly train {session.task}'."
             )
-        if difference := self.card.layout.difference(session.spec.layout):
+        team = tuple(agent for agent in session.spec.agents if agent not in session.spec.guests)
+        difference = self.card.layout.difference(session.spec.layout)
+        if self.agents not in ((), team):
+            difference = f"it has weights for {', '.join(self.agents)}, and for no other team"
+        if difference:
             raise InputError(
                 f"The policy '{self.name}' does not fit these settings: {difference}. Use the "
                 "settings that it was trained with, or train another."

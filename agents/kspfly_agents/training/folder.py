@@ -25,6 +25,8 @@ class RunFolder:
         self.checkpoint_file = path / "checkpoint.safetensors"
         self.curve_file = path / "learning_curve.png"
         self.evaluation_file = path / "evaluation.json"
+        self.report_file = path / "report.html"
+        self.log_folder = path / "logs"
         self.tensorboard_folder = path / "tensorboard"
         self._lock = filelock.FileLock(path / ".lock")
 

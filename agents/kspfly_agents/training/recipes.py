@@ -34,6 +34,26 @@ _FINE_TUNING = {
     },
 }
 
+# Harder than the task, so that one policy serves every shape, team and lead.
+_FORMATION = Recipe(
+    everywhere={"training": {"episode_seconds": 60}},
+    simulator={
+        "training": {
+            "steps": 1_000_000,
+            "worlds": 96,
+            "validation_episodes": 96,
+            "validation_seconds": 100,
+            "task": {
+                "wingmen": 4,
+                "shape": ["wedge", "wedge", "echelon", "line_abreast", "trail"],
+                "manoeuvres": ["smooth", "smooth", "keyboard"],
+                "start_distance": [100, 200, 300, 300, 300, 2000],
+                "variation": {"spread": 0.2, "delay_ticks": [0, 5], "extra_ticks": [0, 1]},
+            },
+        }
+    },
+)
+
 # The first learner of a task is its default.
 _RECIPES: dict[str, dict[str, Recipe]] = {
     "cruise": {
@@ -60,6 +80,7 @@ _RECIPES: dict[str, dict[str, Recipe]] = {
             },
         ),
     },
+    "formation": {"maddpg": _FORMATION, "iddpg": _FORMATION},
     "cruise-paper": {
         # The published agent: a 4-8-9 tanh network and plain Q-learning, kept as it ends.
         "dqn": Recipe(

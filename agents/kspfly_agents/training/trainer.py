@@ -15,6 +15,7 @@ from torch.utils.tensorboard import SummaryWriter
 from kspfly.errors import InputError, KspflyError, UnavailableError
 from kspfly.session.interface import Bridge, Session, SessionRequest
 from kspfly.settings import merge
+from kspfly.telemetry.report import write_report
 from kspfly_agents.comparison import Comparison, compare
 from kspfly_agents.evaluation import FIRST_RESERVED_SEED, evaluate
 from kspfly_agents.learners import find_learner
@@ -90,11 +91,19 @@ class Trainer:
             )
             if figures is None:
                 raise UnavailableError("The game did not come back in time for the evaluation.")
-            result = Comparison(self._session.info, policy.name, seed, run.chosen, figures)
+            self._session.close()
+            logs = tuple(filter(None, [self._session.log_path]))
+            result = Comparison(
+                self._session.info, policy.name, seed, run.chosen, figures, {}, logs
+            )
         else:
             self._session.close()
-            result = compare(self._bridge, run.task, run.chosen, policy, run.evaluation)
+            result = compare(
+                self._bridge, run.task, run.chosen, policy, run.evaluation, self.folder.log_folder
+            )
         self.folder.write_evaluation(result.as_json())
+        if result.logs:
+            write_report(result.logs, self.folder.report_file)
         return result
 
     def close(self) -> None:
@@ -223,6 +232,7 @@ class Trainer:
             details=self._lone_world or purpose != "training",
             owner=hashlib.sha256(bytes(self.folder.path.resolve())).hexdigest(),
             labels={"purpose": purpose, "policy": self._run.learner},
+            log_dir=self.folder.log_folder if self._lone_world else None,
         )
         return self._bridge.open(request)
 
@@ -239,6 +249,7 @@ class Trainer:
             task=run.task,
             layout=self._layout,
             network=run.agent["network"],
+            agents=self._learner.actor.agents,
             task_settings=run.chosen,
             steps=self.progress.steps,
             command=run.command,

@@ -1,0 +1,1 @@
+"""MADDPG: decentralised actors that learn from centralised critics."""

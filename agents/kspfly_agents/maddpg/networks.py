@@ -1,0 +1,91 @@
+"""Actors and critics for a whole team at once. Tensors are (..., agents, features)."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from kspfly.tasks.spec import Layout
+from kspfly_agents.learner import Actor
+from kspfly_agents.maddpg.settings import ActorSettings
+
+
+class SeparateLinear(nn.Module):
+    """One linear layer for each agent."""
+
+    def __init__(self, agents: int, inputs: int, outputs: int) -> None:
+        super().__init__()
+        bound = inputs**-0.5
+        self.weight = nn.Parameter(torch.empty(agents, outputs, inputs).uniform_(-bound, bound))
+        self.bias = nn.Parameter(torch.empty(agents, outputs).uniform_(-bound, bound))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return torch.einsum("...ai,aoi->...ao", inputs, self.weight) + self.bias
+
+
+def perceptron(widths: Sequence[int], separate: int | None) -> nn.Sequential:
+    """Shared weights, or one set for each of `separate` agents. It starts with small outputs."""
+    layers: list[nn.Module] = []
+    for shape in pairwise(widths):
+        linear = nn.Linear(*shape) if separate is None else SeparateLinear(separate, *shape)
+        layers += [linear, nn.ReLU(inplace=True)]
+    for parameter in layers[-2].parameters():
+        parameter.data *= 0.1
+    return nn.Sequential(*layers[:-1])
+
+
+class TeamActor(Actor):
+    """Each agent's output depends on its own observation and nothing else."""
+
+    def __init__(self, layout: Layout, settings: ActorSettings, agents: Sequence[str]) -> None:
+        super().__init__()
+        self.discrete = layout.discrete
+        self.agents = () if settings.shared else tuple(agents)
+        widths = [len(layout.observation), *settings.hidden, len(layout.action)]
+        self.layers = perceptron(widths, len(self.agents) or None)
+        # What tanh's -1..1 stands for. The learner sets it, and it is saved with the weights.
+        self.middle = nn.Buffer(torch.zeros(len(layout.action)))
+        self.reach = nn.Buffer(torch.ones(len(layout.action)))
+
+    def forward(self, observation: Tensor) -> Tensor:
+        """Logits of the choices, or the actions before tanh."""
+        return self.layers(observation)
+
+    @torch.no_grad()
+    def act(self, observation: Tensor) -> Tensor:
+        outputs = self(observation)
+        return outputs.argmax(-1) if self.discrete else self.middle + self.reach * outputs.tanh()
+
+
+class TeamCritic(nn.Module):
+    """Each agent's value, from the whole team's observations and actions.
+
+    Actions are within -1..1, or one-hot. For discrete ones it gives a value for each of the
+    agent's own choices. With a `teammate_width` of 0 it sees no teammate: independent DDPG.
+    """
+
+    def __init__(
+        self, layout: Layout, hidden: Sequence[int], teammate_width: int, separate: int | None
+    ) -> None:
+        super().__init__()
+        self._discrete = layout.discrete
+        observed, actions = len(layout.observation), len(layout.action)
+        own, outputs = (observed, actions) if layout.discrete else (observed + actions, 1)
+        self.layers = perceptron([own + teammate_width, *hidden, outputs], separate)
+        self.condense = None
+        if teammate_width:
+            self.condense = perceptron([observed + actions, teammate_width], separate)
+
+    def teammates(self, observation: Tensor, action: Tensor, alive: Tensor) -> Tensor:
+        """For each agent, the sum of what the living others see and do, condensed."""
+        if self.condense is None:
+            return observation[..., :0]
+        each = self.condense(torch.cat([observation, action], dim=-1)).relu() * alive[..., None]
+        return each.sum(dim=-2, keepdim=True) - each
+
+    def forward(self, observation: Tensor, action: Tensor, teammates: Tensor) -> Tensor:
+        """(..., agents): the value of `action`, which may be the probabilities of choices."""
+        if self._discrete:
+            return (self.layers(torch.cat([observation, teammates], dim=-1)) * action).sum(dim=-1)
+        return self.layers(torch.cat([observation, action, teammates], dim=-1))[..., 0]
