@@ -16,7 +16,7 @@ def emulate(
         str | None,
         typer.Option(
             metavar="HOST:PORT",
-            help="Default 127.0.0.1:50000, with streams on the next port; port 0 picks a free pair.",
+            help="Default 127.0.0.1:50000, streams on the next port; port 0 picks a free pair.",
         ),
     ] = None,
     krpc_version: Annotated[

@@ -16,7 +16,7 @@ from kspfly.sim.definition import resolve_aircraft
 class Emulator:
     """Serves on a thread of its own from the moment it is made until `stop`."""
 
-    def __init__(self, listen: str = "127.0.0.1:0", **settings: Any) -> None:
+    def __init__(self, /, listen: str = "127.0.0.1:0", **settings: Any) -> None:
         self.settings = EmulatorSettings.parse(settings, "The emulator's settings")
         address = Address.parse(listen)
         self._airframe = Airframe.build(resolve_aircraft(self.settings.aircraft))

@@ -1,5 +1,6 @@
 """Sockets: the two listening ports, and connections that carry length-prefixed messages."""
 
+import contextlib
 import selectors
 import socket
 import time
@@ -38,6 +39,8 @@ class Link:
         return message
 
     def send(self, message: bytes) -> None:
+        if not self.open:
+            return
         backed_up = bool(self._unsent)
         self._unsent += delimited(message)
         if len(self._unsent) > MAX_BACKLOG_BYTES:
@@ -115,7 +118,8 @@ class Ports:
 
     def wake(self) -> None:
         """End a `poll` early. Any thread may call this."""
-        self._clapper.send(b"!")
+        with contextlib.suppress(OSError):  # the game's thread may have closed it meanwhile
+            self._clapper.send(b"!")
 
     def close(self) -> None:
         for key in list(self._selector.get_map().values()):

@@ -45,6 +45,8 @@ class ClientInputs:
 
 
 def added(sticks: list[float], more: list[float]) -> list[float]:
+    if not any(more):
+        return list(sticks)
     return [clamp(a + b, -1.0, 1.0) for a, b in zip(sticks, more, strict=True)]
 
 

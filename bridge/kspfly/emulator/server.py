@@ -21,7 +21,7 @@ UPDATE_BUDGET = 0.005
 FRAME = 1 / 60  # between updates while paused
 
 MAX_ROUNDS = 200  # of pipelined requests in one update, so that a flood cannot stop the game
-_CATCH_UP = 0.002  # s; sleeps overshoot, so the game may run this much of its delay off
+_CATCH_UP = 0.002  # s; sleeps overshoot, so the game makes up this much delay, or one update
 _IDLE_WAIT = 0.05
 _COMMAND_SECONDS = 30.0
 
@@ -87,14 +87,15 @@ class Server:
     def _run(self) -> None:
         try:
             while self._running:
-                if self.game.paused and self.pauses_with_game and not self.game.leak:
+                game = self.game
+                if self.pauses_with_game and game.paused and not (game.leak or game.loading):
                     self._wait(_IDLE_WAIT)
                     continue
                 self._update()
                 for client in self.clients:
                     if client.streams:
                         client.update_streams()
-                self._keep_pace(self.game.advance())
+                self._keep_pace(game.advance())
         finally:
             self._running = False
             self.ports.close()
@@ -151,7 +152,8 @@ class Server:
         awaited = any(client.request for client in self.clients)
         if ticks and not (awaited or game.paused):
             speed = min(speed, game.settings.unattended_speed)
-        self._due = max(self._due, perf_counter() - _CATCH_UP) + (ticks * TICK or FRAME) / speed
+        period = (ticks * TICK or FRAME) / speed
+        self._due = max(self._due, perf_counter() - max(_CATCH_UP, period)) + period
         pause = self._due - perf_counter()
         if not ticks and not any(c.link.inbox and not c.request for c in self.clients):
             # Nothing moves, so spare the processor until something happens.
@@ -163,7 +165,7 @@ class Server:
 
     def _wait(self, seconds: float) -> None:
         """Read the sockets, for at most this long, and obey other threads."""
-        self.ports.poll(max(seconds, 0.0))
+        self.ports.poll(max(seconds, 0.0) if self._running else 0.0)
         while self._running and (self.hung or not self._commands.empty()):
             function, future = self._commands.get()
             try:

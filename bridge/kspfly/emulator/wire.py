@@ -2,8 +2,9 @@
 
 import struct
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from google.protobuf.message import Message
@@ -87,8 +88,9 @@ CALL, STREAM = _message(Code.PROCEDURE_CALL), _message(Code.STREAM)
 STATUS, SERVICES = _message(Code.STATUS), _message(Code.SERVICES)
 
 
+@lru_cache(4096)
 def varint(number: int) -> bytes:
-    return bytes((number,)) if number < 128 else Encoder.encode(number, _TYPES.uint64_type)
+    return Encoder.encode(number, _TYPES.uint64_type)
 
 
 def delimited(data: bytes) -> bytes:
@@ -109,7 +111,16 @@ def tuple_of(*kinds: Kind) -> Kind:
     )
 
 
-VECTOR, QUATERNION = tuple_of(*[DOUBLE] * 3), tuple_of(*[DOUBLE] * 4)
+def _doubles(count: int) -> Kind:
+    """A tuple, encoded the short way: each item is its tag, its length of 8, and the number."""
+    pack = struct.Struct("<d").pack
+    return replace(
+        tuple_of(*[DOUBLE] * count),
+        encode=lambda values, _: b"\x0a\x08".join([b"", *map(pack, values)]),
+    )
+
+
+VECTOR, QUATERNION = _doubles(3), _doubles(4)
 
 
 def list_of(kind: Kind) -> Kind:

@@ -1,0 +1,93 @@
+import math
+
+import pytest
+from pytest import approx
+
+
+@pytest.mark.parametrize(
+    ("stick", "rate"), [(name, f"{name}_rate") for name in ("pitch", "roll", "yaw")]
+)
+def test_positive_is_nose_up_right_wing_down_and_nose_right(start, stick, rate):
+    game = start()
+    setattr(game.vessel.control, stick, 0.5)
+    game.run(10)
+    assert game.state().active.telemetry[rate] > 2
+
+
+def test_getters_give_the_last_ticks_input_on_top_of_the_trim(start, version):
+    game = start(krpc_version=version)
+    control = game.vessel.control
+    trim = control.pitch
+    control.pitch, control.throttle = 0.25, 7
+    assert control.pitch == trim > 0.05
+    game.run(3)
+    assert (control.pitch, control.throttle) == approx((trim + 0.25, 1))
+
+
+def test_additive_input_piles_up_on_a_wingman_and_a_tiny_override_is_ignored(start, version):
+    game = start(krpc_version=version, aircraft_count=2)
+    control = game.wingmen[0].control
+    control.roll = 0.1
+    game.run(12)
+    assert control.roll == 1
+    control.input_mode, control.roll = game.centre.ControlInputMode.override, 0.0
+    game.run(2)
+    assert control.roll == 1
+    control.roll = 0.002
+    game.run(1)
+    assert control.roll == approx(0.002)
+
+
+def test_nan_is_full_deflection(start, version):
+    game = start(krpc_version=version)
+    assert not game.state().nan_arrived
+    game.vessel.control.roll = math.nan
+    assert game.state().nan_arrived and game.state().active.inputs["stick_roll"] == -1
+
+
+def test_sticks_are_zeroed_when_the_last_client_to_set_one_leaves(start):
+    game = start()
+    first, second = game.connect(), game.connect()
+    first.space_center.active_vessel.control.roll = 0.5
+    second.space_center.active_vessel.control.throttle = 0.9
+    first.close()
+    game.until(lambda: len(game.state().clients) == 2)
+    game.run(1)
+    assert game.vessel.control.roll == approx(0.5, abs=0.001)
+    second.close()
+    game.until(lambda: game.state().active.inputs["stick_roll"] == 0)
+    game.run(1)
+    assert game.vessel.control.throttle == approx(0.9)
+
+
+def test_sas_fights_the_stick(start):
+    def roll_reached(sas):
+        game = start(sas=sas)
+        game.vessel.control.roll = 0.1
+        game.run(75)
+        return game.state().active.telemetry["roll"]
+
+    assert 0 < roll_reached(True) < 0.6 * roll_reached(False)
+
+
+def test_only_the_active_vessel_can_be_staged_or_trimmed(start):
+    game = start(aircraft_count=2, start="runway", paused=False)
+    wingman = game.wingmen[0]
+    for call in (wingman.control.activate_next_stage, lambda: wingman.control.pitch_trim):
+        with pytest.raises(RuntimeError, match="Not the active vessel"):
+            call()
+    assert game.vessel.control.current_stage == 1
+    game.vessel.control.activate_next_stage()
+    assert [vessel.engines_lit for vessel in game.state().vessels] == [(True,), (False,)]
+    wingman.parts.engines[0].active = True
+    game.centre.active_vessel = wingman
+    assert game.state().active.name == "Aeris 3A 2" and game.state().active.engines_lit == (True,)
+
+
+def test_positive_wheel_steering_turns_left(start):
+    game = start(start="runway", aircraft="airliner")
+    game.vessel.control.throttle, game.vessel.control.wheel_steering = 1, 0.5
+    for engine in game.vessel.parts.engines:
+        engine.active = True
+    game.run(300)
+    assert game.state().active.telemetry["heading"] < 85
