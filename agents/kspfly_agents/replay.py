@@ -74,7 +74,7 @@ class Replay:
         return min(self._added, len(self._rows))
 
     def add(self, transitions: Array) -> None:
-        self._append(transitions.view(np.float32).reshape(-1, self._rows.shape[1]))
+        self._append(transitions[:, None].view(np.float32))
 
     def sample(self, count: int, random: np.random.Generator) -> Array:
         rows = self._rows.take(random.integers(len(self), size=count), axis=0)

@@ -4,7 +4,7 @@ Importing this registers `kspfly/Flight-v0`, `kspfly/Cruise-v0` and `kspfly/Crui
 """
 
 from kspfly.connection import connect, open_session
-from kspfly.envs import register_environments
+from kspfly.envs import parallel_env, register_environments
 from kspfly.errors import InputError, KspflyError, StateError, UnavailableError
 from kspfly.session.interface import Session, Step
 from kspfly.tasks.base import Task
@@ -19,6 +19,7 @@ __all__ = [
     "UnavailableError",
     "connect",
     "open_session",
+    "parallel_env",
 ]
 
 register_environments()

@@ -11,7 +11,9 @@ from kspfly_agents.learners import find_learner
 from kspfly_agents.policies.learned import LearnedPolicy
 from kspfly_agents.policies.loading import find_policy
 from kspfly_agents.training.recipes import default_learner, recipe_for
-from kspfly_agents.training.settings import RunSettings, TrainingSettings, with_choices
+from kspfly_agents.training.settings import RunSettings, TrainingSettings, split, with_choices
+
+_AGENT = "Settings under 'agent'"
 
 
 def learned_policy(reference: str) -> LearnedPolicy:
@@ -43,9 +45,12 @@ def plan_new_run(
     learner = learner or default_learner(task)
     _check_sections(bridge, task, learner, values)
     about = {"task": task, "learner": learner, "backend": bridge.backend, "seed": seed}
-    recipe = recipe_for(task, learner, bridge.backend, fine_tuning=policy is not None)
+    values = merge(inherited, values)
+    agent = find_learner(learner).settings_type.parse(split(values)[1].get("agent", {}), _AGENT)
+    shared = agent.model_dump()["network"].get("shared", True)
+    recipe = recipe_for(task, learner, bridge.backend, fine_tuning=bool(policy), shared=shared)
     below = {**recipe, **about, "started_from": policy, "command": command}
-    return _checked(with_choices(below, merge(inherited, values)))
+    return _checked(with_choices(below, values))
 
 
 def plan_resumed_run(
@@ -83,5 +88,5 @@ def _check_sections(bridge: BridgeInfo, task: str, learner: str, values: Mapping
 
 def _checked(fields: Mapping[str, Any]) -> RunSettings:
     run = RunSettings.parse(fields, "Settings")
-    agent = find_learner(run.learner).settings_type.parse(run.agent, "Settings under 'agent'")
+    agent = find_learner(run.learner).settings_type.parse(run.agent, _AGENT)
     return run.model_copy(update={"agent": agent.model_dump(mode="json")})

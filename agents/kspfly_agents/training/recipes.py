@@ -12,27 +12,30 @@ Values = dict[str, Any]
 class Recipe:
     everywhere: Values = field(default_factory=dict)
     simulator: Values = field(default_factory=dict)
-    game: Values = field(default_factory=dict)
+    shared_weights: Values = field(default_factory=dict)  # on the simulator, and only with those
 
 
 # The game gives ten steps a second, so each is replayed far more often and none is forgotten.
 _SCARCE_STEPS = {
+    "maddpg": {
+        "agent": {"steps_per_update": 1, "warmup_steps": 500},
+        "training": {"steps": 60_000, "validation_episodes": 1},
+    },
     "dqn": {
         "agent": {"steps_per_update": 4, "warmup_steps": 1000, "replay_size": 500_000},
-        "training": {"steps": 150_000, "validation_episodes": 1, "validation_seconds": 90},
+        "training": {"steps": 100_000, "validation_episodes": 1, "validation_seconds": 90},
     },
 }
 
+_SCARCE_STEPS["iddpg"] = _SCARCE_STEPS["maddpg"]
+
+_GENTLY = {"exploration": 0.03, "final_exploration": 0.02}
 _FINE_TUNING = {
-    "dqn": {
-        "agent": {
-            "exploration": 0.03,
-            "final_exploration": 0.02,
-            "learning_rate": 5e-5,
-            "final_learning_rate": 2e-5,
-        },
-    },
+    "dqn": {"agent": {**_GENTLY, "learning_rate": 5e-5, "final_learning_rate": 2e-5}},
+    # A policy file has no critic, and a new one must not drag the actor about while it learns.
+    "maddpg": {"agent": {**_GENTLY, "actor_rate": 0.01}},
 }
+_FINE_TUNING["iddpg"] = _FINE_TUNING["maddpg"]
 
 # Harder than the task, so that one policy serves every shape, team and lead.
 _FORMATION = Recipe(
@@ -44,7 +47,6 @@ _FORMATION = Recipe(
             "validation_episodes": 96,
             "validation_seconds": 100,
             "task": {
-                "wingmen": 4,
                 "shape": ["wedge", "wedge", "echelon", "line_abreast", "trail"],
                 "manoeuvres": ["smooth", "smooth", "keyboard"],
                 "start_distance": [100, 200, 300, 300, 300, 2000],
@@ -52,6 +54,7 @@ _FORMATION = Recipe(
             },
         }
     },
+    shared_weights={"training": {"task": {"wingmen": 4}}},
 )
 
 # The first learner of a task is its default.
@@ -123,12 +126,14 @@ def default_learner(task: str) -> str:
     return next(iter(_RECIPES.get(task, {})), "dqn")
 
 
-def recipe_for(task: str, learner: str, backend: str, fine_tuning: bool) -> Values:
+def recipe_for(
+    task: str, learner: str, backend: str, *, fine_tuning: bool = False, shared: bool = True
+) -> Values:
     recipe = _RECIPES.get(task, {}).get(learner, Recipe())
     in_game = backend != "sim"
     return merge(
         _SCARCE_STEPS.get(learner, {}) if in_game else {},
         recipe.everywhere,
-        recipe.game if in_game else recipe.simulator,
+        {} if in_game else merge(recipe.simulator, recipe.shared_weights if shared else {}),
         _FINE_TUNING.get(learner, {}) if fine_tuning else {},
     )

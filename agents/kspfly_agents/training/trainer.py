@@ -20,6 +20,7 @@ from kspfly_agents.comparison import Comparison, compare
 from kspfly_agents.evaluation import FIRST_RESERVED_SEED, evaluate
 from kspfly_agents.learners import find_learner
 from kspfly_agents.policies.learned import LearnedPolicy, PolicyCard
+from kspfly_agents.replay import transition_type
 from kspfly_agents.storage import write_whole
 from kspfly_agents.training.budget import Budget
 from kspfly_agents.training.checkpoint import load_checkpoint, save_checkpoint
@@ -110,17 +111,29 @@ class Trainer:
         self._session.close()
 
     def _prepare(self) -> None:
-        info, run = self._session.info, self._run
-        if not info.spec.reward_weights:
+        final, run = self._session.info, self._run
+        if not final.spec.reward_weights:
             raise InputError(f"'{run.task}' has no reward to learn from. Train 'cruise', say.")
-        self._run = run = run.model_copy(update={"task_settings": dict(info.settings)})
-        self._layout = info.spec.layout
+        self._run = run = run.model_copy(update={"task_settings": dict(final.settings)})
         self._opened_with = run.task_settings
+        # Settings for training alone may change the team, and each stage must open.
+        stages = []
+        for share in (*(change.at for change in run.training.changes), 0.0):
+            if not self._lone_world or self._task_settings(share) != self._opened_with:
+                self._reopen(share)
+            stages.append(self._session.info)
+        info = self._session.info
+        self._layout = info.spec.layout
+
         torch.set_num_threads(run.training.threads)
         torch.set_flush_denormal(True)  # Adam's moments decay into them, and they are slow
         learner_type = find_learner(run.learner)
         agent = learner_type.settings_type.parse(run.agent, "Settings under 'agent'")
         self._learner = learner_type(agent, info, run.seed)
+        for other in (*stages, final):
+            self._policy().check_fits(other)
+        if any(transition_type(stage.spec) != transition_type(info.spec) for stage in stages):
+            raise InputError("'training.changes' cannot change the team or the reward's terms.")
         if self.folder.checkpoint_file.exists():
             self.progress = load_checkpoint(self.folder.checkpoint_file, self._learner, info.spec)
         elif run.started_from:
@@ -130,10 +143,6 @@ class Trainer:
                 raise InputError("--policy fixes the network. Leave 'agent.network' out.")
             self._learner.start_from(start.actor)
         self._budget = Budget(run.training, self.progress, self._began)
-        if not self._lone_world:
-            for share in (*(change.at for change in run.training.changes), self.progress.share):
-                self._reopen(share)
-                self._policy().check_fits(self._session.info)
 
     def _loop(self, on_progress: Callable[[Progress], None]) -> None:
         training, progress = self._run.training, self.progress

@@ -38,11 +38,11 @@ def track_axes(position: Floats, velocity: Floats) -> Floats:
 
 
 def moved(
-    latitude: Floats, longitude: Floats, heading: Floats, ahead: Floats, right: Floats
+    latitude: Floats, longitude: Floats, altitude: Floats, heading: Floats, ahead: Floats, right: Floats
 ) -> tuple[Floats, Floats, Floats]:
     """The latitude, longitude and parallel heading some metres ahead of and beside a place."""
     path = frames.compose(frames.ned_to_planet(latitude, longitude), frames.turn(2, heading))
-    offset = np.stack([ahead, right, np.full_like(ahead, -RADIUS)], axis=-1)
+    offset = np.stack([ahead, right, -(RADIUS + altitude)], axis=-1)
     x, y, z = np.moveaxis(frames.rotate(path, offset), -1, 0)
     latitude, longitude = np.degrees([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)])
     to_ned = frames.ned_to_planet(latitude, longitude) * [1, -1, -1, -1]

@@ -96,9 +96,9 @@ class Formation(AirborneTask):
         super().apply_options(starts, given)
         ahead, right, up = np.moveaxis(self._offsets, -1, 0)
         place = np.nan_to_num(starts["latitude"]), np.nan_to_num(starts["longitude"])
-        moved = relative.moved(*place, starts["heading"], ahead, right)
-        starts["latitude"], starts["longitude"], starts["heading"] = moved
         starts["altitude"] += up
+        moved = relative.moved(*place, starts["altitude"], starts["heading"], ahead, right)
+        starts["latitude"], starts["longitude"], starts["heading"] = moved
 
     def begin(self, mask: Mask) -> None:
         self._slots[mask] = self._next_slots
