@@ -12,6 +12,8 @@ from kspfly.tasks.spec import Box, Discrete, TaskSpec
 class Relay(Task):
     """Each agent sees the sum of its actions so far. The scripted pilot always plays 9."""
 
+    pilots = ("nines",)
+
     def __init__(self, settings, worlds, backends):
         super().__init__(settings, worlds, backends)
         self.spec = TaskSpec(
@@ -20,7 +22,6 @@ class Relay(Task):
             action=Discrete(tuple("0123456789")),
             step_seconds=1.0,
             reward_weights={"action": 1.0},
-            pilots=("nines",),
             state_size=2,
         )
         self._totals = np.zeros((worlds, 2), np.float32)

@@ -11,6 +11,7 @@ from kspfly.flight.backend import SIMULATOR_ONLY
 from kspfly.session.interface import Bridge, BridgeInfo, SessionInfo, SessionRequest
 from kspfly.settings import Settings, merge
 from kspfly_agents.evaluation import FIRST_RESERVED_SEED, Figures, Pilot, evaluate, name_of
+from kspfly_agents.policies.base import Policy
 
 MAX_BATCH = 1024  # worlds
 
@@ -45,9 +46,11 @@ class Comparison:
         return {**about, "seed": self.seed, **self.figures, **rest}
 
 
-def settings_for(pilot: Pilot, bridge: BridgeInfo, chosen: Mapping[str, Any]) -> dict[str, Any]:
+def settings_for(
+    policy: Policy, task: str, bridge: BridgeInfo, chosen: Mapping[str, Any]
+) -> dict[str, Any]:
     """The task settings that a policy was trained under, unless others are `chosen`."""
-    trained = {} if isinstance(pilot, str) else dict(pilot.task_settings)
+    trained = dict(policy.task_settings) if policy.task == task else {}
     if bridge.backend != "sim":
         trained = {key: value for key, value in trained.items() if key not in SIMULATOR_ONLY}
     return merge(trained, chosen)

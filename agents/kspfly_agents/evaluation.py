@@ -7,6 +7,7 @@ import numpy as np
 
 from kspfly.errors import UnavailableError
 from kspfly.session.interface import Session, Step
+from kspfly_agents.crew import Crew
 from kspfly_agents.policies.base import Policy
 
 Pilot = Policy | str  # a policy, or the name of one of the task's scripted pilots
@@ -22,16 +23,20 @@ def name_of(pilot: Pilot) -> str:
 
 
 def fly(
-    session: Session, pilot: Pilot, seed: int | None, options: Mapping[str, Any] | None = None
+    session: Session,
+    pilot: Pilot,
+    seed: int | None,
+    options: Mapping[str, Any] | None = None,
+    join: bool = False,
 ) -> Iterator[Step]:
-    """One episode in every world: its start, then each step."""
-    if isinstance(pilot, Policy):
-        pilot.check_fits(session.info)
-        pilot.reset()
-    step = session.reset(seed=seed, options=options)
+    """One episode in every world: its start, then each step. `join` goes on with one under way."""
+    crew = pilot if isinstance(pilot, str) else Crew(session, pilot)
+    step = session.latest if join else None
+    if step is None or not step.alive.any():
+        step = session.reset(seed=seed, options=options)
     yield step
     while step.alive.any():
-        step = session.step(pilot if isinstance(pilot, str) else pilot.act(step.observation))
+        step = session.step(crew if isinstance(crew, str) else crew.actions(step))
         yield step
 
 

@@ -4,12 +4,15 @@ from kspfly import InputError, StateError
 from kspfly.session.interface import SessionRequest
 
 
+def seat(name, task="relay", **settings):
+    return SessionRequest(task, settings, shared_name="ours", seats=(name,))
+
+
 def seated(bridge):
-    """Two clients in one session, after a reset, and the session's first holder."""
-    owner = bridge.open(SessionRequest("relay", {}))
-    owner.reset()
-    owner.leave_seats()
-    return bridge.join(owner.info.id, ["left"]), bridge.join(owner.info.id, ["right"]), owner
+    """Two clients in one session, after a reset."""
+    left = bridge.open(seat("left"))
+    left.reset()
+    return left, bridge.open(seat("right"))
 
 
 def totals(step):
@@ -17,7 +20,7 @@ def totals(step):
 
 
 def test_worlds_step_once_every_seat_has_acted(relay_bridge):
-    left, right, _owner = seated(relay_bridge(seat_seconds=600))
+    left, right = seated(relay_bridge(seat_seconds=600))
     waiting = left.begin_step([[1]])
     assert totals(right.step([[2]])) == totals(step := waiting()) == [1, 2]
     assert step.state.tolist() == [[1, 2]]
@@ -25,7 +28,7 @@ def test_worlds_step_once_every_seat_has_acted(relay_bridge):
 
 
 def test_a_late_seat_is_flown_by_the_scripted_pilot_and_catches_up(relay_bridge):
-    left, right, _owner = seated(relay_bridge(seat_seconds=0.05))
+    left, right = seated(relay_bridge(seat_seconds=0.05))
     left.step([[1]])
     step = left.step([[1]])
     assert (totals(step), step.scripted.tolist()) == ([2, 18], [False, True])
@@ -35,14 +38,31 @@ def test_a_late_seat_is_flown_by_the_scripted_pilot_and_catches_up(relay_bridge)
 
 def test_a_seat_that_has_gone_can_be_claimed_again(relay_bridge):
     bridge = relay_bridge(seat_seconds=600)
-    left, right, owner = seated(bridge)
+    left, right = seated(bridge)
     with pytest.raises(StateError, match="Another client flies right"):
-        bridge.join(owner.info.id, ["right"])
+        bridge.join(left.info.id, ["right"])
     with pytest.raises(InputError, match="Did you mean 'right'"):
-        bridge.join(owner.info.id, ["rigt"])
+        bridge.join(left.info.id, ["rigt"])
     waiting = left.begin_step([[1]])
     right.close()
     assert totals(waiting()) == [1, 9]
-    successor = bridge.join(owner.info.id, ["right"])
+    successor = bridge.join(left.info.id, ["right"])
     waiting = successor.begin_step([[3]])
     assert totals(left.step([[1]])) == totals(waiting()) == [2, 12]
+
+
+def test_a_shared_session_ends_with_its_last_client(relay_bridge):
+    bridge = relay_bridge()
+    left, right = seated(bridge)
+    left.close()
+    assert totals(right.step([[1]])) == [9, 1]
+    right.close()
+    assert bridge.open(seat("left")).info.id != left.info.id
+
+
+def test_a_client_that_joins_gets_the_settings_that_it_asks_for_or_an_error(relay_bridge):
+    bridge = relay_bridge()
+    first = bridge.open(seat("wingman_0", "formation", wingmen=3, shape="trail"))
+    assert bridge.open(seat("wingman_2", "formation", shape=["trail"])).info == first.info
+    with pytest.raises(StateError, match="has wingmen=3, not 4"):
+        bridge.open(seat("wingman_1", "formation", wingmen=4))

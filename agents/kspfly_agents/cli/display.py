@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 from typing import Self
 
+import numpy as np
 from rich import box
 from rich.console import Console
 from rich.live import Live
@@ -18,7 +19,7 @@ from rich.progress import Progress as Bar
 from rich.table import Table
 
 from kspfly.flight.telemetry import Telemetry
-from kspfly.session.interface import SessionInfo, Step
+from kspfly.session.interface import Session, Step
 from kspfly_agents.comparison import Comparison
 from kspfly_agents.training.progress import Progress
 
@@ -109,9 +110,13 @@ _GAUGES = {
 class Readout:
     """The first world's instruments during a flight, and its scores afterwards."""
 
-    def __init__(self, info: SessionInfo, pilot: str) -> None:
-        self._info = info
-        self._title = f"{pilot} flies {info.task} ({info.backend})"
+    def __init__(self, session: Session, pilot: str) -> None:
+        self._info = info = session.info
+        self._shared = session.seats != info.spec.agents
+        self._row = info.spec.agents.index(session.seats[0])
+        self._scripted = np.zeros(len(info.spec.agents), bool)
+        seat = f"{session.seats[0]} in " if self._shared else ""
+        self._title = f"{pilot} flies {seat}{info.task} ({info.backend})"
         self._live = Live(console=console, auto_refresh=False)
         self._last: Step | None = None
         self._seconds = self._return = self._next_line = self._drawn_at = 0.0
@@ -128,6 +133,11 @@ class Readout:
         self._seconds += step.dt[0]
         self._return += step.reward[0].mean()
         self._overruns += step.dt[0] > 1.5 * self._info.spec.step_seconds
+        if self._shared and step.valid[0]:
+            for row in np.flatnonzero(step.scripted != self._scripted):
+                flyer = "the scripted pilot" if step.scripted[row] else "a client"
+                say(f"{self._info.spec.agents[row]} is now flown by {flyer}.")
+            self._scripted = step.scripted
         if "telemetry" not in step.details:
             return
         rows = Telemetry(step.details["telemetry"][0])
@@ -138,7 +148,8 @@ class Readout:
         elif self._seconds > self._next_line - 1e-6:
             self._next_line += 10
             gauges = (
-                f"{label} {form.format(rows[name][0])}" for name, (label, form) in _GAUGES.items()
+                f"{label} {form.format(rows[name][self._row])}"
+                for name, (label, form) in _GAUGES.items()
             )
             say(f"{self._seconds:5.0f} s  {', '.join(gauges)}")
 

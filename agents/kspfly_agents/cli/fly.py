@@ -1,6 +1,7 @@
 """`kspfly fly`."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -26,9 +27,17 @@ def fly(
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="Of the start. By default a new one each time.")
     ] = None,
+    seat: Annotated[
+        str | None,
+        typer.Option(
+            metavar="AGENT", help="Fly only this agent, in a flight shared on the bridge."
+        ),
+    ] = None,
     speed: Annotated[
         float | None,
-        typer.Option(min=0.01, metavar="X", help="At most X times real time. Simulator: 30."),
+        typer.Option(
+            min=0.01, metavar="X", help="At most X times real time. Simulator: 30, or in a seat, 1."
+        ),
     ] = None,
     reset: Annotated[
         bool, typer.Option("--reset", help="In the game, begin at the task's start, not as it is.")
@@ -48,21 +57,27 @@ def fly(
 
     bridge = connect(address)
     in_game = bridge.describe().backend != "sim"
-    pilot, settings = choose_pilot(bridge, task, policy, split(gather(config, assignments))[0])
+    chosen = split(gather(config, assignments))[0]
+    if (task, seat) == ("formation", "lead"):  # that seat exists on request, and plays cruise
+        chosen, policy = {"lead": "seat", **chosen}, policy or "cruise"
+    pilot, settings = choose_pilot(bridge, task, policy, chosen)
     if in_game:
         settings.setdefault("realtime", speed is None)
     elif speed is None:
-        speed = SIMULATOR_SPEED
+        speed = 1.0 if seat else SIMULATOR_SPEED  # other processes need time to join
     options = {"engage": True} if in_game and not reset else {}
     labels = {"purpose": "flight", "policy": evaluation.name_of(pilot)}
+    request = SessionRequest(task, settings, labels=labels, log_dir=log_dir)
+    if seat:
+        request = replace(request, shared_name=task, seats=(seat,))
     stops: list[bool] = []
     with (
-        bridge.open(SessionRequest(task, settings, labels=labels, log_dir=log_dir)) as session,
+        bridge.open(request) as session,
         on_stop_signal(lambda: stops.append(True)),
-        Readout(session.info, evaluation.name_of(pilot)) as readout,
+        Readout(session, evaluation.name_of(pilot)) as readout,
     ):
         due = time.monotonic()
-        for step in evaluation.fly(session, pilot, seed, options):
+        for step in evaluation.fly(session, pilot, seed, options, join=seat is not None):
             readout.show(step)
             if stops:
                 break

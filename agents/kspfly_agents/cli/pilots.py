@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from kspfly.errors import InputError, suggest
-from kspfly.session.interface import Bridge, SessionRequest
+from kspfly.session.interface import Bridge
 from kspfly_agents.comparison import settings_for
 from kspfly_agents.evaluation import Pilot
 from kspfly_agents.policies.loading import PRETRAINED, find_policy, is_bare_name
@@ -18,10 +18,12 @@ def choose_pilot(
         reference = task
     if reference is not None and not is_bare_name(reference):
         policy = find_policy(reference)
-        return policy, settings_for(policy, bridge.describe(), chosen)
+        return policy, settings_for(policy, task, bridge.describe(), chosen)
 
-    with bridge.open(SessionRequest(task, chosen)) as session:
-        scripted = session.info.spec.pilots
+    offered = {each.name: each.pilots for each in bridge.describe().tasks}
+    if task not in offered:
+        raise InputError(f"There is no task '{task}'. {suggest(task, offered)}")
+    scripted = offered[task]
     if reference is None and not scripted:
         raise InputError(f"'{task}' has no pretrained policy or scripted pilot. Give --policy.")
     if reference is not None and reference not in scripted:

@@ -14,6 +14,7 @@ from kspfly.session.interface import SessionInfo
 
 class Policy(ABC):
     name: str
+    task: str | None = None
     task_settings: Mapping[str, Any] = {}  # those that it was trained under, where not default
     agents: tuple[str, ...] = ()  # if not empty, `act` needs a row for each of these
     one_world_at_a_time = False

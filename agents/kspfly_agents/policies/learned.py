@@ -40,6 +40,7 @@ class LearnedPolicy(Policy):
         self.name = name
         self.card = card
         self.actor = actor
+        self.task = card.task
         self.agents = card.agents
         self.task_settings = card.task_settings
 

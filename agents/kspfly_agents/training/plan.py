@@ -41,7 +41,10 @@ def plan_new_run(
         if learner not in (None, start.card.agent):
             raise InputError(f"'{policy}' was made by {start.card.agent}. Leave --agent out.")
         learner = start.card.agent
-        inherited = {**settings_for(start, bridge, {}), "agent": {"network": start.card.network}}
+        inherited = {
+            **settings_for(start, task, bridge, {}),
+            "agent": {"network": start.card.network},
+        }
     learner = learner or default_learner(task)
     _check_sections(bridge, task, learner, values)
     about = {"task": task, "learner": learner, "backend": bridge.backend, "seed": seed}

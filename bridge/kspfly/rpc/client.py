@@ -1,6 +1,5 @@
 """Sessions on a bridge in another process."""
 
-import contextlib
 import json
 import secrets
 import weakref
@@ -71,18 +70,17 @@ class RemoteBridge(Bridge):
             omit_details=not request.details,
             owner=request.owner,
             labels=request.labels,
+            shared_name=request.shared_name,
         )
         self.describe()  # so that an address where nothing answers fails on the short deadline
         info = self.call(self.stub.OpenSession, message, self.deadlines.reset)
         log_dir = None if request.log_dir is None else Path(request.log_dir)
-        return RemoteSession(
-            self, codec.unpack_session(info), seats=(), owner=True, log_dir=log_dir
-        )
+        return RemoteSession(self, codec.unpack_session(info), request.seats, log_dir)
 
     def join(self, session_id: str, seats: Sequence[str] = ()) -> "RemoteSession":
-        """Take some seats of an open session, or all. Closing the result only gives them up."""
+        """Take some seats of an open session, or all."""
         info = self.call(self.stub.GetSession, pb.GetSessionRequest(session_id=session_id))
-        return RemoteSession(self, codec.unpack_session(info), seats, owner=False)
+        return RemoteSession(self, codec.unpack_session(info), seats)
 
     def call(self, method: Callable[..., Any], request: Any, timeout: float | None = None) -> Any:
         """Make a unary call, with a deadline and with our own errors."""
@@ -112,46 +110,53 @@ class RemoteBridge(Bridge):
 class _Link:
     """What must be released when a session is closed or forgotten."""
 
-    def __init__(self, bridge: RemoteBridge, owned_session: str | None) -> None:
+    def __init__(self, bridge: RemoteBridge, claim: pb.AttachRequest) -> None:
         self.stream: ControlStream | None = None
         self._bridge = bridge
-        self._owned_session = owned_session
+        self._leaving = pb.CloseSessionRequest(
+            session_id=claim.session_id, client_id=claim.client_id
+        )
 
     def drop_stream(self) -> None:
         if self.stream:
             self.stream.close()
         self.stream = None
 
-    def release(self) -> None:
-        self.drop_stream()
-        if self._owned_session:
-            request = pb.CloseSessionRequest(session_id=self._owned_session)
-            with contextlib.suppress(KspflyError):  # the bridge reaps what it is not told about
-                self._bridge.call(self._bridge.stub.CloseSession, request)
+    def release(self) -> bool:
+        """Leave the session, and say whether it goes on for other clients."""
+        try:
+            return self._bridge.call(self._bridge.stub.CloseSession, self._leaving).goes_on
+        except KspflyError:
+            return False  # the bridge reaps what it is not told about
+        finally:
+            self.drop_stream()
 
 
 class RemoteSession(Session):
-    """With `seats`, actions cover those agents alone; steps always show all of them."""
+    """Closing gives up the seats, and ends the session unless other clients hold some."""
 
     def __init__(
         self,
         bridge: RemoteBridge,
         info: SessionInfo,
         seats: Sequence[str],
-        owner: bool,
         log_dir: Path | None = None,
     ) -> None:
         self.info = info
-        self.latest: Step | None = None
+        self.seats = tuple(seats or info.spec.agents)
         self._bridge = bridge
         self._log_dir = log_dir
-        self._batch = (info.worlds, len(seats or info.spec.agents))
+        self._batch = (info.worlds, len(self.seats))
         self._claim = pb.AttachRequest(
             session_id=info.id, seats=seats, client_id=secrets.token_hex(8)
         )
-        self._link = _Link(bridge, info.id if owner else None)
+        self._link = _Link(bridge, self._claim)
         self._finalizer = weakref.finalize(self, self._link.release)
-        self._attach()
+        try:
+            self._attach()
+        except KspflyError:
+            self._finalizer()
+            raise
 
     def reset(
         self,
@@ -180,9 +185,9 @@ class RemoteSession(Session):
         self._link.drop_stream()
 
     def close(self) -> None:
-        self._finalizer()
+        goes_on = self._finalizer()
         folder, self._log_dir = self._log_dir, None
-        if folder is not None:
+        if folder is not None and not goes_on:
             self.log_path = Observer(self._bridge).fetch_log(self.info.id, folder)
 
     def _send(self, request: pb.ControlRequest, timeout: float) -> Callable[[], Step]:

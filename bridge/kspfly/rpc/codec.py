@@ -186,6 +186,7 @@ def pack_bridge(info: BridgeInfo) -> pb.ListTasksResponse:
             name=task.name,
             description=task.description,
             settings_schema_json=json.dumps(task.settings_schema),
+            pilots=task.pilots,
         )
         for task in info.tasks
     ]
@@ -196,7 +197,9 @@ def pack_bridge(info: BridgeInfo) -> pb.ListTasksResponse:
 
 def unpack_bridge(message: pb.ListTasksResponse) -> BridgeInfo:
     tasks = tuple(
-        TaskInfo(task.name, task.description, json.loads(task.settings_schema_json))
+        TaskInfo(
+            task.name, task.description, json.loads(task.settings_schema_json), tuple(task.pilots)
+        )
         for task in message.tasks
     )
     return BridgeInfo(message.version, message.backend, message.max_worlds, tasks)

@@ -29,11 +29,14 @@ class Holder:
 class SharedSession:
     def __init__(self, session: LocalSession, seat_timeout: float) -> None:
         self.session = session
-        self.latest: Step | None = None
         self.unattended_since: float | None = time.monotonic()
         self._seat_timeout = seat_timeout
         self._holders: list[Holder] = []
         self._changed = threading.Condition()
+
+    @property
+    def latest(self) -> Step | None:
+        return self.session.latest
 
     def attach(self, client_id: str, names: Sequence[str], hang_up: Callable[[], object]) -> Holder:
         agents = self.session.info.spec.agents
@@ -64,6 +67,17 @@ class SharedSession:
                     self.unattended_since = time.monotonic()
                     self.session.pause()
                 self._changed.notify_all()
+
+    def leave(self, client_id: str) -> bool:
+        """Take a client's seats from it, and say whether others still hold any."""
+        with self._changed:
+            others = any(holder.client_id != client_id for holder in self._holders)
+            # The last to leave closes the session, which must not look like a desertion.
+            for holder in [
+                each for each in self._holders if others and each.client_id == client_id
+            ]:
+                self.detach(holder)
+            return others
 
     def reset(
         self,
@@ -146,7 +160,6 @@ class SharedSession:
         return self.session.step_seats(actions, scripted)
 
     def _publish(self, step: Step) -> Step:
-        self.latest = step
         for holder in self._holders:
             holder.choice = None
         self._changed.notify_all()

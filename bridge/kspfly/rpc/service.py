@@ -3,11 +3,11 @@
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import grpc
 
-from kspfly.errors import InputError, KspflyError, StateError
+from kspfly.errors import InputError, KspflyError, StateError, UnavailableError
 from kspfly.rpc import codec
 from kspfly.rpc.seats import Holder, SharedSession
 from kspfly.rpc.sessions import Limits, SessionTable
@@ -65,6 +65,7 @@ class BridgeService(bridge_pb2_grpc.BridgeServicer):
                 details=not request.omit_details,
                 owner=request.owner,
                 labels=dict(request.labels),
+                shared_name=request.shared_name,
             )
             return codec.pack_session(self._sessions.open(wanted).session.info)
 
@@ -77,6 +78,10 @@ class BridgeService(bridge_pb2_grpc.BridgeServicer):
     def CloseSession(
         self, request: pb.CloseSessionRequest, context: grpc.ServicerContext
     ) -> pb.CloseSessionResponse:
+        with suppress(UnavailableError):
+            shared = self._sessions.find(request.session_id)
+            if request.client_id and shared.leave(request.client_id):
+                return pb.CloseSessionResponse(goes_on=True)
         self._sessions.close(request.session_id)
         return pb.CloseSessionResponse()
 

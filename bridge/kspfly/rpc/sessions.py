@@ -11,7 +11,7 @@ from pydantic import Field
 
 from kspfly.errors import StateError, UnavailableError
 from kspfly.rpc.seats import SharedSession
-from kspfly.session.interface import SessionRequest
+from kspfly.session.interface import SessionInfo, SessionRequest
 from kspfly.session.local import LocalBridge
 from kspfly.settings import Settings
 from kspfly.tenancy import BusyError, Tenancy
@@ -38,6 +38,7 @@ class Limits(Settings):
 class _Entry:
     shared: SharedSession
     owner: str
+    shared_name: str
     tenancy: Tenancy
     closed: threading.Event
 
@@ -48,9 +49,34 @@ class SessionTable:
         self._limits = limits
         self._open: dict[str, _Entry] = {}
         self._places = threading.Semaphore(limits.max_sessions)
+        self._naming = threading.Lock()
         self._tenant: _Entry | None = None  # the last session to get the game
 
     def open(self, request: SessionRequest) -> SharedSession:
+        if not request.shared_name:
+            return self._open_new(request)
+        with self._naming:
+            for entry in list(self._open.values()):
+                if entry.shared_name == request.shared_name:
+                    self._check_agrees(request, entry.shared.session.info)
+                    return entry.shared
+            return self._open_new(request)
+
+    def _check_agrees(self, request: SessionRequest, running: SessionInfo) -> None:
+        """A client that joins may leave settings out, but must not get others than it asks for."""
+        asked = self._bridge.settings_of(request).model_dump(
+            mode="json", include=set(request.settings)
+        )
+        asked |= {"task": request.task, "worlds": request.worlds}
+        actual = {**running.settings, "task": running.task, "worlds": running.worlds}
+        for key, value in asked.items():
+            if actual.get(key) != value:
+                raise StateError(
+                    f"The flight that you are joining has {key}={actual.get(key)!r:.80}, not "
+                    f"{value!r:.80}. Leave that setting out, or stop the other clients first."
+                )
+
+    def _open_new(self, request: SessionRequest) -> SharedSession:
         if not self._places.acquire(blocking=False):
             raise StateError(
                 f"The bridge has {self._limits.max_sessions} sessions open, which is its limit. "
@@ -63,8 +89,13 @@ class SessionTable:
         except BaseException:
             self._places.release()
             raise
-        shared, info = SharedSession(session, self._limits.seat_seconds), session.info
-        self._open[info.id] = entry = _Entry(shared, request.owner, tenancy, threading.Event())
+        info, patience = session.info, self._limits.seat_seconds
+        if info.settings.get("realtime") or info.settings.get("player"):
+            patience = min(patience, info.spec.step_seconds)  # the aircraft do not wait
+        shared = SharedSession(session, patience)
+        self._open[info.id] = entry = _Entry(
+            shared, request.owner, request.shared_name, tenancy, threading.Event()
+        )
         if tenancy.exclusive:
             self._tenant = entry
         log.info("session %s opened: %s, %d world(s)", info.id, info.task, info.worlds)

@@ -50,6 +50,9 @@ class SessionRequest:
     # A folder on the client's machine for this session's log: a session in this process records
     # into it, and a remote one fetches its log into it on `close`. It is never sent to a bridge.
     log_dir: Path | str | None = None
+    # On a bridge, clients that give the same name share one session, each flying its `seats`.
+    shared_name: str = ""
+    seats: tuple[str, ...] = ()  # none means all. Actions cover these alone; steps show everyone
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,8 @@ class Session(ABC):
     """One running task. Worlds reset only on request, because in the game that takes seconds."""
 
     info: SessionInfo
+    seats: tuple[str, ...]  # the agents that this client flies
+    latest: Step | None = None  # on joining a shared session, the step that it has reached
     log_path: Path | None = None  # after `close`, where its log is on this machine, if anywhere
 
     @abstractmethod
@@ -101,6 +106,7 @@ class TaskInfo:
     name: str
     description: str
     settings_schema: Mapping[str, Any]  # JSON Schema
+    pilots: tuple[str, ...]  # scripted
 
 
 @dataclass(frozen=True)

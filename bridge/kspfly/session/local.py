@@ -2,6 +2,7 @@
 
 import inspect
 import secrets
+import weakref
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from importlib.metadata import version
@@ -25,7 +26,7 @@ from kspfly.session.interface import (
     checked_mask,
     checked_seeds,
 )
-from kspfly.settings import plain_data
+from kspfly.settings import Settings, plain_data
 from kspfly.tasks.base import Outcome, Task
 from kspfly.tasks.registry import TaskRegistry
 from kspfly.tasks.spec import checked_actions
@@ -38,9 +39,12 @@ class LocalSession(Session):
         self, task: Task, info: SessionInfo, details: bool, recorder: Recorder | None = None
     ) -> None:
         self.info = info
+        self.seats = info.spec.agents
         self._task = task
         self._details = details
-        self._recorder = recorder
+        self._sampler = recorder.sampler if recorder else None
+        # A session that is forgotten, or still open at exit, gets its log finished too.
+        self._finish_log = weakref.finalize(self, recorder.close) if recorder else lambda: None
         self._weights = info.spec.weights()
         self._batch = (info.worlds, len(info.spec.agents))
         self._alive = np.zeros(self._batch, bool)
@@ -74,8 +78,8 @@ class LocalSession(Session):
         )
         actions = np.zeros((*self._batch, *spec.action.shape), spec.action.dtype)
         step = self._report(nothing, actions, np.zeros(len(spec.agents), bool))
-        if self._recorder:
-            self._recorder.restart(step, self._to_record(step, actions), chosen, seeds, options)
+        if self._sampler:
+            self._sampler.restart(step, self._to_record(step, actions), chosen, seeds, options)
         return step
 
     def begin_step(self, actions: ArrayLike | str) -> Callable[[], Step]:
@@ -110,8 +114,8 @@ class LocalSession(Session):
             valid=outcome.valid & self._alive.any(axis=1),
         )
         step = self._report(outcome, checked, scripted)
-        if self._recorder:
-            self._recorder.advance(step, self._to_record(step, checked), self._task.scores)
+        if self._sampler:
+            self._sampler.advance(step, self._to_record(step, checked), self._task.scores)
         return step
 
     def check_can_step(self) -> None:
@@ -132,7 +136,7 @@ class LocalSession(Session):
             try:
                 self._task.close()
             finally:
-                self.log_path = self._recorder.close() if self._recorder else None
+                self.log_path = self._finish_log()
 
     def _check_open(self) -> None:
         if self._closed:
@@ -154,7 +158,7 @@ class LocalSession(Session):
             details = {"action": actions, "scores": self._scores, **self._task.details()}
         self._alive = self._alive & ~terminated & ~truncated
         self._sequence += 1
-        return Step(
+        self.latest = Step(
             sequence=self._sequence,
             observation=self._task.observe(),
             reward=(terms * self._weights).sum(axis=-1),
@@ -168,6 +172,7 @@ class LocalSession(Session):
             state=self._task.state(),
             details=details,
         )
+        return self.latest
 
 
 class LocalBridge(Bridge):
@@ -184,16 +189,26 @@ class LocalBridge(Bridge):
     def describe(self) -> BridgeInfo:
         found = {name: self._tasks.find(name) for name in self._tasks.names}
         tasks = tuple(
-            TaskInfo(name, inspect.getdoc(task) or "", task.settings_type.schema_with_defaults())
+            TaskInfo(
+                name,
+                inspect.getdoc(task) or "",
+                task.settings_type.schema_with_defaults(),
+                task.pilots,
+            )
             for name, task in found.items()
         )
         return BridgeInfo(version("kspfly"), self._backends.name, self._backends.max_worlds, tasks)
 
+    def settings_of(self, request: SessionRequest) -> Settings:
+        settings_type = self._tasks.find(request.task).settings_type
+        return settings_type.parse(plain_data(request.settings), f"Settings of '{request.task}'")
+
     def open(self, request: SessionRequest) -> LocalSession:
-        task_type = self._tasks.find(request.task)
-        settings = task_type.settings_type.parse(
-            plain_data(request.settings), f"Settings of '{request.task}'"
-        )
+        if request.seats:
+            raise InputError(
+                "Seats are shared on a bridge. Run 'kspfly serve' and give its address."
+            )
+        task_type, settings = self._tasks.find(request.task), self.settings_of(request)
         backend, most = self._backends.name, self._backends.max_worlds
         if not 1 <= request.worlds <= most:
             raise InputError(
@@ -206,6 +221,6 @@ class LocalBridge(Bridge):
             settings=settings.model_dump(mode="json"),
             backend=backend,
             worlds=request.worlds,
-            spec=task.spec,
+            spec=replace(task.spec, pilots=task.pilots),
         )
         return LocalSession(task, info, request.details, self._logbook.begin(info, request))

@@ -31,6 +31,7 @@ class Task(ABC):
     """
 
     settings_type: ClassVar[type[Settings]] = Settings
+    pilots: ClassVar[tuple[str, ...]] = ()  # scripted; the first stands in for an absent seat
     spec: TaskSpec
 
     def __init__(self, settings: Any, worlds: int, backends: BackendProvider) -> None:
@@ -62,7 +63,7 @@ class Task(ABC):
         return np.zeros((self.worlds, 0))
 
     def scripted_actions(self, pilot: str) -> Array:
-        """(worlds, agents, ...): what one of `spec.pilots` would do now."""
+        """(worlds, agents, ...): what one of `pilots` would do now."""
         raise NotImplementedError(f"{type(self).__name__} lists '{pilot}' but does not fly it")
 
     def pause(self) -> None:  # noqa: B027 - only the game moves by itself

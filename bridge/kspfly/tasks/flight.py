@@ -28,6 +28,7 @@ class Flight(AirborneTask):
     """
 
     settings_type = AirborneSettings
+    pilots = ("autopilot",)
 
     def __init__(self, settings: AirborneSettings, worlds: int, backends: BackendProvider) -> None:
         super().__init__(settings, worlds, backends)
@@ -40,7 +41,6 @@ class Flight(AirborneTask):
             action=CONTROL_SPACE,
             step_seconds=settings.step_seconds,
             scores=(Score("crashes", "sum"),),
-            pilots=("autopilot",),
             aircraft=("aircraft",),
         )
 

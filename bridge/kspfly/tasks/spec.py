@@ -132,7 +132,7 @@ class TaskSpec:
     step_seconds: float  # nominal; each step reports what it measured
     reward_weights: Mapping[str, float] = field(default_factory=dict)  # by term, in order
     scores: tuple[Score, ...] = ()
-    pilots: tuple[str, ...] = ()  # scripted; the first stands in for an absent seat
+    pilots: tuple[str, ...] = ()  # the task's, which the session fills in
     aircraft: tuple[str, ...] = ()  # the rows of the telemetry
     targets: Mapping[str, float] = field(default_factory=dict)  # by telemetry name
     state_size: int = 0

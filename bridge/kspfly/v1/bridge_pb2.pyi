@@ -50,14 +50,16 @@ class ListTasksResponse(_message.Message):
     def __init__(self, version: _Optional[str] = ..., backend: _Optional[str] = ..., max_worlds: _Optional[int] = ..., tasks: _Optional[_Iterable[_Union[TaskInfo, _Mapping]]] = ...) -> None: ...
 
 class TaskInfo(_message.Message):
-    __slots__ = ("name", "description", "settings_schema_json")
+    __slots__ = ("name", "description", "settings_schema_json", "pilots")
     NAME_FIELD_NUMBER: _ClassVar[int]
     DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
     SETTINGS_SCHEMA_JSON_FIELD_NUMBER: _ClassVar[int]
+    PILOTS_FIELD_NUMBER: _ClassVar[int]
     name: str
     description: str
     settings_schema_json: str
-    def __init__(self, name: _Optional[str] = ..., description: _Optional[str] = ..., settings_schema_json: _Optional[str] = ...) -> None: ...
+    pilots: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, name: _Optional[str] = ..., description: _Optional[str] = ..., settings_schema_json: _Optional[str] = ..., pilots: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class OpenSessionRequest(_message.Message):
     __slots__ = ("task", "settings_json", "worlds", "omit_details", "owner", "labels", "shared_name")
@@ -99,8 +101,10 @@ class CloseSessionRequest(_message.Message):
     def __init__(self, session_id: _Optional[str] = ..., client_id: _Optional[str] = ...) -> None: ...
 
 class CloseSessionResponse(_message.Message):
-    __slots__ = ()
-    def __init__(self) -> None: ...
+    __slots__ = ("goes_on",)
+    GOES_ON_FIELD_NUMBER: _ClassVar[int]
+    goes_on: bool
+    def __init__(self, goes_on: _Optional[bool] = ...) -> None: ...
 
 class SessionInfo(_message.Message):
     __slots__ = ("id", "task", "settings_json", "backend", "worlds", "agents", "observation", "action", "step_seconds", "reward_weights", "scores", "pilots", "aircraft", "telemetry_fields", "targets", "state_size", "guests")

@@ -41,6 +41,7 @@ class Cruise(AirborneTask):
     """
 
     settings_type: ClassVar[type[CruiseSettings]] = CruiseSettings
+    pilots = ("autopilot",)
 
     def __init__(self, settings: CruiseSettings, worlds: int, backends: BackendProvider) -> None:
         super().__init__(settings, worlds, backends)
@@ -58,7 +59,6 @@ class Cruise(AirborneTask):
             step_seconds=settings.step_seconds,
             reward_weights=settings.weights.model_dump(),
             scores=scoring.SCORES,
-            pilots=("autopilot",),
             aircraft=("aircraft",),
             targets={
                 "altitude": settings.target_altitude,

@@ -53,6 +53,7 @@ class Formation(AirborneTask):
     """
 
     settings_type = FormationSettings
+    pilots = ("scripted",)
 
     def __init__(self, settings: FormationSettings, worlds: int, backends: BackendProvider) -> None:
         count = settings.wingmen
@@ -75,7 +76,6 @@ class Formation(AirborneTask):
             step_seconds=settings.step_seconds * settings.substeps,
             reward_weights=settings.weights.model_dump(),
             scores=scoring.SCORES,
-            pilots=("scripted",),
             aircraft=(*wingmen, "lead"),
             guests={"lead": self._seat.guest} if self._seat else {},
         )
