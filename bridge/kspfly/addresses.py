@@ -38,12 +38,17 @@ class Address(NamedTuple):
 
 
 def listen_on_loopback(address: Address) -> socket.socket:
-    """A listening socket, or the reason why there cannot be one."""
+    """For servers that have no password."""
     if not address.is_loopback:
         raise InputError(
-            f"Cannot listen on {address}: anyone who can connect could fly, so only loopback is "
-            f"allowed. Use 127.0.0.1:{address.port}, and an SSH tunnel from other machines."
+            f"Cannot listen on {address}: this server has no password, so only loopback is "
+            f"allowed. Use 127.0.0.1:{address.port}."
         )
+    return listen_on(address)
+
+
+def listen_on(address: Address) -> socket.socket:
+    """A listening socket, or the reason why there cannot be one."""
     family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
     try:
         return socket.create_server(address, family=family)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from kspfly.errors import InputError
 from kspfly.session.interface import Bridge, Session, SessionRequest
 from kspfly.session.local import LocalBridge
 from kspfly.sim.definition import read_aircraft
@@ -13,17 +14,23 @@ from kspfly.telemetry.logbook import Logbook
 from kspfly.telemetry.recorder import RecordingSettings
 
 
-def connect(address: str | None = None, recording: RecordingSettings | None = None) -> Bridge:
+def connect(
+    address: str | None = None,
+    recording: RecordingSettings | None = None,
+    credentials: Path | str | None = None,
+) -> Bridge:
     """The bridge at HOST:PORT, or without an address, the simulator in this process.
 
     `recording` sets the sample and the caps for sessions in this process that name a `log_dir`.
-    A remote bridge has its own.
+    A remote bridge has its own. `credentials` is the path of its pairing file.
     """
     if address is None:
+        if credentials is not None:
+            raise InputError("Credentials are for a bridge. Give its address too.")
         return LocalBridge(SimProvider(), logbook=Logbook(recording))
     from kspfly.rpc.client import RemoteBridge
 
-    return RemoteBridge(address)
+    return RemoteBridge(address, credentials=credentials)
 
 
 def open_session(
@@ -31,11 +38,12 @@ def open_session(
     address: str | None = None,
     worlds: int = 1,
     log_dir: Path | str | None = None,
+    credentials: Path | str | None = None,
     **settings: Any,
 ) -> Session:
     """A running task, with `settings` as keywords. Closing it leaves its log in `log_dir`."""
     request = SessionRequest(task, with_files_read(settings), worlds, log_dir=log_dir)
-    return connect(address).open(request)
+    return connect(address, credentials=credentials).open(request)
 
 
 def with_files_read(settings: Mapping[str, Any], folder: Path = Path()) -> dict[str, Any]:
@@ -43,6 +51,7 @@ def with_files_read(settings: Mapping[str, Any], folder: Path = Path()) -> dict[
     aircraft = settings.get("aircraft")
     named_file = isinstance(aircraft, str) and any(mark in aircraft for mark in "./\\")
     if aircraft is not None and (named_file or isinstance(aircraft, os.PathLike)):
-        definition = read_aircraft(folder / Path(aircraft).expanduser())
+        # A file written on Windows may be read anywhere.
+        definition = read_aircraft(folder / Path(str(aircraft).replace("\\", "/")).expanduser())
         return {**settings, "aircraft": definition.model_dump(mode="json")}
     return dict(settings)

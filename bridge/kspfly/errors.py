@@ -23,7 +23,7 @@ class UnavailableError(KspflyError, ConnectionError):
 def suggest(name: str, known: Iterable[str]) -> str:
     """The cure for a name that is not among `known`."""
     names = sorted(known)
-    close = get_close_matches(name, names, n=1)
+    close = get_close_matches(name[:100], names, n=1)
     if close:
         return f"Did you mean '{close[0]}'?"
     return f"Choose from: {', '.join(names)}." if names else "There are none."

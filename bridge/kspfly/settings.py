@@ -1,21 +1,26 @@
-"""Typed settings, and reading them from YAML with errors that name the key."""
+"""Typed settings, with errors that name the key and the cure."""
 
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any, Self, get_args
 
 import numpy as np
-import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
 from kspfly.errors import InputError, suggest
+
+MAX_VALUES = 50_000  # a 16-character stretch of text counts as one
+MAX_DEPTH = 16
 
 
 class Settings(BaseModel):
     """Base of every settings class: immutable, finite, and strict about unknown keys."""
 
     model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        coerce_numbers_to_str=True,
     )
 
     @field_validator("*", mode="before")
@@ -25,7 +30,7 @@ class Settings(BaseModel):
         if isinstance(value, bool):
             kind = cls.model_fields[str(info.field_name)].annotation
             if not any(option in (bool, Any) for option in (kind, *get_args(kind))):
-                raise ValueError("it is not a yes-or-no setting")
+                raise ValueError("it is not a yes-or-no setting (in YAML, put such text in quotes)")
         return value
 
     @classmethod
@@ -49,7 +54,9 @@ class Settings(BaseModel):
 def _explain(model: type[BaseModel], problem: Mapping[str, Any]) -> str:
     key = ".".join(str(part) for part in problem["loc"])
     if problem["type"] == "extra_forbidden":
-        return f"'{key}' is unknown. {suggest(key, dotted_keys(model))}"
+        # Within a list, a key is known by the path without the index.
+        path = ".".join(part for part in problem["loc"] if isinstance(part, str))
+        return f"'{key:.80}' is unknown. {suggest(path[:80], dotted_keys(model))}"
     if problem["type"] == "missing":
         return f"'{key}' is missing."
     reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
@@ -82,60 +89,33 @@ def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
 
 def nested(dotted_key: str, value: Any) -> dict[str, Any]:
     """`a.b` and 1 as {"a": {"b": 1}}."""
-    outer, dot, inner = dotted_key.partition(".")
-    return {outer: nested(inner, value) if dot else value}
+    for key in reversed(dotted_key.split(".", MAX_DEPTH)):
+        value = {key: value}
+    return value
 
 
 def plain_data(value: Any) -> Any:
-    """`value` with NumPy's numbers and tuples as JSON has them; anything else is refused."""
-    if isinstance(value, Mapping):
-        return {str(key): plain_data(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain_data(item) for item in value]
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    if value is None or isinstance(value, str | int | float):
-        return value
-    raise InputError(
-        f"{value!r:.60} cannot be a setting or an option. Use numbers, text, lists and mappings."
-    )
+    """A copy of `value` as JSON would have it, within the limits on size. All else is refused."""
+    budget = MAX_VALUES
 
+    def convert(item: Any, depth: int) -> Any:
+        nonlocal budget
+        budget -= 1 + (len(item) // 16 if isinstance(item, str) else 0)
+        if budget < 0 or depth > MAX_DEPTH:
+            raise InputError(
+                f"Settings can hold {MAX_VALUES:,} values, nested {MAX_DEPTH} deep, and these "
+                "are larger or deeper. Check that they are what you meant to give."
+            )
+        if isinstance(item, np.ndarray | np.generic):
+            item = item.tolist()
+        if isinstance(item, Mapping):
+            return {convert(str(key), depth): convert(item[key], depth + 1) for key in item}
+        if isinstance(item, list | tuple):
+            return [convert(each, depth + 1) for each in item]
+        if item is None or isinstance(item, str | int | float):
+            return item
+        raise InputError(
+            f"{item!r:.60} cannot be a setting or an option. Use numbers, text, lists and mappings."
+        )
 
-class _Loader(yaml.SafeLoader):
-    """Refuses a repeated key, which plain YAML resolves by dropping the first value."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    raise yaml.MarkedYAMLError(
-                        problem=f"'{key.value}' is given twice; keep one",
-                        problem_mark=key.start_mark,
-                    )
-                seen.add(key.value)
-        return super().construct_mapping(node, deep)
-
-
-def parse_yaml(text: str | bytes, source: str) -> Any:
-    try:
-        return yaml.load(text, _Loader)
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        cure = " Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else ""
-        raise InputError(f"{source}{line}: {error.problem}.{cure}") from None
-    except yaml.YAMLError:
-        raise InputError(f"{source} is not YAML text. Save it as UTF-8.") from None
-
-
-def read_yaml(path: Path) -> dict[str, Any]:
-    """The mapping in a YAML file; an empty file is an empty mapping."""
-    try:
-        values = parse_yaml(path.read_bytes(), str(path))
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    if values is None:
-        return {}
-    if not isinstance(values, dict):
-        raise InputError(f"{path} must hold 'key: value' lines, with a space after each colon.")
-    return {str(key): value for key, value in values.items()}
+    return convert(value, 0)

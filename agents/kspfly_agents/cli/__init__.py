@@ -20,6 +20,7 @@ from kspfly_agents.cli import (
     train,
     watch,
 )
+from kspfly_agents.cli.options import with_origin
 
 app = typer.Typer(
     help="Kerbal Space Program aircraft behind Gymnasium and PettingZoo.",
@@ -55,6 +56,10 @@ def main() -> None:
     except Exception as error:
         from kspfly.errors import KspflyError
 
-        if not isinstance(error, KspflyError):
-            raise
-        sys.exit(f"error: {error}")
+        if isinstance(error, KspflyError):
+            sys.exit(f"error: {with_origin(str(error))}")
+        if isinstance(error, MemoryError):
+            sys.exit("error: Out of memory. Use fewer worlds, or a smaller agent.replay_size.")
+        if isinstance(error, OSError) and error.strerror:
+            sys.exit(f"error: {error.filename or 'A file'}: {error.strerror}. Fix that, and retry.")
+        raise

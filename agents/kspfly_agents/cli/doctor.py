@@ -15,7 +15,7 @@ from kspfly_agents.cli.game import (
     reach_game,
     split_settings,
 )
-from kspfly_agents.cli.options import ConfigOption, SetOption, gather
+from kspfly_agents.cli.options import ConfigOption, CredentialsOption, SetOption, gather
 
 if TYPE_CHECKING:
     from kspfly.ksp.findings import Diagnosis
@@ -27,6 +27,7 @@ def doctor(
     task: GameTaskArgument = "cruise",
     krpc: KrpcOption = None,
     address: BridgeOption = None,
+    credentials: CredentialsOption = None,
     flight_check: Annotated[
         bool,
         typer.Option(
@@ -52,7 +53,7 @@ def doctor(
         report = Path(time.strftime("kspfly-doctor-%Y%m%d-%H%M%S.json"))
     if report is not None and (report.exists() or not report.parent.is_dir()):
         raise InputError(f"Cannot write {report}: give --report a new file in an existing folder.")
-    with reach_game(krpc, address, bridge_settings) as game:
+    with reach_game(krpc, address, credentials, bridge_settings) as game:
         print("Checking. Leave the game alone for a minute or two.", flush=True)
         diagnosis = game.diagnose(aircraft, flight_check)
     for finding in diagnosis.findings:

@@ -9,12 +9,14 @@ import typer
 from kspfly_agents.cli.options import (
     AddressOption,
     ConfigOption,
+    CredentialsOption,
     LogDirOption,
     PolicyOption,
     SetOption,
     TaskArgument,
     gather,
     given,
+    task_settings,
 )
 
 
@@ -30,6 +32,7 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     log_dir: LogDirOption = Path("logs"),
     address: AddressOption = None,
+    credentials: CredentialsOption = None,
     config: ConfigOption = None,
     assignments: SetOption = None,
 ) -> None:
@@ -38,12 +41,11 @@ def evaluate(
     from kspfly_agents.cli.display import point_at_logs, print_comparison
     from kspfly_agents.cli.pilots import choose_pilot
     from kspfly_agents.comparison import EvaluationSettings, compare
-    from kspfly_agents.training.settings import split
 
-    chosen, sections = split(gather(config, assignments))
+    chosen, sections = task_settings(gather(config, assignments), "evaluation")
     values = sections.get("evaluation", {}) | given(episodes=episodes, seed=seed)
     evaluation = EvaluationSettings.parse(values, "Settings under 'evaluation'")
-    bridge = connect(address)
+    bridge = connect(address, credentials=credentials)
     pilot, settings = choose_pilot(bridge, task, policy, chosen)
     result = compare(bridge, task, settings, pilot, evaluation, log_dir)
     if as_json:

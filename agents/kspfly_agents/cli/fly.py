@@ -10,11 +10,13 @@ import typer
 from kspfly_agents.cli.options import (
     AddressOption,
     ConfigOption,
+    CredentialsOption,
     LogDirOption,
     PolicyOption,
     SetOption,
     TaskArgument,
     gather,
+    task_settings,
 )
 from kspfly_agents.cli.serving import on_stop_signal
 
@@ -44,6 +46,7 @@ def fly(
     ] = False,
     log_dir: LogDirOption = Path("logs"),
     address: AddressOption = None,
+    credentials: CredentialsOption = None,
     config: ConfigOption = None,
     assignments: SetOption = None,
 ) -> None:
@@ -53,11 +56,10 @@ def fly(
     from kspfly_agents import evaluation
     from kspfly_agents.cli.display import Readout, point_at_logs
     from kspfly_agents.cli.pilots import choose_pilot
-    from kspfly_agents.training.settings import split
 
-    bridge = connect(address)
+    bridge = connect(address, credentials=credentials)
     in_game = bridge.describe().backend != "sim"
-    chosen = split(gather(config, assignments))[0]
+    chosen = task_settings(gather(config, assignments))[0]
     if (task, seat) == ("formation", "lead"):  # that seat exists on request, and plays cruise
         chosen, policy = {"lead": "seat", **chosen}, policy or "cruise"
     pilot, settings = choose_pilot(bridge, task, policy, chosen)

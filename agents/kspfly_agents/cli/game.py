@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from kspfly_agents.cli.options import task_settings
 
 if TYPE_CHECKING:
     from kspfly.rpc.game import DirectGame, RemoteGame
@@ -23,16 +26,15 @@ BridgeOption = Annotated[
 def split_settings(values: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The bridge's settings and the task's, so that either kind of recipe can be given."""
     from kspfly.serving import ServeSettings
-    from kspfly_agents.training.settings import split
 
     keys = {"ksp", *ServeSettings.model_fields}
     others = {key: value for key, value in values.items() if key not in keys}
-    return {key: value for key, value in values.items() if key in keys}, split(others)[0]
+    return {key: value for key, value in values.items() if key in keys}, task_settings(others)[0]
 
 
 @contextmanager
 def reach_game(
-    krpc: str | None, address: str | None, bridge_settings: dict[str, Any]
+    krpc: str | None, address: str | None, credentials: Path | None, bridge_settings: dict[str, Any]
 ) -> Iterator["DirectGame | RemoteGame"]:
     from kspfly.errors import InputError
     from kspfly.ksp.provider import KspProvider
@@ -41,6 +43,8 @@ def reach_game(
     from kspfly.rpc.game import DirectGame, RemoteGame
 
     if address is None:
+        if credentials:
+            raise InputError("Credentials are for a bridge. Give its address too.")
         settings = KspSettings.parse(bridge_settings.get("ksp", {}), "Settings under 'ksp'")
         server = krpc or bridge_settings.get("krpc", DEFAULT_KRPC)
         with closing(KspProvider(server, settings, greet=False)) as provider:
@@ -49,4 +53,4 @@ def reach_game(
         given = "--krpc" if krpc else f"'{next(iter(bridge_settings))}'"
         raise InputError(f"With --address, {given} is the bridge's to set. Give it to 'serve'.")
     else:
-        yield RemoteGame(RemoteBridge(address))
+        yield RemoteGame(RemoteBridge(address, credentials=credentials))

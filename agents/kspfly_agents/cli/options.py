@@ -1,5 +1,8 @@
 """Options that several commands share."""
 
+import re
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +12,12 @@ TaskArgument = Annotated[str, typer.Argument(help="A task's name; 'kspfly tasks'
 AddressOption = Annotated[
     str | None,
     typer.Option(metavar="HOST:PORT", help="A bridge. Without one, the simulator runs here."),
+]
+CredentialsOption = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="The pairing file of a bridge beyond loopback. Or KSPFLY_CREDENTIALS."
+    ),
 ]
 PolicyOption = Annotated[
     str | None,
@@ -26,22 +35,60 @@ SetOption = Annotated[
 ]
 
 
+# The keys that came from a file, so that an error about one can name the file too.
+_origins: dict[str, Path] = {}
+
+
 def gather(config: Path | None, assignments: list[str] | None) -> dict[str, Any]:
     """The settings in `config`, under those from --set, with any files that they name read."""
     from kspfly.connection import with_files_read
     from kspfly.errors import InputError
-    from kspfly.settings import merge, nested, parse_yaml, read_yaml
+    from kspfly.settings import merge, nested
+    from kspfly.yaml_files import parse_yaml, read_yaml
 
     layers = []
     if config is not None:
-        from_file = merge(*(nested(key, value) for key, value in read_yaml(config).items()))
-        layers.append(with_files_read(from_file, config.parent))
+        written = [nested(key, value) for key, value in read_yaml(config).items()]
+        for key in _leaves(*written):
+            if key in _origins:
+                raise InputError(f"'{key}' is given twice; keep one.")
+            _origins[key] = config
+        layers.append(with_files_read(merge(*written), config.parent))
     for assignment in assignments or []:
-        key, equals, text = assignment.partition("=")
-        if not (key.strip() and equals):
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not (key and equals):
             raise InputError(f"--set takes KEY=VALUE, not '{assignment}'.")
-        layers.append(with_files_read(nested(key.strip(), parse_yaml(text, f"--set {key}"))))
+        _origins.pop(key, None)
+        layers.append(with_files_read(nested(key, parse_yaml(text, f"--set {key}"))))
     return merge(*layers)
+
+
+def _leaves(*mappings: dict[str, Any]) -> Iterator[str]:
+    for key, value in (item for mapping in mappings for item in mapping.items()):
+        if isinstance(value, dict) and value:
+            yield from (f"{key}.{inner}" for inner in _leaves(value))
+        else:
+            yield key
+
+
+def with_origin(message: str) -> str:
+    """`message`, after the name of the settings file that holds the key it is about."""
+    for named in re.findall(r"'([^']+)' (?:is|cannot)", message):
+        named = re.sub(r"\.[0-9]+\b.*", "", named)  # within a list
+        for key, path in _origins.items():
+            if f".{named}." in f".{key}." and str(path) not in message:
+                return f"{path}: {message}"
+    return message
+
+
+def task_settings(values: dict[str, Any], *used: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A user's settings as (the task's, the sections), with a note on sections not `used`."""
+    from kspfly_agents.training.settings import split
+
+    chosen, sections = split(values)
+    for name in sorted(sections.keys() - used):
+        print(f"note: this command does not use the settings under '{name}'.", file=sys.stderr)
+    return chosen, sections
 
 
 def given(**options: Any) -> dict[str, Any]:

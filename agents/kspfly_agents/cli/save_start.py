@@ -11,7 +11,7 @@ from kspfly_agents.cli.game import (
     reach_game,
     split_settings,
 )
-from kspfly_agents.cli.options import ConfigOption, SetOption, gather, given
+from kspfly_agents.cli.options import ConfigOption, CredentialsOption, SetOption, gather, given
 
 
 def _instead(unit: str) -> typer.models.OptionInfo:
@@ -22,6 +22,7 @@ def save_start(
     task: GameTaskArgument = "cruise",
     krpc: KrpcOption = None,
     address: BridgeOption = None,
+    credentials: CredentialsOption = None,
     as_is: Annotated[bool, typer.Option("--as-is", help="Save the flight as it is now.")] = False,
     altitude: Annotated[float | None, _instead("METRES")] = None,
     mach: Annotated[float | None, _instead("M")] = None,
@@ -41,7 +42,7 @@ def save_start(
     if mach is not None:
         usual.pop("airspeed", None)
     start = None if as_is else LevelStart.parse(usual | chosen, "The start")
-    with reach_game(krpc, address, bridge_settings) as game:
+    with reach_game(krpc, address, credentials, bridge_settings) as game:
         if start:
             print(
                 f"Flying to {start.altitude:.0f} m. From the runway it takes minutes.", flush=True

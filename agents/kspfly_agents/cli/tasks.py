@@ -6,18 +6,21 @@ from typing import Annotated, Any
 
 import typer
 
-from kspfly_agents.cli.options import AddressOption
+from kspfly_agents.cli.options import AddressOption, CredentialsOption
 
 
 def tasks(
     name: Annotated[str | None, typer.Argument(help="Specify this task in full.")] = None,
     address: AddressOption = None,
+    credentials: CredentialsOption = None,
 ) -> None:
     """List the tasks, or show one's specification and settings."""
     from kspfly import InputError, connect
     from kspfly.errors import suggest
 
-    offered = {task.name: task for task in connect(address).describe().tasks}
+    offered = {
+        task.name: task for task in connect(address, credentials=credentials).describe().tasks
+    }
     if name is None:
         for task in offered.values():
             print(f"{task.name:<14}", task.description.partition("\n")[0])

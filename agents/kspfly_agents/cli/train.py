@@ -11,6 +11,7 @@ import typer
 from kspfly_agents.cli.options import (
     AddressOption,
     ConfigOption,
+    CredentialsOption,
     SetOption,
     gather,
     given,
@@ -38,6 +39,7 @@ def train(
         typer.Option(metavar="H", help="Finish within this time, evaluation included."),
     ] = None,
     address: AddressOption = None,
+    credentials: CredentialsOption = None,
     config: ConfigOption = None,
     assignments: SetOption = None,
 ) -> None:
@@ -52,7 +54,7 @@ def train(
         raise InputError("--resume goes on in the run's own folder. Leave --out and --policy out.")
     if task is None and resume is None:
         raise InputError("Name a task, as in 'kspfly train cruise'.")
-    bridge = connect(address)
+    bridge = connect(address, credentials=credentials)
     offer = bridge.describe()
 
     from kspfly_agents.cli.display import TrainingBar, print_comparison, say
@@ -82,7 +84,8 @@ def train(
         with on_stop_signal(trainer.ask_to_stop), TrainingBar() as bar:
             finished = trainer.train(bar.show)
         if not finished:
-            through = f" --address {address}" if address else ""
+            reach = given(address=address, credentials=credentials)
+            through = "".join(f" --{option} {value}" for option, value in reach.items())
             say(f"Saved. To go on: kspfly train {run.task} --resume {folder.path}{through}")
             raise typer.Exit(INTERRUPTED)
         say("Evaluating on unseen seeds")

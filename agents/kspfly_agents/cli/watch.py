@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from kspfly_agents.cli.options import CredentialsOption
 from kspfly_agents.cli.serving import serve_until_stopped
 
 
@@ -12,6 +13,7 @@ def watch(
     address: Annotated[
         str | None, typer.Option(metavar="HOST:PORT", help="The bridge. Default 127.0.0.1:50051.")
     ] = None,
+    credentials: CredentialsOption = None,
     listen: Annotated[
         str, typer.Option(metavar="HOST:PORT", help="Where to serve the page; port 0 picks one.")
     ] = "127.0.0.1:0",
@@ -21,18 +23,18 @@ def watch(
 ) -> None:
     """Serve a page that shows a bridge's flights live. It cannot control anything."""
     from kspfly.addresses import DEFAULT_BRIDGE
-    from kspfly.errors import KspflyError
+    from kspfly.errors import UnavailableError
     from kspfly.rpc.client import Deadlines, RemoteBridge
     from kspfly.rpc.telemetry_client import Observer
     from kspfly.telemetry.live import LivePage
 
     # A watched bridge speaks every second, so a few of silence mean that it is gone.
-    bridge = RemoteBridge(address or DEFAULT_BRIDGE, Deadlines(connect=5.0))
+    bridge = RemoteBridge(address or DEFAULT_BRIDGE, Deadlines(connect=5.0), credentials)
     observer = Observer(bridge)
     with LivePage(observer, f"the bridge at {bridge.address}", listen) as page:
         try:
-            observer.sessions()
-        except KspflyError:
+            bridge.describe()
+        except UnavailableError:
             print(f"No bridge answers at {bridge.address} yet. The page will wait for one.")
         print(f"Open {page.url} to watch. Ctrl-C stops.")
         if browser and sys.stdout.isatty():

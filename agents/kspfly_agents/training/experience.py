@@ -46,6 +46,10 @@ class Experience:
         if after.valid.any():
             self._rewards.append(after.reward[after.valid].mean())
 
+    @property
+    def resets_next(self) -> bool:
+        return self._step is None or not self._running.any()
+
     def interrupt(self) -> None:
         """The session has flown something else, so start afresh."""
         self._step = None

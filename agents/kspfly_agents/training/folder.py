@@ -11,7 +11,7 @@ import filelock
 import yaml
 
 from kspfly.errors import InputError, StateError
-from kspfly.settings import read_yaml
+from kspfly.yaml_files import read_yaml
 from kspfly_agents.policies.loading import POLICY_FILE
 from kspfly_agents.storage import check_format, write_whole
 from kspfly_agents.training.settings import RunSettings

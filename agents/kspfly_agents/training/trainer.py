@@ -99,9 +99,10 @@ class Trainer:
             )
         else:
             self._session.close()
-            result = compare(
-                self._bridge, run.task, run.chosen, policy, run.evaluation, self.folder.log_folder
-            )
+            about = run.task, run.chosen, policy, run.evaluation, self.folder.log_folder
+            result = self._patiently(lambda: compare(self._bridge, *about))
+            if result is None:
+                raise UnavailableError("The bridge did not come back in time for the evaluation.")
         self.folder.write_evaluation(result.as_json())
         if result.logs:
             write_report(result.logs, self.folder.report_file)
@@ -158,8 +159,9 @@ class Trainer:
                 self._note("agent", self._learner.figures)
             if _passed(before, progress.share, training.validations):
                 self._patiently(self._validate)
-            if time.monotonic() - self._saved_at > training.save_seconds:
-                self._save()
+            # In the game a reset can take minutes, so little must be left unsaved before one.
+            slow = self._lone_world and (self._experience is None or self._experience.resets_next)
+            self._save_if_older(training.save_seconds / (4 if slow else 1))
             on_progress(progress)
 
     def _gather(self) -> None:
@@ -186,6 +188,7 @@ class Trainer:
             session = self._open(settings, episodes, "validation")
         elif self._experience:
             self._experience.interrupt()
+            self._save_if_older(training.save_seconds / 4)
         try:
             figures = evaluate(session, policy, episodes, VALIDATION_SEED, seconds, self._must_stop)
         finally:
@@ -271,6 +274,10 @@ class Trainer:
         for key, value in row.items():
             self._board.add_scalar(key, value, self.progress.steps)
         self.progress.history.append({"steps": self.progress.steps, **row})
+
+    def _save_if_older(self, seconds: float) -> None:
+        if time.monotonic() - self._saved_at > seconds:
+            self._save()
 
     def _save(self) -> None:
         if not all(weights.isfinite().all() for weights in self._learner.actor.parameters()):

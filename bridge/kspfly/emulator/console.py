@@ -9,7 +9,7 @@ from typing import Any
 from kspfly.emulator.emulator import Emulator
 from kspfly.emulator.faults import Faults
 from kspfly.errors import InputError, KspflyError, suggest
-from kspfly.settings import parse_yaml
+from kspfly.yaml_files import parse_yaml
 
 
 def obey(emulator: Emulator, line: str) -> str:

@@ -109,7 +109,7 @@ class _Watching(Renderer):
 
     def restarted(self, step: Step, mask: Mask | None = None) -> Step:
         chosen = np.ones(self._info.worlds, bool) if mask is None else mask
-        self._recorder.restart(step, step.details, chosen, None, {})
+        self._recorder.sampler.restart(step, step.details, chosen, None, {})
         return step
 
     def stepped(self, step: Step) -> Step:
@@ -117,7 +117,7 @@ class _Watching(Renderer):
             print(f"Watch the flight at {self.page.url}", file=sys.stderr)
             self.page.open_in_browser()
             self._due = time.monotonic()
-        self._recorder.advance(step, step.details, lambda: step.details["scores"])
+        self._recorder.sampler.advance(step, step.details, lambda: step.details["scores"])
         self._due = max(self._due + float(step.dt.max()), time.monotonic())
         time.sleep(max(self._due - time.monotonic(), 0.0))
         return step

@@ -5,6 +5,7 @@ import secrets
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from numpy.typing import ArrayLike
 from kspfly.addresses import Address
 from kspfly.errors import InputError, KspflyError, StateError, UnavailableError
 from kspfly.rpc import codec
+from kspfly.rpc.diagnosis import diagnose
+from kspfly.rpc.pairing import CERTIFICATE_NAME, Pairing
 from kspfly.rpc.stream import ControlStream, StreamBroken
 from kspfly.rpc.telemetry_client import Observer
 from kspfly.session.interface import (
@@ -38,6 +41,8 @@ _OPTIONS = [
     # Channels would otherwise share a connection, and its growing wait after a failure.
     ("grpc.use_local_subchannel_pool", 1),
     ("grpc.max_reconnect_backoff_ms", 1000),
+    ("grpc.dns_min_time_between_resolutions_ms", 1000),
+    ("grpc.service_config_disable_resolution", 1),  # or every name costs a TXT look-up
 ]
 
 
@@ -51,14 +56,37 @@ class Deadlines:
 
 
 class RemoteBridge(Bridge):
-    def __init__(self, address: str, deadlines: Deadlines | None = None) -> None:
+    def __init__(
+        self,
+        address: str,
+        deadlines: Deadlines | None = None,
+        credentials: Path | str | None = None,
+    ) -> None:
+        """`credentials` is the path of a pairing file. The environment may name one instead."""
         self.address = Address.parse(address)
         self.deadlines = deadlines or Deadlines()
-        self.channel = grpc.insecure_channel(f"dns:///{self.address}", _OPTIONS)
+        self._pairing = pairing = Pairing.find(credentials)
+        target = f"dns:///{self.address}"
+        if pairing is None:
+            self.channel = grpc.insecure_channel(target, _OPTIONS)
+        else:
+            trust = grpc.composite_channel_credentials(
+                grpc.ssl_channel_credentials(pairing.certificate.encode()),
+                grpc.access_token_call_credentials(pairing.token),
+            )
+            named = [*_OPTIONS, ("grpc.ssl_target_name_override", CERTIFICATE_NAME)]
+            self.channel = grpc.secure_channel(target, trust, named)
         self.stub = bridge_pb2_grpc.BridgeStub(self.channel)
 
     def describe(self) -> BridgeInfo:
-        return codec.unpack_bridge(self.call(self.stub.ListTasks, pb.ListTasksRequest()))
+        answer = self.call(self.stub.ListTasks, pb.ListTasksRequest())
+        if answer.protocol != codec.PROTOCOL:
+            raise InputError(
+                f"The bridge at {self.address} runs kspfly {answer.version:.20}, with protocol "
+                f"{answer.protocol}, but this is kspfly {version('kspfly')}, with protocol "
+                f"{codec.PROTOCOL}. Install the same version on both machines."
+            )
+        return codec.unpack_bridge(answer)
 
     def open(self, request: SessionRequest) -> "RemoteSession":
         if not 0 <= request.worlds < 2**32:
@@ -79,6 +107,7 @@ class RemoteBridge(Bridge):
 
     def join(self, session_id: str, seats: Sequence[str] = ()) -> "RemoteSession":
         """Take some seats of an open session, or all."""
+        self.describe()
         info = self.call(self.stub.GetSession, pb.GetSessionRequest(session_id=session_id))
         return RemoteSession(self, codec.unpack_session(info), seats)
 
@@ -91,14 +120,16 @@ class RemoteBridge(Bridge):
             raise self.explain(error, timeout) from None
 
     def explain(self, error: grpc.RpcError, timeout: float) -> KspflyError:
-        if error.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
-            return self.silent_for(timeout)
-        if codec.FROM_BRIDGE in (error.trailing_metadata() or ()):
-            return codec.error_from(error.code().value[0], error.details() or "")
-        return UnavailableError(
-            f"No kspfly bridge answers at {self.address}. Start one with 'kspfly serve', or leave "
-            "the address out to run the simulator in this process."
+        code = error.code()
+        if codec.FROM_BRIDGE in [tuple(pair) for pair in error.trailing_metadata() or ()]:
+            return codec.error_from(code.value[0], error.details() or "")
+        otherwise = UnavailableError(
+            f"What answers at {self.address} is not a kspfly bridge, or has just stopped. Check "
+            "the port, and that 'kspfly serve' is running."
         )
+        if code is grpc.StatusCode.DEADLINE_EXCEEDED:
+            otherwise = self.silent_for(timeout)
+        return diagnose(self.address, self._pairing, otherwise)
 
     def silent_for(self, timeout: float) -> UnavailableError:
         return UnavailableError(

@@ -15,7 +15,10 @@ from kspfly.session.interface import BridgeInfo, SessionInfo, Step, TaskInfo
 from kspfly.tasks.spec import Box, Discrete, Guest, Score, Space, TaskSpec
 from kspfly.v1 import bridge_pb2 as pb
 
+PROTOCOL = 1  # raised only for a change that old clients would misread
 MAX_MESSAGE_BYTES = 256 * 2**20
+MAX_REQUEST_BYTES = 16 * 2**20
+_MAX_JSON_BYTES = 2**20
 # Trailing metadata that tells the bridge's own refusals from the transport's failures.
 FROM_BRIDGE = ("kspfly-error", "1")
 
@@ -46,6 +49,11 @@ _STATUSES: dict[type[KspflyError], grpc.StatusCode] = {
     StateError: grpc.StatusCode.FAILED_PRECONDITION,
     UnavailableError: grpc.StatusCode.UNAVAILABLE,
 }
+_REFUSALS = [
+    (InputError, grpc.StatusCode.UNAUTHENTICATED),
+    (InputError, grpc.StatusCode.PERMISSION_DENIED),
+    (UnavailableError, grpc.StatusCode.RESOURCE_EXHAUSTED),
+]
 
 
 def status_of(error: KspflyError) -> grpc.StatusCode:
@@ -54,7 +62,8 @@ def status_of(error: KspflyError) -> grpc.StatusCode:
 
 
 def error_from(code: int, message: str) -> KspflyError:
-    found = (kind for kind, status in _STATUSES.items() if status.value[0] == code)
+    statuses = [*_STATUSES.items(), *_REFUSALS]
+    found = (kind for kind, status in statuses if status.value[0] == code)
     return next(found, KspflyError)(message)
 
 
@@ -82,6 +91,8 @@ def unpack(message: pb.Array) -> Array:
 
 
 def from_json(text: str, what: str) -> dict[str, Any]:
+    if len(text) > _MAX_JSON_BYTES:
+        raise InputError(f"{what} are over 1 MB. Check that they are what you meant to send.")
     try:
         values = json.loads(text or "{}")
     except (ValueError, RecursionError):
@@ -191,7 +202,11 @@ def pack_bridge(info: BridgeInfo) -> pb.ListTasksResponse:
         for task in info.tasks
     ]
     return pb.ListTasksResponse(
-        version=info.version, backend=info.backend, max_worlds=info.max_worlds, tasks=tasks
+        protocol=PROTOCOL,
+        version=info.version,
+        backend=info.backend,
+        max_worlds=info.max_worlds,
+        tasks=tasks,
     )
 
 

@@ -2,31 +2,38 @@
 
 import threading
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol, Self
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from kspfly.addresses import Address, listen_on_loopback
-from kspfly.rpc.codec import MAX_MESSAGE_BYTES
+from kspfly.addresses import Address, listen_on, listen_on_loopback
+from kspfly.rpc.codec import MAX_REQUEST_BYTES
+from kspfly.rpc.gate import CountingPool, Gate
+from kspfly.rpc.pairing import Keys
 from kspfly.rpc.service import BridgeService
 from kspfly.rpc.sessions import Limits, SessionTable
 from kspfly.session.local import LocalBridge
 from kspfly.v1 import bridge_pb2, bridge_pb2_grpc
 
 _BRIDGE = bridge_pb2.DESCRIPTOR.services_by_name["Bridge"].full_name
-_SPARE_THREADS = 32  # for unary calls and health checks, when every stream is taken
+_SPARE_THREADS = 64  # for unary calls and observers, when every Control stream is taken
 
-_OPTIONS = [
-    ("grpc.so_reuseport", 0),  # or two bridges would silently share a port
-    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
-    # Pings find clients that vanished without closing their connection.
-    ("grpc.keepalive_time_ms", 20_000),
-    ("grpc.keepalive_timeout_ms", 20_000),
-    ("grpc.http2.max_pings_without_data", 0),
-]
+
+def _options(limits: Limits) -> list[tuple[str, int]]:
+    ping = int(1000 * limits.ping_seconds)
+    return [
+        ("grpc.so_reuseport", 0),  # or two bridges would silently share a port
+        ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
+        # Pings find clients that vanished or froze without closing their connection.
+        ("grpc.keepalive_time_ms", ping),
+        ("grpc.keepalive_timeout_ms", ping),
+        ("grpc.http2.ping_timeout_ms", ping),
+        ("grpc.keepalive_permit_without_calls", 1),
+        ("grpc.http2.max_pings_without_data", 0),
+        ("grpc.server_handshake_timeout_ms", int(1000 * limits.attach_seconds)),
+    ]
 
 
 class Service(Protocol):
@@ -38,7 +45,7 @@ class Service(Protocol):
 
 
 class BridgeServer:
-    """Serves from the moment it is made until `stop`."""
+    """Serves from the moment it is made until `stop`. With `keys`, it needs TLS and a token."""
 
     def __init__(
         self,
@@ -46,18 +53,17 @@ class BridgeServer:
         listen: str,
         limits: Limits | None = None,
         services: Sequence[Service] = (),
+        keys: Keys | None = None,
     ) -> None:
         limits = limits or Limits()
         address = Address.parse(listen)
-        listen_on_loopback(address).close()  # gRPC would not say why it cannot bind
+        # gRPC would not say why it cannot bind.
+        (listen_on if keys else listen_on_loopback)(address).close()
 
         max_streams = 2 * limits.max_sessions
-        threads = max_streams + _SPARE_THREADS
-        self._server = grpc.server(
-            ThreadPoolExecutor(threads, "kspfly-rpc"),
-            options=_OPTIONS,
-            maximum_concurrent_rpcs=threads,
-        )
+        self._pool = CountingPool(max_streams + _SPARE_THREADS)
+        self._gate = Gate(keys, self._pool)
+        self._server = grpc.server(self._pool, interceptors=[self._gate], options=_options(limits))
         self._sessions = SessionTable(bridge, limits)
         bridge_pb2_grpc.add_BridgeServicer_to_server(
             BridgeService(bridge, self._sessions, limits, max_streams), self._server
@@ -72,7 +78,12 @@ class BridgeServer:
         reflection.enable_server_reflection(
             [*names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
         )
-        self.address = str(address._replace(port=self._server.add_insecure_port(str(address))))
+        if keys:
+            pair = keys.private_key.encode(), keys.certificate.encode()
+            port = self._server.add_secure_port(str(address), grpc.ssl_server_credentials([pair]))
+        else:
+            port = self._server.add_insecure_port(str(address))
+        self.address = str(address._replace(port=port))
         self._server.start()
 
         self._stopping = threading.Event()
@@ -87,6 +98,8 @@ class BridgeServer:
         self._server.stop(grace=None).wait(5)
         self._sessions.close_all()
         self._reaper.join(30)
+        self._gate.close()
+        self._pool.shutdown(wait=False)
 
     def __enter__(self) -> Self:
         return self

@@ -18,10 +18,14 @@ from kspfly.v1 import bridge_pb2_grpc
 
 log = logging.getLogger(__name__)
 
+_MAX_LABEL_BYTES = 8192
+
 
 def _explained(error: Exception) -> KspflyError:
     if isinstance(error, KspflyError):
         return error
+    if isinstance(error, MemoryError):
+        return StateError("The bridge has run out of memory. Use fewer worlds, or close sessions.")
     log.error("a request failed", exc_info=error)
     return KspflyError(
         f"The bridge failed with {type(error).__name__}. Its output has the details."
@@ -58,6 +62,8 @@ class BridgeService(bridge_pb2_grpc.BridgeServicer):
         self, request: pb.OpenSessionRequest, context: grpc.ServicerContext
     ) -> pb.SessionInfo:
         with errors_as_status(context):
+            if request.ByteSize() - len(request.settings_json.encode()) > _MAX_LABEL_BYTES:
+                raise InputError("The task's name, the owner and the labels are over 8 kB in all.")
             wanted = SessionRequest(
                 task=request.task,
                 settings=codec.from_json(request.settings_json, "The settings"),
@@ -90,6 +96,7 @@ class BridgeService(bridge_pb2_grpc.BridgeServicer):
     ) -> Iterator[pb.ControlResponse]:
         # Each stream holds a thread. Refusing the surplus keeps some for the other calls.
         if not self._streams.acquire(blocking=False):
+            context.set_trailing_metadata((codec.FROM_BRIDGE,))
             context.abort(
                 grpc.StatusCode.RESOURCE_EXHAUSTED, "The bridge has too many clients. Close some."
             )

@@ -24,6 +24,10 @@ _CLOSING_SECONDS = 60.0
 
 class Limits(Settings):
     max_sessions: int = Field(128, ge=1, le=4096)
+    max_megabytes: int = Field(4096, ge=16)
+    """The memory that all sessions together may need, by their tasks' estimates."""
+    ping_seconds: float = Field(15.0, ge=0.1, le=3600)
+    """A client is pinged this often, and dropped if it takes as long again to answer."""
     linger_seconds: float = Field(60.0, gt=0, le=1e6)
     """How long a session with no client is kept, for one to come back."""
     yield_seconds: float = Field(3.0, gt=0, le=60)
@@ -39,8 +43,38 @@ class _Entry:
     shared: SharedSession
     owner: str
     shared_name: str
+    megabytes: float
     tenancy: Tenancy
     closed: threading.Event
+
+
+class _Room:
+    """Counts sessions and their memory from before they open until they have closed."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._taken: list[float] = []  # MB
+        self._counting = threading.Lock()
+
+    def take(self, megabytes: float) -> None:
+        limits = self._limits
+        with self._counting:
+            if len(self._taken) >= limits.max_sessions:
+                raise StateError(
+                    f"The bridge has {limits.max_sessions} sessions open, which is its limit. "
+                    "Close some, or restart it with --set limits.max_sessions=N."
+                )
+            if megabytes > (free := limits.max_megabytes - sum(self._taken)):
+                raise StateError(
+                    f"This session may need {megabytes:,.0f} MB, but the bridge has {free:,.0f} MB "
+                    "left. Use fewer worlds, close other sessions, or restart it with "
+                    "--set limits.max_megabytes=N."
+                )
+            self._taken.append(megabytes)
+
+    def give_back(self, megabytes: float) -> None:
+        with self._counting:
+            self._taken.remove(megabytes)
 
 
 class SessionTable:
@@ -48,7 +82,7 @@ class SessionTable:
         self._bridge = bridge
         self._limits = limits
         self._open: dict[str, _Entry] = {}
-        self._places = threading.Semaphore(limits.max_sessions)
+        self._room = _Room(limits)
         self._naming = threading.Lock()
         self._tenant: _Entry | None = None  # the last session to get the game
 
@@ -77,24 +111,21 @@ class SessionTable:
                 )
 
     def _open_new(self, request: SessionRequest) -> SharedSession:
-        if not self._places.acquire(blocking=False):
-            raise StateError(
-                f"The bridge has {self._limits.max_sessions} sessions open, which is its limit. "
-                "Close some, or restart it with --set limits.max_sessions=N."
-            )
+        megabytes = self._bridge.megabytes_for(request)
+        self._room.take(megabytes)
         tenancy = Tenancy()
         try:
             with tenancy.offered():
                 session = self.making_way(lambda: self._bridge.open(request), request.owner)
         except BaseException:
-            self._places.release()
+            self._room.give_back(megabytes)
             raise
         info, patience = session.info, self._limits.seat_seconds
         if info.settings.get("realtime") or info.settings.get("player"):
             patience = min(patience, info.spec.step_seconds)  # the aircraft do not wait
         shared = SharedSession(session, patience)
         self._open[info.id] = entry = _Entry(
-            shared, request.owner, request.shared_name, tenancy, threading.Event()
+            shared, request.owner, request.shared_name, megabytes, tenancy, threading.Event()
         )
         if tenancy.exclusive:
             self._tenant = entry
@@ -130,7 +161,7 @@ class SessionTable:
                 entry.shared.close()
             except Exception:
                 log.exception("session %s did not close cleanly", session_id)
-            self._places.release()
+            self._room.give_back(entry.megabytes)
             entry.closed.set()
             log.info("session %s closed", session_id)
 

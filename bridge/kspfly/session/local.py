@@ -33,6 +33,8 @@ from kspfly.tasks.spec import checked_actions
 from kspfly.telemetry.logbook import Logbook
 from kspfly.telemetry.recorder import Recorder
 
+_SESSION_MEGABYTES = 4.0  # tables, and the recorder's buffers
+
 
 class LocalSession(Session):
     def __init__(
@@ -200,8 +202,19 @@ class LocalBridge(Bridge):
         return BridgeInfo(version("kspfly"), self._backends.name, self._backends.max_worlds, tasks)
 
     def settings_of(self, request: SessionRequest) -> Settings:
+        """The request's settings, once it has been checked."""
         settings_type = self._tasks.find(request.task).settings_type
+        backend, most = self._backends.name, self._backends.max_worlds
+        if not 1 <= request.worlds <= most:
+            raise InputError(
+                f"Cannot open {request.worlds} worlds: the {backend} backend has from 1 to {most}."
+            )
         return settings_type.parse(plain_data(request.settings), f"Settings of '{request.task}'")
+
+    def megabytes_for(self, request: SessionRequest) -> float:
+        """A generous estimate of the memory that the session would need."""
+        each = self._tasks.find(request.task).bytes_per_world(self.settings_of(request))
+        return _SESSION_MEGABYTES + request.worlds * each / 2**20
 
     def open(self, request: SessionRequest) -> LocalSession:
         if request.seats:
@@ -209,17 +222,12 @@ class LocalBridge(Bridge):
                 "Seats are shared on a bridge. Run 'kspfly serve' and give its address."
             )
         task_type, settings = self._tasks.find(request.task), self.settings_of(request)
-        backend, most = self._backends.name, self._backends.max_worlds
-        if not 1 <= request.worlds <= most:
-            raise InputError(
-                f"Cannot open {request.worlds} worlds: the {backend} backend has from 1 to {most}."
-            )
         task = task_type(settings, request.worlds, self._backends)
         info = SessionInfo(
             id=secrets.token_hex(8),
             task=request.task,
             settings=settings.model_dump(mode="json"),
-            backend=backend,
+            backend=self._backends.name,
             worlds=request.worlds,
             spec=replace(task.spec, pilots=task.pilots),
         )

@@ -10,8 +10,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from kspfly.errors import InputError, suggest
-from kspfly.settings import Settings, read_yaml
+from kspfly.settings import Settings
 from kspfly.sim.stock import JETS
+from kspfly.yaml_files import read_yaml
 
 BUILT_IN = {path.stem: path for path in (Path(__file__).parent / "aircraft").glob("*.yaml")}
 DEFAULT_AIRCRAFT = "aeris3a"
@@ -149,7 +150,9 @@ def resolve_aircraft(aircraft: str | Mapping[str, Any] | None) -> AircraftDefini
     """A built-in aircraft, or a definition given as data. This never opens a caller's path."""
     if isinstance(aircraft, Mapping):
         return AircraftDefinition.parse(aircraft, "The aircraft")
-    name = aircraft or DEFAULT_AIRCRAFT
+    name = DEFAULT_AIRCRAFT if aircraft is None else aircraft
     if name not in BUILT_IN:
-        raise InputError(f"There is no built-in aircraft '{name}'. {suggest(name, BUILT_IN)}")
+        raise InputError(
+            f"There is no built-in aircraft '{name:.60}'. {suggest(name[:60], BUILT_IN)}"
+        )
     return read_aircraft(BUILT_IN[name])

@@ -78,6 +78,11 @@ class AirborneTask(Task):
         self._reserve = np.zeros((worlds, len(aircraft)))  # kg
         self.backend = backends.open(worlds, aircraft, settings)
 
+    @classmethod
+    def bytes_per_world(cls, settings: Any) -> int:
+        surfaces = settings.aircraft.get("surfaces") if isinstance(settings.aircraft, dict) else ()
+        return 12_000 + 500 * len(surfaces if isinstance(surfaces, list) else ())
+
     @abstractmethod
     def choose_starts(self, mask: Mask) -> Array:
         """(chosen, aircraft) START records."""

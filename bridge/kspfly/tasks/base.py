@@ -38,6 +38,11 @@ class Task(ABC):
         self.worlds = worlds
         self.random = WorldRandom(worlds)  # the only source of chance; the session seeds it
 
+    @classmethod
+    def bytes_per_world(cls, settings: Any) -> int:
+        """Memory at the peak, generously. A bridge budgets by it."""
+        return 4000
+
     @abstractmethod
     def reset(self, mask: Mask, options: Mapping[str, Any]) -> None:
         """Restart the chosen worlds, or raise InputError and leave them as they were."""

@@ -80,6 +80,10 @@ class Formation(AirborneTask):
             guests={"lead": self._seat.guest} if self._seat else {},
         )
 
+    @classmethod
+    def bytes_per_world(cls, settings: FormationSettings) -> int:
+        return (settings.wingmen + 1) * super().bytes_per_world(settings)
+
     def reset(self, mask: Mask, options: Mapping[str, Any]) -> None:
         self._next_slots = slots.draw_slots(self.random, mask, self._settings)
         self._offsets = slots.draw_offsets(self.random, mask, self._next_slots, self._settings)

@@ -1,0 +1,76 @@
+"""From the runway to ten minutes of the pretrained cruise policy, on each emulated kRPC version.
+
+Every part is a command in a process of its own, as a player would run them.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from kspfly.emulator import VERSIONS
+
+KSPFLY = [sys.executable, "-m", "kspfly_agents"]
+ANY_PORT = ["--listen", "127.0.0.1:0"]
+PATIENCE = 1800  # s
+LEAST_IN_BAND = 0.99
+
+
+@contextmanager
+def serving(folder: str, *arguments: str) -> Iterator[str]:
+    """The address of a server, which runs meanwhile."""
+    command = [*KSPFLY, *arguments, *ANY_PORT]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout
+            yield next(line for line in server.stdout if "listening on" in line).split()[-1]
+        finally:
+            server.terminate()
+
+
+def run(folder: str, *arguments: str) -> str:
+    done = subprocess.run(
+        [*KSPFLY, *arguments], cwd=folder, stdout=subprocess.PIPE, text=True, timeout=PATIENCE
+    )
+    if done.returncode:
+        sys.exit(f"kspfly {arguments[0]} failed.")
+    return done.stdout
+
+
+def fly(version: str, seconds: float, seed: int) -> dict[str, Any]:
+    game = ["emulate", "--krpc-version", version, "--speed", "1000", "--set", "start=runway"]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        serving(folder, *game) as krpc,
+        serving(folder, "serve", "--backend", "ksp", "--krpc", krpc) as bridge,
+    ):
+        run(folder, "save-start", "--address", bridge)
+        flight = ["--seed", str(seed), "--set", f"episode_seconds={seconds}"]
+        return json.loads(run(folder, "eval", "cruise", "--address", bridge, "--json", *flight))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=600.0)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    held = True
+    for version in VERSIONS:
+        began = time.monotonic()
+        figures = fly(version, options.seconds, options.seed)
+        print(
+            f"kRPC {version}, in {time.monotonic() - began:.0f} s: {json.dumps(figures)}",
+            flush=True,
+        )
+        held &= figures["in_band"] >= LEAST_IN_BAND and figures["seconds"] > options.seconds - 1
+    if not held:
+        sys.exit(f"The policy was in its band for less than {LEAST_IN_BAND:.0%} of a flight.")
+
+
+if __name__ == "__main__":
+    main()

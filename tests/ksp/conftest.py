@@ -1,0 +1,79 @@
+import time
+from contextlib import ExitStack, closing
+
+import numpy as np
+import pytest
+
+from kspfly.emulator import VERSIONS, Emulator
+from kspfly.flight.backend import BackendSettings, make_starts
+from kspfly.ksp.provider import KspProvider
+from kspfly.ksp.settings import KspSettings
+from kspfly.rpc.game import DirectGame, GameService
+from kspfly.rpc.server import BridgeServer
+from kspfly.rpc.sessions import Limits
+from kspfly.session.local import LocalBridge
+from support import PATIENCE
+
+WORLD, SEEDS = np.ones(1, bool), np.zeros(1, np.uint64)
+
+
+class Rig:
+    """An emulated game, and our side of it."""
+
+    def __init__(self, cleanup, version, ksp, emulated):
+        self._cleanup = cleanup
+        # Holds outlast any stall of a loaded machine, unless a test is about them.
+        defaults = {"speed": 1000, "unattended_speed": 1, "hold_timeout": 120, "load_seconds": 1}
+        self.game = cleanup.enter_context(Emulator(krpc_version=version, **defaults | emulated))
+        self.faults, self.state = self.game.faults, self.game.state
+        settings = KspSettings(**{"hold_seconds": 60, "answer_seconds": 20} | ksp)
+        provider = KspProvider(self.game.address, settings, greet=False)
+        self.provider = cleanup.enter_context(closing(provider))
+        self.tools = DirectGame(self.provider)
+
+    def open(self, aircraft=("aircraft",), **settings):
+        self.backend = self.provider.open(1, aircraft, BackendSettings(**settings))
+        self._cleanup.callback(self.backend.close)
+        self._count = len(aircraft)
+        return self
+
+    def engage(self):
+        self.now = self.backend.reset(WORLD, None, SEEDS)
+        return self.now
+
+    def reset(self, **wishes):
+        starts = make_starts((1, self._count), **{"altitude": 6000.0, "mach": 0.85} | wishes)
+        self.now = self.backend.reset(WORLD, starts, SEEDS)
+        return self.now
+
+    def step(self, controls=None, ticks=5):
+        """By default with the controls as they stand."""
+        shape = (1, self._count, 4)
+        controls = self.now.controls if controls is None else np.broadcast_to(controls, shape)
+        flown = self.backend.advance(controls, ticks)
+        self.now = flown.telemetry
+        return flown
+
+    def serve(self, **limits):
+        services = [GameService(self.provider)]
+        server = BridgeServer(LocalBridge(self.provider), "127.0.0.1:0", Limits(**limits), services)
+        return self._cleanup.enter_context(server)
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not condition(state := self.state()):
+            assert time.monotonic() < deadline, state
+            time.sleep(0.005)
+        return state
+
+
+@pytest.fixture(params=VERSIONS)
+def version(request):
+    return request.param
+
+
+@pytest.fixture
+def rig():
+    """Call it with a version, the emulator's settings, and ours as `ksp`."""
+    with ExitStack() as cleanup:
+        yield lambda version, ksp=None, **emulated: Rig(cleanup, version, ksp or {}, emulated)

@@ -1,0 +1,81 @@
+"""What we call, against the generated stubs of each released client."""
+
+import re
+
+import pytest
+
+from krpc_clients import client_path, signatures
+from kspfly.ksp import procedures as krpc
+from support import ROOT
+
+ABSENT = {
+    "0.5.4": {
+        *(krpc.scene, krpc.loads_finished, krpc.next_tick, krpc.release_tick),
+        *(krpc.set_flight, krpc.refuel, krpc.packed, krpc.set_physics_range),
+    },
+    "0.6.0": {krpc.loads_finished, krpc.next_tick, krpc.release_tick, krpc.set_flight, krpc.refuel},
+    "0.7.0": {krpc.scene_before_0_6},
+}
+TORQUES = "tuple(tuple(double,double,double),tuple(double,double,double))"
+
+
+def spelt(kind):
+    if isinstance(kind, tuple | list):
+        return f"{type(kind).__name__}({','.join(map(spelt, kind))})"
+    if kind is None or kind.islower():
+        return kind
+    return f"{'KRPC' if kind == 'GameScene' else 'SpaceCenter'}.{kind}"
+
+
+def stub_text(version, service):
+    return (client_path(version) / "krpc" / "services" / f"{service}.py").read_text("utf-8")
+
+
+def test_every_name_argument_and_type_is_as_the_stubs_declare(version):
+    declared = signatures(version)
+    for procedure in (*krpc.ESSENTIAL, *krpc.OPTIONAL):
+        signature = declared.get((procedure.service, procedure.name))
+        assert (signature is None) == (procedure in ABSENT[version]), procedure.full_name
+        if signature:
+            assert signature.types == list(map(spelt, procedure.parameters)), procedure.full_name
+            returns = TORQUES if signature.returns == "SpaceCenter.AxisRange" else signature.returns
+            assert returns == spelt(procedure.returns), procedure.full_name
+    assert ABSENT[version] <= set(krpc.OPTIONAL)
+
+
+def test_the_torque_struct_travels_as_the_pair_of_vectors_that_it_replaced():
+    from krpc.services.spacecenter import AxisRange
+
+    fields = [kind.__forward_arg__ for kind in AxisRange.__annotations__.values()]
+    assert fields == ["Tuple[float, float, float]"] * 2
+
+
+def test_arguments_of_one_type_are_in_the_order_that_we_assume(version):
+    declared = signatures(version)
+    assert declared["SpaceCenter", "WarpTo"].names == ["ut", "max_rails_rate", "max_physics_rate"]
+    if version == "0.7.0":
+        assert declared["Debug", "SetFlight"].names == [
+            *("body", "latitude", "longitude", "altitude", "speed"),
+            *("heading", "pitch", "roll", "angle_of_attack"),
+        ]
+
+
+@pytest.mark.parametrize(
+    ("service", "enumeration", "ours"),
+    [
+        ("spacecenter", "VesselSituation", {one.name.lower(): one for one in krpc.Situation}),
+        ("spacecenter", "ControlInputMode", {"additive": krpc.ADDITIVE, "override": krpc.OVERRIDE}),
+        ("krpc", "GameScene", {"flight": krpc.FLIGHT_SCENE}),
+    ],
+)
+def test_enumerations_have_the_values_that_we_assume(version, service, enumeration, ours):
+    body = stub_text(version, service).split(f"\nclass {enumeration}(")[1].split("\nclass ")[0]
+    declared = {name: int(value) for name, value in re.findall(r"(?m)^    (\w+) = \(?(\d+)", body)}
+    assert {name: declared[name] for name in ours} == ours
+
+
+def test_no_procedure_is_declared_outside_the_table():
+    sources = (ROOT / "bridge" / "kspfly" / "ksp").glob("*.py")
+    assert [path.name for path in sources if "Procedure(" in path.read_text("utf-8")] == [
+        "procedures.py"
+    ]
