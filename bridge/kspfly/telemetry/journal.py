@@ -8,7 +8,7 @@ import json
 import logging
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from io import FileIO
 from pathlib import Path
 from typing import Any
@@ -21,24 +21,29 @@ from kspfly.telemetry.metadata import Metadata, damaged
 
 log = logging.getLogger(__name__)
 
-FLUSH_SECONDS = 0.25
+FLUSH_SECONDS = 0.4  # a kill may lose at most a second, even on a busy machine
 MAX_BACKLOG_BYTES = 64 * 2**20  # kept for a disk that is full or slow; hours of a live flight
-_CHUNK_BYTES = 8 * 2**20  # read at a time
+_CHUNK_BYTES = 4 * 2**20  # read at a time
 _CLOSE_SECONDS = 30.0
 
 
 class JournalWriter:
-    """Writes in a thread of its own, so that no disk can hold a flight up."""
+    """Writes in a thread of its own, so that no disk can hold a flight up.
 
-    def __init__(self, path: Path, metadata: Metadata, dtype: np.dtype[Any]) -> None:
+    That thread calls `gather` before each write, for whoever has records still to append.
+    """
+
+    def __init__(
+        self, path: Path, metadata: Metadata, dtype: np.dtype[Any], gather: Callable[[], None]
+    ) -> None:
+        self._gather = gather
         self.path = path
         self.problem = ""  # why the disk takes nothing at present
-        self.dropped = 0  # records for which the backlog had no room
+        self.dropped = False  # whether the backlog has ever had no room
         self.written = 0  # bytes
         header = f"{metadata.model_dump_json()}\n{json.dumps(dtype.descr)}\n"
-        self._backlog = bytearray(JOURNAL_SIGNATURE + header.encode())
-        self.header_bytes = self._accepted = len(self._backlog)
-        self._queue: deque[bytes] = deque()
+        self._backlog = deque([JOURNAL_SIGNATURE + header.encode()])
+        self.header_bytes = self._accepted = len(self._backlog[0])
         self._file: FileIO | None = None
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name="kspfly-journal", daemon=True)
@@ -48,14 +53,14 @@ class JournalWriter:
     def created(self) -> bool:
         return self._file is not None
 
-    def append(self, record: bytes) -> None:
+    def append(self, records: bytes) -> None:
         if self._accepted - self.written < MAX_BACKLOG_BYTES:
-            self._accepted += len(record)
-            self._queue.append(record)
+            self._accepted += len(records)
+            self._backlog.append(records)
             return
         if not self.dropped:
             log.warning("warning: the disk is too far behind, so %s will have a gap.", self.path)
-        self.dropped += 1
+        self.dropped = True
 
     def close(self) -> bool:
         """Whether every record reached the disk."""
@@ -67,6 +72,7 @@ class JournalWriter:
         closing = False
         while not closing:
             closing = self._closing.wait(FLUSH_SECONDS)
+            self._gather()
             try:
                 self._flush()
             except OSError as error:
@@ -85,14 +91,20 @@ class JournalWriter:
             self._file.close()
 
     def _flush(self) -> None:
-        self._backlog += b"".join([self._queue.popleft() for _ in range(len(self._queue))])
         if self._file is None:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self._file = FileIO(self.path, "x")
-        while self._backlog:
-            count = self._file.write(self._backlog)
-            del self._backlog[:count]
-            self.written += count
+        # Each write lets go of the interpreter and must queue for it again, so few are made.
+        while pieces := [self._backlog.popleft() for _ in range(len(self._backlog))]:
+            data, count = b"".join(pieces), 0
+            try:
+                count = self._file.write(data)
+            finally:
+                self.written += count
+                if count < len(data):
+                    self._backlog.appendleft(data[count:])
+            if count == len(data):
+                return
 
 
 class Journal:
@@ -113,13 +125,14 @@ class Journal:
         self._count = (path.stat().st_size - self._start) // self.dtype.itemsize
 
     def chunks(self) -> Iterator[Array]:
-        """Its whole records, some thousands at a time."""
+        """Its whole records, some thousands at a time. Each chunk overwrites the last."""
         most = _CHUNK_BYTES // self.dtype.itemsize + 1
+        buffer = np.empty(min(most, self._count), self.dtype)
         with self._path.open("rb") as file:
             file.seek(self._start)
             for first in range(0, self._count, most):
-                size = min(most, self._count - first) * self.dtype.itemsize
-                yield np.frombuffer(file.read(size), self.dtype)
+                records = buffer[: self._count - first]
+                yield records[: file.readinto(records.view(np.uint8).data) // self.dtype.itemsize]
 
 
 def _record_type(fields: Any) -> np.dtype[Any]:

@@ -80,7 +80,7 @@ class FlightLog:
                 self.schema.with_metadata({PARQUET_KEY: text}),
                 # Measurements rarely repeat or shrink, and trying would triple the cost.
                 use_dictionary=["aircraft", "agent"],
-                write_statistics=["world", "episode", "wall_time"],
+                write_statistics=["episode", "wall_time"],
                 write_page_checksum=True,
             ) as writer,
         ):

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from kspfly.arrays import Array, Mask
-from kspfly.flight.telemetry import FIELDS
+from kspfly.flight.telemetry import COLUMN, FIELDS
 from kspfly.telemetry.metadata import Metadata
 from kspfly.telemetry.sampler import DETAIL, flown, step_numbers
 
@@ -25,8 +25,9 @@ def rows_of(records: Array, metadata: Metadata) -> pa.RecordBatch:
     table.add("elapsed", records["elapsed"])
     table.add("dt", records["dt"])
     if metadata.aircraft:
-        for name, values in zip(FIELDS, np.moveaxis(records["telemetry"], -1, 0), strict=True):
-            table.add(name, values > 0 if name == "crashed" else values)
+        table.add_each("", FIELDS, records["telemetry"])
+        del table.columns["crashed"]
+        table.add("crashed", records["telemetry"][..., COLUMN["crashed"]] > 0)
     else:
         table.add("time", records["elapsed"])
 
@@ -50,7 +51,29 @@ def rows_of(records: Array, metadata: Metadata) -> pa.RecordBatch:
         if shape and shape[0] not in (len(metadata.agents), len(metadata.names)):
             values = np.repeat(values[:, :, None], len(metadata.names), axis=2)
         table.add(DETAIL + name, values)
-    return pa.RecordBatch.from_pydict(table.columns)
+    return pa.RecordBatch.from_arrays(list(table.columns.values()), names=list(table.columns))
+
+
+def _column(
+    values: Array, missing: Mask | None = None, kind: pa.DataType | None = None
+) -> pa.Array:
+    """`values` is (rows,), or (rows, ...) for a list in each row.
+
+    `pa.array` would import pandas, which is slow, and impossible while Python is exiting.
+    """
+    present = None if missing is None else pa.py_buffer(_bits(~missing))
+    if values.ndim > 1:
+        items = _column(values.ravel())
+        offsets = np.arange(len(values) + 1, dtype=np.int32) * math.prod(values.shape[1:])
+        buffers = [present, pa.py_buffer(offsets)]
+        return pa.Array.from_buffers(pa.list_(items.type), len(values), buffers, children=[items])
+    data = pa.py_buffer(_bits(values) if values.dtype == bool else values)
+    kind = kind or pa.from_numpy_dtype(values.dtype)
+    return pa.Array.from_buffers(kind, len(values), [present, data])
+
+
+def _bits(mask: Mask) -> Array:
+    return np.packbits(mask, bitorder="little")
 
 
 class _Table:
@@ -68,30 +91,45 @@ class _Table:
 
         The column is null in the other rows, and outside `known`, (records, worlds).
         """
-        missing = None if known is None else self._spread(~known)
-        if values.ndim > 2 and values.shape[2] < self._width:
-            beyond = np.tile(np.arange(self._width) >= values.shape[2], self._count)
-            missing = beyond if missing is None else missing | beyond
-        values = self._spread(values)
-        if values.ndim == 1:
-            column = pa.array(values, kind, mask=missing)
-        else:
-            offsets = np.arange(len(values) + 1, dtype=np.int32) * math.prod(values.shape[1:])
-            nulls = None if missing is None else pa.array(missing)
-            column = pa.ListArray.from_arrays(offsets, values.ravel(), mask=nulls)
-        while name in self.columns:  # a task may repeat a name
-            name += "_"
-        self.columns[name] = column
+        self._put(name, self._spread(values).copy(), self._missing(values, known), kind)
 
     def add_each(
         self, prefix: str, names: Iterable[str], values: Array, known: Mask | None = None
     ) -> None:
-        for index, name in enumerate(names):
-            self.add(prefix + name, values[..., index], known)
+        """One column for each index of the last axis."""
+        if values.shape[-1]:
+            missing = self._missing(values[..., 0], known)
+            if values.ndim == 3:
+                values = values[:, :, None].repeat(self._width, axis=2)
+            for name, column in zip(names, self._spread(values).T.copy(), strict=True):
+                self._put(prefix + name, column, missing)
 
     def add_names(self, column: str, names: tuple[str, ...]) -> None:
-        padded = pa.array([*names, *[None] * (self._width - len(names))], pa.string())
-        self.columns[column] = padded.take(np.tile(np.arange(self._width), self._count))
+        texts = [name.encode() for name in names] + [b""] * (self._width - len(names))
+        ends = np.tile([len(text) for text in texts], self._count).cumsum()
+        present = np.tile(np.arange(self._width) < len(names), self._count)
+        buffers = [
+            _bits(present),
+            np.append(0, ends).astype(np.int32),
+            b"".join(texts) * self._count,
+        ]
+        self.columns[column] = pa.Array.from_buffers(
+            pa.string(), len(ends), [*map(pa.py_buffer, buffers)]
+        )
+
+    def _missing(self, values: Array, known: Mask | None) -> Mask | None:
+        missing = None if known is None else self._spread(~known)
+        if values.ndim > 2 and values.shape[2] < self._width:
+            beyond = np.tile(np.arange(self._width) >= values.shape[2], self._count)
+            return beyond if missing is None else missing | beyond
+        return missing
+
+    def _put(
+        self, name: str, values: Array, missing: Mask | None, kind: pa.DataType | None = None
+    ) -> None:
+        while name in self.columns:  # a task may repeat a name
+            name += "_"
+        self.columns[name] = _column(values, missing, kind)
 
     def _spread(self, values: Array) -> Array:
         """(rows, ...)."""

@@ -1,14 +1,15 @@
-"""Packs each step of the sampled worlds into one fixed-size record.
+"""Packs the steps of the sampled worlds into fixed-size records, for the log and for observers.
 
-This is all that recording and watching add to a step, so it only copies bytes. The journal and
-the observers take the records from here in threads of their own.
+A step only copies its bytes aside. The rest is several times cheaper for many steps at once, and
+is done by whichever thread first needs them.
 """
 
-import struct
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
-from typing import Any
+from operator import itemgetter
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -18,31 +19,52 @@ from kspfly.telemetry.metadata import Metadata
 
 DETAIL = "detail_"
 _RECENT_BYTES = 2 * 2**20  # how far an observer may fall behind: about five minutes of one flight
-_CLOCK = struct.Struct("=qqd?")
-_CLOCK_FIELDS = [("index", "i8"), ("steps", "i8"), ("wall_time", "f8"), ("is_reset", "?")]
+_ASIDE_BYTES = 2**18
 _EPISODE = np.dtype(
     [("number", "i8"), ("first_step", "i8"), ("seed", "u8"), ("seeded", "?"), ("restarted", "?")]
+)
+_BY_WORLD = (
+    *("reward", "reward_terms", "terminated", "truncated", "alive", "valid"),
+    *("observation", "dt"),  # the task chooses these types, and those of its details
 )
 _WIDEST = {"b": "?", "i": "i8", "u": "u8", "f": "f8"}
 
 
-class Sampler:
-    """Samples the first `worlds` worlds. `metadata` and `dtype` are complete after a restart."""
+# A step's arrays, the wall time, and the scores if an episode ended in it.
+_Entry = tuple[bytes, float, Floats | None]
 
-    def __init__(self, info: SessionInfo, labels: Mapping[str, str], worlds: int) -> None:
+
+class Sink(Protocol):
+    def take(self, records: Array) -> None: ...
+
+    def fail(self, error: Exception) -> None:
+        """The sampler has stopped for good."""
+
+
+class Sampler:
+    """Samples the first `worlds` worlds, and never raises. Only one thread may feed it."""
+
+    def __init__(
+        self, info: SessionInfo, labels: Mapping[str, str], worlds: int, sink: Sink
+    ) -> None:
         self.worlds = min(worlds, info.worlds)
-        self.metadata = Metadata.of(info, labels, self.worlds)
-        self.dtype = np.dtype([])
-        self.steps = 0
-        self._recent: deque[bytes] = deque()
-        self._records = 0
+        self.metadata = Metadata.of(info, labels, self.worlds)  # complete after the first restart
+        self.dtype = np.dtype([])  # likewise
+        self.steps = 0  # packed so far
+        self._sink: Sink | None = sink
+        self._sample = itemgetter(slice(self.worlds)) if self.worlds < info.worlds else None
+        self._aside: deque[_Entry] = deque()
+        self._most_aside = 0
+        self._packing = threading.RLock()
+        self._recent: deque[Array] = deque()
+        self._recent_bytes = self._records = 0
         self._episodes = np.zeros(self.worlds, _EPISODE)
         self._episodes_begun = 0
         self._elapsed = np.zeros(self.worlds)
-        self._no_scores = np.full((self.worlds, len(info.spec.scores)), np.nan).tobytes()
-        self._alive = self._episode_bytes = b""
-        self._details: list[str] = []
-        self._types: list[np.dtype[Any]] = []
+        self._alive = b""  # of the sampled worlds' agents, one byte each
+        self._details: list[tuple[str, np.dtype[Any]]] = []
+        self._types: tuple[np.dtype[Any], ...] = ()
+        self._copied_bytes = 0  # the end of a record, which holds the step's own arrays
 
     def restart(
         self,
@@ -51,107 +73,158 @@ class Sampler:
         chosen: Mask,
         seeds: Seeds | None,
         options: Mapping[str, Any],
-    ) -> bytes | None:
-        """The record of a reset, unless it passed the sampled worlds by."""
+    ) -> None:
+        """The worlds in `chosen` have been reset."""
         chosen = chosen[: self.worlds]
         if not chosen.any():
-            return None
-        if not self._records:
-            self._lay_out(step, details)
-        if chosen[0] and not self.steps:
-            start = {"seed": None if seeds is None else int(seeds[0]), "reset_options": options}
-            self.metadata = self.metadata.model_copy(update=start)
-        episodes, count = self._episodes, int(chosen.sum())
-        episodes["number"][chosen] = self._episodes_begun + np.arange(count)
-        episodes["first_step"][chosen] = self.steps
-        episodes["seed"][chosen] = 0 if seeds is None else seeds[: self.worlds][chosen]
-        episodes["seeded"][chosen] = seeds is not None
-        episodes["restarted"] = chosen
-        self._episodes_begun += count
-        self._episode_bytes = episodes.tobytes()
-        self._elapsed[chosen] = 0.0
-        self._alive = step.alive[: self.worlds].tobytes()
-        return self._pack(step, details, self._no_scores, is_reset=True)
+            return
+        with self._packing:
+            self.catch_up()
+            try:
+                if chosen[0] and not self.steps:
+                    self._lay_out(step, details, None if seeds is None else int(seeds[0]), options)
+                entry = (self._copy(step, details), time.time(), None)
+            except Exception as error:
+                self._fail(error)
+                return
+            episodes = self._episodes
+            for world in np.flatnonzero(chosen).tolist():
+                seed = 0 if seeds is None else seeds[world]
+                episodes[world] = (self._episodes_begun, self.steps, seed, seeds is not None, True)
+                self._episodes_begun += 1
+                self._elapsed[world] = 0.0
+            episodes["restarted"] = chosen
+            self._alive = step.alive[: self.worlds].tobytes()
+            self._deliver([entry], is_reset=True)
 
     def advance(
         self, step: Step, details: Mapping[str, Array], scores: Callable[[], Floats]
-    ) -> bytes | None:
-        """The record of a step, unless every sampled world waits for a reset."""
-        if 1 not in self._alive:
-            return None
-        self.steps += 1
-        self._elapsed += step.dt[: self.worlds]
-        final, alive = self._no_scores, step.alive[: self.worlds].tobytes()
-        if alive != self._alive:  # scores are dear, so they are asked for only at an ending
-            final, self._alive = scores()[: self.worlds].astype(float).tobytes(), alive
-        return self._pack(step, details, final, is_reset=False)
+    ) -> None:
+        """The worlds have stepped. `scores` is dear, and is called only when an episode ends."""
+        before = self._alive
+        if 1 not in before:
+            return  # every sampled world waits for a reset
+        self._alive = step.alive.tobytes()[: len(before)]
+        try:
+            final = None if self._alive == before else scores()[: self.worlds].copy()
+            self._aside.append((self._copy(step, details), time.time(), final))
+        except Exception as error:
+            self._fail(error)
+        if len(self._aside) > self._most_aside or not self.steps:
+            self.catch_up()
+
+    def catch_up(self) -> None:
+        """Pack the steps that were set aside. Any thread may call it."""
+        with self._packing:
+            if entries := [self._aside.popleft() for _ in range(len(self._aside))]:
+                self._deliver(entries, is_reset=False)
+
+    def stop(self) -> None:
+        self.catch_up()
+        self._sink = None
 
     def since(self, index: int) -> Array:
         """The records from `index` on, as far as they are still held. Any thread may call it."""
-        if index >= self._records:
-            return np.zeros(0, self.dtype)
-        recent = self._recent.copy()
-        wanted = _CLOCK.unpack_from(recent[-1])[0] + 1 - index
-        return np.frombuffer(b"".join(list(recent)[-wanted:]), self.dtype)
+        with self._packing:
+            self.catch_up()
+            wanted, pieces = self._records - index, list(self._recent)
+        newer = []
+        while pieces and wanted > 0:
+            newer.append(pieces.pop()[-wanted:])
+            wanted -= len(newer[-1])
+        return np.frombuffer(b"".join(newer[::-1]), self.dtype) if newer else np.zeros(0)
 
-    def _lay_out(self, step: Step, details: Mapping[str, Array]) -> None:
-        self._details = [
-            name
-            for name, array in details.items()
-            if name != "scores" and array.dtype.kind in _WIDEST
-        ]
-        further = [name for name in self._details if name not in ("action", "telemetry")]
-        named = [DETAIL + name if name in further else name for name in self._details]
-        arrays = self._arrays(step, details)
-        self._types = [
-            array.dtype if array.itemsize in (4, 8) else np.dtype(_WIDEST[array.dtype.kind])
-            for array in arrays
-        ]
-        names = ["observation", "reward", "reward_terms", "terminated", "truncated", "dt", "valid"]
+    def _deliver(self, entries: list[_Entry], is_reset: bool) -> None:
+        if self._sink is None:
+            return
+        try:
+            records = self._pack(entries, is_reset)
+            self._recent.append(records)
+            self._recent_bytes += records.nbytes
+            while self._recent_bytes > _RECENT_BYTES and len(self._recent) > 1:
+                self._recent_bytes -= self._recent.popleft().nbytes
+            self._sink.take(records)
+        except Exception as error:
+            self._fail(error)
+
+    def _fail(self, error: Exception) -> None:
+        self.catch_up()
+        sink, self._sink = self._sink, None
+        if sink:
+            sink.fail(error)
+
+    def _lay_out(
+        self, step: Step, details: Mapping[str, Array], seed: int | None, options: Mapping[str, Any]
+    ) -> None:
+        numeric = [name for name, array in details.items() if array.dtype.kind in _WIDEST]
+        further = [name for name in numeric if name not in ("action", "telemetry", "scores")]
+        named = {name: name for name in ("action", "telemetry") if name in details}
+        named |= {name: DETAIL + name for name in further}
         fields: list[Any] = [
-            *_CLOCK_FIELDS,
+            ("index", "i8"),
+            ("steps", "i8"),
+            ("wall_time", "f8"),
+            ("is_reset", "?"),
             ("episode", _EPISODE, (self.worlds,)),
-            ("scores", "f8", (self.worlds, len(self.metadata.scores))),
-            ("alive", "?", (self.worlds, len(step.scripted))),
             ("elapsed", "f8", (self.worlds,)),
-            ("scripted", "?", step.scripted.shape),
+            ("scores", "f8", (self.worlds, len(self.metadata.scores))),
         ]
-        for name, kind, array in zip(names + named, self._types, arrays, strict=True):
+        head = np.dtype(fields).itemsize
+        arrays = {name: getattr(step, name) for name in _BY_WORLD}
+        arrays |= {field: details[name] for name, field in named.items()}
+        types = tuple(
+            array.dtype if array.itemsize in (4, 8) else np.dtype(_WIDEST[array.dtype.kind])
+            for array in arrays.values()
+        )
+        for (name, array), kind in zip(arrays.items(), types, strict=True):
             fields.append((name, kind, (self.worlds, *array.shape[1:])))
-        self.dtype = np.dtype(fields)
-        self._recent = deque(maxlen=max(_RECENT_BYTES // self.dtype.itemsize, 16))
+        self.dtype = np.dtype([*fields, ("scripted", "?", step.scripted.shape)])
+        self._types = (*types, np.dtype(bool))
+        self._details = list(zip(named, types[len(_BY_WORLD) :], strict=True))
+        self._copied_bytes = self.dtype.itemsize - head
+        self._most_aside = _ASIDE_BYTES // self.dtype.itemsize
         shapes = {name: details[name].shape[1:] for name in further}
-        self.metadata = self.metadata.model_copy(update={"detail_shapes": shapes})
+        self.metadata = self.metadata.model_copy(
+            update={"seed": seed, "reset_options": options, "detail_shapes": shapes}
+        )
 
-    def _arrays(self, step: Step, details: Mapping[str, Array]) -> list[Array]:
-        arrays = [step.observation, step.reward, step.reward_terms, step.terminated]
-        arrays += step.truncated, step.dt, step.valid
-        for name in self._details:
-            arrays.append(details[name])
-        return arrays
-
-    def _pack(
-        self, step: Step, details: Mapping[str, Array], scores: bytes, is_reset: bool
-    ) -> bytes:
-        parts = [
-            _CLOCK.pack(self._records, self.steps, time.time(), is_reset),
-            self._episode_bytes,
-            scores,
-            self._alive,
-            self._elapsed.tobytes(),
-            step.scripted.tobytes(),
-        ]
-        sample = slice(self.worlds) if self.worlds < len(step.dt) else None
-        for array, kind in zip(self._arrays(step, details), self._types, strict=True):
-            if sample:
-                array = array[sample]
-            parts.append((array if array.dtype is kind else array.astype(kind)).tobytes())
-        record = b"".join(parts)
-        if len(record) != self.dtype.itemsize:
+    def _copy(self, step: Step, details: Mapping[str, Array]) -> bytes:
+        """Nearly all that a step pays for being recorded. The order is that of `_BY_WORLD`."""
+        arrays: list[Any] = [step.reward, step.reward_terms, step.terminated, step.truncated]
+        arrays += step.alive, step.valid, step.observation, step.dt
+        usual = step.observation.dtype is self._types[6] and step.dt.dtype is self._types[7]
+        for name, kind in self._details:
+            arrays.append(array := details[name])
+            usual &= array.dtype is kind
+        if self._sample:
+            arrays = list(map(self._sample, arrays))
+        arrays.append(step.scripted)
+        try:
+            if usual and len(copied := b"".join(arrays)) == self._copied_bytes:
+                return copied
+        except (TypeError, BufferError):
+            pass  # one is not contiguous
+        copied = b"".join(map(np.ascontiguousarray, arrays, self._types))
+        if len(copied) != self._copied_bytes:
             raise ValueError("an array of the task changed its shape")
-        self._recent.append(record)
-        self._records += 1
-        return record
+        return copied
+
+    def _pack(self, entries: list[_Entry], is_reset: bool) -> Array:
+        copies, times, scores = zip(*entries, strict=True)
+        count, blank = len(entries), bytearray(self.dtype.itemsize - self._copied_bytes)
+        records = np.frombuffer(blank.join([b"", *copies]), self.dtype)
+        records["index"] = np.arange(self._records, self._records + count)
+        records["steps"] = self.steps if is_reset else np.arange(count) + (self.steps + 1)
+        records["wall_time"], records["is_reset"] = times, is_reset
+        records["episode"] = self._episodes
+        records["elapsed"] = self._elapsed + records["dt"].cumsum(axis=0)
+        for index, final in enumerate(scores):
+            if final is not None:
+                records["scores"][index] = final
+        self._records += count
+        self.steps += 0 if is_reset else count
+        self._elapsed = records["elapsed"][-1].copy()
+        return records
 
 
 def flown(records: Array) -> Mask:

@@ -1,0 +1,143 @@
+"""Both pages, in headless Chromium."""
+
+import io
+import os
+import re
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
+
+from kspfly import open_session
+from kspfly.telemetry import report
+from recorded import AWKWARD, fly, record
+from support import PATIENCE, kspfly, running
+
+# Playwright itself adds --headless and a fresh --user-data-dir.
+FLAGS = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
+    *("--disable-component-update", "--disable-sync"),
+]
+expect.set_options(timeout=PATIENCE * 250)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
+    is_root = os.name == "posix" and os.geteuid() == 0
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=path, args=FLAGS, chromium_sandbox=not is_root
+        )
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test on a script's error, a dialog, or a request beyond the page's own server."""
+    page, faults = browser.new_page(viewport={"width": 1280, "height": 800}), []
+    page.set_default_timeout(PATIENCE * 250)
+    own = re.compile(r"file:.*\.html|http://127\.0\.0\.1:|data:")
+    page.on("pageerror", faults.append)
+    page.on("dialog", lambda dialog: (faults.append(dialog), dialog.dismiss()))
+    page.on("request", lambda request: own.match(request.url) or faults.append(request.url))
+    yield page
+    page.close()
+    assert not faults
+
+
+def pixels(page, selector):
+    return np.array(Image.open(io.BytesIO(page.locator(selector).screenshot())).convert("RGB"), int)
+
+
+def assert_the_parade_shows(page):
+    """The blue wingman is well to the right of the orange lead, and both bank right."""
+    red, _, blue = np.moveaxis(pixels(page, "#chase"), -1, 0)
+    wingman = np.nonzero((red < 80) & (blue > 2.8 * red) & (blue > 180))[1]
+    lead = np.nonzero((red > 150) & (blue < 85))[1]
+    assert min(len(wingman), len(lead)) > 30
+    assert np.median(wingman) - np.median(lead) > 80
+    ground = np.nonzero((pixels(page, "#display") == (0x8A, 0x5A, 0x2B)).all(axis=-1))
+    assert np.corrcoef(ground)[0, 1] < -0.2
+
+
+def seek(page, seconds):
+    page.locator("#slider").evaluate(
+        "(slider, to) => { slider.value = to; slider.oninput() }", seconds
+    )
+
+
+def chart(page, title):
+    return page.locator("#charts figure", has=page.locator("b", has_text=title)).locator("output")
+
+
+def test_a_report_replays_a_formation_round_the_planet(page, tmp_path):
+    log = record(tmp_path, "parade", policy=AWKWARD, name=AWKWARD, step_seconds=10, steps=1500)
+    page.goto(report.write_report([log], tmp_path / "report.html").as_uri())
+    expect(page.locator("#clock")).to_have_text("0:00.0")
+    for seconds, shown in ((3770, "1:02:50.0"), (14_000, "3:53:20.0")):  # the first is at the pole
+        seek(page, seconds)
+        expect(page.locator("#clock")).to_have_text(shown)
+        expect(chart(page, "Nearest")).to_have_text("60.0 m")
+        assert_the_parade_shows(page)
+    assert page.locator("#crew button").first.text_content() == AWKWARD
+    assert AWKWARD in page.locator("#summary").text_content()
+    assert page.locator("img").count() == 0
+    page.click("#play")
+    expect(page.locator("#clock")).not_to_have_text("3:53:20.0")
+
+
+def test_a_report_compares_logs_and_picks_episodes(page, tmp_path):
+    for policy, altitude in (("low", 3000), ("high", 7000)):
+        settings = {"target_altitude": altitude, "start": {"altitude": 0}, "episode_seconds": 1}
+        record(tmp_path / policy, "cruise", episodes=2, policy=policy, **settings)
+    record(tmp_path / "other", "relay", most=3)
+    kspfly("report", "low", "high", "other", "--out", "all.html", cwd=tmp_path)
+    page.goto((tmp_path / "all.html").as_uri())
+    expect(page.locator("#summary tbody td:first-child")).to_have_text(
+        ["1. low", "2. high", "3. relay"]
+    )
+    expect(chart(page, "Altitude")).to_have_text("3,000 m")
+    page.select_option("#log", "1")
+    expect(chart(page, "Altitude")).to_have_text("7,000 m")
+    page.select_option("#episode", "1")
+    expect(page.locator("#crew")).to_contain_text("1. low, episode 1")
+    page.select_option("#log", "2")
+    expect(page.locator("#views")).to_be_hidden()
+    seek(page, 2)
+    expect(chart(page, "total")).to_have_text("18.00")
+
+
+def test_a_report_says_what_it_leaves_out(page, tmp_path, monkeypatch):
+    monkeypatch.setattr(report, "MAX_REPLAY_ROWS", 20)
+    log = record(tmp_path, "parade", episodes=3, worlds=3)
+    page.goto(report.write_report([log], tmp_path / "report.html").as_uri())
+    expect(page.locator("#notice")).to_contain_text("thinned")
+    expect(page.locator("#episodes tbody tr")).to_have_count(6)
+    expect(page.locator("#episodes-note")).to_contain_text(re.compile("first 2 of 3 .* 1 of 6 "))
+
+
+def test_watch_follows_sessions_and_says_when_the_bridge_is_gone(page, server, tmp_path):
+    with running("watch", "--address", server.address, cwd=tmp_path) as watch:
+        page.goto(f"http://{watch.address()}")
+        expect(page.locator("#notice")).to_contain_text("Nothing is flying")
+        parade = open_session("parade", server.address, name=AWKWARD)
+        fly(parade, 10)
+        expect(page.locator("#clock")).to_have_text("0:01.0")
+        assert_the_parade_shows(page)
+
+        fly(cruise := open_session("cruise", server.address), 3)
+        expect(page.locator("#clock")).to_have_text("0:00.3")
+        page.select_option("#session", parade.info.id)
+        parade.step("level")
+        expect(page.locator("#clock")).to_have_text("0:01.1")
+        assert page.locator("#crew button").first.text_content() == AWKWARD
+
+        server.stop()
+        expect(page.locator("#notice")).to_contain_text("The bridge is gone")
+        parade.close()
+        cruise.close()
+    expect(page.locator("#notice")).to_contain_text("has stopped")
