@@ -30,9 +30,9 @@ def kspfly(*arguments, cwd, check=True):
 class Running:
     """A command in the background, with its two outputs as one stream of lines."""
 
-    def __init__(self, arguments, cwd):
+    def __init__(self, arguments, cwd, prefix):
         self.process = subprocess.Popen(
-            [*KSPFLY, *map(str, arguments)],
+            [*prefix, *KSPFLY, *map(str, arguments)],
             cwd=cwd,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -68,8 +68,8 @@ class Running:
 
 
 @contextmanager
-def running(*arguments, cwd):
-    command = Running(arguments, cwd)
+def running(*arguments, cwd, prefix=()):
+    command = Running(arguments, cwd, prefix)
     try:
         yield command
     finally:

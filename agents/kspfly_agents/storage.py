@@ -2,6 +2,7 @@
 
 import json
 import os
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from torch import Tensor
 from kspfly.errors import InputError, KspflyError
 
 FORMAT = 1  # of every file in a run folder
+_CHECKSUM = "crc32"
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -40,19 +42,34 @@ def check_format(header: Mapping[str, Any], path: Path) -> None:
 def write_tensors(
     path: Path, kind: str, tensors: Mapping[str, Tensor], header: Mapping[str, Any]
 ) -> None:
-    write_whole(path, safetensors.torch.save(dict(tensors), {kind: json.dumps(header)}))
+    text = json.dumps(header)
+    metadata = {kind: text, _CHECKSUM: _checksum(tensors, text)}
+    write_whole(path, safetensors.torch.save(dict(tensors), metadata))
+
+
+def _checksum(tensors: Mapping[str, Tensor], header: str) -> str:
+    """safetensors has none, and a policy with one wrong weight would still fly."""
+    total = zlib.crc32(header.encode())
+    for name in sorted(tensors):
+        total = zlib.crc32(tensors[name].contiguous().numpy().data, total)
+    return str(total)
 
 
 def read_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
     try:
         with safetensors.safe_open(path, "pt") as file:
-            header = dict(json.loads((file.metadata() or {})[kind]))
+            metadata = file.metadata() or {}
+            header = dict(json.loads(metadata[kind]))
+            check_format(header, path)
             # Copied, because Windows cannot replace a file that is still mapped.
             tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+        if metadata[_CHECKSUM] != _checksum(tensors, metadata[kind]):
+            raise ValueError
+    except InputError:
+        raise
     except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError):
         raise InputError(
             f"{path} is damaged, or is not a {kind.replace('.', ' ')}. Copy it again from where "
             "'kspfly train' wrote it."
         ) from None
-    check_format(header, path)
     return tensors, header

@@ -86,3 +86,19 @@ def test_figures_do_not_depend_on_how_episodes_are_batched():
             return evaluate(session, "autopilot", 5, seed=11)
 
     assert figures(2) == pytest.approx(figures(5))
+
+
+def test_any_damage_gives_an_error_or_the_same_policy(tmp_path):
+    original, random = PRETRAINED["cruise"].read_bytes(), np.random.default_rng(0)
+    observations = random.normal(size=(20, 19))
+    expected, refused = load_policy("cruise")(observations).tolist(), 0
+    for turn in range(200):
+        damaged = bytearray(original)
+        # Most of the file is weights, so half the turns aim at its start.
+        damaged[random.integers(1600 if turn % 2 else len(original))] ^= 1 << random.integers(8)
+        (tmp_path / "policy.safetensors").write_bytes(damaged)
+        try:
+            assert load_policy(tmp_path)(observations).tolist() == expected
+        except InputError:
+            refused += 1
+    assert refused > 150

@@ -123,3 +123,20 @@ def test_a_bridge_stops_cleanly(tmp_path):
         status, output = serve.finish()
     assert status == 0 or sys.platform == "win32"
     assert "Traceback" not in output
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("weights:\n  altitud: 1\n", "Did you mean 'weights.altitude'"),
+        ("start: {bank: [0, steep]}\n", "'start.bank.1' cannot be 'steep'"),
+        ("evaluation: {episodes: yes}\n", "'episodes' cannot be True"),
+        ("weights.roll: 1\nweights: {roll: 2}\n", "'weights.roll' is given twice"),
+    ],
+)
+def test_an_error_in_a_settings_file_names_the_file(tmp_path, content, message):
+    (tmp_path / "mine.yaml").write_text(content)
+    arguments = ["eval", "cruise", "--policy", "autopilot", "--config", "mine.yaml"]
+    error = kspfly(*arguments, cwd=tmp_path, check=False).stderr
+    assert error.startswith("error: mine.yaml: ")
+    assert message in error

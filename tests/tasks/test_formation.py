@@ -110,11 +110,16 @@ def test_an_observation_does_not_depend_on_the_shape_or_on_distant_teammates():
     )
 
 
-def test_commands_and_actions_are_inverses():
-    own = lead = trimmed_fleet(20, altitude=6000.0, mach=0.85).observe()
-    actions = np.random.default_rng(0).uniform(-1, 1, (20, 3))
-    again = commands.actions_for(commands.commands_of(actions, own, lead), own, lead)
-    assert again == pytest.approx(actions, abs=1e-3)
+def test_actions_become_commands_relative_to_the_lead():
+    fleet = trimmed_fleet(2, altitude=6000.0, mach=0.85, bank=np.array([0.0, 20.0]), climb=4.0)
+    both = Telemetry(np.tile(fleet.observe().values, (2, 1, 1)))
+    wanted = commands.commands_of(np.array([[[0.0, 0, 0]], [[1, 0, -1]]]), both, both)
+    lead_turn = 9.80665 * np.tan(np.radians(20))
+    assert wanted.bank.ravel() == pytest.approx(
+        [20, np.degrees(np.arctan2(lead_turn + 15, 9.80665))], abs=0.1
+    )
+    assert wanted.climb.ravel() == pytest.approx([4, 4])
+    assert wanted.throttle.ravel() == pytest.approx([both["spool"][0, 0], 0])
 
 
 @pytest.mark.parametrize("settings", [{"sticks": True}, {"lead": "seat"}])

@@ -49,6 +49,14 @@ def airspeed_at(telemetry: Telemetry, mach: ArrayLike) -> Floats:
     return np.multiply(mach, sound)
 
 
+def upward_acceleration(telemetry: Telemetry, climb: ArrayLike) -> Floats:
+    """What the autopilot pulls, in m/s², to reach a climb rate."""
+    wanted = CLIMB_GAIN * np.subtract(climb, telemetry["vertical_speed"])
+    # A steep dive needs a harder pull than comfort allows.
+    most = MAX_VERTICAL_ACCELERATION + np.maximum(-0.2 * telemetry["vertical_speed"], 0.0)
+    return np.clip(wanted, -MAX_VERTICAL_ACCELERATION, np.minimum(most, 4 * G))
+
+
 class Autopilot:
     """Holds a bank and a climb rate, for a batch of aircraft of any shape."""
 
@@ -102,12 +110,9 @@ class Autopilot:
         speed = np.maximum(telemetry["airspeed"], 30.0)
         upright = np.cos(np.radians(telemetry["roll"]))
         level = np.cos(np.radians(telemetry["pitch"]))
-        wanted = CLIMB_GAIN * np.subtract(climb, telemetry["vertical_speed"])
-        # A steep dive needs a harder pull than comfort allows.
-        most = MAX_VERTICAL_ACCELERATION + np.maximum(-0.2 * telemetry["vertical_speed"], 0.0)
-        upward = np.clip(wanted, -MAX_VERTICAL_ACCELERATION, np.minimum(most, 4 * G))
-        # Past 75° of bank, pulling turns or dives: ease off until the wings come level.
-        load = (level + upward / G) * np.maximum(upright, 0.0) / np.maximum(upright**2, 0.07)
+        upward = upward_acceleration(telemetry, climb)
+        # Past 78° of bank, pulling turns or dives: ease off until the wings come level.
+        load = (level + upward / G) * np.maximum(upright, 0.0) / np.maximum(upright**2, 0.043)
         rate = G * (load - upright * level) / speed - speed / RADIUS  # the planet curves away
         margin = np.radians(MAX_ANGLE_OF_ATTACK - telemetry["angle_of_attack"])
         error = np.minimum(rate, margin) - np.radians(telemetry["pitch_rate"])

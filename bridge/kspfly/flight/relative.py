@@ -38,7 +38,12 @@ def track_axes(position: Floats, velocity: Floats) -> Floats:
 
 
 def moved(
-    latitude: Floats, longitude: Floats, altitude: Floats, heading: Floats, ahead: Floats, right: Floats
+    latitude: Floats,
+    longitude: Floats,
+    altitude: Floats,
+    heading: Floats,
+    ahead: Floats,
+    right: Floats,
 ) -> tuple[Floats, Floats, Floats]:
     """The latitude, longitude and parallel heading some metres ahead of and beside a place."""
     path = frames.compose(frames.ned_to_planet(latitude, longitude), frames.turn(2, heading))

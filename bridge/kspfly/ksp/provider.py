@@ -10,6 +10,7 @@ from kspfly.flight.backend import SIMULATOR_ONLY, BackendSettings
 from kspfly.ksp.backend import KspBackend
 from kspfly.ksp.flight import Flight
 from kspfly.ksp.game import Game
+from kspfly.ksp.restart import Restarter
 from kspfly.ksp.settings import KspSettings
 from kspfly.tenancy import BusyError, Tenancy
 
@@ -23,6 +24,7 @@ class KspProvider:
     def __init__(self, krpc: str, settings: KspSettings | None = None, greet: bool = True) -> None:
         """With `greet` it connects at once, and logs the reason if it cannot."""
         self._game = Game(krpc, settings or KspSettings())
+        self._restarter = Restarter(self._game.settings)
         self._taken = threading.Lock()
         self._tenancy = Tenancy()  # of whoever has the game, or last had it
         # In the background, so that the bridge starts at once while the game is down.
@@ -40,8 +42,9 @@ class KspProvider:
             raise InputError(f"Cannot open {worlds} worlds: the game has one.")
         with ExitStack() as release:
             flight = release.enter_context(self.claim(aircraft, settings.player))
-            self._game.connect()
-            self._game.check_scene()
+            with self._restarter.watching():
+                self._game.connect()
+                self._game.check_scene()
             return KspBackend(flight, settings.realtime, release.pop_all())
 
     @contextmanager

@@ -48,5 +48,12 @@ class KspSettings(Settings):
     hold_seconds: float = Field(0.4, gt=0, le=60)
     """An idle hold becomes a pause after this long. Keep it under kRPC's tick hold timeout."""
 
+    restart_command: list[str] = Field([])
+    """A program and its arguments, which bring the game back into flight. No shell runs it."""
+    restart_after_seconds: float = Field(120.0, ge=0)
+    """How long sessions must have wanted the game in vain before that is run."""
+    restart_wait_seconds: float = Field(600.0, gt=0)
+    """How long the game has to come up before it is run again."""
+
     def save_name(self, aircraft: int) -> str:
         return self.start_save if aircraft == 1 else f"{self.start_save}-team{aircraft}"

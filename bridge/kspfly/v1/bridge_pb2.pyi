@@ -38,16 +38,18 @@ class ListTasksRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class ListTasksResponse(_message.Message):
-    __slots__ = ("version", "backend", "max_worlds", "tasks")
+    __slots__ = ("version", "backend", "max_worlds", "tasks", "protocol")
     VERSION_FIELD_NUMBER: _ClassVar[int]
     BACKEND_FIELD_NUMBER: _ClassVar[int]
     MAX_WORLDS_FIELD_NUMBER: _ClassVar[int]
     TASKS_FIELD_NUMBER: _ClassVar[int]
+    PROTOCOL_FIELD_NUMBER: _ClassVar[int]
     version: str
     backend: str
     max_worlds: int
     tasks: _containers.RepeatedCompositeFieldContainer[TaskInfo]
-    def __init__(self, version: _Optional[str] = ..., backend: _Optional[str] = ..., max_worlds: _Optional[int] = ..., tasks: _Optional[_Iterable[_Union[TaskInfo, _Mapping]]] = ...) -> None: ...
+    protocol: int
+    def __init__(self, version: _Optional[str] = ..., backend: _Optional[str] = ..., max_worlds: _Optional[int] = ..., tasks: _Optional[_Iterable[_Union[TaskInfo, _Mapping]]] = ..., protocol: _Optional[int] = ...) -> None: ...
 
 class TaskInfo(_message.Message):
     __slots__ = ("name", "description", "settings_schema_json", "pilots")

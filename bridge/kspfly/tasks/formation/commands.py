@@ -5,15 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from kspfly.arrays import Floats
+from kspfly.flight.autopilot import BANK_GAIN, CLIMB_GAIN, upward_acceleration
+from kspfly.flight.kerbin import STANDARD_GRAVITY as G
+from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import Telemetry
 from kspfly.tasks.spec import Box
 
 SPACE = Box.within(["bank", "climb", "throttle"], 1.0)
 
-BANK_REACH = 60.0  # degrees from the lead's
-MAX_BANK = 76.0
+TURN_REACH = 15.0  # m/s² sideways, beyond the lead's: about 55° of bank from level flight
 CLIMB_REACH = 40.0  # m/s from the lead's
+MAX_BANK = 78.0  # degrees
 _FINE = 0.25  # the slope at the centre, as a share of the reach
+_GRID = np.linspace(-1, 1, 201)
 
 
 class Commands(NamedTuple):
@@ -22,23 +26,32 @@ class Commands(NamedTuple):
     throttle: Floats
 
 
-def commands_of(actions: Floats, own: Telemetry, lead: Telemetry) -> Commands:
-    """Zero copies the lead's bank and climb, and holds the thrust as it is."""
-    bank, climb, throttle = np.moveaxis(actions * (_FINE + (1 - _FINE) * actions**2), -1, 0)
+def _eased(action: Floats) -> Floats:
+    return action * (_FINE + (1 - _FINE) * action**2)
+
+
+def commands_of(actions: Floats, now: Telemetry, before: Telemetry) -> Commands:
+    """Zero copies the lead's turn and climb, and holds the thrust as it is.
+
+    `actions` is (worlds, wingmen, 3), and the telemetry (worlds, aircraft), with the lead last.
+    """
+    own, lead = Telemetry(now.values[:, :-1]), Telemetry(now.values[:, -1:])
+    earlier = Telemetry(before.values[:, -1:])
+    turn, climb, throttle = np.moveaxis(_eased(actions), -1, 0)
+    # The autopilot lags by about a second, so it is given what the lead will be doing by then.
+    seconds = np.maximum(lead["time"] - earlier["time"], TICK)
+    lead_pull = np.maximum((lead["vertical_speed"] - earlier["vertical_speed"]) / seconds, -0.6 * G)
+    lead_bank = np.clip(lead["roll"] + lead["roll_rate"] / BANK_GAIN, -MAX_BANK, MAX_BANK)
+    climb = lead["vertical_speed"] + lead_pull / CLIMB_GAIN + CLIMB_REACH * climb
+    # In a steep bank a pull-up is mostly a turn, so the bank must allow for the climb.
+    sideways = (G + lead_pull) * np.tan(np.radians(lead_bank)) + TURN_REACH * turn
+    bank = np.degrees(np.arctan2(sideways, G + upward_acceleration(own, climb)))
     room = np.where(throttle > 0, 1 - own["spool"], own["spool"])
-    return Commands(
-        np.clip(lead["roll"] + BANK_REACH * bank, -MAX_BANK, MAX_BANK),
-        lead["vertical_speed"] + CLIMB_REACH * climb,
-        own["spool"] + room * throttle,
-    )
+    return Commands(np.clip(bank, -MAX_BANK, MAX_BANK), climb, own["spool"] + room * throttle)
 
 
-def actions_for(wanted: Commands, own: Telemetry, lead: Telemetry) -> Floats:
-    """The inverse of `commands_of`, as far as it reaches."""
-    change = wanted.throttle - own["spool"]
-    room = np.maximum(np.where(change > 0, 1 - own["spool"], own["spool"]), 1e-3)
-    bank = (wanted.bank - lead["roll"]) / BANK_REACH
-    climb = (wanted.climb - lead["vertical_speed"]) / CLIMB_REACH
-    shares = np.stack([bank, climb, change / room], axis=-1)
-    grid = np.linspace(-1, 1, 201)
-    return np.interp(shares, grid * (_FINE + (1 - _FINE) * grid**2), grid)
+def actions_for(sideways: Floats, climb: Floats, lever: Floats, own: Telemetry) -> Floats:
+    """The actions for m/s² of turn and m/s of climb beyond the lead's, and a lever off the spool."""
+    room = np.maximum(np.where(lever > 0, 1 - own["spool"], own["spool"]), 1e-3)
+    shares = np.stack([sideways / TURN_REACH, climb / CLIMB_REACH, lever / room], axis=-1)
+    return np.interp(shares, _eased(_GRID), _GRID)

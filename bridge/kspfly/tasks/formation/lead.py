@@ -4,6 +4,7 @@ import numpy as np
 
 from kspfly.arrays import Floats, Mask
 from kspfly.flight.autopilot import airspeed_at
+from kspfly.flight.kerbin import STANDARD_GRAVITY
 from kspfly.flight.telemetry import Telemetry
 from kspfly.randomness import WorldRandom
 from kspfly.tasks.formation.settings import FormationSettings
@@ -11,6 +12,9 @@ from kspfly.tasks.formation.slots import draw_one
 
 SMOOTH_ROLL_RATE = 6.0  # degrees/s
 SMOOTH_PULL = 1.5  # m/s²
+WILD_ROLL_RATE = 1000.0  # so the autopilot's own limit of 45°/s holds
+WILD_PULL = 10.0
+WILD_LOAD = 4.0  # g, about which a pull-up in a steep bank is held
 WILD_SECONDS, CALM_SECONDS = 45.0, 105.0  # a keyboard pilot alternates, starting wild
 _KEYBOARD_BANKS = np.array([-70.0, -70, -45, 0, 45, 70, 70])
 _KEYBOARD_CLIMBS = np.array([-50.0, -50, 0, 0, 30])
@@ -43,8 +47,10 @@ class ScriptedLead:
         )
         if (due := elapsed >= self._until).any():
             self._choose(due, wild[due], lead["altitude"][due], elapsed[due])
-        reach = np.outer([SMOOTH_ROLL_RATE, SMOOTH_PULL], elapsed - self._commanded_at)
-        reach[:, wild] = np.inf
+        spare = STANDARD_GRAVITY * (WILD_LOAD * np.cos(np.radians(lead["roll"])) - 1)
+        roll_rate = np.where(wild, WILD_ROLL_RATE, SMOOTH_ROLL_RATE)
+        pull = np.where(wild, np.clip(spare, SMOOTH_PULL, WILD_PULL), SMOOTH_PULL)
+        reach = np.array([roll_rate, pull]) * (elapsed - self._commanded_at)
         self._command += np.clip(self._goal[:2] - self._command, -reach, reach)
         self._commanded_at = elapsed.copy()
         return *self._command, airspeed_at(lead, self._settings.mach) + self._goal[2]

@@ -11,7 +11,8 @@ from kspfly.flight.kerbin import STANDARD_GRAVITY, TICK
 from kspfly.flight.telemetry import Telemetry
 
 LOOKAHEAD = 8.0  # s
-COMFORT = 42.0  # m; an aircraft that will stay further off is no threat
+PERSISTENCE = 0.5  # s for which an acceleration is expected to last
+COMFORT = 45.0  # m; an aircraft that will stay further off is no threat
 THREATS = 2
 
 # For each axis: how fast an error should shrink when small (1/s), the braking to count on
@@ -53,7 +54,8 @@ class Picture:
         swing = turn_rate[..., None] * place[..., [1, 0, 2]] * [-1, 1, 0]
         motion -= np.clip(swing, -20, 20)
 
-        gaps, closing = (each[:, :-1, None] - each[:, None] for each in (place, motion))
+        heading_for = motion + PERSISTENCE * acceleration
+        gaps, closing = (each[:, :-1, None] - each[:, None] for each in (place, heading_for))
         share, miss = relative.nearest_approach(gaps, closing * LOOKAHEAD)
         others = present[:, None] & ~np.eye(*gaps.shape[1:3], dtype=bool)
         distance = np.where(others, np.linalg.norm(miss, axis=-1), np.inf)

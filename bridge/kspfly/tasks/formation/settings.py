@@ -17,7 +17,7 @@ _one_or_more = BeforeValidator(lambda value: value if isinstance(value, list | t
 class FormationWeights(Settings):
     slot: float = 0.3
     approach: float = 0.7
-    danger: float = 3.0
+    danger: float = 4.0
     collision: float = 10.0
     effort: float = 0.05
 
@@ -27,7 +27,7 @@ class FormationSettings(AirborneSettings):
     wingmen: int = Field(2, ge=1, le=4)
     shape: Annotated[list[Shape], _one_or_more] = Field(["wedge"], min_length=1)
     """wedge, echelon, line_abreast or trail; with a list, each episode draws one."""
-    spacing: float = Field(60.0, ge=45, le=500)
+    spacing: float = Field(60.0, ge=50, le=500)
     """Metres from one slot to the next, behind and beside."""
     lead: Literal["scripted", "seat", "player"] = "scripted"
     """Who flies the lead: a script, a client in the seat `lead`, or in the game, the player."""

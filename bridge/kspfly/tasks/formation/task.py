@@ -13,12 +13,11 @@ from kspfly.flight.telemetry import Telemetry
 from kspfly.tasks.airborne import AirborneTask
 from kspfly.tasks.base import Outcome
 from kspfly.tasks.flight import CONTROL_SPACE
-from kspfly.tasks.formation import commands, inputs, scoring, slots
+from kspfly.tasks.formation import commands, inputs, scoring, slots, wingman
 from kspfly.tasks.formation.lead import ScriptedLead
 from kspfly.tasks.formation.lead_seat import LeadSeat
 from kspfly.tasks.formation.picture import Picture
 from kspfly.tasks.formation.settings import FormationSettings
-from kspfly.tasks.formation.wingman import scripted_commands
 from kspfly.tasks.scaling import closeness
 from kspfly.tasks.spec import Box, TaskSpec
 
@@ -31,20 +30,22 @@ class Formation(AirborneTask):
 
     Agents: wingman_0, ...; with `lead="seat"` also `lead`, which plays `cruise`.
     Action: bank, climb and throttle in -1..1, at 2 Hz, flown by the autopilot at 10 Hz. Zero
-        copies the lead's bank and climb rate and holds the thrust; the ends are ±60°, ±40 m/s,
-        and idle or full throttle, with finer steps near zero. With `sticks`: the four controls.
+        copies the lead's turn and climb, and holds the thrust. The ends add ±15 m/s² of turn
+        (55° of bank from level) and ±40 m/s of climb, and set idle or full throttle; steps are
+        finer near zero. With `sticks`: the four controls, at 10 Hz.
     Observation: 42 numbers within ±5, in the lead's level axes. The error from the slot, and
         its rate; acceleration relative to the lead; own bank, rates, angle of attack and
         spool; the lead's bank, climb, throttle and acceleration; and the two aircraft that
-        will pass nearest within 8 s, if that is under 42 m.
+        will pass nearest within 8 s, if that is under 45 m.
     Reward: five terms times `weights`. `slot` and `approach` fall from 1 with the logarithm
         of the distance to the slot, and of the velocity's error against one that leads there.
-        `danger` is negative while an aircraft will pass within 42 m, `collision` is -1 once,
+        `danger` is negative while an aircraft will pass within 45 m, `collision` is -1 once,
         and `effort` is minus the mean square of the action.
     Start: the lead level at `altitude` and `mach`; wingmen on its course, up to
         `start_distance` from their slots, and at least 40 m from one another.
     Lead: `smooth` banks up to 30° and climbs or sinks at up to 10 m/s. `keyboard` snaps to 70°
-        banks, dives and chops the throttle for 45 s in every 150, and is smooth in between.
+        banks, dives at 50 m/s, pulls about 4 g and chops the throttle for 45 s in every 150,
+        and is smooth in between.
     Termination, for each wingman: coming within 12 m of another aircraft, a crash, or getting
         10 km from its slot. The scripted pilot then flies it, and the others ignore it.
     Truncation: after `episode_seconds`, at `fuel_reserve`, or when the lead crashes.
@@ -148,8 +149,7 @@ class Formation(AirborneTask):
 
     def controls(self, actions: Array) -> Floats:
         now, count = self.telemetry, self._settings.wingmen
-        own, lead = Telemetry(now.values[:, :-1]), Telemetry(now.values[:, -1:])
-        wanted = commands.commands_of(actions[:, :count, :3], own, lead)
+        wanted = commands.commands_of(actions[:, :count, :3], now, self._before)
         bank, climb, airspeed = self._script.commands(Telemetry(now.values[:, -1]), self.elapsed)
         controls = self.autopilot.fly(
             now,
@@ -200,12 +200,11 @@ class Formation(AirborneTask):
 
     def _scripted_wingmen(self) -> Floats:
         if self._scripted is None:
-            picture, wanted = self._picture, scripted_commands(self._picture)
+            self._scripted = wingman.scripted_actions(self._picture)
             if self._settings.sticks:
-                authority = self.backend.authority()[:, :-1]
-                self._scripted = self._stand_in.fly(picture.wingmen, authority, **wanted._asdict())
-            else:
-                self._scripted = commands.actions_for(wanted, picture.wingmen, picture.lead)
+                wanted = commands.commands_of(self._scripted, self.telemetry, self._before)
+                own, authority = self._picture.wingmen, self.backend.authority()[:, :-1]
+                self._scripted = self._stand_in.fly(own, authority, **wanted._asdict())
         return self._scripted
 
     def _separations(self) -> Floats:
