@@ -86,7 +86,7 @@ def summaries_of(log: FlightLog) -> list[dict[str, Any]]:
             row[name] = None if row["ending"] == "unfinished" else _finite(episode[name][-1, 0])
         for name, target in metadata.targets.items():
             if name in episode.columns:
-                error = episode[name][:, team] - target
+                error: Array = episode[name][:, team] - target
                 error = wrap_degrees(error) if name in _ANGLES else error
                 row[f"rms_error_{name}"] = _finite(np.sqrt(np.mean(error**2)))
         rows.append(row)

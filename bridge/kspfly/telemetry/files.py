@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from kspfly.errors import InputError
+from kspfly.errors import InputError, KspflyError
 
 LOG_SUFFIXES = (".parquet", ".journal")
 PARQUET_SIGNATURE = b"PAR1"
@@ -30,6 +30,8 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+    except KspflyError:
+        raise  # a lost bridge is an OSError too, and no fault of the disk
     except OSError as error:
         raise InputError(
             f"Cannot write {path}: {error.strerror or error}. Check the folder and its free space."

@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 FLUSH_SECONDS = 0.4  # a kill may lose at most a second, even on a busy machine
 MAX_BACKLOG_BYTES = 64 * 2**20  # kept for a disk that is full or slow; hours of a live flight
-_CHUNK_BYTES = 4 * 2**20  # read at a time
+_CHUNK_BYTES = 4 * 2**20  # read at a time, and written without waiting for the clock
 _CLOSE_SECONDS = 30.0
 
 
@@ -45,7 +45,8 @@ class JournalWriter:
         self._backlog = deque([JOURNAL_SIGNATURE + header.encode()])
         self.header_bytes = self._accepted = len(self._backlog[0])
         self._file: FileIO | None = None
-        self._closing = threading.Event()
+        self._closing = False
+        self._hurry = threading.Event()
         self._thread = threading.Thread(target=self._run, name="kspfly-journal", daemon=True)
         self._thread.start()
 
@@ -57,6 +58,8 @@ class JournalWriter:
         if self._accepted - self.written < MAX_BACKLOG_BYTES:
             self._accepted += len(records)
             self._backlog.append(records)
+            if self._accepted - self.written > _CHUNK_BYTES and not self.problem:
+                self._hurry.set()
             return
         if not self.dropped:
             log.warning("warning: the disk is too far behind, so %s will have a gap.", self.path)
@@ -64,14 +67,17 @@ class JournalWriter:
 
     def close(self) -> bool:
         """Whether every record reached the disk."""
-        self._closing.set()
+        self._closing = True
+        self._hurry.set()
         self._thread.join(_CLOSE_SECONDS)
         return self.written == self._accepted and not self.dropped
 
     def _run(self) -> None:
         closing = False
         while not closing:
-            closing = self._closing.wait(FLUSH_SECONDS)
+            self._hurry.wait(FLUSH_SECONDS)
+            self._hurry.clear()
+            closing = self._closing
             self._gather()
             try:
                 self._flush()

@@ -131,15 +131,17 @@ class _Handler(BaseHTTPRequestHandler):
         yield {"sessions": sessions}
 
     def _flight(self, session_id: str, world: str) -> Iterator[dict[str, Any]]:
-        source = self.server.source
-        found = [one.metadata for one in source.sessions() if one.metadata.session == session_id]
+        source, metadata = self.server.source, None
         if not (world.isdecimal() and len(world) < 9):
             raise InputError("A world is a whole number, from 0.")
-        for frames in source.watch(session_id, int(world)) if found else ():
+        for frames in source.watch(session_id, int(world)):
+            if frames.arrays and metadata is None:  # it is complete only after the first reset
+                running = {one.metadata.session: one.metadata for one in source.sessions()}
+                if (metadata := running.get(session_id)) is None:
+                    return
             if self.server.stopped:
                 return
-            yield _message(frames, found[0])
-        yield {"ended": True}
+            yield _message(frames, metadata) if metadata else {}
 
 
 def _message(frames: Frames, metadata: Metadata) -> dict[str, Any]:
@@ -148,7 +150,7 @@ def _message(frames: Frames, metadata: Metadata) -> dict[str, Any]:
         return {}
     latest = episodes == episodes[-1]
     arrays = {name: array[latest] for name, array in frames.arrays.items()}
-    columns = {"elapsed": arrays["elapsed"][:, None], "reward": arrays["reward"]}
+    columns = {name: array.reshape(len(array), array[0].size) for name, array in arrays.items()}
     for index, (term, weight) in enumerate(metadata.reward_weights.items()):
         columns[f"reward_{term}"] = arrays["reward_terms"][..., index] * weight
     for index, name in enumerate(metadata.observation_names):

@@ -13,6 +13,7 @@ import numpy as np
 
 from kspfly.arrays import Array
 from kspfly.telemetry.metadata import Metadata
+from kspfly.telemetry.sampler import DETAIL
 
 _SHARED_SCRIPTS = ("flight", "planet", "track", "attitude", "charts", "cockpit")
 _TELEMETRY = (
@@ -29,7 +30,9 @@ def shown_columns(metadata: Metadata) -> list[str]:
     observations = [f"obs_{name}" for name in metadata.observation_names[:_OBSERVATIONS_SHOWN]]
     state = [*_TELEMETRY, *metadata.targets] if metadata.aircraft else observations
     terms = [f"reward_{term}" for term in metadata.reward_weights]
-    return list(dict.fromkeys(["elapsed", *state, "reward", *terms]))
+    numbers = ((), (len(metadata.agents),), (len(metadata.names),))  # one in each row
+    details = [DETAIL + name for name, shape in metadata.detail_shapes.items() if shape in numbers]
+    return list(dict.fromkeys(["elapsed", *state, "reward", *terms, *details]))
 
 
 def packed(columns: Mapping[str, Array]) -> dict[str, Any]:

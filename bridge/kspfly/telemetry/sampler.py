@@ -18,7 +18,7 @@ from kspfly.session.interface import SessionInfo, Step
 from kspfly.telemetry.metadata import Metadata
 
 DETAIL = "detail_"
-_RECENT_BYTES = 2 * 2**20  # how far an observer may fall behind: about five minutes of one flight
+_RECENT_BYTES = 2 * 2**20  # how far an observer may fall behind: some minutes of a live flight
 _ASIDE_BYTES = 2**18
 _EPISODE = np.dtype(
     [("number", "i8"), ("first_step", "i8"), ("seed", "u8"), ("seeded", "?"), ("restarted", "?")]
@@ -128,7 +128,7 @@ class Sampler:
         with self._packing:
             self.catch_up()
             wanted, pieces = self._records - index, list(self._recent)
-        newer = []
+        newer: list[Any] = []
         while pieces and wanted > 0:
             newer.append(pieces.pop()[-wanted:])
             wanted -= len(newer[-1])
@@ -204,7 +204,8 @@ class Sampler:
                 return copied
         except (TypeError, BufferError):
             pass  # one is not contiguous
-        copied = b"".join(map(np.ascontiguousarray, arrays, self._types))
+        pairs = zip(arrays, self._types, strict=True)
+        copied = b"".join([array.astype(kind).tobytes() for array, kind in pairs])
         if len(copied) != self._copied_bytes:
             raise ValueError("an array of the task changed its shape")
         return copied

@@ -27,15 +27,16 @@ function chartsOf(traces) {
   const terms = parts(Object.keys(weights).map((term) => `reward_${term}`), (column) => column.slice("reward_".length));
   const reward = quantity("reward", "Reward");
   if (traces.length === 1) reward.lines = [{ ...reward.lines[0], colour: "#ffffff" }, ...terms];
-  if (!flight.aircraft) {
-    const observed = [...flight.columns.keys()].filter((name) => name.startsWith("obs_"));
-    return [reward, ...observed.map((name) => quantity(name, name.slice("obs_".length)))];
-  }
+  const prefixed = (prefix) => [...flight.columns.keys()]
+    .filter((name) => name.startsWith(prefix))
+    .map((name) => quantity(name, name.slice(prefix.length).replaceAll("_", " ")));
+  const details = prefixed("detail_");
+  if (!flight.aircraft) return [reward, ...details, ...prefixed("obs_")];
   const speed = "mach" in targets ? "mach" : "airspeed";
   const last = flight.aircraft > 1 ? "separation" : "angle_of_attack";
-  const names = new Set(["altitude", speed, "heading", "roll", "vertical_speed", last, ...Object.keys(targets)]);
+  const names = new Set(["altitude", speed, "heading", "roll", ...(details.length ? [] : ["vertical_speed"]), last, ...Object.keys(targets)]);
   const controls = parts(["throttle", "stick_pitch", "stick_roll", "stick_yaw"], (column) => column.replace("stick_", ""));
-  return [...[...names].map((name) => quantity(name)), { title: "Controls", least: 0.2, lines: controls }, reward];
+  return [...[...names].map((name) => quantity(name)), ...details, { title: "Controls", least: 0.2, lines: controls }, reward];
 }
 
 class StripChart {
@@ -103,7 +104,8 @@ class StripChart {
     const [middle, range] = [(low + high) / 2, Math.max(high - low, least) * 1.15];
     const yOf = (value) => (MARGIN.top + bottom) / 2 - ((value - middle) / range) * (bottom - MARGIN.top);
 
-    const step = roundStep((range * 22) / Math.max(bottom - MARGIN.top, 22));
+    const finest = (range * 20) / Math.max(bottom - MARGIN.top, 20);
+    const step = period && finest > 20 ? 45 * 2 ** Math.max(0, Math.ceil(Math.log2(finest / 45))) : roundStep(finest);
     for (let index = 0; index < 40; index++) {
       const mark = (Math.ceil((middle - range / 2) / step) + index) * step;
       if (mark > middle + range / 2) break;

@@ -71,7 +71,7 @@ class Cockpit {
 
 function describe(metadata) {
   const where = metadata.backend === "sim" ? "simulator" : metadata.backend.toUpperCase();
-  return [metadata.task, metadata.policy, metadata.purpose, metadata.aircraft_model, where].filter(Boolean).join(" · ");
+  return [metadata.task, metadata.policy && `flown by ${metadata.policy}`, metadata.purpose, metadata.aircraft_model, where].filter(Boolean).join(" · ");
 }
 
 function notify(text, severe = false) {

@@ -150,8 +150,8 @@ class Flight {
       const read = (name) => this.series(name, who)[step];
       places.push(planetPosition(read("latitude"), read("longitude"), read("altitude")));
       ["x", "y", "z"].forEach((axis, index) => this.push(axis, who, places[who][index]));
-      // The heading without its jump at north.
-      const before = this.series("course", who)[step - 1];
+      // The heading without its jump at north, and on the same turn as the first aircraft's.
+      const before = this.series("course")[who ? step : step - 1];
       this.push("course", who, Number.isFinite(before) ? before + wrap(read("heading") - before) : read("heading"));
     }
     if (this.aircraft < 2) return;

@@ -42,7 +42,7 @@ function drawAircraft(camera, craft, fill, leastPixels) {
     const normal = unit(cross(minus(face[1], face[0]), minus(face[2], face[0])));
     const outline = camera.outline(face);
     paint(pen, outline, craft.crashed ? "#ff4d4d" : fill);
-    paint(pen, outline, `rgb(5 12 24 / ${0.55 * (1 - Math.abs(dot(normal, light)))})`);
+    paint(pen, outline, `rgb(5 12 24 / ${0.42 * (1 - Math.abs(dot(normal, light)))})`);
     stroke(pen, outline, "rgb(5 12 24 / 0.35)", 0.5);
   }
 }
@@ -87,10 +87,10 @@ class SceneView {
 }
 
 class ChaseView extends SceneView {
-  leastPixels = 46;
+  leastPixels = 62;
 
   home() {
-    Object.assign(this, { orbit: 16, tilt: 15, zoom: 1 });
+    Object.assign(this, { orbit: 14, tilt: 21, zoom: 1 });
   }
 
   aim(flight, crafts, followed) {
@@ -99,7 +99,7 @@ class ChaseView extends SceneView {
     const total = weights.reduce((sum, weight) => sum + weight);
     const target = offsets.reduce((sum, offset, i) => plus(sum, offset, weights[i] / total), followed.position);
     const spread = Math.max(...crafts.map((craft, i) => weights[i] * length(minus(craft.position, target))));
-    return { target, up: unit(followed.position), ahead: followed.level, distance: 30 + 2.4 * spread };
+    return { target, up: unit(followed.position), ahead: followed.level, distance: 30 + 2.3 * spread };
   }
 
   drawTrail(camera, flight, craft, time, style) {
@@ -113,7 +113,7 @@ class ChaseView extends SceneView {
     for (const craft of visible) {
       const [x, y] = camera.project(craft.position);
       const range = craft === followed ? "" : `  ${fixed(length(minus(craft.position, followed.position)))} m`;
-      const above = 16 + Math.max(10, (3 * camera.focal) / camera.depth(craft.position));
+      const above = 18 + Math.max(12, (3 * camera.focal) / camera.depth(craft.position));
       Object.assign(camera.pen, { shadowColor: "#000", shadowBlur: 4 });
       write(camera.pen, flight.names[craft.who] + range, x, y - above, { size: 12, weight: 600 });
     }

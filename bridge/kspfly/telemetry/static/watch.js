@@ -68,7 +68,7 @@ function choose(sessions) {
     ?? sessions.findLast((one) => one.steps) ?? sessions.at(-1);
   if (!chosen) {
     setState(cockpit.flight ? "ENDED" : "WAITING", "idle");
-    return notify(cockpit.flight ? "The session has ended. The next one will appear here." : `Nothing is flying on ${DATA.origin}. A session will appear here when it opens.`);
+    return notify(cockpit.flight ? "The session has ended. The next one will appear here." : "Nothing is flying yet. A session will appear here when it opens.");
   }
   const { metadata, recording_problem: problem } = chosen;
   offer(byId("world"), series(metadata.recorded_worlds, (world) => [String(world), `${world} of ${fixed(metadata.worlds)}`]));
@@ -86,7 +86,7 @@ async function refresh() {
   if (answer?.sessions) return choose(answer.sessions);
   setState("NO SIGNAL", "gone");
   const last = cockpit.flight ? " This is the last that was seen." : "";
-  notify(answer ? `The bridge is gone: nothing answers for ${DATA.origin}. Waiting for it to come back.${last}` : `The program that served this page has stopped.${last}`, true);
+  notify(answer ? `The bridge is gone. Waiting for an answer from ${DATA.origin}.${last}` : `The program that served this page has stopped.${last}`, true);
 }
 
 async function poll() {
