@@ -10,10 +10,16 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
-from kspfly.emulator import VERSIONS
+import numpy as np
+
+from kspfly.emulator import VERSIONS, Emulator
+from kspfly.flight.kerbin import TICK
+from kspfly.ksp.provider import KspProvider
+from kspfly.session.interface import SessionRequest
+from kspfly.session.local import LocalBridge
 
 KSPFLY = [sys.executable, "-m", "kspfly_agents"]
 ANY_PORT = ["--listen", "127.0.0.1:0"]
@@ -54,11 +60,35 @@ def fly(version: str, seconds: float, seed: int) -> dict[str, Any]:
         return json.loads(run(folder, "eval", "cruise", "--address", bridge, "--json", *flight))
 
 
+def cost_of_resets(version: str, count: int) -> str:
+    """Each follows random actions, to the cut-off or for a minute, as early in training."""
+    random, seconds = np.random.default_rng(0), []
+    with (
+        Emulator(krpc_version=version, speed=1000, unattended_speed=1) as game,
+        closing(KspProvider(game.address)) as provider,
+        LocalBridge(provider).open(SessionRequest("cruise", {"episode_seconds": 60})) as session,
+    ):
+        for seed in range(count):
+            before = game.state().ticks
+            step = session.reset(seed=seed)
+            seconds.append((game.state().ticks - before) * TICK)
+            while step.alive.any():
+                step = session.step(random.integers(9, size=(1, 1)))
+        loads = game.state().loads
+    mean, most = np.mean(seconds), max(seconds)
+    return f"{mean:.1f} s of game time on average, {most:.1f} at most, {loads} loads"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=600.0)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--resets", type=int, metavar="N", help="measure N resets instead")
     options = parser.parse_args()
+    if options.resets:
+        for version in VERSIONS:
+            print(f"kRPC {version}: {cost_of_resets(version, options.resets)}", flush=True)
+        return
     held = True
     for version in VERSIONS:
         began = time.monotonic()

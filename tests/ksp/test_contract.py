@@ -18,7 +18,7 @@ WORLD, SEEDS = np.ones(1, bool), np.zeros(1, np.uint64)
 def backend(request, rig):
     if request.param == "simulator":
         return SimProvider().open(1, ("aircraft",), BackendSettings())
-    return rig(request.param, ksp={"settle_seconds": 40}).open().backend
+    return rig(request.param, ksp={"settle_seconds": 25}).open().backend
 
 
 def reset(backend, **wishes):

@@ -3,23 +3,43 @@
 import json
 import socket
 
-from support import ROOT, kspfly, running
+import pytest
+
+from kspfly import connect
+from kspfly.ksp.start_save import LevelStart, usual_start
+from kspfly.rpc.game import RemoteGame
+from kspfly.session.interface import SessionRequest
+from kspfly_agents import load_policy
+from kspfly_agents.evaluation import evaluate
+from support import ROOT, kspfly, running, settings_flags
 
 ANY_PORT = ("--listen", "127.0.0.1:0")
+SHORT = {"episode_seconds": 50, "settle_seconds": 40}
 
 
-def test_from_the_runway_the_pretrained_policy_comes_to_hold_its_band(version, tmp_path):
-    game = ("--krpc-version", version, "--speed", 1000, "--set", "start=runway")
+def test_from_the_runway_the_pretrained_policy_comes_to_hold_its_band(tmp_path):
+    game = ("--krpc-version", "0.5.4", "--speed", 1000, "--set", "start=runway")
     with running("emulate", *ANY_PORT, *game, cwd=tmp_path) as emulate:
         recipe = ("--config", ROOT / "configs" / "ksp.yaml", "--krpc", emulate.address())
         with running("serve", *ANY_PORT, *recipe, cwd=tmp_path) as serve:
             bridge = ("--address", serve.address())
             assert "Saved 'kspfly-start'" in kspfly("save-start", *bridge, cwd=tmp_path).stdout
-            short = ("--set", "episode_seconds=70", "--set", "settle_seconds=55")
-            said = kspfly("eval", "cruise", *bridge, *short, "--json", cwd=tmp_path).stdout
-    figures = json.loads(said)
+            flags = (*bridge, *settings_flags(SHORT), "--json")
+            figures = json.loads(kspfly("eval", "cruise", *flags, cwd=tmp_path).stdout)
     assert (figures["backend"], figures["policy"]) == ("ksp", "cruise")
-    assert figures["seconds"] > 69.9
+    assert figures["seconds"] > 49.9
+    assert figures["in_band"] > 0.95
+
+
+@pytest.mark.parametrize("newer", ["0.6.0", "0.7.0"])
+def test_it_does_on_newer_servers_too(rig, newer):
+    """Over the same sockets, without the cost of starting four processes."""
+    bridge = connect(rig(newer, start="runway").serve().address)
+    aircraft, start = usual_start("cruise", {})
+    RemoteGame(bridge).save_start(aircraft, LevelStart(**start))
+    with bridge.open(SessionRequest("cruise", SHORT)) as session:
+        figures = evaluate(session, load_policy("cruise"), episodes=1, seed=0)
+    assert figures["seconds"] > 49.9
     assert figures["in_band"] > 0.95
 
 

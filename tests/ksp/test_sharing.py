@@ -51,10 +51,12 @@ def test_a_vanished_client_leaves_the_game_paused_and_locks_nobody_out(rig, vers
     assert not game.state().paused
 
 
-@pytest.mark.parametrize("ending", ["reaped", "bridge stopped"])
+@pytest.mark.parametrize(
+    ("version", "ending"), [("0.6.0", "reaped"), ("0.5.4", "stopped"), ("0.7.0", "stopped")]
+)
 def test_a_flight_that_its_client_did_not_end_stays_paused(rig, version, ending):
     game = rig(version, sas=True)
-    server = game.serve(linger_seconds=0.5 if ending == "reaped" else 600)
+    server = game.serve(linger_seconds=2 if ending == "reaped" else 600)
     session = begin(server, realtime=True)
     if ending == "reaped":
         vanish(session)

@@ -8,11 +8,12 @@ from kspfly.arrays import Floats
 
 Torques = Sequence[Sequence[float]]
 
-_WINDOW = 12  # steps
+_WINDOW = 8  # steps
 _MOST_DELAY = 2  # steps from a move of the stick to its effect
 _TELLING_MOVE = 0.03  # of stick in a step, RMS; smaller moves drown in the airframe's flexing
 _LEAST_CORRELATION = 0.7  # below it, something other than the stick is turning the aircraft
-_TOLERATED = (0.3, 2.0)  # response over that expected; surfaces lag, so less is normal
+_TOLERATED = (0.3, 1.6)  # response over that expected; surfaces lag, so less is normal
+_MOST_AT_ONCE = 2.0  # an oscillation resonates, and so overstates what is missing
 _MOST_RAISED = 100.0
 
 
@@ -63,7 +64,8 @@ class Authority:
         telling = (moved > _TELLING_MOVE) & (np.max(matches, axis=0) > _LEAST_CORRELATION)
         ratio = felt / (self.value * np.maximum(moved, _TELLING_MOVE))
         wrong = telling & ((ratio < _TOLERATED[0]) | (ratio > _TOLERATED[1]))
-        self._scale = np.clip(self._scale * np.where(wrong, ratio, 1.0), 1.0, _MOST_RAISED)
+        change = np.where(wrong, np.clip(ratio, 1 / _MOST_AT_ONCE, _MOST_AT_ONCE), 1.0)
+        self._scale = np.clip(self._scale * change, 1.0, _MOST_RAISED)
 
 
 def _rms(rows: Floats) -> Floats:

@@ -29,18 +29,32 @@ class Unreachable(NotFlyable):
     """The autopilot ran out of time, far from the start."""
 
 
-def settle(flight: Flight, starts: Array, deadline: float, steady_seconds: float = 0.0) -> None:
+def settle(
+    flight: Flight,
+    starts: Array,
+    deadline: float,
+    least_seconds: float = 0.0,
+    pitch_trim: float | None = None,
+) -> None:
     """Fly to `starts`, (aircraft,) of START, before `deadline` on the monotonic clock.
 
-    Staying there for `steady_seconds` lets the last of the motion die away.
+    `pitch_trim` is the stick that holds it level, if known: an upset leaves the stick anywhere.
     """
     settings, now = flight.game.settings, flight.telemetry
     tolerance = settings.tolerance
     allowed = np.array([tolerance.altitude, tolerance.speed, tolerance.heading, tolerance.climb])
     autopilot = Autopilot(len(starts))
-    autopilot.engage(now)
+    trim = now["stick_pitch"].copy() if pitch_trim is None else pitch_trim
+    authority: Floats = np.zeros(3)
 
     def fly(bank: Floats) -> Telemetry:
+        nonlocal authority
+        # At first, and whenever an oscillation has wound the trim up and corrected the gains.
+        if (flight.authority > 1.5 * authority).any():
+            trimmed = flight.telemetry
+            trimmed["stick_pitch"] = trim
+            autopilot.engage(trimmed)
+        authority = flight.authority
         if time.monotonic() > deadline:
             raise UnavailableError(
                 f"The reset took over {settings.reset_seconds:g} s, as the game runs so slowly. "
@@ -48,13 +62,13 @@ def settle(flight: Flight, starts: Array, deadline: float, steady_seconds: float
             )
         speed = _wanted_airspeed(now, starts)
         climb = _wanted_climb(flight, now, starts, speed)
-        controls = autopilot.fly(now, flight.authority, bank=bank, climb=climb, airspeed=speed)
+        controls = autopilot.fly(now, authority, bank=bank, climb=climb, airspeed=speed)
         flight.step(controls, STEP_TICKS)
         _check_whole(flight, "on its way to the start")
         return flight.telemetry
 
-    give_up = flight.time + settings.settle_seconds
-    while not ((_misses(now, starts) < allowed).all() and _calm(now)):
+    earliest, give_up = flight.time + least_seconds, flight.time + settings.settle_seconds
+    while flight.time < earliest or not ((_misses(now, starts) < allowed).all() and _calm(now)):
         if flight.time > give_up:
             _check_near(flight, starts, 4 * allowed)
             break
@@ -63,10 +77,6 @@ def settle(flight: Flight, starts: Array, deadline: float, steady_seconds: float
         strong = (now["dynamic_pressure"] > 6000) & (_heights(flight) > TERRAIN_CLEARANCE)
         most = np.where(strong, MOST_BANK, 20.0)
         now = fly(np.clip(bank_towards(now, course, MOST_BANK), -most, most))
-
-    steady = flight.time + steady_seconds
-    while flight.time < steady:
-        now = fly(np.zeros(len(starts)))
 
     give_up = flight.time + BANKING_SECONDS
     while flight.time < give_up and np.abs(wrap_degrees(now["roll"] - starts["bank"])).max() > 2:

@@ -6,8 +6,8 @@ import time
 import numpy as np
 
 from kspfly.arrays import Array
-from kspfly.errors import InputError, StateError
-from kspfly.flight.telemetry import COLUMN
+from kspfly.errors import InputError, StateError, UnavailableError
+from kspfly.flight.telemetry import COLUMN, Telemetry
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.flight import BrokenOff, Flight, NotFlyable
 from kspfly.ksp.piloting import Unreachable, settle
@@ -17,6 +17,7 @@ from kspfly.sim.air import air_at
 log = logging.getLogger(__name__)
 
 OPEN_SEA = (0.0, -73.0)  # degrees: east of the space centre, with water ahead
+TRIMMING_SECONDS = 2.0  # after a teleport, which looks calm before it is
 _FUEL = COLUMN["fuel"]
 
 
@@ -25,9 +26,7 @@ class Resetter:
         self._flight = flight
         self._game = flight.game
         self._settings = flight.game.settings
-        # Of the last settled start, for the moments after a teleport when nobody flies.
-        self._trim = np.array([0.6, 0.05, 0.0, 0.0])
-        self._angle_of_attack = 2.0
+        self._settled: Telemetry | None = None  # the last start: a trim to go back to
 
     @property
     def can_teleport(self) -> bool:
@@ -55,7 +54,7 @@ class Resetter:
                 trouble = error
             log.info("loading the start save: %s", trouble)
         if not self._load_lone():
-            if isinstance(trouble, InputError):
+            if isinstance(trouble, InputError | UnavailableError):
                 raise trouble
             raise StateError(f"{trouble or ''} {self._no_save()}".strip())
         try:
@@ -89,10 +88,10 @@ class Resetter:
 
     def _settle(self, starts: Array, deadline: float) -> None:
         self._flight.prepare()
-        settle(self._flight, starts, deadline)
-        telemetry = self._flight.telemetry
-        self._trim[:2] = telemetry["spool"][0], telemetry["stick_pitch"][0]
-        self._angle_of_attack = float(telemetry["angle_of_attack"][0])
+        trim = None if self._settled is None else self._settled["stick_pitch"].item()
+        least = TRIMMING_SECONDS if self.can_teleport else 0.0
+        settle(self._flight, starts, deadline, least, trim)
+        self._settled = self._flight.telemetry
 
     def _teleport(self, start: Array) -> None:
         (craft,), game = self._flight.aircraft, self._game
@@ -102,9 +101,14 @@ class Resetter:
         if np.isnan(speed):
             speed = start["mach"] * air_at(start["altitude"], latitude).sound_speed
         self._flight.prepare()
-        game.connection.call(krpc.refuel(craft.vessel), *craft.writes(self._trim))
+        # For the moments after the teleport, when nobody flies.
+        throttle, stick, attack = 0.6, 0.05, 2.0
+        if self._settled is not None:
+            known = ("spool", "stick_pitch", "angle_of_attack")
+            throttle, stick, attack = (self._settled[name].item() for name in known)
+        game.connection.call(krpc.refuel(craft.vessel), *craft.writes([throttle, stick, 0, 0]))
         # Wings level, for the server gets the angle of attack wrong in a bank.
-        attitude = (start["heading"] % 360, self._angle_of_attack, 0.0, self._angle_of_attack)
+        attitude = (start["heading"] % 360, attack, 0.0, attack)
         where = map(float, (latitude, longitude, start["altitude"], speed, *attitude))
         call = krpc.set_flight(craft.body, *where)
         if failure := game.clock.run_through(call, self._settings.load_seconds):
