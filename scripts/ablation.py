@@ -65,7 +65,7 @@ def row(name: str, results: list[dict]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("runs", "ablation"))
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=2)
     arguments = parser.parse_args()
     results: dict[str, list[dict]] = {name: [] for name in ARMS}
     for seed in range(arguments.seeds):

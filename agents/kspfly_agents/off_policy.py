@@ -27,6 +27,8 @@ class OffPolicySettings(Settings):
     learning_rate: float = Field(1e-3, gt=0, le=1)
     final_learning_rate: float = Field(5e-5, gt=0, le=1)
     """Reached at the end of training, along a cosine."""
+    weight_decay: float = Field(0.0, ge=0, le=10)
+    """AdamW's, against learning a small replay by heart."""
     batch_size: int = Field(256, ge=1, le=65_536)
     steps_per_update: float = Field(256, ge=0.01)
     """New transitions for each gradient step."""
@@ -97,6 +99,10 @@ class OffPolicyLearner(Learner):
     def sometimes_random(self, choices: Array, count: int, chance: float) -> Array:
         at_random = self.random.integers(count, size=choices.shape)
         return np.where(self.random.random(choices.shape) < chance, at_random, choices)
+
+    def optimiser_for(self, network: nn.Module) -> torch.optim.Optimizer:
+        decay = self._common.weight_decay
+        return torch.optim.AdamW(network.parameters(), weight_decay=decay, fused=True)
 
     @staticmethod
     def descend(optimiser: torch.optim.Optimizer, loss: Tensor, learning_rate: float) -> None:

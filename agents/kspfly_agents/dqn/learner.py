@@ -33,7 +33,7 @@ class DqnLearner(OffPolicyLearner):
         self._actions = len(layout.action)
         self._online = QNetwork(len(layout.observation), self._actions, settings.network)
         self._target = copy.deepcopy(self._online).requires_grad_(False)
-        self._optimiser = torch.optim.Adam(self._online.parameters(), fused=True)
+        self._optimiser = self.optimiser_for(self._online)
 
     @staticmethod
     def make_actor(layout: Layout, network: Mapping[str, Any], agents: Sequence[str]) -> QNetwork:

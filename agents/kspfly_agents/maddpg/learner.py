@@ -42,8 +42,8 @@ class MaddpgLearner(OffPolicyLearner):
         )
         self._target_actor = copy.deepcopy(self._actor).requires_grad_(False)
         self._target_critic = copy.deepcopy(self._critic).requires_grad_(False)
-        self._actor_optimiser = torch.optim.Adam(self._actor.parameters(), fused=True)
-        self._critic_optimiser = torch.optim.Adam(self._critic.parameters(), fused=True)
+        self._actor_optimiser = self.optimiser_for(self._actor)
+        self._critic_optimiser = self.optimiser_for(self._critic)
         self._updates = 0
 
     @staticmethod

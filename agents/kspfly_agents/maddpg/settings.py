@@ -27,11 +27,13 @@ class MaddpgSettings(OffPolicySettings):
     """Continuous actions: the penalty that keeps tanh from its flat ends."""
     discount: float = Field(0.93, ge=0, lt=1)
     n_steps: int = Field(3, ge=1, le=100)
+    target_rate: float = Field(0.02, gt=0, le=1)
+    huber: float = Field(0.03, gt=0)
+    """Wider than DQN's, because a linear loss would overlook rare disasters such as collisions."""
     batch_size: int = Field(96, ge=1, le=65_536)
     steps_per_update: float = Field(48, ge=0.01)
     replay_size: int = Field(150_000, ge=1, le=50_000_000)
     warmup_steps: int = Field(5000, ge=1)
-    target_rate: float = Field(0.02, gt=0, le=1)
     exploration: float = Field(0.4, ge=0, le=1)
     """At first: the noise's deviation, or for discrete actions, the chance of a random one."""
     final_exploration: float = Field(0.15, ge=0, le=1)

@@ -12,6 +12,7 @@ Values = dict[str, Any]
 class Recipe:
     everywhere: Values = field(default_factory=dict)
     simulator: Values = field(default_factory=dict)
+    from_scratch_in_game: Values = field(default_factory=dict)
     shared_weights: Values = field(default_factory=dict)  # on the simulator, and only with those
 
 
@@ -22,8 +23,16 @@ _SCARCE_STEPS = {
         "training": {"steps": 60_000, "validation_episodes": 1},
     },
     "dqn": {
-        "agent": {"steps_per_update": 4, "warmup_steps": 1000, "replay_size": 500_000},
-        "training": {"steps": 100_000, "validation_episodes": 1, "validation_seconds": 90},
+        "agent": {
+            "steps_per_update": 10,
+            "batch_size": 128,
+            "weight_decay": 0.1,
+            "warmup_steps": 1000,
+            "replay_size": 500_000,
+            "exploration": 0.3,
+            "final_exploration": 0.1,
+        },
+        "training": {"steps": 130_000, "validation_episodes": 1, "validation_seconds": 60},
     },
 }
 
@@ -42,14 +51,15 @@ _FORMATION = Recipe(
     everywhere={"training": {"episode_seconds": 60}},
     simulator={
         "training": {
-            "steps": 1_000_000,
+            "steps": 600_000,
+            "validations": 5,
             "worlds": 96,
             "validation_episodes": 96,
             "validation_seconds": 100,
             "task": {
                 "shape": ["wedge", "wedge", "echelon", "line_abreast", "trail"],
-                "manoeuvres": ["smooth", "smooth", "keyboard"],
-                "start_distance": [100, 200, 300, 300, 300, 2000],
+                "manoeuvres": ["smooth", "keyboard"],
+                "start_distance": [30, 100, 200, 300, 300, 2000],
                 "variation": {"spread": 0.2, "delay_ticks": [0, 5], "extra_ticks": [0, 1]},
             },
         }
@@ -62,6 +72,11 @@ _RECIPES: dict[str, dict[str, Recipe]] = {
     "cruise": {
         "dqn": Recipe(
             everywhere={"training": {"episode_seconds": 60}},
+            # A reward that looks ahead by itself allows a short horizon, which learns soonest.
+            from_scratch_in_game={
+                "agent": {"discount": 0.8, "n_steps": 3, "target_rate": 0.02},
+                "training": {"episode_seconds": 30, "task": {"reward": "eager"}},
+            },
             # Harder than the task, so that the policy has room to spare, and suits the game.
             simulator={
                 "training": {
@@ -135,5 +150,6 @@ def recipe_for(
         _SCARCE_STEPS.get(learner, {}) if in_game else {},
         recipe.everywhere,
         {} if in_game else merge(recipe.simulator, recipe.shared_weights if shared else {}),
+        recipe.from_scratch_in_game if in_game and not fine_tuning else {},
         _FINE_TUNING.get(learner, {}) if fine_tuning else {},
     )

@@ -19,7 +19,7 @@ class CruisePaperSettings(CruiseSettings):
     step_ticks: int = Field(8, ge=1, le=50)
     start: LevelStartRanges = LevelStartRanges()
     inputs: Literal["full", "published", "published+forces"] = "published"
-    reward: Literal["shaped", "published"] = "published"
+    reward: Literal["shaped", "eager", "published"] = "published"
     cut_off: bool = False
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from kspfly.arrays import Floats
+from kspfly.flight.controls import THROTTLE
 from kspfly.tasks.cruise.settings import CruiseSettings
 from kspfly.tasks.cruise.situation import Situation
 from kspfly.tasks.scaling import closeness
@@ -29,14 +30,21 @@ def shaped_terms(situation: Situation, settings: CruiseSettings) -> Floats:
     telemetry = situation.telemetry
     homeward_climb = np.clip(-0.15 * situation.altitude_error, -20.0, 20.0)
     homeward_bank = np.clip(-2.0 * situation.heading_error, -25.0, 25.0)
-    mach_ahead = np.clip(situation.mach_error, -0.07, 0.07) + 0.02 * situation.acceleration
+    climb = telemetry["vertical_speed"] - homeward_climb
+    bank = telemetry["roll"] - homeward_bank
+    mach = np.clip(situation.mach_error, -0.07, 0.07) + 0.02 * situation.acceleration
+    if settings.reward == "eager":
+        # Capped errors plus their rates, which a single increment moves within a step or two.
+        climb = np.clip(climb, -6.0, 6.0) + 1.2 * situation.vertical_acceleration
+        bank = np.clip(bank, -15.0, 15.0) + 0.5 * telemetry["roll_rate"]
+        mach = mach + 0.08 * (situation.controls[..., THROTTLE] - telemetry["spool"])
     errors = np.stack(
         [
             situation.altitude_error,
-            telemetry["vertical_speed"] - homeward_climb,
-            mach_ahead,
+            climb,
+            mach,
             situation.heading_error,
-            telemetry["roll"] - homeward_bank,
+            bank,
             telemetry["sideslip"],
         ],
         axis=-1,

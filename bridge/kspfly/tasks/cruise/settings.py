@@ -10,7 +10,7 @@ from kspfly.tasks.airborne import AirborneSettings
 
 
 class ShapedWeights(Settings):
-    """Weights of the `shaped` reward, whose terms each lie between 0 and 1."""
+    """Weights of the `shaped` and `eager` rewards, whose terms each lie between 0 and 1."""
 
     altitude: float = 0.15
     climb: float = 0.25
@@ -60,7 +60,8 @@ class CruiseSettings(AirborneSettings):
     """How far an action moves a control, as a share of full travel."""
     inputs: Literal["full", "published", "published+forces"] = "full"
     """The published sets are there for the ablation."""
-    reward: Literal["shaped", "published"] = "shaped"
+    reward: Literal["shaped", "eager", "published"] = "shaped"
+    """`eager` is `shaped` with more look-ahead: it needs far fewer steps, but flies less finely."""
     weights: ShapedWeights | PublishedWeights = Field({}, validate_default=True)
     """The weights of the chosen reward's terms."""
     cut_off: bool = True

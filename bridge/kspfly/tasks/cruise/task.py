@@ -47,7 +47,7 @@ class Cruise(AirborneTask):
         super().__init__(settings, worlds, backends)
         self._settings = settings
         self._cockpit = Cockpit(settings, worlds)
-        shaped = settings.reward == "shaped"
+        shaped = settings.reward != "published"
         self._reward_terms = rewards.shaped_terms if shaped else rewards.published_terms
         self._card = scoring.Scorecard(worlds, settings.settle_seconds, settings.episode_seconds)
         self._leash = np.zeros((worlds, 1))  # m of altitude error at which to cut off
