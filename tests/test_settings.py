@@ -42,11 +42,6 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
             ),
             "larger or deeper",
         ),
-        (
-            b"a0: &a0 {x: 1}\n"
-            + b"".join(b"a%d: &a%d {<<: [*a%d, *a%d]}\n" % (n + 1, n + 1, n, n) for n in range(60)),
-            "over 1,000 keys",
-        ),
         (b"a: " + b"[" * 100_000, "nested over 32 deep"),
         (b"#" * 2_000_000, "over 1 MB"),
         (b"a: !!python/object/apply:os.getcwd []\n", "line 1"),

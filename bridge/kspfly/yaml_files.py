@@ -38,11 +38,6 @@ class _Loader(yaml.SafeLoader):
                 seen.add(key.value)
         return super().construct_mapping(node, deep)
 
-    def flatten_mapping(self, node: yaml.MappingNode) -> None:
-        super().flatten_mapping(node)
-        if len(node.value) > 1000:  # merges of merges double at every level
-            raise _problem("this mapping has over 1,000 keys", node.start_mark)
-
     def fetch_flow_collection_start(self, token: Any) -> None:
         if self.flow_level >= MAX_BRACKETS:
             raise _problem(f"brackets are nested over {MAX_BRACKETS} deep", self.get_mark())

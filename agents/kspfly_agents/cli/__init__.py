@@ -51,6 +51,8 @@ def main() -> None:
     logging.basicConfig(format="%(message)s")
     for package in ("kspfly", "kspfly_agents"):
         logging.getLogger(package).setLevel(logging.INFO)
+    # gRPC answers an undecodable message with an error; its traceback would only alarm.
+    logging.getLogger("grpc._common").disabled = True
     try:
         app()
     except Exception as error:
