@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 
 from kspfly.addresses import DEFAULT_BRIDGE, Address
 from kspfly.flight.backend import BackendProvider
-from kspfly.ksp.settings import KspSettings
+from kspfly.ksp.settings import DEFAULT_KRPC, KspSettings
 from kspfly.rpc.pairing import Identity
 from kspfly.rpc.server import BridgeServer, Service
 from kspfly.rpc.sessions import Limits
@@ -34,7 +34,7 @@ class ServeSettings(Settings):
     """Use TLS and tokens on loopback too. Beyond loopback they are always used."""
     keys_dir: Path = Path("~/.kspfly")
     """Where the bridge keeps its keys and writes its pairing files."""
-    krpc: str = "127.0.0.1:50000"
+    krpc: str = DEFAULT_KRPC
     ksp: KspSettings = KspSettings()
     tasks: dict[str, str] = Field({})
     """Tasks of your own, as name: module:Class."""

@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
 
@@ -73,9 +73,12 @@ def train(
             offer, str(task), values, learner=agent, seed=seed or 0, policy=policy, command=command
         )
 
-    with closing(Trainer(bridge, run, folder)) as trainer, folder:
-        if not resume:
-            folder.check_unused()  # again, now that nobody else can take it
+    with ExitStack() as held:
+        if resume:
+            held.enter_context(folder)
+        trainer = held.enter_context(closing(Trainer(bridge, run, folder)))
+        if not resume:  # only now, so that wrong settings leave no folder behind
+            held.enter_context(folder).check_unused()
         if trainer.progress.share >= 1:
             say(
                 f"This run has had its {run.training.steps:,} steps: raise training.steps for more."

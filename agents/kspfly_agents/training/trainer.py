@@ -15,6 +15,8 @@ from torch.utils.tensorboard import SummaryWriter
 from kspfly.errors import InputError, KspflyError, UnavailableError
 from kspfly.session.interface import Bridge, Session, SessionRequest
 from kspfly.settings import merge
+from kspfly.telemetry.episodes import summaries_of
+from kspfly.telemetry.log import FlightLog
 from kspfly.telemetry.report import write_report
 from kspfly_agents.comparison import Comparison, compare
 from kspfly_agents.evaluation import FIRST_RESERVED_SEED, evaluate
@@ -51,6 +53,7 @@ class Trainer:
         self._lone_world = self._offer.max_worlds == 1
         self._run = run
         self._stop_asked = False
+        self._session_lost = False
         self._experience: Experience | None = None
         self._stage = 0  # how many of the changes apply to `_experience`
         self._session = self._open(run.task_settings, 1, "training")
@@ -59,10 +62,6 @@ class Trainer:
         except BaseException:
             self.close()
             raise
-
-    @property
-    def settings(self) -> RunSettings:
-        return self._run
 
     def ask_to_stop(self) -> None:
         self._stop_asked = True
@@ -105,7 +104,11 @@ class Trainer:
                 raise UnavailableError("The bridge did not come back in time for the evaluation.")
         self.folder.write_evaluation(result.as_json())
         if result.logs:
-            write_report(result.logs, self.folder.report_file)
+            # A session that served for everything ends its log with the evaluation.
+            last = (
+                summaries_of(FlightLog(result.logs[0]))[-1]["episode"] if self._lone_world else None
+            )
+            write_report(result.logs, self.folder.report_file, last)
         return result
 
     def close(self) -> None:
@@ -209,10 +212,12 @@ class Trainer:
         lost_at, reason = None, ""
         while True:
             try:
-                if lost_at is not None:
+                if self._session_lost:
                     self._reopen(self.progress.share)
+                    self._session_lost = False
                 return work()
             except UnavailableError as error:
+                self._session_lost = True
                 if lost_at is None:
                     lost_at = time.monotonic()
                     self._save()
