@@ -116,7 +116,7 @@ def test_actions_become_commands_relative_to_the_lead():
     wanted = commands.commands_of(np.array([[[0.0, 0, 0]], [[1, 0, -1]]]), both, both)
     lead_turn = 9.80665 * np.tan(np.radians(20))
     assert wanted.bank.ravel() == pytest.approx(
-        [20, np.degrees(np.arctan2(lead_turn + 15, 9.80665))], abs=0.1
+        [20, np.degrees(np.arctan2(lead_turn + 20, 9.80665))], abs=0.1
     )
     assert wanted.climb.ravel() == pytest.approx([4, 4])
     assert wanted.throttle.ravel() == pytest.approx([both["spool"][0, 0], 0])

@@ -26,7 +26,6 @@ YAW_RATE_GAIN = 1.2  # 1/s
 SPEED_GAIN = 0.12  # 1/s
 SPOOL_LEAD = 4.0  # how far the lever overshoots, to hurry a slow jet
 
-MAX_ROLL_RATE = np.radians(45.0)
 MAX_VERTICAL_ACCELERATION = 0.6 * G
 MAX_ANGLE_OF_ATTACK = 18.0  # degrees; lift peaks at 30°, but drag soars well before
 
@@ -84,6 +83,7 @@ class Autopilot:
         climb: ArrayLike,
         airspeed: ArrayLike | None = None,
         throttle: ArrayLike = 0.0,
+        max_roll_rate: ArrayLike = 45.0,  # degrees/s
     ) -> Floats:
         """Controls, (..., 4), for `bank` in degrees and `climb` in m/s. Call it once a step.
 
@@ -99,7 +99,7 @@ class Autopilot:
         controls = np.broadcast_arrays(
             throttle if airspeed is None else self._throttle(telemetry, airspeed),
             self._pitch_stick(telemetry, authority[..., 0], climb, dt),
-            self._roll_stick(telemetry, authority[..., 1], bank, dt),
+            self._roll_stick(telemetry, authority[..., 1], bank, np.radians(max_roll_rate), dt),
             self._yaw_stick(telemetry, authority[..., 2]),
         )
         return np.clip(np.stack(controls, axis=-1), CONTROLS_LOW, CONTROLS_HIGH)
@@ -123,10 +123,10 @@ class Autopilot:
         return self._pitch_trim + per_g * (load - 1) + PITCH_RATE_GAIN * error / authority
 
     def _roll_stick(
-        self, telemetry: Telemetry, authority: Floats, bank: ArrayLike, dt: Floats
+        self, telemetry: Telemetry, authority: Floats, bank: ArrayLike, fastest: Floats, dt: Floats
     ) -> Floats:
         error = np.radians(wrap_degrees(np.subtract(bank, telemetry["roll"])))
-        rate = np.clip(BANK_GAIN * error, -MAX_ROLL_RATE, MAX_ROLL_RATE)
+        rate = np.clip(BANK_GAIN * error, -fastest, fastest)
         # Only small errors feed the trim, or it would wind up in every roll.
         self._roll_trim += ROLL_TRIM_GAIN * np.clip(error, -0.02, 0.02) * dt / authority
         np.clip(self._roll_trim, -0.3, 0.3, out=self._roll_trim)

@@ -5,7 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from kspfly.arrays import Floats
-from kspfly.flight.autopilot import BANK_GAIN, CLIMB_GAIN, upward_acceleration
+from kspfly.flight.autopilot import (
+    BANK_GAIN,
+    CLIMB_GAIN,
+    MAX_VERTICAL_ACCELERATION,
+    upward_acceleration,
+)
 from kspfly.flight.kerbin import STANDARD_GRAVITY as G
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import Telemetry
@@ -13,10 +18,11 @@ from kspfly.tasks.spec import Box
 
 SPACE = Box.within(["bank", "climb", "throttle"], 1.0)
 
-TURN_REACH = 15.0  # m/s² sideways, beyond the lead's: about 55° of bank from level flight
+TURN_REACH = 20.0  # m/s² sideways, beyond the lead's: 64° of bank from level flight
 CLIMB_REACH = 40.0  # m/s from the lead's
-MAX_BANK = 78.0  # degrees
-_FINE = 0.25  # the slope at the centre, as a share of the reach
+MAX_BANK = 76.0  # degrees
+MAX_ROLL_RATE = 120.0  # degrees/s; a wingman must be able to out-roll its lead
+_FINE = 0.2  # the slope at the centre, as a share of the reach
 _GRID = np.linspace(-1, 1, 201)
 
 
@@ -40,18 +46,24 @@ def commands_of(actions: Floats, now: Telemetry, before: Telemetry) -> Commands:
     turn, climb, throttle = np.moveaxis(_eased(actions), -1, 0)
     # The autopilot lags by about a second, so it is given what the lead will be doing by then.
     seconds = np.maximum(lead["time"] - earlier["time"], TICK)
-    lead_pull = np.maximum((lead["vertical_speed"] - earlier["vertical_speed"]) / seconds, -0.6 * G)
+    lead_pull = np.maximum(
+        (lead["vertical_speed"] - earlier["vertical_speed"]) / seconds, -MAX_VERTICAL_ACCELERATION
+    )
     lead_bank = np.clip(lead["roll"] + lead["roll_rate"] / BANK_GAIN, -MAX_BANK, MAX_BANK)
     climb = lead["vertical_speed"] + lead_pull / CLIMB_GAIN + CLIMB_REACH * climb
     # In a steep bank a pull-up is mostly a turn, so the bank must allow for the climb.
     sideways = (G + lead_pull) * np.tan(np.radians(lead_bank)) + TURN_REACH * turn
+    # Where the bank runs out, the turn comes first: it is what keeps a wingman off the lead.
+    least_pull = np.abs(sideways) / np.tan(np.radians(MAX_BANK)) - G
+    least_climb = own["vertical_speed"] + least_pull / CLIMB_GAIN
+    climb = np.where(least_pull > -MAX_VERTICAL_ACCELERATION, np.maximum(climb, least_climb), climb)
     bank = np.degrees(np.arctan2(sideways, G + upward_acceleration(own, climb)))
     room = np.where(throttle > 0, 1 - own["spool"], own["spool"])
     return Commands(np.clip(bank, -MAX_BANK, MAX_BANK), climb, own["spool"] + room * throttle)
 
 
 def actions_for(sideways: Floats, climb: Floats, lever: Floats, own: Telemetry) -> Floats:
-    """The actions for m/s² of turn and m/s of climb beyond the lead's, and a lever off the spool."""
+    """From m/s² of turn and m/s of climb beyond the lead's, and the lever less the spool."""
     room = np.maximum(np.where(lever > 0, 1 - own["spool"], own["spool"]), 1e-3)
     shares = np.stack([sideways / TURN_REACH, climb / CLIMB_REACH, lever / room], axis=-1)
     return np.interp(shares, _eased(_GRID), _GRID)

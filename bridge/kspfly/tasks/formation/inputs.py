@@ -18,7 +18,7 @@ def _axes(name: str) -> list[str]:
 _THREAT = ["", "_seconds", *_axes("_gap"), *_axes("_miss"), *_axes("_velocity")]
 
 NAMES = (
-    *_axes("error"),
+    *_axes("aim_error"),
     *_axes("drift"),
     *_axes("acceleration"),
     *("roll_from_lead", "roll_rate", "pitch_rate", "angle_of_attack", "spool"),
@@ -54,7 +54,7 @@ def observe(picture: Picture) -> Array:
         presence * squash(picture.threat_velocity, 4.0),
     ]
     parts = [
-        squash(picture.error, 4.0, FARTHEST),
+        squash(picture.aim_error, 4.0, FARTHEST),
         squash(picture.drift, 1.0),
         squash(picture.acceleration, 0.4),
         np.stack(gauges, axis=-1),

@@ -12,7 +12,8 @@ from kspfly.tasks.formation.slots import draw_one
 
 SMOOTH_ROLL_RATE = 6.0  # degrees/s
 SMOOTH_PULL = 1.5  # m/s²
-WILD_ROLL_RATE = 1000.0  # so the autopilot's own limit of 45°/s holds
+MAX_ROLL_RATE = 45.0  # degrees/s, kept by the autopilot
+WILD_ROLL_RATE = 1000.0  # of the command, which so snaps over
 WILD_PULL = 10.0
 WILD_LOAD = 4.0  # g, about which a pull-up in a steep bank is held
 WILD_SECONDS, CALM_SECONDS = 45.0, 105.0  # a keyboard pilot alternates, starting wild

@@ -14,6 +14,7 @@ LOOKAHEAD = 8.0  # s
 PERSISTENCE = 0.5  # s for which an acceleration is expected to last
 COMFORT = 45.0  # m; an aircraft that will stay further off is no threat
 THREATS = 2
+LANES = np.array([-40.0, 40.0, -80.0, 80.0])  # m above the slot, for each wingman far from it
 
 # For each axis: how fast an error should shrink when small (1/s), the braking to count on
 # (m/s²), and the most closing speed (m/s). Engines are slow, so the first axis is gentlest.
@@ -27,6 +28,7 @@ class Picture:
     wingmen: Telemetry  # (worlds, wingmen)
     lead: Telemetry  # (worlds, 1)
     error: Floats  # m from the slot
+    aim_error: Floats  # m from the slot, or while far from it, from its lane
     drift: Floats  # m/s, relative to the slot
     acceleration: Floats  # m/s², relative to the lead
     lead_acceleration: Floats  # (worlds, 1, 3)
@@ -62,10 +64,13 @@ class Picture:
         # A lone wingman's second threat is itself, at an infinite distance.
         worlds, wingmen = np.indices(distance.shape[:2], sparse=True)
         worst = worlds[..., None], wingmen[..., None], distance.argsort(axis=-1)[..., :THREATS]
+        error = place[:, :-1] - slots
+        astray = np.clip((np.hypot(error[..., 0], error[..., 1]) - 12.0) / 30.0, 0.0, 1.0)
         return cls(
             wingmen=Telemetry(now.values[:, :-1]),
             lead=lead,
-            error=place[:, :-1] - slots,
+            error=error,
+            aim_error=error - (astray * LANES[: error.shape[1]])[..., None] * [0, 0, 1],
             drift=motion[:, :-1],
             acceleration=acceleration[:, :-1] - acceleration[:, -1:],
             lead_acceleration=acceleration[:, -1:],
@@ -79,6 +84,6 @@ class Picture:
     def homeward_drift(self) -> Floats:
         """A drift that leads to the slot, and leaves room to stop there."""
         gain, braking, fastest = _APPROACH
-        size = np.abs(self.error)
+        size = np.abs(self.aim_error)
         speed = np.minimum(np.minimum(gain * size, np.sqrt(2 * braking * size)), fastest)
-        return -np.sign(self.error) * speed
+        return -np.sign(self.aim_error) * speed

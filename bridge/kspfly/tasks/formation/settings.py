@@ -17,8 +17,8 @@ _one_or_more = BeforeValidator(lambda value: value if isinstance(value, list | t
 class FormationWeights(Settings):
     slot: float = 0.3
     approach: float = 0.7
-    danger: float = 4.0
-    collision: float = 10.0
+    danger: float = 8.0
+    collision: float = 20.0
     effort: float = 0.05
 
 

@@ -13,8 +13,7 @@ from kspfly.flight.telemetry import Telemetry
 from kspfly.tasks.airborne import AirborneTask
 from kspfly.tasks.base import Outcome
 from kspfly.tasks.flight import CONTROL_SPACE
-from kspfly.tasks.formation import commands, inputs, scoring, slots, wingman
-from kspfly.tasks.formation.lead import ScriptedLead
+from kspfly.tasks.formation import commands, inputs, lead, scoring, slots, wingman
 from kspfly.tasks.formation.lead_seat import LeadSeat
 from kspfly.tasks.formation.picture import Picture
 from kspfly.tasks.formation.settings import FormationSettings
@@ -30,15 +29,18 @@ class Formation(AirborneTask):
 
     Agents: wingman_0, ...; with `lead="seat"` also `lead`, which plays `cruise`.
     Action: bank, climb and throttle in -1..1, at 2 Hz, flown by the autopilot at 10 Hz. Zero
-        copies the lead's turn and climb, and holds the thrust. The ends add ±15 m/s² of turn
-        (55° of bank from level) and ±40 m/s of climb, and set idle or full throttle; steps are
+        copies the lead's turn and climb, and holds the thrust. The ends add ±20 m/s² of turn
+        (64° of bank from level) and ±40 m/s of climb, and set idle or full throttle; steps are
         finer near zero. With `sticks`: the four controls, at 10 Hz.
-    Observation: 42 numbers within ±5, in the lead's level axes. The error from the slot, and
+    Observation: 42 numbers within ±5, in the lead's level axes. The error from its aim, and
         its rate; acceleration relative to the lead; own bank, rates, angle of attack and
         spool; the lead's bank, climb, throttle and acceleration; and the two aircraft that
         will pass nearest within 8 s, if that is under 45 m.
+    Aim: the slot, but while far from it, a height of the wingman's own, 40 or 80 m above or
+        below, so that paths can cross.
     Reward: five terms times `weights`. `slot` and `approach` fall from 1 with the logarithm
-        of the distance to the slot, and of the velocity's error against one that leads there.
+        of the distance to the aim, and of the velocity's error against one that leads to the aim.
+
         `danger` is negative while an aircraft will pass within 45 m, `collision` is -1 once,
         and `effort` is minus the mean square of the action.
     Start: the lead level at `altitude` and `mach`; wingmen on its course, up to
@@ -61,7 +63,7 @@ class Formation(AirborneTask):
         wingmen = tuple(f"wingman_{index}" for index in range(count))
         super().__init__(settings, worlds, backends, (*wingmen, "lead"))
         self._settings = settings
-        self._script = ScriptedLead(settings, worlds)
+        self._script = lead.ScriptedLead(settings, worlds)
         self._seat = LeadSeat(settings, worlds) if settings.lead == "seat" else None
         self._stand_in = Autopilot(worlds, count)  # for the scripted pilot, when wingmen use sticks
         self._card = scoring.Scorecard(worlds, settings.settle_seconds, settings.episode_seconds)
@@ -139,7 +141,7 @@ class Formation(AirborneTask):
         )
         self._card.losses += (fates & (fates.cumsum(axis=-1) == 1)).sum(axis=1)
         self._card.add(errors, self.telemetry["roll"][:, -1], self.elapsed, dt)
-        terms, terminated = self._reward_terms(own, errors, fates), fates.any(axis=-1)
+        terms, terminated = self._reward_terms(own, fates), fates.any(axis=-1)
         self._present[:, :-1] &= ~terminated
         truncated = last.truncated | crashed[:, -1] | ~self._present[:, :-1].any(axis=1)
         if self._seat:
@@ -157,6 +159,7 @@ class Formation(AirborneTask):
             bank=np.column_stack([wanted.bank, bank]),
             climb=np.column_stack([wanted.climb, climb]),
             airspeed=airspeed[:, None],
+            max_roll_rate=[commands.MAX_ROLL_RATE] * count + [lead.MAX_ROLL_RATE],
         )
         controls[:, :-1, 0] = wanted.throttle
         if self._settings.sticks:
@@ -190,8 +193,8 @@ class Formation(AirborneTask):
     def scripted_actions(self, pilot: str) -> Array:
         actions = self._scripted_wingmen()
         if self._seat:
-            lead = self._seat.scripted_row(self.backend.authority(), actions.shape[-1])
-            return np.concatenate([actions, lead], axis=1)
+            row = self._seat.scripted_row(self.backend.authority(), actions.shape[-1])
+            return np.concatenate([actions, row], axis=1)
         return actions
 
     def _look(self) -> None:
@@ -217,13 +220,14 @@ class Formation(AirborneTask):
         both = self._present[:, :, None] & self._present[:, None]
         return np.where(both & ~np.eye(both.shape[1], dtype=bool), distance, LOST)
 
-    def _reward_terms(self, actions: Floats, errors: Floats, fates: Mask) -> Floats:
+    def _reward_terms(self, actions: Floats, fates: Mask) -> Floats:
         picture = self._picture
         off_course = picture.drift - picture.homeward_drift()
-        # A near miss matters more the sooner it comes.
-        danger = picture.threat / (1 + picture.threat_seconds / 4)
+        # A near miss matters more the sooner it comes. Squared, so that edging past is cheap,
+        # or a wingman would wait for ever behind a teammate.
+        danger = picture.threat**2 / (1 + picture.threat_seconds / 4)
         terms = [
-            closeness(errors, 2.0, LOST),
+            closeness(np.linalg.norm(picture.aim_error, axis=-1), 2.0, LOST),
             closeness(off_course, 0.5, 300.0).mean(axis=-1),
             -danger.sum(axis=-1),
             -1.0 * fates[..., 0],
