@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from kspfly.arrays import Array
+from kspfly.cancellation import only_while
 from kspfly.errors import InputError, StateError, UnavailableError, suggest
 from kspfly.session.interface import Step
 from kspfly.session.local import LocalSession
@@ -24,6 +25,7 @@ class Holder:
     hang_up: Callable[[], object]
     choice: Array | str | None = None  # for the coming step: actions, or a pilot's name
     late: bool = False  # nobody waits for it until it acts again
+    leaving: bool = False
 
 
 class SharedSession:
@@ -70,6 +72,8 @@ class SharedSession:
 
     def leave(self, client_id: str) -> bool:
         """Take a client's seats from it, and say whether others still hold any."""
+        for holder in list(self._holders):  # before the lock, which its reset may be holding
+            holder.leaving |= holder.client_id == client_id
         with self._changed:
             others = any(holder.client_id != client_id for holder in self._holders)
             # The last to leave closes the session, which must not look like a desertion.
@@ -86,8 +90,10 @@ class SharedSession:
         mask: Array | None,
         seeds: Array | None,
         options: Mapping[str, Any],
+        connected: Callable[[], bool],
     ) -> Step:
-        with self._changed:
+        """In the game this can take minutes, so it is cut short if the client goes."""
+        with self._changed, only_while(lambda: connected() and not holder.leaving):
             if done := self._already_done(holder, sequence):
                 return done
             return self._publish(self.session.reset(mask, seeds, options))

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -118,9 +119,8 @@ class _Stream:
         self._sessions = sessions
         self._context = context
         self._seat: tuple[SharedSession, Holder] | None = None
-        self._patience = threading.Timer(attach_seconds, context.cancel)
-        self._patience.daemon = True
-        self._patience.start()
+        self._attach_by = time.monotonic() + attach_seconds
+        self._await_attach()
 
     def answer(self, request: pb.ControlRequest) -> pb.ControlResponse:
         response = pb.ControlResponse()
@@ -141,12 +141,22 @@ class _Stream:
             shared, holder = self._seat
             shared.detach(holder)
 
+    def _await_attach(self) -> None:
+        self._patience = threading.Timer(self._attach_by - time.monotonic(), self._context.cancel)
+        self._patience.daemon = True
+        self._patience.start()
+
     def _attach(self, request: pb.AttachRequest, answer: pb.Attached) -> None:
         if self._seat:
             raise StateError("This stream is already attached. Use a new one for other seats.")
         shared = self._sessions.find(request.session_id)
-        self._seat = shared, shared.attach(request.client_id, request.seats, self._context.cancel)
-        self._patience.cancel()
+        self._patience.cancel()  # the session may keep it waiting, for a load or a player's pause
+        try:
+            holder = shared.attach(request.client_id, request.seats, self._context.cancel)
+        except KspflyError:
+            self._await_attach()
+            raise
+        self._seat = shared, holder
         answer.SetInParent()
         if shared.latest:
             codec.pack_step(shared.latest, answer.latest)
@@ -167,5 +177,6 @@ class _Stream:
                 codec.unpack(reset.mask) if reset.HasField("mask") else None,
                 codec.unpack(reset.seeds) if reset.HasField("seeds") else None,
                 codec.from_json(reset.options_json, "The reset options"),
+                self._context.is_active,
             )
         raise InputError("The request is empty. Send 'attach', 'reset' or 'step'.")
