@@ -5,15 +5,13 @@ Every part is a command in a process of its own, as a player would run them.
 
 import argparse
 import json
-import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from typing import Any
 
 import numpy as np
+from processes import Processes
 
 from kspfly.emulator import VERSIONS, Emulator
 from kspfly.flight.kerbin import TICK
@@ -21,43 +19,17 @@ from kspfly.ksp.provider import KspProvider
 from kspfly.session.interface import SessionRequest
 from kspfly.session.local import LocalBridge
 
-KSPFLY = [sys.executable, "-m", "kspfly_agents"]
-ANY_PORT = ["--listen", "127.0.0.1:0"]
-PATIENCE = 1800  # s
 LEAST_IN_BAND = 0.99
-
-
-@contextmanager
-def serving(folder: str, *arguments: str) -> Iterator[str]:
-    """The address of a server, which runs meanwhile."""
-    command = [*KSPFLY, *arguments, *ANY_PORT]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            assert server.stdout
-            yield next(line for line in server.stdout if "listening on" in line).split()[-1]
-        finally:
-            server.terminate()
-
-
-def run(folder: str, *arguments: str) -> str:
-    done = subprocess.run(
-        [*KSPFLY, *arguments], cwd=folder, stdout=subprocess.PIPE, text=True, timeout=PATIENCE
-    )
-    if done.returncode:
-        sys.exit(f"kspfly {arguments[0]} failed.")
-    return done.stdout
 
 
 def fly(version: str, seconds: float, seed: int) -> dict[str, Any]:
     game = ["emulate", "--krpc-version", version, "--speed", "1000", "--set", "start=runway"]
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        serving(folder, *game) as krpc,
-        serving(folder, "serve", "--backend", "ksp", "--krpc", krpc) as bridge,
-    ):
-        run(folder, "save-start", "--address", bridge)
-        flight = ["--seed", str(seed), "--set", f"episode_seconds={seconds}"]
-        return json.loads(run(folder, "eval", "cruise", "--address", bridge, "--json", *flight))
+    with Processes() as processes:
+        _, krpc = processes.serve(*game)
+        _, bridge = processes.serve("serve", "--backend", "ksp", "--krpc", krpc)
+        processes.run("save-start", "--address", bridge)
+        flight = ["--seed", seed, "--set", f"episode_seconds={seconds}"]
+        return json.loads(processes.run("eval", "cruise", "--address", bridge, "--json", *flight))
 
 
 def cost_of_resets(version: str, count: int) -> str:

@@ -1,12 +1,16 @@
 """One game and many clients, through a real bridge."""
 
 import threading
+import time
+from contextlib import suppress
 
 import pytest
 
 from kspfly import connect, open_session
 from kspfly.errors import InputError, KspflyError, StateError, UnavailableError
 from kspfly.session.interface import SessionRequest
+from kspfly.v1.bridge_pb2 import ControlRequest
+from support import PATIENCE
 
 ENGAGE = {"engage": True}
 
@@ -85,6 +89,35 @@ def test_stopping_the_bridge_cuts_a_long_reset_short(rig):
     state = game.state()
     assert state.paused
     assert state.active.telemetry["altitude"] < 7000
+
+
+@pytest.mark.parametrize(("version", "ending"), [("0.5.4", "killed"), ("0.7.0", "closed")])
+def test_a_client_that_goes_during_a_long_reset_leaves_the_game_paused(rig, version, ending):
+    game = rig(version, ksp={"reset": "recover"}, speed=1)
+    server = game.serve(yield_seconds=0.05)
+    session = connect(server.address).open(SessionRequest("cruise", {}))
+    climb = ControlRequest(reset={"options_json": '{"altitude": 9000}'})
+    session._send(climb, timeout=1)  # and never wait for the answer
+    game.wait_until(lambda state: state.active.override)
+    if ending == "killed":
+        vanish(session)
+    else:
+        session.close()
+        assert not game.state().active.override
+    # Another gets the game only once that reset is over.
+    deadline = time.monotonic() + PATIENCE
+    while not (successor := try_to_open(server)):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    with successor:
+        state = game.state()
+    assert (state.paused, state.held) == (True, False)
+    assert state.active.telemetry["altitude"] < 7000
+
+
+def try_to_open(server):
+    with suppress(StateError):
+        return connect(server.address).open(SessionRequest("cruise", {}))
 
 
 def test_a_broken_flight_is_truncated_and_the_bridge_says_why_until_the_game_is_back(rig):

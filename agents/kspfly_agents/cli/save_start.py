@@ -32,7 +32,7 @@ def save_start(
 ) -> None:
     """Take off if need be, fly to the task's start, and save it for resets to go back to."""
     from kspfly.errors import InputError
-    from kspfly.ksp.start_save import LevelStart, usual_start
+    from kspfly.ksp.start_save import LevelStart, chosen_slots, usual_start
 
     bridge_settings, task_settings = split_settings(gather(config, assignments))
     aircraft, usual = usual_start(task, task_settings)
@@ -47,4 +47,4 @@ def save_start(
             print(
                 f"Flying to {start.altitude:.0f} m. From the runway it takes minutes.", flush=True
             )
-        print(game.save_start(aircraft, start))
+        print(game.save_start(aircraft, start, chosen_slots(task, task_settings)))

@@ -1,5 +1,6 @@
 """The game itself: its vessels, clock, pauses and loads. It knows nothing of sockets."""
 
+import itertools
 import math
 import random
 import time
@@ -56,6 +57,7 @@ class Game:
         self.part_names = _part_names(airframe)
         self._random = random.Random(settings.seed)
         self.loads = self.teleports = self.ticks = 0
+        self.closest: float | None = None  # m between any two aircraft, which never collide
 
         self.caller = b""  # the client whose call is running
         self.input_clients: set[bytes] = set()
@@ -241,6 +243,14 @@ class Game:
             elif not vessel.packed:
                 vessel.g_force += G_SMOOTHING * (readings[_G_LOAD] - vessel.g_force)
                 vessel.grounded = readings[_ALTITUDE] < 100 and bool(vessel.state["on_ground"])
+        if len(self._rows) > 1:
+            self._note_closest()
+
+    def _note_closest(self) -> None:
+        places = [one.state["position"].tolist() for one in self._rows if not one.destroyed]
+        for pair in itertools.combinations(places, 2):
+            gap = math.dist(*pair)
+            self.closest = gap if self.closest is None else min(self.closest, gap)
 
     def _merged_controls(self, vessel: Vessel) -> list[float]:
         if vessel is not self.active:

@@ -40,6 +40,7 @@ class GameState:
     ticks: int
     loads: int
     teleports: int
+    closest: float | None  # m between any two aircraft
     hold_timeouts: int
     nan_arrived: bool
     internal_errors: int  # calls that failed through a fault of the emulator's own
@@ -61,6 +62,7 @@ def read_state(server: Server) -> GameState:
         ticks=game.ticks,
         loads=game.loads,
         teleports=game.teleports,
+        closest=game.closest,
         hold_timeouts=server.hold_timeouts,
         nan_arrived=executor.nan_arrived,
         internal_errors=executor.internal_errors,

@@ -15,6 +15,10 @@ from kspfly.ksp.findings import FAILED, OK, SKIPPED, WARNING, Diagnosis
 from kspfly.ksp.flight import Flight, NotFlyable
 from kspfly.ksp.flight_check import check_flight
 from kspfly.ksp.piloting import STEP_TICKS
+from kspfly.ksp.roster import LONE
+from kspfly.ksp.settings import save_command
+from kspfly.ksp.take_off import check_line_up
+from kspfly.ksp.team import check_apart, nearest_pair
 from kspfly.ksp.transport import PAUSED_SERVER_CURE, Silence
 
 OTHER_MOD_CURE = (
@@ -143,6 +147,9 @@ class _Doctor:
             )
             if figures["fuel"] < 0.1 * craft.fuel_capacity:
                 self._add("aircraft", WARNING, f"'{craft.name}' is low on fuel. Launch it afresh.")
+        if len(flight.roles) > 1 and any(craft.on_surface for craft in flight.aircraft):
+            check_line_up(flight)
+            self._add("aircraft", OK, "the team can take off together")
         body, far = connection.call(krpc.body_name(flight.aircraft[0].body), krpc.far_installed())
         if body != "Kerbin":
             self._add("aircraft", WARNING, f"This is {body}, and tasks expect Kerbin. Fly there.")
@@ -205,8 +212,10 @@ class _Doctor:
         if self._game.load(name):
             self._judge_start_save(name)
         else:
-            verdict = WARNING if len(flight.roles) == 1 else FAILED
-            self._add("start save", verdict, f"There is no '{name}'. Run 'kspfly save-start'.")
+            # A lone aircraft has a spare, and a flight that the player leads never loads.
+            verdict = WARNING if LONE in flight.roles else FAILED
+            command = save_command(len(flight.roles))
+            self._add("start save", verdict, f"There is no '{name}'. Run '{command}'.")
         if self._flight_check:
             check_flight(flight, self._diagnosis)
 
@@ -215,9 +224,12 @@ class _Doctor:
         try:
             flight.board()
             flight.require_airborne()
+            check_apart(flight, "Spread them out.")
         except KspflyError as error:
             self._add("start save", FAILED, f"In '{name}': {error} Then save the start again.")
             return
         names, now = ", ".join(f"'{craft.name}'" for craft in flight.aircraft), flight.telemetry
         where = f"{now['altitude'][0]:.0f} m and Mach {now['mach'][0]:.2f}"
+        if len(flight.roles) > 1:
+            where += f", {nearest_pair(flight)[0]:.0f} m or more apart"
         self._add("start save", OK, f"'{name}' holds {names} at {where}")

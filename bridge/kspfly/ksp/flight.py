@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from kspfly.arrays import Floats
+from kspfly.cancellation import cancelled
 from kspfly.errors import StateError, UnavailableError
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import COLUMN, Telemetry
@@ -18,6 +19,7 @@ from kspfly.ksp.game import Game
 from kspfly.ksp.handover import Handover
 from kspfly.ksp.procedures import Call
 from kspfly.ksp.roster import find_vessels
+from kspfly.ksp.settings import save_command
 from kspfly.ksp.transport import CallFailed, Failure, first_failure
 from kspfly.tenancy import Tenancy
 
@@ -73,6 +75,16 @@ class Flight:
     def boarded(self) -> bool:
         return self._handover.holding
 
+    @property
+    def active(self) -> Aircraft | None:
+        """The game's active vessel, if it is one of these."""
+        return next((craft for craft in self.aircraft if craft.vessel == self._world[0]), None)
+
+    def distance(self, craft: Aircraft) -> float:
+        """Metres from the active vessel, if that is one of these and both can tell."""
+        places = [one.readings["position"] for one in (craft, self.active or craft)]
+        return 0.0 if first_failure(places) else math.dist(*places)
+
     def look(self) -> None:
         """Fetch every handle afresh and read the aircraft, touching nothing."""
         connection = self.game.connection
@@ -107,7 +119,7 @@ class Flight:
         self._handover.extend_range(self._ours(), self.game.settings.physics_range)
         patience = self.time + UNPACK_SECONDS
         while missing := [c for c in self.aircraft if c.crashed or not c.simulated]:
-            lost = any(craft.crashed and self._distance(craft) < 2000 for craft in missing)
+            lost = any(craft.crashed and self.distance(craft) < 2000 for craft in missing)
             if lost or not patience - UNPACK_SECONDS <= self.time < patience:
                 raise NotFlyable(" ".join(self._why_missing(craft) for craft in missing))
             self._check_wanted()
@@ -135,7 +147,7 @@ class Flight:
             if craft.on_surface:
                 raise NotFlyable(
                     f"'{craft.name}' is not in the air. Take off first, or let "
-                    "'kspfly save-start' do it."
+                    f"'{save_command(len(self.roles))}' do it."
                 )
 
     def step(
@@ -199,6 +211,8 @@ class Flight:
     def _check_wanted(self) -> None:
         if self.tenancy.ending.is_set():
             raise UnavailableError("The session is being closed. Open a new one.")
+        if cancelled():
+            raise UnavailableError("The reset was cut short, as its client has gone.")
 
     def _flatten(self, reads: list[dict[str, Call]]) -> list[Call]:
         return [*self._world_reads, *(call for calls in reads for call in calls.values())]
@@ -256,7 +270,7 @@ class Flight:
         reach = 0.98 * self.game.settings.physics_range if extended else STOCK_RANGE
         for craft, reading, gone in zip(flying, readings, lost, strict=True):
             failure = first_failure(list(reading.values())) if gone else None
-            if self._distance(craft) > reach:
+            if self.distance(craft) > reach:
                 raise BrokenOff(f"'{craft.name}' has left the game's physics range.")
             if reading.get("packed") is True or (failure and "NotLoaded" in failure.name):
                 raise BrokenOff(f"The game has stopped simulating '{craft.name}'.")
@@ -264,16 +278,8 @@ class Flight:
             if not gone and reading.get("input_mode", krpc.OVERRIDE) != krpc.OVERRIDE:
                 raise BrokenOff("A save was loaded, or another kRPC client took the controls.")
 
-    def _distance(self, craft: Aircraft) -> float:
-        """Metres from the active vessel, if that is one of ours and both can tell."""
-        for active in self.aircraft:
-            places = [one.readings["position"] for one in (craft, active)]
-            if active.vessel == self._world[0] and not first_failure(places):
-                return math.dist(*places)
-        return 0.0
-
     def _why_missing(self, craft: Aircraft) -> str:
-        if (distance := self._distance(craft)) > 200:
+        if (distance := self.distance(craft)) > 200:
             return (
                 f"'{craft.name}' is {distance / 1000:.1f} km from the active vessel, out of the "
                 "game's physics range. Bring it within 2 km, or 200 m on the ground."

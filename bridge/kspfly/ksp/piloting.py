@@ -1,4 +1,4 @@
-"""Scripted flying between episodes: off the runway, and to a start."""
+"""Scripted flying between episodes: to a start, alone or as a team."""
 
 import time
 
@@ -7,10 +7,11 @@ import numpy as np
 from kspfly.arrays import Array, Floats
 from kspfly.errors import UnavailableError
 from kspfly.flight.autopilot import Autopilot, airspeed_at, bank_towards
+from kspfly.flight.backend import make_starts
 from kspfly.flight.frames import wrap_degrees
 from kspfly.flight.telemetry import Telemetry
-from kspfly.ksp import procedures as krpc
 from kspfly.ksp.flight import Flight, NotFlyable
+from kspfly.ksp.team import IN_SLOT, Escort
 
 STEP_TICKS = 5
 ALTITUDE_GAIN = 0.25  # 1/s; brisker than in cruise, because resets cost game time
@@ -18,11 +19,7 @@ HEADING_URGENCY = 2.0  # likewise
 MOST_BANK = 50.0  # degrees
 TERRAIN_CLEARANCE = 150.0  # m, unless the start itself is lower
 BANKING_SECONDS = 4.0
-
-ROTATE_SPEED = 45.0  # m/s
-TAKE_OFF_PITCH = 9.0  # degrees; more would scrape many a tail
-SAFE_HEIGHT = 50.0  # m above the runway
-TAKE_OFF_SECONDS = 120.0
+STEADYING_SECONDS = 10.0  # for a team after a load, at most
 
 
 class Unreachable(NotFlyable):
@@ -35,10 +32,13 @@ def settle(
     deadline: float,
     least_seconds: float = 0.0,
     pitch_trim: float | None = None,
+    escort: Escort | None = None,
+    enough_seconds: float = np.inf,
 ) -> None:
     """Fly to `starts`, (aircraft,) of START, before `deadline` on the monotonic clock.
 
     `pitch_trim` is the stick that holds it level, if known: an upset leaves the stick anywhere.
+    An `escort` flies all but the last aircraft. After `enough_seconds`, anywhere will do.
     """
     settings, now = flight.game.settings, flight.telemetry
     tolerance = settings.tolerance
@@ -62,20 +62,35 @@ def settle(
             )
         speed = _wanted_airspeed(now, starts)
         climb = _wanted_climb(flight, now, starts, speed)
+        if escort:
+            wingmen, most = escort.commands(), escort.lead_bank()
+            bank = np.append(wingmen.bank, np.clip(bank[-1], -most, most))
+            bank = np.clip(bank, -_most_bank(flight), _most_bank(flight))
+            climb = np.maximum(np.append(wingmen.climb, climb[-1]), _least_climb(flight, starts))
         controls = autopilot.fly(now, authority, bank=bank, climb=climb, airspeed=speed)
+        if escort:
+            controls[:, 0] = [*wingmen.throttle, min(controls[-1, 0], escort.lead_throttle())]
         flight.step(controls, STEP_TICKS)
-        _check_whole(flight, "on its way to the start")
+        check_whole(flight, "on its way to the start")
+        if escort:
+            escort.look()
         return flight.telemetry
 
-    earliest, give_up = flight.time + least_seconds, flight.time + settings.settle_seconds
-    while flight.time < earliest or not ((_misses(now, starts) < allowed).all() and _calm(now)):
-        if flight.time > give_up:
+    def arrived() -> bool:
+        near = bool((_misses(now, starts) < allowed).all()) and _calm(now)
+        return near and (escort is None or escort.joined)
+
+    began = flight.time
+    while flight.time < began + least_seconds or not arrived():
+        if flight.time > began + enough_seconds:
+            return
+        if flight.time > began + settings.settle_seconds:
             _check_near(flight, starts, 4 * allowed)
+            if escort:
+                _check_joined(flight, escort)
             break
         course = now["heading"] + np.clip(HEADING_URGENCY * _heading_error(now, starts), -90, 90)
-        # Turn gently while slow or near the ground.
-        strong = (now["dynamic_pressure"] > 6000) & (_heights(flight) > TERRAIN_CLEARANCE)
-        most = np.where(strong, MOST_BANK, 20.0)
+        most = _most_bank(flight)
         now = fly(np.clip(bank_towards(now, course, MOST_BANK), -most, most))
 
     give_up = flight.time + BANKING_SECONDS
@@ -83,58 +98,19 @@ def settle(
         now = fly(starts["bank"])
 
 
-def take_off(flight: Flight) -> None:
-    """From a boarded aircraft on the runway to a safe height, straight ahead."""
-    (craft,), game = flight.aircraft, flight.game
-    if not craft.engines:
-        raise NotFlyable(f"'{craft.name}' has no engine. Launch an aircraft that has one.")
-    if not any(game.connection.call(*map(krpc.engine_lit, craft.engines))):
-        game.clock.run_through(krpc.stage(craft.control), game.settings.answer_seconds)
-        game.memory.whole_parts.clear()  # staging may have shed clamps
-        flight.board()
-        (craft,) = flight.aircraft
-    flight.prepare(airborne=False)
-
-    start = now = flight.telemetry
-    flight.may_touch_ground, trim = True, 0.0
-    try:
-        while now["altitude"][0] < start["altitude"][0] + SAFE_HEIGHT:
-            if flight.time > start["time"][0] + TAKE_OFF_SECONDS:
-                raise NotFlyable(
-                    f"'{craft.name}' did not leave the ground, at {now['airspeed'][0]:.0f} m/s. "
-                    "Check its fuel and air intakes, or take off by hand and run this again."
-                )
-            controls, trim = _take_off_controls(now, start, flight.authority[0], trim)
-            # The rudder is weak at first, and the nose wheel dangerous later.
-            wheel = -controls[3] * min(1.0, (15.0 / max(now["airspeed"][0], 1.0)) ** 2)
-            also = [krpc.steer_left(craft.control, float(wheel))]
-            flight.step(controls[None], STEP_TICKS, also=also)
-            _check_whole(flight, "on take-off. Revert, take off by hand, and run this again")
-            now = flight.telemetry
-    finally:
-        flight.may_touch_ground = False
-        if game.connected:
-            game.connection.exchange([[krpc.steer_left(craft.control, 0.0)]])
-    flight.prepare()
+def steady_team(flight: Flight, deadline: float) -> None:
+    """After a load, in which each has fallen for its own time: level off, keeping their places."""
+    now = flight.telemetry
+    lead = {name: now[name][-1] for name in ("airspeed", "heading")}
+    starts = make_starts((len(flight.aircraft),), altitude=now["altitude"], **lead)
+    escort = Escort.as_they_are(flight)
+    settle(flight, starts, deadline, escort=escort, enough_seconds=STEADYING_SECONDS)
 
 
-def _take_off_controls(
-    now: Telemetry, start: Telemetry, authority: Floats, trim: float
-) -> tuple[Floats, float]:
-    """The four controls, and the pitch trim for the next step."""
-    attitude = np.array([now[axis][0] for axis in ("pitch", "roll", "heading")])
-    rates = np.array([now[f"{axis}_rate"][0] for axis in ("pitch", "roll", "yaw")])
-    wanted = np.array([max(TAKE_OFF_PITCH, start["pitch"][0]), 0.0, start["heading"][0]])
-    wanted_rates = np.clip(wrap_degrees(wanted - attitude), -4.0, 4.0)
-    errors = np.radians(wanted_rates - rates)
-    sticks = 3.0 * errors / np.maximum(authority, 0.5)
-    if now["airspeed"][0] < ROTATE_SPEED:
-        sticks[0] = 0.0
-    else:
-        # The wheels hold the nose down, so it takes a growing pull to raise it.
-        trim = float(np.clip(trim + 0.8 * errors[0] / max(authority[0], 2.0), -0.3, 1.0))
-        sticks[0] += trim
-    return np.array([1.0, *np.clip(sticks, -1.0, 1.0)]), trim
+def _most_bank(flight: Flight) -> Floats:
+    """Turn gently while slow or near the ground."""
+    strong = (flight.telemetry["dynamic_pressure"] > 6000) & (_heights(flight) > TERRAIN_CLEARANCE)
+    return np.where(strong, MOST_BANK, 20.0)
 
 
 def _heights(flight: Flight) -> Floats:
@@ -152,8 +128,12 @@ def _wanted_climb(flight: Flight, now: Telemetry, starts: Array, speed: Floats) 
     steepest = 0.25 * now["airspeed"]
     climb = ALTITUDE_GAIN * (starts["altitude"] - now["altitude"])
     climb = np.clip(climb, -steepest, steepest * spare)
+    return np.maximum(climb, _least_climb(flight, starts))
+
+
+def _least_climb(flight: Flight, starts: Array) -> Floats:
     floor = np.minimum(TERRAIN_CLEARANCE, starts["altitude"] / 2)
-    return np.maximum(climb, np.minimum(0.2 * (floor - _heights(flight)), steepest / 2))
+    return np.minimum(0.2 * (floor - _heights(flight)), flight.telemetry["airspeed"] / 8)
 
 
 def _heading_error(now: Telemetry, starts: Array) -> Floats:
@@ -173,10 +153,19 @@ def _calm(now: Telemetry) -> bool:
     return bool(turning.max() < 2.0 and np.abs(now["g_load"] - 1).max() < 0.4)
 
 
-def _check_whole(flight: Flight, when: str) -> None:
+def check_whole(flight: Flight, when: str) -> None:
     for craft in flight.aircraft:
         if craft.crashed:
             raise NotFlyable(f"'{craft.name}' crashed {when}.")
+
+
+def _check_joined(flight: Flight, escort: Escort) -> None:
+    if (error := escort.errors.max()) > 10 * IN_SLOT:
+        raise Unreachable(
+            f"'{flight.aircraft[int(escort.errors.argmax())].name}' is still {error:.0f} m from "
+            f"its slot after {flight.game.settings.settle_seconds:g} s. Run this again to go on, "
+            "or raise ksp.settle_seconds."
+        )
 
 
 def _check_near(flight: Flight, starts: Array, allowed: Floats) -> None:

@@ -10,7 +10,8 @@ from kspfly.errors import InputError, StateError, UnavailableError
 from kspfly.flight.telemetry import COLUMN, Telemetry
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.flight import BrokenOff, Flight, NotFlyable
-from kspfly.ksp.piloting import Unreachable, settle
+from kspfly.ksp.piloting import Unreachable, settle, steady_team
+from kspfly.ksp.settings import save_command
 from kspfly.ksp.transport import CallFailed
 from kspfly.sim.air import air_at
 
@@ -42,6 +43,7 @@ class Resetter:
         flight, deadline = self._flight, time.monotonic() + self._settings.reset_seconds
         if len(starts) > 1:
             self._load_team()
+            steady_team(flight, deadline)
             return
         trouble: Exception | None = None
         if self._settings.reset != "load":
@@ -152,5 +154,6 @@ class Resetter:
         self._flight.prepare()
 
     def _no_save(self) -> str:
-        name = self._settings.save_name(len(self._flight.roles))
-        return f"The game has no start save '{name}' to load. Make one with 'kspfly save-start'."
+        count = len(self._flight.roles)
+        name, command = self._settings.save_name(count), save_command(count)
+        return f"The game has no start save '{name}' to load. Make one with '{command}'."

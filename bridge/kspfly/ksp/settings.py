@@ -9,6 +9,10 @@ from kspfly.settings import Settings
 DEFAULT_KRPC = "127.0.0.1:50000"
 
 
+def save_command(aircraft: int) -> str:
+    return "kspfly save-start" if aircraft == 1 else "kspfly save-start formation"
+
+
 class Tolerance(Settings):
     """A reset ends once the flight is this near its start. Closer costs game time."""
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import grpc
 
+from kspfly.arrays import Floats
 from kspfly.errors import InputError
 from kspfly.ksp.doctor import diagnose
 from kspfly.ksp.findings import Diagnosis, Finding
@@ -84,7 +85,14 @@ class RemoteGame:
         findings = [Finding(one.check, one.verdict, one.detail) for one in answer.findings]
         return Diagnosis(findings, json.loads(answer.measurements_json))
 
-    def save_start(self, aircraft: Sequence[str], start: LevelStart | None) -> str:
+    def save_start(
+        self, aircraft: Sequence[str], start: LevelStart | None, slots: Floats | None = None
+    ) -> str:
+        if start and slots is not None:
+            raise InputError(
+                "A bridge joins a team up only in the usual wedge. For another shape or spacing, "
+                "run this on the game's machine without --address."
+            )
         wish = None if start is None else pb.Start(**start.given())
         request, bridge = pb.SaveStartRequest(aircraft=aircraft, start=wish), self._bridge
         return bridge.call(self._stub.SaveStart, request, bridge.deadlines.reset).summary
@@ -100,6 +108,8 @@ class DirectGame:
         with self._provider.claim(aircraft) as flight:
             return diagnose(flight, flight_check)
 
-    def save_start(self, aircraft: Sequence[str], start: LevelStart | None) -> str:
+    def save_start(
+        self, aircraft: Sequence[str], start: LevelStart | None, slots: Floats | None = None
+    ) -> str:
         with self._provider.claim(aircraft) as flight:
-            return save_start(flight, start)
+            return save_start(flight, start, slots)

@@ -1,0 +1,144 @@
+"""Off the runway. A team rolls together, each aircraft in its own lane and at one pace."""
+
+import numpy as np
+
+from kspfly.arrays import Floats
+from kspfly.flight import kerbin, relative
+from kspfly.flight.frames import wrap_degrees
+from kspfly.flight.telemetry import Telemetry
+from kspfly.ksp import procedures as krpc
+from kspfly.ksp.flight import Flight, NotFlyable
+from kspfly.ksp.piloting import STEP_TICKS, check_whole
+from kspfly.ksp.team import check_apart
+
+ROTATE_SPEED = 45.0  # m/s
+TAKE_OFF_PITCH = 9.0  # degrees; more would scrape many a tail
+SAFE_HEIGHT = 50.0  # m above the runway
+TAKE_OFF_SECONDS = 120.0
+
+PARKING_GAP = 20.0  # m between any two, at the least
+PARKING_RANGE = 200.0  # m from the active vessel; on the ground the game packs them at 350
+MOST_ASKEW = 10.0  # degrees from the team's course
+MOST_LAG = 100.0  # m lost to the others during the roll
+
+
+def check_line_up(flight: Flight) -> None:
+    """Whether a team, of which some are on the ground, can take off together."""
+    now = flight.telemetry
+    askew = np.abs(wrap_degrees(now["heading"] - _course(now)))
+    for craft, angle in zip(flight.aircraft, askew, strict=True):
+        if not craft.on_surface:
+            raise NotFlyable(
+                f"'{craft.name}' is in the air, but others are not. Park them all together."
+            )
+        if (distance := flight.distance(craft)) > PARKING_RANGE:
+            raise NotFlyable(
+                f"'{craft.name}' is parked {distance:.0f} m from the active vessel. Taxi it to "
+                f"within {PARKING_RANGE:.0f} m."
+            )
+        if angle > MOST_ASKEW:
+            raise NotFlyable(
+                f"'{craft.name}' points {angle:.0f} degrees away from the others. Line it up."
+            )
+    check_apart(flight, f"Park them at least {PARKING_GAP:.0f} m apart.", PARKING_GAP)
+
+
+def take_off(flight: Flight) -> None:
+    """From boarded aircraft on the runway to a safe height, straight ahead."""
+    game = flight.game
+    check_line_up(flight)
+    _start_engines(flight)
+    roll = _Roll(flight.telemetry)
+    give_up, safe = flight.time + TAKE_OFF_SECONDS, flight.telemetry["altitude"] + SAFE_HEIGHT
+    flight.may_touch_ground = True
+    try:
+        while ((now := flight.telemetry)["altitude"] < safe).any():
+            lag = roll.lag(now)
+            if flight.time > give_up or lag.max() > MOST_LAG:
+                last = int(lag.argmax())
+                raise NotFlyable(
+                    f"'{flight.aircraft[last].name}' did not leave the ground, at "
+                    f"{now['airspeed'][last]:.0f} m/s. Check its fuel and air intakes, or take "
+                    "off by hand and run this again."
+                )
+            controls = roll.controls(now, flight.authority)
+            # The rudder is weak at first, and the nose wheel dangerous later.
+            wheels = -controls[:, 3] * np.minimum(1, (15.0 / np.maximum(now["airspeed"], 1)) ** 2)
+            flight.step(controls, STEP_TICKS, also=_steering(flight, wheels))
+            check_whole(flight, "on take-off. Revert, take off by hand, and run this again")
+            check_apart(flight, "The take-off was stopped. Park them further apart.")
+    finally:
+        flight.may_touch_ground = False
+        if game.connected:
+            game.connection.exchange([_steering(flight, np.zeros(len(flight.aircraft)))])
+    flight.prepare()
+
+
+def _start_engines(flight: Flight) -> None:
+    """Only the active vessel can be staged. `prepare` lights the others' engines directly."""
+    game = flight.game
+    for craft in flight.aircraft:
+        if not craft.engines:
+            raise NotFlyable(f"'{craft.name}' has no engine. Launch an aircraft that has one.")
+    active = flight.active
+    if active and not any(game.connection.call(*map(krpc.engine_lit, active.engines))):
+        game.clock.run_through(krpc.stage(active.control), game.settings.answer_seconds)
+        game.memory.whole_parts.clear()  # staging may have shed clamps
+        flight.board()
+    flight.prepare(airborne=False)
+
+
+def _steering(flight: Flight, left: Floats) -> list[krpc.Call]:
+    pairs = zip(flight.aircraft, left.tolist(), strict=True)
+    return [krpc.steer_left(craft.control, amount) for craft, amount in pairs]
+
+
+def _course(start: Telemetry) -> float:
+    """The middle heading; for a team, which is lined up by hand, the runway's if that is near."""
+    headings = start["heading"]
+    course = float(headings[-1] + np.median(wrap_degrees(headings - headings[-1])))
+    off = (course - kerbin.RUNWAY_HEADING + 90) % 180 - 90
+    return course - off if len(headings) > 1 and abs(off) < MOST_ASKEW / 2 else course
+
+
+class _Roll:
+    """Arrays are (aircraft,) unless said."""
+
+    def __init__(self, start: Telemetry) -> None:
+        self._course = _course(start)
+        self._pitch = np.maximum(TAKE_OFF_PITCH, start["pitch"])
+        self._trim = np.zeros_like(self._pitch)
+        self._parked = relative.positions(start)
+        along = Telemetry.zeros(len(self._pitch))
+        along["latitude"], along["longitude"] = start["latitude"], start["longitude"]
+        along["heading"], along["airspeed"] = self._course, 1.0
+        self._axes = relative.track_axes(self._parked, relative.velocities(along))
+
+    def lag(self, now: Telemetry) -> Floats:
+        """Metres lost to the one that has come furthest."""
+        ahead = self._travelled(now)[0]
+        return ahead.max() - ahead
+
+    def controls(self, now: Telemetry, authority: Floats) -> Floats:
+        """(aircraft, 4)."""
+        ahead, right, _ = self._travelled(now)
+        speed = now["airspeed"]
+        into_lane = np.clip(np.degrees(-0.2 * right / np.maximum(speed, 10.0)), -3.0, 3.0)
+        wanted = np.column_stack([self._pitch, np.zeros_like(speed), self._course + into_lane])
+        attitude = np.column_stack([now[axis] for axis in ("pitch", "roll", "heading")])
+        rates = np.column_stack([now[f"{axis}_rate"] for axis in ("pitch", "roll", "yaw")])
+        errors = np.radians(np.clip(wrap_degrees(wanted - attitude), -4.0, 4.0) - rates)
+        sticks = 3.0 * errors / np.maximum(authority, 0.5)
+        # The wheels hold the nose down, so it takes a growing pull to raise it.
+        rotating = speed >= ROTATE_SPEED
+        pull = 0.8 * errors[:, 0] / np.maximum(authority[:, 0], 2.0)
+        self._trim = np.clip(self._trim + rotating * pull, -0.3, 1.0)
+        sticks[:, 0] = rotating * (sticks[:, 0] + self._trim)
+        # Engines are slow, so the pace is set by where each will be in a few seconds.
+        soon = ahead + 4.0 * speed
+        throttle = np.clip(1.0 - 0.04 * (soon - soon.min() - 2.0), 0.0, 1.0)
+        return np.column_stack([throttle, np.clip(sticks, -1.0, 1.0)])
+
+    def _travelled(self, now: Telemetry) -> Floats:
+        """(3, aircraft) m ahead of, right of and above where each was parked."""
+        return np.einsum("aij,aj->ia", self._axes, relative.positions(now) - self._parked)

@@ -1,0 +1,76 @@
+"""kspfly's commands as processes of their own, for the scripts beside this one."""
+
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import ExitStack
+from pathlib import Path
+
+PATIENCE = 1800.0  # s that a command may live, unless told otherwise
+ANY_PORT = "127.0.0.1:0"
+
+
+class Command:
+    """One that is running. Its errors go to our own standard error."""
+
+    def __init__(self, process: subprocess.Popen[str], name: str) -> None:
+        self.process = process
+        self.name = name
+        self.lines: list[str] = []  # those read so far
+
+    def wait_for(self, text: str) -> str:
+        """The next line of its output that holds `text`."""
+        assert self.process.stdout
+        for line in self.process.stdout:
+            self.lines.append(line)
+            if text in line:
+                return line.strip()
+        sys.exit(f"kspfly {self.name} ended without saying '{text}'.")
+
+    def tell(self, line: str) -> None:
+        print(line, file=self.process.stdin, flush=True)
+
+    def finish(self) -> str:
+        """All of its output, once it has succeeded."""
+        self.lines += self.process.stdout or ()
+        if self.process.wait():
+            sys.exit(f"kspfly {self.name} failed.")
+        return "".join(self.lines)
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+
+class Processes(ExitStack):
+    """Runs commands in `folder`, or in a temporary one, and ends them all on exit."""
+
+    def __init__(self, folder: Path | None = None, patience: float = PATIENCE) -> None:
+        super().__init__()
+        self.folder = folder or Path(self.enter_context(tempfile.TemporaryDirectory()))
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self._patience = patience
+
+    def start(self, *arguments: object) -> Command:
+        process = subprocess.Popen(
+            [sys.executable, "-m", "kspfly_agents", *map(str, arguments)],
+            cwd=self.folder,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        deadline = threading.Timer(self._patience, process.kill)
+        deadline.start()
+        self.callback(deadline.cancel)
+        self.enter_context(process)
+        self.callback(process.terminate)
+        return Command(process, str(arguments[0]))
+
+    def run(self, *arguments: object) -> str:
+        return self.start(*arguments).finish()
+
+    def serve(self, *arguments: object, listen: str = ANY_PORT) -> tuple[Command, str]:
+        """`emulate` or `serve`, and its address once it listens."""
+        server = self.start(*arguments, "--listen", listen)
+        return server, server.wait_for("listening on").split()[-1]
