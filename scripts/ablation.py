@@ -8,9 +8,9 @@ runs in --out are reused.
 import argparse
 import json
 import statistics
-import subprocess
-import sys
 from pathlib import Path
+
+from processes import Processes
 
 from kspfly_agents.dqn.settings import DqnSettings
 
@@ -36,8 +36,8 @@ ARMS = {
 
 
 def kspfly(*arguments: object) -> str:
-    command = [sys.executable, "-m", "kspfly_agents", *map(str, arguments)]
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    with Processes(Path.cwd()) as processes:
+        return processes.run(*arguments)
 
 
 def evaluation(folder: Path, settings: dict[str, object], seed: int) -> dict:
@@ -47,7 +47,7 @@ def evaluation(folder: Path, settings: dict[str, object], seed: int) -> dict:
         start = ["--resume", folder] if folder.exists() else ["--out", folder, *flags]
         kspfly("train", "cruise-paper", "--seed", seed, "--set=evaluation.episodes=1", *start)
         # Every arm is judged alike: only a crash ends a flight.
-        judged = ["--policy", folder, "--set=cut_off=false", "--json"]
+        judged = ["--policy", folder, "--set=cut_off=false", "--json", "--log-dir", folder / "logs"]
         result.write_text(kspfly("eval", "cruise-paper", *judged))
     return json.loads(result.read_text())
 

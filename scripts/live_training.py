@@ -6,28 +6,11 @@ The emulator is killed and restarted a third of the way through. Further argumen
 
 import argparse
 import json
-import subprocess
-import sys
-import tempfile
-from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
-
-
-def start(cleanup: ExitStack, folder: Path, *arguments: object) -> subprocess.Popen[str]:
-    command = [sys.executable, "-m", "kspfly_agents", *map(str, arguments)]
-    process = subprocess.Popen(
-        command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    )
-    cleanup.callback(process.wait)
-    cleanup.callback(process.terminate)
-    return process
-
-
-def address_of(server: subprocess.Popen[str]) -> str:
-    return next(line for line in server.stdout if line.startswith("listening on")).split()[-1]
+from processes import Processes
 
 
 def game_time(logs: Path) -> tuple[float, int]:
@@ -45,31 +28,20 @@ def main() -> None:
     parser.add_argument("--krpc-version", default="0.7.0")
     parser.add_argument("--folder", type=Path, help="keep the run and the logs here")
     arguments, for_train = parser.parse_known_args()
-    with ExitStack() as cleanup:
-        folder = arguments.folder or Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
-        folder.mkdir(parents=True, exist_ok=True)
+    with Processes(arguments.folder, patience=4 * 3600) as processes:
         emulate = ["emulate", "--krpc-version", arguments.krpc_version, "--speed", 1000]
-        emulate += ["--set", "saves=saves", "--listen"]
-        game = start(cleanup, folder, *emulate, "127.0.0.1:0")
-        krpc = address_of(game)
-        serve = ["serve", "--backend", "ksp", "--krpc", krpc, "--listen", "127.0.0.1:0"]
-        bridge = address_of(start(cleanup, folder, *serve, "--log-dir", "logs"))
-        if start(cleanup, folder, "save-start", "--address", bridge).wait():
-            sys.exit("save-start failed.")
+        emulate += ["--set", "saves=saves"]
+        game, krpc = processes.serve(*emulate)
+        _, bridge = processes.serve("serve", "--backend", "ksp", "--krpc", krpc)
+        processes.run("save-start", "--address", bridge)
 
-        train = ["train", "cruise", "--address", bridge, "--out", "run", *for_train]
-        learner, restarted = start(cleanup, folder, *train), False
-        for line in learner.stdout:
-            print(line, end="", flush=True)
-            if line.startswith(" 35%") and not restarted:
-                game.kill()
-                game.wait()
-                address_of(start(cleanup, folder, *emulate, krpc))
-                restarted = True
-        if learner.wait() or not restarted:
-            sys.exit("Training failed, or ended before the restart.")
-        result = json.loads((folder / "run" / "evaluation.json").read_text())
-        hours, episodes = game_time(folder / "logs")
+        learner = processes.start("train", "cruise", "--address", bridge, "--out=run", *for_train)
+        learner.wait_for(" 35% ")
+        game.kill()
+        processes.serve(*emulate, listen=krpc)
+        print(learner.finish())
+        result = json.loads((processes.folder / "run" / "evaluation.json").read_text())
+        hours, episodes = game_time(processes.folder / "logs")
         print(f"{hours:.2f} game hours, {episodes} resets, one emulator restart.")
         print(f"Evaluation: {result['in_band']:.2%} in band over {result['seconds']:.0f} s.")
 

@@ -9,9 +9,7 @@ import argparse
 import itertools
 import random
 import statistics
-import subprocess
 import sys
-import tempfile
 import threading
 import time
 from collections.abc import Iterator
@@ -20,6 +18,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+from processes import Processes
 
 import kspfly
 from kspfly.session.interface import SessionRequest
@@ -29,16 +28,9 @@ GROWTH_ALLOWED = 1.1  # from the second quarter of the run to the last
 
 @contextmanager
 def bridge() -> Iterator[tuple[int, str]]:
-    command = [sys.executable, "-m", "kspfly_agents", "serve", "--listen", "127.0.0.1:0"]
-    with tempfile.TemporaryDirectory() as folder:
-        process = subprocess.Popen(
-            command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-        )
-        try:
-            yield process.pid, process.stdout.readline().split()[-1]
-        finally:
-            process.terminate()
-            process.wait()
+    with Processes(patience=3600) as processes:
+        serve, address = processes.serve("serve")
+        yield serve.process.pid, address
 
 
 def usage(pid: int) -> dict[str, float]:

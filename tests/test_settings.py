@@ -31,6 +31,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
     [
         (b"weights:\n\troll: 1\n", "line 2.*spaces, not tabs"),
         (b"increment: 1\nincrement: 2\n", "line 2: 'increment' is given twice"),
+        ("increment: 1\nmach:\xa01\nbank: 2\n".encode(), "no-break spaces"),
         (b"increment:1\n", "a space after each colon"),
         (b"\x89PNG\xff\xfe", "not YAML text"),
         (b"a: !!int many\n", "invalid literal"),

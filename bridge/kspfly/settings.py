@@ -59,6 +59,8 @@ def _explain(model: type[BaseModel], problem: Mapping[str, Any]) -> str:
         return f"'{key:.80}' is unknown. {suggest(path[:80], dotted_keys(model))}"
     if problem["type"] == "missing":
         return f"'{key}' is missing."
+    if problem["input"] is None and key:
+        return f"'{key}' is given no value. Give it one, or leave it out."
     reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
     if not key:
         return f"{reason}."

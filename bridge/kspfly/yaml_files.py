@@ -68,6 +68,8 @@ def parse_yaml(text: str | bytes, source: str) -> Any:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         cure = " Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else ""
+        if "\N{NO-BREAK SPACE}" in (getattr(error.problem_mark, "buffer", None) or ""):
+            cure = " It holds no-break spaces, as text from a web page does: retype them."
         raise InputError(f"{source}{line}: {error.problem}.{cure}") from None
     except yaml.YAMLError:
         raise InputError(f"{source} is not YAML text. Save it as UTF-8.") from None

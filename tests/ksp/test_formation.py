@@ -89,11 +89,15 @@ def test_a_team_does_not_fly_away_from_the_active_vessel(rig):
         game.tools.save_start(TEAM, LOW)
 
 
-def test_a_bridge_refuses_slots_that_it_cannot_be_told(rig):
-    assert chosen_slots("formation", {"wingmen": 4}) is None
-    remote = RemoteGame(RemoteBridge(rig("0.7.0", **IN_PLACE).serve().address))
-    with pytest.raises(InputError, match="without --address"):
-        remote.save_start(TEAM, LOW, chosen_slots("formation", {"spacing": 100}))
+def test_a_bridge_joins_a_team_up_in_the_slots_that_it_is_sent(rig):
+    game = rig("0.7.0", **IN_PLACE)
+    remote = RemoteGame(RemoteBridge(game.serve().address))
+    start = LevelStart(altitude=6000, mach=0.85, heading=90)
+    with pytest.raises(InputError, match="three offsets"):
+        remote.save_start(TEAM, start, np.full((2, 3), np.nan))
+    remote.save_start(TEAM, start, chosen_slots("formation", {"spacing": 80}))
+    wider = np.array([[-80, 80, 0], [-80, -80, 0]])
+    assert from_lead(game.open(TEAM).engage()) == pytest.approx(wider, abs=8)
 
 
 def test_a_seat_can_be_claimed_during_a_slow_load(rig):

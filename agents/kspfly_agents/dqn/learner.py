@@ -50,8 +50,8 @@ class DqnLearner(OffPolicyLearner):
             network.load_state_dict(actor.state_dict())
 
     def parts(self) -> dict[str, Part]:
-        own = {"online": self._online, "target": self._target, "optimiser": self._optimiser}
-        return super().parts() | own
+        networks = {"online": self._online, "target": self._target}
+        return {**super().parts(), **networks, "optimiser": self._optimiser}
 
     def explore(self, step: Step, progress: float) -> Array:
         greedy = self._online.act(torch.tensor(step.observation, dtype=torch.float32)).numpy()

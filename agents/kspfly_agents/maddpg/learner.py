@@ -33,7 +33,8 @@ class MaddpgLearner(OffPolicyLearner):
         self._actor = TeamActor(spec.layout, settings.network, spec.agents)
         if isinstance(spec.action, Box):
             low, high = torch.tensor(spec.action.low), torch.tensor(spec.action.high)
-            self._actor.middle, self._actor.reach = (high + low) / 2, (high - low) / 2
+            self._actor.middle.copy_((high + low) / 2)
+            self._actor.reach.copy_((high - low) / 2)
         self._critic = TeamCritic(
             spec.layout,
             settings.critic_hidden,

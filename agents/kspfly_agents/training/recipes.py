@@ -17,7 +17,7 @@ class Recipe:
 
 
 # The game gives ten steps a second, so each is replayed far more often and none is forgotten.
-_SCARCE_STEPS = {
+_SCARCE_STEPS: dict[str, Values] = {
     "maddpg": {
         "agent": {"steps_per_update": 1, "warmup_steps": 500},
         "training": {"steps": 60_000, "validation_episodes": 1},

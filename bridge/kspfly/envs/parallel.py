@@ -104,7 +104,7 @@ class SessionParallelEnv(ParallelEnv):  # type: ignore[misc]
         spec, self._latest = self._task, step
         self.agents = [agent for agent, on in zip(spec.agents, step.alive[0], strict=True) if on]
         observations, infos = {}, {}
-        for index in np.flatnonzero(shown):
+        for index in np.flatnonzero(shown).tolist():
             agent = spec.agents[index]
             size = len(spec.spaces_of(agent)[0].names)
             observations[agent] = step.observation[0, index, :size].copy()

@@ -97,12 +97,9 @@ def usual_start(task: str, settings: Mapping[str, Any]) -> tuple[tuple[str, ...]
 
 
 def chosen_slots(task: str, settings: Mapping[str, Any]) -> Floats | None:
-    """A formation's slots, unless they are the usual ones."""
+    """A formation's slots; None for any other task."""
     chosen = _task_and_settings(task, settings)[1]
-    if not isinstance(chosen, FormationSettings):
-        return None
-    slots = slots_of(chosen)
-    return None if np.array_equal(slots, usual_slots(len(slots) + 1)) else slots
+    return slots_of(chosen) if isinstance(chosen, FormationSettings) else None
 
 
 def _task_and_settings(task: str, settings: Mapping[str, Any]) -> tuple[type[AirborneTask], Any]:

@@ -121,7 +121,8 @@ class RemoteBridge(Bridge):
 
     def explain(self, error: grpc.RpcError, timeout: float) -> KspflyError:
         code = error.code()
-        if codec.FROM_BRIDGE in [tuple(pair) for pair in error.trailing_metadata() or ()]:
+        trailers: Any = error.trailing_metadata()
+        if codec.FROM_BRIDGE in (trailers or ()):
             return codec.error_from(code.value[0], error.details() or "")
         otherwise = UnavailableError(
             f"What answers at {self.address} is not a kspfly bridge, or has just stopped. Check "

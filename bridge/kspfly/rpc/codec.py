@@ -49,7 +49,7 @@ _STATUSES: dict[type[KspflyError], grpc.StatusCode] = {
     StateError: grpc.StatusCode.FAILED_PRECONDITION,
     UnavailableError: grpc.StatusCode.UNAVAILABLE,
 }
-_REFUSALS = [
+_REFUSALS: list[tuple[type[KspflyError], grpc.StatusCode]] = [
     (InputError, grpc.StatusCode.UNAUTHENTICATED),
     (InputError, grpc.StatusCode.PERMISSION_DENIED),
     (UnavailableError, grpc.StatusCode.RESOURCE_EXHAUSTED),

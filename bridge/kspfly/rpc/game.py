@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 import grpc
+import numpy as np
 
 from kspfly.arrays import Floats
 from kspfly.errors import InputError
@@ -53,8 +54,14 @@ class GameService(game_pb2_grpc.GameServicer):
                 names = ("altitude", "heading", request.start.WhichOneof("speed"))
                 values = {name: getattr(request.start, name) for name in names if name}
                 start = LevelStart.parse(values, "The start")
+            slots = None
+            if request.slots:
+                slots = np.array(request.slots)
+                if len(slots) != 3 * (len(request.aircraft) - 1) or not (abs(slots) <= 2000).all():
+                    raise InputError("Give three offsets of up to 2 km for each wingman's slot.")
+                slots = slots.reshape(-1, 3)
             with self._claim(request.aircraft, context) as flight:
-                return pb.SaveStartResponse(summary=save_start(flight, start))
+                return pb.SaveStartResponse(summary=save_start(flight, start, slots))
 
     @contextmanager
     def _claim(self, aircraft: Sequence[str], context: grpc.ServicerContext) -> Iterator[Flight]:
@@ -88,13 +95,12 @@ class RemoteGame:
     def save_start(
         self, aircraft: Sequence[str], start: LevelStart | None, slots: Floats | None = None
     ) -> str:
-        if start and slots is not None:
-            raise InputError(
-                "A bridge joins a team up only in the usual wedge. For another shape or spacing, "
-                "run this on the game's machine without --address."
-            )
         wish = None if start is None else pb.Start(**start.given())
-        request, bridge = pb.SaveStartRequest(aircraft=aircraft, start=wish), self._bridge
+        flat = () if slots is None else slots.ravel().tolist()
+        request, bridge = (
+            pb.SaveStartRequest(aircraft=aircraft, start=wish, slots=flat),
+            self._bridge,
+        )
         return bridge.call(self._stub.SaveStart, request, bridge.deadlines.reset).summary
 
 

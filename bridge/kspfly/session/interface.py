@@ -36,7 +36,7 @@ class Step:
     @property
     def ended(self) -> Mask:
         """(worlds,): those that wait for a reset."""
-        return ~self.alive.any(axis=1)
+        return np.logical_not(self.alive.any(axis=1))
 
 
 @dataclass(frozen=True)
@@ -147,5 +147,5 @@ def checked_seeds(seed: Seed, worlds: int) -> Seeds | None:
             f"The seed cannot be {seed!r:.60}. Give a whole number from 0 to 2**64 - 1, "
             f"or {worlds} of them."
         )
-    seeds = values.astype(np.uint64)
+    seeds: Array = values.astype(np.uint64)
     return seeds if seeds.shape else seeds + np.arange(worlds, dtype=np.uint64)

@@ -45,12 +45,14 @@ class Start(_message.Message):
     def __init__(self, altitude: _Optional[float] = ..., heading: _Optional[float] = ..., airspeed: _Optional[float] = ..., mach: _Optional[float] = ...) -> None: ...
 
 class SaveStartRequest(_message.Message):
-    __slots__ = ("aircraft", "start")
+    __slots__ = ("aircraft", "start", "slots")
     AIRCRAFT_FIELD_NUMBER: _ClassVar[int]
     START_FIELD_NUMBER: _ClassVar[int]
+    SLOTS_FIELD_NUMBER: _ClassVar[int]
     aircraft: _containers.RepeatedScalarFieldContainer[str]
     start: Start
-    def __init__(self, aircraft: _Optional[_Iterable[str]] = ..., start: _Optional[_Union[Start, _Mapping]] = ...) -> None: ...
+    slots: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, aircraft: _Optional[_Iterable[str]] = ..., start: _Optional[_Union[Start, _Mapping]] = ..., slots: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class SaveStartResponse(_message.Message):
     __slots__ = ("summary",)

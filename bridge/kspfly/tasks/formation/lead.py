@@ -53,7 +53,7 @@ class ScriptedLead:
         pull = np.where(wild, np.clip(spare, SMOOTH_PULL, WILD_PULL), SMOOTH_PULL)
         reach = np.array([roll_rate, pull]) * (elapsed - self._commanded_at)
         self._command += np.clip(self._goal[:2] - self._command, -reach, reach)
-        self._commanded_at = elapsed.copy()
+        self._commanded_at[:] = elapsed
         return *self._command, airspeed_at(lead, self._settings.mach) + self._goal[2]
 
     def _choose(self, due: Mask, wild: Mask, altitude: Floats, elapsed: Floats) -> None:

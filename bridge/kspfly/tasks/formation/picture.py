@@ -59,11 +59,11 @@ class Picture:
         heading_for = motion + PERSISTENCE * acceleration
         gaps, closing = (each[:, :-1, None] - each[:, None] for each in (place, heading_for))
         share, miss = relative.nearest_approach(gaps, closing * LOOKAHEAD)
-        others = present[:, None] & ~np.eye(*gaps.shape[1:3], dtype=bool)
+        others = present[:, None] & (np.eye(gaps.shape[1], gaps.shape[2]) == 0)
         distance = np.where(others, np.linalg.norm(miss, axis=-1), np.inf)
         # A lone wingman's second threat is itself, at an infinite distance.
-        worlds, wingmen = np.indices(distance.shape[:2], sparse=True)
-        worst = worlds[..., None], wingmen[..., None], distance.argsort(axis=-1)[..., :THREATS]
+        worlds, wingmen = np.arange(len(gaps))[:, None, None], np.arange(gaps.shape[1])[:, None]
+        worst = worlds, wingmen, distance.argsort(axis=-1)[..., :THREATS]
         error = place[:, :-1] - slots
         astray = np.clip((np.hypot(error[..., 0], error[..., 1]) - 12.0) / 30.0, 0.0, 1.0)
         return cls(

@@ -172,7 +172,7 @@ class Formation(AirborneTask):
         """Runs at every autopilot step, so it only watches for collisions."""
         self._before = before
         separations = self._separations()
-        self._collided |= (separations < COLLISION).any(axis=-1)[:, :-1]
+        self._collided |= (separations[:, :-1] < COLLISION).any(axis=-1)
         self._card.closest = np.minimum(self._card.closest, separations.min(axis=(1, 2)))
         if self._seat:
             self._seat.update(self.telemetry, dt)
