@@ -5,6 +5,7 @@ import secrets
 import weakref
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import cached_property
 from importlib.metadata import version
 from typing import Any
 
@@ -189,6 +190,10 @@ class LocalBridge(Bridge):
         self._logbook = logbook or Logbook()
 
     def describe(self) -> BridgeInfo:
+        return self._offer
+
+    @cached_property
+    def _offer(self) -> BridgeInfo:
         found = {name: self._tasks.find(name) for name in self._tasks.names}
         tasks = tuple(
             TaskInfo(

@@ -1,6 +1,8 @@
 """The simulator behind the Backend protocol."""
 
 import time
+from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +24,7 @@ class SimBackend:
         self._variation = settings.variation
         self._realtime = settings.realtime
         self._due = 0.0  # wall time at which the last step was to end
-        self._airframe = Airframe.build(resolve_aircraft(settings.aircraft))
+        self._airframe = _airframe_of(settings.aircraft)
         self._fleet = Fleet(self._airframe, worlds * aircraft)
         self._random = WorldRandom(worlds)
         self._everywhere = np.ones(worlds, bool)
@@ -70,6 +72,17 @@ class SimBackend:
         self._dynamic_pressure[worlds] = telemetry["dynamic_pressure"]
         self._mach[worlds] = telemetry["mach"]
         return telemetry
+
+
+def _airframe_of(aircraft: str | dict[str, Any] | None) -> Airframe:
+    if isinstance(aircraft, dict):
+        return Airframe.build(resolve_aircraft(aircraft))
+    return _built_in(aircraft)
+
+
+@cache  # reading and sampling one would be most of the cost of opening a session
+def _built_in(name: str | None) -> Airframe:
+    return Airframe.build(resolve_aircraft(name))
 
 
 def _vary(states: Array, variation: Variation, random: WorldRandom) -> None:
