@@ -17,6 +17,19 @@ def settings_flags(settings):
     return [part for key, value in settings.items() for part in ("--set", f"{key}={value}")]
 
 
+def mangled(message, chance):
+    """`message` cut short, replaced by noise, or with a few bytes changed."""
+    data = bytearray(message)
+    kind = chance.randrange(3)
+    if kind == 0:
+        return bytes(data[: chance.randrange(len(data))])
+    if kind == 1:
+        return chance.randbytes(chance.randrange(200))
+    for _ in range(chance.randint(1, 3)):
+        data[chance.randrange(len(data))] = chance.randrange(256)
+    return bytes(data)
+
+
 def kspfly(*arguments, cwd, check=True):
     """Run a command to its end."""
     result = subprocess.run(

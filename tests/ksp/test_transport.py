@@ -1,17 +1,19 @@
 """The connection, against the emulator and against servers that misbehave."""
 
+import random
 import socket
 import threading
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 from krpc.encoder import Encoder
 from krpc.schema import KRPC_pb2 as schema
 
 from kspfly.addresses import Address
+from kspfly.errors import UnavailableError
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.transport import CallFailed, Connection, ConnectionLost, Failure, Silence
-from support import PATIENCE
+from support import PATIENCE, mangled
 
 ACCEPTED = Encoder.encode_message_with_size(schema.ConnectionResponse(client_identifier=b"x" * 16))
 
@@ -25,7 +27,7 @@ def answering(*replies):
     """A server that gives each thing that it receives the next of `replies`."""
 
     def serve():
-        with listener.accept()[0] as client:
+        with suppress(OSError), listener.accept()[0] as client:
             for reply in replies:
                 client.recv(4096)
                 client.sendall(reply)
@@ -96,3 +98,30 @@ def test_the_stream_port_is_named_as_the_wrong_one(rig):
 def test_nonsense_is_an_error_that_names_the_cure(replies):
     with answering(*replies) as address, pytest.raises(ConnectionLost, match="does not speak kRPC"):
         connect(address)
+
+
+def test_mangled_answers_give_values_or_an_error_and_never_hang():
+    def answer(*values):
+        response = schema.Response(results=[{"value": value} for value in values])
+        return Encoder.encode_message_with_size(response)
+
+    services = schema.Services(services=[{"name": "KRPC", "procedures": [{"name": "NextTick"}]}])
+    vector = schema.Tuple(items=[bytes(8)] * 3).SerializeToString()
+    sound = [
+        ACCEPTED,
+        answer(services.SerializeToString(), schema.Status(version="0.7.0").SerializeToString()),
+        answer(bytes(8), b"\x01", schema.List(items=[b"\x07"]).SerializeToString(), vector),
+    ]
+    calls = krpc.time(), krpc.paused(), krpc.vessels(), krpc.position(1, 2)
+    chance, outcomes = random.Random(0), set()
+    for _ in range(100):
+        replies, victim = list(sound), chance.randrange(3)
+        replies[victim] = mangled(sound[victim], chance) or b"\0"
+        try:
+            with answering(*replies) as address:
+                connection = Connection(Address.parse(address), 0.05, 0.05)
+                with closing(connection):
+                    outcomes.add(len(connection.call(*calls)))
+        except UnavailableError as error:
+            outcomes.add(type(error))
+    assert {len(calls), ConnectionLost} <= outcomes

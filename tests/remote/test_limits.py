@@ -14,7 +14,7 @@ from kspfly.addresses import Address
 from kspfly.rpc.client import RemoteBridge
 from kspfly.rpc.codec import MAX_REQUEST_BYTES
 from kspfly.v1 import bridge_pb2 as pb
-from support import PATIENCE, running, settings_flags
+from support import PATIENCE, mangled, running, settings_flags
 
 
 def serve_with(tmp_path, prefix=(), **limits):
@@ -86,18 +86,6 @@ def test_health_checks_answer_at_full_capacity(tmp_path):
             silence.put(None)
 
 
-def mangled(message, chance):
-    data = bytearray(message.SerializeToString())
-    kind = chance.randrange(3)
-    if kind == 0:
-        return bytes(data[: chance.randrange(len(data))])
-    if kind == 1:
-        return chance.randbytes(chance.randrange(200))
-    for _ in range(chance.randint(1, 3)):
-        data[chance.randrange(len(data))] = chance.randrange(256)
-    return bytes(data)
-
-
 def test_mangled_messages_never_harm_the_bridge(tmp_path):
     chance = random.Random(0)
     with serve_with(tmp_path, max_sessions=500) as serve:
@@ -118,8 +106,8 @@ def test_mangled_messages_never_harm_the_bridge(tmp_path):
             )
             prelude = [attach.SerializeToString(), reset.SerializeToString()]
             for method, messages in [
-                ("OpenSession", [mangled(opening, chance)]),
-                ("Control", [*prelude, mangled(victim, chance)]),
+                ("OpenSession", [mangled(opening.SerializeToString(), chance)]),
+                ("Control", [*prelude, mangled(victim.SerializeToString(), chance)]),
             ]:
                 call = bridge.channel.stream_stream(f"/kspfly.v1.Bridge/{method}")
                 answers = call(iter(messages), timeout=PATIENCE)
