@@ -47,9 +47,11 @@ class Scorecard:
         self._squares += counted[:, None] * errors**2
 
     def scores(self, now: Situation, cut_off: Mask) -> Floats:
-        """(worlds, scores). A flight with no counted time yet reports its present errors."""
+        """(worlds, scores). A flight with no counted time yet reports how it stands now."""
         crashed = now.telemetry["crashed"][:, 0] > 0
         flown = np.maximum(self._seconds, 1e-9)
-        share = self._in_band / np.where(crashed | cut_off, self._full_seconds, flown)
-        rms = np.where(flown[:, None] > 1e-6, np.sqrt(self._squares / flown[:, None]), _errors(now))
+        counted, failed, errors = flown > 1e-6, crashed | cut_off, _errors(now)
+        share = self._in_band / np.where(failed, self._full_seconds, flown)
+        share = np.where(counted | failed, share, (errors <= BAND).all(axis=1))
+        rms = np.where(counted[:, None], np.sqrt(self._squares / flown[:, None]), errors)
         return np.column_stack([crashed, cut_off & ~crashed, share, share, rms])
