@@ -45,7 +45,8 @@ def main() -> None:
     if command == "setup":
         return
     if command == "test":
-        child = subprocess.Popen([PYTHON, "-m", "pytest", "-n", "2", *rest], cwd=ROOT)
+        pytest = ["-m", "pytest", "-n", "2", "--dist", "worksteal"]
+        child = subprocess.Popen([PYTHON, *pytest, *rest], cwd=ROOT)
     else:
         child = subprocess.Popen([PYTHON, "-m", "kspfly_agents", command, *rest])
     # Ctrl-C reaches the child by itself, and it needs time to save.

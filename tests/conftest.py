@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -7,6 +9,13 @@ from support import ROOT, running
 # The suite runs on two workers; threads in the maths libraries would fight them.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def pytest_sessionstart(session):
+    """Compile the simulator once, before every worker and server would do so at the same time."""
+    if not hasattr(session.config, "workerinput"):
+        warm_up = "import kspfly; kspfly.open_session('flight').reset()"
+        subprocess.run([sys.executable, "-c", warm_up], check=True)
 
 
 @pytest.fixture(scope="session")

@@ -57,17 +57,20 @@ def _checksum(tensors: Mapping[str, Tensor], header: str) -> str:
 
 def read_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
     try:
-        with safetensors.safe_open(path, "pt") as file:
-            metadata = file.metadata() or {}
-            header = dict(json.loads(metadata[kind]))
-            check_format(header, path)
-            # Copied, because Windows cannot replace a file that is still mapped.
-            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+        # One read, since a running trainer may replace the file, and Windows cannot while it
+        # is mapped. safetensors gives no metadata for bytes; they follow an 8-byte length.
+        content = path.read_bytes()
+        tensors = safetensors.torch.load(content)
+        metadata = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])[
+            "__metadata__"
+        ]
+        header = dict(json.loads(metadata[kind]))
+        check_format(header, path)
         if metadata[_CHECKSUM] != _checksum(tensors, metadata[kind]):
             raise ValueError
     except InputError:
         raise
-    except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError):
+    except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError, RuntimeError):
         raise InputError(
             f"{path} is damaged, or is not a {kind.replace('.', ' ')}. Copy it again from where "
             "'kspfly train' wrote it."

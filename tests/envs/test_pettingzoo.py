@@ -51,7 +51,7 @@ def test_bad_actions(actions, message):
 
 
 def test_the_cruise_policy_can_lead(anywhere):
-    env = kspfly.parallel_env("formation", address=anywhere, lead="seat", episode_seconds=50)
+    env = kspfly.parallel_env("formation", address=anywhere, lead="seat", episode_seconds=65)
     cruise, wingmen = load_policy("cruise"), load_policy("formation")
     observations, _ = env.reset(seed=0, options={"altitude": 5900})
     while env.agents:

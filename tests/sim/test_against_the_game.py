@@ -32,27 +32,33 @@ def rms(errors):
 
 
 @pytest.fixture
+def note(record_property):
+    """Puts a figure into the JUnit report."""
+    return lambda name, *figures: record_property(name, ", ".join(f"{x:.4g}" for x in figures))
+
+
+@pytest.fixture
 def points(game_data):
     return json.loads((game_data / "reference_points.json").read_text())
 
 
-def test_temperature_to_the_top_of_the_atmosphere(game_data, record_property):
+def test_temperature_to_the_top_of_the_atmosphere(game_data, note):
     log = game_data / "rocket_temperature.csv"
     altitude, recorded = columns(log, "Altitude", "Air Temperature").astype(float)
     altitude, recorded = altitude[altitude < 69_000], recorded[altitude < 69_000]
     worst = np.abs(simulated_air(altitude, day=1.0)[1] - recorded).max()
-    record_property("temperature, largest error in K", worst)
+    note("temperature, largest error in K", worst)
     assert altitude.max() > 65_000
     assert worst < 0.1
 
 
-def test_density_along_a_rocket_flight(game_data, record_property):
+def test_density_along_a_rocket_flight(game_data, note):
     log = game_data / "rocket_dynamic_pressure.csv"
     altitude, speed, pressure = columns(log, "altitude", "speed", "dynamic_pressure").astype(float)
     used = (speed > 100) & (altitude < 60_000)
     recorded = 2 * pressure[used] / speed[used] ** 2
     error = rms(simulated_air(altitude[used], day=0.0)[0] / recorded - 1)
-    record_property("density, RMS error", error)
+    note("density, RMS error", error)
     assert used.sum() > 50
     assert error < 0.005
 
@@ -64,7 +70,7 @@ def test_density_where_krpc_tests_it(points):
 
 
 @pytest.mark.parametrize(("phase", "lever"), [("up_25", 0.25), ("down_idle_1", 0.0)])
-def test_spool_rates(game_data, phase, lever, record_property):
+def test_spool_rates(game_data, phase, lever, note):
     names = "t_s", "engine_thrust_kn", "engine_avail_thrust_kn", "eng_mod_prop_req_met"
     phases, *numbers = columns(game_data / "wheesley_test_stand.csv", "phase_name", *names)
     time, thrust, available, fed = np.array(numbers, float)
@@ -77,7 +83,7 @@ def test_spool_rates(game_data, phase, lever, record_property):
     controls = fleet.states["controls"].copy()
     controls[:, THROTTLE] = lever
     simulated = -np.log(abs(fleet.advance(controls, 100)["spool"].item() - lever) / 0.25) / 2
-    record_property(f"spool rate, {phase}", (recorded, simulated))
+    note(f"spool rate, {phase}", recorded, simulated)
     assert simulated == pytest.approx(recorded, rel=0.02)
 
 
@@ -86,17 +92,17 @@ def flight_test(points):
     return points["aeris_3a_flight_test"]
 
 
-def test_level_throttle(flight_test, record_property):
+def test_level_throttle(flight_test, note):
     throttle = airborne(altitude=1600.0, airspeed=150.0)[1]["throttle"].item()
-    record_property("level throttle", throttle)
+    note("level throttle", throttle)
     assert throttle == pytest.approx(flight_test["level_throttle"], rel=0.1)
 
 
-def test_slowing_at_idle(flight_test, record_property):
+def test_slowing_at_idle(flight_test, note):
     speeds = np.linspace(140, 110, 31)[:, None]
     level = airborne(31, altitude=1600.0, airspeed=speeds)[1]
     deceleration = 1 / np.mean(level["mass"] / level["drag"])  # 30 m/s over the time that it takes
-    record_property("idle deceleration", deceleration)
+    note("idle deceleration", deceleration)
     assert deceleration == pytest.approx(flight_test["idle_deceleration_140_to_110_m_s2"], rel=0.1)
 
 
@@ -107,10 +113,10 @@ def test_slowing_at_idle(flight_test, record_property):
         (ROLL, "roll", "bank_change_deg_after_1s_of_0.1_stick", 0.2),
     ],
 )
-def test_stick_pulses(flight_test, stick, angle, figure, tolerance, record_property):
+def test_stick_pulses(flight_test, stick, angle, figure, tolerance, note):
     backend, start = airborne(altitude=1600.0, airspeed=150.0)
     controls = start.controls.copy()
     controls[..., stick] += 0.1
     change = (backend.advance(controls, 50).telemetry[angle] - start[angle]).item()
-    record_property(f"{angle} pulse", change)
+    note(f"{angle} pulse", change)
     assert change == pytest.approx(flight_test[figure], rel=tolerance)
