@@ -1,4 +1,5 @@
 import shutil
+import time
 from contextlib import closing
 
 import numpy as np
@@ -12,8 +13,11 @@ from kspfly_agents import load_policy
 from kspfly_agents.evaluation import FIRST_RESERVED_SEED
 from kspfly_agents.storage import read_tensors
 from kspfly_agents.training import checkpoint
+from kspfly_agents.training.budget import Budget
 from kspfly_agents.training.folder import RunFolder
 from kspfly_agents.training.plan import plan_new_run, plan_resumed_run
+from kspfly_agents.training.progress import Progress
+from kspfly_agents.training.settings import TrainingSettings
 from kspfly_agents.training.trainer import Trainer
 from support import FIXTURES
 
@@ -127,6 +131,15 @@ def test_fine_tuning_keeps_the_starting_policy_unless_it_is_beaten(tmp_path):
     kept, original = (load_policy(policy).actor.state_dict() for policy in (tmp_path, "cruise"))
     torch.testing.assert_close(kept, original, rtol=0, atol=0)
     assert not torch.equal(saved(tmp_path)["target/head.weight"], original["head.weight"])
+
+
+@pytest.mark.parametrize(
+    ("share", "steps", "resumed"), [(0.8, 1000, 0.8), (1.0, 1000, 0.3), (0.8, 3000, 0.1)]
+)
+def test_schedules_that_followed_the_clock_resume_where_they_were(share, steps, resumed):
+    progress = Progress(steps=300, share=share, planned_steps=1000)
+    Budget(TrainingSettings(steps=steps, hours=1), progress, time.monotonic()).update(0)
+    assert progress.share == pytest.approx(resumed, abs=0.01)
 
 
 def test_two_processes_cannot_share_a_run(tmp_path):

@@ -73,6 +73,8 @@ def train(
             offer, str(task), values, learner=agent, seed=seed or 0, policy=policy, command=command
         )
 
+    reach = given(address=address, credentials=credentials)
+    through = "".join(f" --{option} {value}" for option, value in reach.items())
     with ExitStack() as held:
         if resume:
             held.enter_context(folder)
@@ -87,14 +89,12 @@ def train(
         with on_stop_signal(trainer.ask_to_stop), TrainingBar() as bar:
             finished = trainer.train(bar.show)
         if not finished:
-            reach = given(address=address, credentials=credentials)
-            through = "".join(f" --{option} {value}" for option, value in reach.items())
             say(f"Saved. To go on: kspfly train {run.task} --resume {folder.path}{through}")
             raise typer.Exit(INTERRUPTED)
         say("Evaluating on unseen seeds")
         result = trainer.evaluate()
     print_comparison(result)
     say(f"Learning curve: {folder.curve_file}")
-    say(f"To fly it: kspfly fly {run.task} --policy {folder.path}")
+    say(f"To fly it: kspfly fly {run.task} --policy {folder.path}{through}")
     if result.logs:
         say(f"Report of the evaluation: {folder.report_file}")

@@ -17,8 +17,12 @@ class Budget:
         self._seconds = settings.hours * 3600 if settings.hours else math.inf
         self._earlier_wall = progress.wall_seconds
         self._earlier_flight = progress.flight_seconds
-        # A resumed run's schedules go on from where its steps had taken them.
-        self._earlier_share = progress.share = min(progress.steps / settings.steps, 1.0)
+        # An interrupted run's schedules go on as they were. One that is extended, or whose
+        # hours ran out, goes on from where its steps have taken it.
+        if progress.share >= 1 or progress.planned_steps != settings.steps:
+            progress.share = min(progress.steps / settings.steps, 1.0)
+        progress.planned_steps = settings.steps
+        self._earlier_share = progress.share
 
     def update(self, evaluation_flight_seconds: float) -> None:
         """Set the progress's share and wall time, leaving room for an evaluation that long."""

@@ -8,6 +8,7 @@ from typing import Any
 class Progress:
     steps: int = 0
     share: float = 0.0  # of the run, by steps or by time, whichever is further
+    planned_steps: int = 0  # what `share` was a share of
     episodes: int = 0
     flight_seconds: float = 0.0  # in training episodes, over all worlds
     wall_seconds: float = 0.0

@@ -39,8 +39,7 @@ class Formation(AirborneTask):
     Aim: the slot, but while far from it, a height of the wingman's own, 40 or 80 m above or
         below, so that paths can cross.
     Reward: five terms times `weights`. `slot` and `approach` fall from 1 with the logarithm
-        of the distance to the aim, and of the velocity's error against one that leads to the aim.
-
+        of the distance to the aim, and of the velocity's error against one that leads there.
         `danger` is negative while an aircraft will pass within 45 m, `collision` is -1 once,
         and `effort` is minus the mean square of the action.
     Start: the lead level at `altitude` and `mach`; wingmen on its course, up to
