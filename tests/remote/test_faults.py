@@ -125,7 +125,7 @@ def test_the_bridge_restarts_a_game_that_stays_down_and_the_learner_says_why(tmp
     [("bridge", "SIGTERM"), ("bridge", "SIGINT"), ("client", "SIGKILL"), ("client", "SIGSTOP")],
 )
 def test_the_game_is_left_paused_and_the_log_whole(tmp_path, victim, blow):
-    limits = {"limits.linger_seconds": 0.2, "limits.ping_seconds": 1.5}
+    limits = {"limits.linger_seconds": 2, "limits.ping_seconds": 1.5}
     with (
         Emulator(speed=20) as game,
         bridge_to(game.address, tmp_path, **limits) as (serve, address),
@@ -179,11 +179,11 @@ def test_a_step_whose_answer_is_lost_is_not_applied_twice(address):
     with cable.listener, kspfly.open_session("flight", cable.address) as session:
         session.reset()
         clocks = []
-        for turn in range(6):
+        for turn in range(40):
             if turn % 2:
                 cable.lose_next_answer()
             clocks.append(session.step("autopilot").observation[0, 0, 0])
-    assert clocks == pytest.approx([0.1, 0.2, 0.3, 0.4, 0.5, 0.6])
+    assert clocks == pytest.approx(np.arange(1, 41) / 10)
 
 
 def test_hours_bound_a_live_run_and_its_evaluation(tmp_path):

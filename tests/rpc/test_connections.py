@@ -80,6 +80,13 @@ def test_an_abandoned_session_is_closed_and_frees_its_place(relay_bridge):
         first.reset()
 
 
+def test_a_client_that_only_thinks_for_long_keeps_its_session(relay_bridge):
+    with relay_bridge(ping_seconds=0.5, linger_seconds=1).open(RELAY) as session:
+        session.reset()
+        time.sleep(4)
+        assert session.step([[1, 2]]).sequence == 2
+
+
 def test_a_stream_that_never_attaches_is_hung_up_on(relay_bridge):
     silence = queue.SimpleQueue()
     stream = relay_bridge(attach_seconds=0.1).stub.Control(

@@ -2,8 +2,10 @@
 
 import json
 import secrets
+import time
 import weakref
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -44,6 +46,7 @@ _OPTIONS = [
     ("grpc.dns_min_time_between_resolutions_ms", 1000),
     ("grpc.service_config_disable_resolution", 1),  # or every name costs a TXT look-up
 ]
+_ATTACH_PAUSES = (0.05, 0.25, 1.2)  # s between tries
 
 
 @dataclass(frozen=True)
@@ -246,14 +249,25 @@ class RemoteSession(Session):
         return wait
 
     def _attach(self) -> ControlStream:
+        # Just after a cut, a new stream can still land on the dying connection.
+        for pause in _ATTACH_PAUSES:
+            with suppress(StreamBroken):
+                return self._attach_once(self._receive)
+            time.sleep(pause)
+        return self._attach_once(self._receive_or_give_up)
+
+    def _attach_once(
+        self, receive: Callable[[ControlStream, float], pb.ControlResponse]
+    ) -> ControlStream:
         self._link.drop_stream()
-        self._link.stream = stream = ControlStream(self._bridge.stub)
+        stream = ControlStream(self._bridge.stub)
         stream.send(pb.ControlRequest(attach=self._claim))
         try:
-            attached = self._receive_or_give_up(stream, self._bridge.deadlines.step).attached
-        except KspflyError:
-            self._link.drop_stream()
+            attached = receive(stream, self._bridge.deadlines.step).attached
+        except BaseException:
+            stream.close()
             raise
+        self._link.stream = stream
         if attached.HasField("latest"):
             self.latest = codec.unpack_step(attached.latest)
         return stream
