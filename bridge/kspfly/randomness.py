@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kspfly.arrays import Floats, Mask, Seeds
+from kspfly.compiler import inlined
 
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
 
@@ -17,20 +18,31 @@ def _scramble(state: Seeds) -> Seeds:
     return state ^ (state >> np.uint64(31))
 
 
+_scramble_one = inlined(_scramble)
+
+
+@inlined
+def draw(streams: Seeds, world: int, low: float, high: float) -> float:
+    """For compiled code: one number in [low, high) from `WorldRandom.streams`."""
+    streams[world] += _STRIDE
+    bits = _scramble_one(streams[world]) >> np.uint64(11)
+    return low + (high - low) * (np.int64(bits) * 2.0**-53)
+
+
 class WorldRandom:
     """Draws for the worlds in a mask; the other worlds' streams do not move."""
 
     def __init__(self, worlds: int) -> None:
-        self._state = _scramble(np.arange(worlds, dtype=np.uint64) + secrets.randbits(63))
+        self.streams = _scramble(np.arange(worlds, dtype=np.uint64) + secrets.randbits(63))
 
     def seed(self, mask: Mask, seeds: Seeds) -> None:
         """Restart the chosen streams; `seeds` has one entry for each chosen world."""
-        self._state[mask] = _scramble(seeds + _STRIDE)
+        self.streams[mask] = _scramble(seeds + _STRIDE)
 
     def seeds(self, mask: Mask) -> Seeds:
         """Fresh seeds, (chosen,), for streams that must be independent of these."""
-        self._state[mask] += _STRIDE
-        return _scramble(self._state[mask])
+        self.streams[mask] += _STRIDE
+        return _scramble(self.streams[mask])
 
     def uniform(
         self, mask: Mask, low: ArrayLike, high: ArrayLike, shape: tuple[int, ...] = ()

@@ -4,15 +4,20 @@ Gains are angular accelerations, divided by the aircraft's present authority, so
 serves a fighter and an airliner at any speed. They tolerate a step of delay.
 """
 
+import math
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kspfly.arrays import Floats, Mask
-from kspfly.flight.controls import CONTROLS_HIGH, CONTROLS_LOW, PITCH
+from kspfly.arrays import Array, Floats, Mask
+from kspfly.compiler import inlined, kernel
+from kspfly.flight.angles import clipped, wrapped
+from kspfly.flight.controls import PITCH, ROLL, THROTTLE, YAW
 from kspfly.flight.frames import wrap_degrees
 from kspfly.flight.kerbin import RADIUS
 from kspfly.flight.kerbin import STANDARD_GRAVITY as G
-from kspfly.flight.telemetry import Telemetry
+from kspfly.flight.telemetry import FIELDS, Reading, Telemetry, reading
 
 ALTITUDE_GAIN = 0.15  # 1/s: climb rate for each metre of error
 CLIMB_GAIN = 0.7  # 1/s
@@ -48,31 +53,39 @@ def airspeed_at(telemetry: Telemetry, mach: ArrayLike) -> Floats:
     return np.multiply(mach, sound)
 
 
+def _pull(vertical_speed: Any, climb: Any) -> Any:
+    # A steep dive needs a harder pull than comfort allows.
+    most = np.minimum(MAX_VERTICAL_ACCELERATION + np.maximum(-0.2 * vertical_speed, 0.0), 4 * G)
+    wanted = CLIMB_GAIN * (climb - vertical_speed)
+    return np.minimum(np.maximum(wanted, -MAX_VERTICAL_ACCELERATION), most)
+
+
+_pull_of_one = inlined(_pull)
+
+
 def upward_acceleration(telemetry: Telemetry, climb: ArrayLike) -> Floats:
     """What the autopilot pulls, in m/s², to reach a climb rate."""
-    wanted = CLIMB_GAIN * np.subtract(climb, telemetry["vertical_speed"])
-    # A steep dive needs a harder pull than comfort allows.
-    most = MAX_VERTICAL_ACCELERATION + np.maximum(-0.2 * telemetry["vertical_speed"], 0.0)
-    return np.clip(wanted, -MAX_VERTICAL_ACCELERATION, np.minimum(most, 4 * G))
+    return _pull(telemetry["vertical_speed"], np.asarray(climb))
+
+
+_MEMORY = np.dtype([(name, "f8") for name in ("pitch_trim", "roll_trim", "time", "airspeed", "acceleration")])
+_BANK, _CLIMB, _AIRSPEED, _THROTTLE, _ROLL_RATE = range(5)  # wishes
 
 
 class Autopilot:
     """Holds a bank and a climb rate, for a batch of aircraft of any shape."""
 
     def __init__(self, *shape: int) -> None:
-        self._pitch_trim = np.zeros(shape)
-        self._roll_trim = np.zeros(shape)
-        self._time = np.zeros(shape)
-        self._airspeed = np.zeros(shape)
-        self._acceleration = np.zeros(shape)
+        self._memory = np.zeros(shape, _MEMORY)
+        self._wishes = np.zeros((5, *shape))
 
     def engage(self, telemetry: Telemetry, mask: Mask | slice = slice(None)) -> None:
         """Take over the chosen rows smoothly, from the stick as it stands."""
-        self._pitch_trim[mask] = telemetry.controls[mask][..., PITCH]
-        self._roll_trim[mask] = 0.0
-        self._time[mask] = telemetry["time"][mask]
-        self._airspeed[mask] = telemetry["airspeed"][mask]
-        self._acceleration[mask] = 0.0
+        memory = self._memory
+        memory["roll_trim"][mask] = memory["acceleration"][mask] = 0.0
+        memory["pitch_trim"][mask] = telemetry["stick_pitch"][mask]
+        for name in ("time", "airspeed"):
+            memory[name][mask] = telemetry[name][mask]
 
     def fly(
         self,
@@ -89,59 +102,76 @@ class Autopilot:
 
         The engines hold `airspeed` if it is given, and otherwise stay at `throttle`.
         """
-        dt = np.clip(telemetry["time"] - self._time, 0.0, 1.0)
-        gained = telemetry["airspeed"] - self._airspeed
-        np.divide(gained, dt, out=self._acceleration, where=dt > 0)
-        self._time[...] = telemetry["time"]
-        self._airspeed[...] = telemetry["airspeed"]
-
-        authority = np.maximum(authority, 0.05)
-        controls = np.broadcast_arrays(
-            throttle if airspeed is None else self._throttle(telemetry, airspeed),
-            self._pitch_stick(telemetry, authority[..., 0], climb, dt),
-            self._roll_stick(telemetry, authority[..., 1], bank, np.radians(max_roll_rate), dt),
-            self._yaw_stick(telemetry, authority[..., 2]),
+        shape, count = self._memory.shape, self._memory.size
+        speed = np.nan if airspeed is None else airspeed
+        for row, wish in enumerate((bank, climb, speed, throttle, max_roll_rate)):
+            self._wishes[row] = wish
+        controls = np.empty((count, 4))
+        _fly(
+            self._memory.reshape(count),
+            np.ascontiguousarray(telemetry.values, float).reshape(count, len(FIELDS)),
+            np.maximum(authority, 0.05, out=np.empty((*shape, 3))).reshape(count, 3),
+            self._wishes.reshape(5, count),
+            controls,
         )
-        return np.clip(np.stack(controls, axis=-1), CONTROLS_LOW, CONTROLS_HIGH)
+        return controls.reshape(*shape, 4)
 
-    def _pitch_stick(
-        self, telemetry: Telemetry, authority: Floats, climb: ArrayLike, dt: Floats
-    ) -> Floats:
-        speed = np.maximum(telemetry["airspeed"], 30.0)
-        upright = np.cos(np.radians(telemetry["roll"]))
-        level = np.cos(np.radians(telemetry["pitch"]))
-        upward = upward_acceleration(telemetry, climb)
-        # Past 78° of bank, pulling turns or dives: ease off until the wings come level.
-        load = (level + upward / G) * np.maximum(upright, 0.0) / np.maximum(upright**2, 0.043)
-        rate = G * (load - upright * level) / speed - speed / RADIUS  # the planet curves away
-        margin = np.radians(MAX_ANGLE_OF_ATTACK - telemetry["angle_of_attack"])
-        error = np.minimum(rate, margin) - np.radians(telemetry["pitch_rate"])
-        self._pitch_trim += PITCH_TRIM_GAIN * error * dt / authority
-        np.clip(self._pitch_trim, -1.0, 1.0, out=self._pitch_trim)
-        # KSP's wings have no camber, so each extra g takes about the stick that the first did.
-        per_g = np.clip(self._pitch_trim, 0.03, 0.4)
-        return self._pitch_trim + per_g * (load - 1) + PITCH_RATE_GAIN * error / authority
 
-    def _roll_stick(
-        self, telemetry: Telemetry, authority: Floats, bank: ArrayLike, fastest: Floats, dt: Floats
-    ) -> Floats:
-        error = np.radians(wrap_degrees(np.subtract(bank, telemetry["roll"])))
-        rate = np.clip(BANK_GAIN * error, -fastest, fastest)
-        # Only small errors feed the trim, or it would wind up in every roll.
-        self._roll_trim += ROLL_TRIM_GAIN * np.clip(error, -0.02, 0.02) * dt / authority
-        np.clip(self._roll_trim, -0.3, 0.3, out=self._roll_trim)
-        rate_error = rate - np.radians(telemetry["roll_rate"])
-        return self._roll_trim + ROLL_RATE_GAIN * rate_error / authority
+@kernel
+def _fly(memories: Array, telemetry: Floats, authority: Floats, wishes: Floats, controls: Floats) -> None:
+    for index in range(len(memories)):
+        memory, now, wish = memories[index], reading(telemetry[index]), wishes[:, index]
+        dt = clipped(now["time"] - memory["time"], 0.0, 1.0)
+        if dt > 0:
+            memory["acceleration"] = (now["airspeed"] - memory["airspeed"]) / dt
+        memory["time"], memory["airspeed"] = now["time"], now["airspeed"]
+        lever = wish[_THROTTLE]
+        if not math.isnan(wish[_AIRSPEED]):
+            lever = _throttle(memory, now, wish[_AIRSPEED])
+        pitch = _pitch_stick(memory, now, authority[index, 0], wish[_CLIMB], dt)
+        roll = _roll_stick(memory, now, authority[index, 1], wish[_BANK], wish[_ROLL_RATE], dt)
+        controls[index, THROTTLE] = clipped(lever, 0.0, 1.0)
+        controls[index, PITCH] = clipped(pitch, -1.0, 1.0)
+        controls[index, ROLL] = clipped(roll, -1.0, 1.0)
+        controls[index, YAW] = clipped(_yaw_stick(now, authority[index, 2]), -1.0, 1.0)
 
-    def _yaw_stick(self, telemetry: Telemetry, authority: Floats) -> Floats:
-        speed = np.maximum(telemetry["airspeed"], 30.0)
-        coordinated = G * np.sin(np.radians(telemetry["roll"])) / speed
-        return YAW_RATE_GAIN * (coordinated - np.radians(telemetry["yaw_rate"])) / authority
 
-    def _throttle(self, telemetry: Telemetry, airspeed: ArrayLike) -> Floats:
-        spool = telemetry["spool"]
-        # m/s² at full thrust; an idle engine tells nothing, so assume a typical one.
-        full = telemetry["thrust"] / (np.maximum(spool, 0.01) * np.maximum(telemetry["mass"], 1.0))
-        full = np.where(spool > 0.01, np.maximum(full, 1.0), 6.0)
-        wanted = SPEED_GAIN * np.subtract(airspeed, telemetry["airspeed"])
-        return spool + SPOOL_LEAD * (wanted - self._acceleration) / full
+@inlined
+def _pitch_stick(memory: Any, now: Reading, authority: float, climb: float, dt: float) -> float:
+    speed = max(now["airspeed"], 30.0)
+    upright, level = math.cos(math.radians(now["roll"])), math.cos(math.radians(now["pitch"]))
+    upward = _pull_of_one(now["vertical_speed"], climb)
+    # Past 78° of bank, pulling turns or dives: ease off until the wings come level.
+    load = (level + upward / G) * max(upright, 0.0) / max(upright**2, 0.043)
+    rate = G * (load - upright * level) / speed - speed / RADIUS  # the planet curves away
+    margin = math.radians(MAX_ANGLE_OF_ATTACK - now["angle_of_attack"])
+    error = min(rate, margin) - math.radians(now["pitch_rate"])
+    trim = clipped(memory["pitch_trim"] + PITCH_TRIM_GAIN * error * dt / authority, -1.0, 1.0)
+    memory["pitch_trim"] = trim
+    # KSP's wings have no camber, so each extra g takes about the stick that the first did.
+    return trim + clipped(trim, 0.03, 0.4) * (load - 1) + PITCH_RATE_GAIN * error / authority
+
+
+@inlined
+def _roll_stick(memory: Any, now: Reading, authority: float, bank: float, fastest: float, dt: float) -> float:
+    error = math.radians(wrapped(bank - now["roll"]))
+    rate = clipped(BANK_GAIN * error, -math.radians(fastest), math.radians(fastest))
+    # Only small errors feed the trim, or it would wind up in every roll.
+    trim = memory["roll_trim"] + ROLL_TRIM_GAIN * clipped(error, -0.02, 0.02) * dt / authority
+    memory["roll_trim"] = trim = clipped(trim, -0.3, 0.3)
+    return trim + ROLL_RATE_GAIN * (rate - math.radians(now["roll_rate"])) / authority
+
+
+@inlined
+def _yaw_stick(now: Reading, authority: float) -> float:
+    coordinated = G * math.sin(math.radians(now["roll"])) / max(now["airspeed"], 30.0)
+    return YAW_RATE_GAIN * (coordinated - math.radians(now["yaw_rate"])) / authority
+
+
+@inlined
+def _throttle(memory: Any, now: Reading, airspeed: float) -> float:
+    spool, full = now["spool"], 6.0  # m/s² at full thrust; an idle engine tells nothing
+    if spool > 0.01:
+        full = max(now["thrust"] / (spool * max(now["mass"], 1.0)), 1.0)
+    wanted = SPEED_GAIN * (airspeed - now["airspeed"])
+    return spool + SPOOL_LEAD * (wanted - memory["acceleration"]) / full

@@ -56,13 +56,15 @@ class BackendSettings(Settings):
     aircraft: str | dict[str, Any] | None = None
     """What the simulator flies: a built-in name or a definition. The default is aeris3a."""
     variation: Variation = Variation()
+    threads: int | None = Field(None, ge=1, le=256)
+    """The most that the simulator uses: by default a core for each 1,024 aircraft. Same results."""
     realtime: bool = False
     """Keep to the wall clock. The game then runs on between steps, however long they take."""
     player: str | None = None
     """The aircraft that the player flies, in the game. All then runs in real time, as it is."""
 
 
-SIMULATOR_ONLY = ("aircraft", "variation")  # of BackendSettings
+SIMULATOR_ONLY = ("aircraft", "variation", "threads")  # of BackendSettings
 
 
 START = np.dtype(
@@ -92,6 +94,7 @@ class Advance:
     telemetry: Telemetry  # (worlds, aircraft)
     dt: Floats  # (worlds,) seconds of flight that really passed
     valid: Mask  # (worlds,) false where the flight was broken off; telemetry is the last good one
+    active_lost: bool = False  # the game's active vessel is wrecked, and it needs one to go on
 
 
 class Backend(Protocol):

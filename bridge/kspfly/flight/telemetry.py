@@ -1,11 +1,12 @@
 """What an aircraft reports, under the same names in `info`, messages and logs."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from kspfly.arrays import Floats
+from kspfly.compiler import sliced
 from kspfly.flight.controls import CONTROL_NAMES
 
 # Positive is nose up, right wing down and nose right.
@@ -42,6 +43,14 @@ UNITS = {
 FIELDS = tuple(UNITS)
 COLUMN = {name: column for column, name in enumerate(FIELDS)}
 _CONTROLS = slice(COLUMN[CONTROL_NAMES[0]], COLUMN[CONTROL_NAMES[-1]] + 1)
+_READING = np.dtype([(name, "f8") for name in FIELDS])
+
+Reading = Any  # one aircraft's telemetry in compiled code, as a record
+
+
+@sliced
+def reading(row: Floats) -> Reading:
+    return row.view(_READING)[0]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,151 +1,130 @@
-"""Air forces on wings and bodies, summed into a block's `force` and `torque`.
-
-Each loop runs over the lanes of a block, in float32 and without branches, so that it
-compiles to vector instructions. Parts' figures are read into locals first for the same reason.
-"""
+"""Air forces on wings and bodies, for the lanes of a block. Float32 is enough for them."""
 
 import math
 from typing import Any
 
-from numpy import float32
-
-from kspfly.arrays import Array
+from kspfly.compiler import inlined
 from kspfly.sim import stock
-from kspfly.sim.compiler import inlined
 from kspfly.sim.curves import Segments
-from kspfly.sim.records import Record
-from kspfly.sim.vectors import (
-    Vector,
-    add,
-    clamp,
-    cross,
-    dot,
-    load,
-    load_lane,
-    scale,
-    store_lane,
-    subtract,
-)
+from kspfly.sim.lanes import Lanes, bits, get, put, single, where
+from kspfly.sim.records import FACE_TERMS, Record
+from kspfly.sim.tables import Factors
+from kspfly.sim.vectors import Vector, add, add_cross, clamp, dot, load, scale, subtract
 
-ZERO, ONE = float32(0), float32(1)
 _WING_LIFT = stock.WING_LIFT.segments()
 _WING_DRAG = stock.WING_DRAG.segments()
 _BODY_LIFT = stock.BODY_LIFT.segments()
 
-
-@inlined
-def _evaluate(segments: Segments, x: Any) -> Any:
-    _, constant, linear, square, cube = segments[0]
-    for index in range(1, len(segments)):
-        segment = segments[index]
-        beyond = x >= segment[0]
-        constant = segment[1] if beyond else constant
-        linear = segment[2] if beyond else linear
-        square = segment[3] if beyond else square
-        cube = segment[4] if beyond else cube
-    return constant + x * (linear + x * (square + x * cube))
+Load = tuple[Vector, Vector]  # force, and torque about the point that parts are measured from
 
 
 @inlined
-def _find_flow(block: Record, lanes: int, point: Vector) -> None:
-    """Set `flow` to the unit velocity of a point through the air; zero at rest."""
-    for lane in range(lanes):
-        swing = cross(load_lane(block.air_rates, lane), point)
-        velocity = add(load_lane(block.air_velocity, lane), swing)
-        unit = ONE / math.sqrt(dot(velocity, velocity) + float32(1e-6))
-        store_lane(block.flow, lane, scale(velocity, unit))
+def _cubic(segment: tuple[Any, ...], x: Lanes) -> Lanes:
+    return segment[1] + x * (segment[2] + x * (segment[3] + x * segment[4]))
 
 
 @inlined
-def _push(block: Record, lane: int, force: Vector, point: Vector) -> None:
-    store_lane(block.force, lane, add(load_lane(block.force, lane), force))
-    store_lane(block.torque, lane, add(load_lane(block.torque, lane), cross(point, force)))
+def _evaluate(segments: Segments, x: Lanes) -> Lanes:
+    # In ordinary flight the air meets a face nearly edge on, or nearly head on, in every lane.
+    if not bits(x >= segments[1][0]):
+        return _cubic(segments[0], x)
+    value = _cubic(segments[-1], x)
+    for index in range(len(segments) - 1, 0, -1):
+        before = x < segments[index][0]
+        if not bits(before):
+            break
+        value = where(before, _cubic(segments[index - 1], x), value)
+    return value
 
 
 @inlined
-def _panel_force(block: Record, lane: int, normal: Vector, area: Any) -> Vector:
-    flow = load_lane(block.flow, lane)
+def _flow_at(velocity: Vector, rates: Vector, point: Vector) -> Vector:
+    """The unit velocity of a point through the air; zero at rest."""
+    moving = add_cross(velocity, rates, point)
+    x, y, z = moving
+    return scale(moving, 1 / math.sqrt(x * x + (y * y + (z * z + 1e-6))))
+
+
+@inlined
+def _pushed(total: Load, force: Vector, point: Vector) -> Load:
+    return add(total[0], force), add_cross(total[1], point, force)
+
+
+@inlined
+def _panel_force(factors: Factors, flow: Vector, normal: Vector, area: Any) -> Vector:
     facing = dot(flow, normal)
-    lift = area * block.wing_lift[lane] * _evaluate(_WING_LIFT, abs(facing))
-    drag = area * block.wing_drag[lane] * _evaluate(_WING_DRAG, abs(facing))
-    return subtract(scale(normal, -lift if facing > ZERO else lift), scale(flow, drag))
+    lift = area * factors.wing_lift * _evaluate(_WING_LIFT, abs(facing))
+    drag = area * factors.wing_drag * _evaluate(_WING_DRAG, abs(facing))
+    return subtract(scale(normal, where(facing > 0, -lift, lift)), scale(flow, drag))
 
 
 @inlined
-def _move_surface(block: Record, lanes: int, surface: Record, deflections: Array) -> None:
-    mixing, limit, rate = load(surface.mixing), surface.range, surface.rate
-    for lane in range(lanes):
-        wanted = limit * clamp(dot(mixing, load_lane(block.sticks, lane)), -ONE, ONE)
-        reach = rate * block.actuator_dt[lane]
-        deflections[lane] += clamp(wanted - deflections[lane], -reach, reach)
-        block.deflection[lane] = deflections[lane]
+def add_surface(
+    total: Load,
+    surface: Record,
+    factors: Factors,
+    motion: tuple[Vector, Vector],  # the velocity through the air, and the body rates
+    sticks: Vector,
+    dt: Lanes,
+    deflections: Any,
+    row: int,
+) -> Load:
+    """Move one surface, whose deflections are `row`, towards the sticks, and add its forces."""
+    flow = _flow_at(motion[0], motion[1], load(surface.origin))
+    centre, normal = load(surface.centre), load(surface.normal)
+    if surface.moving_area == 0:
+        return _pushed(total, _panel_force(factors, flow, normal, surface.fixed_area), centre)
+    wanted = surface.range * clamp(dot(load(surface.mixing), sticks), -1.0, 1.0)
+    angle, reach = get(deflections, row), surface.rate * dt
+    angle += clamp(wanted - angle, -reach, reach)
+    put(deflections, row, angle)
+    # Taylor series, good to 4e-4 at the largest range allowed and 1e-5 at a stock one.
+    square = angle * angle
+    sine = angle * (1 - square * (1 / 6 - square * (1 / 120)))
+    cosine = 1 - square * (1 / 2 - square * (1 / 24))
+    turned = add(scale(normal, cosine), scale(load(surface.swing), sine))
+    force = _panel_force(factors, flow, turned, surface.moving_area)
+    if surface.fixed_area > 0:
+        force = add(force, _panel_force(factors, flow, normal, surface.fixed_area))
+    return _pushed(total, force, centre)
 
 
 @inlined
-def add_surface(block: Record, lanes: int, surface: Record, deflections: Array) -> None:
-    """Move one surface towards the sticks, and add its forces. `deflections` is (lanes,) rad."""
-    _find_flow(block, lanes, load(surface.origin))
-    centre, normal, swing = load(surface.centre), load(surface.normal), load(surface.swing)
-    fixed_area, moving_area = surface.fixed_area, surface.moving_area
-    if fixed_area > ZERO:
-        for lane in range(lanes):
-            _push(block, lane, _panel_force(block, lane, normal, fixed_area), centre)
-    if moving_area > ZERO:
-        _move_surface(block, lanes, surface, deflections)
-        for lane in range(lanes):
-            # Taylor series, good to 4e-4 at the largest range allowed and 1e-5 at a stock one.
-            angle = block.deflection[lane]
-            square = angle * angle
-            sine = angle * (ONE - square * (float32(1 / 6) - square * float32(1 / 120)))
-            cosine = ONE - square * (float32(1 / 2) - square * float32(1 / 24))
-            turned = add(scale(normal, cosine), scale(swing, sine))
-            _push(block, lane, _panel_force(block, lane, turned, moving_area), centre)
+def _face_area(body: Record, axis: int, kind: int, x: Lanes) -> Lanes:
+    area = single(body.drag_area[axis, kind, FACE_TERMS - 1])
+    for term in range(FACE_TERMS - 2, -1, -1):
+        area = body.drag_area[axis, kind, term] + x * area
+    return area
 
 
 @inlined
-def _face_terms(terms: Any) -> tuple[Any, ...]:
-    return terms[0], terms[1], terms[2], terms[3], terms[4]
+def _face_pair(body: Record, axis: int, factors: Factors, facing: Lanes) -> tuple[Lanes, Lanes]:
+    """The drag area of the two faces across an axis, and their lift area against it."""
+    both = _face_area(body, axis, 0, factors.inverse_power)
+    drag = both * (factors.side + abs(facing) * factors.ends)
+    lift = facing * _evaluate(_BODY_LIFT, abs(facing))
+    if not body.uneven[axis]:
+        return drag, lift * body.lift_area[axis, 0]
+    drag += facing * factors.lead * _face_area(body, axis, 1, factors.inverse_power)
+    return drag, lift * where(facing > 0, body.lift_area[axis, 0], body.lift_area[axis, 1])
 
 
 @inlined
-def _face_area(terms: tuple[Any, ...], x: Any) -> Any:
-    return terms[0] + x * (terms[1] + x * (terms[2] + x * (terms[3] + x * terms[4])))
-
-
-@inlined
-def _add_face_pair(block: Record, lanes: int, body: Record, pair: int) -> None:
-    axis = load(body.axes[pair])
-    near_lift, far_lift = body.lift_area[pair, 0], body.lift_area[pair, 1]
-    near_terms = _face_terms(body.drag_area[pair, 0])
-    far_terms = _face_terms(body.drag_area[pair, 1])
-    for lane in range(lanes):
-        facing = dot(load_lane(block.flow, lane), axis)
-        near = _face_area(near_terms, block.inverse_power[lane])
-        far = _face_area(far_terms, block.inverse_power[lane])
-        forwards = facing > ZERO
-        leading = near if forwards else far
-        trailing = far if forwards else near
-        tip, side, tail = load_lane(block.face_weights, lane)
-        head_on = (tip - side) * leading + (tail - side) * trailing
-        block.face_drag[lane] += side * (near + far) + abs(facing) * head_on
-        lift = facing * (near_lift if forwards else far_lift) * _evaluate(_BODY_LIFT, abs(facing))
-        store_lane(
-            block.face_lift, lane, subtract(load_lane(block.face_lift, lane), scale(axis, lift))
-        )
-
-
-@inlined
-def add_body(block: Record, lanes: int, body: Record) -> None:
+def add_body(total: Load, body: Record, factors: Factors, motion: tuple[Vector, Vector]) -> Load:
     """Add the drag and lift of one part's six faces."""
-    _find_flow(block, lanes, load(body.origin))
-    for lane in range(lanes):
-        store_lane(block.face_lift, lane, (ZERO, ZERO, ZERO))
-        block.face_drag[lane] = ZERO
-    for pair in range(3):
-        _add_face_pair(block, lanes, body, pair)
-    lift_centre, drag_centre = load(body.lift_centre), load(body.drag_centre)
-    for lane in range(lanes):
-        flow, lift = load_lane(block.flow, lane), load_lane(block.face_lift, lane)
-        across = subtract(lift, scale(flow, dot(lift, flow)))
-        _push(block, lane, scale(across, block.body_lift[lane]), lift_centre)
-        _push(block, lane, scale(flow, -block.face_drag[lane] * block.body_drag[lane]), drag_centre)
+    x, y, z = flow = _flow_at(motion[0], motion[1], load(body.origin))
+    cosine, sine = body.turn[0], body.turn[1]
+    if sine != 0:
+        x, z = cosine * x - sine * z, sine * x + cosine * z
+    drag_x, lift_x = _face_pair(body, 0, factors, x)
+    drag_y, lift_y = _face_pair(body, 1, factors, y)
+    drag_z, lift_z = _face_pair(body, 2, factors, z)
+    if sine != 0:
+        lift_x, lift_z = cosine * lift_x + sine * lift_z, cosine * lift_z - sine * lift_x
+    lift = scale((lift_x, lift_y, lift_z), factors.body_lift)
+    along, drag = dot(lift, flow), (drag_x + drag_y + drag_z) * factors.body_drag
+    # Only the part of the lift that is across the flow counts.
+    if body.one_centre:
+        return _pushed(total, subtract(scale(flow, along - drag), lift), load(body.lift_centre))
+    total = _pushed(total, subtract(scale(flow, along), lift), load(body.lift_centre))
+    return _pushed(total, scale(flow, -drag), load(body.drag_centre))

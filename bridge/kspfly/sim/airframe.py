@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self, TypeVar
 
 import numpy as np
@@ -15,6 +16,8 @@ from kspfly.sim.definition import AircraftDefinition, Axes, Body, Part, Position
 
 _FORWARD = np.array([1.0, 0.0, 0.0])
 _STICK_AXES = {"pitch": 1, "roll": 0, "yaw": 2}  # in stick order, the body axis of each
+
+_MACHS = np.arange(records.MACH_ROWS) * records.MACH_STEP
 
 AnyPart = TypeVar("AnyPart", bound=Part)
 
@@ -39,13 +42,18 @@ class Airframe:
 
     def authority(self, dynamic_pressure: Floats, mach: Floats) -> Floats:
         """(..., 3) rad/s² from full pitch, roll and yaw stick, extrapolated from small inputs."""
+        wings, wheels = self._leverage
+        lift = dynamic_pressure * np.interp(mach, _MACHS, self.constants["by_mach"][0, :, records.WING_LIFT])
+        return lift[..., None] * wings + wheels
+
+    @cached_property
+    def _leverage(self) -> tuple[Floats, Floats]:
+        """(3,) rad/s² each: from the wings for each unit of lift, and from the reaction wheels."""
         surfaces, axes = self.surfaces, list(_STICK_AXES.values())
         arms = np.cross(surfaces["centre"], surfaces["normal"])[:, axes] * surfaces["mixing"]
         reach = np.abs(arms).T @ (surfaces["moving_area"] * surfaces["range"])
-        slope = stock.WING_LIFT(0.1) / 0.1
-        lift = stock.WING_LIFT_FACTOR * slope * dynamic_pressure * stock.WING_LIFT_MACH(mach)
-        torque = lift[..., None] * reach + self.constants["wheel_torque"][0, axes]
-        return torque / self.constants["full_inertia"][0, axes]
+        slope, inertia = stock.WING_LIFT(0.1) / 0.1, self.constants["full_inertia"][0, axes]
+        return slope * reach / inertia, self.constants["wheel_torque"][0, axes] / inertia
 
 
 def _with_mirrors(parts: Sequence[AnyPart]) -> Iterator[tuple[AnyPart, Floats]]:
@@ -100,14 +108,15 @@ def _surface(part: Surface, side: Floats) -> Array:
 def _body(part: Body, side: Floats) -> Array:
     sine, cosine = np.sin(np.radians(part.pitch)), np.cos(np.radians(part.pitch))
     sides = part.faces
-    faces = np.array([sides.front, sides.back, sides.right, sides.left, sides.bottom, sides.top])
+    right, left = (sides.right, sides.left)[:: int(side[1])]
+    faces = np.array([sides.front, sides.back, right, left, sides.bottom, sides.top])
     area, coefficient = faces.T
 
     body = np.zeros((), records.BODY)
     body["origin"] = side * _point(part.origin)
     body["lift_centre"] = side * _point(part.lift_centre or part.origin)
     body["drag_centre"] = side * _point(part.drag_centre or part.origin)
-    body["axes"] = side * np.array([[cosine, 0, -sine], [0, 1, 0], [sine, 0, cosine]])
+    body["turn"] = cosine, sine
     body["lift_area"] = (area * coefficient).reshape(3, 2)
     # The game raises each face's coefficient to a power between 1 and 3. A polynomial in
     # 1 / power gives the same to 1e-4, and vectorises.
@@ -115,7 +124,10 @@ def _body(part: Body, side: Floats) -> Array:
     raised = stock.FACE_DRAG(coefficient) ** (1 / inverse_power[:, None])
     drag_area = area * np.where(coefficient < 1, raised, coefficient)
     terms = polynomial.polyfit(inverse_power, drag_area, records.FACE_TERMS - 1)
-    body["drag_area"] = terms.T.reshape(3, 2, -1)
+    near, far = terms.T.reshape(3, 2, -1).transpose(1, 0, 2)
+    body["drag_area"] = np.stack([near + far, near - far], axis=1)
+    body["uneven"] = (faces[::2] != faces[1::2]).any(axis=1)
+    body["one_centre"] = (body["lift_centre"] == body["drag_centre"]).all()
     return body
 
 
@@ -168,8 +180,7 @@ def _sample_curves(constants: Array, jet: stock.Jet) -> None:
     constants["by_latitude"] = np.column_stack(
         [air.NIGHT_WARMTH(latitude), air.SUN_WARMTH(latitude)]
     )
-    mach = np.arange(records.MACH_ROWS) * records.MACH_STEP
-    by_mach = constants["by_mach"][0]
+    mach, by_mach = _MACHS, constants["by_mach"][0]
     by_mach[:, records.WING_LIFT] = stock.WING_LIFT_FACTOR * stock.WING_LIFT_MACH(mach)
     by_mach[:, records.WING_DRAG] = stock.WING_DRAG_FACTOR * stock.WING_DRAG_MACH(mach)
     by_mach[:, records.BODY_LIFT] = stock.BODY_LIFT_FACTOR * stock.BODY_LIFT_MACH(mach)

@@ -16,6 +16,7 @@ from kspfly.sim.airframe import Airframe
 from kspfly.sim.definition import resolve_aircraft
 from kspfly.sim.fleet import Fleet, fresh_states
 from kspfly.sim.trim import trim
+from kspfly.sim.sharing import CORES
 
 
 class SimBackend:
@@ -25,11 +26,9 @@ class SimBackend:
         self._realtime = settings.realtime
         self._due = 0.0  # wall time at which the last step was to end
         self._airframe = _airframe_of(settings.aircraft)
-        self._fleet = Fleet(self._airframe, worlds * aircraft)
+        self._fleet = Fleet(self._airframe, worlds * aircraft, settings.threads or CORES)
         self._random = WorldRandom(worlds)
         self._everywhere = np.ones(worlds, bool)
-        self._dynamic_pressure = np.zeros(self._shape)
-        self._mach = np.zeros(self._shape)
 
     def reset(self, mask: Mask, starts: Array | None, seeds: Seeds) -> Telemetry:
         if starts is None:
@@ -40,7 +39,7 @@ class SimBackend:
         _vary(states, self._variation, random)
         trimmed = trim(self._airframe, states.ravel(), starts.ravel())
 
-        telemetry = self._by_world(trimmed.observe(), mask)
+        telemetry = self._by_world(trimmed.observe())
         self._fleet.replace(mask.repeat(self._shape[1]), trimmed)
         self._random.seed(mask, ~seeds)
         return telemetry
@@ -50,15 +49,19 @@ class SimBackend:
             self._due = max(self._due + ticks * TICK, time.monotonic())
             time.sleep(max(self._due - time.monotonic(), 0.0))
         least, most = self._variation.extra_ticks
-        world_ticks = np.full(self._shape[0], ticks + least)
+        dt = np.empty(self._shape[0])
         if most > least:
-            world_ticks += self._random.uniform(self._everywhere, 0, most - least + 1).astype(int)
-        telemetry = self._fleet.advance(controls, world_ticks.repeat(self._shape[1]))
-        valid = self._everywhere.copy()
-        return Advance(self._by_world(telemetry, slice(None)), world_ticks * TICK, valid)
+            extra = self._random.uniform(self._everywhere, 0, most - least + 1).astype(int)
+            dt[:] = (ticks + least + extra) * TICK
+            telemetry = self._fleet.advance(controls, (ticks + least + extra).repeat(self._shape[1]))
+        else:
+            dt.fill((ticks + least) * TICK)
+            telemetry = self._fleet.advance(controls, ticks + least)
+        return Advance(self._by_world(telemetry), dt, self._everywhere.copy())
 
     def authority(self) -> Floats:
-        return self._airframe.authority(self._dynamic_pressure, self._mach)
+        states = self._fleet.states.reshape(self._shape)
+        return self._airframe.authority(states["dynamic_pressure"], states["mach"])
 
     def pause(self) -> None:
         """The simulator moves only when asked to."""
@@ -66,12 +69,8 @@ class SimBackend:
     def close(self) -> None:
         """The simulator holds nothing but memory."""
 
-    def _by_world(self, flat: Telemetry, worlds: Mask | slice) -> Telemetry:
-        """Give a fleet's telemetry its world axis, and keep what `authority` needs of it."""
-        telemetry = Telemetry(flat.values.reshape(-1, self._shape[1], len(FIELDS)))
-        self._dynamic_pressure[worlds] = telemetry["dynamic_pressure"]
-        self._mach[worlds] = telemetry["mach"]
-        return telemetry
+    def _by_world(self, flat: Telemetry) -> Telemetry:
+        return Telemetry(flat.values.reshape(-1, self._shape[1], len(FIELDS)))
 
 
 def _airframe_of(aircraft: str | dict[str, Any] | None) -> Airframe:

@@ -6,45 +6,46 @@ from numpy.typing import ArrayLike
 from kspfly.arrays import Array, Floats, Mask
 from kspfly.flight import frames
 from kspfly.flight.telemetry import FIELDS, Telemetry
-from kspfly.sim import air, records, stepping
+from kspfly.sim import air, records, sharing, stepping
 from kspfly.sim.airframe import Airframe
+from kspfly.sim.lanes import LANES
 
 
 class Fleet:
-    def __init__(self, airframe: Airframe, count: int) -> None:
+    def __init__(self, airframe: Airframe, count: int, threads: int = 1) -> None:
         self.airframe = airframe
         self.states = fresh_states(airframe, count)  # (count,) STATE
-        self.deflections = np.zeros((len(airframe.surfaces), count), np.float32)  # rad
+        self._blocks = -(-count // LANES)
+        deflections = np.zeros((len(airframe.surfaces), self._blocks * LANES), np.float32)
+        self.deflections = deflections[:, :count]  # rad
         self._history = np.zeros((count, records.COMMAND_HISTORY, 4))
-        self._block = records.new_block()
+        self._threads = min(threads, sharing.CORES, self._blocks // sharing.BLOCKS_PER_THREAD)
+        self._memory = records.new_block()
+        parts = airframe.constants, airframe.surfaces, airframe.bodies
+        self._arrays = (*parts, self.states[:, None].view(float), deflections, self._history)
 
-    def advance(self, controls: Floats, ticks: ArrayLike) -> Telemetry:
+    def advance(self, controls: Floats, ticks: int | Array) -> Telemetry:
         """Fly under `controls`, (count, 4), for `ticks`, one number or one for each aircraft."""
         count = len(self.states)
         telemetry = np.empty((count, len(FIELDS)))
-        stepping.advance(
-            self.airframe.constants,
-            self.airframe.surfaces,
-            self.airframe.bodies,
-            self._block,
-            self.states,
-            self.deflections,
-            self._history,
-            np.array(controls, np.float64, order="C").reshape(count, 4),
-            np.full(count, ticks, np.int64),
-            telemetry,
-        )
+        controls = np.ascontiguousarray(controls, float).reshape(count, 4)
+        arguments = (*self._arrays, controls, np.array(ticks, np.int64, ndmin=1), telemetry)
+        if self._threads > 1:
+            sharing.run(stepping.advance, arguments, self._memory, self._blocks, self._threads)
+        else:
+            stepping.advance(*arguments, sharing.ALONE, 0, self._memory)
         return Telemetry(telemetry)
 
     def observe(self) -> Telemetry:
         """The telemetry, (count,), after a change of `states`. No time passes."""
-        return self.advance(self.states["controls"], 0)
+        return self.advance(self.states["controls"].copy(), 0)
 
     def replace(self, chosen: Mask, other: "Fleet") -> None:
         """Swap the chosen aircraft for those of `other`."""
         self.states[chosen] = other.states
         self.deflections[:, chosen] = other.deflections
-        self._history[chosen] = other._history
+        late = other.states["delay"] > 0  # only these have a history, which is large
+        self._history[np.flatnonzero(chosen)[late]] = other._history[late]
 
     def set_controls(self, controls: Floats) -> None:
         """Put levers, surfaces and engines where holding `controls`, (count, 4), would."""

@@ -4,19 +4,18 @@ This is a plain spring-and-friction model for taking off. It is not the game's w
 """
 
 from kspfly.flight import kerbin
+from kspfly.flight.angles import clipped
 from kspfly.flight.controls import YAW
 from kspfly.flight.frames import planet_position
-from kspfly.sim.compiler import inlined
+from kspfly.compiler import inlined
 from kspfly.sim.records import Record
 from kspfly.sim.vectors import (
     Vector,
     add,
-    clamp,
     cross,
     dot,
     length,
     load,
-    load_attitude,
     load_lane,
     scale,
     store_lane,
@@ -46,14 +45,16 @@ def height_above_surface(position: Vector) -> float:
 
 
 @inlined
-def touch_surface(airframe: Record, state: Record, block: Record, lane: int) -> None:
+def touch_surface(airframe: Record, block: Record, lane: int) -> None:
     """Add the tyres to a lane's net force and torque. Sets `on_ground` and `crashed`."""
-    position, attitude = load_lane(block.position, lane), load_attitude(block, lane)
+    position, rows = load_lane(block.position, lane), block.attitude
+    attitude = rows[0, lane], rows[1, lane], rows[2, lane], rows[3, lane]
+    mass = (airframe.dry_mass + block.fuel[lane]) * block.mass_scale[lane]
     height = height_above_surface(position)
     over_land = length(position) - kerbin.RADIUS - height > 1.0
     if height < BELLY_CLEARANCE:
-        state.crashed = True
-    if not (state.gear_down and over_land):
+        block.crashed[lane] = 1
+    if not (block.gear_down[lane] and over_land):
         return
 
     up = to_body(attitude, scale(position, 1 / length(position)))
@@ -64,16 +65,16 @@ def touch_surface(airframe: Record, state: Record, block: Record, lane: int) -> 
         if depth <= 0:
             continue
         motion = add(velocity, cross(load_lane(block.rates, lane), arm))
-        state.on_ground = True
+        block.on_ground[lane] = 1
         if -dot(motion, up) > MAX_TOUCHDOWN_SINK:
-            state.crashed = True
-        weight = block.mass[lane] * max(STIFFNESS * depth - DAMPING * dot(motion, up), 0.0)
+            block.crashed[lane] = 1
+        weight = mass * max(STIFFNESS * depth - DAMPING * dot(motion, up), 0.0)
         steering = STEERING * block.controls[YAW, lane] if arm[0] > 0 else 0.0
         sideways = cross((1.0, steering, 0.0), up)
         ahead = cross(up, sideways)
-        rolling = BRAKING_FRICTION if state.brakes else ROLLING_FRICTION
-        drag = scale(ahead, rolling * clamp(dot(motion, ahead) / SLIP_SPEED, -1.0, 1.0))
-        grip = scale(sideways, SIDE_FRICTION * clamp(dot(motion, sideways) / SLIP_SPEED, -1.0, 1.0))
+        rolling = BRAKING_FRICTION if block.brakes[lane] else ROLLING_FRICTION
+        drag = scale(ahead, rolling * clipped(dot(motion, ahead) / SLIP_SPEED, -1.0, 1.0))
+        grip = scale(sideways, SIDE_FRICTION * clipped(dot(motion, sideways) / SLIP_SPEED, -1.0, 1.0))
         push = scale(subtract(up, add(drag, grip)), weight)
         store_lane(block.net_force, lane, add(load_lane(block.net_force, lane), push))
         store_lane(block.net_torque, lane, add(load_lane(block.net_torque, lane), cross(arm, push)))

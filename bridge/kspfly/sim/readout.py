@@ -2,24 +2,22 @@
 
 import math
 
-import numpy as np
-from numpy.polynomial import Chebyshev, Polynomial
-
-from kspfly.arrays import Array, Floats
+from kspfly.compiler import inlined
+from kspfly.flight.angles import ARCTAN_SERIES, TAN_EIGHTH
 from kspfly.flight.kerbin import RADIUS, STANDARD_GRAVITY, TICK
-from kspfly.flight.telemetry import COLUMN, FIELDS
-from kspfly.sim.compiler import inlined
-from kspfly.sim.dynamics import find_airspeed
+from kspfly.flight.telemetry import COLUMN
+from kspfly.sim.lanes import Lanes, double, get, put, single, where
 from kspfly.sim.records import Record
-from kspfly.sim.tables import sample_air, warmth_at
+from kspfly.sim.tables import air_at, warmth_at
 from kspfly.sim.vectors import (
     add,
+    as_single,
     choose,
     cross,
     dot,
+    get_attitude,
+    get_vector,
     length,
-    load_attitude,
-    load_lane,
     scale,
     to_body,
     to_planet,
@@ -35,107 +33,92 @@ _ATTACK, _SIDESLIP = COLUMN["angle_of_attack"], COLUMN["sideslip"]
 _PRESSURE, _G_LOAD = COLUMN["dynamic_pressure"], COLUMN["g_load"]
 _LIFT, _DRAG, _THRUST = COLUMN["lift"], COLUMN["drag"], COLUMN["thrust"]
 _MASS, _FUEL, _SPOOL = COLUMN["mass"], COLUMN["fuel"], COLUMN["spool"]
-_FIELD_COUNT = len(FIELDS)
-
-_TAN_EIGHTH = math.tan(math.pi / 8)
-_ARCTAN_SERIES = tuple(
-    Chebyshev.interpolate(lambda x: np.degrees(np.arctan(x**0.5)) / x**0.5, 9, [0, _TAN_EIGHTH**2])
-    .convert(kind=Polynomial)
-    .coef[::-1]
-)
 
 
 @inlined
-def _angle(y: float, x: float) -> float:
-    """atan2 in degrees, to 1e-12. The library's does not vectorise, and would dominate a step."""
+def _angle(y: Lanes, x: Lanes) -> Lanes:
+    """`flight.angles.angle`, in lanes."""
     steep = abs(y) > abs(x)
-    small, large = (abs(x), abs(y)) if steep else (abs(y), abs(x))
-    wide = small > _TAN_EIGHTH * large
-    tangent = (small - large if wide else small) / ((small + large if wide else large) + 1e-300)
-    series = 0.0
-    for index in range(len(_ARCTAN_SERIES)):
-        series = series * (tangent * tangent) + _ARCTAN_SERIES[index]
-    angle = tangent * series + (45.0 if wide else 0.0)
-    angle = 90.0 - angle if steep else angle
-    angle = 180.0 - angle if x < 0 else angle
-    return -angle if y < 0 else angle
+    small, large = where(steep, abs(x), abs(y)), where(steep, abs(y), abs(x))
+    wide = small > TAN_EIGHTH * large
+    tangent = where(wide, small - large, small) / (where(wide, small + large, large) + 1e-300)
+    series = double(ARCTAN_SERIES[0])
+    for index in range(1, len(ARCTAN_SERIES)):
+        series = series * (tangent * tangent) + ARCTAN_SERIES[index]
+    angle = tangent * series + where(wide, double(45.0), 0.0)
+    angle = where(steep, 90.0 - angle, angle)
+    angle = where(x < 0, 180.0 - angle, angle)
+    return where(y < 0, -angle, angle)
 
 
 @inlined
-def _read_place(block: Record, lanes: int) -> None:
-    rows = block.telemetry
-    for lane in range(lanes):
-        x, y, z = position = load_lane(block.position, lane)
-        block.radius[lane] = length(position)
-        rows[_LATITUDE, lane] = _angle(z, math.sqrt(x * x + y * y))
-        rows[_LONGITUDE, lane] = _angle(y, x)
-        rows[_ALTITUDE, lane] = block.radius[lane] - RADIUS
+def _read_place(airframe: Record, block: Record) -> Lanes:
+    """Returns the radius. Latitude and hour change slowly, so only this renews the warmth."""
+    rows, position = block.telemetry, get_vector(block.position)
+    x, y, z = position
+    latitude, longitude, radius = _angle(z, math.sqrt(x * x + y * y)), _angle(y, x), length(position)
+    put(rows, _LATITUDE, latitude)
+    put(rows, _LONGITUDE, longitude)
+    put(rows, _ALTITUDE, radius - RADIUS)
+    put(block.warmth, 0, warmth_at(airframe, block, latitude, longitude))
+    return radius
 
 
 @inlined
-def _read_attitude(block: Record, lanes: int) -> None:
-    rows = block.telemetry
-    for lane in range(lanes):
-        attitude = load_attitude(block, lane)
-        up = scale(load_lane(block.position, lane), 1 / block.radius[lane])
-        at_pole = abs(up[0]) + abs(up[1]) == 0
-        east = choose(at_pole, (0.0, 1.0, 0.0), (-up[1], up[0], 0.0))
-        nose, sky = to_planet(attitude, (1.0, 0.0, 0.0)), to_body(attitude, up)
-        heading = _angle(dot(nose, east), dot(nose, cross(up, east)))
-        rows[_HEADING, lane] = heading + 360.0 if heading < -1e-9 else abs(heading)
-        rows[_PITCH, lane] = _angle(sky[0], math.sqrt(sky[1] * sky[1] + sky[2] * sky[2]))
-        rows[_ROLL, lane] = _angle(-sky[1], -sky[2])
-        rows[_CLIMB, lane] = dot(load_lane(block.velocity, lane), up)
+def _read_attitude(block: Record, radius: Lanes) -> None:
+    rows, attitude, zero = block.telemetry, get_attitude(block), double(0.0)
+    up = scale(get_vector(block.position), 1 / radius)
+    at_pole = abs(up[0]) + abs(up[1]) == 0
+    east = choose(at_pole, (zero, double(1.0), zero), (-up[1], up[0], zero))
+    nose, sky = to_planet(attitude, (double(1.0), zero, zero)), to_body(attitude, up)
+    heading = _angle(dot(nose, east), dot(nose, cross(up, east)))
+    put(rows, _HEADING, where(heading < -1e-9, heading + 360.0, abs(heading)))
+    put(rows, _PITCH, _angle(sky[0], math.sqrt(sky[1] * sky[1] + sky[2] * sky[2])))
+    put(rows, _ROLL, _angle(-sky[1], -sky[2]))
+    put(rows, _CLIMB, dot(get_vector(block.velocity), up))
 
 
 @inlined
-def _read_airflow(block: Record, lanes: int) -> None:
-    rows = block.telemetry
-    for lane in range(lanes):
-        u, v, w = flow = to_body(load_attitude(block, lane), load_lane(block.velocity, lane))
-        path, force = scale(flow, 1 / (block.speed[lane] + 1e-9)), load_lane(block.air_force, lane)
-        rows[_ATTACK, lane] = _angle(w, u)
-        rows[_SIDESLIP, lane] = _angle(v, math.sqrt(u * u + w * w))
-        rows[_DRAG, lane] = drag = -dot(force, path)
-        rows[_LIFT, lane] = length(add(force, scale(path, drag)))
-        rows[_G_LOAD, lane] = length(load_lane(block.felt, lane)) * (1 / STANDARD_GRAVITY)
+def _read_airflow(airframe: Record, block: Record, radius: Lanes) -> None:
+    rows, velocity = block.telemetry, get_vector(block.velocity)
+    speed, (density, sound) = length(velocity), air_at(airframe, block, radius)
+    put(rows, _AIRSPEED, speed)
+    put(block.mach, 0, speed / sound)
+    put(block.dynamic_pressure, 0, density * speed * speed * 0.5)
+    u, v, w = flow = to_body(get_attitude(block), velocity)
+    put(rows, _ATTACK, _angle(w, u))
+    put(rows, _SIDESLIP, _angle(v, math.sqrt(u * u + w * w)))
+    path = scale(as_single(flow), 1 / (single(speed) + 1e-9))
+    force = as_single(get_vector(block.air_force))
+    drag = -dot(force, path)
+    put(rows, _DRAG, drag)
+    put(rows, _LIFT, length(add(force, scale(path, drag))))
+    put(rows, _G_LOAD, length(get_vector(block.felt)) * (1 / STANDARD_GRAVITY))
 
 
 @inlined
-def _read_gauges(airframe: Record, block: Record, lanes: int) -> None:
-    rows, dry_mass = block.telemetry, airframe.dry_mass
-    for lane in range(lanes):
-        rates = scale(load_lane(block.rates, lane), 180 / math.pi)
-        rows[_ROLL_RATE, lane], rows[_PITCH_RATE, lane], rows[_YAW_RATE, lane] = rates
-        rows[_AIRSPEED, lane] = block.speed[lane]
-        rows[_MACH, lane] = block.mach[lane]
-        rows[_PRESSURE, lane] = block.dynamic_pressure[lane]
-        rows[_THRUST, lane] = block.thrust[lane]
-        rows[_MASS, lane] = (dry_mass + block.fuel[lane]) * block.mass_scale[lane]
-        rows[_FUEL, lane] = block.fuel[lane] * block.mass_scale[lane]
-        rows[_SPOOL, lane] = block.spool[lane]
-        for axis in range(4):
-            rows[_THROTTLE + axis, lane] = block.controls[axis, lane]
+def _read_gauges(airframe: Record, block: Record) -> None:
+    rows, fuel, heavy = block.telemetry, get(block.fuel, 0), get(block.mass_scale, 0)
+    roll, pitch, yaw = scale(get_vector(block.rates), 180 / math.pi)
+    put(rows, _ROLL_RATE, roll)
+    put(rows, _PITCH_RATE, pitch)
+    put(rows, _YAW_RATE, yaw)
+    put(rows, _MACH, get(block.mach, 0))
+    put(rows, _PRESSURE, get(block.dynamic_pressure, 0))
+    put(rows, _THRUST, get(block.thrust, 0))
+    put(rows, _MASS, (airframe.dry_mass + fuel) * heavy)
+    put(rows, _FUEL, fuel * heavy)
+    put(rows, _SPOOL, get(block.spool, 0))
+    put(rows, _TIME, get(block.ticks, 0) * TICK)
+    put(rows, _CRASHED, get(block.crashed, 0))
+    for axis in range(4):
+        put(rows, _THROTTLE + axis, get(block.controls, axis))
 
 
 @inlined
-def read_out(airframe: Record, block: Record, states: Array, telemetry: Floats) -> None:
-    """Fill `telemetry`, (lanes, fields). Latitude and hour change slowly, so only this renews
-    each aircraft's `warmth`.
-    """
-    lanes, rows = len(states), block.telemetry
-    _read_place(block, lanes)
-    for lane in range(lanes):
-        state = states[lane]
-        state.warmth = warmth_at(airframe, state, rows[_LATITUDE, lane], rows[_LONGITUDE, lane])
-        block.warmth[lane] = state.warmth
-        rows[_TIME, lane] = state.ticks * TICK
-        rows[_CRASHED, lane] = 1.0 if state.crashed else 0.0
-    sample_air(airframe, block, lanes)
-    find_airspeed(block, lanes)
-    _read_attitude(block, lanes)
-    _read_airflow(block, lanes)
-    _read_gauges(airframe, block, lanes)
-    for lane in range(lanes):
-        for column in range(_FIELD_COUNT):
-            telemetry[lane, column] = rows[column, lane]
+def read_out(airframe: Record, block: Record) -> None:
+    """Fill the block's `telemetry`."""
+    radius = _read_place(airframe, block)
+    _read_attitude(block, radius)
+    _read_airflow(airframe, block, radius)
+    _read_gauges(airframe, block)

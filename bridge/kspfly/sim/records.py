@@ -8,10 +8,10 @@ from kspfly.arrays import Array
 from kspfly.flight.controls import MAX_DELAY_TICKS
 from kspfly.flight.telemetry import FIELDS
 from kspfly.sim.definition import MAX_WHEELS
+from kspfly.sim.lanes import LANES
 
 Record = Any  # one element of an array of the types below
 
-LANES = 64  # aircraft whose air forces are computed together, with vector instructions
 COMMAND_HISTORY = MAX_DELAY_TICKS + 1
 
 # Curves are sampled once, at these steps, and read by linear interpolation.
@@ -31,31 +31,39 @@ def _record(*fields: tuple[Any, ...]) -> np.dtype[np.void]:
     return np.dtype(list(fields), align=True)
 
 
-# One aircraft. Float64 throughout: at Kerbin's radius, float32 moves in steps of 6 cm.
-STATE = _record(
-    ("position", "f8", 3),  # m, planet frame
-    ("velocity", "f8", 3),  # m/s, planet frame; there is no wind
-    ("attitude", "f8", 4),  # quaternion, scalar first, body to planet
-    ("rates", "f8", 3),  # rad/s: roll, pitch, yaw
-    ("fuel", "f8"),  # kg
-    ("spool", "f8"),
-    ("controls", "f8", 4),  # as they act now, after the delay
-    ("day_phase", "f8"),  # rad, at longitude 0 and time 0; the air is warmest at phase 0
-    ("warmth", "f8"),  # K, from latitude and hour; refreshed with the telemetry
-    ("mass_scale", "f8"),
-    ("lift_scale", "f8"),
-    ("thrust_scale", "f8"),
-    ("roll_scale", "f8"),
-    ("stick_bias", "f8", 3),  # pitch, roll, yaw
-    ("air_force", "f8", 3),  # N, in the last tick
-    ("delay", "i8"),  # ticks
-    ("ticks", "i8"),  # flown so far; the clock
-    ("crashed", "?"),
-    ("engine_on", "?"),
-    ("gear_down", "?"),
-    ("brakes", "?"),
-    ("on_ground", "?"),
-)
+# One aircraft. Float64 throughout: at Kerbin's radius, float32 moves in steps of 6 cm. Flags and
+# counts are too, so that the states are one matrix, which is transposed into lanes.
+_CHANGING = {
+    "position": 3,  # m, planet frame
+    "velocity": 3,  # m/s, planet frame; there is no wind
+    "attitude": 4,  # quaternion, scalar first, body to planet
+    "rates": 3,  # rad/s: roll, pitch, yaw
+    "fuel": 1,  # kg
+    "spool": 1,
+    "controls": 4,  # as they act now, after the delay
+    "air_force": 3,  # N, in the last tick
+    "ticks": 1,  # flown so far; the clock
+    "crashed": 1,
+    "on_ground": 1,
+    "warmth": 1,  # K, from latitude and hour; this and the next two follow the telemetry
+    "mach": 1,
+    "dynamic_pressure": 1,
+}
+_GIVEN = {
+    "day_phase": 1,  # rad, at longitude 0 and time 0; the air is warmest at phase 0
+    "mass_scale": 1,
+    "lift_scale": 1,
+    "thrust_scale": 1,
+    "roll_scale": 1,
+    "stick_bias": 3,  # pitch, roll, yaw
+    "delay": 1,  # ticks
+    "engine_on": 1,
+    "gear_down": 1,
+    "brakes": 1,
+}
+_STATE = _CHANGING | _GIVEN
+STATE = _record(*((name, "f8", rows if rows > 1 else ()) for name, rows in _STATE.items()))
+CHANGING_NUMBERS, STATE_NUMBERS = sum(_CHANGING.values()), sum(_STATE.values())
 
 AIRFRAME = _record(
     ("dry_mass", "f8"),
@@ -74,11 +82,11 @@ AIRFRAME = _record(
     ("gear_drag_area", "f8"),
     ("tyre_count", "i8"),
     ("tyres", "f8", (MAX_WHEELS, 3)),
-    ("by_altitude", "f8", (ALTITUDE_ROWS, 3)),  # pressure, base temperature, share of warmth
-    ("by_latitude", "f8", (LATITUDE_ROWS, 2)),  # warmth at night, and from the sun
-    ("by_mach", "f8", (MACH_ROWS, 9)),
-    ("by_reynolds", "f8", (REYNOLDS_ROWS, 1)),
-    ("by_density", "f8", (DENSITY_ROWS, 1)),  # jet flow
+    ("by_altitude", "f4", (ALTITUDE_ROWS, 3)),  # pressure, base temperature, share of warmth
+    ("by_latitude", "f4", (LATITUDE_ROWS, 2)),  # warmth at night, and from the sun
+    ("by_mach", "f4", (MACH_ROWS, 9)),
+    ("by_reynolds", "f4", (REYNOLDS_ROWS, 1)),
+    ("by_density", "f4", (DENSITY_ROWS, 1)),  # jet flow
 )
 
 SURFACE = _record(
@@ -97,9 +105,11 @@ BODY = _record(
     ("origin", "f4", 3),
     ("lift_centre", "f4", 3),
     ("drag_centre", "f4", 3),
-    ("axes", "f4", (3, 3)),
+    ("turn", "f4", 2),  # the cosine and sine of its pitch
     ("lift_area", "f4", (3, 2)),  # per axis: the face it points through, and the opposite one
-    ("drag_area", "f4", (3, 2, FACE_TERMS)),
+    ("drag_area", "f4", (3, 2, FACE_TERMS)),  # per axis: their sum, and their difference
+    ("uneven", "u1", 3),  # per axis: whether there is a difference
+    ("one_centre", "?"),  # whether lift and drag act at one point
 )
 
 
@@ -107,63 +117,32 @@ def _lanes(kind: str, *rows: int) -> tuple[str, tuple[int, ...]]:
     return kind, (*rows, LANES)
 
 
-# Working memory for a block of aircraft, one in each lane. Fields named as in STATE are
-# copied in before a step's ticks, and back after them.
+def _table_rows(columns: int) -> tuple[str, tuple[int, ...]]:
+    """The row of a table that each lane is in: its number, its values, then their slopes."""
+    return _lanes("f4", 1 + 2 * columns)
+
+
+# Working memory for a block of aircraft, one in each lane. It begins with their states.
 BLOCK = _record(
-    ("dt", *_lanes("f8")),  # zero in lanes that stand still
-    ("position", *_lanes("f8", 3)),
-    ("velocity", *_lanes("f8", 3)),
-    ("attitude", *_lanes("f8", 4)),
-    ("rates", *_lanes("f8", 3)),
-    ("fuel", *_lanes("f8")),
-    ("spool", *_lanes("f8")),
-    ("controls", *_lanes("f8", 4)),
-    ("warmth", *_lanes("f8")),
-    ("mass_scale", *_lanes("f8")),
-    ("lift_scale", *_lanes("f8")),
-    ("thrust_scale", *_lanes("f8")),  # zero while the engine is off
-    ("roll_scale", *_lanes("f8")),
-    ("stick_bias", *_lanes("f8", 3)),
-    ("air_force", *_lanes("f8", 3)),
-    ("gear_area", *_lanes("f8")),
-    ("thrust", *_lanes("f8")),  # N, in the last tick that the lane flew
-    ("felt", *_lanes("f8", 3)),  # m/s² from everything but gravity, likewise
-    # What one tick works out.
-    ("radius", *_lanes("f8")),
-    ("density", *_lanes("f8")),
-    ("gas_energy", *_lanes("f8")),  # pressure over density
-    ("speed", *_lanes("f8")),
-    ("mach", *_lanes("f8")),
-    ("dynamic_pressure", *_lanes("f8")),
-    ("jet_flow", *_lanes("f8")),
-    ("mass", *_lanes("f8")),
-    ("centre", *_lanes("f8", 3)),  # of mass, from where it is with full tanks
-    ("tick_thrust", *_lanes("f8")),
-    ("net_force", *_lanes("f8", 3)),
-    ("net_torque", *_lanes("f8", 3)),
+    *((name, *_lanes("f8", *(rows,) * (rows > 1))) for name, rows in _STATE.items()),
     ("telemetry", *_lanes("f8", len(FIELDS))),
-    # What the parts read and write. Forces need no more than float32, which is twice as fast.
-    ("actuator_dt", *_lanes("f4")),
-    ("air_velocity", *_lanes("f4", 3)),  # of the point that the parts are measured from
-    ("air_rates", *_lanes("f4", 3)),
-    ("sticks", *_lanes("f4", 3)),  # pitch, roll, yaw
-    ("wing_lift", *_lanes("f4")),  # these four are N for each unit of area and coefficient
-    ("wing_drag", *_lanes("f4")),
-    ("body_lift", *_lanes("f4")),
-    ("body_drag", *_lanes("f4")),
-    ("face_weights", *_lanes("f4", 3)),  # tip, side, tail
-    ("inverse_power", *_lanes("f4")),
-    ("deflection", *_lanes("f4")),
-    ("flow", *_lanes("f4", 3)),  # unit velocity of the part in hand
-    ("face_drag", *_lanes("f4")),
-    ("face_lift", *_lanes("f4", 3)),
-    ("force", *_lanes("f4", 3)),
-    ("torque", *_lanes("f4", 3)),
+    ("net_force", *_lanes("f4", 3)),  # these three are for the ground's scalar code
+    ("net_torque", *_lanes("f4", 3)),
+    ("centre", *_lanes("f4", 3)),  # of mass, from where it is with full tanks
+    ("thrust", *_lanes("f4")),  # N, in the last tick that the lane flew
+    ("felt", *_lanes("f4", 3)),  # m/s² from everything but gravity, likewise
+    ("due_ticks", *_lanes("f4")),  # in this step
+    ("by_altitude", *_table_rows(3)),
+    ("by_latitude", *_table_rows(2)),
+    ("by_mach", *_table_rows(9)),
+    ("by_reynolds", *_table_rows(1)),
+    ("by_density", *_table_rows(1)),
 )
+TELEMETRY_START = STATE_NUMBERS * LANES  # in a block, seen as float64
 
 
 def new_block() -> Array:
-    """(1,) BLOCK, starting on a cache line so that no vector load straddles two."""
+    """A BLOCK as float64, starting on a cache line so that no vector load straddles two."""
     memory = np.zeros(BLOCK.itemsize + 64, np.uint8)
     start = -memory.ctypes.data % 64
-    return memory[start : start + BLOCK.itemsize].view(BLOCK)
+    return memory[start : start + BLOCK.itemsize].view(float)

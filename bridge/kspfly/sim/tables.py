@@ -1,71 +1,115 @@
-"""Reading the sampled curves into a block. Look-ups do not vectorise, so they are kept here."""
+"""Reading the sampled curves.
+
+A look-up for each lane would be slow, so a block keeps the row that each lane is in, and fetches
+another only for the lanes that have left theirs.
+"""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 from numpy import uint64
 
+from kspfly.compiler import inlined
 from kspfly.flight.kerbin import RADIUS, SOLAR_DAY, TICK
 from kspfly.sim import records
-from kspfly.sim.air import GAS_CONSTANT
-from kspfly.sim.compiler import inlined
+from kspfly.sim.air import ADIABATIC_INDEX, GAS_CONSTANT
+from kspfly.sim.lanes import Lanes, bits, get, lowest, put, single
 from kspfly.sim.records import Record
 from kspfly.sim.vectors import clamp
 
-Place = tuple[Any, float]  # a row, and the share of the way to the next
+_COSINE = tuple((-1) ** n / math.factorial(2 * n) for n in range(8, -1, -1))  # to 2e-7 within ±π
+
+
+class Factors(NamedTuple):
+    """What every part of an aircraft shares. The first four are N for each unit of area."""
+
+    wing_lift: Lanes
+    wing_drag: Lanes
+    body_lift: Lanes
+    body_drag: Lanes
+    side: Lanes  # how much faces count: edge on,
+    ends: Lanes  # the mean of leading and trailing beyond that,
+    lead: Lanes  # and half of their difference
+    inverse_power: Lanes
 
 
 @inlined
-def _locate(table: Any, position: float) -> Place:
-    """`position` is in rows. Beyond the ends a table is constant, like the game's curves."""
+def forget_rows(block: Record) -> None:
+    put(block.by_altitude, 0, -1.0)
+    put(block.by_latitude, 0, -1.0)
+    put(block.by_mach, 0, -1.0)
+    put(block.by_reynolds, 0, -1.0)
+    put(block.by_density, 0, -1.0)
+
+
+@inlined
+def _locate(table: Any, held: Any, position: Lanes) -> Lanes:
+    """Make `held` the rows at `position`, and return the share of the way to the next ones.
+
+    Beyond the ends a table is constant, like the game's curves.
+    """
     inside = clamp(position, 0.0, table.shape[0] - 2.0)
-    row = int(inside)
-    return uint64(row), inside - row
+    rows = math.floor(inside)
+    stale, columns = bits(single(rows) != get(held, 0)), table.shape[1]
+    if stale:
+        put(held, 0, rows)
+        while stale:
+            lane, stale = lowest(stale)
+            row = uint64(held[0, lane])
+            for column in range(columns):
+                held[1 + column, lane] = value = table[row, column]
+                held[1 + columns + column, lane] = table[row + uint64(1), column] - value
+    return single(inside - rows)
 
 
 @inlined
-def _read(table: Any, place: Place, column: int) -> float:
-    row, share = place
-    return table[row, column] + share * (table[row + uint64(1), column] - table[row, column])
+def _read(held: Any, share: Lanes, column: int) -> Lanes:
+    return get(held, 1 + column) + share * get(held, 1 + held.shape[0] // 2 + column)
 
 
 @inlined
-def warmth_at(airframe: Record, state: Record, latitude: float, longitude: float) -> float:
+def warmth_at(airframe: Record, block: Record, latitude: Lanes, longitude: Lanes) -> Lanes:
     """Kelvin above the base temperature at sea level, from the latitude and the hour."""
-    phase = state.day_phase + math.radians(longitude) + 2 * math.pi * TICK / SOLAR_DAY * state.ticks
-    table = airframe.by_latitude
-    place = _locate(table, abs(latitude) * (1 / records.LATITUDE_STEP))
-    return _read(table, place, 0) + _read(table, place, 1) * (1 + math.cos(phase)) / 2
+    turns = get(block.day_phase, 0) * (1 / math.tau) + longitude * (1 / 360)
+    turns += get(block.ticks, 0) * (TICK / SOLAR_DAY)
+    phase = single(turns - math.floor(turns + 0.5)) * math.tau
+    cosine = single(0.0)
+    for index in range(len(_COSINE)):
+        cosine = cosine * (phase * phase) + _COSINE[index]
+    held = block.by_latitude
+    share = _locate(airframe.by_latitude, held, single(abs(latitude)) * (1 / records.LATITUDE_STEP))
+    return _read(held, share, 0) + _read(held, share, 1) * (1 + cosine) * 0.5
 
 
 @inlined
-def sample_air(airframe: Record, block: Record, lanes: int) -> None:
-    """From `radius` and `warmth`, set `density` and `gas_energy`."""
-    table = airframe.by_altitude
-    for lane in range(lanes):
-        place = _locate(table, (block.radius[lane] - RADIUS) * (1 / records.ALTITUDE_STEP))
-        temperature = _read(table, place, 1) + _read(table, place, 2) * block.warmth[lane]
-        block.gas_energy[lane] = GAS_CONSTANT * temperature
-        block.density[lane] = _read(table, place, 0) / block.gas_energy[lane]
+def air_at(airframe: Record, block: Record, radius: Lanes) -> tuple[Lanes, Lanes]:
+    """The density, and the speed of sound."""
+    held = block.by_altitude
+    share = _locate(airframe.by_altitude, held, (radius - RADIUS) * (1 / records.ALTITUDE_STEP))
+    temperature = _read(held, share, 1) + _read(held, share, 2) * single(get(block.warmth, 0))
+    energy = GAS_CONSTANT * temperature
+    return _read(held, share, 0) / energy, math.sqrt(ADIABATIC_INDEX * energy)
 
 
 @inlined
-def sample_coefficients(airframe: Record, block: Record, lanes: int) -> None:
-    """Set the factors that every part of an aircraft shares."""
-    table, by_reynolds, by_density = airframe.by_mach, airframe.by_reynolds, airframe.by_density
-    for lane in range(lanes):
-        density, pressure = block.density[lane], block.dynamic_pressure[lane]
-        mach = _locate(table, block.mach[lane] * (1 / records.MACH_STEP))
-        reynolds = _locate(by_reynolds, density * block.speed[lane] * (1 / records.REYNOLDS_STEP))
-        thinness = _locate(by_density, density * (1 / records.DENSITY_STEP))
-        wing_lift = _read(table, mach, records.WING_LIFT) * block.lift_scale[lane]
-        body_drag = _read(table, mach, records.BODY_DRAG) * _read(by_reynolds, reynolds, 0)
-        block.wing_lift[lane] = pressure * wing_lift
-        block.wing_drag[lane] = pressure * _read(table, mach, records.WING_DRAG)
-        block.body_lift[lane] = pressure * _read(table, mach, records.BODY_LIFT)
-        block.body_drag[lane] = pressure * body_drag
-        block.face_weights[0, lane] = _read(table, mach, records.TIP)
-        block.face_weights[1, lane] = _read(table, mach, records.SIDE)
-        block.face_weights[2, lane] = _read(table, mach, records.TAIL)
-        block.inverse_power[lane] = _read(table, mach, records.INVERSE_POWER)
-        block.jet_flow[lane] = _read(table, mach, records.JET_FLOW) * _read(by_density, thinness, 0)
+def factors_at(
+    airframe: Record, block: Record, density: Lanes, speed: Lanes, mach: Lanes
+) -> tuple[Factors, Lanes]:
+    """The parts' factors, and the jets' flow."""
+    held, by_reynolds, by_density = block.by_mach, block.by_reynolds, block.by_density
+    share = _locate(airframe.by_mach, held, mach * (1 / records.MACH_STEP))
+    reynolds = _locate(airframe.by_reynolds, by_reynolds, density * speed * (1 / records.REYNOLDS_STEP))
+    thinness = _locate(airframe.by_density, by_density, density * (1 / records.DENSITY_STEP))
+    pressure, side = density * speed * speed * 0.5, _read(held, share, records.SIDE)
+    tip, tail = _read(held, share, records.TIP), _read(held, share, records.TAIL)
+    factors = Factors(
+        pressure * _read(held, share, records.WING_LIFT) * single(get(block.lift_scale, 0)),
+        pressure * _read(held, share, records.WING_DRAG),
+        pressure * _read(held, share, records.BODY_LIFT),
+        pressure * _read(held, share, records.BODY_DRAG) * _read(by_reynolds, reynolds, 0),
+        side,
+        (tip + tail) * 0.5 - side,
+        (tip - tail) * 0.5,
+        _read(held, share, records.INVERSE_POWER),
+    )
+    return factors, _read(held, share, records.JET_FLOW) * _read(by_density, thinness, 0)

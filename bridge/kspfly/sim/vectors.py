@@ -1,9 +1,10 @@
-"""Three-vectors as tuples, which compiled code keeps in registers."""
+"""Three-vectors as tuples, of numbers or of lanes, which compiled code keeps in registers."""
 
 import math
 from typing import Any
 
-from kspfly.sim.compiler import inlined
+from kspfly.compiler import inlined
+from kspfly.sim.lanes import Lanes, get, put, single, where
 
 Vector = tuple[Any, Any, Any]
 Quaternion = tuple[Any, Any, Any, Any]
@@ -15,12 +16,8 @@ def load(array: Any) -> Vector:
 
 
 @inlined
-def store(array: Any, vector: Vector) -> None:
-    array[0], array[1], array[2] = vector
-
-
-@inlined
 def load_lane(rows: Any, lane: int) -> Vector:
+    """One aircraft's, from a block's (3, LANES)."""
     return rows[0, lane], rows[1, lane], rows[2, lane]
 
 
@@ -30,9 +27,27 @@ def store_lane(rows: Any, lane: int, vector: Vector) -> None:
 
 
 @inlined
-def load_attitude(block: Any, lane: int) -> Quaternion:
+def get_vector(rows: Any) -> Vector:
+    """Every lane's, from a block's (3, LANES)."""
+    return get(rows, 0), get(rows, 1), get(rows, 2)
+
+
+@inlined
+def put_vector(rows: Any, vector: Vector) -> None:
+    put(rows, 0, vector[0])
+    put(rows, 1, vector[1])
+    put(rows, 2, vector[2])
+
+
+@inlined
+def get_attitude(block: Any) -> Quaternion:
     rows = block.attitude
-    return rows[0, lane], rows[1, lane], rows[2, lane], rows[3, lane]
+    return get(rows, 0), get(rows, 1), get(rows, 2), get(rows, 3)
+
+
+@inlined
+def as_single(a: Vector) -> Vector:
+    return single(a[0]), single(a[1]), single(a[2])
 
 
 @inlined
@@ -66,6 +81,16 @@ def cross(a: Vector, b: Vector) -> Vector:
 
 
 @inlined
+def add_cross(start: Vector, a: Vector, b: Vector) -> Vector:
+    """`start` plus a cross product, in the order that makes six fused multiply-adds."""
+    return (
+        start[0] + a[1] * b[2] - a[2] * b[1],
+        start[1] + a[2] * b[0] - a[0] * b[2],
+        start[2] + a[0] * b[1] - a[1] * b[0],
+    )
+
+
+@inlined
 def length(a: Vector) -> Any:
     return math.sqrt(dot(a, a))
 
@@ -75,7 +100,7 @@ def to_planet(attitude: Quaternion, vector: Vector) -> Vector:
     """A body vector in the planet frame."""
     axis = attitude[1], attitude[2], attitude[3]
     swing = scale(cross(axis, vector), 2.0)
-    return add(add(vector, scale(swing, attitude[0])), cross(axis, swing))
+    return add_cross(add(vector, scale(swing, attitude[0])), axis, swing)
 
 
 @inlined
@@ -85,12 +110,12 @@ def to_body(attitude: Quaternion, vector: Vector) -> Vector:
 
 
 @inlined
-def clamp(value: Any, low: Any, high: Any) -> Any:
-    """Written with comparisons, so that it vectorises and turns NaN into `low`."""
-    value = value if value > low else low
-    return value if value < high else high
+def clamp(value: Lanes, low: Any, high: Any) -> Lanes:
+    """It turns NaN into `low`."""
+    value = where(value > low, value, low)
+    return where(value < high, value, high)
 
 
 @inlined
-def choose(condition: Any, a: Vector, b: Vector) -> Vector:
-    return a[0] if condition else b[0], a[1] if condition else b[1], a[2] if condition else b[2]
+def choose(condition: Lanes, a: Vector, b: Vector) -> Vector:
+    return where(condition, a[0], b[0]), where(condition, a[1], b[1]), where(condition, a[2], b[2])

@@ -8,11 +8,12 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from kspfly.arrays import Array, Floats, Mask
+from kspfly.compiler import kernel
 from kspfly.errors import InputError, suggest
 from kspfly.flight.autopilot import Autopilot
 from kspfly.flight.backend import BackendProvider, BackendSettings, LimitedStarts
 from kspfly.flight.kerbin import ATMOSPHERE_DEPTH, TICK
-from kspfly.flight.telemetry import Telemetry
+from kspfly.flight.telemetry import Telemetry, reading
 from kspfly.settings import Settings
 from kspfly.tasks.base import Outcome, Task
 
@@ -124,11 +125,12 @@ class AirborneTask(Task):
         before = self.telemetry
         flown = self.backend.advance(self.controls(actions), self._limits.step_ticks)
         self.telemetry = flown.telemetry
-        self.elapsed += flown.dt
+        spent, limit = np.empty(self.worlds, bool), self._limits.episode_seconds
+        _pass_time(self.elapsed, flown.dt, limit, self.telemetry.values, self._reserve, spent)
+        if flown.active_lost:
+            spent[:] = True
         terms, terminated = self.judge(before, flown.dt)
-        out_of_time = self.elapsed > self._limits.episode_seconds - TICK / 2
-        out_of_fuel = (self.telemetry["fuel"] < self._reserve).any(axis=1)
-        return Outcome(terms, terminated, out_of_time | out_of_fuel, flown.dt, flown.valid)
+        return Outcome(terms, terminated, spent, flown.dt, flown.valid)
 
     def details(self) -> dict[str, Array]:
         return {"telemetry": self.telemetry.values}
@@ -138,3 +140,12 @@ class AirborneTask(Task):
 
     def close(self) -> None:
         self.backend.close()
+
+
+@kernel
+def _pass_time(elapsed: Floats, dt: Floats, limit: float, telemetry: Floats, reserve: Floats, spent: Mask) -> None:
+    for world in range(len(elapsed)):
+        elapsed[world] += dt[world]
+        spent[world] = elapsed[world] > limit - TICK / 2
+        for aircraft in range(reserve.shape[1]):
+            spent[world] |= reading(telemetry[world, aircraft])["fuel"] < reserve[world, aircraft]

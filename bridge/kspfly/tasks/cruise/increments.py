@@ -3,6 +3,8 @@
 import numpy as np
 
 from kspfly.arrays import Array, Floats, Mask
+from kspfly.compiler import kernel
+from kspfly.flight.angles import clipped
 from kspfly.flight.controls import (
     CONTROL_NAMES,
     CONTROLS_HIGH,
@@ -55,9 +57,8 @@ class Increments:
         self.last_move[mask] = self._shortfall[mask] = 0.0
 
     def apply(self, actions: Array) -> Floats:
-        self.last_move = actions.astype(float) if self._continuous else _MOVES[actions]
-        moved = self.controls + self._size * self.last_move
-        self.controls = np.minimum(np.maximum(moved, CONTROLS_LOW), CONTROLS_HIGH)
+        self.last_move = actions.astype(float) if self._continuous else _MOVES.take(actions, axis=0)
+        _move(self.controls, self.last_move, self._size)
         return self.controls
 
     def actions_towards(self, wanted: Floats, authority: Floats) -> Array:
@@ -71,3 +72,11 @@ class Increments:
         urgency = np.insert(_STICK_URGENCY * authority, THROTTLE, _THROTTLE_URGENCY, axis=-1)
         gains = (_MOVES * gap[..., None, :] - np.abs(_MOVES) / 2) * urgency[..., None, :]
         return gains.sum(axis=-1).argmax(axis=-1)
+
+
+@kernel
+def _move(controls: Floats, moves: Floats, size: float) -> None:
+    for world in range(len(controls)):
+        for axis in range(4):
+            moved = controls[world, 0, axis] + size * moves[world, 0, axis]
+            controls[world, 0, axis] = clipped(moved, CONTROLS_LOW[axis], CONTROLS_HIGH[axis])

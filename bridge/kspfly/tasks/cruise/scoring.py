@@ -1,12 +1,18 @@
 """How well a flight held its band."""
 
+import math
+from typing import Any
+
 import numpy as np
 
-from kspfly.arrays import Floats, Mask
+from kspfly.arrays import Array, Floats
+from kspfly.compiler import inlined, kernel
+from kspfly.flight.angles import clipped
+from kspfly.flight.telemetry import Reading, reading
 from kspfly.tasks.cruise.situation import Situation
 from kspfly.tasks.spec import Score
 
-BAND = np.array([10.0, 0.01, 2.0, 5.0])  # m, Mach, degrees of roll, degrees of heading
+BAND = (10.0, 0.01, 2.0, 5.0)  # m, Mach, degrees of roll, degrees of heading
 
 SCORES = (
     Score("crashes", "sum"),
@@ -20,38 +26,51 @@ SCORES = (
 )
 
 
-def _errors(now: Situation) -> Floats:
-    """(worlds, 4), in the order of BAND."""
-    errors = [now.altitude_error, now.mach_error, now.telemetry["roll"], now.heading_error]
-    return np.abs(np.concatenate(errors, axis=1))
+# Sums over the time after `settle_seconds`, and what ends a flight early.
+CARD = np.dtype(
+    [
+        *(("seconds", "f8"), ("in_band", "f8"), ("squares", "f8", len(BAND))),
+        ("leash", "f8"),  # m of altitude error at which to cut off
+        ("cut_off", "f8"),
+    ]
+)
 
 
-class Scorecard:
-    """Sums over the time after `settle_seconds`. Time lost to an early ending is out of band."""
+@inlined
+def _errors(now: Reading, situation: Situation) -> tuple[float, float, float, float]:
+    """In the order of BAND."""
+    return situation["altitude_error"], situation["mach_error"], now["roll"], situation["heading_error"]
 
-    def __init__(self, worlds: int, settle_seconds: float, episode_seconds: float) -> None:
-        self._settle = settle_seconds if episode_seconds > settle_seconds else episode_seconds / 2
-        self._full_seconds = episode_seconds - self._settle
-        self._seconds = np.zeros(worlds)
-        self._in_band = np.zeros(worlds)
-        self._squares = np.zeros((worlds, 4))
 
-    def restart(self, mask: Mask) -> None:
-        self._seconds[mask] = self._in_band[mask] = self._squares[mask] = 0.0
+@inlined
+def _within(errors: tuple[float, float, float, float]) -> bool:
+    inside = True
+    for index in range(len(BAND)):
+        inside &= abs(errors[index]) <= BAND[index]
+    return inside
 
-    def add(self, now: Situation, elapsed: Floats, dt: Floats) -> None:
-        errors = _errors(now)
-        counted = np.minimum(np.maximum(elapsed - self._settle, 0.0), dt)
-        self._seconds += counted
-        self._in_band += counted * (errors <= BAND).all(axis=1)
-        self._squares += counted[:, None] * errors**2
 
-    def scores(self, now: Situation, cut_off: Mask) -> Floats:
-        """(worlds, scores). A flight with no counted time yet reports how it stands now."""
-        crashed = now.telemetry["crashed"][:, 0] > 0
-        flown = np.maximum(self._seconds, 1e-9)
-        counted, failed, errors = flown > 1e-6, crashed | cut_off, _errors(now)
-        share = self._in_band / np.where(failed, self._full_seconds, flown)
-        share = np.where(counted | failed, share, (errors <= BAND).all(axis=1))
-        rms = np.where(counted[:, None], np.sqrt(self._squares / flown[:, None]), errors)
-        return np.column_stack([crashed, cut_off & ~crashed, share, share, rms])
+@inlined
+def add(card: Any, now: Reading, situation: Situation, since_settled: float, dt: float) -> None:
+    errors, counted = _errors(now, situation), clipped(since_settled, 0.0, dt)
+    card["seconds"] += counted
+    card["in_band"] += counted * _within(errors)
+    for index in range(len(BAND)):
+        card["squares"][index] += counted * errors[index] ** 2
+
+
+@kernel
+def fill(cards: Array, telemetry: Floats, situations: Array, full_seconds: float, scores: Floats) -> None:
+    """Time lost to an early ending is out of band. With no counted time, it is as it stands."""
+    for world in range(len(cards)):
+        card, now, row = cards[world], reading(telemetry[world, 0]), scores[world]
+        errors, counted = _errors(now, situations[world]), card["seconds"] > 1e-6
+        row[0], row[1] = now["crashed"] > 0, card["cut_off"] > 0 and now["crashed"] == 0
+        if row[0] or row[1]:
+            row[2] = card["in_band"] / full_seconds
+        else:
+            row[2] = card["in_band"] / card["seconds"] if counted else _within(errors)
+        row[3] = row[2]
+        for index in range(len(BAND)):
+            square = card["squares"][index] / card["seconds"] if counted else errors[index] ** 2
+            row[4 + index] = math.sqrt(square)

@@ -1,20 +1,20 @@
-"""The flight as the cruise task sees it."""
+"""What the cruise task knows of a flight beyond its telemetry."""
 
-from dataclasses import dataclass
+from typing import Any
 
-from kspfly.arrays import Floats
-from kspfly.flight.telemetry import Telemetry
+import numpy as np
 
+Situation = Any  # one world's, in compiled code
 
-@dataclass(frozen=True, slots=True)
-class Situation:
-    """Arrays are (worlds, 1) unless said. An error is the value less its target."""
-
-    telemetry: Telemetry
-    altitude_error: Floats  # m
-    mach_error: Floats
-    heading_error: Floats  # degrees
-    vertical_acceleration: Floats  # m/s², over the last step
-    acceleration: Floats  # m/s² along the path, likewise
-    controls: Floats  # (worlds, 1, 4) as commanded, which a delay may not have let through yet
-    last_move: Floats  # (worlds, 1, 4) in increments
+# An error is the value less its target.
+SITUATION = np.dtype(
+    [
+        ("altitude_error", "f8"),  # m
+        ("mach_error", "f8"),
+        ("heading_error", "f8"),  # degrees
+        ("vertical_speed", "f8"),  # m/s, as last read
+        ("airspeed", "f8"),
+        ("vertical_acceleration", "f8"),  # m/s², over the last step
+        ("acceleration", "f8"),  # m/s² along the path, likewise
+    ]
+)

@@ -5,8 +5,10 @@ from typing import ClassVar
 import numpy as np
 
 from kspfly.arrays import Array, Floats, Mask
+from kspfly.compiler import kernel
 from kspfly.flight.backend import BackendProvider, make_starts
-from kspfly.flight.telemetry import Telemetry
+from kspfly.flight.controls import THROTTLE
+from kspfly.flight.telemetry import Telemetry, reading
 from kspfly.tasks.airborne import AirborneTask
 from kspfly.tasks.cruise import rewards, scoring
 from kspfly.tasks.cruise.cockpit import Cockpit
@@ -15,6 +17,8 @@ from kspfly.tasks.spec import TaskSpec
 
 CUT_OFF_ALTITUDE = 1000.0  # m
 CUT_OFF_BANK = 70.0  # degrees
+_REWARDS = ("shaped", "eager", "published")
+_SHAPED, _EAGER, _PUBLISHED = range(3)
 
 
 class Cruise(AirborneTask):
@@ -47,11 +51,12 @@ class Cruise(AirborneTask):
         super().__init__(settings, worlds, backends)
         self._settings = settings
         self._cockpit = Cockpit(settings, worlds)
-        shaped = settings.reward != "published"
-        self._reward_terms = rewards.shaped_terms if shaped else rewards.published_terms
-        self._card = scoring.Scorecard(worlds, settings.settle_seconds, settings.episode_seconds)
-        self._leash = np.zeros((worlds, 1))  # m of altitude error at which to cut off
-        self._cut_off = np.zeros((worlds, 1), bool)
+        self._cards = np.zeros(worlds, scoring.CARD)
+        settle, length = settings.settle_seconds, settings.episode_seconds
+        settle = settle if length > settle else length / 2
+        self._scored_seconds = length - settle
+        reward, targets = _REWARDS.index(settings.reward), (settings.target_altitude, settings.target_mach)
+        self._rules = (reward, *targets, settle, settings.cut_off)
         self.spec = TaskSpec(
             agents=("pilot",),
             observation=self._cockpit.observation_space,
@@ -85,27 +90,59 @@ class Cruise(AirborneTask):
 
     def begin(self, mask: Mask) -> None:
         self._cockpit.restart(mask, self.telemetry)
-        self._card.restart(mask)
-        self._cut_off[mask] = False
-        self._leash[mask] = np.abs(self._cockpit.now.altitude_error[mask]) + CUT_OFF_ALTITUDE
+        self._cards[mask] = 0
+        errors = self._cockpit.situations["altitude_error"][mask]
+        self._cards["leash"][mask] = np.abs(errors) + CUT_OFF_ALTITUDE
 
     def controls(self, actions: Array) -> Floats:
         return self._cockpit.increments.apply(actions)
 
     def judge(self, before: Telemetry, dt: Floats) -> tuple[Floats, Mask]:
-        now = self._cockpit.update(self.telemetry, dt)
-        self._card.add(now, self.elapsed, dt)
-        if self._settings.cut_off:
-            strayed = np.abs(now.altitude_error) > self._leash
-            self._cut_off = strayed | (np.abs(self.telemetry["roll"]) > CUT_OFF_BANK)
-        terminated = self._cut_off | (self.telemetry["crashed"] > 0)
-        return self._reward_terms(now, self._settings), terminated
+        cockpit = self._cockpit
+        cockpit.update(self.telemetry, dt)
+        terms = np.empty((self.worlds, 1, len(self.spec.reward_weights)))
+        terminated = np.empty((self.worlds, 1), bool)
+        flight = self.telemetry.values, cockpit.situations, cockpit.increments.controls
+        _judge(*self._rules, *flight, self.elapsed, dt, self._cards, terms, terminated)
+        return terms, terminated
 
     def observe(self) -> Array:
-        return self._cockpit.observe()
+        return self._cockpit.observation
 
     def scores(self) -> Floats:
-        return self._card.scores(self._cockpit.now, self._cut_off[:, 0])
+        scores = np.empty((self.worlds, len(scoring.SCORES)))
+        flight = self.telemetry.values, self._cockpit.situations
+        scoring.fill(self._cards, *flight, self._scored_seconds, scores)
+        return scores
 
     def scripted_actions(self, pilot: str) -> Array:
         return self._cockpit.autopilot_actions(self.autopilot, self.backend.authority())
+
+
+@kernel
+def _judge(
+    reward: int,
+    altitude: float,
+    mach: float,
+    settle_seconds: float,
+    cuts_off: bool,
+    telemetry: Floats,
+    situations: Array,
+    controls: Floats,
+    elapsed: Floats,
+    dt: Floats,
+    cards: Array,
+    terms: Floats,
+    terminated: Mask,
+) -> None:
+    for world in range(len(cards)):
+        now, situation, card = reading(telemetry[world, 0]), situations[world], cards[world]
+        if reward == _PUBLISHED:
+            rewards.put_published(terms[world, 0], now, situation, altitude, mach)
+        else:
+            lever = controls[world, 0, THROTTLE]
+            rewards.put_shaped(terms[world, 0], now, situation, lever, reward == _EAGER)
+        scoring.add(card, now, situation, elapsed[world] - settle_seconds, dt[world])
+        strayed = abs(situation["altitude_error"]) > card["leash"] or abs(now["roll"]) > CUT_OFF_BANK
+        card["cut_off"] = cuts_off and strayed
+        terminated[world, 0] = card["cut_off"] > 0 or now["crashed"] > 0

@@ -22,17 +22,17 @@ class LeadSeat:
         self.guest = Guest("cruise", self._cockpit.observation_space, NINE_ACTIONS)
 
     def restart(self, mask: Mask, telemetry: Telemetry) -> None:
-        self._cockpit.restart(mask, Telemetry(telemetry.values[:, -1:]))
-        self._autopilot.engage(self._cockpit.now.telemetry, mask)
+        self._cockpit.restart(mask, Telemetry(telemetry.values[:, -1:].copy()))
+        self._autopilot.engage(self._cockpit.telemetry, mask)
 
     def update(self, telemetry: Telemetry, dt: Floats) -> None:
-        self._cockpit.update(Telemetry(telemetry.values[:, -1:]), dt)
+        self._cockpit.update(Telemetry(telemetry.values[:, -1:].copy()), dt)
 
     def controls(self, rows: Array) -> Floats:
         return self._cockpit.increments.apply(self.guest.choices(rows))
 
     def observe(self, width: int) -> Array:
-        observation = self._cockpit.observe()
+        observation = self._cockpit.observation
         return np.pad(observation, [(0, 0), (0, 0), (0, width - observation.shape[-1])])
 
     def scripted_row(self, authority: Floats, width: int) -> Floats:

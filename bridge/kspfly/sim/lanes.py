@@ -1,0 +1,212 @@
+"""A number for each of 16 aircraft, as one value of compiled code.
+
+Arithmetic and comparisons on such values become vector instructions of whatever width the
+processor has, so nothing depends on a compiler's willingness to vectorise a loop. A plain number
+in an expression takes the other operand's precision, and float32 with float64 gives float64.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import lower_builtin, models, register_model, type_callable
+from numpy import uint64
+
+from kspfly.compiler import inlined, primitive
+
+LANES = 16
+TILE = 8  # rows and columns that are transposed at once
+
+Lanes = Any
+_INDEX = ir.IntType(32)
+
+
+class _LanesType(types.Type):
+    def __init__(self, element: Any) -> None:
+        self.element = element
+        super().__init__(f"Lanes({element})")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _LanesType) -> None:
+        element = manager.lookup(kind.element).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(element, LANES))
+
+
+_SINGLE, _DOUBLE, _MASK = map(_LanesType, (types.float32, types.float64, types.boolean))
+
+
+def _widest(*kinds: Any) -> _LanesType | None:
+    return next((kind for kind in (_DOUBLE, _SINGLE, _MASK) if kind in kinds), None)
+
+
+def _shuffle(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INDEX, len(order)), order))
+
+
+def _convert(context: Any, builder: Any, value: Any, kind: Any, wanted: _LanesType) -> Any:
+    vector = context.get_value_type(wanted)
+    if not isinstance(kind, _LanesType):
+        scalar = context.cast(builder, value, kind, wanted.element)
+        first = builder.insert_element(vector(ir.Undefined), scalar, _INDEX(0))
+        return _shuffle(builder, first, first, [0] * LANES)
+    if kind == _MASK:
+        return value if wanted == _MASK else builder.uitofp(value, vector)
+    return (builder.fpext if wanted == _DOUBLE else builder.fptrunc)(value, vector)
+
+
+def _define(operations: list[Any], emit: Callable[..., Any], result: Any = None) -> None:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        wanted = _widest(*signature.args)
+        assert wanted is not None
+        pairs = zip(values, signature.args, strict=True)
+        return emit(builder, *(_convert(context, builder, *pair, wanted) for pair in pairs))
+
+    def result_of(left: Any, right: Any) -> Any:
+        return _widest(left, right) and (result or _widest(left, right))
+
+    for operation in operations:
+        type_callable(operation)(lambda _: result_of)
+        for other in (_LanesType, types.Number, types.Boolean):
+            lower_builtin(operation, _LanesType, other)(lower)
+            if other is not _LanesType:
+                lower_builtin(operation, other, _LanesType)(lower)
+
+
+def _arithmetic(name: str) -> Callable[..., Any]:
+    return lambda builder, a, b: getattr(builder, name)(a, b, flags=["contract"])
+
+
+def _comparison(sign: str) -> Callable[..., Any]:
+    return lambda builder, a, b: builder.fcmp_ordered(sign, a, b)
+
+
+_define([operator.add, operator.iadd], _arithmetic("fadd"))
+_define([operator.sub, operator.isub], _arithmetic("fsub"))
+_define([operator.mul, operator.imul], _arithmetic("fmul"))
+_define([operator.truediv], _arithmetic("fdiv"))
+_define([operator.and_], lambda builder, a, b: builder.and_(a, b))
+_define([operator.or_], lambda builder, a, b: builder.or_(a, b))
+for _sign, _name in {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "==": "eq", "!=": "ne"}.items():
+    _define([getattr(operator, _name)], _comparison(_sign), _MASK)
+
+
+def _llvm_function(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, value: Any) -> Any:
+        bits = 32 if value.type.element == ir.FloatType() else 64
+        declared = ir.FunctionType(value.type, [value.type])
+        full_name = f"llvm.{name}.v{LANES}f{bits}"
+        return builder.call(cgutils.get_or_insert_function(builder.module, declared, full_name), [value])
+
+    return emit
+
+
+def _define_unary(operation: Any, emit: Callable[..., Any]) -> None:
+    type_callable(operation)(lambda _: lambda value: _widest(value))
+    lower_builtin(operation, _LanesType)(lambda _, builder, __, values: emit(builder, *values))
+
+
+_define_unary(abs, _llvm_function("fabs"))
+_define_unary(math.sqrt, _llvm_function("sqrt"))
+_define_unary(math.floor, _llvm_function("floor"))
+_define_unary(operator.neg, lambda builder, value: builder.fneg(value))
+_define_unary(operator.invert, lambda builder, value: builder.not_(value))
+
+
+def _conversion(wanted: _LanesType) -> Any:
+    def convert(_: Any, value: Any) -> Any:
+        return wanted(value), lambda context, builder, _, values: _convert(
+            context, builder, values[0], value, wanted
+        )
+
+    return primitive(convert)
+
+
+single, double = _conversion(_SINGLE), _conversion(_DOUBLE)
+
+
+@primitive
+def where(_: Any, condition: Any, yes: Any, no: Any) -> Any:
+    """Of two plain numbers, it makes float32."""
+    wanted = _widest(yes, no) or _SINGLE
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        triples = zip(values, signature.args, (_MASK, wanted, wanted), strict=True)
+        return builder.select(*(_convert(context, builder, *triple) for triple in triples))
+
+    return wanted(condition, yes, no), emit
+
+
+@primitive
+def bits(_: Any, mask: Any) -> Any:
+    """The mask as a whole number, with lane 0 in its lowest bit."""
+    return types.int64(mask), lambda _, builder, __, values: builder.zext(
+        builder.bitcast(values[0], ir.IntType(LANES)), ir.IntType(64)
+    )
+
+
+@inlined
+def lowest(mask: int) -> tuple[Any, int]:
+    """The first lane in the `bits` of a mask, and the bits of the rest."""
+    return uint64(trailing_zeros(mask)), mask & (mask - 1)
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, count: int) -> Any:
+    start = builder.gep(context.make_array(kind)(context, builder, array).data, [offset])
+    return builder.bitcast(start, ir.VectorType(context.get_value_type(kind.dtype), count).as_pointer())
+
+
+def _row(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    offset = builder.mul(values[1], values[1].type(LANES))
+    return _address(context, builder, signature.args[0], values[0], offset, LANES)
+
+
+@primitive
+def get(_: Any, rows: Any, row: Any) -> Any:
+    """`rows` is contiguous, and (..., LANES)."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_row(context, builder, signature, values), align=4)
+
+    return _LanesType(rows.dtype)(rows, types.int64), emit
+
+
+@primitive
+def put(_: Any, rows: Any, row: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        converted = _convert(context, builder, values[2], value, _LanesType(rows.dtype))
+        builder.store(converted, _row(context, builder, signature, values), align=4)
+
+    return types.void(rows, types.int64, value), emit
+
+
+@primitive
+def transpose(
+    _: Any, source: Any, start: Any, stride: Any, target: Any, to_start: Any, to_stride: Any
+) -> Any:
+    """Copy a TILE by TILE square, turned. Places and strides count elements of the flat arrays."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        def row(first: int, index: int) -> Any:
+            array, offset, step = values[first : first + 3]
+            offset = builder.add(offset, builder.mul(step, step.type(index)))
+            return _address(context, builder, signature.args[first], array, offset, TILE)
+
+        rows = [builder.load(row(0, index), align=4) for index in range(TILE)]
+        for width in (1, 2, 4):  # swap the squares of this width across the diagonal
+            low = [TILE + at - width if at & width else at for at in range(TILE)]
+            for index in (index for index in range(TILE) if not index & width):
+                pair = rows[index], rows[index + width]
+                rows[index] = _shuffle(builder, *pair, low)
+                rows[index + width] = _shuffle(builder, *pair, [at + width for at in low])
+        for index in range(TILE):
+            builder.store(rows[index], row(3, index), align=4)
+
+    whole = types.int64
+    return types.void(source, whole, whole, target, whole, whole), emit
