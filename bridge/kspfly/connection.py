@@ -10,6 +10,8 @@ from kspfly.session.interface import Bridge, Session, SessionRequest
 from kspfly.session.local import LocalBridge
 from kspfly.sim.definition import read_aircraft
 from kspfly.sim.provider import SimProvider
+from kspfly.tasks.routing.generated import NAME
+from kspfly.tasks.routing.maps import read_map
 from kspfly.telemetry.logbook import Logbook
 from kspfly.telemetry.recorder import RecordingSettings
 
@@ -48,10 +50,20 @@ def open_session(
 
 def with_files_read(settings: Mapping[str, Any], folder: Path = Path()) -> dict[str, Any]:
     """`settings` with the client's files replaced by their contents: a bridge opens none."""
-    aircraft = settings.get("aircraft")
-    named_file = isinstance(aircraft, str) and any(mark in aircraft for mark in "./\\")
-    if aircraft is not None and (named_file or isinstance(aircraft, os.PathLike)):
+    read = dict(settings)
+    if path := _path_in(settings.get("aircraft"), folder):
+        read["aircraft"] = read_aircraft(path).model_dump(mode="json")
+    name = settings.get("map")
+    if isinstance(name, str) and not NAME.fullmatch(name) and (folder / name).is_dir():
+        name = Path(name)
+    if path := _path_in(name, folder):
+        read["map"] = read_map(path).model_dump(mode="json")
+    return read
+
+
+def _path_in(value: Any, folder: Path) -> Path | None:
+    """None unless `value` is a path, and not just a name."""
+    if isinstance(value, os.PathLike) or (isinstance(value, str) and set(value) & set("./\\")):
         # A file written on Windows may be read anywhere.
-        definition = read_aircraft(folder / Path(str(aircraft).replace("\\", "/")).expanduser())
-        return {**settings, "aircraft": definition.model_dump(mode="json")}
-    return dict(settings)
+        return folder / Path(str(value).replace("\\", "/")).expanduser()
+    return None

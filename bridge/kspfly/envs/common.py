@@ -10,6 +10,7 @@ from kspfly.connection import open_session
 from kspfly.errors import InputError
 from kspfly.flight.telemetry import FIELDS
 from kspfly.session.interface import Session, Step
+from kspfly.tasks.board import MARKS
 from kspfly.tasks.spec import Discrete, Space, TaskSpec
 
 
@@ -50,7 +51,11 @@ def info_of(spec: TaskSpec, step: Step, agent: int = 0) -> dict[str, Any]:
         # Agents fly the first aircraft, in order.
         telemetry = dict(zip(FIELDS, details.pop("telemetry")[:, agent].T.copy(), strict=True))
         info["telemetry"] = {**telemetry, "crashed": telemetry["crashed"] > 0}
-    return info | {name: array.copy() for name, array in details.items()}
+    details.pop(MARKS, None)
+    own = spec.agent_details
+    return info | {
+        name: (array[:, agent] if name in own else array).copy() for name, array in details.items()
+    }
 
 
 def of_world(info: dict[str, Any], world: int) -> dict[str, Any]:

@@ -69,6 +69,7 @@ class KspBackend:
 
     def advance(self, controls: Floats, ticks: int) -> Advance:
         if self._under_way:
+            active = self._flight.active
             try:
                 dt = self._flight.step(controls[0], ticks, self._realtime)
             except UnavailableError as reason:
@@ -78,7 +79,8 @@ class KspBackend:
                 self.steps += 1
                 if self._realtime and dt > (ticks + 1.5) * TICK:
                     self._note_overrun(dt, ticks)
-                return Advance(self._observe(), np.array([dt]), np.ones(1, bool))
+                lost = active is not None and active.crashed
+                return Advance(self._observe(), np.array([dt]), np.ones(1, bool), lost)
         return Advance(Telemetry(self._telemetry.values.copy()), np.zeros(1), np.zeros(1, bool))
 
     def authority(self) -> Floats:

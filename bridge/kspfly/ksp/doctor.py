@@ -208,13 +208,13 @@ class _Doctor:
     def _start_save(self) -> None:
         """kRPC cannot list saves, only load them."""
         flight = self._flight
-        name = self._game.settings.save_name(len(flight.roles))
+        name = self._game.settings.save_name(flight.roles)
         if self._game.load(name):
             self._judge_start_save(name)
         else:
             # A lone aircraft has a spare, and a flight that the player leads never loads.
             verdict = WARNING if LONE in flight.roles else FAILED
-            command = save_command(len(flight.roles))
+            command = save_command(flight.roles)
             self._add("start save", verdict, f"There is no '{name}'. Run '{command}'.")
         if self._flight_check:
             check_flight(flight, self._diagnosis)

@@ -147,7 +147,7 @@ class Flight:
             if craft.on_surface:
                 raise NotFlyable(
                     f"'{craft.name}' is not in the air. Take off first, or let "
-                    f"'{save_command(len(self.roles))}' do it."
+                    f"'{save_command(self.roles)}' do it."
                 )
 
     def step(

@@ -131,7 +131,7 @@ class Resetter:
     def _load_lone(self) -> bool:
         """Load the start save, or else the spare. False if there is neither."""
         flight, memory = self._flight, self._game.memory
-        if not memory.start_is_another and self._game.load(self._settings.save_name(1)):
+        if not memory.start_is_another and self._game.load(self._settings.save_name(flight.roles)):
             flight.board()
             found = flight.aircraft[0].name
             memory.start_is_another = memory.spare_of not in (None, found)
@@ -147,13 +147,13 @@ class Resetter:
         return True
 
     def _load_team(self) -> None:
-        if not self._game.load(self._settings.save_name(len(self._flight.roles))):
+        if not self._game.load(self._settings.save_name(self._flight.roles)):
             raise StateError(self._no_save())
         self._flight.board()
         self._flight.require_airborne()
         self._flight.prepare()
 
     def _no_save(self) -> str:
-        count = len(self._flight.roles)
-        name, command = self._settings.save_name(count), save_command(count)
+        roles = self._flight.roles
+        name, command = self._settings.save_name(roles), save_command(roles)
         return f"The game has no start save '{name}' to load. Make one with '{command}'."

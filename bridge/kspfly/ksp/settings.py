@@ -1,5 +1,6 @@
 """How the bridge deals with the game."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import Field
@@ -9,8 +10,13 @@ from kspfly.settings import Settings
 DEFAULT_KRPC = "127.0.0.1:50000"
 
 
-def save_command(aircraft: int) -> str:
-    return "kspfly save-start" if aircraft == 1 else "kspfly save-start formation"
+def _is_contest(roles: Sequence[str]) -> bool:
+    return "red_0" in roles
+
+
+def save_command(roles: Sequence[str]) -> str:
+    task = " dogfight" if _is_contest(roles) else " formation" if len(roles) > 1 else ""
+    return f"kspfly save-start{task}"
 
 
 class Tolerance(Settings):
@@ -59,5 +65,6 @@ class KspSettings(Settings):
     restart_wait_seconds: float = Field(600.0, gt=0)
     """How long the game has to come up before it is run again."""
 
-    def save_name(self, aircraft: int) -> str:
-        return self.start_save if aircraft == 1 else f"{self.start_save}-team{aircraft}"
+    def save_name(self, roles: Sequence[str]) -> str:
+        kind = "dogfight" if _is_contest(roles) else "team"
+        return self.start_save if len(roles) == 1 else f"{self.start_save}-{kind}{len(roles)}"

@@ -58,7 +58,7 @@ def save_start(flight: Flight, start: LevelStart | None, slots: Floats | None = 
             escort = None if slots is None else Escort(flight, slots)
             settle(flight, make_starts((count,), **wish), deadline, escort=escort)
         check_apart(flight, "Spread them out, and run this again.")
-        name = game.settings.save_name(count)
+        name = game.settings.save_name(flight.roles)
         game.save(name)
         now, names = flight.telemetry, [craft.name for craft in flight.aircraft]
     finally:

@@ -12,6 +12,7 @@ from kspfly.arrays import Array
 from kspfly.errors import InputError, KspflyError, StateError, UnavailableError
 from kspfly.flight.telemetry import FIELDS
 from kspfly.session.interface import BridgeInfo, SessionInfo, Step, TaskInfo
+from kspfly.tasks.board import Board
 from kspfly.tasks.spec import Box, Discrete, Guest, Score, Space, TaskSpec
 from kspfly.v1 import bridge_pb2 as pb
 
@@ -164,6 +165,8 @@ def pack_session(info: SessionInfo) -> pb.SessionInfo:
             )
             for agent, guest in spec.guests.items()
         },
+        agent_details=spec.agent_details,
+        board_json=spec.board.model_dump_json() if spec.board else "",
     )
 
 
@@ -186,6 +189,8 @@ def unpack_session(message: pb.SessionInfo) -> SessionInfo:
             )
             for agent, guest in message.guests.items()
         },
+        agent_details=tuple(message.agent_details),
+        board=Board.model_validate_json(message.board_json) if message.board_json else None,
     )
     settings = json.loads(message.settings_json)
     return SessionInfo(message.id, message.task, settings, message.backend, message.worlds, spec)

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from kspfly.arrays import Array, Mask
 from kspfly.errors import InputError, StateError, suggest
 from kspfly.flight.backend import BackendProvider
+from kspfly.session import accounts
 from kspfly.session.interface import (
     Bridge,
     BridgeInfo,
@@ -28,7 +29,7 @@ from kspfly.session.interface import (
     checked_seeds,
 )
 from kspfly.settings import Settings, plain_data
-from kspfly.tasks.base import Outcome, Task
+from kspfly.tasks.base import Task
 from kspfly.tasks.registry import TaskRegistry
 from kspfly.tasks.spec import checked_actions
 from kspfly.telemetry.logbook import Logbook
@@ -52,6 +53,7 @@ class LocalSession(Session):
         self._batch = (info.worlds, len(info.spec.agents))
         self._alive = np.zeros(self._batch, bool)
         self._scores = np.zeros((info.worlds, len(info.spec.scores)))
+        self._nobody = np.zeros(self._batch[1], bool)
         self._sequence = 0
         self._closed = False
 
@@ -71,27 +73,21 @@ class LocalSession(Session):
             if seeds is not None:
                 self._task.random.seed(chosen, seeds[chosen])
             self._task.reset(chosen, options)
-        self._alive = self._alive | chosen[:, None]
-        nothing = Outcome(
-            reward_terms=np.zeros((*self._batch, len(self._weights))),
-            terminated=np.zeros(self._batch, bool),
-            truncated=np.zeros(worlds, bool),
-            dt=np.zeros(worlds),
-            valid=np.zeros(worlds, bool),
-        )
+        self._alive = np.where(chosen[:, None], self._task.taking_part(), self._alive)
         actions = np.zeros((*self._batch, *spec.action.shape), spec.action.dtype)
-        step = self._report(nothing, actions, np.zeros(len(spec.agents), bool))
+        step = self._report(accounts.of_reset(self._alive, len(self._weights)), actions, self._nobody)
         if self._sampler:
             self._sampler.restart(step, self._to_record(step, actions), chosen, seeds, options)
         return step
 
     def begin_step(self, actions: ArrayLike | str) -> Callable[[], Step]:
-        by_pilot = isinstance(actions, str)
-        step = self.step_seats(
-            self.scripted_actions(actions) if isinstance(actions, str) else actions,
-            np.full(self._batch[1], by_pilot),
-        )
+        step = self.step(actions)
         return lambda: step
+
+    def step(self, actions: ArrayLike | str) -> Step:
+        if isinstance(actions, str):
+            return self.step_seats(self.scripted_actions(actions), ~self._nobody)
+        return self.step_seats(actions, self._nobody)
 
     def scripted_actions(self, pilot: str) -> Array:
         self.check_can_step()
@@ -109,21 +105,18 @@ class LocalSession(Session):
         """Step, and say which agents' actions came from a scripted pilot."""
         self.check_can_step()
         checked = checked_actions(self.info.spec.action, actions, self._batch)
-        outcome = self._task.step(checked)
-        # A flight that was broken off says nothing about the agent: it is truncated.
-        outcome = replace(
-            outcome,
-            truncated=outcome.truncated | ~outcome.valid,
-            valid=outcome.valid & self._alive.any(axis=1),
+        task = self._task
+        account = accounts.of_step(
+            self._alive, task.step(checked), self._weights, task.pays_ended_agents
         )
-        step = self._report(outcome, checked, scripted)
+        step = self._report(account, checked, scripted)
         if self._sampler:
             self._sampler.advance(step, self._to_record(step, checked), self._task.scores)
         return step
 
     def check_can_step(self) -> None:
         self._check_open()
-        if not self._alive.any():
+        if 1 not in self._alive.tobytes():  # faster than any()
             when = (
                 "before the first step" if self._sequence == 0 else "once every episode has ended"
             )
@@ -148,32 +141,18 @@ class LocalSession(Session):
     def _to_record(self, step: Step, actions: Array) -> Mapping[str, Array]:
         return step.details or {"action": actions, **self._task.details()}
 
-    def _report(self, outcome: Outcome, actions: Array, scripted: Mask) -> Step:
-        acted = self._alive & outcome.valid[:, None]
-        terminated = outcome.terminated & acted
-        truncated = outcome.truncated[:, None] & self._alive & ~terminated
-        terms = np.where(acted[..., None], outcome.reward_terms, 0.0)
-        details = {}
+    def _report(self, account: accounts.Account, actions: Array, scripted: Mask) -> Step:
+        task, details = self._task, {}
         if self._details:
-            # An episode keeps its last scores while it waits for a reset.
-            running = self._alive.any(axis=1, keepdims=True)
-            self._scores = np.where(running, self._task.scores(), self._scores)
-            details = {"action": actions, "scores": self._scores, **self._task.details()}
-        self._alive = self._alive & ~terminated & ~truncated
+            scores = np.asarray(task.scores(), float)
+            if 0 in self._alive.tobytes():  # an episode keeps its last scores until it is reset
+                scores = np.where(self._alive.any(axis=1, keepdims=True), scores, self._scores)
+            self._scores = scores
+            details = {"action": actions, "scores": scores, **task.details()}
+        self._alive = account.alive
         self._sequence += 1
         self.latest = Step(
-            sequence=self._sequence,
-            observation=self._task.observe(),
-            reward=(terms * self._weights).sum(axis=-1),
-            reward_terms=terms.astype(np.float32),
-            terminated=terminated,
-            truncated=truncated,
-            alive=self._alive,
-            dt=outcome.dt,
-            valid=outcome.valid,
-            scripted=scripted,
-            state=self._task.state(),
-            details=details,
+            self._sequence, task.observe(), *account, scripted, task.state(), details
         )
         return self.latest
 

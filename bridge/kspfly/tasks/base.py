@@ -32,6 +32,7 @@ class Task(ABC):
 
     settings_type: ClassVar[type[Settings]] = Settings
     pilots: ClassVar[tuple[str, ...]] = ()  # scripted; the first stands in for an absent seat
+    pays_ended_agents: ClassVar[bool] = False  # rewards go on until their whole world has ended
     spec: TaskSpec
 
     def __init__(self, settings: Any, worlds: int, backends: BackendProvider) -> None:
@@ -46,6 +47,10 @@ class Task(ABC):
     @abstractmethod
     def reset(self, mask: Mask, options: Mapping[str, Any]) -> None:
         """Restart the chosen worlds, or raise InputError and leave them as they were."""
+
+    def taking_part(self) -> Mask | bool:
+        """(worlds, agents): who begins the episode, where worlds differ in that."""
+        return True
 
     @abstractmethod
     def step(self, actions: Array) -> Outcome:

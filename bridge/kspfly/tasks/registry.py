@@ -11,6 +11,9 @@ BUILT_IN = {
     "cruise": "kspfly.tasks.cruise.task:Cruise",
     "cruise-paper": "kspfly.tasks.cruise.paper:CruisePaper",
     "formation": "kspfly.tasks.formation.task:Formation",
+    "battlespace": "kspfly.tasks.battlespace.task:Battlespace",
+    "dogfight": "kspfly.tasks.dogfight.task:Dogfight",
+    "routing": "kspfly.tasks.routing.task:Routing",
 }
 
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from kspfly.arrays import Array
 from kspfly.errors import InputError
 from kspfly.settings import Settings
+from kspfly.tasks.board import Board
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,11 @@ def checked_actions(space: Space, actions: ArrayLike, batch: tuple[int, ...]) ->
     if array.dtype.kind == "f" and not np.isfinite(array).all():
         raise InputError("An action is NaN or infinite. Check whether the policy has diverged.")
     if isinstance(space, Box):
-        return np.clip(array, space.low, space.high).astype(space.dtype)
+        return np.minimum(np.maximum(array, space.low), space.high).astype(space.dtype, order="C")
+    if array.dtype == np.int64:  # the usual case, in a fraction of the time
+        highest = array.item() % 2**64 if array.size == 1 else array.view(np.uint64).max(initial=0)
+        if highest < len(space.names):
+            return array.copy()
     wrong = (array < 0) | (array >= len(space.names))
     if array.dtype.kind == "f":
         wrong |= array % 1 != 0
@@ -70,7 +75,7 @@ def checked_actions(space: Space, actions: ArrayLike, batch: tuple[int, ...]) ->
             f"The action {array[wrong].flat[0]} is out of range. "
             f"Give a whole number from 0 to {len(space.names) - 1}."
         )
-    return array.astype(space.dtype)
+    return array.astype(space.dtype, order="C")
 
 
 @dataclass(frozen=True)
@@ -78,7 +83,8 @@ class Score:
     """A figure that describes one episode, and how to combine it over many."""
 
     name: str
-    combine: Literal["mean", "sum", "min", "max"] = "mean"
+    # A "rate" is the mean of zeros and ones, and is reported with a confidence interval.
+    combine: Literal["mean", "sum", "min", "max", "rate"] = "mean"
     unit: str = ""  # "share" is a number from 0 to 1
 
 
@@ -137,6 +143,8 @@ class TaskSpec:
     targets: Mapping[str, float] = field(default_factory=dict)  # by telemetry name
     state_size: int = 0
     guests: Mapping[str, Guest] = field(default_factory=dict)  # by agent
+    agent_details: tuple[str, ...] = ()  # those of which each agent's `info` has only its own row
+    board: Board | None = None
 
     def spaces_of(self, agent: str) -> tuple[Box, Space]:
         """What one agent observes, and what it can do."""

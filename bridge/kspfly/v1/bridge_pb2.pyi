@@ -109,7 +109,7 @@ class CloseSessionResponse(_message.Message):
     def __init__(self, goes_on: _Optional[bool] = ...) -> None: ...
 
 class SessionInfo(_message.Message):
-    __slots__ = ("id", "task", "settings_json", "backend", "worlds", "agents", "observation", "action", "step_seconds", "reward_weights", "scores", "pilots", "aircraft", "telemetry_fields", "targets", "state_size", "guests")
+    __slots__ = ("id", "task", "settings_json", "backend", "worlds", "agents", "observation", "action", "step_seconds", "reward_weights", "scores", "pilots", "aircraft", "telemetry_fields", "targets", "state_size", "guests", "agent_details", "board_json")
     class GuestsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -134,6 +134,8 @@ class SessionInfo(_message.Message):
     TARGETS_FIELD_NUMBER: _ClassVar[int]
     STATE_SIZE_FIELD_NUMBER: _ClassVar[int]
     GUESTS_FIELD_NUMBER: _ClassVar[int]
+    AGENT_DETAILS_FIELD_NUMBER: _ClassVar[int]
+    BOARD_JSON_FIELD_NUMBER: _ClassVar[int]
     id: str
     task: str
     settings_json: str
@@ -151,7 +153,9 @@ class SessionInfo(_message.Message):
     targets: _containers.RepeatedCompositeFieldContainer[NamedNumber]
     state_size: int
     guests: _containers.MessageMap[str, Guest]
-    def __init__(self, id: _Optional[str] = ..., task: _Optional[str] = ..., settings_json: _Optional[str] = ..., backend: _Optional[str] = ..., worlds: _Optional[int] = ..., agents: _Optional[_Iterable[str]] = ..., observation: _Optional[_Union[Space, _Mapping]] = ..., action: _Optional[_Union[Space, _Mapping]] = ..., step_seconds: _Optional[float] = ..., reward_weights: _Optional[_Iterable[_Union[NamedNumber, _Mapping]]] = ..., scores: _Optional[_Iterable[_Union[Score, _Mapping]]] = ..., pilots: _Optional[_Iterable[str]] = ..., aircraft: _Optional[_Iterable[str]] = ..., telemetry_fields: _Optional[_Iterable[str]] = ..., targets: _Optional[_Iterable[_Union[NamedNumber, _Mapping]]] = ..., state_size: _Optional[int] = ..., guests: _Optional[_Mapping[str, Guest]] = ...) -> None: ...
+    agent_details: _containers.RepeatedScalarFieldContainer[str]
+    board_json: str
+    def __init__(self, id: _Optional[str] = ..., task: _Optional[str] = ..., settings_json: _Optional[str] = ..., backend: _Optional[str] = ..., worlds: _Optional[int] = ..., agents: _Optional[_Iterable[str]] = ..., observation: _Optional[_Union[Space, _Mapping]] = ..., action: _Optional[_Union[Space, _Mapping]] = ..., step_seconds: _Optional[float] = ..., reward_weights: _Optional[_Iterable[_Union[NamedNumber, _Mapping]]] = ..., scores: _Optional[_Iterable[_Union[Score, _Mapping]]] = ..., pilots: _Optional[_Iterable[str]] = ..., aircraft: _Optional[_Iterable[str]] = ..., telemetry_fields: _Optional[_Iterable[str]] = ..., targets: _Optional[_Iterable[_Union[NamedNumber, _Mapping]]] = ..., state_size: _Optional[int] = ..., guests: _Optional[_Mapping[str, Guest]] = ..., agent_details: _Optional[_Iterable[str]] = ..., board_json: _Optional[str] = ...) -> None: ...
 
 class Guest(_message.Message):
     __slots__ = ("task", "observation", "action")

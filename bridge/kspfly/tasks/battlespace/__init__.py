@@ -1,0 +1,1 @@
+"""Battlespace: the published 2-D team game."""

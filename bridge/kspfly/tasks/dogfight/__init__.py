@@ -1,0 +1,1 @@
+"""Dogfight: the contest of Battlespace, flown by real aircraft."""

@@ -1,0 +1,33 @@
+"""The settings of `dogfight`."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from kspfly.tasks.airborne import AirborneSettings
+from kspfly.tasks.contest import ContestSettings, ContestWeights
+
+Flyer = Literal["seat", "instinct", "aimed", "rusher", "random"]
+
+
+class DogfightWeights(ContestWeights):
+    accident: float = -1.0
+    approach: float = 0.0
+
+
+class DogfightSettings(ContestSettings, AirborneSettings):
+    episode_seconds: float = Field(480.0, gt=0, le=1e7)
+    """After which the game is a tie."""
+    red: Flyer = "seat"
+    """Who flies red: agents, in their seats, or a scripted pilot."""
+    blue: Flyer = "instinct"
+    """Likewise."""
+    altitude: float = Field(3000.0, ge=1000, le=8000)
+    """Of the bases and the start. The floor is at half of it, and the ceiling 1,500 m above it."""
+    weights: DogfightWeights = DogfightWeights()
+
+    @model_validator(mode="after")
+    def _no_player(self) -> Self:
+        if self.player is not None:
+            raise ValueError("the autopilot flies every aircraft here. Leave 'player' out")
+        return self

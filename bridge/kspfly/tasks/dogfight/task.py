@@ -1,0 +1,250 @@
+"""The `dogfight` task."""
+
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from kspfly.arrays import Array, Floats, Mask
+from kspfly.errors import UnavailableError
+from kspfly.flight import relative
+from kspfly.flight.backend import BackendProvider, make_starts
+from kspfly.flight.telemetry import Telemetry
+from kspfly.tasks import board, contest
+from kspfly.tasks.airborne import AirborneTask
+from kspfly.tasks.base import Outcome
+from kspfly.tasks.board import Board, Mark
+from kspfly.tasks.contest import Contest
+from kspfly.tasks.dogfight import arena, inputs, pilots, rules, starts
+from kspfly.tasks.dogfight.arena import ARENA_RADIUS, POSE
+from kspfly.tasks.dogfight.settings import DogfightSettings
+from kspfly.tasks.spec import Box, Discrete, Score, TaskSpec
+
+AUTOPILOT_STEPS = 5  # for each decision
+FERRY_SECONDS = 300.0
+
+
+class Dogfight(AirborneTask):
+    """Two teams of real aircraft each try to destroy the other's base, a sphere in the sky.
+
+    Agents: red_0, ...; and blue_0, ... with `blue="seat"`. Scores are the first agent's side's.
+    Action, at 2 Hz, flown by the autopilot at 10 Hz and 170 m/s: 0 straight, 1 fire and fly
+        straight, 2 and 3 bank 40° left and right, 4 and 5 bank 72°, 6 and 7 climb 15 m/s more
+        or less, up to 45. With `continuous`: bank, climb, speed and fire (above 0), in -1..1.
+    Observation: numbers within ±3. The plane's own state; then for each base, enemy and
+        teammate, its hit points, distance, direction, and whether the gun covers it; and for
+        planes, how they see this one. Enemies and teammates come nearest first.
+    Reward: as in `battlespace`, and -1 for an accident. `approach`, of no weight by default, is
+        the distance gained on the enemy base, in gun ranges.
+    Rules: a gun hits the nearest enemy or base within 1,500 m and 8° of the flight path. A plane
+        takes 4 hits, and a base 45 for each plane of a side. Going below the floor, or within
+        12 m of another plane, is an accident, and eliminates. The autopilot turns back 5 km from
+        the centre, and levels off at the ceiling. Eliminated aircraft circle above that.
+    Start: 2.5 to 3.5 km from the centre, behind the own base. In the game the autopilot flies
+        them there from wherever they are, which takes a minute or two.
+    Termination: a base falls (if both do, blue wins), or every plane. A plane that is
+        eliminated ends at once, but the last of its side waits for the result.
+    Truncation: a tie, after `episode_seconds`, or if the game's active vessel is wrecked.
+    Scores: `accidents` is the share of the side's planes that were lost to one.
+    Pilots: `instinct` turns to the enemy or base with the least distance times angle, fires
+        when its gun covers that, and keeps off the floor and its teammates. `aimed` also steers
+        ahead of a crossing plane. `rusher` goes only for the base. `random` is uniform.
+    """
+
+    settings_type = DogfightSettings
+    pilots = pilots.PILOTS
+    pays_ended_agents = True
+
+    def __init__(self, settings: DogfightSettings, worlds: int, backends: BackendProvider) -> None:
+        self.contest = game = Contest(settings, worlds)
+        # Agents fly the first aircraft, so with only blue in seats, the telemetry begins with blue.
+        aircraft = game.planes[game.first :] + game.planes[: game.first]
+        super().__init__(settings, worlds, backends, aircraft)
+        self._settings, self._placed_exactly = settings, backends.name == "sim"
+        self._size, shape = settings.team_size, game.hit_points.shape
+        self.arenas = np.zeros(worlds, arena.ARENA)
+        self.poses, self.bases = np.zeros(shape, POSE), np.zeros((worlds, 2), POSE)
+        self._orders = np.zeros(shape, rules.ORDER)
+        self._shots, self._accidents = np.zeros(shape, np.int64), np.zeros(shape)
+        numbers = Box.within(["bank", "climb", "speed", "fire"], 1.0)
+        self.spec = TaskSpec(
+            agents=game.agents,
+            observation=Box.within(inputs.names(self._size), inputs.LIMIT),
+            action=numbers if settings.continuous else Discrete(rules.CHOICES),
+            step_seconds=settings.step_seconds * AUTOPILOT_STEPS,
+            reward_weights=settings.weights.model_dump(),
+            scores=(*contest.SCORES, Score("accidents", "mean", "share")),
+            aircraft=aircraft,
+            agent_details=("hit_points", "shot"),
+            board=_board(game.planes),
+        )
+
+    @classmethod
+    def bytes_per_world(cls, settings: DogfightSettings) -> int:
+        return 2 * settings.team_size * super().bytes_per_world(settings)
+
+    def reset(self, mask: Mask, options: Mapping[str, Any]) -> None:
+        self._layout = starts.draw_layout(self.random, mask, self._size)
+        super().reset(mask, options)
+
+    def choose_starts(self, mask: Mask) -> Array:
+        shape = (int(mask.sum()), 2 * self._size)
+        return make_starts(shape, altitude=self._settings.altitude, airspeed=rules.SPEED)
+
+    def apply_options(self, wishes: Array, given: Mapping[str, float]) -> None:
+        """The options place the arena: its centre, its level, and the way that red faces."""
+        super().apply_options(wishes, given)
+        centre = [np.nan_to_num(wishes[name][:, :1]) for name in ("latitude", "longitude")]
+        about = *centre, wishes["heading"][:, :1], wishes["altitude"][:, :1]
+        self._next_arenas = arena.arenas_at(*(each[:, 0] for each in about))
+        planes = self._as_aircraft(self._layout[1])
+        *place, heading = relative.moved(*centre, about[3] + planes["z"], about[2], planes["x"], -planes["y"])
+        wishes["latitude"], wishes["longitude"] = place
+        wishes["heading"] = heading - planes["course"]
+        wishes["altitude"] += planes["z"]
+
+    def begin(self, mask: Mask) -> None:
+        if self._placed_exactly:
+            self.arenas[mask] = self._next_arenas
+        else:
+            self._ferry()
+        self._locate()
+        self.bases[mask] = self._layout[0]
+        self.bases["z"][mask] += self.arenas["level"][mask, None]
+        self.contest.restart(mask, rules.PLANE_POINTS, rules.BASE_POINTS_EACH * self._size)
+        self._orders[mask] = self._accidents[mask] = self.elapsed[mask] = 0
+        self._shots = np.where(mask[:, None], rules.NO_SHOT, self._shots)
+
+    def step(self, actions: Array) -> Outcome:
+        game, before = self.contest, self.poses.copy()
+        take = rules.take_numbers if self._settings.continuous else rules.take_choices
+        take(self._orders, game.with_scripted_side(actions, self._fly))
+        rules.confine(self.arenas, self.poses, game.hit_points, self._orders)
+        flown = self._follow_orders()
+        terms, self._shots = np.zeros((*before.shape, rules.TERMS)), np.zeros_like(self._shots)
+        if flown.valid.any():
+            crashed = np.roll(self.telemetry["crashed"] > 0, game.first, axis=1)
+            rules.settle(
+                *(self.arenas, self.poses, before, self.bases, self._orders, crashed),
+                *(game.hit_points > 0, game.hit_points, game.base_points, game.results),
+                *(self._shots, terms),
+            )
+        self._accidents += terms[..., rules.ACCIDENT]
+        terminated = game.decide(terms)
+        return Outcome(game.of_agents(terms), terminated, flown.truncated, flown.dt, flown.valid)
+
+    def controls(self, actions: Array) -> Floats:
+        return self.autopilot.fly(
+            self.telemetry,
+            self._authority,
+            bank=actions["bank"],
+            climb=actions["climb"],
+            airspeed=actions["speed"],
+            max_roll_rate=rules.ROLL_RATE,
+        )
+
+    def judge(self, before: Telemetry, dt: Floats) -> tuple[Floats, Mask]:
+        """Runs at every autopilot step, and leaves all to the end of the decision's."""
+        return np.zeros(0), np.zeros(0, bool)
+
+    def observe(self) -> Array:
+        game, spec = self.contest, self.spec
+        rows = np.zeros((self.worlds, len(spec.agents), *spec.observation.shape), np.float32)
+        scene = self.arenas, self.poses, self.bases, self._orders, game.hit_points, game.base_points
+        inputs.observe(game.first, *scene, self.elapsed / self._settings.episode_seconds, rows)
+        return rows
+
+    def details(self) -> dict[str, Array]:
+        game, bases = self.contest, self.bases
+        places = [*arena.on_the_planet(self.arenas, bases["x"], bases["y"]), bases["z"], game.base_points]
+        return {
+            **super().details(),
+            "hit_points": self._as_aircraft(game.hit_points),
+            "shot": self._as_aircraft(self._shots),
+            "bases": np.stack(places, axis=-1).reshape(self.worlds, -1),
+            board.MARKS: self._marks(),
+        }
+
+    def scores(self) -> Floats:
+        own = self._as_aircraft(self._accidents)[:, : self._size]
+        return np.column_stack([self.contest.scores(), own.mean(axis=1)])
+
+    def scripted_actions(self, pilot: str) -> Array:
+        return self._fly(pilot, self.contest.first, len(self.contest.agents))
+
+    def _fly(self, pilot: str, first: int, count: int) -> Array:
+        space = self.spec.action
+        actions = np.empty((self.worlds, count, *(space.shape or (1,))))
+        scene = self.arenas, self.poses, self.bases, self.contest.hit_points, self._orders
+        pilots.fly(self.pilots.index(pilot), first, self.random.streams, *scene, actions)
+        return actions.reshape(self.worlds, count, *space.shape).astype(space.dtype)
+
+    def _as_aircraft(self, by_plane: Array) -> Array:
+        return np.roll(by_plane, -self.contest.first, axis=1)
+
+    def _locate(self) -> None:
+        arena.locate(self.arenas, self.telemetry.values, self.contest.first, self.poses)
+
+    def _follow_orders(self) -> Outcome:
+        orders, self._authority = self._as_aircraft(self._orders), self.backend.authority()
+        dt, valid = np.zeros(self.worlds), np.ones(self.worlds, bool)
+        for _ in range(AUTOPILOT_STEPS):
+            last = super().step(orders)
+            dt, valid = dt + last.dt, valid & last.valid
+            if not valid.any():
+                break
+        self._locate()
+        return Outcome(last.reward_terms, last.terminated, last.truncated, dt, valid)
+
+    def _ferry(self) -> None:
+        """The game's one world, whose aircraft may be anywhere within its physics range."""
+        for _ in self._way_to_the_start():
+            flown = self._follow_orders()
+            if not flown.valid[0] or self.telemetry["crashed"].any() or self.elapsed[0] > FERRY_SECONDS:
+                raise UnavailableError(
+                    "The aircraft did not reach the start of the game. Leave the game alone while "
+                    "they fly there, and check that each can hold 170 m/s in a steep turn."
+                )
+
+    def _way_to_the_start(self) -> Iterator[None]:
+        self._centre_on_the_aircraft()
+        yield from starts.climb_to_layers(self.poses, self._settings.altitude, self._orders)
+        self._centre_on_the_aircraft()
+        yield from starts.ferry(self.poses, self._layout[1], self._orders)
+
+    def _centre_on_the_aircraft(self) -> None:
+        """With the sides to their left and right, so that neither has further to turn."""
+        x, y, z = relative.positions(self.telemetry).mean(axis=1).T
+        place = np.degrees([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)])
+        level = np.full(1, self._settings.altitude)
+        self.arenas[:] = arena.arenas_at(*place, self.telemetry["heading"][:, 0] + 90, level)
+        self._locate()
+
+    def _marks(self) -> Floats:
+        game, poses, shots = self.contest, self.poses, self._shots
+        enemy_bases = self.bases[:, ::-1].repeat(self._size, axis=1)
+        ends = np.where(shots == rules.BASE, enemy_bases, np.take_along_axis(poses, (shots - rules.FIRST_PLANE).clip(0), 1))
+        missed, course = shots == rules.MISSED, np.radians(poses["course"])
+        ends["x"] = np.where(missed, poses["x"] + rules.RANGE * np.cos(course), ends["x"])
+        ends["y"] = np.where(missed, poses["y"] + rules.RANGE * np.sin(course), ends["y"])
+        pieces = np.hstack([self.bases, poses, ends])
+        values = [
+            game.base_points / (rules.BASE_POINTS_EACH * self._size),
+            game.hit_points / rules.PLANE_POINTS,
+            np.minimum(shots, board.HIT),
+        ]
+        columns = [pieces["x"], pieces["y"], pieces["course"], np.hstack(values)]
+        return np.stack(columns, axis=-1, dtype=np.float32)
+
+
+def _board(planes: tuple[str, ...]) -> Board:
+    rim = ARENA_RADIUS * np.exp(2j * np.pi * np.linspace(0, 1, 49))
+    reach = ARENA_RADIUS + rules.RANGE
+    marks = contest.marks(planes, base_size=4 * rules.BASE_RADIUS, plane_size=450)
+    tracers = (Mark(shape="tracer", size=30, colour=mark.colour, owner=index) for index, mark in enumerate(marks) if mark.shape == "plane")
+    return Board(
+        bounds=(-reach, -reach, reach, reach),
+        lines=tuple((one.real, one.imag, other.real, other.imag) for one, other in pairwise(rim.round())),
+        marks=(*marks, *tracers),
+    )

@@ -1,0 +1,1 @@
+"""The Drone Routing Problem: collision-free routes on a graph."""

@@ -1,0 +1,85 @@
+"""The settings of `routing`, and the options of its resets."""
+
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, field_validator, model_validator
+
+from kspfly.errors import InputError
+from kspfly.settings import Settings
+from kspfly.tasks.routing.atlas import parts_of
+from kspfly.tasks.routing.generated import MIXED, built_in
+from kspfly.tasks.routing.maps import RouteMap
+
+MAX_DRONES = 64
+
+
+class RoutingWeights(Settings):
+    """The defaults are the benchmark's."""
+
+    arrival: float = 100.0
+    move: float = -5.0
+    wait: float = -50.0
+    collision: float = -50.0
+    delay: float = 0.0
+
+
+class RoutingSettings(Settings):
+    map: str | RouteMap = "grid_5x4"
+    """grid_WxH, random_N, mixed, a folder with node.csv and edge.csv, or nodes and edges."""
+    drones: int = Field(4, ge=1, le=MAX_DRONES)
+    """On `mixed`, the most: each episode draws a map, and a number that suits it."""
+    view: Literal["official", "local", "graph"] = "official"
+    """What drones observe. With `local`, actions are ranked exits instead of node ids."""
+    shield: bool = False
+    """Turn a move into a wait if it would collide, or enter an edge against its traffic."""
+    advice: bool = False
+    """Put a quick planner's choices into `info`, for policies that learn from it."""
+    weights: RoutingWeights = RoutingWeights()
+
+    @field_validator("map", mode="before")
+    @classmethod
+    def _one_error_for_a_map(cls, value: Any) -> Any:
+        if isinstance(value, str):
+            return built_in(value) and value
+        return RouteMap.parse(value, "its data")
+
+    @model_validator(mode="after")
+    def _fits_the_map(self) -> Self:
+        if self.map == MIXED and self.view == "official":
+            raise ValueError("the official view has one map's size. With 'mixed', set view=local")
+        if self.map != MIXED and self.drones > (nodes := len(self.maps[0].nodes)):
+            raise ValueError(f"{self.drones} drones do not fit on {nodes} nodes. Lower 'drones'")
+        return self
+
+    @property
+    def maps(self) -> tuple[RouteMap, ...]:
+        return built_in(self.map) if isinstance(self.map, str) else (self.map,)
+
+
+class Trips(Settings):
+    starts: list[int]
+    """A node for each drone."""
+    goals: list[int]
+
+    def check(self, route_map: RouteMap, drones: int, source: str) -> None:
+        count, parts = len(route_map.nodes), parts_of(route_map)
+        for name, nodes in (("starts", self.starts), ("goals", self.goals)):
+            if len(nodes) != drones:
+                raise InputError(
+                    f"{source}: '{name}' has {len(nodes)} nodes for {drones} drones. Give one each."
+                )
+            for node in nodes:
+                if not 0 <= node < count:
+                    raise InputError(
+                        f"{source}: '{name}' has the unknown node {node}. Use 0 to {count - 1}."
+                    )
+                if nodes.count(node) > 1:
+                    raise InputError(f"{source}: '{name}' has node {node} twice. Change one.")
+        for drone in np.flatnonzero(np.equal(self.starts, self.goals)):
+            raise InputError(f"{source}: drone {drone} starts on its goal. Move one of them.")
+        for drone in np.flatnonzero(parts[self.starts] != parts[self.goals]):
+            raise InputError(
+                f"{source}: the goal {self.goals[drone]} of drone {drone} is unreachable from its "
+                f"start {self.starts[drone]}. Add an edge, or choose another."
+            )
