@@ -14,6 +14,7 @@ from kspfly_agents.evaluation import FIRST_RESERVED_SEED, Figures, Pilot, evalua
 from kspfly_agents.policies.base import Policy
 
 MAX_BATCH = 1024  # worlds
+UNSHIELDED = "without shield"
 
 
 class EvaluationSettings(Settings):
@@ -35,6 +36,7 @@ class Comparison:
     figures: Figures
     baselines: Mapping[str, Figures] = field(default_factory=dict)
     logs: tuple[Path, ...] = ()  # the policy's, then the baselines'
+    ratings: list[dict[str, Any]] = field(default_factory=list)  # after self-play
 
     def as_json(self) -> dict[str, Any]:
         about = {"task": self.session.task, "backend": self.session.backend, "policy": self.policy}
@@ -63,24 +65,31 @@ def compare(
     pilot: Pilot,
     evaluation: EvaluationSettings,
     log_dir: Path | None = None,
+    with_baselines: bool = True,
+    options: Mapping[str, Any] | None = None,
 ) -> Comparison:
     offer = bridge.describe()
     episodes = evaluation.episodes_on(offer)
     alone = not isinstance(pilot, str) and pilot.one_world_at_a_time
     worlds = 1 if alone else min(episodes, offer.max_worlds, MAX_BATCH)
-
     logs: list[Path] = []
 
-    def score(flyer: Pilot) -> tuple[SessionInfo, Figures]:
-        labels = {"purpose": "evaluation", "policy": name_of(flyer)}
-        request = SessionRequest(task, settings, worlds, labels=labels, log_dir=log_dir)
+    def score(flyer: Pilot, name: str, chosen: Mapping[str, Any]) -> tuple[SessionInfo, Figures]:
+        labels = {"purpose": "evaluation", "policy": name}
+        request = SessionRequest(task, chosen, worlds, labels=labels, log_dir=log_dir)
         with bridge.open(request) as session:
-            figures = evaluate(session, flyer, episodes, evaluation.seed)
+            figures = evaluate(session, flyer, episodes, evaluation.seed, options=options)
         logs.extend(filter(None, [session.log_path]))
         return session.info, figures
 
-    info, figures = score(pilot)
-    baselines = {name: score(name)[1] for name in info.spec.pilots if name != pilot}
+    info, figures = score(pilot, name_of(pilot), settings)
+    baselines = {}
+    bare = {key: value for key, value in settings.items() if key != "shield"}
+    if info.settings.get("shield"):  # a guard that is no part of what was learned
+        baselines[UNSHIELDED] = score(pilot, f"{name_of(pilot)} {UNSHIELDED}", bare)[1]
+    if with_baselines:
+        scripted = (name for name in info.spec.pilots if name != pilot)
+        baselines |= {name: score(name, name, bare)[1] for name in scripted}
     return Comparison(
         info, name_of(pilot), evaluation.seed, settings, figures, baselines, tuple(logs)
     )

@@ -1,5 +1,6 @@
 """Scoring a policy or a scripted pilot over whole episodes."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -47,6 +48,7 @@ def evaluate(
     seed: int,
     seconds: float = np.inf,
     should_stop: Callable[[], bool] = lambda: False,
+    options: Mapping[str, Any] | None = None,
 ) -> Figures:
     """Fly episode i under `seed + i`, each for at most `seconds`, and combine their scores.
 
@@ -57,7 +59,7 @@ def evaluate(
     broken = 0
     while len(rows) < episodes and not (rows and should_stop()):
         returns, lengths, intact = np.zeros(worlds), np.zeros(worlds), True
-        for step in fly(session, pilot, seed + len(rows)):
+        for step in fly(session, pilot, seed + len(rows), options):
             returns += step.reward.mean(axis=1)
             lengths += step.dt * step.valid
             intact &= not (step.truncated.any(axis=1) & ~step.valid).any()
@@ -73,8 +75,20 @@ def evaluate(
     table = np.array(rows[:episodes])
     figures = {"episodes": len(table), "return": table[:, 0].mean(), "seconds": table[:, 1].mean()}
     for score, column in zip(scores, table[:, 2:].T, strict=True):
-        figures[score.name] = getattr(np, score.combine)(column)
+        if score.combine == "rate":
+            low, high = wilson_interval(column.mean(), len(column))
+            figures |= {score.name: column.mean(), f"{score.name}_low": low, f"{score.name}_high": high}
+        else:
+            figures[score.name] = getattr(np, score.combine)(column)
     return {name: _plain(value) for name, value in figures.items()}
+
+
+def wilson_interval(rate: float, trials: int) -> tuple[float, float]:
+    """95 % for a share of `trials`. Unlike the normal one, it holds near 0 and 1."""
+    spread = 1.959964**2 / trials
+    middle = (rate + spread / 2) / (1 + spread)
+    reach = math.sqrt(spread * (rate * (1 - rate) + spread / 4)) / (1 + spread)
+    return max(round(middle - reach, 9), 0.0), min(round(middle + reach, 9), 1.0)
 
 
 def _plain(value: float) -> float:

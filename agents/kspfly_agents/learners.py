@@ -4,11 +4,15 @@ from kspfly.errors import InputError, suggest
 from kspfly_agents.dqn.learner import DqnLearner
 from kspfly_agents.learner import Learner
 from kspfly_agents.maddpg.learner import IndependentDdpgLearner, MaddpgLearner
+from kspfly_agents.mpnn.learner import MpnnLearner
+from kspfly_agents.wqmix.learner import WqmixLearner
 
 LEARNERS: dict[str, type[Learner]] = {
     "dqn": DqnLearner,
     "maddpg": MaddpgLearner,
     "iddpg": IndependentDdpgLearner,
+    "wqmix": WqmixLearner,
+    "mpnn": MpnnLearner,
 }
 
 

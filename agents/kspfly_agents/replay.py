@@ -63,22 +63,31 @@ class NStepWindows:
         return complete
 
 
-class Replay:
-    def __init__(self, spec: TaskSpec, capacity: int) -> None:
-        self._type = transition_type(spec)
+class Ring:
+    """The latest `capacity` records of a type whose fields are all float32."""
+
+    def __init__(self, record: np.dtype[np.void], capacity: int) -> None:
+        self._type = record
         # Plain rows of float32 copy several times faster than records do.
-        self._rows = np.zeros((capacity, self._type.itemsize // 4), np.float32)
+        self._rows = np.zeros((capacity, record.itemsize // 4), np.float32)
         self._added = 0
 
     def __len__(self) -> int:
         return min(self._added, len(self._rows))
 
-    def add(self, transitions: Array) -> None:
-        self._append(transitions[:, None].view(np.float32))
+    @property
+    def records(self) -> Array:
+        """A view of those held, in no particular order."""
+        return self._rows[: len(self)].view(self._type)[:, 0]
+
+    def add(self, records: Array) -> None:
+        self._append(records[:, None].view(np.float32))
+
+    def take(self, indices: Array) -> Array:
+        return self._rows.take(indices, axis=0).view(self._type)[:, 0]
 
     def sample(self, count: int, random: np.random.Generator) -> Array:
-        rows = self._rows.take(random.integers(len(self), size=count), axis=0)
-        return rows.view(self._type)[:, 0]
+        return self.take(random.integers(len(self), size=count))
 
     def state(self) -> dict[str, Array]:
         """The rows, oldest first."""

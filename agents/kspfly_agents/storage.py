@@ -42,7 +42,7 @@ def check_format(header: Mapping[str, Any], path: Path) -> None:
 def write_tensors(
     path: Path, kind: str, tensors: Mapping[str, Tensor], header: Mapping[str, Any]
 ) -> None:
-    text = json.dumps(header)
+    text, tensors = json.dumps(header), {name: one.cpu() for name, one in tensors.items()}
     metadata = {kind: text, _CHECKSUM: _checksum(tensors, text)}
     write_whole(path, safetensors.torch.save(dict(tensors), metadata))
 

@@ -2,8 +2,9 @@
 
 import json
 import time
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from rich import box
@@ -21,6 +22,7 @@ from rich.table import Table
 from kspfly.flight.telemetry import Telemetry
 from kspfly.session.interface import Session, Step
 from kspfly_agents.comparison import Comparison
+from kspfly_agents.problem_scores import ProblemScores
 from kspfly_agents.training.progress import Progress
 
 console = Console(markup=False, emoji=False, highlight=False)
@@ -54,6 +56,34 @@ def print_comparison(result: Comparison) -> None:
         table.add_column(name, justify="right", overflow="fold")
     for name, unit in units.items():
         table.add_row(name, *(_figure(figures[name], unit) for figures in columns.values()))
+        if f"{name}_low" in result.figures:
+            ends = ((each[f"{name}_low"], each[f"{name}_high"]) for each in columns.values())
+            table.add_row("  95 % interval", *(f"{100 * low:.1f}-{high:.1%}" for low, high in ends))
+    console.print(table)
+    if result.ratings:
+        print_rows(result.ratings)
+
+
+def print_problem_scores(scores: ProblemScores) -> None:
+    pilots = scores.by_pilot()
+    print_rows(next(iter(pilots.values()))["problems"])
+    print_rows(
+        [
+            {"pilot": pilot, "map": name, **{key: row[key] for key in ("cost", "goal_rate", "collisions")}}
+            for pilot, figures in pilots.items()
+            for name, row in (*figures["maps"].items(), ("all", figures))
+        ]
+    )
+    point_at_logs(*scores.results[-1].logs[:1])
+
+
+def print_rows(rows: Sequence[Mapping[str, Any]]) -> None:
+    """A table with a column for each key. Numbers are set to the right."""
+    table = Table(box=box.SIMPLE_HEAD)
+    for name, value in rows[0].items():
+        table.add_column(name, justify="left" if isinstance(value, str) else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*(f"{cell:,.6g}" if isinstance(cell, float) else str(cell) for cell in row.values()))
     console.print(table)
 
 
@@ -89,7 +119,7 @@ class TrainingBar:
         if rewards:
             text += f", reward {rewards[-1]:.3g}"
         if progress.best_return is not None:
-            text += f", best return {progress.best_return:.4g}"
+            text += f", best {progress.best_under.get('keep_by', 'return')} {progress.best_return:.4g}"
         self._bar.update(self._row, completed=progress.share, description=text)
         if twentieths != self._twentieths and not console.is_terminal:
             say(f"{progress.share:4.0%} {progress.wall_seconds:5.0f} s  {text}")

@@ -27,6 +27,10 @@ PolicyOption = Annotated[
         "By default the task's pretrained policy.",
     ),
 ]
+OpponentOption = Annotated[
+    str | None,
+    typer.Option(metavar="P", help="In a team game, who flies blue: a pilot or a policy."),
+]
 LogDirOption = Annotated[Path, typer.Option(metavar="DIR", help="Where flight logs go.")]
 ConfigOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Settings, as YAML.")]
 SetOption = Annotated[

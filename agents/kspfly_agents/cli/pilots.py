@@ -1,4 +1,4 @@
-"""What `eval` and `fly` share: choosing who flies, and under which settings."""
+"""What the commands share: choosing who flies, and under which settings."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,15 +7,35 @@ from kspfly.errors import InputError, suggest
 from kspfly.session.interface import Bridge
 from kspfly_agents.comparison import settings_for
 from kspfly_agents.evaluation import Pilot
-from kspfly_agents.policies.loading import PRETRAINED, find_policy, is_bare_name
+from kspfly_agents.opponents import OpposedBridge, check_has_sides
+from kspfly_agents.policies.loading import DEFAULTS, PRETRAINED, find_policy, is_bare_name
+
+
+def scripted_opponent(bridge: Bridge, task: str, reference: str | None) -> dict[str, str]:
+    """The task settings that `--opponent` means if it names a scripted pilot, and else none."""
+    if reference is None:
+        return {}
+    offer = bridge.describe()
+    check_has_sides(offer, task)
+    pilots = next((each.pilots for each in offer.tasks if each.name == task), ())
+    return {"blue": reference} if reference in pilots else {}
+
+
+def opposed(
+    bridge: Bridge, task: str, reference: str | None, chosen: Mapping[str, Any]
+) -> tuple[Bridge, dict[str, Any]]:
+    """The bridge and the task settings under which `--opponent` flies blue."""
+    if (scripted := scripted_opponent(bridge, task, reference)) or reference is None:
+        return bridge, {**chosen, **scripted}
+    return OpposedBridge(bridge, find_policy(reference)), dict(chosen)
 
 
 def choose_pilot(
     bridge: Bridge, task: str, reference: str | None, chosen: Mapping[str, Any]
 ) -> tuple[Pilot, dict[str, Any]]:
     """The pilot that `--policy` means, and the task settings to fly it under."""
-    if reference is None and task in PRETRAINED:
-        reference = task
+    if reference is None and DEFAULTS.get(task, task) in PRETRAINED:
+        reference = DEFAULTS.get(task, task)
     if reference is not None and not is_bare_name(reference):
         policy = find_policy(reference)
         return policy, settings_for(policy, task, bridge.describe(), chosen)

@@ -9,9 +9,7 @@ from typing import Annotated
 import typer
 
 from kspfly_agents.cli.options import (
-    AddressOption,
     ConfigOption,
-    CredentialsOption,
     SetOption,
     gather,
     given,
@@ -38,14 +36,36 @@ def train(
         float | None,
         typer.Option(metavar="H", help="Finish within this time, evaluation included."),
     ] = None,
-    address: AddressOption = None,
-    credentials: CredentialsOption = None,
+    opponent: Annotated[
+        str | None,
+        typer.Option(
+            metavar="P", help="In a team game, who flies blue: a pilot, a policy, or 'self'."
+        ),
+    ] = None,
+    addresses: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--address",
+            metavar="HOST:PORT",
+            help="A bridge; repeat it to gather from several. Without one, the simulator runs here.",
+        ),
+    ] = None,
+    credentials: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE",
+            help="The pairing file of a bridge beyond loopback, or one for each --address. Or "
+            "KSPFLY_CREDENTIALS.",
+        ),
+    ] = None,
     config: ConfigOption = None,
     assignments: SetOption = None,
 ) -> None:
     """Train a policy, evaluate it, and leave a run folder. Ctrl-C saves."""
-    from kspfly import InputError, connect
+    from kspfly import InputError
     from kspfly.settings import merge
+    from kspfly_agents.cli.pilots import scripted_opponent
+    from kspfly_agents.training.several import connect_all
 
     values = merge(
         gather(config, assignments), {"training": given(hours=hours)} if hours is not None else {}
@@ -54,7 +74,7 @@ def train(
         raise InputError("--resume goes on in the run's own folder. Leave --out and --policy out.")
     if task is None and resume is None:
         raise InputError("Name a task, as in 'kspfly train cruise'.")
-    bridge = connect(address, credentials=credentials)
+    bridge = connect_all(addresses or [], credentials or [])
     offer = bridge.describe()
 
     from kspfly_agents.cli.display import TrainingBar, print_comparison, say
@@ -62,6 +82,11 @@ def train(
     from kspfly_agents.training.plan import plan_new_run, plan_resumed_run
     from kspfly_agents.training.trainer import Trainer
 
+    if opponent is not None:
+        if resume:
+            raise InputError("--resume keeps the run's opponent. Leave --opponent out.")
+        scripted = scripted_opponent(bridge, str(task), opponent)
+        values = merge(values, scripted or {"training": {"opponent": opponent}})
     if resume:
         folder = RunFolder(resume)
         earlier = folder.read_settings()
@@ -73,8 +98,9 @@ def train(
             offer, str(task), values, learner=agent, seed=seed or 0, policy=policy, command=command
         )
 
-    reach = given(address=address, credentials=credentials)
-    through = "".join(f" --{option} {value}" for option, value in reach.items())
+    reach = {"address": addresses or [], "credentials": credentials or []}
+    through = "".join(f" --{option} {each}" for option in reach for each in reach[option])
+    first = "".join(f" --{option} {each}" for option in reach for each in reach[option][:1])
     with ExitStack() as held:
         if resume:
             held.enter_context(folder)
@@ -95,6 +121,6 @@ def train(
         result = trainer.evaluate()
     print_comparison(result)
     say(f"Learning curve: {folder.curve_file}")
-    say(f"To fly it: kspfly fly {run.task} --policy {folder.path}{through}")
+    say(f"To fly it: kspfly fly {run.task} --policy {folder.path}{first}")
     if result.logs:
         say(f"Report of the evaluation: {folder.report_file}")

@@ -13,8 +13,10 @@ from kspfly.session.interface import SessionInfo, Step
 from kspfly.tasks.spec import Layout
 from kspfly_agents.dqn.network import QNetwork
 from kspfly_agents.dqn.settings import DqnSettings, NetworkSettings
-from kspfly_agents.dqn.targets import action_gap, pick, q_target
-from kspfly_agents.learner import Actor, Part
+from kspfly_agents.dqn.targets import action_gap, q_target
+from kspfly_agents.actor import Actor
+from kspfly_agents.layers import pick
+from kspfly_agents.learner import Part
 from kspfly_agents.off_policy import Batch, OffPolicyLearner
 
 
@@ -32,6 +34,7 @@ class DqnLearner(OffPolicyLearner):
         self._settings = settings
         self._actions = len(layout.action)
         self._online = QNetwork(len(layout.observation), self._actions, settings.network)
+        self._online.to(self.device)
         self._target = copy.deepcopy(self._online).requires_grad_(False)
         self._optimiser = self.optimiser_for(self._online)
 
@@ -54,7 +57,7 @@ class DqnLearner(OffPolicyLearner):
         return {**super().parts(), **networks, "optimiser": self._optimiser}
 
     def explore(self, step: Step, progress: float) -> Array:
-        greedy = self._online.act(torch.tensor(step.observation, dtype=torch.float32)).numpy()
+        greedy = self._online.act(self.tensor(step.observation)).cpu().numpy()
         return self.sometimes_random(greedy, self._actions, self.exploration(progress))
 
     def update(self, batch: Batch, learning_rate: float) -> None:

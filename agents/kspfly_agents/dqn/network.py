@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from kspfly_agents.dqn.settings import NetworkSettings
-from kspfly_agents.learner import Actor
+from kspfly_agents.actor import Actor
 
 
 class QNetwork(Actor):
@@ -28,5 +28,5 @@ class QNetwork(Actor):
         return advantages + (value - advantages.mean(dim=-1, keepdim=True))
 
     @torch.no_grad()
-    def act(self, observation: Tensor) -> Tensor:
+    def act(self, observation: Tensor, memory: Tensor | None = None) -> Tensor:
         return self(observation).argmax(dim=-1)

@@ -5,7 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from kspfly.settings import Settings
-from kspfly_agents.off_policy import OffPolicySettings, Widths
+from kspfly_agents.learner import Widths
+from kspfly_agents.off_policy import OffPolicySettings
 
 
 class NetworkSettings(Settings):

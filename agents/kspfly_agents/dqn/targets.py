@@ -2,10 +2,7 @@
 
 from torch import Tensor
 
-
-def pick(values: Tensor, actions: Tensor) -> Tensor:
-    """(..., actions) and (...) to (...)."""
-    return values.gather(-1, actions.unsqueeze(-1)).squeeze(-1)
+from kspfly_agents.layers import pick
 
 
 def q_target(reward: Tensor, discount: Tensor, q_n: Tensor, chooser_n: Tensor) -> Tensor:

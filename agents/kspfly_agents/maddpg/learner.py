@@ -12,7 +12,8 @@ from kspfly.arrays import Array
 from kspfly.errors import InputError
 from kspfly.session.interface import SessionInfo, Step
 from kspfly.tasks.spec import Box, Layout
-from kspfly_agents.learner import Actor, Part
+from kspfly_agents.actor import Actor
+from kspfly_agents.learner import Part
 from kspfly_agents.maddpg.losses import actor_values, critic_target, mean_of_living, policy_of
 from kspfly_agents.maddpg.networks import TeamActor, TeamCritic
 from kspfly_agents.maddpg.settings import ActorSettings, MaddpgSettings
@@ -40,7 +41,10 @@ class MaddpgLearner(OffPolicyLearner):
             settings.critic_hidden,
             settings.teammate_width if self.central else 0,
             len(self._actor.agents) or None,
-        )
+            self._actor.waves.width,
+        ).to(self.device)
+        self._actor.to(self.device)
+        self._entropy = settings.entropy
         self._target_actor = copy.deepcopy(self._actor).requires_grad_(False)
         self._target_critic = copy.deepcopy(self._critic).requires_grad_(False)
         self._actor_optimiser = self.optimiser_for(self._actor)
@@ -73,7 +77,7 @@ class MaddpgLearner(OffPolicyLearner):
     @torch.no_grad()
     def explore(self, step: Step, progress: float) -> Array:
         actor, amount = self._actor, self.exploration(progress)
-        outputs = actor(torch.tensor(step.observation, dtype=torch.float32))
+        outputs = actor(self.tensor(step.observation)).cpu()
         if actor.discrete:
             sampled = (outputs.numpy() + self.random.gumbel(size=outputs.shape)).argmax(axis=-1)
             return self.sometimes_random(sampled, self._choices, amount)
@@ -82,13 +86,23 @@ class MaddpgLearner(OffPolicyLearner):
         noisy = np.clip(
             outputs.tanh().numpy() + noise * self.random.normal(size=outputs.shape), -1, 1
         )
-        return actor.middle.numpy() + actor.reach.numpy() * noisy
+        return actor.middle.cpu().numpy() + actor.reach.cpu().numpy() * noisy
+
+    def improve(self, learning_rate: float, progress: float) -> None:
+        first, last = self._settings.entropy, self._settings.final_entropy
+        self._entropy = first if last is None else first + (last - first) * progress
+        super().improve(learning_rate, progress)
 
     def update(self, batch: Batch, learning_rate: float) -> None:
         settings, discrete = self._settings, self._actor.discrete
-        taken_t = self._as_critic_input(batch.action_t)
+        taken_t, waves = self._as_critic_input(batch.action_t), self._actor.waves
+        batch = batch._replace(
+            observation_t=waves(batch.observation_t),
+            observation_n=waves(batch.observation_n),
+            reward=batch.reward.lerp(batch.reward.mean(dim=1, keepdim=True), settings.team_spirit),
+        )
         with torch.no_grad():
-            action_n = policy_of(self._target_actor(batch.observation_n), discrete)
+            action_n = policy_of(self._target_actor.layers(batch.observation_n), discrete)
             target = critic_target(
                 self._target_critic, batch.reward, batch.discount, batch.observation_n, action_n
             )
@@ -106,11 +120,11 @@ class MaddpgLearner(OffPolicyLearner):
 
     def _improve_actor(self, batch: Batch, taken_t: Tensor, learning_rate: float) -> None:
         settings, discrete = self._settings, self._actor.discrete
-        outputs = self._actor(batch.observation_t)
+        outputs = self._actor.layers(batch.observation_t)
         chosen_t = policy_of(outputs, discrete)
         values = actor_values(self._critic, batch.observation_t, taken_t, chosen_t, batch.alive_t)
         if discrete:
-            penalty = settings.entropy * (chosen_t * outputs.log_softmax(dim=-1)).sum(dim=-1)
+            penalty = self._entropy * (chosen_t * (chosen_t + 1e-12).log()).sum(dim=-1)
             penalty = penalty * (1 - settings.discount)  # in the units of the scaled reward
         else:
             penalty = settings.saturation * outputs.square().mean(dim=-1)

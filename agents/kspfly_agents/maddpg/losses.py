@@ -5,12 +5,13 @@ Names end in the time that they belong to: t, or n steps later.
 
 from torch import Tensor
 
+from kspfly_agents.layers import softmax
 from kspfly_agents.maddpg.networks import TeamCritic
 
 
 def policy_of(outputs: Tensor, discrete: bool) -> Tensor:
     """An actor's outputs as the critic takes them: probabilities, or actions within -1..1."""
-    return outputs.softmax(dim=-1) if discrete else outputs.tanh()
+    return softmax(outputs) if discrete else outputs.tanh()
 
 
 def critic_target(

@@ -1,38 +1,14 @@
 """Actors and critics for a whole team at once. Tensors are (..., agents, features)."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
 
 from kspfly.tasks.spec import Layout
-from kspfly_agents.learner import Actor
+from kspfly_agents.actor import Actor
+from kspfly_agents.layers import Waves, perceptron
 from kspfly_agents.maddpg.settings import ActorSettings
-
-
-class SeparateLinear(nn.Module):
-    """One linear layer for each agent."""
-
-    def __init__(self, agents: int, inputs: int, outputs: int) -> None:
-        super().__init__()
-        bound = inputs**-0.5
-        self.weight = nn.Parameter(torch.empty(agents, outputs, inputs).uniform_(-bound, bound))
-        self.bias = nn.Parameter(torch.empty(agents, outputs).uniform_(-bound, bound))
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        return torch.einsum("...ai,aoi->...ao", inputs, self.weight) + self.bias
-
-
-def perceptron(widths: Sequence[int], separate: int | None) -> nn.Sequential:
-    """Shared weights, or one set for each of `separate` agents. It starts with small outputs."""
-    layers: list[nn.Module] = []
-    for shape in pairwise(widths):
-        linear = nn.Linear(*shape) if separate is None else SeparateLinear(separate, *shape)
-        layers += [linear, nn.ReLU(inplace=True)]
-    for parameter in layers[-2].parameters():
-        parameter.data *= 0.1
-    return nn.Sequential(*layers[:-1])
 
 
 class TeamActor(Actor):
@@ -42,7 +18,8 @@ class TeamActor(Actor):
         super().__init__()
         self.discrete = layout.discrete
         self.agents = () if settings.shared else tuple(agents)
-        widths = [len(layout.observation), *settings.hidden, len(layout.action)]
+        self.waves = Waves(len(layout.observation), settings.frequencies)
+        widths = [self.waves.width, *settings.hidden, len(layout.action)]
         self.layers = perceptron(widths, len(self.agents) or None)
         # What tanh's -1..1 stands for. The learner sets it, and it is saved with the weights.
         self.middle = nn.Buffer(torch.zeros(len(layout.action)))
@@ -50,10 +27,10 @@ class TeamActor(Actor):
 
     def forward(self, observation: Tensor) -> Tensor:
         """Logits of the choices, or the actions before tanh."""
-        return self.layers(observation)
+        return self.layers(self.waves(observation))
 
     @torch.no_grad()
-    def act(self, observation: Tensor) -> Tensor:
+    def act(self, observation: Tensor, memory: Tensor | None = None) -> Tensor:
         outputs = self(observation)
         return outputs.argmax(-1) if self.discrete else self.middle + self.reach * outputs.tanh()
 
@@ -66,11 +43,16 @@ class TeamCritic(nn.Module):
     """
 
     def __init__(
-        self, layout: Layout, hidden: Sequence[int], teammate_width: int, separate: int | None
+        self,
+        layout: Layout,
+        hidden: Sequence[int],
+        teammate_width: int,
+        separate: int | None,
+        observed: int | None = None,  # numbers in an observation, where `Waves` has widened it
     ) -> None:
         super().__init__()
         self._discrete = layout.discrete
-        observed, actions = len(layout.observation), len(layout.action)
+        observed, actions = observed or len(layout.observation), len(layout.action)
         own, outputs = (observed, actions) if layout.discrete else (observed + actions, 1)
         self.layers = perceptron([own + teammate_width, *hidden, outputs], separate)
         self.condense = None

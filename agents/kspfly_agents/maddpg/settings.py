@@ -3,13 +3,17 @@
 from pydantic import Field
 
 from kspfly.settings import Settings
-from kspfly_agents.off_policy import OffPolicySettings, Widths
+from kspfly_agents.layers import Frequencies
+from kspfly_agents.learner import Widths
+from kspfly_agents.off_policy import OffPolicySettings
 
 
 class ActorSettings(Settings):
     hidden: Widths = Field([128, 128])
     shared: bool = True
     """One set of weights for every agent. Such a policy flies a team of any size."""
+    frequencies: Frequencies = Field([])
+    """Actors and critics also see each input's sine and cosine, at these cycles for each unit."""
 
 
 class MaddpgSettings(OffPolicySettings):
@@ -23,6 +27,10 @@ class MaddpgSettings(OffPolicySettings):
     """Critic updates for each of the actor's."""
     entropy: float = Field(0.01, ge=0)
     """Discrete actions: the bonus for an undecided policy."""
+    final_entropy: float | None = Field(None, ge=0)
+    """If given, the bonus falls to this over the run."""
+    team_spirit: float = Field(0.0, ge=0, le=1)
+    """The share of an agent's reward that is the team's mean."""
     saturation: float = Field(1e-4, ge=0)
     """Continuous actions: the penalty that keeps tanh from its flat ends."""
     discount: float = Field(0.93, ge=0, lt=1)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kspfly.arrays import Array
+from kspfly.arrays import Array, Mask
 from kspfly.errors import InputError
 from kspfly.session.interface import SessionInfo
 
@@ -18,6 +18,8 @@ class Policy(ABC):
     task_settings: Mapping[str, Any] = {}  # those that it was trained under, where not default
     agents: tuple[str, ...] = ()  # if not empty, `act` needs a row for each of these
     one_world_at_a_time = False
+    remembers = False  # so `act` needs the same rows at every step
+    _roster: tuple[str, ...] = ()
 
     def __call__(self, observation: ArrayLike | Mapping[str, ArrayLike]) -> Any:
         """The action for one observation, for a batch, or for a team's dictionary of them."""
@@ -30,16 +32,20 @@ class Policy(ABC):
     def act(self, observations: Array) -> Array:
         """(..., observation) to (..., *action)."""
 
-    def reset(self) -> None:  # noqa: B027 - most policies remember nothing
-        """Call between episodes."""
+    def reset(self, worlds: Mask | None = None) -> None:
+        """Call between episodes. For a batch, `worlds` says which begin anew."""
+        self._roster = ()
 
     def check_fits(self, session: SessionInfo) -> None:  # noqa: B027
         """Raise InputError if this policy was made for something else."""
 
     def _act_as_team(self, observations: Mapping[str, ArrayLike]) -> dict[str, Any]:
-        team = self.agents or tuple(observations)
-        if strangers := observations.keys() - team:
-            raise InputError(f"'{self.name}' has no weights for {', '.join(sorted(strangers))}.")
+        team = self.agents or self._roster or tuple(observations)
+        if strangers := ", ".join(sorted(observations.keys() - team)):
+            if self.agents:
+                raise InputError(f"'{self.name}' has no weights for {strangers}.")
+            raise InputError(f"{strangers} did not begin this episode. Call policy.reset() first.")
+        self._roster = team if self.remembers else ()
         # Actors are decentralised, so any row can stand in for an agent that has ended.
         filler = next(iter(observations.values()))
         actions = self.act(_numbers([observations.get(agent, filler) for agent in team]))
@@ -73,6 +79,6 @@ class UserPolicy(Policy):
         actions = np.array([self._function(row.copy()) for row in rows])
         return actions.reshape(observations.shape[:-1] + actions.shape[1:])
 
-    def reset(self) -> None:
+    def reset(self, worlds: Mask | None = None) -> None:
         if hasattr(self._function, "reset"):
             self._function.reset()

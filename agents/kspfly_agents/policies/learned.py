@@ -6,12 +6,12 @@ from typing import Any, Literal, Self
 import numpy as np
 import torch
 
-from kspfly.arrays import Array
+from kspfly.arrays import Array, Mask
 from kspfly.errors import InputError
 from kspfly.session.interface import SessionInfo
 from kspfly.settings import Settings
 from kspfly.tasks.spec import Layout
-from kspfly_agents.learner import Actor
+from kspfly_agents.actor import Actor
 from kspfly_agents.learners import find_learner
 from kspfly_agents.policies.base import Policy
 from kspfly_agents.storage import read_tensors, write_tensors
@@ -43,6 +43,9 @@ class LearnedPolicy(Policy):
         self.task = card.task
         self.agents = card.agents
         self.task_settings = card.task_settings
+        self.remembers = actor.memory_size > 0
+        self._device = next(actor.parameters()).device
+        self._memory: torch.Tensor | None = None
 
     @classmethod
     def load(cls, path: Path, name: str) -> Self:
@@ -62,10 +65,11 @@ class LearnedPolicy(Policy):
 
     def act(self, observations: Array) -> Array:
         size = len(self.card.layout.observation)
-        if observations.shape[-1] != size:
+        if observations.shape[-1] != size and not self.actor.any_size:
+            made = ", made with **policy.task_settings" if self.task_settings else ""
             raise InputError(
                 f"The policy '{self.name}' takes the {size} inputs of '{self.card.task}', but "
-                f"was given {observations.shape[-1]}. Use it with that task."
+                f"was given {observations.shape[-1]}. Use it with that task{made}."
             )
         if self.agents and observations.shape[-2:-1] != (len(self.agents),):
             raise InputError(
@@ -74,7 +78,15 @@ class LearnedPolicy(Policy):
             )
         if not np.isfinite(observations).all():
             raise InputError("An observation is NaN or infinite. Check what made it.")
-        return self.actor.act(torch.tensor(observations, dtype=torch.float32)).numpy()
+        inputs = torch.from_numpy(np.array(observations, np.float32)).to(self._device)
+        return self.actor.act(inputs, self._memory_for(inputs.shape[:-1])).cpu().numpy()
+
+    def reset(self, worlds: Mask | None = None) -> None:
+        super().reset()
+        if worlds is None or self._memory is None:
+            self._memory = None
+        else:
+            self._memory[torch.tensor(worlds)] = 0.0
 
     def check_fits(self, session: SessionInfo) -> None:
         if session.task != self.card.task:
@@ -83,7 +95,7 @@ class LearnedPolicy(Policy):
                 f"Use it with that task, or train one with 'kspfly train {session.task}'."
             )
         team = tuple(agent for agent in session.spec.agents if agent not in session.spec.guests)
-        difference = self.card.layout.difference(session.spec.layout)
+        difference = self.actor.difference(self.card.layout, session.spec.layout)
         if self.agents not in ((), team):
             difference = f"it has weights for {', '.join(self.agents)}, and for no other team"
         if difference:
@@ -91,3 +103,13 @@ class LearnedPolicy(Policy):
                 f"The policy '{self.name}' does not fit these settings: {difference}. Use the "
                 "settings that it was trained with, or train another."
             )
+
+    def _memory_for(self, batch: torch.Size) -> torch.Tensor | None:
+        if self.remembers and self._memory is None:
+            self._memory = torch.zeros(*batch, self.actor.memory_size, device=self._device)
+        if self._memory is not None and self._memory.shape[:-1] != batch:
+            raise InputError(
+                f"The policy '{self.name}' remembers earlier steps, so each needs a batch of the "
+                "same shape. Call policy.reset() between episodes."
+            )
+        return self._memory

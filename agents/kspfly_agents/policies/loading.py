@@ -11,14 +11,15 @@ POLICY_FILE = "policy.safetensors"
 PRETRAINED = {
     path.stem: path for path in (Path(__file__).parents[1] / "pretrained").glob("*.safetensors")
 }
+DEFAULTS = {"routing": "mpnn"}  # where a task's policy is not named like the task
 
 
 def find_policy(reference: str) -> Policy:
     path = Path(reference).expanduser()
     if (path / POLICY_FILE).is_file():
         path /= POLICY_FILE
-    elif reference in PRETRAINED:
-        path = PRETRAINED[reference]
+    elif DEFAULTS.get(reference, reference) in PRETRAINED:
+        path = PRETRAINED[DEFAULTS.get(reference, reference)]
     elif path.is_dir():
         raise InputError(f"{path} has no {POLICY_FILE}. Give a folder that 'kspfly train' made.")
     elif not path.is_file():
@@ -32,7 +33,7 @@ def find_policy(reference: str) -> Policy:
 def is_bare_name(reference: str) -> bool:
     """Whether only a task could know this name, as one of its scripted pilots."""
     plain = re.fullmatch(r"[\w-]+", reference) is not None
-    return plain and reference not in PRETRAINED and not Path(reference).exists()
+    return plain and reference not in (*PRETRAINED, *DEFAULTS) and not Path(reference).exists()
 
 
 def _user_policy(reference: str) -> Policy:

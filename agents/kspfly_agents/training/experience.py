@@ -7,18 +7,18 @@ import numpy as np
 from kspfly.session.interface import Session, Step
 from kspfly_agents.learner import Learner
 from kspfly_agents.training.progress import Progress
-
-RESET_INTERVAL = 25  # steps; a reset costs about the same for one world as for many
+from kspfly_agents.training.settings import TrainingSettings
 
 
 class Experience:
     def __init__(
-        self, session: Session, learner: Learner, seed: int, episode_seconds: float | None
+        self, session: Session, learner: Learner, seed: int, settings: TrainingSettings
     ) -> None:
         self.session = session
         self._learner = learner
         self._seed = seed
-        self._episode_seconds = episode_seconds or np.inf
+        self._episode_seconds = settings.episode_seconds or np.inf
+        self._reset_interval = settings.reset_interval
         self._step: Step | None = None
         self._count = 0
         worlds = session.info.worlds
@@ -44,7 +44,7 @@ class Experience:
         progress.episodes += int(ended.sum())
         self._lengths.extend(self._elapsed[ended])
         if after.valid.any():
-            self._rewards.append(after.reward[after.valid].mean())
+            self._rewards.append((after.valid @ after.reward).mean() / after.valid.sum())
 
     @property
     def resets_next(self) -> bool:
@@ -66,14 +66,16 @@ class Experience:
             self._learner.attach(self.session.info)
             self._running[:] = False
         idle = ~self._running
-        if self._step is None or idle.all() or (self._count % RESET_INTERVAL == 0 and idle.any()):
+        due = self._count % self._reset_interval == 0 and idle.any()
+        if self._step is None or idle.all() or due:
             seed = self._seed + self._count * len(idle)
             self._step = self.session.reset(idle, seed)
             # First episodes differ in length, so that the worlds do not all end together.
             shares = np.linspace(1, 0, len(idle), endpoint=False) if self._count == 1 else 1.0
             self._limits = np.where(idle, self._episode_seconds * shares, self._limits)
             self._elapsed[idle] = 0.0
-            self._running[:] = True
+            # Worlds that were cut short, and not yet reset, are all in `idle`.
+            self._running = ~self._step.ended
         return self._step
 
     def _cut_short(self, step: Step) -> Step:

@@ -3,7 +3,6 @@
 import itertools
 import json
 import time
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -26,6 +25,8 @@ class RunFolder:
         self.curve_file = path / "learning_curve.png"
         self.evaluation_file = path / "evaluation.json"
         self.report_file = path / "report.html"
+        self.ratings_file = path / "ratings.json"
+        self.pool_folder = path / "pool"
         self.log_folder = path / "logs"
         self.tensorboard_folder = path / "tensorboard"
         self._lock = filelock.FileLock(path / ".lock")
@@ -84,5 +85,6 @@ class RunFolder:
         text = yaml.safe_dump(values, sort_keys=False, allow_unicode=True, default_flow_style=None)
         write_whole(self.settings_file, text.encode())
 
-    def write_evaluation(self, figures: Mapping[str, Any]) -> None:
-        write_whole(self.evaluation_file, json.dumps(figures, indent=2).encode())
+    @staticmethod
+    def write_json(path: Path, content: Any) -> None:
+        write_whole(path, json.dumps(content, indent=2).encode())

@@ -13,6 +13,6 @@ class Progress:
     flight_seconds: float = 0.0  # in training episodes, over all worlds
     wall_seconds: float = 0.0
     sessions: int = 0  # opened so far; each has its own seeds
-    best_return: float | None = None  # in validation
+    best_return: float | None = None  # in validation; or the best score, with `keep_by`
     best_under: dict[str, Any] = field(default_factory=dict)  # what that figure depends on
     history: list[dict[str, float]] = field(default_factory=list)  # each row has "steps"

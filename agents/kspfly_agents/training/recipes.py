@@ -14,6 +14,7 @@ class Recipe:
     simulator: Values = field(default_factory=dict)
     from_scratch_in_game: Values = field(default_factory=dict)
     shared_weights: Values = field(default_factory=dict)  # on the simulator, and only with those
+    self_play: Values = field(default_factory=dict)
 
 
 # The game gives ten steps a second, so each is replayed far more often and none is forgotten.
@@ -67,6 +68,95 @@ _FORMATION = Recipe(
     shared_weights={"training": {"task": {"wingmen": 4}}},
 )
 
+_CONTEST: Values = {
+    "agent": {
+        "network": {"hidden": [64, 64]},
+        "critic_hidden": [96, 96],
+        "teammate_width": 32,
+        "discount": 0.985,
+        "n_steps": 6,
+        "huber": 1.0,
+        "target_rate": 0.06,
+        "batch_size": 512,
+        "steps_per_update": 512,
+        "replay_size": 200_000,
+        "warmup_steps": 20_000,
+        "learning_rate": 2e-3,
+        "actor_interval": 1,
+        "entropy": 0.1,
+        "final_entropy": 0.02,
+        "team_spirit": 0.3,
+        "exploration": 0.05,
+        "final_exploration": 0.0,
+    },
+    "training": {"keep_by": "win_rate", "task": {"ending": "team"}},
+}
+_BATTLE: Values = {
+    "training": {
+        "steps": 8_000_000,
+        "worlds": 1024,
+        "reset_interval": 3,
+        "validation_episodes": 2000,
+        "task": {
+            "weights": {"plane_hit": 1.5, "hit_taken": -0.5, "base_hit_taken": -0.5, "win": 10, "loss": -5}
+        },
+    },
+    "evaluation": {"episodes": 10_000},
+}
+_WAVES: Values = {"agent": {"network": {"frequencies": [1, 4]}}}
+_BATTLESPACE = Recipe(merge(_CONTEST, _BATTLE, _WAVES))
+_BATTLESPACE_WQMIX = Recipe(
+    merge(_BATTLE, _WAVES, {"agent": {"batch_size": 128, "steps_per_update": 1024, "replay_size": 200_000}, "training": _CONTEST["training"]})
+)
+_DOGFIGHT = Recipe(
+    everywhere=merge(
+        _CONTEST,
+        {
+            "agent": {"discount": 0.98, "n_steps": 8, "entropy": 0.02, "final_entropy": 0.005},
+            "training": {
+                "validation_seconds": 480,
+                "task": {
+                    "weights": {
+                        "base_hit": 0.15,
+                        "base_hit_taken": -0.05,
+                        "plane_hit": 1.5,
+                        "hit_taken": -1,
+                        "miss": 0,
+                        "accident": -10,
+                        "approach": 0.3,
+                        "win": 3,
+                        "loss": -3,
+                    }
+                },
+            },
+        },
+    ),
+    simulator={
+        "training": {
+            "steps": 8_000_000,
+            "worlds": 512,
+            "validation_episodes": 400,
+            "task": {"variation": {"spread": 0.1, "delay_ticks": [0, 4]}},
+        },
+        "evaluation": {"episodes": 1000},
+    },
+)
+
+
+def _routing(task: Values, agent: Values, training: Values, drones: int) -> Recipe:
+    """`task` holds the settings that the policy needs wherever it flies."""
+    # Delays add up to the cost less its lower bound, and come when they are caused.
+    weights = {"arrival": 0, "move": 0, "wait": 0, "collision": 0, "delay": -1}
+    problems = {"map": "mixed", "drones": drones, "weights": weights}
+    common = {"reset_interval": 2, "validation_episodes": 512, "task": problems}
+    return Recipe(
+        {"chosen": task, "task_settings": task, "agent": agent, "training": common | training}
+    )
+
+
+_MPNN = _routing({"view": "graph", "shield": True}, {}, {"steps": 1_000_000, "worlds": 96}, 12)
+_WQMIX = _routing({"view": "local"}, {}, {"steps": 6_000_000, "worlds": 384}, 10)
+
 # The first learner of a task is its default.
 _RECIPES: dict[str, dict[str, Recipe]] = {
     "cruise": {
@@ -99,6 +189,9 @@ _RECIPES: dict[str, dict[str, Recipe]] = {
         ),
     },
     "formation": {"maddpg": _FORMATION, "iddpg": _FORMATION},
+    "battlespace": {"maddpg": _BATTLESPACE, "iddpg": _BATTLESPACE, "wqmix": _BATTLESPACE_WQMIX},
+    "dogfight": {"maddpg": _DOGFIGHT, "iddpg": _DOGFIGHT},
+    "routing": {"mpnn": _MPNN, "wqmix": _WQMIX},
     "cruise-paper": {
         # The published agent: a 4-8-9 tanh network and plain Q-learning, kept as it ends.
         "dqn": Recipe(
@@ -142,7 +235,7 @@ def default_learner(task: str) -> str:
 
 
 def recipe_for(
-    task: str, learner: str, backend: str, *, fine_tuning: bool = False, shared: bool = True
+    task: str, learner: str, backend: str, *, fine_tuning: bool = False, shared: bool = True, self_play: bool = False
 ) -> Values:
     recipe = _RECIPES.get(task, {}).get(learner, Recipe())
     in_game = backend != "sim"
@@ -151,5 +244,7 @@ def recipe_for(
         recipe.everywhere,
         {} if in_game else merge(recipe.simulator, recipe.shared_weights if shared else {}),
         recipe.from_scratch_in_game if in_game and not fine_tuning else {},
+        # Against a pool that keeps changing, no figure says which policy is the best.
+        merge({"training": {"validations": 0}}, recipe.self_play) if self_play else {},
         _FINE_TUNING.get(learner, {}) if fine_tuning else {},
     )

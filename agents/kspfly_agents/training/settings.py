@@ -24,15 +24,23 @@ class TrainingSettings(Settings):
     hours: float | None = Field(None, gt=0)
     """A bound on the wall time of this command, its evaluation included."""
     worlds: int = Field(256, ge=1)
-    """Flown at once, as far as the bridge has them."""
+    """Flown at once, on each bridge, as far as it has them."""
     episode_seconds: float | None = Field(None, gt=0)
     """Training episodes are cut this short, so that the learner sees more starts."""
     task: dict[str, Any] = Field({})
     """Task settings for training and validation, but not for the final evaluation."""
     changes: list[Change] = Field([])
     """Task settings that change part of the way through, such as the reward's weights."""
+    reset_interval: int = Field(25, ge=1)
+    """Steps between resets of the worlds that have ended. One costs about the same for many."""
+    opponent: str | None = None
+    """In a team game, who flies blue: a learned policy, or `self` for a pool of earlier ones."""
+    pool_size: int = Field(40, ge=1, le=1000)
+    """How many policies join that pool in the course of the run."""
     validations: int = Field(8, ge=0, le=1000)
     """How often the policy is tried on seeds kept for that; the best is kept. 0 keeps the last."""
+    keep_by: str = "return"
+    """What makes a policy the best: its return, or the highest of one of the task's scores."""
     validation_episodes: int = Field(64, ge=1)
     validation_seconds: float = Field(120.0, gt=0)
     save_seconds: float = Field(45.0, gt=0)

@@ -1,0 +1,1 @@
+"""A message-passing policy for routing, which learns from the planner."""

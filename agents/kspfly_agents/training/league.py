@@ -1,0 +1,59 @@
+"""Self-play: a pool of a run's earlier policies, which take turns as the opponent."""
+
+import copy
+from pathlib import Path
+
+import numpy as np
+
+from kspfly.arrays import Array, Mask
+from kspfly_agents.policies.base import Policy
+from kspfly_agents.policies.learned import LearnedPolicy
+
+SELF = "self"  # as `training.opponent`
+GROUPS = 4  # of worlds, each with one opponent
+RESETS_PER_DRAW = 100
+
+
+class League(Policy):
+    """Half of the worlds face the newest member, and the rest any."""
+
+    name = "pool"
+
+    def __init__(self, folder: Path, size: int, seed: int) -> None:
+        self._folder = folder
+        self._size = size
+        self._random = np.random.default_rng(seed)
+        self._playing: list[LearnedPolicy] = []
+        self._resets = 0
+        self.members = [
+            LearnedPolicy.load(path, f"{folder.name}/{path.name}")
+            for path in sorted(folder.glob("*.safetensors"))
+        ]
+
+    def is_due(self, share: float) -> bool:
+        """Whether the run has come far enough for another member. The first is untrained."""
+        return len(self.members) <= share * self._size
+
+    def admit(self, policy: LearnedPolicy) -> None:
+        path = self._folder / f"{len(self.members):03}.safetensors"
+        self._folder.mkdir(exist_ok=True)
+        policy.save(path)
+        self.members.append(LearnedPolicy.load(path, f"{self._folder.name}/{path.name}"))
+        self._playing = []
+
+    def act(self, observations: Array) -> Array:
+        if not self._playing:
+            drawn = self._random.integers(len(self.members), size=GROUPS)
+            drawn[: GROUPS // 2] = -1
+            # Copies share the weights, but not a memory.
+            self._playing = [copy.copy(self.members[index]) for index in drawn]
+        groups = zip(self._playing, np.array_split(observations, GROUPS), strict=True)
+        return np.concatenate([policy.act(rows) for policy, rows in groups if len(rows)])
+
+    def reset(self, worlds: Mask | None = None) -> None:
+        self._resets += 1
+        if worlds is None or self._resets % RESETS_PER_DRAW == 0:
+            self._playing = []
+        elif self._playing:
+            for policy, group in zip(self._playing, np.array_split(worlds, GROUPS), strict=True):
+                policy.reset(group)

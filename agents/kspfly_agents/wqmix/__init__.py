@@ -1,0 +1,1 @@
+"""Weighted QMIX (Rashid et al., 2020), with prioritised recurrent replay."""
