@@ -77,7 +77,11 @@ def evaluate(
     for score, column in zip(scores, table[:, 2:].T, strict=True):
         if score.combine == "rate":
             low, high = wilson_interval(column.mean(), len(column))
-            figures |= {score.name: column.mean(), f"{score.name}_low": low, f"{score.name}_high": high}
+            figures |= {
+                score.name: column.mean(),
+                f"{score.name}_low": low,
+                f"{score.name}_high": high,
+            }
         else:
             figures[score.name] = getattr(np, score.combine)(column)
     return {name: _plain(value) for name, value in figures.items()}

@@ -27,7 +27,9 @@ class ProblemScores:
         """The policy's figures, then each baseline's: in all, by map and by problem."""
         first = self.results[0]
         columns = {first.policy: [result.figures for result in self.results]}
-        columns |= {name: [result.baselines[name] for result in self.results] for name in first.baselines}
+        columns |= {
+            name: [result.baselines[name] for result in self.results] for name in first.baselines
+        }
         return {name: self._summary(figures) for name, figures in columns.items()}
 
     def as_json(self) -> Row:

@@ -35,10 +35,14 @@ def rating_table(
         request = SessionRequest(task, chosen, GAMES, labels={"purpose": "rating"})
         with through.open(request) as session:
             figures = evaluate(session, rated[red], GAMES, seed)
-        wins[red, blue], wins[blue, red] = (GAMES * figures[key] for key in ("win_rate", "loss_rate"))
+        wins[red, blue], wins[blue, red] = (
+            GAMES * figures[key] for key in ("win_rate", "loss_rate")
+        )
         ties[red, blue] = ties[blue, red] = GAMES * figures["tie_rate"]
     ratings = elo(wins + ties / 2)
-    counts = np.column_stack([ratings - ratings[len(rated)] + ANCHOR, wins.sum(1), wins.sum(0), ties.sum(1)])
+    counts = np.column_stack(
+        [ratings - ratings[len(rated)] + ANCHOR, wins.sum(1), wins.sum(0), ties.sum(1)]
+    )
     rows = [
         {"player": name, **dict(zip(("rating", "wins", "losses", "ties"), row, strict=True))}
         for name, row in zip(names, counts.round().astype(int).tolist(), strict=True)

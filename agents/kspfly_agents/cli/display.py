@@ -69,7 +69,11 @@ def print_problem_scores(scores: ProblemScores) -> None:
     print_rows(next(iter(pilots.values()))["problems"])
     print_rows(
         [
-            {"pilot": pilot, "map": name, **{key: row[key] for key in ("cost", "goal_rate", "collisions")}}
+            {
+                "pilot": pilot,
+                "map": name,
+                **{key: row[key] for key in ("cost", "goal_rate", "collisions")},
+            }
             for pilot, figures in pilots.items()
             for name, row in (*figures["maps"].items(), ("all", figures))
         ]
@@ -81,9 +85,13 @@ def print_rows(rows: Sequence[Mapping[str, Any]]) -> None:
     """A table with a column for each key. Numbers are set to the right."""
     table = Table(box=box.SIMPLE_HEAD)
     for name, value in rows[0].items():
-        table.add_column(name, justify="left" if isinstance(value, str) else "right", overflow="fold")
+        table.add_column(
+            name, justify="left" if isinstance(value, str) else "right", overflow="fold"
+        )
     for row in rows:
-        table.add_row(*(f"{cell:,.6g}" if isinstance(cell, float) else str(cell) for cell in row.values()))
+        table.add_row(
+            *(f"{cell:,.6g}" if isinstance(cell, float) else str(cell) for cell in row.values())
+        )
     console.print(table)
 
 
@@ -119,7 +127,9 @@ class TrainingBar:
         if rewards:
             text += f", reward {rewards[-1]:.3g}"
         if progress.best_return is not None:
-            text += f", best {progress.best_under.get('keep_by', 'return')} {progress.best_return:.4g}"
+            text += (
+                f", best {progress.best_under.get('keep_by', 'return')} {progress.best_return:.4g}"
+            )
         self._bar.update(self._row, completed=progress.share, description=text)
         if twentieths != self._twentieths and not console.is_terminal:
             say(f"{progress.share:4.0%} {progress.wall_seconds:5.0f} s  {text}")

@@ -11,10 +11,10 @@ from kspfly.arrays import Array
 from kspfly.errors import InputError
 from kspfly.session.interface import SessionInfo, Step
 from kspfly.tasks.spec import Layout
+from kspfly_agents.actor import Actor
 from kspfly_agents.dqn.network import QNetwork
 from kspfly_agents.dqn.settings import DqnSettings, NetworkSettings
 from kspfly_agents.dqn.targets import action_gap, q_target
-from kspfly_agents.actor import Actor
 from kspfly_agents.layers import pick
 from kspfly_agents.learner import Part
 from kspfly_agents.off_policy import Batch, OffPolicyLearner

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from kspfly_agents.dqn.settings import NetworkSettings
 from kspfly_agents.actor import Actor
+from kspfly_agents.dqn.settings import NetworkSettings
 
 
 class QNetwork(Actor):

@@ -68,7 +68,10 @@ class _Desk(NamedTuple):
 def sizes_of(row: Floats) -> tuple[int, int, int]:
     """The nodes, edges and drones that a row has room for."""
     nodes, edges, drones = (int(size) for size in np.resize(row, _HEAD)[2:])
-    if min(nodes, edges, drones) < 1 or len(row) != _HEAD + nodes * _NODE + edges * _EDGE + drones * _DRONE:
+    if (
+        min(nodes, edges, drones) < 1
+        or len(row) != _HEAD + nodes * _NODE + edges * _EDGE + drones * _DRONE
+    ):
         raise InputError(
             "This policy reads routing's graph view, which these observations are not. Make the "
             "environment with **policy.task_settings."
@@ -100,7 +103,9 @@ def graph_of(rows: Floats) -> Graph:
         )
         if _build(rows, nodes, edges, graph, desk):
             counts = desk.counts.repeat(2)
-            return Graph(graph.drones, *(part[:n] for part, n in zip(graph[1:], counts, strict=True)))
+            return Graph(
+                graph.drones, *(part[:n] for part, n in zip(graph[1:], counts, strict=True))
+            )
         room *= 4
 
 
@@ -115,10 +120,12 @@ def _check(rows: Floats, nodes: int, edges: int, drones: int) -> None:
     fleet = fleet[fleet[:, _GOAL] >= 0]
     named = np.concatenate([ways[:, :2].ravel(), fleet[:, [_SOURCE, _TARGET, _GOAL]].ravel()])
     steps = np.concatenate([ways[:, 2], fleet[:, _REMAINING], rows[:, 1]])
-    fits = (rows[:, 2:_HEAD] == (nodes, edges, drones)).all() and 0 <= rows[:, 0].min()
+    fits = (rows[:, 2:_HEAD] == (nodes, edges, drones)).all() and rows[:, 0].min() >= 0
     fits = fits and rows[:, 0].max() < drones and 0 <= named.min() <= named.max() < nodes
     if not (fits and 0 <= steps.min() <= steps.max() < FAR):
-        raise InputError("These observations name nodes or drones that they lack. Pass them on unchanged.")
+        raise InputError(
+            "These observations name nodes or drones that they lack. Pass them on unchanged."
+        )
 
 
 @inlined
@@ -141,7 +148,11 @@ def _read_arcs(ways: Floats, desk: _Desk) -> None:
             source = int(ways[edge + end])
             first[source] -= 1
             arc = desk.arcs[first[source]]
-            arc["source"], arc["target"], arc["steps"] = source, ways[edge + 1 - end], ways[edge + 2]
+            arc["source"], arc["target"], arc["steps"] = (
+                source,
+                ways[edge + 1 - end],
+                ways[edge + 2],
+            )
 
 
 @inlined
@@ -170,7 +181,14 @@ def _add_option(
 
 @inlined
 def _add_stops(
-    graph: Graph, desk: _Desk, option: int, own: Floats, way: int, field: int, slack: int, likely: bool
+    graph: Graph,
+    desk: _Desk,
+    option: int,
+    own: Floats,
+    way: int,
+    field: int,
+    slack: int,
+    likely: bool,
 ) -> None:
     """From the drone's next node, by the arc `way`, and on down the field. -1 is no arc."""
     goal, node, time = int(own[_GOAL]), int(own[_TARGET]), int(own[_REMAINING])
@@ -185,7 +203,12 @@ def _add_stops(
         stop["came_from"], stop["came_in"], stop["committed"] = came_from, came_in, rank == 0
         stop["goes_to"] = desk.arcs[way]["target"] if way >= 0 else -2
         stop["goes_in"] = desk.arcs[way]["steps"] if way >= 0 else 0
-        stop["is_goal"], stop["likely"], stop["slack"], stop["bypass"] = node == goal, likely, slack, 0
+        stop["is_goal"], stop["likely"], stop["slack"], stop["bypass"] = (
+            node == goal,
+            likely,
+            slack,
+            0,
+        )
         if desk.claimed[node]:  # how much longer the trip is if the owner parks here first
             _survey(desk, 3, goal, desk.parked, node)
             start = int(own[_TARGET])
@@ -208,7 +231,9 @@ def _add_stops(
 
 
 @inlined
-def _add_drone(graph: Graph, desk: _Desk, drone: int, own: Floats, places: Floats, left: int) -> None:
+def _add_drone(
+    graph: Graph, desk: _Desk, drone: int, own: Floats, places: Floats, left: int
+) -> None:
     """`left` is the steps that the episode still has."""
     goal, node, remaining = int(own[_GOAL]), int(own[_TARGET]), int(own[_REMAINING])
     desk.claimed[goal] = False
@@ -247,7 +272,10 @@ def _add_drone(graph: Graph, desk: _Desk, drone: int, own: Floats, places: Float
 @inlined
 def _put_meeting(row: Floats, mine: Any, theirs: Any) -> None:
     later = theirs["time"] - mine["time"]
-    against_in, against_out = theirs["goes_to"] == mine["came_from"], theirs["came_from"] == mine["goes_to"]
+    against_in, against_out = (
+        theirs["goes_to"] == mine["came_from"],
+        theirs["came_from"] == mine["goes_to"],
+    )
     row[0], row[1], row[2] = _soft(later, 2), _soft(later, 15), max(1 - abs(later) / 4, 0)
     row[3], row[4] = against_in, against_in and -2 * theirs["goes_in"] <= later <= 1
     row[5], row[6] = against_out, against_out and -1 <= later <= 2 * mine["goes_in"]
@@ -272,7 +300,9 @@ def _add_meetings(graph: Graph, desk: _Desk, first: int) -> bool:
             if theirs["node"] != mine["node"] or theirs["drone"] == mine["drone"]:
                 continue
             window = 2 * max(mine["came_in"], mine["goes_in"]) + 8
-            timely = abs(theirs["time"] - mine["time"]) <= window or mine["is_goal"] or theirs["is_goal"]
+            timely = (
+                abs(theirs["time"] - mine["time"]) <= window or mine["is_goal"] or theirs["is_goal"]
+            )
             if timely and (theirs["likely"] or theirs["committed"]):
                 index = desk.counts[2]
                 if index == len(graph.meetings):
@@ -341,9 +371,14 @@ def _build(rows: Floats, nodes: int, edges: int, graph: Graph, desk: _Desk) -> b
             if own[_GOAL] < 0 or graph.drones[drone, 0]:
                 continue
             most = desk.first_arc[int(own[_TARGET]) + 1] - desk.first_arc[int(own[_TARGET])] + 2
-            if desk.counts[0] + most > len(graph.options) or desk.counts[1] + most * MOST_STOPS > len(graph.stops):
+            if desk.counts[0] + most > len(graph.options) or desk.counts[
+                1
+            ] + most * MOST_STOPS > len(graph.stops):
                 return False
             _add_drone(graph, desk, drone, own, row[_HEAD:], HORIZON - int(row[1]))
-        if not (_add_meetings(graph, desk, first_stop) and _add_nearness(graph, desk, fleet, world * count, first_option)):
+        if not (
+            _add_meetings(graph, desk, first_stop)
+            and _add_nearness(graph, desk, fleet, world * count, first_option)
+        ):
             return False
     return True

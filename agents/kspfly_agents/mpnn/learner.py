@@ -35,7 +35,9 @@ class MpnnLearner(Learner):
         if self._network.difference(spec.layout, spec.layout):
             raise InputError("mpnn learns 'routing' with view=graph. Use that, or another --agent.")
         self._optimiser = self.optimiser_for(self._network)
-        self._lesson = np.dtype([("row", "f4", spec.observation.shape), ("advice", "f4", (len(spec.agents), 2))])
+        self._lesson = np.dtype(
+            [("row", "f4", spec.observation.shape), ("advice", "f4", (len(spec.agents), 2))]
+        )
         self._replay = Ring(self._lesson, settings.replay_size)
 
     @staticmethod

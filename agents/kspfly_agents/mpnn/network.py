@@ -33,7 +33,12 @@ class _Messages(nn.Module):
         self.link = nn.Parameter(torch.randn(link_inputs, width) * link_inputs**-0.5)
 
     def forward(
-        self, senders: Tensor, receivers: Tensor, inputs: Tensor, links: Tensor, weights: Tensor | None = None
+        self,
+        senders: Tensor,
+        receivers: Tensor,
+        inputs: Tensor,
+        links: Tensor,
+        weights: Tensor | None = None,
     ) -> Tensor:
         each = self.sender(senders).index_select(0, links[0])
         each = each.add_(self.receiver(receivers).index_select(0, links[1]))
@@ -64,7 +69,9 @@ class _Round(nn.Module):
         stops = stops + self.to_stops(options).index_select(0, option)
         # A message counts as much as its sender is so far likely to come that way.
         weights = chances.index_select(0, option.index_select(0, graph.meeting_links[0]))
-        met = self.meetings(stops, stops, graph.meetings, graph.meeting_links, weights[:, None] + 0.05)
+        met = self.meetings(
+            stops, stops, graph.meetings, graph.meeting_links, weights[:, None] + 0.05
+        )
         following = stops.index_select(0, graph.stop_links[graphs.AFTER])
         stops = self.stop(torch.cat([stops, met, following], dim=-1)).relu_()
         near = self.nearness(drones, options, graph.nearness, graph.near_links)

@@ -9,9 +9,9 @@ from kspfly.settings import Settings, merge
 from kspfly_agents.comparison import EvaluationSettings, settings_for
 from kspfly_agents.learners import find_learner
 from kspfly_agents.opponents import check_has_sides
-from kspfly_agents.training.league import SELF
 from kspfly_agents.policies.learned import LearnedPolicy
 from kspfly_agents.policies.loading import find_policy
+from kspfly_agents.training.league import SELF
 from kspfly_agents.training.recipes import default_learner, recipe_for
 from kspfly_agents.training.settings import RunSettings, TrainingSettings, split, with_choices
 
@@ -57,7 +57,12 @@ def plan_new_run(
         check_has_sides(bridge, task)
     shared = agent.model_dump()["network"].get("shared", True)
     recipe = recipe_for(
-        task, learner, bridge.backend, fine_tuning=bool(policy), shared=shared, self_play=opponent == SELF
+        task,
+        learner,
+        bridge.backend,
+        fine_tuning=bool(policy),
+        shared=shared,
+        self_play=opponent == SELF,
     )
     below = {**recipe, **about, "started_from": policy, "command": command}
     return _checked(with_choices(below, values))

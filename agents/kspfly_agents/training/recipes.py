@@ -98,7 +98,13 @@ _BATTLE: Values = {
         "reset_interval": 3,
         "validation_episodes": 2000,
         "task": {
-            "weights": {"plane_hit": 1.5, "hit_taken": -0.5, "base_hit_taken": -0.5, "win": 10, "loss": -5}
+            "weights": {
+                "plane_hit": 1.5,
+                "hit_taken": -0.5,
+                "base_hit_taken": -0.5,
+                "win": 10,
+                "loss": -5,
+            }
         },
     },
     "evaluation": {"episodes": 10_000},
@@ -106,7 +112,14 @@ _BATTLE: Values = {
 _WAVES: Values = {"agent": {"network": {"frequencies": [1, 4]}}}
 _BATTLESPACE = Recipe(merge(_CONTEST, _BATTLE, _WAVES))
 _BATTLESPACE_WQMIX = Recipe(
-    merge(_BATTLE, _WAVES, {"agent": {"batch_size": 128, "steps_per_update": 1024, "replay_size": 200_000}, "training": _CONTEST["training"]})
+    merge(
+        _BATTLE,
+        _WAVES,
+        {
+            "agent": {"batch_size": 128, "steps_per_update": 1024, "replay_size": 200_000},
+            "training": _CONTEST["training"],
+        },
+    )
 )
 _DOGFIGHT = Recipe(
     everywhere=merge(
@@ -235,7 +248,13 @@ def default_learner(task: str) -> str:
 
 
 def recipe_for(
-    task: str, learner: str, backend: str, *, fine_tuning: bool = False, shared: bool = True, self_play: bool = False
+    task: str,
+    learner: str,
+    backend: str,
+    *,
+    fine_tuning: bool = False,
+    shared: bool = True,
+    self_play: bool = False,
 ) -> Values:
     recipe = _RECIPES.get(task, {}).get(learner, Recipe())
     in_game = backend != "sim"

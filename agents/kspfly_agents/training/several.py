@@ -201,7 +201,10 @@ class _Gathered(Session):
                 return self._joined(is_reset=True)
             if all(member.trouble and not member.job for member in self._members):
                 raise UnavailableError(f"No bridge answers. {self._members[0].trouble}")
-            asked = [(member, np.ones(self._each, bool), own) for member, own in zip(self._members, parts, strict=True)]
+            asked = [
+                (member, np.ones(self._each, bool), own)
+                for member, own in zip(self._members, parts, strict=True)
+            ]
             time.sleep(RESET_SECONDS)
 
     def begin_step(self, actions: ArrayLike | str) -> Callable[[], Step]:
@@ -232,7 +235,9 @@ class _Gathered(Session):
         wait([member.job for member in members if member.job], seconds)
 
     def _joined(self, is_reset: bool, moved: list[_Member] | None = None) -> Step:
-        shown = [member.step if is_reset or member in (moved or ()) else None for member in self._members]
+        shown = [
+            member.step if is_reset or member in (moved or ()) else None for member in self._members
+        ]
         model = next(filter(None, shown), None) or self.latest
         assert model is not None
 

@@ -42,7 +42,9 @@ def judge(
         about = run.task, run.chosen, policy, run.evaluation, folder.log_folder
         result = compare(bridge, *about, with_baselines=not access.in_game)
         if pool and not access.in_game:
-            result.ratings.extend(rating_table(bridge, run.task, run.chosen, [*pool[:-1], policy], seed))
+            result.ratings.extend(
+                rating_table(bridge, run.task, run.chosen, [*pool[:-1], policy], seed)
+            )
             folder.write_json(folder.ratings_file, result.ratings)
     folder.write_json(folder.evaluation_file, result.as_json())
     if result.logs:

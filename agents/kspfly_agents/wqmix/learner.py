@@ -48,7 +48,10 @@ class _Networks(nn.Module):
         memory = batch.memory
         with torch.no_grad():
             for time in range(burn_in):
-                memory = self.agent(batch.inputs[time : time + 1], memory)[1] * batch.alive[time, :, None]
+                memory = (
+                    self.agent(batch.inputs[time : time + 1], memory)[1]
+                    * batch.alive[time, :, None]
+                )
         return self.agent(batch.inputs[burn_in:], memory)[0]
 
 
@@ -97,7 +100,10 @@ class WqmixLearner(Learner):
 
     def explore(self, step: Step, progress: float) -> Array:
         agent, actions = self._online.agent, np.zeros(step.alive.shape, np.int64)
-        seen, memory = self.tensor(step.observation[step.alive]), self.tensor(self._memory[step.alive])
+        seen, memory = (
+            self.tensor(step.observation[step.alive]),
+            self.tensor(self._memory[step.alive]),
+        )
         greedy = agent.act(seen, memory).cpu().numpy()
         self._memory[step.alive] = memory.cpu().numpy()
         any_allowed = agent.best(self.tensor(self.random.random((len(seen), self._choices))), seen)

@@ -34,7 +34,9 @@ class RecurrentQ(Actor):
         self.waves = Waves(len(layout.observation), settings.frequencies)
         self.encoder = nn.Linear(self.waves.width, settings.width)
         self.gru = nn.GRU(settings.width, settings.memory)
-        self.head = perceptron([settings.width + settings.memory, settings.width, len(layout.action)])
+        self.head = perceptron(
+            [settings.width + settings.memory, settings.width, len(layout.action)]
+        )
         masks = [f"can_{action}" for action in layout.action]
         known = set(masks) <= set(layout.observation)
         self._masks = [layout.observation.index(name) for name in masks] if known else []

@@ -33,7 +33,9 @@ class Cutter:
         self._burn_in, self._steps = burn_in, steps
         self._type = sequence_type(spec, burn_in + steps, memory)
         self._open = np.zeros(worlds, self._type)
-        self._memories = np.zeros((worlds, burn_in + steps + 1, len(spec.agents), memory), np.float32)
+        self._memories = np.zeros(
+            (worlds, burn_in + steps + 1, len(spec.agents), memory), np.float32
+        )
         self._cursor = np.full(worlds, burn_in)
 
     def add(self, before: Step, actions: Array, after: Step, memory: Floats) -> Array:
@@ -60,7 +62,10 @@ class Cutter:
 
     def _go_on(self, worlds: Array) -> None:
         held = self._open
-        for array in (*(held[name] for name in ("observation", "alive", "action", "flown")), self._memories):
+        for array in (
+            *(held[name] for name in ("observation", "alive", "action", "flown")),
+            self._memories,
+        ):
             tail = array[worlds, self._steps :]
             array[worlds] = 0
             array[worlds, : tail.shape[1]] = tail

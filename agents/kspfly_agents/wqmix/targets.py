@@ -20,6 +20,8 @@ def optimistic_weights(mixed: Tensor, target: Tensor, alpha: float) -> Tensor:
     return torch.where(mixed < target, 1.0, alpha)
 
 
-def central_weights(was_greedy: Tensor, greedy_value: Tensor, target: Tensor, alpha: float) -> Tensor:
+def central_weights(
+    was_greedy: Tensor, greedy_value: Tensor, target: Tensor, alpha: float
+) -> Tensor:
     """The greedy joint action counts in full, and so does any that turned out better."""
     return torch.where(was_greedy | (target > greedy_value), 1.0, alpha)

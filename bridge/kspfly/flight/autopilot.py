@@ -68,7 +68,9 @@ def upward_acceleration(telemetry: Telemetry, climb: ArrayLike) -> Floats:
     return _pull(telemetry["vertical_speed"], np.asarray(climb))
 
 
-_MEMORY = np.dtype([(name, "f8") for name in ("pitch_trim", "roll_trim", "time", "airspeed", "acceleration")])
+_MEMORY = np.dtype(
+    [(name, "f8") for name in ("pitch_trim", "roll_trim", "time", "airspeed", "acceleration")]
+)
 _BANK, _CLIMB, _AIRSPEED, _THROTTLE, _ROLL_RATE = range(5)  # wishes
 
 
@@ -118,7 +120,9 @@ class Autopilot:
 
 
 @kernel
-def _fly(memories: Array, telemetry: Floats, authority: Floats, wishes: Floats, controls: Floats) -> None:
+def _fly(
+    memories: Array, telemetry: Floats, authority: Floats, wishes: Floats, controls: Floats
+) -> None:
     for index in range(len(memories)):
         memory, now, wish = memories[index], reading(telemetry[index]), wishes[:, index]
         dt = clipped(now["time"] - memory["time"], 0.0, 1.0)
@@ -153,7 +157,9 @@ def _pitch_stick(memory: Any, now: Reading, authority: float, climb: float, dt: 
 
 
 @inlined
-def _roll_stick(memory: Any, now: Reading, authority: float, bank: float, fastest: float, dt: float) -> float:
+def _roll_stick(
+    memory: Any, now: Reading, authority: float, bank: float, fastest: float, dt: float
+) -> float:
     error = math.radians(wrapped(bank - now["roll"]))
     rate = clipped(BANK_GAIN * error, -math.radians(fastest), math.radians(fastest))
     # Only small errors feed the trim, or it would wind up in every roll.

@@ -75,7 +75,9 @@ class LocalSession(Session):
             self._task.reset(chosen, options)
         self._alive = np.where(chosen[:, None], self._task.taking_part(), self._alive)
         actions = np.zeros((*self._batch, *spec.action.shape), spec.action.dtype)
-        step = self._report(accounts.of_reset(self._alive, len(self._weights)), actions, self._nobody)
+        step = self._report(
+            accounts.of_reset(self._alive, len(self._weights)), actions, self._nobody
+        )
         if self._sampler:
             self._sampler.restart(step, self._to_record(step, actions), chosen, seeds, options)
         return step

@@ -43,7 +43,9 @@ class Airframe:
     def authority(self, dynamic_pressure: Floats, mach: Floats) -> Floats:
         """(..., 3) rad/s² from full pitch, roll and yaw stick, extrapolated from small inputs."""
         wings, wheels = self._leverage
-        lift = dynamic_pressure * np.interp(mach, _MACHS, self.constants["by_mach"][0, :, records.WING_LIFT])
+        lift = dynamic_pressure * np.interp(
+            mach, _MACHS, self.constants["by_mach"][0, :, records.WING_LIFT]
+        )
         return lift[..., None] * wings + wheels
 
     @cached_property

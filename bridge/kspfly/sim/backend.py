@@ -15,8 +15,8 @@ from kspfly.randomness import WorldRandom
 from kspfly.sim.airframe import Airframe
 from kspfly.sim.definition import resolve_aircraft
 from kspfly.sim.fleet import Fleet, fresh_states
-from kspfly.sim.trim import trim
 from kspfly.sim.sharing import CORES
+from kspfly.sim.trim import trim
 
 
 class SimBackend:
@@ -53,7 +53,9 @@ class SimBackend:
         if most > least:
             extra = self._random.uniform(self._everywhere, 0, most - least + 1).astype(int)
             dt[:] = (ticks + least + extra) * TICK
-            telemetry = self._fleet.advance(controls, (ticks + least + extra).repeat(self._shape[1]))
+            telemetry = self._fleet.advance(
+                controls, (ticks + least + extra).repeat(self._shape[1])
+            )
         else:
             dt.fill((ticks + least) * TICK)
             telemetry = self._fleet.advance(controls, ticks + least)

@@ -3,11 +3,11 @@
 This is a plain spring-and-friction model for taking off. It is not the game's wheel model.
 """
 
+from kspfly.compiler import inlined
 from kspfly.flight import kerbin
 from kspfly.flight.angles import clipped
 from kspfly.flight.controls import YAW
 from kspfly.flight.frames import planet_position
-from kspfly.compiler import inlined
 from kspfly.sim.records import Record
 from kspfly.sim.vectors import (
     Vector,
@@ -74,7 +74,9 @@ def touch_surface(airframe: Record, block: Record, lane: int) -> None:
         ahead = cross(up, sideways)
         rolling = BRAKING_FRICTION if block.brakes[lane] else ROLLING_FRICTION
         drag = scale(ahead, rolling * clipped(dot(motion, ahead) / SLIP_SPEED, -1.0, 1.0))
-        grip = scale(sideways, SIDE_FRICTION * clipped(dot(motion, sideways) / SLIP_SPEED, -1.0, 1.0))
+        grip = scale(
+            sideways, SIDE_FRICTION * clipped(dot(motion, sideways) / SLIP_SPEED, -1.0, 1.0)
+        )
         push = scale(subtract(up, add(drag, grip)), weight)
         store_lane(block.net_force, lane, add(load_lane(block.net_force, lane), push))
         store_lane(block.net_torque, lane, add(load_lane(block.net_torque, lane), cross(arm, push)))

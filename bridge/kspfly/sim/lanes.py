@@ -47,7 +47,9 @@ def _widest(*kinds: Any) -> _LanesType | None:
 
 
 def _shuffle(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INDEX, len(order)), order))
+    return builder.shuffle_vector(
+        first, second, ir.Constant(ir.VectorType(_INDEX, len(order)), order)
+    )
 
 
 def _convert(context: Any, builder: Any, value: Any, kind: Any, wanted: _LanesType) -> Any:
@@ -102,7 +104,9 @@ def _llvm_function(name: str) -> Callable[..., Any]:
         bits = 32 if value.type.element == ir.FloatType() else 64
         declared = ir.FunctionType(value.type, [value.type])
         full_name = f"llvm.{name}.v{LANES}f{bits}"
-        return builder.call(cgutils.get_or_insert_function(builder.module, declared, full_name), [value])
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, declared, full_name), [value]
+        )
 
     return emit
 
@@ -159,7 +163,9 @@ def lowest(mask: int) -> tuple[Any, int]:
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, count: int) -> Any:
     start = builder.gep(context.make_array(kind)(context, builder, array).data, [offset])
-    return builder.bitcast(start, ir.VectorType(context.get_value_type(kind.dtype), count).as_pointer())
+    return builder.bitcast(
+        start, ir.VectorType(context.get_value_type(kind.dtype), count).as_pointer()
+    )
 
 
 def _row(context: Any, builder: Any, signature: Any, values: Any) -> Any:

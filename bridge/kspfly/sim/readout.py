@@ -56,7 +56,11 @@ def _read_place(airframe: Record, block: Record) -> Lanes:
     """Returns the radius. Latitude and hour change slowly, so only this renews the warmth."""
     rows, position = block.telemetry, get_vector(block.position)
     x, y, z = position
-    latitude, longitude, radius = _angle(z, math.sqrt(x * x + y * y)), _angle(y, x), length(position)
+    latitude, longitude, radius = (
+        _angle(z, math.sqrt(x * x + y * y)),
+        _angle(y, x),
+        length(position),
+    )
     put(rows, _LATITUDE, latitude)
     put(rows, _LONGITUDE, longitude)
     put(rows, _ALTITUDE, radius - RADIUS)

@@ -29,7 +29,13 @@ _jobs: queue.SimpleQueue[tuple[Callable[..., None], tuple[Any, ...]]] = queue.Si
 ALONE = np.zeros((0, _LINE), np.int64)
 
 
-def run(kernel: Callable[..., None], arguments: tuple[Any, ...], memory: Array, blocks: int, threads: int) -> None:
+def run(
+    kernel: Callable[..., None],
+    arguments: tuple[Any, ...],
+    memory: Array,
+    blocks: int,
+    threads: int,
+) -> None:
     """Call `kernel(*arguments, shares, thread, memory)` on each thread, until all is done."""
     # Row t counts the blocks claimed from thread t's stretch, and the last row those finished.
     shares = np.zeros((threads + 1, _LINE), np.int64)

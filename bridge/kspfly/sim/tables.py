@@ -98,7 +98,9 @@ def factors_at(
     """The parts' factors, and the jets' flow."""
     held, by_reynolds, by_density = block.by_mach, block.by_reynolds, block.by_density
     share = _locate(airframe.by_mach, held, mach * (1 / records.MACH_STEP))
-    reynolds = _locate(airframe.by_reynolds, by_reynolds, density * speed * (1 / records.REYNOLDS_STEP))
+    reynolds = _locate(
+        airframe.by_reynolds, by_reynolds, density * speed * (1 / records.REYNOLDS_STEP)
+    )
     thinness = _locate(airframe.by_density, by_density, density * (1 / records.DENSITY_STEP))
     pressure, side = density * speed * speed * 0.5, _read(held, share, records.SIDE)
     tip, tail = _read(held, share, records.TIP), _read(held, share, records.TAIL)

@@ -143,7 +143,9 @@ class AirborneTask(Task):
 
 
 @kernel
-def _pass_time(elapsed: Floats, dt: Floats, limit: float, telemetry: Floats, reserve: Floats, spent: Mask) -> None:
+def _pass_time(
+    elapsed: Floats, dt: Floats, limit: float, telemetry: Floats, reserve: Floats, spent: Mask
+) -> None:
     for world in range(len(elapsed)):
         elapsed[world] += dt[world]
         spent[world] = elapsed[world] > limit - TICK / 2

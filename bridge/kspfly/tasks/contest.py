@@ -99,7 +99,9 @@ class Contest:
         `terms` is (worlds, planes, TERMS), and gains the wins and losses.
         """
         terminated = np.empty(self.hit_points.shape, bool)
-        _decide(self.hit_points, self.base_points, self.results, self._own_endings, terms, terminated)
+        _decide(
+            self.hit_points, self.base_points, self.results, self._own_endings, terms, terminated
+        )
         return self.of_agents(terminated)
 
     def scores(self) -> Floats:

@@ -149,7 +149,9 @@ def _board(planes: tuple[str, ...]) -> Board:
     width, height = rules.WIDTH, rules.HEIGHT
     corners = [(0, 0), (width, 0), (width, height), (0, height)]
     marks = contest.marks(planes, rules.BASE_SIZE, rules.PLANE_SIZE)
-    bullets = [Mark(shape="bullet", size=rules.BULLET_WIDTH, colour=mark.colour) for mark in marks[2:]]
+    bullets = [
+        Mark(shape="bullet", size=rules.BULLET_WIDTH, colour=mark.colour) for mark in marks[2:]
+    ]
     return Board(
         bounds=(0, 0, width, height),
         lines=tuple((*corners[index - 1], *corners[index]) for index in range(4)),

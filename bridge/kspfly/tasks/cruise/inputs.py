@@ -25,7 +25,9 @@ INPUTS = {"full": FULL, "published": PUBLISHED, "published+forces": PUBLISHED + 
 
 
 @inlined
-def full(now: Reading, situation: Situation, controls: Floats, last_move: Floats) -> tuple[float, ...]:
+def full(
+    now: Reading, situation: Situation, controls: Floats, last_move: Floats
+) -> tuple[float, ...]:
     """`controls` are as commanded, which a delay may not have let through yet."""
     return (
         squash(situation["altitude_error"], 4.0, FARTHEST_ALTITUDE),

@@ -9,7 +9,9 @@ from kspfly.tasks.scaling import closeness_one as closeness
 
 
 @inlined
-def put_shaped(terms: Floats, now: Reading, situation: Situation, lever: float, eager: bool) -> None:
+def put_shaped(
+    terms: Floats, now: Reading, situation: Situation, lever: float, eager: bool
+) -> None:
     """Each is 1 when perfect, and falls with the logarithm of its error.
 
     An increment shows in the altitude or heading only many seconds later. So the climb and
@@ -32,7 +34,9 @@ def put_shaped(terms: Floats, now: Reading, situation: Situation, lever: float, 
 
 
 @inlined
-def put_published(terms: Floats, now: Reading, situation: Situation, altitude: float, mach: float) -> None:
+def put_published(
+    terms: Floats, now: Reading, situation: Situation, altitude: float, mach: float
+) -> None:
     """Each is 0 when perfect, and negative otherwise. `altitude` and `mach` are the targets."""
     terms[0], terms[1] = -abs(now["pitch"] / 90), -abs(now["roll"] / 180)
     terms[2] = -abs(situation["altitude_error"] / altitude)

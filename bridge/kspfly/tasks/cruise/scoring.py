@@ -39,7 +39,12 @@ CARD = np.dtype(
 @inlined
 def _errors(now: Reading, situation: Situation) -> tuple[float, float, float, float]:
     """In the order of BAND."""
-    return situation["altitude_error"], situation["mach_error"], now["roll"], situation["heading_error"]
+    return (
+        situation["altitude_error"],
+        situation["mach_error"],
+        now["roll"],
+        situation["heading_error"],
+    )
 
 
 @inlined
@@ -60,7 +65,9 @@ def add(card: Any, now: Reading, situation: Situation, since_settled: float, dt:
 
 
 @kernel
-def fill(cards: Array, telemetry: Floats, situations: Array, full_seconds: float, scores: Floats) -> None:
+def fill(
+    cards: Array, telemetry: Floats, situations: Array, full_seconds: float, scores: Floats
+) -> None:
     """Time lost to an early ending is out of band. With no counted time, it is as it stands."""
     for world in range(len(cards)):
         card, now, row = cards[world], reading(telemetry[world, 0]), scores[world]

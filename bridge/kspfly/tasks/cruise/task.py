@@ -55,7 +55,10 @@ class Cruise(AirborneTask):
         settle, length = settings.settle_seconds, settings.episode_seconds
         settle = settle if length > settle else length / 2
         self._scored_seconds = length - settle
-        reward, targets = _REWARDS.index(settings.reward), (settings.target_altitude, settings.target_mach)
+        reward, targets = (
+            _REWARDS.index(settings.reward),
+            (settings.target_altitude, settings.target_mach),
+        )
         self._rules = (reward, *targets, settle, settings.cut_off)
         self.spec = TaskSpec(
             agents=("pilot",),
@@ -143,6 +146,8 @@ def _judge(
             lever = controls[world, 0, THROTTLE]
             rewards.put_shaped(terms[world, 0], now, situation, lever, reward == _EAGER)
         scoring.add(card, now, situation, elapsed[world] - settle_seconds, dt[world])
-        strayed = abs(situation["altitude_error"]) > card["leash"] or abs(now["roll"]) > CUT_OFF_BANK
+        strayed = (
+            abs(situation["altitude_error"]) > card["leash"] or abs(now["roll"]) > CUT_OFF_BANK
+        )
         card["cut_off"] = cuts_off and strayed
         terminated[world, 0] = card["cut_off"] > 0 or now["crashed"] > 0

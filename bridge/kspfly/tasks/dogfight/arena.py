@@ -19,7 +19,12 @@ ARENA_RADIUS = 5000.0  # a turn beyond it leaves any two aircraft well within th
 
 ARENA = np.dtype([("axes", "f8", (3, 3)), ("floor", "f8"), ("level", "f8"), ("ceiling", "f8")])
 # A plane or a base. Angles are degrees; `course` is of the nose, anticlockwise from x.
-POSE = np.dtype([(name, "f8") for name in ("x", "y", "z", "course", "pitch", "bank", "roll_rate", "speed", "climb")])
+POSE = np.dtype(
+    [
+        (name, "f8")
+        for name in ("x", "y", "z", "course", "pitch", "bank", "roll_rate", "speed", "climb")
+    ]
+)
 Pose = Any
 
 
@@ -61,7 +66,11 @@ def locate(arenas: Array, telemetry: Floats, first: int, poses: Array) -> None:
             north = -rise * cosine, -rise * sine, spread
             bearing = angle(_along(axes[1], *north), _along(axes[0], *north))
             pose["z"], pose["course"] = now["altitude"], wrapped(bearing - now["heading"])
-            pose["pitch"], pose["bank"], pose["roll_rate"] = now["pitch"], now["roll"], now["roll_rate"]
+            pose["pitch"], pose["bank"], pose["roll_rate"] = (
+                now["pitch"],
+                now["roll"],
+                now["roll_rate"],
+            )
             pose["speed"], pose["climb"] = now["airspeed"], now["vertical_speed"]
 
 

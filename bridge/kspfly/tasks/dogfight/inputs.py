@@ -10,7 +10,17 @@ from kspfly.tasks.dogfight.arena import ARENA_RADIUS, Pose, off_axis, sight
 from kspfly.tasks.scaling import squash_one as squash
 
 LIMIT = 3.0
-_OWN = ("points", "height", "climb", "ordered_climb", "bank", "roll_rate", "airspeed", "outward", "time")
+_OWN = (
+    "points",
+    "height",
+    "climb",
+    "ordered_climb",
+    "bank",
+    "roll_rate",
+    "airspeed",
+    "outward",
+    "time",
+)
 _BASE = ("points", "distance", "right", "ahead", "above", "covered")
 _PLANE = (*_BASE, "sees_right", "sees_above", "covers", "bank")
 _OWN_SIZE, _BASE_SIZE, _PLANE_SIZE = len(_OWN), len(_BASE), len(_PLANE)
@@ -44,7 +54,9 @@ def _put_planes(row: Floats, poses: Array, hit_points: Array, index: int, side: 
         if nearest[1] < 0:
             return
         theirs, each, last = poses[nearest[1]], row[rank * _PLANE_SIZE :], nearest
-        _put_sight(each, own, theirs, hit_points[nearest[1]] / rules.PLANE_POINTS, rules.PLANE_RADIUS)
+        _put_sight(
+            each, own, theirs, hit_points[nearest[1]] / rules.PLANE_POINTS, rules.PLANE_RADIUS
+        )
         distance, right, above = sight(theirs, own)
         each[6], each[7] = squash(right, 10.0), squash(above, 10.0)
         each[8] = rules.is_covered(distance, off_axis(right, above), rules.PLANE_RADIUS)
@@ -78,7 +90,13 @@ def observe(
             row[7], row[8] = (own["x"] ** 2 + own["y"] ** 2) / ARENA_RADIUS**2, time_used[world]
             for rank, owner in enumerate((1 - side, side)):
                 points = base_points[world, owner] / (rules.BASE_POINTS_EACH * size)
-                _put_sight(row[_OWN_SIZE + rank * _BASE_SIZE :], own, bases[world, owner], points, rules.BASE_RADIUS)
+                _put_sight(
+                    row[_OWN_SIZE + rank * _BASE_SIZE :],
+                    own,
+                    bases[world, owner],
+                    points,
+                    rules.BASE_RADIUS,
+                )
                 start = _OWN_SIZE + 2 * _BASE_SIZE + rank * size * _PLANE_SIZE
                 _put_planes(row[start:], poses[world], hit_points[world], index, owner)
             for column in range(len(row)):

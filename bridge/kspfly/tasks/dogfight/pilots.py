@@ -21,7 +21,9 @@ LANE = 100.0  # m of height between teammates that are near each other
 
 
 @inlined
-def _wish(pilot: int, arena: Any, poses: Array, bases: Array, hit_points: Array, index: int) -> tuple[float, float, bool]:
+def _wish(
+    pilot: int, arena: Any, poses: Array, bases: Array, hit_points: Array, index: int
+) -> tuple[float, float, bool]:
     """The arrays are one world's."""
     size, own = len(poses) // 2, poses[index]
     enemy = 1 - index // size
@@ -30,7 +32,9 @@ def _wish(pilot: int, arena: Any, poses: Array, bases: Array, hit_points: Array,
     height, lead = target["z"] + LANE * (index % size - (size - 1) / 2), 0.0
     for other in range(enemy * size, (enemy + 1) * size if pilot != RUSHER else 0):
         seen = sight(own, poses[other])
-        if hit_points[other] > 0 and seen[0] * off_axis(seen[1], seen[2]) < distance * off_axis(right, above):
+        if hit_points[other] > 0 and seen[0] * off_axis(seen[1], seen[2]) < distance * off_axis(
+            right, above
+        ):
             distance, right, above = seen
             radius, height = rules.PLANE_RADIUS, poses[other]["z"]
             crossing = math.radians(own["course"] - right - poses[other]["course"])
@@ -41,7 +45,12 @@ def _wish(pilot: int, arena: Any, poses: Array, bases: Array, hit_points: Array,
     climb = (height - own["z"]) * own["speed"] / max(distance, RANGE / 2)
     for mate in range((1 - enemy) * size, (2 - enemy) * size):
         below = own["z"] - poses[mate]["z"]
-        if mate != index and hit_points[mate] > 0 and abs(below) < LANE / 2 and sight(own, poses[mate])[0] < 2 * LANE:
+        if (
+            mate != index
+            and hit_points[mate] > 0
+            and abs(below) < LANE / 2
+            and sight(own, poses[mate])[0] < 2 * LANE
+        ):
             climb, fires = poses[mate]["climb"] + math.copysign(2 * CLIMB_STEP, below), False
     climb = max(climb, 0.15 * (arena["floor"] + FLOOR_MARGIN - own["z"]))
     return _bank_for(own, distance, right), clipped(climb, -STEEPEST_CLIMB, STEEPEST_CLIMB), fires
@@ -51,7 +60,9 @@ def _wish(pilot: int, arena: Any, poses: Array, bases: Array, hit_points: Array,
 def _bank_for(own: Pose, distance: float, right: float) -> float:
     speed = max(own["speed"], 30.0)
     turn_radius = speed**2 / (G * math.tan(math.radians(HARD_BANK)))
-    if abs(right) > 45 and distance < 2.2 * turn_radius * math.sin(math.radians(min(abs(right), 90))):
+    if abs(right) > 45 and distance < 2.2 * turn_radius * math.sin(
+        math.radians(min(abs(right), 90))
+    ):
         return 0.0  # it lies inside the turn, so first get away
     turning = G * math.tan(math.radians(clipped(own["bank"], -80.0, 80.0))) / speed
     wanted = TURN_GAIN * (math.radians(right) - ROLL_LAG * turning)
@@ -59,7 +70,9 @@ def _bank_for(own: Pose, distance: float, right: float) -> float:
 
 
 @inlined
-def _as_choice(bank: float, climb: float, fires: bool, ordered_climb: float, endangered: bool) -> int:
+def _as_choice(
+    bank: float, climb: float, fires: bool, ordered_climb: float, endangered: bool
+) -> int:
     steeper = climb - ordered_climb
     vertical = rules.CLIMB if steeper > 0 else rules.DIVE
     if endangered and steeper > 0:
@@ -95,11 +108,15 @@ def fly(
                 for axis in range(len(action)):
                     action[axis] = draw(streams, world, low, high)
                 continue
-            bank, climb, fires = _wish(pilot, arena, poses[world], bases[world], hit_points[world], index)
+            bank, climb, fires = _wish(
+                pilot, arena, poses[world], bases[world], hit_points[world], index
+            )
             if len(action) == 1:
                 own = poses[world, index]
                 endangered = own["z"] + 5 * own["climb"] < arena["floor"] + FLOOR_MARGIN
-                action[0] = _as_choice(bank, climb, fires, orders[world, index]["climb"], endangered)
+                action[0] = _as_choice(
+                    bank, climb, fires, orders[world, index]["climb"], endangered
+                )
             else:
                 action[0], action[1] = bank / HARD_BANK, climb / STEEPEST_CLIMB
                 action[2], action[3] = 0.0, 1.0 if fires else -1.0

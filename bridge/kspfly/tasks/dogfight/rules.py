@@ -53,7 +53,9 @@ def confine(arenas: Array, poses: Array, hit_points: Array, orders: Array) -> No
             pose, order = poses[world, plane], orders[world, plane]
             if hit_points[world, plane] == 0:
                 holding = ceiling + HOLDING_HEIGHT + HOLDING_GAP * plane
-                order["climb"] = clipped(0.2 * (holding - pose["z"]), -STEEPEST_CLIMB, STEEPEST_CLIMB)
+                order["climb"] = clipped(
+                    0.2 * (holding - pose["z"]), -STEEPEST_CLIMB, STEEPEST_CLIMB
+                )
                 order["bank"] = EASY_BANK if pose["z"] > ceiling else 0.0
                 order["speed"], order["fire"] = SPEED, 0
             elif pose["z"] + 4 * order["climb"] > ceiling:
@@ -66,7 +68,9 @@ def confine(arenas: Array, poses: Array, hit_points: Array, orders: Array) -> No
 
 
 @inlined
-def _passes_within(one: Pose, other: Pose, one_before: Pose, other_before: Pose, least: float) -> bool:
+def _passes_within(
+    one: Pose, other: Pose, one_before: Pose, other_before: Pose, least: float
+) -> bool:
     x, y = one_before["x"] - other_before["x"], one_before["y"] - other_before["y"]
     z = one_before["z"] - other_before["z"]
     dx, dy, dz = one["x"] - other["x"] - x, one["y"] - other["y"] - y, one["z"] - other["z"] - z
@@ -91,7 +95,11 @@ def _aim(poses: Array, base: Pose, flying: Mask, shooter: int) -> int:
     enemies = size if shooter < size else 0
     for target in range(enemies, enemies + size):
         distance, right, above = sight(own, poses[target])
-        if flying[target] and distance < nearest and is_covered(distance, off_axis(right, above), PLANE_RADIUS):
+        if (
+            flying[target]
+            and distance < nearest
+            and is_covered(distance, off_axis(right, above), PLANE_RADIUS)
+        ):
             struck, nearest = FIRST_PLANE + target, distance
     return struck
 
@@ -123,7 +131,9 @@ def settle(
             lost = crashed[world, plane] or now[plane]["z"] < arenas[world]["floor"]
             for other in range(count):
                 if other != plane and flying[world, other]:
-                    lost |= _passes_within(now[plane], now[other], then[plane], then[other], COLLISION)
+                    lost |= _passes_within(
+                        now[plane], now[other], then[plane], then[other], COLLISION
+                    )
             if lost:
                 hit_points[world, plane] = 0
                 terms[world, plane, ACCIDENT] = terms[world, plane, DEATH] = 1
@@ -131,7 +141,9 @@ def settle(
             if not flying[world, plane] or terms[world, plane, ACCIDENT]:
                 continue
             base = bases[world, 1 - 2 * plane // count]
-            terms[world, plane, APPROACH] = (sight(then[plane], base)[0] - sight(now[plane], base)[0]) / RANGE
+            terms[world, plane, APPROACH] = (
+                sight(then[plane], base)[0] - sight(now[plane], base)[0]
+            ) / RANGE
             if orders[world, plane]["fire"]:
                 shots[world, plane] = struck = _aim(now, base, flying[world], plane)
                 if struck == MISSED:

@@ -99,7 +99,9 @@ class Dogfight(AirborneTask):
         about = *centre, wishes["heading"][:, :1], wishes["altitude"][:, :1]
         self._next_arenas = arena.arenas_at(*(each[:, 0] for each in about))
         planes = self._as_aircraft(self._layout[1])
-        *place, heading = relative.moved(*centre, about[3] + planes["z"], about[2], planes["x"], -planes["y"])
+        *place, heading = relative.moved(
+            *centre, about[3] + planes["z"], about[2], planes["x"], -planes["y"]
+        )
         wishes["latitude"], wishes["longitude"] = place
         wishes["heading"] = heading - planes["course"]
         wishes["altitude"] += planes["z"]
@@ -157,7 +159,11 @@ class Dogfight(AirborneTask):
 
     def details(self) -> dict[str, Array]:
         game, bases = self.contest, self.bases
-        places = [*arena.on_the_planet(self.arenas, bases["x"], bases["y"]), bases["z"], game.base_points]
+        places = [
+            *arena.on_the_planet(self.arenas, bases["x"], bases["y"]),
+            bases["z"],
+            game.base_points,
+        ]
         return {
             **super().details(),
             "hit_points": self._as_aircraft(game.hit_points),
@@ -201,7 +207,11 @@ class Dogfight(AirborneTask):
         """The game's one world, whose aircraft may be anywhere within its physics range."""
         for _ in self._way_to_the_start():
             flown = self._follow_orders()
-            if not flown.valid[0] or self.telemetry["crashed"].any() or self.elapsed[0] > FERRY_SECONDS:
+            if (
+                not flown.valid[0]
+                or self.telemetry["crashed"].any()
+                or self.elapsed[0] > FERRY_SECONDS
+            ):
                 raise UnavailableError(
                     "The aircraft did not reach the start of the game. Leave the game alone while "
                     "they fly there, and check that each can hold 170 m/s in a steep turn."
@@ -224,7 +234,11 @@ class Dogfight(AirborneTask):
     def _marks(self) -> Floats:
         game, poses, shots = self.contest, self.poses, self._shots
         enemy_bases = self.bases[:, ::-1].repeat(self._size, axis=1)
-        ends = np.where(shots == rules.BASE, enemy_bases, np.take_along_axis(poses, (shots - rules.FIRST_PLANE).clip(0), 1))
+        ends = np.where(
+            shots == rules.BASE,
+            enemy_bases,
+            np.take_along_axis(poses, (shots - rules.FIRST_PLANE).clip(0), 1),
+        )
         missed, course = shots == rules.MISSED, np.radians(poses["course"])
         ends["x"] = np.where(missed, poses["x"] + rules.RANGE * np.cos(course), ends["x"])
         ends["y"] = np.where(missed, poses["y"] + rules.RANGE * np.sin(course), ends["y"])
@@ -242,9 +256,15 @@ def _board(planes: tuple[str, ...]) -> Board:
     rim = ARENA_RADIUS * np.exp(2j * np.pi * np.linspace(0, 1, 49))
     reach = ARENA_RADIUS + rules.RANGE
     marks = contest.marks(planes, base_size=4 * rules.BASE_RADIUS, plane_size=450)
-    tracers = (Mark(shape="tracer", size=30, colour=mark.colour, owner=index) for index, mark in enumerate(marks) if mark.shape == "plane")
+    tracers = (
+        Mark(shape="tracer", size=30, colour=mark.colour, owner=index)
+        for index, mark in enumerate(marks)
+        if mark.shape == "plane"
+    )
     return Board(
         bounds=(-reach, -reach, reach, reach),
-        lines=tuple((one.real, one.imag, other.real, other.imag) for one, other in pairwise(rim.round())),
+        lines=tuple(
+            (one.real, one.imag, other.real, other.imag) for one, other in pairwise(rim.round())
+        ),
         marks=(*marks, *tracers),
     )

@@ -35,7 +35,9 @@ class GraphView:
         self._maps = np.hstack([part.reshape(len(maps), -1) for part in parts])
         self.names = HEAD + tuple(
             f"{kind}_{index}_{name}"
-            for kind, size, names in zip(("node", "edge", "drone"), sizes, (NODE, EDGE, DRONE), strict=True)
+            for kind, size, names in zip(
+                ("node", "edge", "drone"), sizes, (NODE, EDGE, DRONE), strict=True
+            )
             for index in range(size)
             for name in names
         )

@@ -24,7 +24,12 @@ NAMES = (
     *_OWN,
     *(f"{choice}_{name}" for choice in CHOICES for name in _EACH),
 )
-_SLOTS, _FIRST_OWN, _FIRST_EACH, _WIDTH = len(CHOICES), len(CHOICES), len(CHOICES + _OWN), len(_EACH)
+_SLOTS, _FIRST_OWN, _FIRST_EACH, _WIDTH = (
+    len(CHOICES),
+    len(CHOICES),
+    len(CHOICES + _OWN),
+    len(_EACH),
+)
 
 
 @inlined
@@ -85,7 +90,9 @@ def _put_traffic(
 
 
 @inlined
-def _put_risks(row: Floats, atlas: Atlas, map_index: int, drones: Array, index: int, at: Any) -> None:
+def _put_risks(
+    row: Floats, atlas: Atlas, map_index: int, drones: Array, index: int, at: Any
+) -> None:
     """Of being `at` a point after this step. Drones with lower numbers are senior."""
     for other in range(len(drones)):
         theirs = atlas.points[drones[other]["point"]]

@@ -58,7 +58,9 @@ def read_map(folder: Path) -> RouteMap:
     for where, ends in _rows(edge_file, ("from", "to")):
         edges.append([_node(end, where) for end in ends])
         for end in sorted(set(edges[-1]) - places.keys()):
-            raise InputError(f"{where}: node {end} is unknown. Add it to node.csv, or drop the edge.")
+            raise InputError(
+                f"{where}: node {end} is unknown. Add it to node.csv, or drop the edge."
+            )
     # A map too small to hold two drones apart is in degrees.
     scale = DEGREE if np.ptp([*places.values()], axis=0).max() < SPEED else 1.0
     nodes = [[round(value * scale, 2) for value in places[node]] for node in sorted(places)]

@@ -87,7 +87,13 @@ def _book(atlas: Atlas, desk: _Desk, index: int, path: Array, now: int) -> None:
 
 @kernel
 def _route(
-    atlas: Atlas, traffic: Traffic, world: int, index: int, clearance: float, patient: bool, desk: _Desk
+    atlas: Atlas,
+    traffic: Traffic,
+    world: int,
+    index: int,
+    clearance: float,
+    patient: bool,
+    desk: _Desk,
 ) -> int:
     """Put one drone's best path into the trial, and return its cost; 0 if it is trapped."""
     state, drone = traffic.worlds[world], traffic.drones[world, index]
@@ -137,7 +143,14 @@ def _route(
 
 @inlined
 def _try_group(
-    atlas: Atlas, traffic: Traffic, world: int, group: Array, effort: Effort, streams: Seeds, plan: Array, desk: _Desk
+    atlas: Atlas,
+    traffic: Traffic,
+    world: int,
+    group: Array,
+    effort: Effort,
+    streams: Seeds,
+    plan: Array,
+    desk: _Desk,
 ) -> None:
     """Route `group` anew in its order, and keep the result unless it is worse."""
     now, spare = traffic.worlds[world]["step"], 0
@@ -164,7 +177,13 @@ def _try_group(
 
 @inlined
 def _make_plan(
-    atlas: Atlas, traffic: Traffic, world: int, effort: Effort, streams: Seeds, plan: Array, desk: _Desk
+    atlas: Atlas,
+    traffic: Traffic,
+    world: int,
+    effort: Effort,
+    streams: Seeds,
+    plan: Array,
+    desk: _Desk,
 ) -> None:
     state, drones, flying = traffic.worlds[world], traffic.drones[world], 0
     for index in range(len(drones)):
@@ -184,8 +203,12 @@ def _make_plan(
             desk.order[rank], desk.order[other] = desk.order[other], desk.order[rank]
         if not delay:
             return
-        count = flying if attempt < effort.orders else int(draw(streams, world, 2, _LARGEST_GROUP + 1))
-        _try_group(atlas, traffic, world, desk.order[: min(count, flying)], effort, streams, plan, desk)
+        count = (
+            flying if attempt < effort.orders else int(draw(streams, world, 2, _LARGEST_GROUP + 1))
+        )
+        _try_group(
+            atlas, traffic, world, desk.order[: min(count, flying)], effort, streams, plan, desk
+        )
 
 
 @kernel

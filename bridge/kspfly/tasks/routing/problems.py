@@ -35,7 +35,11 @@ def read_problems(
         if not (path := next(filter(Path.is_file, found), path)).is_file():
             raise InputError(f"{path} holds no problems. Give their file with --problems.")
     folders = [maps / _CLONE_MAPS, maps / "maps", maps] if maps else []
-    folders = folders or [path.resolve().parents[1] / _CLONE_MAPS, path.parent / "maps", path.parent]
+    folders = folders or [
+        path.resolve().parents[1] / _CLONE_MAPS,
+        path.parent / "maps",
+        path.parent,
+    ]
     listed, atlas = _entries(path), {}
     if not (isinstance(listed, list) and listed):
         raise InputError(f"{path} must hold a list of problems: id, map, drones, starts, goals.")
@@ -63,7 +67,10 @@ def _entries(path: Path) -> Any:
 
 
 def _find_map(name: str, folders: list[Path]) -> RouteMap:
-    for folder in (*(each / name for each in folders), *(each for each in folders if each.name == name)):
+    for folder in (
+        *(each / name for each in folders),
+        *(each for each in folders if each.name == name),
+    ):
         if folder.is_dir():
             return read_map(folder)
     if NAME.fullmatch(name) and name != MIXED:

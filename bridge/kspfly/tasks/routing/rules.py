@@ -63,7 +63,9 @@ def _survey(atlas: Atlas, traffic: Traffic, world: int) -> None:
     for index in range(traffic.worlds[world]["drones"]):
         drone = traffic.drones[world, index]
         if not drone["arrival"]:
-            fill_distances(arcs, drone["goal"], traffic.parked[world], traffic.distances[world, index])
+            fill_distances(
+                arcs, drone["goal"], traffic.parked[world], traffic.distances[world, index]
+            )
 
 
 @inlined
