@@ -12,6 +12,7 @@ from kspfly_agents.cli.options import (
     ConfigOption,
     CredentialsOption,
     LogDirOption,
+    OpponentOption,
     PolicyOption,
     SetOption,
     TaskArgument,
@@ -29,10 +30,13 @@ def fly(
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="Of the start. By default a new one each time.")
     ] = None,
-    seat: Annotated[
-        str | None,
+    opponent: OpponentOption = None,
+    seats: Annotated[
+        list[str] | None,
         typer.Option(
-            metavar="AGENT", help="Fly only this agent, in a flight shared on the bridge."
+            "--seat",
+            metavar="AGENT",
+            help="Fly only this agent, in a flight shared on the bridge. Repeat it for more.",
         ),
     ] = None,
     speed: Annotated[
@@ -55,23 +59,24 @@ def fly(
     from kspfly.session.interface import SessionRequest
     from kspfly_agents import evaluation
     from kspfly_agents.cli.display import Readout, point_at_logs
-    from kspfly_agents.cli.pilots import choose_pilot
+    from kspfly_agents.cli.pilots import choose_pilot, opposed
 
     bridge = connect(address, credentials=credentials)
     in_game = bridge.describe().backend != "sim"
     chosen = task_settings(gather(config, assignments))[0]
-    if (task, seat) == ("formation", "lead"):  # that seat exists on request, and plays cruise
+    bridge, chosen = opposed(bridge, task, opponent, chosen)
+    if (task, seats) == ("formation", ["lead"]):  # that seat exists on request, and plays cruise
         chosen, policy = {"lead": "seat", **chosen}, policy or "cruise"
     pilot, settings = choose_pilot(bridge, task, policy, chosen)
     if in_game:
         settings.setdefault("realtime", speed is None)
     elif speed is None:
-        speed = 1.0 if seat else SIMULATOR_SPEED  # other processes need time to join
+        speed = 1.0 if seats else SIMULATOR_SPEED  # other processes need time to join
     options = {"engage": True} if in_game and not reset else {}
     labels = {"purpose": "flight", "policy": evaluation.name_of(pilot)}
     request = SessionRequest(task, settings, labels=labels, log_dir=log_dir)
-    if seat:
-        request = replace(request, shared_name=task, seats=(seat,))
+    if seats:
+        request = replace(request, shared_name=task, seats=tuple(seats))
     stops: list[bool] = []
     with (
         bridge.open(request) as session,
@@ -79,7 +84,7 @@ def fly(
         Readout(session, evaluation.name_of(pilot)) as readout,
     ):
         due = time.monotonic()
-        for step in evaluation.fly(session, pilot, seed, options, join=seat is not None):
+        for step in evaluation.fly(session, pilot, seed, options, join=bool(seats)):
             readout.show(step)
             if stops:
                 break

@@ -47,7 +47,7 @@ def train(
         typer.Option(
             "--address",
             metavar="HOST:PORT",
-            help="A bridge; repeat it to gather from several. Without one, the simulator runs here.",
+            help="A bridge; repeat it to gather from several. Without one, the simulator runs.",
         ),
     ] = None,
     credentials: Annotated[

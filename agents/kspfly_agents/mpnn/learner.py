@@ -1,4 +1,4 @@
-"""DAgger (Ross et al., 2011): the policy flies more and more, and the planner says what was right."""
+"""DAgger (Ross et al., 2011): the policy flies ever more, and the planner says what was right."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

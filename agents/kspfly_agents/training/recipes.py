@@ -135,8 +135,8 @@ _DOGFIGHT = Recipe(
                         "plane_hit": 1.5,
                         "hit_taken": -1,
                         "miss": 0,
-                        "accident": -10,
-                        "approach": 0.3,
+                        "accident": -4,
+                        "aim": 0.06,
                         "win": 3,
                         "loss": -3,
                     }

@@ -11,6 +11,7 @@ from kspfly.arrays import Array, Floats, Mask
 from kspfly.errors import InputError, StateError, suggest
 from kspfly.flight.telemetry import COLUMN, Telemetry
 from kspfly.session.interface import SessionInfo, SessionRequest, Step
+from kspfly.tasks.board import MARKS
 from kspfly.telemetry.logbook import Logbook
 
 RENDER_MODES = ["human", "rgb_array"]
@@ -56,7 +57,7 @@ class _Filming(Renderer):
         self._picture = picture.picture
         self._columns = [COLUMN[name] for name in picture.HISTORY]
         self._latest: Step | None = None
-        self._history: deque[tuple[Floats, Floats]] = deque(maxlen=_STEPS_CHARTED)
+        self._history: deque[list[Floats]] = deque(maxlen=_STEPS_CHARTED)
         self._steps = np.zeros(info.worlds, int)
         self._elapsed = np.zeros(info.worlds)
 
@@ -64,16 +65,17 @@ class _Filming(Renderer):
         chosen = slice(None) if mask is None else mask
         self._steps[chosen] = self._elapsed[chosen] = 0
         if self._history:  # the other worlds have not moved
-            self._history[-1][0][chosen] = self._track(step)[chosen]
+            for held, new in zip(self._history[-1], self._entry(step), strict=True):
+                held[chosen] = new[chosen]
         else:
-            self._history.append((self._track(step), step.reward))
+            self._history.append(self._entry(step))
         self._latest = step
         return step
 
     def stepped(self, step: Step) -> Step:
         self._steps += 1
         self._elapsed += step.dt
-        self._history.append((self._track(step), step.reward))
+        self._history.append(self._entry(step))
         self._latest = step
         return step
 
@@ -82,15 +84,16 @@ class _Filming(Renderer):
             raise StateError("There is nothing to render yet. Call reset first.")
         spec, recent = self._info.spec, list(self._history)[-self._steps[world] - 1 :]
         now = Telemetry(self._latest.details["telemetry"][world]) if spec.aircraft else None
-        track, rewards = (np.array([entry[i][world] for entry in recent]) for i in (0, 1))
+        track, rewards, marks = (np.array([entry[i][world] for entry in recent]) for i in range(3))
         minutes, seconds = divmod(round(self._elapsed[world], 1), 60)
         title = f"{self._info.task}   {minutes:.0f}:{seconds:04.1f}"
-        return self._picture(spec, title, now, track, rewards[1:])
+        return self._picture(spec, title, now, track, rewards[1:], marks)
 
-    def _track(self, step: Step) -> Floats:
-        if not self._info.spec.aircraft:
-            return np.zeros((self._info.worlds, 0))
-        return step.details["telemetry"][..., self._columns]
+    def _entry(self, step: Step) -> list[Floats]:
+        """Copies of the track, the rewards and the marks."""
+        spec, nothing = self._info.spec, np.zeros((self._info.worlds, 0))
+        track = step.details["telemetry"][..., self._columns] if spec.aircraft else nothing
+        return [track, step.reward.copy(), step.details[MARKS].copy() if spec.board else nothing]
 
 
 class _Watching(Renderer):

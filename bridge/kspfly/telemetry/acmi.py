@@ -1,7 +1,8 @@
 """A log as Tacview ACMI 2.2. Episodes follow one another, each with objects of its own."""
 
+import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from kspfly.arrays import Floats
 from kspfly.errors import InputError
 from kspfly.flight.frames import wrap_degrees
 from kspfly.flight.telemetry import FIELDS
+from kspfly.telemetry import acmi_combat
 from kspfly.telemetry.episodes import Episode, episodes_of
 from kspfly.telemetry.files import whole_file
 from kspfly.telemetry.flat_map import unrolled
@@ -42,15 +44,15 @@ def write_acmi(
     metadata = log.metadata
     if not metadata.aircraft:
         raise InputError(f"The task '{metadata.task}' has no aircraft to show. Export it as CSV.")
-    start, first_id = 0.0, 1
+    start, new_id = 0.0, map("{:x}".format, itertools.count(1)).__next__
+    combat = acmi_combat.COLUMNS if metadata.task == "dogfight" else ()
     with whole_file(path) as file:
         file.writelines(f"{line}\n".encode() for line in _header(metadata))
-        for flight in episodes_of(log, FIELDS):
+        for flight in episodes_of(log, [*FIELDS, *combat]):
             if episode in (None, flight.number):
-                lines = _frames(flight, metadata, start, first_id, true_scale)
+                lines = _frames(flight, metadata, start, new_id, true_scale)
                 file.writelines(f"{line}\n".encode() for line in lines)
                 start += flight["elapsed"][-1, 0] + _PAUSE_SECONDS
-                first_id += len(metadata.aircraft)
 
 
 def _text(text: str) -> str:
@@ -73,10 +75,10 @@ def _header(metadata: Metadata) -> Iterator[str]:
 
 
 def _frames(
-    episode: Episode, metadata: Metadata, start: float, first_id: int, true_scale: bool
+    episode: Episode, metadata: Metadata, start: float, new_id: Callable[[], str], true_scale: bool
 ) -> Iterator[str]:
     count = len(metadata.aircraft)
-    ids = [f"{first_id + index:x}" for index in range(count)]
+    ids = [new_id() for _ in range(count)]
     values = _values(episode, count, true_scale)
     usable = np.asarray(np.isfinite(values).all(axis=-1))
     crashed = episode["crashed"] > 0
@@ -85,16 +87,23 @@ def _frames(
         f",Pilot={_text(name)},Group=episode {episode.number},Color={_colour(index, metadata)}"
         for index, name in enumerate(metadata.aircraft)
     }
-    wrecked = set()
+    combat, wrecked = None, set()
+    if values.shape[1] > count:
+        sides = [_colour(index, metadata) for index in range(count)]
+        combat = acmi_combat.Combat(episode, values, ids, sides, new_id)
     for step, elapsed in enumerate(episode["elapsed"][:, 0]):
         yield f"#{start + elapsed:.3f}"
-        for index, numbers in enumerate(values[step].tolist()):
+        for index, numbers in enumerate(values[step, :count].tolist()):
             if usable[step, index] and index not in wrecked:
                 yield f"{ids[index]},{_UPDATE.format(*numbers)}{introductions.pop(index, '')}"
-                if crashed[step, index]:
+                if combat and not combat.health[step, index]:
+                    wrecked.add(index)
+                elif crashed[step, index]:
                     wrecked.add(index)
                     yield f"0,Event=Destroyed|{ids[index]}|"
+        yield from combat.lines(step) if combat else ()
     yield f"#{start + elapsed + _PAUSE_SECONDS / 2:.3f}"
+    yield from (f"-{each}" for each in (combat.leftovers() if combat else ()))
     yield from (f"-{ids[index]}" for index in range(count) if index not in introductions)
 
 
@@ -106,8 +115,13 @@ def _colour(index: int, metadata: Metadata) -> str:
 
 
 def _values(episode: Episode, count: int, true_scale: bool) -> Floats:
-    """(steps, aircraft, the fields of an update)."""
+    """(steps, the aircraft and then any bases, the fields of an update)."""
     of = {name: episode[name][:, :count] for name in FIELDS}
+    if "detail_bases" in episode.columns:
+        bases = acmi_combat.base_places(episode)
+        of = {name: np.pad(column, ((0, 0), (0, 2))) for name, column in of.items()}
+        for axis, name in enumerate(("latitude", "longitude", "altitude")):
+            of[name][:, count:] = bases[..., axis]
     east, north, twist = unrolled(of["latitude"], of["longitude"], of["altitude"])
     heading = (of["heading"] + twist) % 360
     longitude, latitude, yaw = of["longitude"], of["latitude"], of["heading"]

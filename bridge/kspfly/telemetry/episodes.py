@@ -1,14 +1,17 @@
 """A log's rows, gathered into episodes, and what each episode came to."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from kspfly.arrays import Array
 from kspfly.flight.frames import wrap_degrees
 from kspfly.telemetry.log import FlightLog
+from kspfly.telemetry.sampler import DETAIL
 
 _ALWAYS = ("world", "episode", "step", "elapsed", "seed", "reward", "terminated", "truncated")
 _ANGLES = ("heading", "roll", "longitude")
@@ -19,7 +22,8 @@ class Episode:
     number: int
     world: int
     seed: int | None
-    columns: dict[str, Array]  # each (steps, names), from the reset on; a null is NaN
+    # From the reset on. Each is (steps, names), with NaN for null; a list is (steps, its numbers).
+    columns: dict[str, Array]
 
     def __getitem__(self, name: str) -> Array:
         return self.columns[name]
@@ -42,11 +46,7 @@ def episodes_of(log: FlightLog, wanted: Sequence[str] = ()) -> Iterator[Episode]
 
     with log.reading():
         for batch in log.batches(names):
-            columns = {
-                name: np.asarray(batch[name], float).reshape(-1, width)
-                for name in names
-                if name != "seed"
-            }
+            columns = {name: _by_step(log, name, batch[name]) for name in names if name != "seed"}
             numbers = columns["episode"][:, 0].astype(int)
             order = np.argsort(numbers, kind="stable")
             for steps in np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1):
@@ -60,6 +60,15 @@ def episodes_of(log: FlightLog, wanted: Sequence[str] = ()) -> Iterator[Episode]
                 flying.setdefault(world, (number, seed, []))[2].append(piece)
         for world in sorted(flying, key=lambda world: flying[world][0]):
             yield finish(world)
+
+
+def _by_step(log: FlightLog, name: str, column: pa.Array) -> Array:
+    width = len(log.metadata.names)
+    if not pa.types.is_list(column.type):
+        return np.asarray(column, float).reshape(-1, width)
+    size = math.prod(log.metadata.detail_shapes[name.removeprefix(DETAIL)])
+    numbers = np.asarray(column.flatten(), float)
+    return numbers.reshape(len(column) // width, -1 if len(column) else size)[:, :size]
 
 
 def summaries_of(log: FlightLog) -> list[dict[str, Any]]:

@@ -15,6 +15,7 @@ from kspfly.errors import InputError
 from kspfly.flight.telemetry import UNITS
 from kspfly.session.interface import SessionInfo
 from kspfly.sim.definition import DEFAULT_AIRCRAFT
+from kspfly.tasks.board import Board
 from kspfly.tasks.spec import Discrete, Score
 
 FORMAT_VERSION = 1
@@ -51,6 +52,8 @@ class Metadata(BaseModel):
     targets: dict[str, float]
     units: dict[str, str]
     detail_shapes: dict[str, tuple[int, ...]] = {}  # in one world
+    agent_details: tuple[str, ...] = ()
+    board: Board | None = None
     versions: dict[str, str]
     incomplete: str = ""  # why steps are missing, if any are
 
@@ -81,6 +84,8 @@ class Metadata(BaseModel):
             scores=spec.scores,
             targets=dict(spec.targets),
             units={"dt": "s", "elapsed": "s", **(UNITS if spec.aircraft else {"time": "s"})},
+            agent_details=spec.agent_details,
+            board=spec.board,
             versions=_versions(),
         )
 
@@ -105,6 +110,11 @@ class Metadata(BaseModel):
     def names(self) -> tuple[str, ...]:
         """Who has a row in each step: the aircraft, then any agents without one."""
         return self.aircraft + self.agents[len(self.aircraft) :]
+
+    def is_by_row(self, detail: str) -> bool:
+        """Whether each row holds its own part of a detail, and not the whole world's."""
+        fits = self.detail_shapes[detail][:1] in ((len(self.agents),), (len(self.names),))
+        return fits and (detail in self.agent_details or not (self.agent_details or self.board))
 
 
 def damaged(path: Path) -> InputError:

@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 
 from kspfly.arrays import Array
+from kspfly.tasks.board import MARKS
 from kspfly.telemetry.metadata import Metadata
 from kspfly.telemetry.sampler import DETAIL
 
-_SHARED_SCRIPTS = ("flight", "planet", "track", "attitude", "charts", "cockpit")
+_SHARED_SCRIPTS = ("flight", "planet", "track", "attitude", "board", "charts", "cockpit")
 _TELEMETRY = (
     *("latitude", "longitude", "altitude", "pitch", "roll", "heading", "airspeed", "mach"),
     *("vertical_speed", "angle_of_attack", "sideslip", "g_load", "fuel", "spool", "throttle"),
@@ -28,11 +29,15 @@ _OBSERVATIONS_SHOWN = 6  # of a task without aircraft
 def shown_columns(metadata: Metadata) -> list[str]:
     """The columns of a log that the pages draw."""
     observations = [f"obs_{name}" for name in metadata.observation_names[:_OBSERVATIONS_SHOWN]]
-    state = [*_TELEMETRY, *metadata.targets] if metadata.aircraft else observations
+    state = [*_TELEMETRY, *metadata.targets] if metadata.aircraft else []
+    state += [DETAIL + MARKS] if metadata.board else []
     terms = [f"reward_{term}" for term in metadata.reward_weights]
-    numbers = ((), (len(metadata.agents),), (len(metadata.names),))  # one in each row
-    details = [DETAIL + name for name, shape in metadata.detail_shapes.items() if shape in numbers]
-    return list(dict.fromkeys(["elapsed", *state, "reward", *terms, *details]))
+    details = [  # those with one number in each row
+        DETAIL + name
+        for name, shape in metadata.detail_shapes.items()
+        if len(shape) == metadata.is_by_row(name)
+    ]
+    return list(dict.fromkeys(["elapsed", *(state or observations), "reward", *terms, *details]))
 
 
 def packed(columns: Mapping[str, Array]) -> dict[str, Any]:

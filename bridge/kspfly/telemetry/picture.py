@@ -1,35 +1,45 @@
 """One frame of video: the attitude, the track from above, and strip charts against the targets."""
 
 import math
-from functools import cache
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
 
 from kspfly.arrays import Array, Floats
 from kspfly.flight.telemetry import Telemetry
 from kspfly.tasks.spec import TaskSpec
+from kspfly.telemetry.board_picture import board_panel
 from kspfly.telemetry.flat_map import unrolled
+from kspfly.telemetry.panel import COLOURS, DIM, LINE, YELLOW, Panel, turned
 
 SIZE = (640, 400)  # multiples of 16, as video encoders want
 HISTORY = ("latitude", "longitude", "altitude", "mach", "roll")
-_COLOURS = ("#4cc9f0", "#ffb84d", "#8ce99a", "#ff8fa3", "#b9a3ff", "#f4f1a0")
-_PANEL, _LINE, _DIM, _TARGET, _YELLOW = "#121a26", "#243042", "#93a4b8", "#f06ee6", "#ffd43b"
-_FINE = 2  # drawn this much larger and then shrunk, which smooths the lines
+_TARGET = "#f06ee6"
 _PER_DEGREE = 4.0  # pixels of pitch
 
 
 def picture(
-    spec: TaskSpec, title: str, now: Telemetry | None, history: Floats, rewards: Floats
+    spec: TaskSpec,
+    title: str,
+    now: Telemetry | None,
+    history: Floats,
+    rewards: Floats,
+    marks: Floats,
 ) -> Array:
     """(height, width, 3) bytes.
 
-    `now` is (aircraft,), `history` (steps, aircraft, HISTORY) and `rewards` (steps, agents).
+    `now` is (aircraft,), `history` (steps, aircraft, HISTORY), `rewards` (steps, agents),
+    and `marks` the board's, (steps, marks, 4).
     """
-    frame = _Panel(*SIZE, "#0a0f17")
+    frame = Panel(*SIZE, "#0a0f17")
     frame.text((8, 13), title, size=14)
-    if now is None:
+    if spec.board:
+        frame.paste(board_panel(spec.board, marks, 628 if now is None else 392, 368), 6, 26)
+        if now is not None:
+            altitudes = history[..., HISTORY.index("altitude")]
+            frame.paste(_attitude(now), 404, 26)
+            frame.paste(_chart("Altitude", altitudes, None, 20.0, 0, (230, 132)), 404, 262)
+    elif now is None:
         frame.paste(_chart("Reward", rewards, None, 0.1, 2, (628, 368)), 6, 26)
     else:
         frame.paste(_attitude(now), 6, 26)
@@ -41,69 +51,35 @@ def picture(
         ]
         for index, chart in enumerate([*charts, ("Reward", rewards, None, 0.1, 2)]):
             frame.paste(_chart(*chart, size=(152, 132)), 6 + 159 * index, 262)
-    return np.array(frame.image.reduce(_FINE))
+    return frame.as_array()
 
 
-@cache
-def _font(size: int) -> Any:
-    return ImageFont.load_default(size * _FINE)
-
-
-class _Panel:
-    def __init__(self, width: int, height: int, fill: str = _PANEL) -> None:
-        self.image = Image.new("RGB", (width * _FINE, height * _FINE), fill)
-        self._pen = ImageDraw.Draw(self.image)
-
-    def paste(self, panel: "_Panel", x: int, y: int) -> None:
-        self.image.paste(panel.image, (x * _FINE, y * _FINE))
-
-    def text(
-        self, at: Any, text: str, fill: str = "white", size: int = 11, side: str = "l"
-    ) -> None:
-        self._pen.text((at[0] * _FINE, at[1] * _FINE), text, fill, _font(size), f"{side}m")
-
-    def line(self, points: Any, fill: str, width: float = 1) -> None:
-        self._pen.line(self._pixels(points), fill, round(width * _FINE))
-
-    def shape(self, points: Any, fill: str) -> None:
-        self._pen.polygon(self._pixels(points), fill)
-
-    @staticmethod
-    def _pixels(points: Any) -> list[float]:
-        return np.nan_to_num(np.multiply(points, _FINE)).clip(-1e4, 1e4).ravel().tolist()
-
-
-def _turned(points: Any, clockwise: float, centre: Any) -> Floats:
-    cos, sin = math.cos(math.radians(clockwise)), math.sin(math.radians(clockwise))
-    return np.asarray(points) @ [[cos, sin], [-sin, cos]] + centre
-
-
-def _attitude(now: Telemetry) -> _Panel:
-    panel, centre = _Panel(230, 230, "#2f7fd1"), (115, 115)
+def _attitude(now: Telemetry) -> Panel:
+    panel, centre = Panel(230, 230, "#2f7fd1"), (115, 115)
     pitch, roll = now["pitch"][0], now["roll"][0]
     y = pitch * _PER_DEGREE
-    ground = _turned([(-400, y), (400, y), (400, y + 900), (-400, y + 900)], -roll, centre)
+    ground = turned([(-400, y), (400, y), (400, y + 900), (-400, y + 900)], -roll, centre)
     panel.shape(ground, "#8a5a2b")
     panel.line(ground[:2], "white", 1.5)
     for angle in range(-90, 91, 5):
         y, half = (pitch - angle) * _PER_DEGREE, 14 if angle % 10 else 28
         if angle and -75 < y < 95:
-            left, right, label = _turned([(-half, y), (half, y), (half + 12, y)], -roll, centre)
+            left, right, label = turned([(-half, y), (half, y), (half + 12, y)], -roll, centre)
             panel.line([left, right], "white")
             panel.text(label, "" if angle % 10 else str(abs(angle)), side="m")
     for angle in (-60, -45, -30, -20, -10, 0, 10, 20, 30, 45, 60):
-        panel.line(_turned([(0, -98), (0, -104 if angle % 30 else -110)], angle, centre), "white")
-    panel.shape(_turned([(0, -97), (-7, -85), (7, -85)], -roll, centre), _YELLOW)
+        panel.line(turned([(0, -98), (0, -104 if angle % 30 else -110)], angle, centre), "white")
+    panel.shape(turned([(0, -97), (-7, -85), (7, -85)], -roll, centre), YELLOW)
     for side in (-1, 1):
-        panel.line(np.add([(side * 72, 0), (side * 24, 0), (side * 24, 9)], centre), _YELLOW, 3)
-    panel.line([(113, 115), (117, 115)], _YELLOW, 4)
+        panel.line(np.add([(side * 72, 0), (side * 24, 0), (side * 24, 9)], centre), YELLOW, 3)
+    panel.line([(113, 115), (117, 115)], YELLOW, 4)
     if now["crashed"][0]:
         panel.text((115, 175), "CRASHED", "#ff5c5c", 24, "m")
     return panel
 
 
-def _readout(now: Telemetry) -> _Panel:
-    panel = _Panel(150, 230)
+def _readout(now: Telemetry) -> Panel:
+    panel = Panel(150, 230)
     figures = {
         "Altitude": f"{now['altitude'][0]:,.0f} m",
         "Climb": f"{now['vertical_speed'][0]:+.1f} m/s",
@@ -113,35 +89,35 @@ def _readout(now: Telemetry) -> _Panel:
         "Load": f"{now['g_load'][0]:.2f} g",
     }
     for row, (name, text) in enumerate(figures.items()):
-        panel.text((8, 16 + 22 * row), name, _DIM)
+        panel.text((8, 16 + 22 * row), name, DIM)
         panel.text((142, 16 + 22 * row), text, size=14, side="r")
     for row, name in enumerate(("Throttle", "Pitch", "Roll", "Yaw")):
         y, (zero, travel) = 158 + 19 * row, (100, 42) if row else (58, 84)
         x = zero + travel * now.controls[0, row]
-        panel.text((8, y), name, _DIM)
-        panel.line([(58, y), (142, y)], _LINE, 7)
-        panel.line([(zero, y), (x, y)], _COLOURS[row], 7)
+        panel.text((8, y), name, DIM)
+        panel.line([(58, y), (142, y)], LINE, 7)
+        panel.line([(zero, y), (x, y)], COLOURS[row], 7)
         panel.line([(x, y - 5), (x, y + 5)], "white")
     return panel
 
 
-def _map(now: Telemetry, history: Floats) -> _Panel:
+def _map(now: Telemetry, history: Floats) -> Panel:
     """North is up. One aircraft shows its recent track, and several are framed together."""
-    panel = _Panel(236, 230, "#152e32")
+    panel = Panel(236, 230, "#152e32")
     east, north, twist = unrolled(*np.moveaxis(history[..., :3], -1, 0))
-    places = _turned(np.stack([east, -north], axis=-1), -twist[-1, 0], 0)
+    places = turned(np.stack([east, -north], axis=-1), -twist[-1, 0], 0)
     framed = places[-1] if places.shape[1] > 1 else places[:, 0]
     low, high = framed.min(axis=0), framed.max(axis=0)
     across = 200 * 2 ** math.ceil(math.log2(max((high - low).max() * 1.4 / 200, 1)))  # m
     places = (places - (low + high) / 2) * 230 / across + (118, 115)
     headings = now["heading"] + twist[-1] - twist[-1, 0]
     for index, heading in enumerate(headings):
-        colour = "#ff4d4d" if now["crashed"][index] else _COLOURS[index % len(_COLOURS)]
+        colour = "#ff4d4d" if now["crashed"][index] else COLOURS[index % len(COLOURS)]
         panel.line(places[:, index], colour)
-        panel.shape(_turned([(0, -9), (7, 7), (0, 3), (-7, 7)], heading, places[-1, index]), colour)
-    panel.text((8, 13), "Track, north up", _DIM)
-    panel.line([(170.5, 218), (170.5, 222), (228, 222), (228, 218)], _DIM)
-    panel.text((199, 213), f"{across / 4:,.0f} m", _DIM, side="m")
+        panel.shape(turned([(0, -9), (7, 7), (0, 3), (-7, 7)], heading, places[-1, index]), colour)
+    panel.text((8, 13), "Track, north up", DIM)
+    panel.line([(170.5, 218), (170.5, 222), (228, 222), (228, 218)], DIM)
+    panel.text((199, 213), f"{across / 4:,.0f} m", DIM, side="m")
     return panel
 
 
@@ -152,10 +128,10 @@ def _chart(
     least: float,
     digits: int,
     size: tuple[int, int],
-) -> _Panel:
+) -> Panel:
     """`values` is (steps, lines), and `least` the smallest range that is drawn."""
-    (width, height), panel = size, _Panel(*size)
-    panel.text((7, 11), title, _DIM)
+    (width, height), panel = size, Panel(*size)
+    panel.text((7, 11), title, DIM)
     if not len(values):
         return panel
     panel.text((width - 7, 11), f"{values[-1, 0]:,.{digits}f}", size=12, side="r")
@@ -166,11 +142,11 @@ def _chart(
         return height / 2 + 9 - (value - middle) / extent * (height - 44)
 
     for edge in (middle - extent / 2, middle + extent / 2):
-        panel.line([(42, y_of(edge)), (width - 7, y_of(edge))], _LINE)
-        panel.text((38, y_of(edge)), f"{edge:,.{digits}f}", _DIM, 9, "r")
+        panel.line([(42, y_of(edge)), (width - 7, y_of(edge))], LINE)
+        panel.text((38, y_of(edge)), f"{edge:,.{digits}f}", DIM, 9, "r")
     if target is not None:
         panel.line([(42, y_of(target)), (width - 7, y_of(target))], _TARGET)
     x = np.linspace(42, width - 7, len(values))
     for index, line in enumerate(values.T):
-        panel.line(np.column_stack([x, y_of(line)]), _COLOURS[index % len(_COLOURS)])
+        panel.line(np.column_stack([x, y_of(line)]), COLOURS[index % len(COLOURS)])
     return panel

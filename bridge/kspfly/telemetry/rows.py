@@ -48,7 +48,7 @@ def rows_of(records: Array, metadata: Metadata) -> pa.RecordBatch:
     table.add_each("", metadata.score_columns, records["scores"], ended)
     for name, shape in metadata.detail_shapes.items():
         values = records[DETAIL + name]
-        if shape and shape[0] not in (len(metadata.agents), len(metadata.names)):
+        if shape and not metadata.is_by_row(name):
             values = np.repeat(values[:, :, None], len(metadata.names), axis=2)
         table.add(DETAIL + name, values)
     return pa.RecordBatch.from_arrays(list(table.columns.values()), names=list(table.columns))

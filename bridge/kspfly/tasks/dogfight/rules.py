@@ -20,8 +20,8 @@ EASY_BANK, HARD_BANK, ROLL_RATE = 40.0, 72.0, 120.0  # degrees, and degrees/s
 CLIMB_STEP, STEEPEST_CLIMB = 15.0, 45.0  # m/s
 HOLDING_HEIGHT, HOLDING_GAP = 500.0, 100.0  # of eliminated aircraft, above the ceiling
 
-ACCIDENT, APPROACH = contest.TERMS, contest.TERMS + 1  # further reward terms
-TERMS = contest.TERMS + 2
+TERMS = contest.TERMS + 3
+ACCIDENT, APPROACH, AIM = range(contest.TERMS, TERMS)  # further reward terms
 NO_SHOT, MISSED, BASE, FIRST_PLANE = range(4)  # what a plane's gun did in a step
 
 CHOICES = ("straight", "fire", "left", "right", "hard_left", "hard_right", "climb", "dive")
@@ -104,6 +104,17 @@ def _aim(poses: Array, base: Pose, flying: Mask, shooter: int) -> int:
     return struck
 
 
+@inlined
+def _alignment(poses: Array, base: Pose, flying: Mask, plane: int) -> float:
+    """1 with the nose on an enemy or its base, and a half with that at the edge of the cone."""
+    size = len(poses) // 2
+    least = off_axis(*sight(poses[plane], base)[1:])
+    for enemy in range(size, 2 * size) if plane < size else range(size):
+        if flying[enemy]:
+            least = min(least, off_axis(*sight(poses[plane], poses[enemy])[1:]))
+    return CONE / (CONE + least)
+
+
 @kernel
 def settle(
     arenas: Array,
@@ -144,6 +155,7 @@ def settle(
             terms[world, plane, APPROACH] = (
                 sight(then[plane], base)[0] - sight(now[plane], base)[0]
             ) / RANGE
+            terms[world, plane, AIM] = _alignment(now, base, flying[world], plane)
             if orders[world, plane]["fire"]:
                 shots[world, plane] = struck = _aim(now, base, flying[world], plane)
                 if struck == MISSED:

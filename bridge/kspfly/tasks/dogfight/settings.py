@@ -13,6 +13,7 @@ Flyer = Literal["seat", "instinct", "aimed", "rusher", "random"]
 class DogfightWeights(ContestWeights):
     accident: float = -1.0
     approach: float = 0.0
+    aim: float = 0.0
 
 
 class DogfightSettings(ContestSettings, AirborneSettings):

@@ -35,8 +35,8 @@ class Dogfight(AirborneTask):
     Observation: numbers within ±3. The plane's own state; then for each base, enemy and
         teammate, its hit points, distance, direction, and whether the gun covers it; and for
         planes, how they see this one. Enemies and teammates come nearest first.
-    Reward: as in `battlespace`, and -1 for an accident. `approach`, of no weight by default, is
-        the distance gained on the enemy base, in gun ranges.
+    Reward: as in `battlespace`, and -1 for an accident. Two terms have no weight by default:
+        `approach`, the gun ranges gained on the enemy base, and `aim`, 1 with the nose on a target.
     Rules: a gun hits the nearest enemy or base within 1,500 m and 8° of the flight path. A plane
         takes 4 hits, and a base 45 for each plane of a side. Going below the floor, or within
         12 m of another plane, is an accident, and eliminates. The autopilot turns back 5 km from

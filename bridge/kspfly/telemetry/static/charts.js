@@ -3,6 +3,8 @@
 const MARGIN = { left: 50, right: 10, top: 6, bottom: 20 };
 const TIME_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400];
 
+const UNCHARTED = [MARKS, "detail_shot"]; // the board shows these
+
 // `least` is the smallest range drawn, so that a steady flight looks steady.
 const QUANTITIES = {
   altitude: { title: "Altitude", unit: " m", digits: 0, least: 20 },
@@ -28,7 +30,7 @@ function chartsOf(traces) {
   const reward = quantity("reward", "Reward");
   if (traces.length === 1) reward.lines = [{ ...reward.lines[0], colour: "#ffffff" }, ...terms];
   const prefixed = (prefix) => [...flight.columns.keys()]
-    .filter((name) => name.startsWith(prefix))
+    .filter((name) => name.startsWith(prefix) && !UNCHARTED.includes(name))
     .map((name) => quantity(name, name.slice(prefix.length).replaceAll("_", " ")));
   const details = prefixed("detail_");
   if (!flight.aircraft) return [reward, ...details, ...prefixed("obs_")];

@@ -14,9 +14,11 @@ class Cockpit {
 
   /** `others` are {flight, colour} from further logs, drawn in the charts for comparison. */
   load(flight, colourOf = colour, others = []) {
-    Object.assign(this, { flight, colourOf, others });
+    const { board } = flight.metadata;
+    Object.assign(this, { flight, others, colourOf: (who) => sideColour(board, flight.names[who]) ?? colourOf(who) });
     byId("cockpit").hidden = false;
-    byId("views").hidden = !flight.aircraft;
+    byId("views").hidden = !flight.aircraft && !board;
+    byId("cockpit").className = [board && "board", flight.aircraft && "aircraft"].filter(Boolean).join(" ");
     this.follow(this.focus < flight.names.length ? this.focus : 0);
   }
 
@@ -57,6 +59,7 @@ class Cockpit {
   draw() {
     const { flight } = this;
     const time = clamp(this.time, flight.start, flight.end);
+    if (flight.metadata.board) drawBoard(byId("board"), flight, time, this.colourOf);
     if (flight.aircraft) {
       const focus = Math.min(this.focus, flight.aircraft - 1);
       for (const view of this.views) view.draw(flight, time, focus, this.colourOf);
