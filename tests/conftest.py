@@ -10,22 +10,41 @@ from support import ROOT, running
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+WARM_UP = """
+import sys, kspfly
+for task in sys.argv[1:]:
+    session = kspfly.open_session(task)
+    session.reset()
+    session.step(session.info.spec.pilots[0])
+"""
+
 
 def pytest_sessionstart(session):
-    """Compile the simulator once, before every worker and server would do so at the same time."""
+    """Compile the tasks once, before every worker and server would do so at the same time."""
     if not hasattr(session.config, "workerinput"):
-        warm_up = "import kspfly; kspfly.open_session('flight').reset()"
-        subprocess.run([sys.executable, "-c", warm_up], check=True)
+        halves = ("cruise", "dogfight"), ("routing", "battlespace")
+        compilers = [subprocess.Popen([sys.executable, "-c", WARM_UP, *half]) for half in halves]
+        assert not any([compiler.wait() for compiler in compilers])  # noqa: C419 - wait for both
+
+
+def outside_data(name):
+    folder = ROOT.parent / "shared" / "data" / name
+    if not folder.is_dir():
+        reason = f"the outside recordings are not at {folder}"
+        pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+    return folder
 
 
 @pytest.fixture(scope="session")
 def game_data():
     """Recordings from the game, which have no licence and so are kept outside the project."""
-    folder = ROOT.parent / "shared" / "data" / "kerbin"
-    if not folder.is_dir():
-        reason = f"the game's recordings are not at {folder}"
-        pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
-    return folder
+    return outside_data("kerbin")
+
+
+@pytest.fixture(scope="session")
+def drp_data():
+    """The routing benchmark's maps and problems, and episodes recorded from its own code."""
+    return outside_data("drp")
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from kspfly.tasks.spec import Box, Discrete, TaskSpec
-from kspfly_agents.replay import NStepWindows, Replay, transition_type
+from kspfly_agents.replay import NStepWindows, Ring, transition_type
 
 SPEC = TaskSpec(("pilot",), Box.within(["clock"], 99), Discrete(("a", "b")), 0.1, {"term": 1.0})
 
@@ -53,7 +53,7 @@ def test_no_window_crosses_an_invalid_step():
 def test_the_ring_keeps_the_newest_through_a_checkpoint(capacity, kept):
     rows = np.zeros(7, transition_type(SPEC))
     rows["observation"][:, 0, 0] = range(7)
-    replay, restored = Replay(SPEC, 5), Replay(SPEC, capacity)
+    replay, restored = Ring(rows.dtype, 5), Ring(rows.dtype, capacity)
     replay.add(rows[:3])
     replay.add(rows[3:])
     restored.restore(replay.state())

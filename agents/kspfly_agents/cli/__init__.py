@@ -16,6 +16,7 @@ from kspfly_agents.cli import (
     report,
     save_start,
     serve,
+    sweep,
     tasks,
     train,
     watch,
@@ -33,6 +34,7 @@ app.command("serve")(serve.serve)
 app.command("train")(train.train)
 app.command("eval")(evaluate.evaluate)
 app.command("fly")(fly.fly)
+app.command("sweep")(sweep.sweep)
 app.command("tasks")(tasks.tasks)
 app.command("emulate")(emulate.emulate)
 app.command("doctor")(doctor.doctor)

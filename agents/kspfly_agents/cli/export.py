@@ -1,16 +1,19 @@
 """`kspfly export`."""
 
+import re
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
+from kspfly_agents.cli.options import require_extra
+
 
 def export(
     log: Annotated[Path, typer.Argument(metavar="LOG", help="A flight log, finished or not.")],
     to: Annotated[
-        Literal["csv", "acmi", "parquet"],
+        Literal["csv", "acmi", "minari", "parquet"],
         typer.Option(help="acmi is for Tacview; parquet finishes the log of a killed session."),
     ],
     out: Annotated[
@@ -38,6 +41,16 @@ def export(
     for option in filter(misplaced.get, misplaced):
         raise InputError(f"{option} does not go with --to {to}. Leave it out.")
     found = logs_at(log)
+    if to == "minari" and (len(found) == 1 or episode is None):
+        require_extra("minari", "minari")
+        from kspfly.telemetry.minari_export import write_minari
+
+        logs = [FlightLog(path) for path in found]
+        logs[0].check_episode(episode)
+        out = out or Path(f"{re.sub(r'[^A-Za-z0-9_-]', '_', logs[0].metadata.task)}-v0")
+        write_minari(logs, out, episode)
+        print(f"wrote {out}")
+        return
     if len(found) > 1:
         raise InputError(f"{log} holds {len(found)} logs. Name one, such as {found[-1]}.")
     flights = FlightLog(found[0])

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import importlib.util
 import re
 import sys
 from collections.abc import Iterator
@@ -9,6 +10,9 @@ from typing import Annotated, Any
 import typer
 
 TaskArgument = Annotated[str, typer.Argument(help="A task's name; 'kspfly tasks' lists them.")]
+AgentOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The learner. By default the task's own.")
+]
 AddressOption = Annotated[
     str | None,
     typer.Option(metavar="HOST:PORT", help="A bridge. Without one, the simulator runs here."),
@@ -93,6 +97,13 @@ def task_settings(values: dict[str, Any], *used: str) -> tuple[dict[str, Any], d
     for name in sorted(sections.keys() - used):
         print(f"note: this command does not use the settings under '{name}'.", file=sys.stderr)
     return chosen, sections
+
+
+def require_extra(module: str, extra: str) -> None:
+    from kspfly.errors import InputError
+
+    if importlib.util.find_spec(module) is None:
+        raise InputError(f'This needs {module}. Install it: pip install "kspfly[{extra}]"')
 
 
 def given(**options: Any) -> dict[str, Any]:

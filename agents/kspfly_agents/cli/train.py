@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from kspfly_agents.cli.options import (
+    AgentOption,
     ConfigOption,
     SetOption,
     gather,
@@ -21,9 +22,7 @@ INTERRUPTED = 130
 
 def train(
     task: Annotated[str | None, typer.Argument(help="A task's name.")] = None,
-    agent: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The learner. By default the task's own.")
-    ] = None,
+    agent: AgentOption = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Default 0.")] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The run folder. By default under runs/.")

@@ -51,6 +51,10 @@ def load_checkpoint(path: Path, learner: Learner, spec: TaskSpec) -> Progress:
         raise InputError(f"{path} does not fit the agent's networks or team. {cure}") from None
 
 
+def read_progress(path: Path) -> Progress:
+    return Progress(**read_tensors(path, KIND)[1]["progress"])
+
+
 def _state_of(part: Part) -> dict[str, Tensor]:
     if isinstance(part, nn.Module):
         return part.state_dict()

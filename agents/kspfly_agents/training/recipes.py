@@ -125,20 +125,14 @@ _DOGFIGHT = Recipe(
     everywhere=merge(
         _CONTEST,
         {
-            "agent": {"discount": 0.98, "n_steps": 8, "entropy": 0.02, "final_entropy": 0.005},
+            "agent": {"discount": 0.97, "n_steps": 6, "entropy": 0.1, "final_entropy": 0.03},
             "training": {
                 "validation_seconds": 480,
+                # Large, or one choice would differ from another by less than the critic's noise.
                 "task": {
                     "weights": {
-                        "base_hit": 0.15,
-                        "base_hit_taken": -0.05,
-                        "plane_hit": 1.5,
-                        "hit_taken": -1,
-                        "miss": 0,
-                        "accident": -4,
-                        "aim": 0.06,
-                        "win": 3,
-                        "loss": -3,
+                        **{"aim": 1, "base_hit": 1.5, "plane_hit": 10, "miss": -0.1, "win": 50},
+                        **{"hit_taken": -4, "base_hit_taken": 0, "accident": -50, "loss": 0},
                     }
                 },
             },

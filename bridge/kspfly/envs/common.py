@@ -58,11 +58,22 @@ def info_of(spec: TaskSpec, step: Step, agent: int = 0) -> dict[str, Any]:
     }
 
 
-def of_world(info: dict[str, Any], world: int) -> dict[str, Any]:
-    """One world's share of `info`, with plain Python numbers."""
-    return {
-        key: of_world(value, world)
-        if isinstance(value, dict)
-        else (value.item(world) if value.ndim == 1 else value[world])
-        for key, value in info.items()
+def first_world_info(spec: TaskSpec, step: Step, agent: int = 0) -> dict[str, Any]:
+    """The first world's share of `info_of`, with plain Python numbers, and in far less time."""
+    details = step.details
+    terms = zip(spec.reward_weights.items(), step.reward_terms[0, agent].tolist(), strict=True)
+    scores = zip(spec.scores, details["scores"][0].tolist(), strict=True)
+    info = {
+        "dt": step.dt.item(0),
+        "valid": step.valid.item(0),
+        "reward_terms": {name: weight * term for (name, weight), term in terms},
+        "scores": {score.name: value for score, value in scores},
     }
+    for name, array in details.items():
+        if name == "telemetry":
+            info[name] = readings = dict(zip(FIELDS, array[0, agent].tolist(), strict=True))
+            readings["crashed"] = readings["crashed"] > 0
+        elif name not in ("action", "scores", MARKS):
+            own = array[0, agent] if name in spec.agent_details else array[0]
+            info[name] = own.copy() if own.ndim else own.item()
+    return info

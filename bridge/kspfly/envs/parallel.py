@@ -10,7 +10,7 @@ from pettingzoo import ParallelEnv
 
 from kspfly.arrays import Array, Mask
 from kspfly.connection import open_session
-from kspfly.envs.common import gym_space, info_of, of_world
+from kspfly.envs.common import first_world_info, gym_space
 from kspfly.envs.rendering import RENDER_MODES, check_render_mode, renderer_for
 from kspfly.errors import InputError, StateError, suggest
 from kspfly.session.interface import Step
@@ -108,5 +108,5 @@ class SessionParallelEnv(ParallelEnv):  # type: ignore[misc]
             agent = spec.agents[index]
             size = len(spec.spaces_of(agent)[0].names)
             observations[agent] = step.observation[0, index, :size].copy()
-            infos[agent] = of_world(info_of(spec, step, index), 0)
+            infos[agent] = first_world_info(spec, step, index)
         return observations, infos

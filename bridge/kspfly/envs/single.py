@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium
 
 from kspfly.arrays import Array
-from kspfly.envs.common import gym_space, info_of, of_world, open_single_agent
+from kspfly.envs.common import first_world_info, gym_space, open_single_agent
 from kspfly.envs.rendering import RENDER_MODES, check_render_mode, renderer_for
 from kspfly.tasks.spec import checked_actions
 
@@ -41,7 +41,7 @@ class SessionEnv(gymnasium.Env[Array, Any]):
     ) -> tuple[Array, dict[str, Any]]:
         step = self._renderer.restarted(self.session.reset(seed=seed, options=options))
         super().reset(seed=None if seed is None else int(seed))
-        return step.observation[0, 0].copy(), of_world(info_of(self._task, step), 0)
+        return step.observation[0, 0].copy(), first_world_info(self._task, step)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         step = self.session.step(checked_actions(self._task.action, action, ())[None, None])
@@ -51,7 +51,7 @@ class SessionEnv(gymnasium.Env[Array, Any]):
             step.reward.item(),
             step.terminated.item(),
             step.truncated.item(),
-            of_world(info_of(self._task, step), 0),
+            first_world_info(self._task, step),
         )
 
     def render(self) -> Any:

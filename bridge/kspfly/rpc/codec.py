@@ -30,6 +30,7 @@ _DTYPES: dict[pb.Array.Type, np.dtype[Any]] = {
     pb.Array.INT64: np.dtype("<i8"),
     pb.Array.UINT64: np.dtype("<u8"),
     pb.Array.BOOL: np.dtype("?"),
+    pb.Array.INT8: np.dtype("i1"),
 }
 _TYPES = {dtype: kind for kind, dtype in _DTYPES.items()}
 
@@ -69,6 +70,8 @@ def error_from(code: int, message: str) -> KspflyError:
 
 
 def pack(array: Array, message: pb.Array) -> None:
+    if array.dtype not in _TYPES:  # a task's details may be of any width
+        array = array.astype(np.float64 if array.dtype.kind == "f" else np.int64)
     message.type = _TYPES[array.dtype]
     message.shape.extend(array.shape)
     message.data = array.tobytes()

@@ -34,7 +34,13 @@ def write_steps(log: FlightLog, path: Path, episode: int | None = None) -> None:
 def write_episodes(log: FlightLog, path: Path, episode: int | None = None) -> None:
     """One row for each episode, or for the one."""
     about = log.metadata.model_dump(include={"session", "task", "backend", "purpose", "policy"})
-    rows = [row | about for row in summaries_of(log) if episode in (None, row["episode"])]
+    write_rows(
+        [row | about for row in summaries_of(log) if episode in (None, row["episode"])], path
+    )
+
+
+def write_rows(rows: list[dict[str, Any]], path: Path) -> None:
+    """The rows all have the same keys."""
     with whole_file(path) as file:
         file.write(codecs.BOM_UTF8 + _lines([*rows[:1], *(row.values() for row in rows)]))
 

@@ -9,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from kspfly.errors import InputError
@@ -47,6 +48,8 @@ class Metadata(BaseModel):
     observation_names: tuple[str, ...]
     action_names: tuple[str, ...]
     discrete_actions: bool
+    action_bounds: tuple[tuple[float, ...], ...] = ()  # the lows and the highs, if finite
+    guests: tuple[str, ...] = ()  # agents that play a task of their own
     reward_weights: dict[str, float]
     scores: tuple[Score, ...]
     targets: dict[str, float]
@@ -62,6 +65,7 @@ class Metadata(BaseModel):
         spec = info.spec
         model = info.settings.get("aircraft") or DEFAULT_AIRCRAFT
         model = model.get("name") if isinstance(model, Mapping) else model
+        bounds = () if isinstance(spec.action, Discrete) else (spec.action.low, spec.action.high)
         return cls(
             session=info.id,
             started=datetime.now(UTC),
@@ -80,6 +84,8 @@ class Metadata(BaseModel):
             observation_names=spec.observation.names,
             action_names=spec.action.names,
             discrete_actions=isinstance(spec.action, Discrete),
+            action_bounds=bounds if np.isfinite(bounds).all() else (),
+            guests=tuple(spec.guests),
             reward_weights=dict(spec.reward_weights),
             scores=spec.scores,
             targets=dict(spec.targets),

@@ -18,6 +18,7 @@ class Array(_message.Message):
         INT64: _ClassVar[Array.Type]
         UINT64: _ClassVar[Array.Type]
         BOOL: _ClassVar[Array.Type]
+        INT8: _ClassVar[Array.Type]
     TYPE_UNSPECIFIED: Array.Type
     FLOAT32: Array.Type
     FLOAT64: Array.Type
@@ -25,6 +26,7 @@ class Array(_message.Message):
     INT64: Array.Type
     UINT64: Array.Type
     BOOL: Array.Type
+    INT8: Array.Type
     TYPE_FIELD_NUMBER: _ClassVar[int]
     SHAPE_FIELD_NUMBER: _ClassVar[int]
     DATA_FIELD_NUMBER: _ClassVar[int]

@@ -106,13 +106,13 @@ def _aim(poses: Array, base: Pose, flying: Mask, shooter: int) -> int:
 
 @inlined
 def _alignment(poses: Array, base: Pose, flying: Mask, plane: int) -> float:
-    """1 with the nose on an enemy or its base, and a half with that at the edge of the cone."""
+    """1 with the nose on an enemy or its base, and a half with that 45° off."""
     size = len(poses) // 2
     least = off_axis(*sight(poses[plane], base)[1:])
     for enemy in range(size, 2 * size) if plane < size else range(size):
         if flying[enemy]:
             least = min(least, off_axis(*sight(poses[plane], poses[enemy])[1:]))
-    return CONE / (CONE + least)
+    return 1 - math.sqrt(least / 180)
 
 
 @kernel

@@ -254,8 +254,8 @@ class Dogfight(AirborneTask):
 
 def _board(planes: tuple[str, ...]) -> Board:
     rim = ARENA_RADIUS * np.exp(2j * np.pi * np.linspace(0, 1, 49))
-    reach = ARENA_RADIUS + rules.RANGE
-    marks = contest.marks(planes, base_size=4 * rules.BASE_RADIUS, plane_size=450)
+    reach = 1.05 * ARENA_RADIUS
+    marks = contest.marks(planes, base_size=4 * rules.BASE_RADIUS, plane_size=400)
     tracers = (
         Mark(shape="tracer", size=30, colour=mark.colour, owner=index)
         for index, mark in enumerate(marks)

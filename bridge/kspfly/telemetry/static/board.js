@@ -54,8 +54,7 @@ const SHAPES = {
     ring(pen, at, radius + 4, fill, "#121a26");
     write(pen, label, at[0], at[1] + 0.5, { fill, size: 10 });
   },
-  drone(pen, { at, radius, value, fill, label, trail }) {
-    stroke(pen, [...trail, at], `${fill}70`, 3);
+  drone(pen, { at, radius, value, fill, label }) {
     if (value === HIT) ring(pen, at, radius + 8, "#ff4d4d", "#ff4d4d66", 2);
     ring(pen, at, radius, "#0a0f17", fill, 1);
     write(pen, label, at[0], at[1] + 0.5, { fill: "#0a0f17", size: 10, weight: 700 });
@@ -91,5 +90,6 @@ function drawBoard(canvas, flight, time, colourOf) {
       trail: shown.map((i) => pixel(x[i], y[i])),
     };
   });
+  for (const { shape, trail, at, fill } of marks) if (shape === "drone") stroke(pen, [...trail, at], `${fill}70`, 3);
   for (const mark of marks) SHAPES[mark.shape](pen, { ...mark, from: marks[mark.owner]?.at });
 }

@@ -36,7 +36,8 @@ function chartsOf(traces) {
   if (!flight.aircraft) return [reward, ...details, ...prefixed("obs_")];
   const speed = "mach" in targets ? "mach" : "airspeed";
   const last = flight.aircraft > 1 ? "separation" : "angle_of_attack";
-  const names = new Set(["altitude", speed, "heading", "roll", ...(details.length ? [] : ["vertical_speed"]), last, ...Object.keys(targets)]);
+  const names = new Set(["altitude", speed, "heading", "roll", ...(details.length && !flight.metadata.board ? [] : ["vertical_speed"]), last, ...Object.keys(targets)]);
+  if (flight.metadata.board) names.delete("heading"); // they turn all the time
   const controls = parts(["throttle", "stick_pitch", "stick_roll", "stick_yaw"], (column) => column.replace("stick_", ""));
   return [...[...names].map((name) => quantity(name)), ...details, { title: "Controls", least: 0.2, lines: controls }, reward];
 }

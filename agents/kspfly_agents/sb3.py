@@ -1,0 +1,78 @@
+"""A batched session as a Stable-Baselines3 `VecEnv`. It needs the extra `sb3`."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
+
+from kspfly.arrays import Array
+from kspfly.envs.common import gym_space, open_single_agent
+from kspfly.errors import InputError
+
+
+class SessionVecEnv(VecEnv):
+    """`num_envs` worlds of a single-agent task, in one message a step. Settings are keywords.
+
+    Only an episode's last `info` has entries: `scores`, and SB3's own, `episode` included.
+    """
+
+    render_mode = None
+
+    def __init__(
+        self,
+        task: str,
+        num_envs: int = 1,
+        address: str | None = None,
+        log_dir: Path | str | None = None,
+        **settings: Any,
+    ) -> None:
+        self.session = open_single_agent(task, address, num_envs, log_dir, settings)
+        self._spec = spec = self.session.info.spec
+        self._totals = np.zeros((num_envs, 2))  # reward and steps of each episode so far
+        super().__init__(num_envs, gym_space(spec.observation), gym_space(spec.action))
+
+    def reset(self) -> Array:
+        if any(options != self._options[0] for options in self._options):
+            raise InputError("The worlds share their reset options. Give one dictionary for all.")
+        step = self.session.reset(seed=self._seeds[0], options=self._options[0])
+        self._reset_seeds()
+        self._reset_options()
+        self._totals[:] = 0
+        return step.observation[:, 0].copy()
+
+    def step_async(self, actions: Array) -> None:
+        self._wait = self.session.begin_step(np.asarray(actions)[:, None])
+
+    def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
+        step = self._wait()
+        ended, reward = step.ended, step.reward[:, 0]
+        self._totals += np.column_stack([reward, np.ones(self.num_envs)])
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        for world in np.flatnonzero(ended):
+            scores = zip(self._spec.scores, step.details["scores"][world].tolist(), strict=True)
+            infos[world] = {
+                "terminal_observation": step.observation[world, 0].copy(),
+                "TimeLimit.truncated": bool(step.truncated[world, 0]),
+                "episode": {"r": self._totals[world, 0], "l": int(self._totals[world, 1])},
+                "scores": {score.name: value for score, value in scores},
+            }
+        self._totals[ended] = 0
+        shown = self.session.reset(ended) if ended.any() else step
+        return shown.observation[:, 0].copy(), reward.astype(np.float32), ended, infos
+
+    def close(self) -> None:
+        self.session.close()
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise InputError("The worlds are one session, not environments. Give settings as keywords.")
+
+    def env_method(self, method_name: str, *_: Any, **__: Any) -> list[Any]:
+        raise InputError(f"The worlds are one session, with no '{method_name}' each. Use .session.")
+
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]

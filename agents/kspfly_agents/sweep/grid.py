@@ -1,0 +1,81 @@
+"""A sweep's runs: every combination of the varied settings, under every seed."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from kspfly.connection import with_files_read
+from kspfly.errors import InputError
+from kspfly.session.interface import Bridge, SessionRequest
+from kspfly.settings import merge, nested
+from kspfly.yaml_files import parse_yaml
+from kspfly_agents.training.folder import RunFolder
+from kspfly_agents.training.plan import plan_new_run
+from kspfly_agents.training.settings import RunSettings
+
+MAX_RUNS = 10_000
+_PLANNED = {"task", "learner", "seed", "started_from", "chosen", "agent", "training", "evaluation"}
+
+
+@dataclass(frozen=True)
+class Run:
+    varied: dict[str, Any]
+    settings: RunSettings
+    folder: RunFolder
+
+
+def parse_axes(texts: Sequence[str]) -> dict[str, list[Any]]:
+    """From the texts of --vary."""
+    axes = {}
+    for text in texts:
+        key, _, listed = (part.strip() for part in text.partition("="))
+        if not (key and listed):
+            raise InputError(f"--vary takes KEY=A,B,C, not '{text}'.")
+        if key in axes:
+            raise InputError(f"'{key}' is varied twice. List all of its values at once.")
+        values = parse_yaml(f"[{listed}]", f"--vary {key}")
+        axes[key] = values[0] if len(values) == 1 and isinstance(values[0], list) else values
+        if not axes[key] or any(axes[key].count(value) > 1 for value in axes[key]):
+            raise InputError(f"--vary {key} needs values that differ. Write KEY=A,B,C.")
+    return axes
+
+
+def plan_runs(
+    bridge: Bridge,
+    task: str,
+    values: Mapping[str, Any],
+    axes: Mapping[str, list[Any]],
+    seeds: range,
+    out: Path,
+    **options: Any,
+) -> list[Run]:
+    """Checks them all, so that a mistake shows at once. `options` go to `plan_new_run`."""
+    if (count := len(seeds) * math.prod(map(len, axes.values()))) > MAX_RUNS:
+        raise InputError(f"That is {count:,} runs, and a sweep takes {MAX_RUNS:,}. Vary less.")
+    offer, runs = bridge.describe(), []
+    if offer.max_worlds == 1:
+        raise InputError("The game flies one run at a time. Sweep on the simulator.")
+    for number, combination in enumerate(itertools.product(*axes.values()), 1):
+        varied = dict(zip(axes, combination, strict=True))
+        layers = (with_files_read(nested(key, value)) for key, value in varied.items())
+        own = merge(values, *layers)
+        for seed in seeds:
+            settings = plan_new_run(offer, task, own, seed=seed, **options)
+            runs.append(Run(varied, settings, RunFolder(out / f"{number}-seed{seed}")))
+            _check_folder(runs[-1])
+        bridge.open(SessionRequest(task, settings.task_settings)).close()
+    return runs
+
+
+def _check_folder(run: Run) -> None:
+    if not run.folder.settings_file.exists():
+        return
+    earlier = run.folder.read_settings()
+    if earlier.model_dump(include=_PLANNED) != run.settings.model_dump(include=_PLANNED):
+        raise InputError(
+            f"{run.folder.path} holds a run with other settings. Repeat that sweep's command to "
+            "go on with it, or choose another --out."
+        )

@@ -1,0 +1,73 @@
+"""The simulator beside JSBSim's F-16.
+
+Both fly level at 6,000 m and Mach 0.85 with a 0.02 s tick, and are read every five ticks.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+
+import jsbsim
+import numpy as np
+
+from benchmarks.result import Result, in_turn
+from kspfly.flight.backend import BackendSettings, make_starts
+from kspfly.flight.kerbin import TICK
+from kspfly.sim.backend import SimBackend
+
+TICKS_PER_STEP = 5
+FLIGHT_STEPS = 100  # ten seconds: short enough that neither leaves its trim
+FEET = 0.3048
+
+
+def kspfly_flight(threads: int, worlds: int = 4096) -> Callable[[], float]:
+    backend = SimBackend(worlds, 1, BackendSettings(threads=threads))
+    starts = make_starts((worlds, 1), altitude=6000.0, mach=0.85)
+
+    def ticks_per_second() -> float:
+        telemetry = backend.reset(np.ones(worlds, bool), starts, np.arange(worlds, dtype=np.uint64))
+        controls = telemetry.controls.copy()
+        began = time.perf_counter()
+        for _ in range(FLIGHT_STEPS):
+            telemetry = backend.advance(controls, TICKS_PER_STEP).telemetry
+        elapsed = time.perf_counter() - began
+        assert np.abs(telemetry["altitude"] - 6000).max() < 100
+        return worlds * FLIGHT_STEPS * TICKS_PER_STEP / elapsed
+
+    return ticks_per_second
+
+
+def trimmed_f16() -> jsbsim.FGFDMExec:
+    f16 = jsbsim.FGFDMExec(None)
+    f16.load_model("f16")
+    f16.set_dt(TICK)
+    f16["ic/h-sl-ft"], f16["ic/mach"] = 6000 / FEET, 0.85
+    f16["propulsion/set-running"] = -1
+    f16["gear/gear-cmd-norm"] = 0
+    f16.run_ic()
+    f16.do_trim(1)
+    return f16
+
+
+def jsbsim_flight(flights: int = 10) -> Callable[[], float]:
+    jsbsim.FGJSBBase().debug_lvl = 0
+
+    def ticks_per_second() -> float:
+        elapsed = 0.0
+        for _ in range(flights):
+            f16 = trimmed_f16()
+            began = time.perf_counter()
+            for _ in range(FLIGHT_STEPS):
+                for _ in range(TICKS_PER_STEP):
+                    f16.run()
+                altitude = f16["position/h-sl-ft"] * FEET
+            elapsed += time.perf_counter() - began
+            assert abs(altitude - 6000) < 100
+        return flights * FLIGHT_STEPS * TICKS_PER_STEP / elapsed
+
+    return ticks_per_second
+
+
+def measure(rounds: int) -> Iterator[Result]:
+    one, two, f16 = in_turn(rounds, kspfly_flight(1), kspfly_flight(2), jsbsim_flight())
+    yield Result("Aircraft-ticks a second, one core", one, 300, "JSBSim's F-16", f16)
+    yield Result("Aircraft-ticks a second, two cores", two, 1.7, "kspfly on one", one)
