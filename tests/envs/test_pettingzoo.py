@@ -7,13 +7,23 @@ from pettingzoo.test import parallel_api_test, parallel_seed_test
 import kspfly
 from kspfly_agents import load_policy
 
-VARIANTS = [{}, {"wingmen": 4, "sticks": True}, {"wingmen": 1, "lead": "seat"}]
+VARIANTS = [
+    ("formation", {"episode_seconds": 4}),
+    ("formation", {"episode_seconds": 4, "wingmen": 4, "sticks": True}),
+    ("formation", {"episode_seconds": 4, "wingmen": 1, "lead": "seat"}),
+    ("battlespace", {}),
+    ("battlespace", {"blue": "seat", "continuous": True, "observation": "team", "team_size": 3}),
+    ("dogfight", {"episode_seconds": 15}),
+    ("dogfight", {"episode_seconds": 15, "red": "aimed", "blue": "seat", "continuous": True}),
+    ("routing", {}),
+    ("routing", {"view": "local", "map": "random_12"}),
+]
 
 
-@pytest.mark.parametrize("settings", VARIANTS)
-def test_the_api_and_seed_tests(anywhere, settings):
+@pytest.mark.parametrize(("task", "settings"), VARIANTS)
+def test_the_api_and_seed_tests(anywhere, task, settings):
     def make():
-        return kspfly.parallel_env("formation", address=anywhere, episode_seconds=4, **settings)
+        return kspfly.parallel_env(task, address=anywhere, **settings)
 
     with warnings.catch_warnings():
         warnings.simplefilter("error", UserWarning)

@@ -10,7 +10,7 @@ from kspfly import connect, open_session
 from kspfly.errors import InputError, KspflyError, StateError, UnavailableError
 from kspfly.session.interface import SessionRequest
 from kspfly.v1.bridge_pb2 import ControlRequest
-from support import PATIENCE
+from support import PATIENCE, kspfly, settings_flags
 
 ENGAGE = {"engage": True}
 
@@ -140,3 +140,12 @@ def test_a_broken_flight_is_truncated_and_the_bridge_says_why_until_the_game_is_
 def test_the_simulator_has_no_player():
     with pytest.raises(InputError, match="'player' needs the game"):
         open_session("flight", player="aircraft")
+
+
+def test_two_games_feed_one_run(rig, tmp_path):
+    games = [rig("0.7.0"), rig("0.7.0")]
+    flags = [part for game in games for part in ("--address", game.serve().address)]
+    settings = {"training.steps": 300, "episode_seconds": 2, "training.validations": 1}
+    kspfly("train", "cruise", *flags, "--out", "run", *settings_flags(settings), cwd=tmp_path)
+    assert (tmp_path / "run" / "evaluation.json").exists()
+    assert min(game.state().teleports for game in games) > 3

@@ -141,3 +141,34 @@ def test_watch_follows_sessions_and_says_when_the_bridge_is_gone(page, server, t
         parade.close()
         cruise.close()
     expect(page.locator("#notice")).to_contain_text("has stopped")
+
+
+@pytest.mark.parametrize("task", ["battlespace", "dogfight"])
+def test_a_report_shows_hits_when_they_happen(page, tmp_path, task):
+    with open_session(task, log_dir=tmp_path) as session:
+        step, seconds = session.reset(seed=3), 0.0
+        while not step.reward_terms[..., :2].any():
+            step, seconds = session.step("aimed"), seconds + session.info.spec.step_seconds
+    page.goto(report.write_report([session.log_path], tmp_path / "report.html").as_uri())
+    expect(page.locator("#clock")).to_have_text("0:00.0")
+    flashes = [(np.abs(pixels(page, "#board") - (255, 224, 102)).max(axis=-1) < 20).sum()]
+    seek(page, seconds + 1)
+    expect(page.locator("#clock")).not_to_have_text("0:00.0")
+    flashes.append((np.abs(pixels(page, "#board") - (255, 224, 102)).max(axis=-1) < 20).sum())
+    assert flashes[0] == 0 and flashes[1] > 5
+
+
+def test_watch_draws_routes_as_they_are_flown(page, server, tmp_path):
+    with (
+        running("watch", "--address", server.address, cwd=tmp_path) as watch,
+        open_session("routing", server.address) as session,
+    ):
+        page.goto(f"http://{watch.address()}")
+        session.reset(seed=0)
+        frames = []
+        for steps, shown in ((1, "0:00.2"), (4, "0:01.0")):
+            for _ in range(steps):
+                session.step("shortest")
+            expect(page.locator("#clock")).to_have_text(shown)
+            frames.append(pixels(page, "#board"))
+    assert (frames[0] != frames[1]).any(axis=-1).sum() > 500

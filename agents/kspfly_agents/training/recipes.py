@@ -161,7 +161,12 @@ def _routing(task: Values, agent: Values, training: Values, drones: int) -> Reci
     )
 
 
-_MPNN = _routing({"view": "graph", "shield": True}, {}, {"steps": 1_000_000, "worlds": 96}, 12)
+_MPNN = _routing(
+    {"view": "graph", "shield": True},
+    {},
+    {"steps": 500_000, "worlds": 96, "validations": 4, "validation_episodes": 256},
+    12,
+)
 _WQMIX = _routing({"view": "local"}, {}, {"steps": 6_000_000, "worlds": 384}, 10)
 
 # The first learner of a task is its default.

@@ -36,7 +36,7 @@ class RouteMap(Settings):
         length = sum(math.dist(self.nodes[one], self.nodes[other]) for one, other in self.edges)
         if 2 * length / SPEED > MAX_POINTS:
             raise ValueError(
-                f"the edges are {length:,.0f} long in all; the most is {MAX_POINTS * SPEED / 2:,.0f}."
+                f"the edges are {length:,.0f} long in all, over {MAX_POINTS * SPEED / 2:,.0f}."
                 f" A drone flies {SPEED:g} in a step: scale the coordinates down"
             )
         return self

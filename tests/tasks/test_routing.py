@@ -1,0 +1,124 @@
+import json
+
+import numpy as np
+import pytest
+
+import kspfly
+from kspfly import InputError
+from kspfly.tasks.routing.generated import built_in
+from kspfly.tasks.routing.maps import read_map
+from kspfly_agents.evaluation import evaluate
+
+NODES, EDGES = "id,x,y\n0,0,0\n1,20.5,0\n2,20.5,20\n3,90,90\n", "from,to\n0,1\n1,2\n"
+
+
+def map_folder(tmp_path, nodes=NODES, edges=EDGES):
+    (tmp_path / "node.csv").write_bytes(nodes.encode())
+    (tmp_path / "edge.csv").write_bytes(edges.encode())
+    return tmp_path
+
+
+def assert_shows(step, recorded):
+    expected = np.zeros(step.observation.shape[1:])
+    for drone, entries in enumerate(recorded["obs"]):
+        for index, value in entries:
+            expected[drone, index] = value
+    assert np.abs(step.observation[0] - expected).max() < 1e-6
+    assert step.details["xy"][0].tolist() == recorded["xy"]
+    assert [np.flatnonzero(row).tolist() for row in step.details["action_mask"][0]] == recorded[
+        "legal"
+    ]
+
+
+def test_every_episode_of_the_official_environment_replays_exactly(drp_data):
+    traces = [json.loads(line) for line in (drp_data / "traces.jsonl").read_text().splitlines()]
+    assert len(traces) == 45
+    for trace in traces:
+        folder = drp_data / "maps" / trace["map"]
+        session = kspfly.open_session("routing", map=folder, drones=len(trace["starts"]))
+        assert_shows(
+            session.reset(options={key: trace[key] for key in ("starts", "goals")}),
+            trace["initial"],
+        )
+        for recorded in trace["steps"]:
+            assert_shows(step := session.step([recorded["actions"]]), recorded)
+            assert step.reward[0].tolist() == recorded["rewards"]
+            assert (~step.alive[0]).tolist() == recorded["done"]
+        cost, goal_rate, collided = step.details["scores"][0]
+        assert (cost, collided) == (trace["cost"], trace["flags"]["collision"])
+        assert goal_rate == pytest.approx(trace["goal_rate"], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "as_saved",
+    [
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace(",", ", ").replace("\n", ", 0, 1\n").rstrip(),
+        lambda text: text.replace(",", ";").replace(".", ",") + ";;\n\n",
+        lambda text: "".join('"' + line.replace(",", '","') + '"\n' for line in text.splitlines()),
+        lambda text: text.partition("\n")[2],
+    ],
+)
+def test_a_map_reads_as_people_save_it(tmp_path, as_saved):
+    clean = read_map(map_folder(tmp_path))
+    assert read_map(map_folder(tmp_path, as_saved(NODES), as_saved(EDGES))) == clean
+    assert (clean.nodes[1], clean.edges) == ((20.5, 0), [(0, 1), (1, 2)])
+
+
+@pytest.mark.parametrize(
+    ("nodes", "edges", "goal", "message"),
+    [
+        (NODES + "2,5,5\n", EDGES, 2, "line 6: node 2 is a duplicate"),
+        (NODES, EDGES + "2,7\n", 2, "line 4: node 7 is unknown"),
+        (NODES, EDGES, 3, "the goal 3 of drone 0 is unreachable"),
+        (NODES, EDGES, 9, "unknown node 9"),
+        (NODES.replace("90,90", "far,90"), EDGES, 2, "line 5: expected numbers"),
+    ],
+)
+def test_a_fault_is_named(tmp_path, nodes, edges, goal, message):
+    with pytest.raises(InputError, match=message):
+        env = kspfly.parallel_env("routing", map=map_folder(tmp_path, nodes, edges), drones=1)
+        env.reset(options={"starts": [0], "goals": [goal]})
+
+
+def test_a_remote_client_sends_its_map_as_data(address, tmp_path):
+    env = kspfly.parallel_env("routing", address=address, map=map_folder(tmp_path), drones=1)
+    env.reset(options={"starts": [0], "goals": [2]})
+    info = env.step({"drone_0": 1})[4]["drone_0"]
+    assert info["xy"].tolist() == [5, 0]
+    assert env.action_space("drone_0").sample(info["action_mask"]) == 1
+    env.close()
+    with pytest.raises(InputError, match="no built-in map"):
+        kspfly.connect(address).open(
+            kspfly.session.interface.SessionRequest("routing", {"map": str(tmp_path)})
+        )
+
+
+def test_built_in_maps_never_change():
+    (grid,), (town,) = built_in("grid_5x4"), built_in("random_28")
+    assert (len(grid.edges), len(town.edges), grid.nodes[7], town.nodes[7]) == ()
+
+
+def test_the_planner_and_the_shield_never_collide():
+    def figures(pilot, **settings):
+        with kspfly.open_session(
+            "routing", worlds=12, map="random_20", drones=6, **settings
+        ) as session:
+            return evaluate(session, pilot, 12, seed=0)
+
+    planner, reckless, shielded = (
+        figures("planner"),
+        figures("shortest"),
+        figures("shortest", shield=True),
+    )
+    assert planner["collisions"] == shielded["collisions"] == 0 < reckless["collisions"]
+    assert planner["cost"] < shielded["cost"] < reckless["cost"]
+
+
+def test_the_local_view_hides_the_goals_of_others():
+    def first_row(other_goal):
+        session = kspfly.open_session("routing", drones=2, view="local")
+        return session.reset(options={"starts": [0, 1], "goals": [7, other_goal]}).observation[0]
+
+    near, far = first_row(5), first_row(19)
+    assert np.array_equal(near[0], far[0]) and not np.array_equal(near[1], far[1])
