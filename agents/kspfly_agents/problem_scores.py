@@ -56,7 +56,7 @@ class ProblemScores:
 
 def _total(rows: list[Row]) -> Row:
     """Collisions count problems, each by the share of its episodes that ended in one."""
-    combine = {"cost": np.sum, "goal_rate": np.mean, "collisions": np.sum}
+    combine: Row = {"cost": np.sum, "goal_rate": np.mean, "collisions": np.sum}
     return {key: round(float(how([row[key] for row in rows])), 6) for key, how in combine.items()}
 
 

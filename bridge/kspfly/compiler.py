@@ -14,14 +14,14 @@ import numba.extending
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Division without a zero check lets loops vectorise; `contract` allows fused multiply-adds.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}}
+# Without the runtime (`_nrt`), handing an array on costs no atomic count of references.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
 _IMPORT = re.compile(r"^from (kspfly[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 def inlined(function: Function) -> Function:
     """Compile `function` into its callers."""
-    # Without the runtime, handing an array on costs no atomic count of references.
-    return cast(Function, numba.njit(forceinline=True, _nrt=False, **_OPTIONS)(function))
+    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
 
 
 def sliced(function: Function) -> Function:
@@ -34,7 +34,7 @@ def kernel(function: Function) -> Function:
     # numba watches only the function's own file, so after an upgrade it would go on running
     # old copies of callees and constants. The cache is found by name: make the name follow them.
     function.__qualname__ += f"_{_digest(function.__module__)}"
-    return cast(Function, numba.njit(cache=True, nogil=True, _nrt=False, **_OPTIONS)(function))
+    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
 
 
 def primitive(function: Callable[..., Any]) -> Any:

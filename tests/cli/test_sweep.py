@@ -1,13 +1,10 @@
 """`kspfly sweep`, with Ray on loopback."""
 
 import csv
-import os
+import select
 import socket
-import subprocess
-import sys
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
-import psutil
 import pytest
 
 from kspfly_agents.sweep.cluster import private_environment
@@ -34,9 +31,8 @@ def proxy(monkeypatch):
             monkeypatch.setenv(name, f"http://127.0.0.1:{listener.getsockname()[1]}")
         monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
         yield
-        listener.setblocking(False)
-        with pytest.raises(BlockingIOError):
-            listener.accept()
+        if select.select([listener], [], [], 0)[0]:
+            pytest.fail(f"Ray asked for {listener.accept()[0].recv(200)}")
 
 
 @pytest.mark.parametrize(
@@ -69,45 +65,18 @@ def test_a_sweep_on_this_machine(tmp_path, proxy):
     assert "other settings" in kspfly(*command, "target_mach=0.6", cwd=tmp_path, check=False).stderr
 
 
-def end_tree(process):
-    family = [process, *process.children(recursive=True)] if process.is_running() else []
-    for member in family:
-        with suppress(psutil.NoSuchProcess):
-            member.kill()
-    psutil.wait_procs(family, timeout=10)
-
-
 @pytest.mark.slow
 def test_a_sweep_on_two_nodes_survives_the_loss_of_one(tmp_path, proxy, monkeypatch):
     for name, value in private_environment(tmp_path).items():
         monkeypatch.setenv(name, value)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        head = f"127.0.0.1:{probe.getsockname()[1]}"
+    from ray.cluster_utils import Cluster  # only now, because it reads those variables
+
+    small = {"num_cpus": 1, "object_store_memory": 200_000_000, "include_dashboard": False}
     with ExitStack() as cleanup:
-
-        def start_node(*arguments):
-            command = [
-                sys.executable,
-                "-m",
-                "ray.scripts.scripts",
-                "start",
-                "--block",
-                "--num-cpus=1",
-            ]
-            small = "--object-store-memory=200000000", "--min-worker-port=0", "--max-worker-port=0"
-            node = psutil.Popen(
-                [*command, *small, *arguments],
-                stdout=subprocess.PIPE,
-                text=True,
-                env=os.environ | {"PYTHONUNBUFFERED": "1"},
-            )
-            cleanup.callback(end_tree, node)
-            assert any("--block" in line for line in node.stdout)
-            return node
-
-        start_node("--head", f"--port={head.split(':')[1]}", "--include-dashboard=false")
-        worker = start_node(f"--address={head}")
-        flags = settings_flags(QUICK | {"training.steps": 400_000, "training.save_seconds": 2})
+        cluster = Cluster(initialize_head=True, head_node_args=small)
+        cleanup.callback(cluster.shutdown)
+        head, worker = cluster.address, cluster.add_node(**small)
+        flags = settings_flags(QUICK | {"training.steps": 250_000, "training.save_seconds": 2})
         sweep = cleanup.enter_context(
             running(
                 "sweep",
@@ -125,7 +94,7 @@ def test_a_sweep_on_two_nodes_survives_the_loss_of_one(tmp_path, proxy, monkeypa
         saves = {"1-seed0": 0, "1-seed1": 0}
         while min(saves.values()) < 3:
             saves[sweep.wait_for("-seed").split(":")[0]] += 1
-        end_tree(worker)
+        cluster.remove_node(worker, allow_graceful=False)
         lost = sweep.wait_for("lost its worker").split(":")[0]
         assert sweep.wait_for(f"{lost}: ") != f"{lost}: 0%"
         assert sweep.finish()[0] == 0

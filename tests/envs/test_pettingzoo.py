@@ -14,7 +14,7 @@ VARIANTS = [
     ("battlespace", {}),
     ("battlespace", {"blue": "seat", "continuous": True, "observation": "team", "team_size": 3}),
     ("dogfight", {"episode_seconds": 15}),
-    ("dogfight", {"episode_seconds": 15, "red": "aimed", "blue": "seat", "continuous": True}),
+    ("dogfight", {"episode_seconds": 15, "red": "aimed", "blue": "seat", "continuous": False}),
     ("routing", {}),
     ("routing", {"view": "local", "map": "random_12"}),
 ]

@@ -29,6 +29,6 @@ def test_losing_the_active_vessel_truncates_the_game(rig):
     with LocalBridge(game.provider).open(SessionRequest("dogfight", {})) as session:
         session.reset(seed=0, options={"engage": True})
         game.faults.destroy("red_0")
-        step = session.step(np.zeros((1, 2), int))
+        step = session.step(np.zeros((1, 2, 4)))
     assert step.ended[0] and step.truncated[0, 1]
     assert step.details["scores"][0, 2] == 1  # a tie

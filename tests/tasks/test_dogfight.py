@@ -53,7 +53,7 @@ def test_the_rules_and_the_instinct_pilot_are_frozen():
     )
     choices = np.zeros((500, 4, 1))
     pilots.fly(pilots.INSTINCT, 0, np.zeros(500, np.uint64), *scene, choices)
-    assert np.bincount(choices.ravel().astype(int)).tolist() == []
+    assert np.bincount(choices.ravel().astype(int)).tolist() == [82, 19, 9, 13, 153, 168, 1011, 545]
 
 
 def settled(poses, before=None):
@@ -95,7 +95,7 @@ def test_the_floor_and_a_collision_between_steps_eliminate():
 
 @pytest.mark.parametrize("latitude", [0, 89.9])
 def test_all_stay_in_physics_range_and_the_eliminated_circle_clear(latitude):
-    session = kspfly.open_session("dogfight", blue="seat", episode_seconds=240)
+    session = kspfly.open_session("dogfight", blue="seat", episode_seconds=240, continuous=False)
     step, furthest = session.reset(seed=1, options={"latitude": latitude}), 0
     while step.alive.any():
         step = session.step([[rules.DIVE, rules.STRAIGHT, rules.STRAIGHT, rules.FIRE]])

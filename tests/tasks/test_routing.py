@@ -96,7 +96,12 @@ def test_a_remote_client_sends_its_map_as_data(address, tmp_path):
 
 def test_built_in_maps_never_change():
     (grid,), (town,) = built_in("grid_5x4"), built_in("random_28")
-    assert (len(grid.edges), len(town.edges), grid.nodes[7], town.nodes[7]) == ()
+    assert (len(grid.edges), len(town.edges), grid.nodes[7], town.nodes[7]) == (
+        31,
+        32,
+        (42.8, 22.61),
+        (102.02, 93.2),
+    )
 
 
 def test_the_planner_and_the_shield_never_collide():

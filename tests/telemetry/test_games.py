@@ -30,7 +30,12 @@ def test_frames_show_the_pieces_moving(anywhere, task, colour):
     first = (env.render() == colour).all(axis=-1)
     masks = {agent: info.get("action_mask", [1]) for agent, info in infos.items()}
     for _ in range(2):
-        env.step({agent: np.flatnonzero(mask)[-1] for agent, mask in masks.items()})
+        env.step(
+            {
+                agent: np.full(env.action_space(agent).shape, np.flatnonzero(mask)[-1])
+                for agent, mask in masks.items()
+            }
+        )
     second = (env.render() == colour).all(axis=-1)
     env.close()
     assert first.shape == (400, 640) and min(first.sum(), (first != second).sum()) > 20
@@ -49,7 +54,7 @@ def test_acmi_has_the_bases_every_shot_and_every_hit(tmp_path, settings):
     assert len(recording.removed_objects()) == len(recording.objects)
 
     objects = list(recording.objects.values())
-    bases = [one for one in objects if "base" in (one.name() or "")]
+    bases = [one for one in objects if "base" in (one.name or "")]
     assert [one.altitude() for one in bases] == pytest.approx(
         steps[0].details["bases"][0, 2::4], abs=0.01
     )

@@ -4,7 +4,7 @@ import shlex
 import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -97,7 +97,7 @@ def train(
             offer, str(task), values, learner=agent, seed=seed or 0, policy=policy, command=command
         )
 
-    reach = {"address": addresses or [], "credentials": credentials or []}
+    reach: dict[str, list[Any]] = {"address": addresses or [], "credentials": credentials or []}
     through = "".join(f" --{option} {each}" for option in reach for each in reach[option])
     first = "".join(f" --{option} {each}" for option in reach for each in reach[option][:1])
     with ExitStack() as held:

@@ -42,6 +42,7 @@ class MaddpgLearner(OffPolicyLearner):
             settings.teammate_width if self.central else 0,
             len(self._actor.agents) or None,
             self._actor.waves.width,
+            settings.advantage_scale,
         ).to(self.device)
         self._actor.to(self.device)
         self._entropy = settings.entropy

@@ -49,9 +49,10 @@ class TeamCritic(nn.Module):
         teammate_width: int,
         separate: int | None,
         observed: int | None = None,  # numbers in an observation, where `Waves` has widened it
+        advantage_scale: float = 1.0,
     ) -> None:
         super().__init__()
-        self._discrete = layout.discrete
+        self._discrete, self._advantage_scale = layout.discrete, advantage_scale
         observed, actions = observed or len(layout.observation), len(layout.action)
         own, outputs = (observed, actions) if layout.discrete else (observed + actions, 1)
         self.layers = perceptron([own + teammate_width, *hidden, outputs], separate)
@@ -69,5 +70,8 @@ class TeamCritic(nn.Module):
     def forward(self, observation: Tensor, action: Tensor, teammates: Tensor) -> Tensor:
         """(..., agents): the value of `action`, which may be the probabilities of choices."""
         if self._discrete:
-            return (self.layers(torch.cat([observation, teammates], dim=-1)) * action).sum(dim=-1)
+            weights = (
+                self._advantage_scale * action + (1 - self._advantage_scale) / action.shape[-1]
+            )
+            return (self.layers(torch.cat([observation, teammates], dim=-1)) * weights).sum(dim=-1)
         return self.layers(torch.cat([observation, action, teammates], dim=-1))[..., 0]

@@ -25,6 +25,8 @@ class MaddpgSettings(OffPolicySettings):
     """The actor's learning rate, as a share of the critic's."""
     actor_interval: int = Field(2, ge=1)
     """Critic updates for each of the actor's."""
+    advantage_scale: float = Field(1.0, gt=0, le=1)
+    """Discrete actions: below 1, the critic's differences between them are learned more calmly."""
     entropy: float = Field(0.01, ge=0)
     """Discrete actions: the bonus for an undecided policy."""
     final_entropy: float | None = Field(None, ge=0)

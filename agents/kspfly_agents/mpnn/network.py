@@ -97,8 +97,8 @@ class RoutingNetwork(Actor):
 
     def read(self, rows: np.ndarray) -> Graph:
         """The graph of (worlds, observation), as tensors, with a row for each kind of link."""
-        parts = graphs.graph_of(np.ascontiguousarray(rows, np.float32))
-        parts = (part.T.copy() if part.dtype == np.int64 else part for part in parts)
+        graph = graphs.graph_of(np.ascontiguousarray(rows, np.float32))
+        parts = (part.T.copy() if part.dtype == np.int64 else part for part in graph)
         return Graph(*(torch.from_numpy(part).to(self.drones.weight.device) for part in parts))
 
     def forward(self, graph: Graph) -> list[Tensor]:

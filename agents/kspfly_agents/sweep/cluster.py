@@ -2,6 +2,7 @@
 
 import logging
 import os
+import secrets
 import site
 import socket
 import tempfile
@@ -13,18 +14,23 @@ from typing import Any
 from kspfly.addresses import Address
 from kspfly.errors import UnavailableError
 
-_QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1"}
+_QUIET = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "none",  # or a cluster's head still reports that it does not report
+    "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
+}
 
 
 def private_environment(home: Path) -> dict[str, str]:
-    """Variables under which a new Ray node listens on loopback only, and calls nobody.
+    """Under these, a new Ray node listens on loopback only, needs a token, and calls nobody.
 
     Even with usage reports off, a head node asks the clouds' metadata addresses where it is,
     unless it finds this file in its home folder.
     """
     (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
     homes = {"HOME": str(home), "USERPROFILE": str(home), "PYTHONUSERBASE": site.getuserbase()}
-    return {**_QUIET, **homes, "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    token = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
+    return {**_QUIET, **homes, **token, "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 
 
 @contextmanager
@@ -48,7 +54,7 @@ def ray_running(cluster: str | None = None, **options: Any) -> Iterator[None]:
         except (ConnectionError, RuntimeError) as error:
             raise UnavailableError(
                 f"Cannot use Ray{f' at {cluster}' if cluster else ''}: {error!s:.300} For a "
-                "cluster, run this on one of its nodes, with the same Python and Ray."
+                "cluster, run this on one of its nodes, with the same Python, Ray and token."
             ) from None
         cleanup.callback(ray.shutdown)
         yield

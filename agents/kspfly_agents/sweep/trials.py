@@ -125,7 +125,7 @@ def train_all(
         ).fit()
     return {
         Path(result.config["run"]["folder"]): trouble.strip().splitlines()[-1]
-        for result in results
+        for result in map(results.__getitem__, range(len(results)))
         if result.config
         and (trouble := str(result.error or (result.metrics or {}).get("trouble") or ""))
     }

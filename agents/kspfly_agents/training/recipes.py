@@ -93,7 +93,7 @@ _CONTEST: Values = {
 }
 _BATTLE: Values = {
     "training": {
-        "steps": 8_000_000,
+        "steps": 12_000_000,
         "worlds": 1024,
         "reset_interval": 3,
         "validation_episodes": 2000,
@@ -125,24 +125,29 @@ _DOGFIGHT = Recipe(
     everywhere=merge(
         _CONTEST,
         {
-            "agent": {"discount": 0.97, "n_steps": 6, "entropy": 0.1, "final_entropy": 0.03},
+            "agent": {
+                **{"discount": 0.96, "n_steps": 4, "steps_per_update": 256, "saturation": 1e-3},
+                **{"exploration": 0.4, "final_exploration": 0.1},
+            },
             "training": {
                 "validation_seconds": 480,
-                # Large, or one choice would differ from another by less than the critic's noise.
                 "task": {
+                    "ending": "early",
+                    # Large, or actions would differ by less than the critic's noise.
                     "weights": {
-                        **{"aim": 1, "base_hit": 1.5, "plane_hit": 10, "miss": -0.1, "win": 50},
-                        **{"hit_taken": -4, "base_hit_taken": 0, "accident": -50, "loss": 0},
-                    }
+                        **{"aim": 0.7, "base_hit": 2, "plane_hit": 12, "miss": 0, "win": 50},
+                        **{"hit_taken": -8, "death": -15, "accident": -60},
+                    },
                 },
             },
         },
     ),
     simulator={
         "training": {
-            "steps": 8_000_000,
-            "worlds": 512,
-            "validation_episodes": 400,
+            "steps": 5_000_000,
+            "worlds": 256,
+            "validation_episodes": 200,
+            "validations": 6,
             "task": {"variation": {"spread": 0.1, "delay_ticks": [0, 4]}},
         },
         "evaluation": {"episodes": 1000},
@@ -167,7 +172,7 @@ _MPNN = _routing(
     {"steps": 500_000, "worlds": 96, "validations": 4, "validation_episodes": 256},
     12,
 )
-_WQMIX = _routing({"view": "local"}, {}, {"steps": 6_000_000, "worlds": 384}, 10)
+_WQMIX = _routing({"view": "local"}, {}, {"steps": 3_000_000, "worlds": 384, "validations": 6}, 10)
 
 # The first learner of a task is its default.
 _RECIPES: dict[str, dict[str, Recipe]] = {

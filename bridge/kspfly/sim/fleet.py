@@ -24,7 +24,7 @@ class Fleet:
         parts = airframe.constants, airframe.surfaces, airframe.bodies
         self._arrays = (*parts, self.states[:, None].view(float), deflections, self._history)
 
-    def advance(self, controls: Floats, ticks: int | Array) -> Telemetry:
+    def advance(self, controls: Floats, ticks: ArrayLike) -> Telemetry:
         """Fly under `controls`, (count, 4), for `ticks`, one number or one for each aircraft."""
         count = len(self.states)
         telemetry = np.empty((count, len(FIELDS)))

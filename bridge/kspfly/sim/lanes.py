@@ -158,7 +158,7 @@ def bits(_: Any, mask: Any) -> Any:
 @inlined
 def lowest(mask: int) -> tuple[Any, int]:
     """The first lane in the `bits` of a mask, and the bits of the rest."""
-    return uint64(trailing_zeros(mask)), mask & (mask - 1)
+    return uint64(trailing_zeros(mask)), mask & (mask - 1)  # type: ignore[call-arg]
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, count: int) -> Any:

@@ -49,8 +49,9 @@ class ContestSettings(Settings):
     blue: str = "instinct"
     continuous: bool = False
     """Actions are numbers in -1..1, and not choices."""
-    ending: Literal["own", "team"] = "own"
-    """With `team`, an eliminated plane stays an agent until the game ends, and shares in it."""
+    ending: Literal["own", "team", "early"] = "own"
+    """With `team`, an eliminated plane stays an agent until the game ends, and shares in it.
+    With `early`, not even the last of a side waits for the result, which saves time in training."""
     weights: ContestWeights = ContestWeights()
 
     @model_validator(mode="after")
@@ -75,7 +76,7 @@ class Contest:
         self.base_points = np.zeros((worlds, 2), np.int64)
         self.results = np.full(worlds, UNDECIDED)
         self._size = size
-        self._own_endings = settings.ending == "own"
+        self._leaves = settings.ending != "team", settings.ending == "early"
 
     def restart(self, mask: Mask, plane_points: int, base_points: int) -> None:
         self.hit_points[mask], self.base_points[mask] = plane_points, base_points
@@ -99,9 +100,7 @@ class Contest:
         `terms` is (worlds, planes, TERMS), and gains the wins and losses.
         """
         terminated = np.empty(self.hit_points.shape, bool)
-        _decide(
-            self.hit_points, self.base_points, self.results, self._own_endings, terms, terminated
-        )
+        _decide(self.hit_points, self.base_points, self.results, *self._leaves, terms, terminated)
         return self.of_agents(terminated)
 
     def scores(self) -> Floats:
@@ -146,7 +145,8 @@ def _decide(
     hit_points: Array,
     base_points: Array,
     results: Array,
-    own_endings: bool,
+    any_leaves: bool,
+    last_leaves: bool,
     terms: Floats,
     terminated: Mask,
 ) -> None:
@@ -169,6 +169,7 @@ def _decide(
             if result < TIE and result != results[world]:
                 terms[world, plane, WIN if side == result else LOSS] = 1
             # The last of a side to fall stays an agent, because the game is not over yet.
-            leaves = own_endings and hit_points[world, plane] == 0 and (blue if side else red) > 0
+            may_leave = any_leaves if (blue if side else red) > 0 else last_leaves
+            leaves = may_leave and hit_points[world, plane] == 0
             terminated[world, plane] = leaves or result != UNDECIDED
         results[world] = result

@@ -47,7 +47,7 @@ class Combat:
             return
         for shooter in np.flatnonzero(self._shots[step]):
             yield from self._shot(step, int(shooter))
-        for index in np.flatnonzero(self.health[step] != self.health[step - 1]):
+        for index in np.flatnonzero(self.health[step] != self.health[step - 1]).tolist():
             yield f"{self._ids[index]},Health={self.health[step, index]:.3f}"
             if not self.health[step, index]:
                 yield f"0,Event=Destroyed|{self._ids[index]}|"

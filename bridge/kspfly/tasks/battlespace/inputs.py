@@ -1,6 +1,7 @@
 """What a plane sees. Every number is within -1..1, and an eliminated plane's are all -1."""
 
 import math
+from typing import Any
 
 from kspfly.arrays import Array, Floats
 from kspfly.compiler import inlined, kernel
@@ -22,19 +23,25 @@ def names(team_size: int, team: bool) -> list[str]:
     if not team:
         return published
     points = [f"{owner}_points" for owner in ("own", "own_base", "enemy_base", *enemies)]
+    points += [f"{enemy}_to_own_base" for enemy in enemies]
     walls = ["own_base_distance", "own_base_angle", "along", "across", "course_x", "course_y"]
     mates = [
         f"mate_{index}_{what}"
         for index in range(team_size - 1)
-        for what in ("points", "distance", "angle", "heading")
+        for what in ("points", "distance", "angle", "heading", "to_enemy_base")
     ]
     return [*published, *points, *walls, *mates]
 
 
 @inlined
-def _put_sight(row: Floats, column: int, own: Array, piece: Array) -> None:
+def _put_sight(row: Floats, column: int, own: Array, piece: Any) -> None:
     distance, off = sight(own, piece["x"], piece["y"])
     row[column], row[column + 1] = 2 * distance / DIAGONAL - 1, off / 360
+
+
+@inlined
+def _gap(one: Any, other: Any) -> float:
+    return 2 * math.sqrt((one["x"] - other["x"]) ** 2 + (one["y"] - other["y"]) ** 2) / DIAGONAL - 1
 
 
 @inlined
@@ -49,7 +56,9 @@ def _put_team(
     row[column + 2] = 2 * base_points[1 - side] / (BASE_POINTS_EACH * size) - 1
     for enemy in range(size):
         row[column + 3 + enemy] = 2 * hit_points[(1 - side) * size + enemy] / PLANE_POINTS - 1
-    column += 3 + size
+        if hit_points[(1 - side) * size + enemy] > 0:
+            row[column + 3 + size + enemy] = _gap(planes[(1 - side) * size + enemy], bases[side])
+    column += 3 + 2 * size
     _put_sight(row, column, own, bases[side])
     # Blue sees the field turned half round, so that one policy can play either side.
     turned, heading = 1 - 2 * side, math.radians(own["heading"])
@@ -63,7 +72,8 @@ def _put_team(
                 row[column] = 2 * hit_points[mate] / PLANE_POINTS - 1
                 _put_sight(row, column + 1, own, planes[mate])
                 row[column + 3] = wrapped(own["heading"] - planes[mate]["heading"]) / 360
-            column += 4
+                row[column + 4] = _gap(planes[mate], bases[1 - side])
+            column += 5
 
 
 @kernel

@@ -23,6 +23,8 @@ class DogfightSettings(ContestSettings, AirborneSettings):
     """Who flies red: agents, in their seats, or a scripted pilot."""
     blue: Flyer = "instinct"
     """Likewise."""
+    continuous: bool = True
+    """Actions are numbers in -1..1, and not choices."""
     altitude: float = Field(3000.0, ge=1000, le=8000)
     """Of the bases and the start. The floor is at half of it, and the ceiling 1,500 m above it."""
     weights: DogfightWeights = DogfightWeights()

@@ -29,9 +29,10 @@ class Dogfight(AirborneTask):
     """Two teams of real aircraft each try to destroy the other's base, a sphere in the sky.
 
     Agents: red_0, ...; and blue_0, ... with `blue="seat"`. Scores are the first agent's side's.
-    Action, at 2 Hz, flown by the autopilot at 10 Hz and 170 m/s: 0 straight, 1 fire and fly
-        straight, 2 and 3 bank 40° left and right, 4 and 5 bank 72°, 6 and 7 climb 15 m/s more
-        or less, up to 45. With `continuous`: bank, climb, speed and fire (above 0), in -1..1.
+    Action, at 2 Hz, flown by the autopilot at 10 Hz: bank (to 72°), climb (to 45 m/s), speed
+        (170 ± 30 m/s) and fire (above 0), each in -1..1. With `continuous=False`: 0 straight,
+        1 fire and fly straight, 2 and 3 bank 40° left and right, 4 and 5 bank 72°, 6 and 7
+        climb 15 m/s more or less.
     Observation: numbers within ±3. The plane's own state; then for each base, enemy and
         teammate, its hit points, distance, direction, and whether the gun covers it; and for
         planes, how they see this one. Enemies and teammates come nearest first.
@@ -95,14 +96,17 @@ class Dogfight(AirborneTask):
     def apply_options(self, wishes: Array, given: Mapping[str, float]) -> None:
         """The options place the arena: its centre, its level, and the way that red faces."""
         super().apply_options(wishes, given)
-        centre = [np.nan_to_num(wishes[name][:, :1]) for name in ("latitude", "longitude")]
-        about = *centre, wishes["heading"][:, :1], wishes["altitude"][:, :1]
-        self._next_arenas = arena.arenas_at(*(each[:, 0] for each in about))
-        planes = self._as_aircraft(self._layout[1])
-        *place, heading = relative.moved(
-            *centre, about[3] + planes["z"], about[2], planes["x"], -planes["y"]
+        latitude, longitude = (
+            np.nan_to_num(wishes[name][:, :1]) for name in ("latitude", "longitude")
         )
-        wishes["latitude"], wishes["longitude"] = place
+        facing, level = wishes["heading"][:, :1], wishes["altitude"][:, :1]
+        self._next_arenas = arena.arenas_at(
+            latitude[:, 0], longitude[:, 0], facing[:, 0], level[:, 0]
+        )
+        planes = self._as_aircraft(self._layout[1])
+        wishes["latitude"], wishes["longitude"], heading = relative.moved(
+            latitude, longitude, level + planes["z"], facing, planes["x"], -planes["y"]
+        )
         wishes["heading"] = heading - planes["course"]
         wishes["altitude"] += planes["z"]
 
@@ -226,9 +230,11 @@ class Dogfight(AirborneTask):
     def _centre_on_the_aircraft(self) -> None:
         """With the sides to their left and right, so that neither has further to turn."""
         x, y, z = relative.positions(self.telemetry).mean(axis=1).T
-        place = np.degrees([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)])
+        latitude, longitude = np.degrees([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)])
         level = np.full(1, self._settings.altitude)
-        self.arenas[:] = arena.arenas_at(*place, self.telemetry["heading"][:, 0] + 90, level)
+        self.arenas[:] = arena.arenas_at(
+            latitude, longitude, self.telemetry["heading"][:, 0] + 90, level
+        )
         self._locate()
 
     def _marks(self) -> Floats:

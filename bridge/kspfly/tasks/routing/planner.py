@@ -53,10 +53,17 @@ class Planner:
         worlds, drones = traffic.drones.shape
         self.plans = np.full((worlds, drones, _TIMES), -1, np.int32)  # points; -1 forgets a plan
         states = _TIMES * int(np.diff(atlas.first_point).max())
+        seen, parent, below = np.zeros((3, states), np.int32)
         self._desk = _Desk(
-            *(np.zeros(size, np.int32) for size in (states, states, states, _TIMES + 1, 1)),
-            np.zeros((_TIMES, drones, 2)),
-            *(np.zeros(shape, np.int32) for shape in ((drones, _TIMES), (2, drones), drones)),
+            seen,
+            parent,
+            below,
+            stacks=np.zeros(_TIMES + 1, np.int32),
+            searches=np.zeros(1, np.int32),
+            places=np.zeros((_TIMES, drones, 2)),
+            trial=np.zeros((drones, _TIMES), np.int32),
+            costs=np.zeros((2, drones), np.int32),
+            order=np.zeros(drones, np.int32),
         )
 
     def advice(self, streams: Seeds) -> Array:
