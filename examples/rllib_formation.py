@@ -3,8 +3,12 @@
 python examples/rllib_formation.py
 """
 
+import torch
+
 import kspfly
 from kspfly_agents.sweep.cluster import ray_running
+
+torch.set_num_threads(1)
 
 with ray_running(num_cpus=2):  # like ray.init(), but on loopback and with no usage reports
     from ray.rllib.algorithms.ppo import PPOConfig
@@ -26,7 +30,7 @@ with ray_running(num_cpus=2):  # like ray.init(), but on loopback and with no us
         .debugging(seed=0)
         .build_algo()
     )
-    for iteration in range(15):
+    for iteration in range(8):
         mean = algorithm.train()["env_runners"]["episode_return_mean"]
         print(f"return at iteration {iteration}: {mean:.1f}", flush=True)
     algorithm.stop()

@@ -11,6 +11,7 @@ def scores(*arguments, cwd):
     return json.loads(kspfly("eval", "routing", "--json", *arguments, cwd=cwd).stdout)
 
 
+@pytest.mark.slow
 def test_the_official_problems(drp_data, tmp_path):
     where = "--maps", drp_data / "maps", "--problems", drp_data / "problems.json"
     mpnn = scores(*where, cwd=tmp_path)

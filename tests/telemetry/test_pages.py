@@ -168,7 +168,7 @@ def test_watch_draws_routes_as_they_are_flown(page, server, tmp_path):
         frames = []
         for steps, shown in ((1, "0:00.2"), (4, "0:01.0")):
             for _ in range(steps):
-                session.step("shortest")
+                session.step("planner")
             expect(page.locator("#clock")).to_have_text(shown)
             frames.append(pixels(page, "#board"))
     assert (frames[0] != frames[1]).any(axis=-1).sum() > 500
