@@ -16,7 +16,7 @@ from kspfly.errors import UnavailableError
 
 _QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
-    "RAY_USAGE_STATS_REPORT_URL": "none",  # or a cluster's head still reports that it does not report
+    "RAY_USAGE_STATS_REPORT_URL": "none",  # or a head still reports that it does not report
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
 }
 

@@ -110,7 +110,9 @@ _BATTLE: Values = {
     "evaluation": {"episodes": 10_000},
 }
 _WAVES: Values = {"agent": {"network": {"frequencies": [1, 4]}}}
-_BATTLESPACE = Recipe(merge(_CONTEST, _BATTLE, _WAVES), self_play={"training": {"steps": 6_000_000}})
+_BATTLESPACE = Recipe(
+    merge(_CONTEST, _BATTLE, _WAVES), self_play={"training": {"steps": 6_000_000}}
+)
 _BATTLESPACE_WQMIX = Recipe(
     merge(
         _BATTLE,
