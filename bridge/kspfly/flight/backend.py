@@ -89,7 +89,7 @@ def make_starts(shape: tuple[int, ...], **values: Floats | float) -> Array:
     return starts
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Advance:
     telemetry: Telemetry  # (worlds, aircraft)
     dt: Floats  # (worlds,) seconds of flight that really passed

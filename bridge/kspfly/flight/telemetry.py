@@ -53,7 +53,7 @@ def reading(row: Floats) -> Reading:
     return row.view(_READING)[0]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Telemetry:
     """A batch of readings: `telemetry["mach"]` is a view shaped like the batch."""
 

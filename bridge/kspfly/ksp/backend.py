@@ -37,8 +37,6 @@ class KspBackend:
         self._report_due = -np.inf
 
     def check_options(self, names: Collection[str]) -> None:
-        if not names:
-            return
         if self._flight.player:
             refused, why = list(names), "the player is flying, so the flight is taken as it is"
         elif len(self._flight.roles) > 1:

@@ -16,7 +16,7 @@ from kspfly.tasks.spec import TaskSpec
 Seed = int | Sequence[int] | Array | None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Step:
     """All worlds after a reset or a step. Its arrays are not to be written to."""
 

@@ -5,6 +5,7 @@ from numpy.polynomial import Polynomial
 from numpy.typing import ArrayLike
 
 from kspfly.arrays import Floats
+from kspfly.compiler import kernel
 
 Segments = tuple[tuple[np.float32, ...], ...]
 
@@ -22,16 +23,12 @@ class Curve:
         chord = np.diff(y) / width
         square = (3 * chord - 2 * leaving - arriving) / width
         cube = (leaving + arriving - 2 * chord) / width**2
-        self._cubics = np.stack(
-            [y[:-1], leaving, square, cube]
-        )  # (4, segments), from each left key
+        self._cubics = np.stack([y[:-1], leaving, square, cube])  # (4, segments), from the left key
 
     def __call__(self, x: ArrayLike) -> Floats:
-        inside = np.clip(x, self._x[0], self._x[-1])
-        segment = np.searchsorted(self._x[1:-1], inside, side="right")
-        offset = inside - self._x[segment]
-        constant, linear, square, cube = self._cubics[:, segment]
-        return constant + offset * (linear + offset * (square + offset * cube))
+        values = np.array(x, float, order="C")
+        _evaluate(self._x, self._cubics, values.reshape(-1))
+        return values[()]
 
     def segments(self) -> Segments:
         """(left key, then the cubic's coefficients in x) per segment, for compiled code."""
@@ -40,3 +37,15 @@ class Curve:
             coefficients = Polynomial(cubic)(Polynomial([-left, 1.0])).coef
             rows.append(tuple(np.array([left, *coefficients, 0, 0, 0][:5], np.float32)))
         return tuple(rows)
+
+
+@kernel
+def _evaluate(keys: Floats, cubics: Floats, values: Floats) -> None:
+    """Replace each of `values` by the curve's value there."""
+    for index in range(len(values)):
+        inside, segment = min(max(values[index], keys[0]), keys[-1]), 0
+        while segment < len(keys) - 2 and inside >= keys[segment + 1]:
+            segment += 1
+        offset, values[index] = inside - keys[segment], cubics[3, segment]
+        for power in range(2, -1, -1):
+            values[index] = cubics[power, segment] + offset * values[index]

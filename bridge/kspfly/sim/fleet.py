@@ -4,25 +4,35 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kspfly.arrays import Array, Floats, Mask
+from kspfly.compiler import kernel
 from kspfly.flight import frames
+from kspfly.flight.angles import clipped
+from kspfly.flight.controls import PITCH, THROTTLE
 from kspfly.flight.telemetry import FIELDS, Telemetry
 from kspfly.sim import air, records, sharing, stepping
 from kspfly.sim.airframe import Airframe
 from kspfly.sim.lanes import LANES
+from kspfly.sim.vectors import add, dot, load
+
+_FRESH = np.zeros(1, records.STATE)
+_FRESH[["mass_scale", "lift_scale", "thrust_scale", "roll_scale", "engine_on"]] = 1.0
+_FRESH["position"] = frames.planet_position(0.0, 0.0, 1000.0)
+_FRESH["attitude"] = (1.0, 0.0, 0.0, 0.0)
 
 
 class Fleet:
     def __init__(self, airframe: Airframe, count: int, threads: int = 1) -> None:
         self.airframe = airframe
         self.states = fresh_states(airframe, count)  # (count,) STATE
+        self.numbers = self.states[:, None].view(float)  # the same, and much quicker to copy
         self._blocks = -(-count // LANES)
-        deflections = np.zeros((len(airframe.surfaces), self._blocks * LANES), np.float32)
-        self.deflections = deflections[:, :count]  # rad
+        self._deflections = np.zeros((len(airframe.surfaces), self._blocks * LANES), np.float32)
+        self.deflections = self._deflections[:, :count]  # rad
         self._history = np.zeros((count, records.COMMAND_HISTORY, 4))
         self._threads = min(threads, sharing.CORES, self._blocks // sharing.BLOCKS_PER_THREAD)
         self._memory = records.new_block()
         parts = airframe.constants, airframe.surfaces, airframe.bodies
-        self._arrays = (*parts, self.states[:, None].view(float), deflections, self._history)
+        self._arrays = (*parts, self.numbers, self._deflections, self._history)
 
     def advance(self, controls: Floats, ticks: ArrayLike) -> Telemetry:
         """Fly under `controls`, (count, 4), for `ticks`, one number or one for each aircraft."""
@@ -42,33 +52,37 @@ class Fleet:
 
     def replace(self, chosen: Mask, other: "Fleet") -> None:
         """Swap the chosen aircraft for those of `other`."""
-        self.states[chosen] = other.states
-        self.deflections[:, chosen] = other.deflections
+        rows = np.flatnonzero(chosen)
+        self.numbers[rows] = other.numbers
+        self.deflections[:, rows] = other.deflections
         late = other.states["delay"] > 0  # only these have a history, which is large
-        self._history[np.flatnonzero(chosen)[late]] = other._history[late]
+        self._history[rows[late]] = other._history[late]
 
     def set_controls(self, controls: Floats) -> None:
         """Put levers, surfaces and engines where holding `controls`, (count, 4), would."""
-        states, surfaces = self.states, self.airframe.surfaces
-        states["controls"] = controls
-        late = states["delay"] > 0
-        self._history[late] = controls[late, None]
-        states["spool"] = controls[:, 0]
-        sticks = controls[:, 1:] + states["stick_bias"]
-        sticks[:, 1] *= states["roll_scale"]
-        mixed = (surfaces["mixing"][:, None] * sticks).sum(axis=-1)
-        self.deflections[:] = surfaces["range"][:, None] * np.clip(mixed, -1, 1)
+        self.states["controls"] = controls
+        _settle(self.airframe.surfaces, self.states, self._deflections, self._history)
+
+
+@kernel
+def _settle(surfaces: Array, states: Array, deflections: Floats, history: Floats) -> None:
+    for index in range(len(states)):
+        state = states[index]
+        controls, bias = state["controls"], state["stick_bias"]
+        state["spool"] = controls[THROTTLE]
+        pitch, roll, yaw = add(load(controls[PITCH:]), load(bias))
+        for part in range(len(surfaces)):
+            mixed = dot(load(surfaces[part]["mixing"]), (pitch, roll * state["roll_scale"], yaw))
+            deflections[part, index] = surfaces[part]["range"] * clipped(mixed, -1.0, 1.0)
+        for tick in range(records.COMMAND_HISTORY if state["delay"] > 0 else 0):
+            for axis in range(4):
+                history[index, tick, axis] = controls[axis]
 
 
 def fresh_states(airframe: Airframe, count: int) -> Array:
     """Aircraft as defined, with full tanks, at rest 1 km up, until they are placed."""
-    states = np.zeros(count, records.STATE)
-    for scale in ("mass_scale", "lift_scale", "thrust_scale", "roll_scale"):
-        states[scale] = 1.0
+    states = _FRESH.repeat(count)
     states["fuel"] = airframe.constants["fuel_capacity"]
-    states["engine_on"] = True
-    states["position"] = frames.planet_position(0.0, 0.0, 1000.0)
-    states["attitude"] = (1.0, 0.0, 0.0, 0.0)
     return states
 
 

@@ -107,12 +107,13 @@ class AirborneTask(Task):
 
     def reset(self, mask: Mask, options: Mapping[str, Any]) -> None:
         wishes = StartOptions.parse(options, "The reset options")
-        if isinstance(self.backend, LimitedStarts):
-            self.backend.check_options(wishes.given())
+        given = wishes.given()
+        if given and isinstance(self.backend, LimitedStarts):
+            self.backend.check_options(given)
         starts = None
         if not wishes.engage:
             starts = self.choose_starts(mask)
-            self.apply_options(starts, wishes.given())
+            self.apply_options(starts, given)
         fresh = self.backend.reset(mask, starts, self.random.seeds(mask))
         self.telemetry = Telemetry(self.telemetry.values.copy())
         self.telemetry.values[mask] = fresh.values

@@ -14,7 +14,7 @@ from kspfly.settings import Settings
 from kspfly.tasks.spec import TaskSpec
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Outcome:
     reward_terms: Floats  # (worlds, agents, terms), unweighted
     terminated: Mask  # (worlds, agents)
