@@ -50,8 +50,7 @@ def time_in_band(act: Callable[[Array], Array]) -> Array:
         step = session.reset(seed=5_000_000)
         while step.alive.any():
             step = session.step(act(step.observation[:, 0])[:, None])
-    names = [score.name for score in session.info.spec.scores]
-    return step.details["scores"][:, names.index("in_band")]
+    return step.details["scores"][:, session.info.spec.score_names.index("in_band")]
 
 
 class Stopwatch:

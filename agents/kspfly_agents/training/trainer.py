@@ -110,9 +110,7 @@ class Trainer:
         final = access.session.info
         if not final.spec.reward_weights:
             raise InputError(f"'{run.task}' has no reward to learn from. Train 'cruise', say.")
-        if (wanted := run.training.keep_by) not in (
-            known := ["return", *(score.name for score in final.spec.scores)]
-        ):
+        if (wanted := run.training.keep_by) not in (known := ["return", *final.spec.score_names]):
             raise InputError(f"'training.keep_by' cannot be '{wanted}'. {suggest(wanted, known)}")
         self._run = run = run.model_copy(update={"task_settings": dict(final.settings)})
         # Only in the game is the session that is open already the one to train in.

@@ -1,5 +1,6 @@
 """What the views share: spaces and `info`."""
 
+from operator import mul
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +46,7 @@ def info_of(spec: TaskSpec, step: Step, agent: int = 0) -> dict[str, Any]:
         "dt": step.dt.copy(),
         "valid": step.valid.copy(),
         "reward_terms": dict(zip(spec.reward_weights, terms, strict=True)),
-        "scores": {score.name: row for score, row in zip(spec.scores, scores, strict=True)},
+        "scores": dict(zip(spec.score_names, scores, strict=True)),
     }
     if "telemetry" in details:
         # Agents fly the first aircraft, in order.
@@ -60,14 +61,13 @@ def info_of(spec: TaskSpec, step: Step, agent: int = 0) -> dict[str, Any]:
 
 def first_world_info(spec: TaskSpec, step: Step, agent: int = 0) -> dict[str, Any]:
     """The first world's share of `info_of`, with plain Python numbers, and in far less time."""
-    details = step.details
-    terms = zip(spec.reward_weights.items(), step.reward_terms[0, agent].tolist(), strict=True)
-    scores = zip(spec.scores, details["scores"][0].tolist(), strict=True)
+    details, weights = step.details, spec.reward_weights
+    terms = map(mul, weights.values(), step.reward_terms[0, agent].tolist())
     info = {
         "dt": step.dt.item(0),
         "valid": step.valid.item(0),
-        "reward_terms": {name: weight * term for (name, weight), term in terms},
-        "scores": {score.name: value for score, value in scores},
+        "reward_terms": dict(zip(weights, terms, strict=True)),
+        "scores": dict(zip(spec.score_names, details["scores"][0].tolist(), strict=True)),
     }
     for name, array in details.items():
         if name == "telemetry":

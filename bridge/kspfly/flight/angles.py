@@ -19,17 +19,18 @@ ARCTAN_SERIES = tuple(
 @inlined
 def angle(y: float, x: float) -> float:
     """atan2 without branches, several times faster than the library's."""
-    steep = abs(y) > abs(x)
-    small, large = (abs(x), abs(y)) if steep else (abs(y), abs(x))
-    wide = small > TAN_EIGHTH * large
-    tangent = (small - large if wide else small) / ((small + large if wide else large) + 1e-300)
-    series = 0.0
-    for index in range(len(ARCTAN_SERIES)):
-        series = series * (tangent * tangent) + ARCTAN_SERIES[index]
-    degrees = tangent * series + (45.0 if wide else 0.0)
-    degrees = 90.0 - degrees if steep else degrees
-    degrees = 180.0 - degrees if x < 0 else degrees
-    return -degrees if y < 0 else degrees
+    small, large = min(abs(x), abs(y)), max(abs(x), abs(y))
+    # Signs stand in for conditions, which would be compiled into jumps after all.
+    wide = 0.5 - math.copysign(0.5, TAN_EIGHTH * large - small)
+    tangent = (small - wide * large) / (large + wide * small + 1e-300)
+    square, odd, even = tangent * tangent, ARCTAN_SERIES[0], ARCTAN_SERIES[1]
+    for index in range(2, len(ARCTAN_SERIES), 2):  # two chains, which the processor overlaps
+        odd = odd * (square * square) + ARCTAN_SERIES[index]
+        even = even * (square * square) + ARCTAN_SERIES[index + 1]
+    degrees = tangent * (odd * square + even) + 45.0 * wide
+    shallow, ahead = math.copysign(1.0, abs(x) - abs(y)), math.copysign(1.0, x + 0.0)
+    degrees = 45.0 * (1 - shallow) + shallow * degrees
+    return math.copysign(90.0 * (1 - ahead) + ahead * degrees, y + 0.0)
 
 
 @inlined

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, cast
 
 import grpc
@@ -72,26 +73,30 @@ def error_from(code: int, message: str) -> KspflyError:
 def pack(array: Array, message: pb.Array) -> None:
     if array.dtype not in _TYPES:  # a task's details may be of any width
         array = array.astype(np.float64 if array.dtype.kind == "f" else np.int64)
-    message.type = _TYPES[array.dtype]
-    message.shape.extend(array.shape)
+    message.CopyFrom(_heading(array.dtype, array.shape))
     message.data = array.tobytes()
 
 
 def unpack(message: pb.Array) -> Array:
-    dtype, shape, data = _DTYPES.get(message.type), tuple(message.shape[:9]), message.data
-    if dtype is None:
+    data, shape = message.data, tuple(message.shape[:9])
+    return np.ndarray(shape, _checked_type(message.type, shape, len(data)), data)
+
+
+# A session sends the same few kinds of array at every step, so these two remember them.
+@lru_cache(256)
+def _heading(dtype: np.dtype[Any], shape: tuple[int, ...]) -> pb.Array:
+    return pb.Array(type=_TYPES[dtype], shape=shape)
+
+
+@lru_cache(256)
+def _checked_type(kind: pb.Array.Type, shape: tuple[int, ...], size: int) -> np.dtype[Any]:
+    if (dtype := _DTYPES.get(kind)) is None:
         raise InputError("An array has no known type. Set its 'type'.")
-    if len(shape) > 8 or max(shape, default=0) > MAX_MESSAGE_BYTES:
+    if len(shape) > 8 or math.prod(filter(None, shape)) > MAX_MESSAGE_BYTES:
         raise InputError("An array has an impossible shape.")
-    if len(data) != math.prod(shape) * dtype.itemsize:
-        raise InputError(
-            f"An array of {dtype.name} {shape} needs {math.prod(shape) * dtype.itemsize} bytes, "
-            f"but has {len(data)}."
-        )
-    try:
-        return np.frombuffer(data, dtype).reshape(shape)
-    except ValueError:
-        raise InputError("An array has an impossible shape.") from None
+    if size != (needed := math.prod(shape) * dtype.itemsize):
+        raise InputError(f"An array of {dtype.name} {shape} needs {needed} bytes, but has {size}.")
+    return dtype
 
 
 def from_json(text: str, what: str) -> dict[str, Any]:
@@ -117,10 +122,11 @@ def pack_step(step: Step, message: pb.Step) -> None:
 
 
 def unpack_step(message: pb.Step) -> Step:
+    details = message.details
     return Step(
         sequence=message.sequence,
         state=unpack(message.state) if message.HasField("state") else None,
-        details={name: unpack(message.details[name]) for name in sorted(message.details)},
+        details={name: unpack(details[name]) for name in sorted(details)},
         **{name: unpack(getattr(message, name)) for name in _STEP_ARRAYS},
     )
 

@@ -34,6 +34,7 @@ class SharedSession:
         self.unattended_since: float | None = time.monotonic()
         self._seat_timeout = seat_timeout
         self._holders: list[Holder] = []
+        self._every_seat = list(range(len(session.info.spec.agents)))
         self._changed = threading.Condition()
 
     @property
@@ -104,6 +105,8 @@ class SharedSession:
         with self._changed:
             if done := self._already_done(holder, sequence):
                 return done
+            if holder.seats == self._every_seat:  # nobody to wait for, and nothing to assemble
+                return self.session.step(choice)
             self.session.check_can_step()
             if isinstance(choice, str):
                 self.session.check_pilot(choice)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import zip_longest
 from typing import Literal
 
@@ -160,6 +161,10 @@ class TaskSpec:
     def weights(self) -> Array:
         """(terms,): the reward is the terms' dot product with these."""
         return np.array(list(self.reward_weights.values()), float)
+
+    @cached_property
+    def score_names(self) -> tuple[str, ...]:
+        return tuple(score.name for score in self.scores)
 
     @property
     def layout(self) -> Layout:

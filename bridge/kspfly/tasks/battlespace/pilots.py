@@ -20,13 +20,13 @@ def _target(
     """The distance and angle of whichever enemy has the least product of the two."""
     size = planes.shape[1] // 2
     own, enemy = planes[world, index], 1 if index < size else 0
-    best = sight(own, bases[world, enemy]["x"], bases[world, enemy]["y"])
+    distance, off = sight(own, bases[world, enemy]["x"], bases[world, enemy]["y"])
     for other in range(enemy * size, (enemy + 1) * size):
-        if hit_points[world, other] > 0:
-            seen = sight(own, planes[world, other]["x"], planes[world, other]["y"])
-            if seen[0] * abs(seen[1]) < best[0] * abs(best[1]):
-                best = seen
-    return best
+        seen = sight(own, planes[world, other]["x"], planes[world, other]["y"])
+        # Without branches, which the processor could not predict here.
+        better = (hit_points[world, other] > 0) & (seen[0] * abs(seen[1]) < distance * abs(off))
+        distance, off = seen[0] if better else distance, seen[1] if better else off
+    return distance, off
 
 
 @kernel
@@ -45,10 +45,11 @@ def choose(
                 choices[world, column] = int(draw(streams, world, 0, 4))
                 continue
             distance, off = _target(planes, bases, hit_points, world, first + column)
-            fires = distance < RANGE / 2 and abs(off) < FIRING_ANGLE
+            fires = (distance < RANGE / 2) & (abs(off) < FIRING_ANGLE)
             if pilot == AIMED:
                 fires = abs(off) <= TURN / 2
-            choices[world, column] = FIRE if fires else RIGHT if off > 0 else LEFT
+            turn = LEFT + (RIGHT - LEFT) * (off > 0)
+            choices[world, column] = turn + (FIRE - turn) * fires
 
 
 @kernel

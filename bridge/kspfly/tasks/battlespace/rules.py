@@ -25,7 +25,7 @@ BULLET_STEPS = math.ceil(RANGE / BULLET_SPEED)  # the last of which is always a 
 
 PIECE = np.dtype([("x", "f8"), ("y", "f8"), ("heading", "f8")])  # a plane or a base
 # `fate` is 0 once it is gone, MISSED while it flies, and HIT for the one step in which it does.
-BULLET = np.dtype([("x", "f8"), ("y", "f8"), ("dx", "f8"), ("dy", "f8"), ("fate", "f8")])
+BULLET = np.dtype([("dx", "f8"), ("dy", "f8"), ("x", "i2"), ("y", "i2"), ("fate", "f4")])
 
 # Each choice, as the continuous actions speed, turn (to the left) and fire.
 CHOICES = {"straight": (0, 0, -1), "fire": (0, 0, 1), "left": (0, 1, -1), "right": (0, -1, -1)}
@@ -74,7 +74,7 @@ def restart(mask: Mask, streams: Seeds, planes: Array, bases: Array, bullets: Ar
 @inlined
 def _touches(bullet: Array, piece: Array, size: int) -> bool:
     across, down = abs(bullet["x"] - piece["x"]), abs(bullet["y"] - piece["y"])
-    return across < (size + BULLET_WIDTH) / 2 and down < (size + BULLET_HEIGHT) / 2
+    return (across < (size + BULLET_WIDTH) / 2) & (down < (size + BULLET_HEIGHT) / 2)
 
 
 @inlined
@@ -128,8 +128,8 @@ def play(
                 if bullet["fate"] != MISSED:
                     bullet["fate"] = 0
                     continue
-                bullet["x"] = x = np.trunc(bullet["x"] + bullet["dx"])
-                bullet["y"] = y = np.trunc(bullet["y"] + bullet["dy"])
+                bullet["x"] = x = int(bullet["x"] + bullet["dx"])
+                bullet["y"] = y = int(bullet["y"] + bullet["dy"])
                 enemy = 1 if shooter < size else 0
                 if rank == 0 or not (0 <= x <= WIDTH and 0 <= y <= HEIGHT):
                     bullet["fate"] = 0
@@ -140,7 +140,7 @@ def play(
                 else:
                     for target in range(enemy * size, (enemy + 1) * size):
                         alive = hit_points[world, target] > 0
-                        if alive and _touches(bullet, planes[world, target], PLANE_SIZE):
+                        if alive & _touches(bullet, planes[world, target], PLANE_SIZE):
                             bullet["fate"] = HIT
                             hit_plane(hit_points, terms, world, shooter, target)
                             break
