@@ -1,7 +1,6 @@
 """Files that are either whole or absent, whenever the process dies."""
 
 import json
-import os
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,6 +10,7 @@ import safetensors
 import safetensors.torch
 from torch import Tensor
 
+from kspfly.drafts import replacing
 from kspfly.errors import InputError, KspflyError
 
 FORMAT = 1  # of every file in a run folder
@@ -18,15 +18,10 @@ _CHECKSUM = "crc32"
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{path.name}.part")
     try:
-        with draft.open("wb") as file:
+        with replacing(path, sole_writer=True) as file:
             file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
     except OSError as error:
-        draft.unlink(missing_ok=True)
         raise KspflyError(
             f"Cannot write {path}: {error.strerror}. Its last version is untouched; free some "
             "space or fix the folder, then use --resume."

@@ -1,6 +1,7 @@
 """The team games and routing, through the training harness and with the pretrained policies."""
 
 import json
+import shutil
 from contextlib import closing
 
 import numpy as np
@@ -19,6 +20,7 @@ from kspfly_agents.training import checkpoint
 from kspfly_agents.training.folder import RunFolder
 from kspfly_agents.training.plan import plan_new_run, plan_resumed_run
 from kspfly_agents.training.trainer import Trainer
+from support import FIXTURES
 
 BRIDGE = kspfly.connect()
 TINY = {
@@ -56,6 +58,21 @@ def test_every_learner_trains_saves_and_resumes_whole(tmp_path, task, learner, s
     assert any(key.endswith("/step") and value > 0 for key, value in first.items())
     again = plan_resumed_run(BRIDGE.describe(), RunFolder(tmp_path).read_settings(), {})
     torch.testing.assert_close(train(again, tmp_path), first, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("name", ["self-play", "wqmix", "mpnn"])
+def test_run_folders_of_format_1_still_open_whole_and_resume(tmp_path, name):
+    folder = RunFolder(shutil.copytree(FIXTURES / f"run-format-1-{name}", tmp_path / "run"))
+    stored = read_tensors(folder.checkpoint_file, checkpoint.KIND)[0]
+    run = plan_resumed_run(BRIDGE.describe(), folder.read_settings(), {})
+    with closing(Trainer(BRIDGE, run, folder)) as trainer, folder:
+        trainer.train()
+    rewritten = read_tensors(folder.checkpoint_file, checkpoint.KIND)[0]
+    torch.testing.assert_close(rewritten, stored, rtol=0, atol=0)
+    longer = plan_resumed_run(BRIDGE.describe(), run, {"training": {"steps": 400}})
+    with closing(Trainer(BRIDGE, longer, folder)) as trainer, folder:
+        trainer.train()
+    assert trainer.progress.history[0]["steps"] < 200 < 400 <= trainer.progress.steps
 
 
 def test_self_play_never_meets_a_scripted_pilot_and_leaves_ratings(tmp_path, monkeypatch):

@@ -68,7 +68,7 @@ def test_an_abandoned_session_is_closed_and_frees_its_place(relay_bridge):
     first = bridge.open(RELAY)
     with pytest.raises(StateError, match="its limit"):
         bridge.open(RELAY)
-    first.leave_seats()
+    first._link.drop_stream()  # as when a client dies
     deadline = time.monotonic() + PATIENCE
     while time.monotonic() < deadline:
         try:

@@ -2,6 +2,8 @@
 
 import csv
 import random
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -35,6 +37,15 @@ def read_acmi(log, **options):
 def track(recording, key, *names):
     """(frames, names) of one object."""
     return np.array([list(recording.objects[key].data[name].values()) for name in names]).T
+
+
+def test_a_game_of_format_1_still_opens(tmp_path):
+    path = Path(shutil.copy(FORMAT_1 / "dogfight.parquet", tmp_path))
+    (episode,) = summaries_of(FlightLog(path))
+    assert (episode["steps"], episode["ending"]) == (40, "truncated")
+    recording = read_acmi(path)
+    red = next(key for key, each in recording.objects.items() if "red_0" in str(each.data))
+    assert track(recording, red, "Altitude")[-1] == pytest.approx(2916.6, abs=0.1)
 
 
 @pytest.mark.parametrize("name", ["cruise.parquet", "cruise.journal"])

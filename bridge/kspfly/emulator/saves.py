@@ -6,6 +6,7 @@ from urllib.parse import quote, unquote
 
 from pydantic import Field
 
+from kspfly.drafts import replacing
 from kspfly.emulator.errors import ARGUMENT, CallError
 from kspfly.errors import InputError
 from kspfly.settings import Settings
@@ -66,11 +67,9 @@ class Saves:
         if self._folder is None:
             self._memory[name] = game
             return
-        path = _file(self._folder, name)
-        partial = path.with_suffix(".partial")
         try:
-            partial.write_text(game.model_dump_json(indent=1), encoding="utf-8")
-            partial.replace(path)
+            with replacing(_file(self._folder, name)) as file:
+                file.write(game.model_dump_json(indent=1).encode())
         except OSError as error:
             raise CallError(f"Failed to save {name}: {error.strerror}") from None
 

@@ -215,10 +215,6 @@ class RemoteSession(Session):
             codec.pack(checked, request.step.actions)
         return self._send(request, self._bridge.deadlines.step)
 
-    def leave_seats(self) -> None:
-        """Let other clients have the seats. The next reset or step claims them again."""
-        self._link.drop_stream()
-
     def close(self) -> None:
         goes_on = self._finalizer()
         folder, self._log_dir = self._log_dir, None

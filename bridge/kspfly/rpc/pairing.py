@@ -4,13 +4,13 @@ import datetime
 import os
 import secrets
 import ssl
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import Field, ValidationError, field_validator
 
+from kspfly.drafts import replacing
 from kspfly.errors import InputError
 from kspfly.settings import Settings
 
@@ -48,12 +48,8 @@ class _SecretFile(Settings):
             raise InputError(f"{path} is damaged, newer, or some other file. {cure}") from None
 
     def _write(self, path: Path) -> None:
-        handle, draft = tempfile.mkstemp(dir=path.parent)  # readable by its owner alone
-        with os.fdopen(handle, "w", encoding="utf-8") as file:
-            file.write(self.model_dump_json(indent=1))
-            file.flush()
-            os.fsync(file.fileno())
-        Path(draft).replace(path)
+        with replacing(path, private=True) as file:
+            file.write(self.model_dump_json(indent=1).encode())
 
 
 class Pairing(_SecretFile):
