@@ -36,8 +36,9 @@ def advance(session: Session, index: int) -> float:
 
 def cost(worlds: int, details: bool, steps: int, folder: Path) -> tuple[float, float]:
     """Seconds that a step takes without recording, and the share that recording adds."""
+    alone = {"threads": 1}  # so that the only other thread is the recorder's
     sessions = [
-        connect().open(SessionRequest("cruise", {}, worlds, details, log_dir=log_dir))
+        connect().open(SessionRequest("cruise", alone, worlds, details, log_dir=log_dir))
         for log_dir in (None, folder)
     ]
     seconds = [0.0, 0.0]
