@@ -1,6 +1,7 @@
 """The command line, in processes of its own."""
 
 import json
+import re
 import signal
 import sys
 
@@ -84,6 +85,15 @@ def test_fly_reads_out_a_flight(tmp_path):
     flight = kspfly("fly", "flight", "--speed", 1000, "--set", "episode_seconds=20", cwd=tmp_path)
     assert "20 s  altitude 6,000.0 m" in flight.stdout
     assert "Finished after 20.0 s" in flight.stdout
+
+
+def test_a_blue_seat_is_told_its_own_return_and_whose_the_scores_are(address, tmp_path):
+    seats = "--seat", "blue_0", "--seat", "blue_1", "--address", address, "--speed", 1000
+    game = "battlespace", "--set", "blue=seat", "--policy", "random", "--seed", 0
+    lines = kspfly("fly", *game, *seats, cwd=tmp_path).stdout
+    assert "random flies blue_0, blue_1 in battlespace" in lines
+    assert "For red: win_rate 100" in lines
+    assert float(re.search(r"a return of (.+)\.", lines)[1]) < 2  # red earns 5 or more
 
 
 def test_tasks_shows_a_specification_and_its_settings(tmp_path):

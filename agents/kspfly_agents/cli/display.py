@@ -153,9 +153,9 @@ class Readout:
     def __init__(self, session: Session, pilot: str) -> None:
         self._info = info = session.info
         self._shared = session.seats != info.spec.agents
-        self._row = info.spec.agents.index(session.seats[0])
+        self._rows = [info.spec.agents.index(seat) for seat in session.seats]
         self._scripted = np.zeros(len(info.spec.agents), bool)
-        seat = f"{session.seats[0]} in " if self._shared else ""
+        seat = f"{', '.join(session.seats)} in " if self._shared else ""
         self._title = f"{pilot} flies {seat}{info.task} ({info.backend})"
         self._live = Live(console=console, auto_refresh=False)
         self._last: Step | None = None
@@ -171,10 +171,10 @@ class Readout:
     def show(self, step: Step) -> None:
         self._last = step
         self._seconds += step.dt[0]
-        self._return += step.reward[0].mean()
+        self._return += step.reward[0, self._rows].mean()
         self._overruns += step.dt[0] > 1.5 * self._info.spec.step_seconds
         if self._shared and step.valid[0]:
-            for row in np.flatnonzero(step.scripted != self._scripted):
+            for row in np.setdiff1d(np.flatnonzero(step.scripted != self._scripted), self._rows):
                 flyer = "the scripted pilot" if step.scripted[row] else "a client"
                 say(f"{self._info.spec.agents[row]} is now flown by {flyer}.")
             self._scripted = step.scripted
@@ -188,7 +188,7 @@ class Readout:
         elif self._seconds > self._next_line - 1e-6:
             self._next_line += 10
             gauges = (
-                f"{label} {form.format(rows[name][self._row])}"
+                f"{label} {form.format(rows[name][self._rows[0]])}"
                 for name, (label, form) in _GAUGES.items()
             )
             say(f"{self._seconds:5.0f} s  {', '.join(gauges)}")
@@ -214,6 +214,8 @@ class Readout:
             ending = "Finished" if step.valid[0] else "Broken off by the game"
         say(f"{ending} after {self._seconds:.1f} s, with a return of {_figure(self._return, '')}.")
         scores = zip(self._info.spec.scores, step.details["scores"][0], strict=True)
-        say(", ".join(f"{score.name} {_figure(value, score.unit)}" for score, value in scores))
+        figures = ", ".join(f"{score.name} {_figure(value, score.unit)}" for score, value in scores)
+        both_sides = self._info.settings.get("red") == self._info.settings.get("blue") == "seat"
+        say(f"For red: {figures}" if both_sides else figures)
         if self._overruns and self._info.settings.get("realtime"):
             say(f"{self._overruns} step(s) overran their time by more than half.")
