@@ -1,12 +1,15 @@
 """The compiled forces beside the game's formulas, written out plainly."""
 
 import json
+import platform
+import re
 
+import numba
 import numpy as np
 import pytest
 
 from kspfly.flight import frames
-from kspfly.sim import stock
+from kspfly.sim import stepping, stock
 from kspfly.sim.air import air_at
 from kspfly.sim.curves import Curve
 from simulated import trimmed_fleet
@@ -67,3 +70,14 @@ def test_the_aeris_matches_its_parts_in_any_airflow(game_data):
     ):
         x, y, z = plain_force(parts, np.array([right, -down, forward]), speed, air_at(4000.0))
         assert np.linalg.norm(force - [z, x, -y]) < 0.005 * np.linalg.norm(force)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="reads x86 assembly")
+def test_the_compiled_physics_uses_vector_instructions():
+    trimmed_fleet(altitude=6000, mach=0.85)
+    (signature,) = stepping.advance.signatures
+    options = stepping.advance.targetoptions
+    anew = numba.jit(signature, **options)(stepping.advance.py_func)  # cached code has no listing
+    kinds = re.findall(r"\t(?:v?mul|vfn?m(?:add|sub)\d+)([ps])[sd]\t", anew.inspect_asm(signature))
+    assert kinds.count("p") > 3 * kinds.count("s")  # packed and scalar; the ground is scalar

@@ -15,7 +15,10 @@ def staged(planes, bases=((100, 700), (1100, 700)), **settings):
     )
     session.reset(seed=0)
     task = session._task
-    task.planes[0], task.bases[0] = planes, [(*base, 0) for base in bases]
+    task.planes[0], task.bases[0] = (
+        [(*plane, 0, 0) for plane in planes],
+        [(*base, 0, 0, 0) for base in bases],
+    )
     return session, task
 
 
@@ -58,7 +61,7 @@ def test_the_published_observation():
 def test_turning_comes_before_moving_and_walls_only_stop():
     session, task = staged([(300, 400, 0), (30, 400, 180)])
     session.step([[LEFT, STRAIGHT]])
-    assert task.planes[0, 0].tolist() == (321, 392, 20)
+    assert task.planes[0, 0].tolist()[:3] == (321, 392, 20)
     assert task.planes[0, 1].tolist()[:2] == (24, 400)
 
 
@@ -70,6 +73,19 @@ def test_four_hits_down_a_plane_and_the_last_of_a_side_waits_for_the_result():
     assert step.alive.all()
     _, step = totals(session, [STRAIGHT, FIRE], 200)
     assert (step.sequence - 1, step.truncated.all()) == (rules.step_limit(1), True)
+
+
+def test_a_shot_on_course_is_known_when_it_is_fired():
+    session, _ = staged([(700, 700, 0), (900, 100, 180)])
+    terms, _ = totals(session, [FIRE, FIRE], 1)
+    assert (terms["base_shot"], terms["plane_shot"], terms["base_hit"]) == ([1, 0], [0, 0], [0, 0])
+
+    # Blue crosses ahead, and will be at (480, 400) with the bullet.
+    for heading, on_course in ((90, 1), (-90, 0)):
+        session, _ = staged([(278, 400, 0), (480, 400 + 5 * 22.5, heading)])
+        session.step([[STRAIGHT, STRAIGHT]])
+        assert totals(session, [FIRE, STRAIGHT], 1)[0]["plane_shot"] == [on_course, 0]
+        assert totals(session, [STRAIGHT, STRAIGHT], 8)[0]["plane_hit"] == [on_course, 0]
 
 
 def test_blue_wins_if_both_bases_fall_together():

@@ -62,6 +62,7 @@ def plan_new_run(
         bridge.backend,
         fine_tuning=bool(policy),
         shared=shared,
+        team_observation=values.get("observation") == "team",
         self_play=opponent == SELF,
     )
     below = {**recipe, **about, "started_from": policy, "command": command}

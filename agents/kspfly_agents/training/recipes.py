@@ -14,7 +14,7 @@ class Recipe:
     simulator: Values = field(default_factory=dict)
     from_scratch_in_game: Values = field(default_factory=dict)
     shared_weights: Values = field(default_factory=dict)  # on the simulator, and only with those
-    self_play: Values = field(default_factory=dict)
+    team_observation: Values = field(default_factory=dict)
 
 
 # The game gives ten steps a second, so each is replayed far more often and none is forgotten.
@@ -92,31 +92,29 @@ _CONTEST: Values = {
     "training": {"keep_by": "win_rate", "task": {"ending": "team"}},
 }
 _BATTLE: Values = {
+    "agent": {"network": {"frequencies": [2, 9]}},
     "training": {
-        "steps": 12_000_000,
+        "steps": 6_000_000,
         "worlds": 1024,
         "reset_interval": 3,
-        "validation_episodes": 2000,
+        "validation_episodes": 4000,
         "task": {
+            # Nobody sees the bullets in flight, so a hit must mostly be paid for when it is fired.
             "weights": {
-                "plane_hit": 1.5,
-                "hit_taken": -0.5,
-                "base_hit_taken": -0.5,
-                "win": 10,
-                "loss": -5,
+                **{"base_shot": 0.8, "base_hit": 0, "plane_shot": 1.0, "plane_hit": 0.5, "miss": 0},
+                **{"hit_taken": -0.5, "base_hit_taken": -0.5, "win": 10, "loss": -5},
             }
         },
     },
     "evaluation": {"episodes": 10_000},
 }
-_WAVES: Values = {"agent": {"network": {"frequencies": [1, 4]}}}
 _BATTLESPACE = Recipe(
-    merge(_CONTEST, _BATTLE, _WAVES), self_play={"training": {"steps": 6_000_000}}
+    merge(_CONTEST, _BATTLE, {"agent": {"advantage_scale": 0.3}}),
+    team_observation={"training": {"steps": 30_000_000, "validations": 12}},
 )
 _BATTLESPACE_WQMIX = Recipe(
     merge(
         _BATTLE,
-        _WAVES,
         {
             "agent": {"batch_size": 128, "steps_per_update": 1024, "replay_size": 200_000},
             "training": _CONTEST["training"],
@@ -260,6 +258,7 @@ def recipe_for(
     *,
     fine_tuning: bool = False,
     shared: bool = True,
+    team_observation: bool = False,
     self_play: bool = False,
 ) -> Values:
     recipe = _RECIPES.get(task, {}).get(learner, Recipe())
@@ -269,7 +268,8 @@ def recipe_for(
         recipe.everywhere,
         {} if in_game else merge(recipe.simulator, recipe.shared_weights if shared else {}),
         recipe.from_scratch_in_game if in_game and not fine_tuning else {},
+        recipe.team_observation if team_observation else {},
         # Against a pool that keeps changing, no figure says which policy is the best.
-        merge({"training": {"validations": 0}}, recipe.self_play) if self_play else {},
+        {"training": {"validations": 0}} if self_play else {},
         _FINE_TUNING.get(learner, {}) if fine_tuning else {},
     )

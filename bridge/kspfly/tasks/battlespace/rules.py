@@ -11,6 +11,7 @@ from kspfly.arrays import Array, Floats, Mask, Seeds
 from kspfly.compiler import inlined, kernel
 from kspfly.flight.angles import angle, clipped, wrapped
 from kspfly.randomness import draw
+from kspfly.tasks import contest
 from kspfly.tasks.board import HIT, MISSED
 from kspfly.tasks.contest import MISS, UNDECIDED, hit_base, hit_plane
 
@@ -23,7 +24,10 @@ SPEED_REACH = 7.5  # either way, with continuous actions; the original's is not 
 BULLET_SPEED, SCATTER, RANGE = 45.0, 4.0, 600.0
 BULLET_STEPS = math.ceil(RANGE / BULLET_SPEED)  # the last of which is always a miss
 
-PIECE = np.dtype([("x", "f8"), ("y", "f8"), ("heading", "f8")])  # a plane or a base
+BASE_SHOT, PLANE_SHOT, TERMS = range(contest.TERMS, contest.TERMS + 3)  # reward terms
+
+# A plane or a base, with its last move.
+PIECE = np.dtype([("x", "f8"), ("y", "f8"), ("heading", "f8"), ("dx", "f8"), ("dy", "f8")])
 # `fate` is 0 once it is gone, MISSED while it flies, and HIT for the one step in which it does.
 BULLET = np.dtype([("dx", "f8"), ("dy", "f8"), ("x", "i2"), ("y", "i2"), ("fate", "f4")])
 
@@ -54,6 +58,7 @@ def _spawn(piece: Array, size: int, side: int, streams: Seeds, world: int) -> No
     least, most = (2 * third, WIDTH - size) if side else (size, third)
     piece["x"] = _whole(streams, world, least, most)
     piece["y"] = _whole(streams, world, size, HEIGHT - size)
+    piece["dx"] = piece["dy"] = 0.0
 
 
 @kernel
@@ -85,12 +90,22 @@ def _fire(bullet: Array, plane: Array, scatter: float) -> None:
 
 
 @inlined
+def _on_course(bullet: Array, piece: Array, size: int) -> bool:
+    """Whether a new bullet will pass within a piece's box, if that goes on as it last moved."""
+    x, y = piece["x"] - bullet["x"], piece["y"] - bullet["y"]
+    dx, dy = bullet["dx"] - piece["dx"], bullet["dy"] - piece["dy"]
+    steps = clipped((x * dx + y * dy) / (dx * dx + dy * dy), 1.0, BULLET_STEPS - 1.0)
+    return max(abs(x - steps * dx), abs(y - steps * dy)) < size / 2
+
+
+@inlined
 def _move(plane: Array, speed: float, turn: float) -> None:
     plane["heading"] = wrapped(plane["heading"] + TURN * turn)
     heading, length = math.radians(plane["heading"]), SPEED + SPEED_REACH * speed
     edge = PLANE_SIZE / 2
-    plane["x"] = clipped(np.floor(plane["x"] + length * math.cos(heading)), edge, WIDTH - edge)
-    plane["y"] = clipped(np.floor(plane["y"] - length * math.sin(heading)), edge, HEIGHT - edge)
+    plane["dx"], plane["dy"] = length * math.cos(heading), -length * math.sin(heading)
+    plane["x"] = clipped(np.floor(plane["x"] + plane["dx"]), edge, WIDTH - edge)
+    plane["y"] = clipped(np.floor(plane["y"] + plane["dy"]), edge, HEIGHT - edge)
 
 
 @kernel
@@ -114,12 +129,18 @@ def play(
         newest = steps[world] % BULLET_STEPS
         steps[world] += 1
         for index in range(count):
+            if hit_points[world, index] > 0 and actions[world, index, 2] > 0:
+                shot, enemy = bullets[world, newest, index], 1 if index < size else 0
+                _fire(shot, planes[world, index], draw(streams, world, -SCATTER, SCATTER))
+                terms[world, index, BASE_SHOT] = _on_course(shot, bases[world, enemy], BASE_SIZE)
+                aimed = False
+                for target in range(enemy * size, (enemy + 1) * size):
+                    alive = hit_points[world, target] > 0
+                    aimed |= alive & _on_course(shot, planes[world, target], PLANE_SIZE)
+                terms[world, index, PLANE_SHOT] = aimed
+        for index in range(count):
             if hit_points[world, index] > 0:
-                plane = planes[world, index]
-                if actions[world, index, 2] > 0:
-                    scatter = draw(streams, world, -SCATTER, SCATTER)
-                    _fire(bullets[world, newest, index], plane, scatter)
-                _move(plane, actions[world, index, 0], actions[world, index, 1])
+                _move(planes[world, index], actions[world, index, 0], actions[world, index, 1])
         slot = newest
         for rank in range(BULLET_STEPS):  # the oldest first
             slot = slot + 1 if slot + 1 < BULLET_STEPS else 0

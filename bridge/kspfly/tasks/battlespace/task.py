@@ -12,11 +12,16 @@ from kspfly.tasks import contest
 from kspfly.tasks.base import Outcome, Task
 from kspfly.tasks.battlespace import inputs, pilots, rules
 from kspfly.tasks.board import MARKS, Board, Mark
-from kspfly.tasks.contest import Contest, ContestSettings
+from kspfly.tasks.contest import Contest, ContestSettings, ContestWeights
 from kspfly.tasks.spec import Box, Discrete, TaskSpec
 
 STEP_SECONDS = 0.1  # the game has no clock; this paces its replays
 _AS_CONTINUOUS = np.array(list(rules.CHOICES.values()), np.float32)
+
+
+class BattlespaceWeights(ContestWeights):
+    base_shot: float = 0.0
+    plane_shot: float = 0.0
 
 
 class BattlespaceSettings(ContestSettings):
@@ -26,6 +31,7 @@ class BattlespaceSettings(ContestSettings):
     """Likewise."""
     observation: Literal["published", "team"] = "published"
     """`team` adds teammates, hit points, the walls and the own base."""
+    weights: BattlespaceWeights = BattlespaceWeights()
 
 
 class Battlespace(Task):
@@ -38,7 +44,8 @@ class Battlespace(Task):
         distance and its angle. A distance d is 2d / 1442 - 1; an angle is degrees / 360,
         positive to the right. What is dead gives -1s, and a dead observer sees only -1s.
     Reward: 1 for a hit on the base, 0.9 on a plane, -0.02 for a miss, and -0.03 for being
-        shot down. The other terms have no weight by default.
+        shot down. The other terms have no weight by default. Of those, `base_shot` and
+        `plane_shot` pay at once for a bullet that is on course, whose hit may be 13 steps away.
     Rules: the field is 1200 by 800. A plane flies 22.5 and turns 20° in a step, and takes 4
         hits; a base takes 5 for each plane of a side. Bullets fly 45 in a step, up to 600, and
         scatter by 4°. Walls stop a plane without harm, and planes never collide.
@@ -90,7 +97,7 @@ class Battlespace(Task):
     def step(self, actions: Array) -> Outcome:
         game = self.contest
         actions = game.with_scripted_side(actions, self._fly)
-        terms = np.zeros((*self.planes.shape, contest.TERMS))
+        terms = np.zeros((*self.planes.shape, rules.TERMS))
         rules.play(
             actions if self._settings.continuous else _AS_CONTINUOUS.take(actions, axis=0),
             self.random.streams,
