@@ -26,7 +26,7 @@ from kspfly_agents.training.trainer import Trainer
 
 FLIGHTS, CHECK_SECONDS = 32, 5.0
 PATIENCE = 8  # the peer is stopped after this many times our time
-# Ours, as far as SB3 has them. Its own defaults never come near the band.
+# Ours, as far as SB3 has them.
 PEER_SETTINGS = {
     "learning_rate": LinearSchedule(1e-3, 5e-5, 1.0),
     "buffer_size": 250_000,
@@ -35,7 +35,7 @@ PEER_SETTINGS = {
     "gamma": 0.97,
     "n_steps": 4,
     "tau": 0.01,
-    "target_update_interval": 1,
+    "target_update_interval": 256,  # a step of all the worlds
     "train_freq": 1,
     "exploration_initial_eps": 0.5,
     "exploration_final_eps": 0.05,

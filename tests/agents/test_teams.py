@@ -105,7 +105,7 @@ def test_a_learned_opponent_flies_blue(anywhere):
     assert figures["win_rate"] == pytest.approx(figures["loss_rate"], abs=0.15)
 
 
-@pytest.mark.parametrize(("name", "least"), [("battlespace", 0.83), ("battlespace-team", 0.86)])
+@pytest.mark.parametrize(("name", "least"), [("battlespace", 0.87), ("battlespace-team", 0.89)])
 def test_the_pretrained_teams_beat_instinct(name, least):
     assert figures_of(name, "battlespace", 2000)["win_rate"] > least
 
