@@ -142,6 +142,7 @@ def test_the_simulator_has_no_player():
         open_session("flight", player="aircraft")
 
 
+@pytest.mark.slow
 def test_two_games_feed_one_run(rig, tmp_path):
     games = [rig("0.7.0"), rig("0.7.0")]
     flags = [part for game in games for part in ("--address", game.serve().address)]

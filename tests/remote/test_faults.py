@@ -64,6 +64,7 @@ def test_training_outlasts_a_killed_bridge_and_no_transition_spans_the_gap(tmp_p
 
 
 @pytest.mark.parametrize(("task", "agent"), [("cruise", "dqn"), ("formation", "maddpg")])
+@pytest.mark.slow
 def test_resume_works_after_a_kill_at_any_moment(tmp_path, task, agent):
     settings = {
         **QUICK,
@@ -102,6 +103,7 @@ def test_a_full_disk_ends_training_cleanly_and_keeps_the_last_checkpoint(tmp_pat
     assert checkpoint(tmp_path / "run")[1]["progress"]["steps"] > 0
 
 
+@pytest.mark.slow
 def test_the_bridge_restarts_a_game_that_stays_down_and_the_learner_says_why(tmp_path):
     marker = tmp_path / "restart asked"
     command = [sys.executable, "-c", "import sys; open(sys.argv[1], 'x')", str(marker)]
@@ -186,6 +188,7 @@ def test_a_step_whose_answer_is_lost_is_not_applied_twice(address):
     assert clocks == pytest.approx(np.arange(1, 41) / 10)
 
 
+@pytest.mark.slow
 def test_hours_bound_a_live_run_and_its_evaluation(tmp_path):
     with Emulator(speed=1000) as game, bridge_to(game.address, tmp_path) as (_, address):
         train = ["train", "cruise", "--out", "run", "--address", address, "--policy", "cruise"]

@@ -3,6 +3,8 @@
 import json
 from contextlib import ExitStack
 
+import pytest
+
 from support import kspfly, running, settings_flags
 
 SETTINGS = {
@@ -11,6 +13,7 @@ SETTINGS = {
 }
 
 
+@pytest.mark.slow
 def test_a_dead_bridge_does_not_stop_the_others_and_may_come_back(address, tmp_path):
     with ExitStack() as processes:
 
