@@ -7,7 +7,7 @@ import numpy as np
 from kspfly.arrays import Array
 from kspfly.session.interface import Session, Step
 from kspfly_agents.policies.base import Policy
-from kspfly_agents.policies.loading import find_policy
+from kspfly_agents.policies.loading import find_policy, pretrained_for
 
 
 class Crew:
@@ -22,10 +22,10 @@ class Crew:
         self._seats = [spec.agents.index(seat) for seat in session.seats]
         self._team = [row for row, agent in enumerate(spec.agents) if agent not in spec.guests]
         self._policy = policy if set(self._seats) & set(self._team) else None
+        tasks = {seat: spec.guests[seat].task for seat in session.seats if seat in spec.guests}
         self._guests = {
-            seat: find_policy(spec.guests[seat].task) if self._policy else policy
-            for seat in session.seats
-            if seat in spec.guests
+            seat: (pretrained_for(task) or find_policy(task)) if self._policy else policy
+            for seat, task in tasks.items()
         }
         if self._policy:
             policy.check_fits(info)

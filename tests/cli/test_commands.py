@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import signal
 import sys
 
@@ -9,7 +10,7 @@ import pytest
 import yaml
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from support import kspfly, running, settings_flags
+from support import FIXTURES, kspfly, running, settings_flags
 
 
 def test_learning_through_a_bridge_really_improves_the_policy(address, tmp_path):
@@ -94,6 +95,16 @@ def test_a_blue_seat_is_told_its_own_return_and_whose_the_scores_are(address, tm
     assert "random flies blue_0, blue_1 in battlespace" in lines
     assert "For red: win_rate 100" in lines
     assert float(re.search(r"a return of (.+)\.", lines)[1]) < 2  # red earns 5 or more
+
+
+def test_a_folder_with_the_tasks_name_is_flown_only_on_request(tmp_path):
+    def score(*policy):
+        short = "--episodes", 1, "--set", "episode_seconds=5", "--json"
+        return json.loads(kspfly("eval", "cruise", *policy, *short, cwd=tmp_path).stdout)["return"]
+
+    pretrained = score()
+    shutil.copytree(FIXTURES / "run-format-1", tmp_path / "cruise")
+    assert score() == pretrained != score("--policy", "cruise")
 
 
 def test_tasks_shows_a_specification_and_its_settings(tmp_path):

@@ -65,9 +65,10 @@ def fly(
     in_game = bridge.describe().backend != "sim"
     chosen = task_settings(gather(config, assignments))[0]
     bridge, chosen = opposed(bridge, task, opponent, chosen)
+    plays = ""
     if (task, seats) == ("formation", ["lead"]):  # that seat exists on request, and plays cruise
-        chosen, policy = {"lead": "seat", **chosen}, policy or "cruise"
-    pilot, settings = choose_pilot(bridge, task, policy, chosen)
+        chosen, plays = {"lead": "seat", **chosen}, "cruise"
+    pilot, settings = choose_pilot(bridge, task, policy, chosen, plays)
     if in_game:
         settings.setdefault("realtime", speed is None)
     elif speed is None:

@@ -8,7 +8,7 @@ from kspfly.session.interface import Bridge
 from kspfly_agents.comparison import settings_for
 from kspfly_agents.evaluation import Pilot
 from kspfly_agents.opponents import OpposedBridge, check_has_sides
-from kspfly_agents.policies.loading import DEFAULTS, PRETRAINED, find_policy, is_bare_name
+from kspfly_agents.policies.loading import PRETRAINED, find_policy, is_bare_name, pretrained_for
 
 
 def scripted_opponent(bridge: Bridge, task: str, reference: str | None) -> dict[str, str]:
@@ -31,13 +31,13 @@ def opposed(
 
 
 def choose_pilot(
-    bridge: Bridge, task: str, reference: str | None, chosen: Mapping[str, Any]
+    bridge: Bridge, task: str, reference: str | None, chosen: Mapping[str, Any], plays: str = ""
 ) -> tuple[Pilot, dict[str, Any]]:
-    """The pilot that `--policy` means, and the task settings to fly it under."""
-    if reference is None and DEFAULTS.get(task, task) in PRETRAINED:
-        reference = DEFAULTS.get(task, task)
+    """The pilot that `--policy` means, and its task settings. A guest `plays` another task."""
+    policy = pretrained_for(plays or task) if reference is None else None
     if reference is not None and not is_bare_name(reference):
         policy = find_policy(reference)
+    if policy:
         return policy, settings_for(policy, task, bridge.describe(), chosen)
 
     offered = {each.name: each.pilots for each in bridge.describe().tasks}

@@ -15,19 +15,27 @@ DEFAULTS = {"routing": "mpnn"}  # where a task's policy is not named like the ta
 
 
 def find_policy(reference: str) -> Policy:
+    """A run folder comes before a pretrained policy of the same name."""
     path = Path(reference).expanduser()
     if (path / POLICY_FILE).is_file():
-        path /= POLICY_FILE
-    elif DEFAULTS.get(reference, reference) in PRETRAINED:
-        path = PRETRAINED[DEFAULTS.get(reference, reference)]
-    elif path.is_dir():
+        return _load(path / POLICY_FILE, reference)
+    if policy := pretrained_for(reference):
+        return policy
+    if path.is_dir():
         raise InputError(f"{path} has no {POLICY_FILE}. Give a folder that 'kspfly train' made.")
-    elif not path.is_file():
-        return _user_policy(reference)
+    return _load(path, reference) if path.is_file() else _user_policy(reference)
 
+
+def pretrained_for(task: str) -> Policy | None:
+    """Ours, whatever the working folder holds."""
+    name = DEFAULTS.get(task, task)
+    return _load(PRETRAINED[name], name) if name in PRETRAINED else None
+
+
+def _load(path: Path, name: str) -> Policy:
     from kspfly_agents.policies.learned import LearnedPolicy
 
-    return LearnedPolicy.load(path, reference)
+    return LearnedPolicy.load(path, name)
 
 
 def is_bare_name(reference: str) -> bool:
