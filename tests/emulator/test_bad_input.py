@@ -100,9 +100,12 @@ def test_every_procedure_with_wild_arguments(start, version):
     endless = ("WarpTo", "set_Paused", "HoldTick", "NextTick")
     usable = [each for each in procedures(version).values() if each.name not in endless]
     answered = set()
+    game.centre.save("whole")
     for lap in range(7):
         if lap > 3:
             game.faults.quickload()
+            game.until(lambda: not game.state().loading)
+            game.centre.load("whole")  # a wild quicksave may have been made after a crash
             game.until(lambda: not game.state().loading)
             game.faults.lose_part(0) if lap == 4 else game.faults.destroy(lap - 5)
         for procedure in draw.sample(usable, len(usable)):
