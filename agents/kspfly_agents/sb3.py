@@ -51,12 +51,12 @@ class SessionVecEnv(VecEnv):
         self._totals += np.column_stack([reward, np.ones(self.num_envs)])
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         for world in np.flatnonzero(ended):
-            scores = zip(self._spec.scores, step.details["scores"][world].tolist(), strict=True)
+            scores = step.details["scores"][world].tolist()
             infos[world] = {
                 "terminal_observation": step.observation[world, 0].copy(),
                 "TimeLimit.truncated": bool(step.truncated[world, 0]),
                 "episode": {"r": self._totals[world, 0], "l": int(self._totals[world, 1])},
-                "scores": {score.name: value for score, value in scores},
+                "scores": dict(zip(self._spec.score_names, scores, strict=True)),
             }
         self._totals[ended] = 0
         shown = self.session.reset(ended) if ended.any() else step

@@ -8,13 +8,14 @@ from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import fields, replace
 from itertools import cycle
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kspfly.arrays import Array, Mask
+from kspfly.arrays import Array
 from kspfly.connection import connect
 from kspfly.errors import InputError, KspflyError, StateError, UnavailableError
 from kspfly.session.interface import (
@@ -191,14 +192,15 @@ class _Gathered(Session):
         while True:
             for member, chosen, own in asked:
                 if member.job is None and time.monotonic() >= member.retry_at:
-                    member.start(_resetting(chosen, own, options), restarting=bool(chosen.all()))
+                    reset = methodcaller("reset", chosen, own, options)
+                    member.start(reset, restarting=bool(chosen.all()))
             waited = [member for member, _, _ in asked]
             self._await([member for member in waited if not member.restarting], STEP_SECONDS)
             self._await(waited, RESET_SECONDS)
             for member in waited:
                 member.collect()
             if any(member.step and member.step.alive.any() for member in self._members):
-                return self._joined(is_reset=True)
+                return self._joined(self._members)
             if all(member.trouble and not member.job for member in self._members):
                 raise UnavailableError(f"No bridge answers. {self._members[0].trouble}")
             asked = [
@@ -212,14 +214,14 @@ class _Gathered(Session):
         flying = []
         for member, own in zip(self._members, parts, strict=True):
             if member.step and member.step.alive.any():
-                member.start(_stepping(own))
+                member.start(methodcaller("step", own))
                 flying.append(member)
 
         def finish() -> Step:
             self._await(flying, STEP_SECONDS)
             for member in flying:
                 member.collect()
-            return self._joined(is_reset=False, moved=flying)
+            return self._joined(flying)
 
         return finish
 
@@ -234,10 +236,8 @@ class _Gathered(Session):
     def _await(members: list[_Member], seconds: float) -> None:
         wait([member.job for member in members if member.job], seconds)
 
-    def _joined(self, is_reset: bool, moved: list[_Member] | None = None) -> Step:
-        shown = [
-            member.step if is_reset or member in (moved or ()) else None for member in self._members
-        ]
+    def _joined(self, current: list[_Member]) -> Step:
+        shown = [member.step if member in current else None for member in self._members]
         model = next(filter(None, shown), None) or self.latest
         assert model is not None
 
@@ -252,13 +252,3 @@ class _Gathered(Session):
 
         self.latest = replace(model, **{name: field(name) for name in _ROWS})
         return self.latest
-
-
-def _resetting(
-    mask: Mask, seeds: Array | None, options: Mapping[str, Any] | None
-) -> Callable[[Session], Step]:
-    return lambda session: session.reset(mask, seeds, options)
-
-
-def _stepping(actions: Array) -> Callable[[Session], Step]:
-    return lambda session: session.step(actions)
