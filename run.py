@@ -48,7 +48,7 @@ def main() -> None:
         pytest = ["-m", "pytest", "-n", "2", "--dist", "worksteal"]
         child = subprocess.Popen([PYTHON, *pytest, *rest], cwd=ROOT)
     else:
-        child = subprocess.Popen([PYTHON, "-m", "kspfly_agents", command, *rest])
+        child = subprocess.Popen([PYTHON, "-m", "kspfly", command, *rest])
     # Ctrl-C reaches the child by itself, and it needs time to save.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: child.terminate())

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from processes import Processes
 
-from kspfly_agents.dqn.settings import DqnSettings
+from kspfly_agents.algorithms.dqn.settings import DqnSettings
 
 OURS = DqnSettings().model_dump(exclude={"steps_per_update"})  # every arm has as many updates
 

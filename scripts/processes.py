@@ -54,7 +54,7 @@ class Processes(ExitStack):
 
     def start(self, *arguments: object) -> Command:
         process = subprocess.Popen(
-            [sys.executable, "-m", "kspfly_agents", *map(str, arguments)],
+            [sys.executable, "-m", "kspfly", *map(str, arguments)],
             cwd=self.folder,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

@@ -3,11 +3,11 @@
 import numpy as np
 
 from kspfly import Task
+from kspfly.config.settings import Settings
 from kspfly.flight.kerbin import RADIUS
 from kspfly.flight.telemetry import Telemetry
 from kspfly.session.interface import SessionRequest
 from kspfly.session.local import LocalBridge
-from kspfly.settings import Settings
 from kspfly.sim.provider import SimProvider
 from kspfly.tasks.base import Outcome
 from kspfly.tasks.registry import TaskRegistry

@@ -1,3 +1,3 @@
-from kspfly_agents.cli import main
+from kspfly.cli import main
 
 main()

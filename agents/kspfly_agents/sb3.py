@@ -7,9 +7,9 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
-from kspfly.arrays import Array
 from kspfly.envs.common import gym_space, open_single_agent
 from kspfly.errors import InputError
+from kspfly.numerics.arrays import Array
 
 
 class SessionVecEnv(VecEnv):

@@ -17,7 +17,7 @@ from stable_baselines3.common.utils import LinearSchedule
 
 import kspfly
 from benchmarks.result import Result
-from kspfly.arrays import Array
+from kspfly.numerics.arrays import Array
 from kspfly_agents.sb3 import SessionVecEnv
 from kspfly_agents.training.folder import RunFolder
 from kspfly_agents.training.plan import plan_new_run

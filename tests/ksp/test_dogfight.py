@@ -5,7 +5,7 @@ import numpy as np
 from kspfly.session.interface import SessionRequest
 from kspfly.session.local import LocalBridge
 from kspfly_agents import load_policy
-from kspfly_agents.evaluation import fly
+from kspfly_agents.evaluation.episodes import fly
 
 PLANES = ("red_0", "red_1", "blue_0", "blue_1")
 FOUR = {"aircraft_count": 4, "names": PLANES, "spacing": 150, "altitude": 3000, "mach": 0.5}

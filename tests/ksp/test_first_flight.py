@@ -10,7 +10,7 @@ from kspfly.ksp.start_save import LevelStart, usual_start
 from kspfly.rpc.game import RemoteGame
 from kspfly.session.interface import SessionRequest
 from kspfly_agents import load_policy
-from kspfly_agents.evaluation import evaluate
+from kspfly_agents.evaluation.episodes import evaluate
 from support import ROOT, kspfly, running, settings_flags
 
 ANY_PORT = ("--listen", "127.0.0.1:0")

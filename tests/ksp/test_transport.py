@@ -9,10 +9,10 @@ import pytest
 from krpc.encoder import Encoder
 from krpc.schema import KRPC_pb2 as schema
 
-from kspfly.addresses import Address
 from kspfly.errors import UnavailableError
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.transport import CallFailed, Connection, ConnectionLost, Failure, Silence
+from kspfly.system.addresses import Address
 from support import PATIENCE, mangled
 
 ACCEPTED = Encoder.encode_message_with_size(schema.ConnectionResponse(client_identifier=b"x" * 16))

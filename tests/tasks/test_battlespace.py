@@ -5,7 +5,7 @@ import kspfly
 from kspfly import InputError
 from kspfly.tasks.battlespace import rules
 from kspfly.tasks.battlespace.rules import FIRE, LEFT, STRAIGHT
-from kspfly_agents.evaluation import evaluate
+from kspfly_agents.evaluation.episodes import evaluate
 
 
 def staged(planes, bases=((100, 700), (1100, 700)), **settings):

@@ -6,7 +6,7 @@ from kspfly.flight import relative
 from kspfly.flight.telemetry import Telemetry
 from kspfly.tasks import contest
 from kspfly.tasks.dogfight import arena, pilots, rules
-from kspfly_agents.evaluation import evaluate
+from kspfly_agents.evaluation.episodes import evaluate
 
 
 def instinct_against(blue, games=64):

@@ -5,7 +5,7 @@ import kspfly
 from kspfly.flight import relative
 from kspfly.flight.telemetry import Telemetry
 from kspfly.tasks.formation import commands
-from kspfly_agents.evaluation import evaluate
+from kspfly_agents.evaluation.episodes import evaluate
 from simulated import trimmed_fleet
 
 

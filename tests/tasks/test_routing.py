@@ -7,7 +7,7 @@ import kspfly
 from kspfly import InputError
 from kspfly.tasks.routing.generated import built_in
 from kspfly.tasks.routing.maps import read_map
-from kspfly_agents.evaluation import evaluate
+from kspfly_agents.evaluation.episodes import evaluate
 
 NODES, EDGES = "id,x,y\n0,0,0\n1,20.5,0\n2,20.5,20\n3,90,90\n", "from,to\n0,1\n1,2\n"
 

@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from kspfly.serving import ServeSettings, start_bridge
+from kspfly.rpc.serving import ServeSettings, start_bridge
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from kspfly import InputError
 from kspfly.telemetry import acmi
 from kspfly.telemetry.log import FlightLog
 from kspfly.telemetry.minari_export import write_minari
-from kspfly_agents.evaluation import fly
+from kspfly_agents.evaluation.episodes import fly
 
 
 def played(folder, task, pilot, seed=0, **settings):

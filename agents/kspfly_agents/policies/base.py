@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kspfly.arrays import Array, Mask
 from kspfly.errors import InputError
+from kspfly.numerics.arrays import Array, Mask
 from kspfly.session.interface import SessionInfo
 
 

@@ -6,15 +6,15 @@ from typing import Any, Literal, Self
 import numpy as np
 import torch
 
-from kspfly.arrays import Array, Mask
+from kspfly.config.settings import Settings
 from kspfly.errors import InputError
+from kspfly.numerics.arrays import Array, Mask
 from kspfly.session.interface import SessionInfo
-from kspfly.settings import Settings
 from kspfly.tasks.spec import Layout
-from kspfly_agents.actor import Actor
-from kspfly_agents.learners import find_learner
+from kspfly_agents.algorithms.actor import Actor
+from kspfly_agents.algorithms.registry import find_learner
 from kspfly_agents.policies.base import Policy
-from kspfly_agents.storage import read_tensors, write_tensors
+from kspfly_agents.policies.storage import read_tensors, write_tensors
 
 KIND = "kspfly.policy"
 

@@ -11,8 +11,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from kspfly.addresses import Address
 from kspfly.errors import UnavailableError
+from kspfly.system.addresses import Address
 
 _QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",

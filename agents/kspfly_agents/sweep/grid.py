@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from kspfly.config.settings import merge, nested
+from kspfly.config.yaml_files import parse_yaml
 from kspfly.connection import with_files_read
 from kspfly.errors import InputError
 from kspfly.session.interface import Bridge, SessionRequest
-from kspfly.settings import merge, nested
-from kspfly.yaml_files import parse_yaml
 from kspfly_agents.training.folder import RunFolder
 from kspfly_agents.training.plan import plan_new_run
 from kspfly_agents.training.settings import RunSettings

@@ -16,7 +16,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from kspfly.connection import connect
 from kspfly.errors import KspflyError, UnavailableError
-from kspfly_agents.storage import write_whole
+from kspfly_agents.policies.storage import write_whole
 from kspfly_agents.sweep.grid import Run
 from kspfly_agents.training.folder import RunFolder
 from kspfly_agents.training.progress import Progress

@@ -8,9 +8,9 @@ from torch import Tensor, nn
 
 from kspfly.errors import InputError
 from kspfly.tasks.spec import Layout, TaskSpec
-from kspfly_agents.learner import Learner, Part
-from kspfly_agents.replay import Ring
-from kspfly_agents.storage import FORMAT, read_tensors, write_tensors
+from kspfly_agents.algorithms.learner import Learner, Part
+from kspfly_agents.algorithms.replay_buffer import ReplayBuffer
+from kspfly_agents.policies.storage import FORMAT, read_tensors, write_tensors
 from kspfly_agents.training.progress import Progress
 
 KIND = "kspfly.checkpoint"
@@ -58,7 +58,7 @@ def read_progress(path: Path) -> Progress:
 def _state_of(part: Part) -> dict[str, Tensor]:
     if isinstance(part, nn.Module):
         return part.state_dict()
-    if isinstance(part, Ring):
+    if isinstance(part, ReplayBuffer):
         return {key: torch.from_numpy(array) for key, array in part.state().items()}
     moments = part.state_dict()["state"]
     return {f"{index}/{key}": value for index in moments for key, value in moments[index].items()}
@@ -67,7 +67,7 @@ def _state_of(part: Part) -> dict[str, Tensor]:
 def _restore(part: Part, state: dict[str, Tensor]) -> None:
     if isinstance(part, nn.Module):
         part.load_state_dict(state)
-    elif isinstance(part, Ring):
+    elif isinstance(part, ReplayBuffer):
         part.restore({key: tensor.numpy() for key, tensor in state.items()})
     else:
         moments: dict[int, dict[str, Tensor]] = {}

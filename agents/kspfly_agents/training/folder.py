@@ -9,10 +9,10 @@ from typing import Any, Self
 import filelock
 import yaml
 
+from kspfly.config.yaml_files import read_yaml
 from kspfly.errors import InputError, StateError
-from kspfly.yaml_files import read_yaml
 from kspfly_agents.policies.loading import POLICY_FILE
-from kspfly_agents.storage import check_format, write_whole
+from kspfly_agents.policies.storage import check_format, write_whole
 from kspfly_agents.training.settings import RunSettings
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+from kspfly.config.settings import Settings, merge
 from kspfly.errors import InputError
 from kspfly.session.interface import BridgeInfo
-from kspfly.settings import Settings, merge
-from kspfly_agents.comparison import EvaluationSettings, settings_for
-from kspfly_agents.learners import find_learner
-from kspfly_agents.opponents import check_has_sides
+from kspfly_agents.algorithms.registry import find_learner
+from kspfly_agents.evaluation.comparison import EvaluationSettings, settings_for
+from kspfly_agents.evaluation.opponents import check_has_sides
 from kspfly_agents.policies.learned import LearnedPolicy
 from kspfly_agents.policies.loading import find_policy
 from kspfly_agents.training.league import SELF

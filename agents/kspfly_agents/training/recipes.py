@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from kspfly.settings import merge
+from kspfly.config.settings import merge
 
 Values = dict[str, Any]
 

@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from kspfly.config.settings import Settings, merge
 from kspfly.errors import InputError
-from kspfly.settings import Settings, merge
-from kspfly_agents.comparison import EvaluationSettings
+from kspfly_agents.evaluation.comparison import EvaluationSettings
 
 SECTIONS = ("agent", "training", "evaluation")  # every other key is a setting of the task
 

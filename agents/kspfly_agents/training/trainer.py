@@ -9,27 +9,27 @@ import numpy as np
 import torch
 from torch.utils.tensorboard import SummaryWriter
 
+from kspfly.config.settings import merge
 from kspfly.errors import InputError, KspflyError, UnavailableError, suggest
 from kspfly.session.interface import Bridge
-from kspfly.settings import merge
-from kspfly_agents.comparison import Comparison
-from kspfly_agents.evaluation import FIRST_RESERVED_SEED, evaluate
-from kspfly_agents.learners import find_learner
+from kspfly_agents.algorithms.registry import find_learner
+from kspfly_agents.algorithms.replay_buffer import transition_type
+from kspfly_agents.evaluation.comparison import Comparison
+from kspfly_agents.evaluation.episodes import FIRST_RESERVED_SEED, evaluate
 from kspfly_agents.policies.learned import LearnedPolicy, PolicyCard
 from kspfly_agents.policies.loading import find_policy
-from kspfly_agents.replay import transition_type
-from kspfly_agents.storage import write_whole
-from kspfly_agents.training.access import Access
+from kspfly_agents.policies.storage import write_whole
 from kspfly_agents.training.budget import Budget
 from kspfly_agents.training.checkpoint import load_checkpoint, save_checkpoint
+from kspfly_agents.training.collector import Collector
 from kspfly_agents.training.curves import draw_curves
-from kspfly_agents.training.experience import Experience
+from kspfly_agents.training.final_evaluation import judge
 from kspfly_agents.training.folder import RunFolder
 from kspfly_agents.training.league import SELF, League
 from kspfly_agents.training.plan import learned_policy
 from kspfly_agents.training.progress import Progress
+from kspfly_agents.training.reconnection import ReconnectingSessions
 from kspfly_agents.training.settings import RunSettings
-from kspfly_agents.training.verdict import judge
 
 VALIDATION_SEED = FIRST_RESERVED_SEED
 HISTORY_ROWS = 100  # in a whole run
@@ -44,7 +44,7 @@ class Trainer:
         self.progress = Progress()
         self._run = run
         self._stop_asked = False
-        self._experience: Experience | None = None
+        self._experience: Collector | None = None
         self._stages: dict[int, dict[str, Any]] = {}  # task settings, by the changes that apply
         self._league = None
         opponent = None
@@ -53,7 +53,7 @@ class Trainer:
         elif run.training.opponent:
             opponent = find_policy(run.training.opponent)
         asked = find_learner(run.learner).asks_for
-        self._access = Access(bridge, run, folder, self._league or opponent, asked)
+        self._access = ReconnectingSessions(bridge, run, folder, self._league or opponent, asked)
         try:
             self._prepare()
         except BaseException:
@@ -173,7 +173,7 @@ class Trainer:
             self.progress.sessions += 1
             entropy = np.random.SeedSequence([self._run.seed, self.progress.sessions])
             seed = 2**63 + int(entropy.generate_state(1, np.uint64)[0]) // 4
-            self._experience = Experience(session, self._learner, seed, self._run.training)
+            self._experience = Collector(session, self._learner, seed, self._run.training)
         self._experience.gather(self.progress)
 
     def _validate(self) -> None:

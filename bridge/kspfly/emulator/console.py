@@ -6,10 +6,10 @@ import shlex
 from collections.abc import Callable
 from typing import Any
 
+from kspfly.config.yaml_files import parse_yaml
 from kspfly.emulator.emulator import Emulator
 from kspfly.emulator.faults import Faults
 from kspfly.errors import InputError, KspflyError, suggest
-from kspfly.yaml_files import parse_yaml
 
 
 def obey(emulator: Emulator, line: str) -> str:

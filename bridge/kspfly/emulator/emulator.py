@@ -2,7 +2,6 @@
 
 from typing import Any, Self
 
-from kspfly.addresses import Address
 from kspfly.emulator.faults import Faults
 from kspfly.emulator.game import Game
 from kspfly.emulator.saves import Saves
@@ -11,6 +10,7 @@ from kspfly.emulator.settings import EmulatorSettings
 from kspfly.emulator.state import GameState, read_state
 from kspfly.sim.airframe import Airframe
 from kspfly.sim.definition import resolve_aircraft
+from kspfly.system.addresses import Address
 
 
 class Emulator:

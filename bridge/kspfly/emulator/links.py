@@ -7,9 +7,9 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-from kspfly.addresses import Address, listen_on_loopback
 from kspfly.emulator.wire import delimited
 from kspfly.errors import InputError
+from kspfly.system.addresses import Address, listen_on_loopback
 
 MAX_MESSAGE_BYTES = 1 << 20
 MAX_BACKLOG_BYTES = 32 << 20  # either way; a peer that runs further ahead or behind is dropped

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from kspfly.arrays import Floats
 from kspfly.emulator import unity
 from kspfly.flight.autopilot import Autopilot, bank_towards, climb_towards
 from kspfly.flight.telemetry import Telemetry
+from kspfly.numerics.arrays import Floats
 from kspfly.sim.airframe import Airframe
 
 DEAD_BAND = 0.001  # an override this small is ignored

@@ -6,10 +6,10 @@ from urllib.parse import quote, unquote
 
 from pydantic import Field
 
-from kspfly.drafts import replacing
+from kspfly.config.settings import Settings
 from kspfly.emulator.errors import ARGUMENT, CallError
 from kspfly.errors import InputError
-from kspfly.settings import Settings
+from kspfly.system.atomic_write import replacing
 
 _SUFFIX = ".save.json"
 

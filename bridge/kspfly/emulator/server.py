@@ -7,13 +7,13 @@ from concurrent.futures import Future
 from time import perf_counter
 from typing import Any, TypeVar
 
-from kspfly.addresses import Address
 from kspfly.emulator.calls import Executor
 from kspfly.emulator.client import Client, greet
 from kspfly.emulator.game import Game
 from kspfly.emulator.links import Ports
 from kspfly.errors import StateError, UnavailableError
 from kspfly.flight.kerbin import TICK
+from kspfly.system.addresses import Address
 
 # The server's defaults, in real seconds.
 RECEIVE_WAIT = 0.001  # for a client's next request, before the game moves on

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
+from kspfly.config.settings import Settings
 from kspfly.flight.backend import TickRange
-from kspfly.settings import Settings
 
 Version = Literal["0.5.4", "0.6.0", "0.7.0"]  # as text, these sort by age
 VERSIONS: tuple[Version, ...] = get_args(Version)

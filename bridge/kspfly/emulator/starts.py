@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from kspfly.arrays import Floats
 from kspfly.emulator import unity
 from kspfly.emulator.saves import SavedGame, SavedVessel
 from kspfly.emulator.settings import EmulatorSettings
 from kspfly.errors import InputError
 from kspfly.flight import kerbin
 from kspfly.flight.backend import make_starts
+from kspfly.numerics.arrays import Floats
 from kspfly.sim.airframe import Airframe
 from kspfly.sim.fleet import Fleet, fresh_states, place
 from kspfly.sim.trim import trim

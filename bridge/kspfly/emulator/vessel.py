@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kspfly.arrays import Floats
 from kspfly.emulator import unity
 from kspfly.emulator.piloting import AttitudeHold, ClientInputs, added
 from kspfly.emulator.saves import SavedVessel
 from kspfly.flight import kerbin
 from kspfly.flight.telemetry import COLUMN
+from kspfly.numerics.arrays import Floats
 from kspfly.sim import ground
 from kspfly.sim.records import Record
 

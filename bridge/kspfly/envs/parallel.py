@@ -8,11 +8,11 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
-from kspfly.arrays import Array, Mask
 from kspfly.connection import open_session
 from kspfly.envs.common import first_world_info, gym_space
 from kspfly.envs.rendering import RENDER_MODES, check_render_mode, renderer_for
 from kspfly.errors import InputError, StateError, suggest
+from kspfly.numerics.arrays import Array, Mask
 from kspfly.session.interface import Step
 
 ByAgent = dict[str, Any]

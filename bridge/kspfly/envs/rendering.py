@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from kspfly.arrays import Array, Floats, Mask
 from kspfly.errors import InputError, StateError, suggest
 from kspfly.flight.telemetry import COLUMN, Telemetry
+from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.session.interface import SessionInfo, SessionRequest, Step
 from kspfly.tasks.board import MARKS
 from kspfly.telemetry.logbook import Logbook

@@ -5,9 +5,9 @@ from typing import Any
 
 import gymnasium
 
-from kspfly.arrays import Array
 from kspfly.envs.common import first_world_info, gym_space, open_single_agent
 from kspfly.envs.rendering import RENDER_MODES, check_render_mode, renderer_for
+from kspfly.numerics.arrays import Array
 from kspfly.tasks.spec import checked_actions
 
 

@@ -8,10 +8,10 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from kspfly.arrays import Array, Mask
 from kspfly.envs.common import gym_space, info_of, open_single_agent
 from kspfly.envs.rendering import RENDER_MODES, check_render_mode, renderer_for
 from kspfly.errors import InputError, StateError, suggest
+from kspfly.numerics.arrays import Array, Mask
 from kspfly.session.interface import Seed, Step, checked_mask
 from kspfly.tasks.spec import checked_actions
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
-from kspfly.compiler import inlined
+from kspfly.numerics.compiler import inlined
 
 TAN_EIGHTH = math.tan(math.pi / 8)
 # arctan(x) / x in degrees, as a polynomial in x², highest power first. Good to 1e-12.

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kspfly.arrays import Array, Floats, Mask
-from kspfly.compiler import inlined, kernel
 from kspfly.flight.angles import clipped, wrapped
 from kspfly.flight.controls import PITCH, ROLL, THROTTLE, YAW
 from kspfly.flight.frames import wrap_degrees
 from kspfly.flight.kerbin import RADIUS
 from kspfly.flight.kerbin import STANDARD_GRAVITY as G
 from kspfly.flight.telemetry import FIELDS, Reading, Telemetry, reading
+from kspfly.numerics.arrays import Array, Floats, Mask
+from kspfly.numerics.compiler import inlined, kernel
 
 ALTITUDE_GAIN = 0.15  # 1/s: climb rate for each metre of error
 CLIMB_GAIN = 0.7  # 1/s

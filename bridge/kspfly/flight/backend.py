@@ -7,10 +7,10 @@ from typing import Annotated, Any, Protocol, runtime_checkable
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from kspfly.arrays import Array, Floats, Mask, Seeds
+from kspfly.config.settings import Settings
 from kspfly.flight.controls import MAX_DELAY_TICKS
 from kspfly.flight.telemetry import Telemetry
-from kspfly.settings import Settings
+from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
 
 
 def _as_range(value: Any) -> Any:

@@ -8,8 +8,8 @@ body:   forward, right, down.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kspfly.arrays import Floats
 from kspfly.flight.kerbin import RADIUS
+from kspfly.numerics.arrays import Floats
 
 
 def wrap_degrees(angle: Floats) -> Floats:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from kspfly.arrays import Floats
 from kspfly.flight import frames
 from kspfly.flight.kerbin import RADIUS
 from kspfly.flight.telemetry import Telemetry
+from kspfly.numerics.arrays import Floats
 
 
 def positions(telemetry: Telemetry) -> Floats:

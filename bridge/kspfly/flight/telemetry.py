@@ -5,9 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from kspfly.arrays import Floats
-from kspfly.compiler import sliced
 from kspfly.flight.controls import CONTROL_NAMES
+from kspfly.numerics.arrays import Floats
+from kspfly.numerics.compiler import sliced
 
 # Positive is nose up, right wing down and nose right.
 UNITS = {

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from kspfly.arrays import Floats
 from kspfly.flight.controls import CONTROL_NAMES, CONTROLS_HIGH, CONTROLS_LOW
 from kspfly.flight.telemetry import FIELDS
 from kspfly.ksp import authority
@@ -14,6 +13,7 @@ from kspfly.ksp import procedures as krpc
 from kspfly.ksp.motion import read_motion
 from kspfly.ksp.procedures import Call
 from kspfly.ksp.transport import Connection, first_failure
+from kspfly.numerics.arrays import Floats
 
 FUEL = "LiquidFuel"
 FUEL_UNIT = 5.0  # kg

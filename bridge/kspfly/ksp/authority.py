@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kspfly.arrays import Floats
+from kspfly.numerics.arrays import Floats
 
 Torques = Sequence[Sequence[float]]
 

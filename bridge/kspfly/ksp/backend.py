@@ -6,13 +6,13 @@ from collections.abc import Collection
 
 import numpy as np
 
-from kspfly.arrays import Array, Floats, Mask, Seeds
 from kspfly.errors import InputError, UnavailableError
 from kspfly.flight.backend import Advance
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp.flight import Flight
 from kspfly.ksp.resets import Resetter
+from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
 
 log = logging.getLogger(__name__)
 

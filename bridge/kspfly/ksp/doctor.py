@@ -6,7 +6,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kspfly.arrays import Floats
 from kspfly.errors import KspflyError, UnavailableError
 from kspfly.flight.autopilot import Autopilot
 from kspfly.flight.kerbin import TICK
@@ -20,6 +19,7 @@ from kspfly.ksp.settings import save_command
 from kspfly.ksp.take_off import check_line_up
 from kspfly.ksp.team import check_apart, nearest_pair
 from kspfly.ksp.transport import PAUSED_SERVER_CURE, Silence
+from kspfly.numerics.arrays import Floats
 
 OTHER_MOD_CURE = (
     "Another mod or kRPC client is holding the controls. Turn off MechJeb, Atmosphere Autopilot, "

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from kspfly.arrays import Floats
 from kspfly.cancellation import cancelled
 from kspfly.errors import StateError, UnavailableError
 from kspfly.flight.kerbin import TICK
@@ -21,6 +20,7 @@ from kspfly.ksp.procedures import Call
 from kspfly.ksp.roster import find_vessels
 from kspfly.ksp.settings import save_command
 from kspfly.ksp.transport import CallFailed, Failure, first_failure
+from kspfly.numerics.arrays import Floats
 from kspfly.tenancy import Tenancy
 
 log = logging.getLogger(__name__)

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from kspfly.arrays import Floats
 from kspfly.errors import InputError, KspflyError
 from kspfly.flight.backend import BackendSettings, make_starts
 from kspfly.flight.frames import wrap_degrees
@@ -15,6 +14,7 @@ from kspfly.ksp import procedures as krpc
 from kspfly.ksp.findings import FAILED, OK, SKIPPED, WARNING, Diagnosis
 from kspfly.ksp.flight import Flight, NotFlyable
 from kspfly.ksp.piloting import STEP_TICKS, settle
+from kspfly.numerics.arrays import Floats
 from kspfly.sim.provider import SimProvider
 
 AXES = {"pitch": "pitch", "roll": "roll", "yaw": "heading"}  # and the angle that each turns

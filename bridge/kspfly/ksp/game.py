@@ -4,12 +4,12 @@ import contextlib
 import logging
 from dataclasses import dataclass, field
 
-from kspfly.addresses import Address
 from kspfly.errors import UnavailableError
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.clock import Clock
 from kspfly.ksp.settings import KspSettings
 from kspfly.ksp.transport import Connection, ConnectionLost
+from kspfly.system.addresses import Address
 
 log = logging.getLogger(__name__)
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from kspfly.arrays import Floats
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.aircraft import Aircraft
 from kspfly.ksp.game import Game
 from kspfly.ksp.transport import Connection
+from kspfly.numerics.arrays import Floats
 
 
 @dataclass(frozen=True)

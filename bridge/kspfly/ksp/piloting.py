@@ -4,7 +4,6 @@ import time
 
 import numpy as np
 
-from kspfly.arrays import Array, Floats
 from kspfly.errors import UnavailableError
 from kspfly.flight.autopilot import Autopilot, airspeed_at, bank_towards
 from kspfly.flight.backend import make_starts
@@ -12,6 +11,7 @@ from kspfly.flight.frames import wrap_degrees
 from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp.flight import Flight, NotFlyable
 from kspfly.ksp.team import IN_SLOT, Escort
+from kspfly.numerics.arrays import Array, Floats
 
 STEP_TICKS = 5
 ALTITUDE_GAIN = 0.25  # 1/s; brisker than in cruise, because resets cost game time

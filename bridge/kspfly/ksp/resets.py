@@ -5,7 +5,6 @@ import time
 
 import numpy as np
 
-from kspfly.arrays import Array
 from kspfly.errors import InputError, StateError, UnavailableError
 from kspfly.flight.telemetry import COLUMN, Telemetry
 from kspfly.ksp import procedures as krpc
@@ -13,6 +12,7 @@ from kspfly.ksp.flight import BrokenOff, Flight, NotFlyable
 from kspfly.ksp.piloting import Unreachable, settle, steady_team
 from kspfly.ksp.settings import save_command
 from kspfly.ksp.transport import CallFailed
+from kspfly.numerics.arrays import Array
 from kspfly.sim.air import air_at
 
 log = logging.getLogger(__name__)

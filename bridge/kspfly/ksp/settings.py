@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from kspfly.settings import Settings
+from kspfly.config.settings import Settings
 
 DEFAULT_KRPC = "127.0.0.1:50000"
 

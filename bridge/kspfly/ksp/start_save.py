@@ -7,7 +7,6 @@ from typing import Any, Self, cast
 import numpy as np
 from pydantic import model_validator
 
-from kspfly.arrays import Array, Floats
 from kspfly.errors import InputError
 from kspfly.flight.backend import Backend, BackendSettings, make_starts
 from kspfly.ksp.flight import Flight, NotFlyable
@@ -15,6 +14,7 @@ from kspfly.ksp.piloting import settle
 from kspfly.ksp.roster import LONE
 from kspfly.ksp.take_off import take_off
 from kspfly.ksp.team import Escort, check_apart, slots_of, usual_slots
+from kspfly.numerics.arrays import Array, Floats
 from kspfly.tasks.airborne import AirborneTask, StartOptions
 from kspfly.tasks.formation.settings import FormationSettings
 from kspfly.tasks.registry import TaskRegistry

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from kspfly.arrays import Floats
 from kspfly.flight import kerbin, relative
 from kspfly.flight.frames import wrap_degrees
 from kspfly.flight.telemetry import Telemetry
@@ -10,6 +9,7 @@ from kspfly.ksp import procedures as krpc
 from kspfly.ksp.flight import Flight, NotFlyable
 from kspfly.ksp.piloting import STEP_TICKS, check_whole
 from kspfly.ksp.team import check_apart
+from kspfly.numerics.arrays import Floats
 
 ROTATE_SPEED = 45.0  # m/s
 TAKE_OFF_PITCH = 9.0  # degrees; more would scrape many a tail

@@ -4,11 +4,11 @@ from typing import Self
 
 import numpy as np
 
-from kspfly.arrays import Floats
 from kspfly.errors import InputError
 from kspfly.flight import relative
 from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp.flight import Flight, NotFlyable
+from kspfly.numerics.arrays import Floats
 from kspfly.tasks.formation.commands import Commands, commands_of
 from kspfly.tasks.formation.picture import COMFORT, Picture
 from kspfly.tasks.formation.settings import FormationSettings

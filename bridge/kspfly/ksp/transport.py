@@ -15,10 +15,10 @@ from krpc.error import EncodingError
 from krpc.schema import KRPC_pb2 as schema
 from krpc.types import Types
 
-from kspfly.addresses import Address
 from kspfly.errors import UnavailableError
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.procedures import Call, Procedure
+from kspfly.system.addresses import Address
 
 _PROTOCOL_VERSION = 1  # servers before 0.7.0 ignore it
 _LARGEST_MESSAGE = 32 * 2**20  # the list of services takes about 1 MB

@@ -14,7 +14,7 @@ from typing import Any
 import grpc
 from numpy.typing import ArrayLike
 
-from kspfly.addresses import Address
+from kspfly.config.settings import plain_data
 from kspfly.errors import InputError, KspflyError, StateError, UnavailableError
 from kspfly.rpc import codec
 from kspfly.rpc.diagnosis import diagnose
@@ -32,7 +32,7 @@ from kspfly.session.interface import (
     checked_mask,
     checked_seeds,
 )
-from kspfly.settings import plain_data
+from kspfly.system.addresses import Address
 from kspfly.tasks.spec import checked_actions
 from kspfly.v1 import bridge_pb2 as pb
 from kspfly.v1 import bridge_pb2_grpc

@@ -9,9 +9,9 @@ from typing import Any, cast
 import grpc
 import numpy as np
 
-from kspfly.arrays import Array
 from kspfly.errors import InputError, KspflyError, StateError, UnavailableError
 from kspfly.flight.telemetry import FIELDS
+from kspfly.numerics.arrays import Array
 from kspfly.session.interface import BridgeInfo, SessionInfo, Step, TaskInfo
 from kspfly.tasks.board import Board
 from kspfly.tasks.spec import Box, Discrete, Guest, Score, Space, TaskSpec

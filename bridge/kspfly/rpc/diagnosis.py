@@ -3,9 +3,9 @@
 import socket
 import ssl
 
-from kspfly.addresses import Address
 from kspfly.errors import InputError, KspflyError, UnavailableError
 from kspfly.rpc.pairing import ENVIRONMENT_VARIABLE, Pairing
+from kspfly.system.addresses import Address
 
 _PROBE_SECONDS = 3.0
 

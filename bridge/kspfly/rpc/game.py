@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import grpc
 import numpy as np
 
-from kspfly.arrays import Floats
 from kspfly.errors import InputError
 from kspfly.ksp.doctor import diagnose
 from kspfly.ksp.findings import Diagnosis, Finding
@@ -16,6 +15,7 @@ from kspfly.ksp.flight import Flight
 from kspfly.ksp.provider import KspProvider
 from kspfly.ksp.roster import LONE
 from kspfly.ksp.start_save import LevelStart, save_start
+from kspfly.numerics.arrays import Floats
 from kspfly.rpc.service import errors_as_status
 from kspfly.rpc.sessions import SessionTable
 from kspfly.v1 import game_pb2 as pb

@@ -10,9 +10,9 @@ from typing import Literal, Self
 
 from pydantic import Field, ValidationError, field_validator
 
-from kspfly.drafts import replacing
+from kspfly.config.settings import Settings
 from kspfly.errors import InputError
-from kspfly.settings import Settings
+from kspfly.system.atomic_write import replacing
 
 # Clients trust this one certificate and no other, so the name in it need not be the host's.
 # That is why a pairing file works by IP address, by name, and after either changes.

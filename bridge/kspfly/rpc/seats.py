@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from kspfly.arrays import Array
 from kspfly.cancellation import only_while
 from kspfly.errors import InputError, StateError, UnavailableError, suggest
+from kspfly.numerics.arrays import Array
 from kspfly.session.interface import Step
 from kspfly.session.local import LocalSession
 from kspfly.tasks.spec import checked_actions

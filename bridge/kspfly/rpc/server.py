@@ -8,13 +8,13 @@ import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from kspfly.addresses import Address, listen_on, listen_on_loopback
 from kspfly.rpc.codec import MAX_REQUEST_BYTES
 from kspfly.rpc.gate import CountingPool, Gate
 from kspfly.rpc.pairing import Keys
 from kspfly.rpc.service import BridgeService
 from kspfly.rpc.sessions import Limits, SessionTable
 from kspfly.session.local import LocalBridge
+from kspfly.system.addresses import Address, listen_on, listen_on_loopback
 from kspfly.v1 import bridge_pb2, bridge_pb2_grpc
 
 _BRIDGE = bridge_pb2.DESCRIPTOR.services_by_name["Bridge"].full_name

@@ -9,11 +9,11 @@ from typing import TypeVar
 
 from pydantic import Field
 
+from kspfly.config.settings import Settings
 from kspfly.errors import StateError, UnavailableError
 from kspfly.rpc.seats import SharedSession
 from kspfly.session.interface import SessionInfo, SessionRequest
 from kspfly.session.local import LocalBridge
-from kspfly.settings import Settings
 from kspfly.tenancy import BusyError, Tenancy
 
 log = logging.getLogger(__name__)

@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kspfly.arrays import Array, Floats, Mask, Seeds
 from kspfly.errors import InputError
+from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
 from kspfly.tasks.spec import TaskSpec
 
 Seed = int | Sequence[int] | Array | None

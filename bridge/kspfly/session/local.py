@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kspfly.arrays import Array, Mask
+from kspfly.config.settings import Settings, plain_data
 from kspfly.errors import InputError, StateError, suggest
 from kspfly.flight.backend import BackendProvider
-from kspfly.session import accounts
+from kspfly.numerics.arrays import Array, Mask
+from kspfly.session import transition
 from kspfly.session.interface import (
     Bridge,
     BridgeInfo,
@@ -28,7 +29,6 @@ from kspfly.session.interface import (
     checked_mask,
     checked_seeds,
 )
-from kspfly.settings import Settings, plain_data
 from kspfly.tasks.base import Task
 from kspfly.tasks.registry import TaskRegistry
 from kspfly.tasks.spec import checked_actions
@@ -76,7 +76,7 @@ class LocalSession(Session):
         self._alive = np.where(chosen[:, None], self._task.taking_part(), self._alive)
         actions = np.zeros((*self._batch, *spec.action.shape), spec.action.dtype)
         step = self._report(
-            accounts.of_reset(self._alive, len(self._weights)), actions, self._nobody
+            transition.of_reset(self._alive, len(self._weights)), actions, self._nobody
         )
         if self._sampler:
             self._sampler.restart(step, self._to_record(step, actions), chosen, seeds, options)
@@ -108,10 +108,10 @@ class LocalSession(Session):
         self.check_can_step()
         checked = checked_actions(self.info.spec.action, actions, self._batch)
         task = self._task
-        account = accounts.of_step(
+        flown = transition.of_step(
             self._alive, task.step(checked), self._weights, task.pays_ended_agents
         )
-        step = self._report(account, checked, scripted)
+        step = self._report(flown, checked, scripted)
         if self._sampler:
             self._sampler.advance(step, self._to_record(step, checked), self._task.scores)
         return step
@@ -143,7 +143,7 @@ class LocalSession(Session):
     def _to_record(self, step: Step, actions: Array) -> Mapping[str, Array]:
         return step.details or {"action": actions, **self._task.details()}
 
-    def _report(self, account: accounts.Account, actions: Array, scripted: Mask) -> Step:
+    def _report(self, flown: transition.Transition, actions: Array, scripted: Mask) -> Step:
         task, details = self._task, {}
         if self._details:
             scores = np.asarray(task.scores(), float)
@@ -151,11 +151,9 @@ class LocalSession(Session):
                 scores = np.where(self._alive.any(axis=1, keepdims=True), scores, self._scores)
             self._scores = scores
             details = {"action": actions, "scores": scores, **task.details()}
-        self._alive = account.alive
+        self._alive = flown.alive
         self._sequence += 1
-        self.latest = Step(
-            self._sequence, task.observe(), *account, scripted, task.state(), details
-        )
+        self.latest = Step(self._sequence, task.observe(), *flown, scripted, task.state(), details)
         return self.latest
 
 

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from kspfly.compiler import inlined
+from kspfly.numerics.compiler import inlined
 from kspfly.sim import stock
 from kspfly.sim.curves import Segments
 from kspfly.sim.lanes import Lanes, bits, get, put, single, where

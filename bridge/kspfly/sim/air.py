@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kspfly.arrays import Floats
+from kspfly.numerics.arrays import Floats
 from kspfly.sim.curves import Curve
 
 GAS_CONSTANT = 287.058  # J/kg/K

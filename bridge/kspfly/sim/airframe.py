@@ -8,9 +8,9 @@ from typing import Self, TypeVar
 import numpy as np
 from numpy.polynomial import polynomial
 
-from kspfly.arrays import Array, Floats
 from kspfly.errors import InputError
 from kspfly.flight.kerbin import STANDARD_GRAVITY
+from kspfly.numerics.arrays import Array, Floats
 from kspfly.sim import air, records, stock
 from kspfly.sim.definition import AircraftDefinition, Axes, Body, Part, Position, Surface
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from kspfly.arrays import Array, Floats, Mask, Seeds
 from kspfly.errors import InputError
 from kspfly.flight.backend import Advance, BackendSettings, Variation
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import FIELDS, Telemetry
-from kspfly.randomness import WorldRandom
+from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
+from kspfly.numerics.randomness import WorldRandom
 from kspfly.sim.airframe import Airframe
 from kspfly.sim.definition import resolve_aircraft
 from kspfly.sim.fleet import Fleet, fresh_states

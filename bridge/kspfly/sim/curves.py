@@ -4,8 +4,8 @@ import numpy as np
 from numpy.polynomial import Polynomial
 from numpy.typing import ArrayLike
 
-from kspfly.arrays import Floats
-from kspfly.compiler import kernel
+from kspfly.numerics.arrays import Floats
+from kspfly.numerics.compiler import kernel
 
 Segments = tuple[tuple[np.float32, ...], ...]
 

@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from kspfly.config.settings import Settings
+from kspfly.config.yaml_files import read_yaml
 from kspfly.errors import InputError, suggest
-from kspfly.settings import Settings
 from kspfly.sim.stock import JETS
-from kspfly.yaml_files import read_yaml
 
 BUILT_IN = {path.stem: path for path in (Path(__file__).parent / "aircraft").glob("*.yaml")}
 DEFAULT_AIRCRAFT = "aeris3a"

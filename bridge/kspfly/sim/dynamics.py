@@ -6,9 +6,9 @@ What is summed over many ticks is float64, and what one tick works out is mostly
 
 import math
 
-from kspfly.compiler import inlined
 from kspfly.flight.controls import PITCH, ROLL, THROTTLE, YAW
 from kspfly.flight.kerbin import GRAVITY_PARAMETER, SPIN_RATE, TICK
+from kspfly.numerics.compiler import inlined
 from kspfly.sim.aerodynamics import Load
 from kspfly.sim.air import SEA_LEVEL_PRESSURE
 from kspfly.sim.lanes import Lanes, double, get, put, single, where

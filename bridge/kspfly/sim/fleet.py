@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kspfly.arrays import Array, Floats, Mask
-from kspfly.compiler import kernel
 from kspfly.flight import frames
 from kspfly.flight.angles import clipped
 from kspfly.flight.controls import PITCH, THROTTLE
 from kspfly.flight.telemetry import FIELDS, Telemetry
+from kspfly.numerics.arrays import Array, Floats, Mask
+from kspfly.numerics.compiler import kernel
 from kspfly.sim import air, records, sharing, stepping
 from kspfly.sim.airframe import Airframe
 from kspfly.sim.lanes import LANES

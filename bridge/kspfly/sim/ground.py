@@ -3,11 +3,11 @@
 This is a plain spring-and-friction model for taking off. It is not the game's wheel model.
 """
 
-from kspfly.compiler import inlined
 from kspfly.flight import kerbin
 from kspfly.flight.angles import clipped
 from kspfly.flight.controls import YAW
 from kspfly.flight.frames import planet_position
+from kspfly.numerics.compiler import inlined
 from kspfly.sim.records import Record
 from kspfly.sim.vectors import (
     Vector,

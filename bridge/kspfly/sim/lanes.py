@@ -17,7 +17,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy import uint64
 
-from kspfly.compiler import inlined, primitive
+from kspfly.numerics.compiler import inlined, primitive
 
 LANES = 16
 TILE = 8  # rows and columns that are transposed at once

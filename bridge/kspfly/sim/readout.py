@@ -2,10 +2,10 @@
 
 import math
 
-from kspfly.compiler import inlined
 from kspfly.flight.angles import ARCTAN_SERIES, TAN_EIGHTH
 from kspfly.flight.kerbin import RADIUS, STANDARD_GRAVITY, TICK
 from kspfly.flight.telemetry import COLUMN
+from kspfly.numerics.compiler import inlined
 from kspfly.sim.lanes import Lanes, double, get, put, single, where
 from kspfly.sim.records import Record
 from kspfly.sim.tables import air_at, warmth_at

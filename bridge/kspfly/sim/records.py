@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from kspfly.arrays import Array
 from kspfly.flight.controls import MAX_DELAY_TICKS
 from kspfly.flight.telemetry import FIELDS
+from kspfly.numerics.arrays import Array
 from kspfly.sim.definition import MAX_WHEELS
 from kspfly.sim.lanes import LANES
 

@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from kspfly.arrays import Array
-from kspfly.compiler import inlined, primitive
+from kspfly.numerics.arrays import Array
+from kspfly.numerics.compiler import inlined, primitive
 from kspfly.sim.records import new_block
 
 CORES = os.cpu_count() or 1

@@ -2,10 +2,10 @@
 
 from numpy import uint64
 
-from kspfly.arrays import Array, Floats
-from kspfly.compiler import inlined, kernel
 from kspfly.flight.kerbin import RADIUS, TICK
 from kspfly.flight.telemetry import FIELDS
+from kspfly.numerics.arrays import Array, Floats
+from kspfly.numerics.compiler import inlined, kernel
 from kspfly.sim import dynamics, ground, records, sharing, tables
 from kspfly.sim.aerodynamics import Load, add_body, add_surface
 from kspfly.sim.lanes import LANES, TILE, Lanes, bits, get, lowest, put, single, transpose, where

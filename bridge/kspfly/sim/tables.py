@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from numpy import uint64
 
-from kspfly.compiler import inlined
 from kspfly.flight.kerbin import RADIUS, SOLAR_DAY, TICK
+from kspfly.numerics.compiler import inlined
 from kspfly.sim import records
 from kspfly.sim.air import ADIABATIC_INDEX, GAS_CONSTANT
 from kspfly.sim.lanes import Lanes, bits, get, lowest, put, single

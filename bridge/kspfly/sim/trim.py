@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from kspfly.arrays import Array, Floats, Mask
-from kspfly.compiler import inlined, kernel
 from kspfly.errors import InputError
 from kspfly.flight.angles import clipped
 from kspfly.flight.kerbin import RADIUS, TICK
 from kspfly.flight.telemetry import COLUMN
+from kspfly.numerics.arrays import Array, Floats, Mask
+from kspfly.numerics.compiler import inlined, kernel
 from kspfly.sim.air import air_at
 from kspfly.sim.airframe import Airframe
 from kspfly.sim.fleet import Fleet, place

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from kspfly.compiler import inlined
+from kspfly.numerics.compiler import inlined
 from kspfly.sim.lanes import Lanes, get, put, single, where
 
 Vector = tuple[Any, Any, Any]

@@ -7,14 +7,14 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from kspfly.arrays import Array, Floats, Mask
-from kspfly.compiler import kernel
+from kspfly.config.settings import Settings
 from kspfly.errors import InputError, suggest
 from kspfly.flight.autopilot import Autopilot
 from kspfly.flight.backend import BackendProvider, BackendSettings, LimitedStarts
 from kspfly.flight.kerbin import ATMOSPHERE_DEPTH, TICK
 from kspfly.flight.telemetry import Telemetry, reading
-from kspfly.settings import Settings
+from kspfly.numerics.arrays import Array, Floats, Mask
+from kspfly.numerics.compiler import kernel
 from kspfly.tasks.base import Outcome, Task
 
 

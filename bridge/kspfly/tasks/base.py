@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from kspfly.arrays import Array, Floats, Mask
+from kspfly.config.settings import Settings
 from kspfly.flight.backend import BackendProvider
-from kspfly.randomness import WorldRandom
-from kspfly.settings import Settings
+from kspfly.numerics.arrays import Array, Floats, Mask
+from kspfly.numerics.randomness import WorldRandom
 from kspfly.tasks.spec import TaskSpec
 
 

@@ -6,7 +6,7 @@ x, y (upwards), a heading in degrees anticlockwise from x, and a value that is 0
 
 from typing import Literal
 
-from kspfly.settings import Settings
+from kspfly.config.settings import Settings
 
 MARKS = "marks"
 X, Y, HEADING, VALUE = range(4)

@@ -9,9 +9,9 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from kspfly.arrays import Array, Floats, Mask
-from kspfly.compiler import inlined, kernel
-from kspfly.settings import Settings
+from kspfly.config.settings import Settings
+from kspfly.numerics.arrays import Array, Floats, Mask
+from kspfly.numerics.compiler import inlined, kernel
 from kspfly.tasks.board import Mark
 from kspfly.tasks.spec import Score
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from kspfly.arrays import Array, Floats, Mask
 from kspfly.flight.autopilot import bank_towards, climb_towards
 from kspfly.flight.backend import BackendProvider, make_starts
 from kspfly.flight.controls import CONTROL_NAMES, CONTROLS_HIGH, CONTROLS_LOW
 from kspfly.flight.telemetry import FIELDS, Telemetry
+from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.tasks.airborne import AirborneSettings, AirborneTask
 from kspfly.tasks.spec import Box, Score, TaskSpec
 

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kspfly.arrays import Floats
-from kspfly.compiler import inlined
+from kspfly.numerics.arrays import Floats
+from kspfly.numerics.compiler import inlined
 
 
 def squash(value: Floats, fine: ArrayLike, farthest: float = np.inf) -> Floats:

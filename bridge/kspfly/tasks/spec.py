@@ -9,9 +9,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kspfly.arrays import Array
+from kspfly.config.settings import Settings
 from kspfly.errors import InputError
-from kspfly.settings import Settings
+from kspfly.numerics.arrays import Array
 from kspfly.tasks.board import Board
 
 

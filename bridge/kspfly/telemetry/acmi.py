@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from kspfly.arrays import Floats
 from kspfly.errors import InputError
 from kspfly.flight.frames import wrap_degrees
 from kspfly.flight.telemetry import FIELDS
+from kspfly.numerics.arrays import Floats
 from kspfly.telemetry import acmi_combat
 from kspfly.telemetry.episodes import Episode, episodes_of
 from kspfly.telemetry.files import whole_file

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from kspfly.arrays import Floats
 from kspfly.flight.frames import wrap_degrees
+from kspfly.numerics.arrays import Floats
 from kspfly.tasks.dogfight import rules
 from kspfly.telemetry.episodes import Episode
 

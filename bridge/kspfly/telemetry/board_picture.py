@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from kspfly.arrays import Floats
+from kspfly.numerics.arrays import Floats
 from kspfly.tasks.board import HEADING, HIT, VALUE, Board
 from kspfly.telemetry.panel import COLOURS, DIM, FILL, YELLOW, Panel, turned
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from kspfly.arrays import Array
 from kspfly.flight.frames import wrap_degrees
+from kspfly.numerics.arrays import Array
 from kspfly.telemetry.log import FlightLog
 from kspfly.telemetry.sampler import DETAIL
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kspfly.arrays import Array
 from kspfly.errors import InputError
+from kspfly.numerics.arrays import Array
 from kspfly.telemetry.metadata import Metadata
 from kspfly.telemetry.recorder import Recorder
 from kspfly.telemetry.sampler import flown, step_numbers

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from kspfly.drafts import replacing
 from kspfly.errors import InputError, KspflyError
+from kspfly.system.atomic_write import replacing
 
 LOG_SUFFIXES = (".parquet", ".journal")
 PARQUET_SIGNATURE = b"PAR1"

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kspfly.arrays import Floats
 from kspfly.flight.frames import ned_to_planet, planet_position, rotate
+from kspfly.numerics.arrays import Floats
 
 
 def unrolled(

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from kspfly.arrays import Array
+from kspfly.numerics.arrays import Array
 from kspfly.telemetry.files import JOURNAL_SIGNATURE
 from kspfly.telemetry.metadata import Metadata, damaged
 

@@ -13,9 +13,9 @@ from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
 
-from kspfly.addresses import Address, listen_on_loopback
 from kspfly.errors import InputError, KspflyError
 from kspfly.flight.telemetry import FIELDS
+from kspfly.system.addresses import Address, listen_on_loopback
 from kspfly.telemetry.feed import Frames, RunningSession
 from kspfly.telemetry.metadata import Metadata
 from kspfly.telemetry.pages import packed, page, shown_columns

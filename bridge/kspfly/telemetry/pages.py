@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from kspfly.arrays import Array
+from kspfly.numerics.arrays import Array
 from kspfly.tasks.board import MARKS
 from kspfly.telemetry.metadata import Metadata
 from kspfly.telemetry.sampler import DETAIL

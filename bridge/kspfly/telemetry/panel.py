@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from kspfly.arrays import Array, Floats
+from kspfly.numerics.arrays import Array, Floats
 
 COLOURS = ("#4cc9f0", "#ffb84d", "#8ce99a", "#ff8fa3", "#b9a3ff", "#f4f1a0", "#63e6d0", "#e0a979")
 FILL, LINE, DIM, YELLOW = "#121a26", "#243042", "#93a4b8", "#ffd43b"

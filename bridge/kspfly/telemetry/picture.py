@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from kspfly.arrays import Array, Floats
 from kspfly.flight.telemetry import Telemetry
+from kspfly.numerics.arrays import Array, Floats
 from kspfly.tasks.spec import TaskSpec
 from kspfly.telemetry.board_picture import board_panel
 from kspfly.telemetry.flat_map import unrolled

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from pydantic import Field
 
-from kspfly.arrays import Array
+from kspfly.config.settings import Settings
+from kspfly.numerics.arrays import Array
 from kspfly.session.interface import SessionInfo
-from kspfly.settings import Settings
 from kspfly.telemetry.files import LOG_SUFFIXES
 from kspfly.telemetry.journal import JournalWriter
 from kspfly.telemetry.sampler import Sampler

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 
-from kspfly.arrays import Array, Mask
 from kspfly.flight.telemetry import COLUMN, FIELDS
+from kspfly.numerics.arrays import Array, Mask
 from kspfly.telemetry.metadata import Metadata
 from kspfly.telemetry.sampler import DETAIL, flown, step_numbers
 

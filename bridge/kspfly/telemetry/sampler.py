@@ -13,7 +13,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from kspfly.arrays import Array, Floats, Mask, Seeds
+from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
 from kspfly.session.interface import SessionInfo, Step
 from kspfly.telemetry.metadata import Metadata
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from kspfly.arrays import Floats
 from kspfly.emulator import unity
 from kspfly.emulator.catalogue import OLD, SINCE_0_6, SINCE_0_7, Declarations
 from kspfly.emulator.services import classes
@@ -21,6 +20,7 @@ from kspfly.emulator.wire import (
     struct_of,
     tuple_of,
 )
+from kspfly.numerics.arrays import Floats
 
 SITUATION = enumeration("SpaceCenter", "VesselSituation", Situation)
 TYPE = enumeration("SpaceCenter", "VesselType", "Base Debris Lander Plane")

@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from kspfly.arrays import Array, Floats
-from kspfly.compiler import inlined, kernel
 from kspfly.flight.angles import wrapped
+from kspfly.numerics.arrays import Array, Floats
+from kspfly.numerics.compiler import inlined, kernel
 from kspfly.tasks.battlespace.rules import (
     BASE_POINTS_EACH,
     DIAGONAL,

@@ -1,9 +1,9 @@
 """The scripted pilots. `instinct` is the published opponent."""
 
-from kspfly.arrays import Array, Floats, Seeds
-from kspfly.compiler import inlined, kernel
 from kspfly.flight.angles import clipped
-from kspfly.randomness import draw
+from kspfly.numerics.arrays import Array, Floats, Seeds
+from kspfly.numerics.compiler import inlined, kernel
+from kspfly.numerics.randomness import draw
 from kspfly.tasks.battlespace.rules import DIAGONAL, FIRE, LEFT, RANGE, RIGHT, TURN, sight
 
 PILOTS = ("instinct", "aimed", "random")

@@ -7,10 +7,10 @@ import math
 
 import numpy as np
 
-from kspfly.arrays import Array, Floats, Mask, Seeds
-from kspfly.compiler import inlined, kernel
 from kspfly.flight.angles import angle, clipped, wrapped
-from kspfly.randomness import draw
+from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
+from kspfly.numerics.compiler import inlined, kernel
+from kspfly.numerics.randomness import draw
 from kspfly.tasks import contest
 from kspfly.tasks.board import HIT, MISSED
 from kspfly.tasks.contest import MISS, UNDECIDED, hit_base, hit_plane

@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from kspfly.arrays import Array, Floats, Mask
+from kspfly.config.settings import Settings
 from kspfly.flight.backend import BackendProvider
-from kspfly.settings import Settings
+from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.tasks import contest
 from kspfly.tasks.base import Outcome, Task
 from kspfly.tasks.battlespace import inputs, pilots, rules

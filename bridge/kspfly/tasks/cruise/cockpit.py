@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from kspfly.arrays import Array, Floats, Mask
-from kspfly.compiler import kernel
 from kspfly.flight.angles import clipped, wrapped
 from kspfly.flight.autopilot import Autopilot, airspeed_at, bank_towards, climb_towards
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import Telemetry, reading
+from kspfly.numerics.arrays import Array, Floats, Mask
+from kspfly.numerics.compiler import kernel
 from kspfly.tasks.cruise import inputs
 from kspfly.tasks.cruise.increments import Increments
 from kspfly.tasks.cruise.settings import CruiseSettings

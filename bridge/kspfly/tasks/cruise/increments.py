@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from kspfly.arrays import Array, Floats, Mask
-from kspfly.compiler import kernel
 from kspfly.flight.angles import clipped
 from kspfly.flight.controls import (
     CONTROL_NAMES,
@@ -14,6 +12,8 @@ from kspfly.flight.controls import (
     THROTTLE,
     YAW,
 )
+from kspfly.numerics.arrays import Array, Floats, Mask
+from kspfly.numerics.compiler import kernel
 from kspfly.tasks.spec import Box, Discrete, Space
 
 _ACTIONS = {

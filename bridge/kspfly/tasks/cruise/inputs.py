@@ -1,10 +1,10 @@
 """What a cruise policy sees. Everything here is something that the game reports too."""
 
-from kspfly.arrays import Floats
-from kspfly.compiler import inlined
 from kspfly.flight.controls import PITCH, ROLL, THROTTLE, YAW
 from kspfly.flight.kerbin import STANDARD_GRAVITY
 from kspfly.flight.telemetry import Reading
+from kspfly.numerics.arrays import Floats
+from kspfly.numerics.compiler import inlined
 from kspfly.tasks.cruise.situation import Situation
 from kspfly.tasks.scaling import squash_one as squash
 

@@ -1,9 +1,9 @@
 """The terms of the cruise rewards, in the order of their weights' fields."""
 
-from kspfly.arrays import Floats
-from kspfly.compiler import inlined
 from kspfly.flight.angles import clipped
 from kspfly.flight.telemetry import Reading
+from kspfly.numerics.arrays import Floats
+from kspfly.numerics.compiler import inlined
 from kspfly.tasks.cruise.situation import Situation
 from kspfly.tasks.scaling import closeness_one as closeness
 

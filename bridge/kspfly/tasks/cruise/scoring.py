@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from kspfly.arrays import Array, Floats
-from kspfly.compiler import inlined, kernel
 from kspfly.flight.angles import clipped
 from kspfly.flight.telemetry import Reading, reading
+from kspfly.numerics.arrays import Array, Floats
+from kspfly.numerics.compiler import inlined, kernel
 from kspfly.tasks.cruise.situation import Situation
 from kspfly.tasks.spec import Score
 

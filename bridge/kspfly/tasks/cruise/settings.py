@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
+from kspfly.config.settings import Settings
 from kspfly.flight.backend import Range
-from kspfly.settings import Settings
 from kspfly.tasks.airborne import AirborneSettings
 
 

@@ -4,11 +4,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from kspfly.arrays import Array, Floats, Mask
-from kspfly.compiler import kernel
 from kspfly.flight.backend import BackendProvider, make_starts
 from kspfly.flight.controls import THROTTLE
 from kspfly.flight.telemetry import Telemetry, reading
+from kspfly.numerics.arrays import Array, Floats, Mask
+from kspfly.numerics.compiler import kernel
 from kspfly.tasks.airborne import AirborneTask
 from kspfly.tasks.cruise import rewards, scoring
 from kspfly.tasks.cruise.cockpit import Cockpit

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from kspfly.arrays import Array, Floats
-from kspfly.compiler import inlined, kernel
 from kspfly.flight import frames
 from kspfly.flight.angles import angle, wrapped
 from kspfly.flight.kerbin import RADIUS
 from kspfly.flight.telemetry import reading
+from kspfly.numerics.arrays import Array, Floats
+from kspfly.numerics.compiler import inlined, kernel
 
 ARENA_RADIUS = 5000.0  # a turn beyond it leaves any two aircraft well within the game's 22 km
 

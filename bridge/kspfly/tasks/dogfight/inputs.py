@@ -2,9 +2,9 @@
 
 import math
 
-from kspfly.arrays import Array, Floats
-from kspfly.compiler import inlined, kernel
 from kspfly.flight.angles import clipped
+from kspfly.numerics.arrays import Array, Floats
+from kspfly.numerics.compiler import inlined, kernel
 from kspfly.tasks.dogfight import rules
 from kspfly.tasks.dogfight.arena import ARENA_RADIUS, Pose, off_axis, sight
 from kspfly.tasks.scaling import squash_one as squash

@@ -3,11 +3,11 @@
 import math
 from typing import Any
 
-from kspfly.arrays import Array, Floats, Seeds
-from kspfly.compiler import inlined, kernel
 from kspfly.flight.angles import angle, clipped
 from kspfly.flight.kerbin import STANDARD_GRAVITY as G
-from kspfly.randomness import draw
+from kspfly.numerics.arrays import Array, Floats, Seeds
+from kspfly.numerics.compiler import inlined, kernel
+from kspfly.numerics.randomness import draw
 from kspfly.tasks.dogfight import rules
 from kspfly.tasks.dogfight.arena import Pose, off_axis, sight
 from kspfly.tasks.dogfight.rules import CLIMB_STEP, EASY_BANK, HARD_BANK, RANGE, STEEPEST_CLIMB

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from kspfly.arrays import Array, Floats, Mask
-from kspfly.compiler import inlined, kernel
 from kspfly.flight.angles import angle, clipped
+from kspfly.numerics.arrays import Array, Floats, Mask
+from kspfly.numerics.compiler import inlined, kernel
 from kspfly.tasks import contest
 from kspfly.tasks.contest import DEATH, MISS, UNDECIDED, hit_base, hit_plane
 from kspfly.tasks.dogfight.arena import ARENA_RADIUS, Pose, bearing_off, off_axis, sight

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kspfly.arrays import Array, Floats, Mask
 from kspfly.flight.frames import wrap_degrees
-from kspfly.randomness import WorldRandom
+from kspfly.numerics.arrays import Array, Floats, Mask
+from kspfly.numerics.randomness import WorldRandom
 from kspfly.tasks.dogfight import rules
 from kspfly.tasks.dogfight.arena import POSE
 

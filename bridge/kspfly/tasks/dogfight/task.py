@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from kspfly.arrays import Array, Floats, Mask
 from kspfly.errors import UnavailableError
 from kspfly.flight import relative
 from kspfly.flight.backend import BackendProvider, make_starts
 from kspfly.flight.telemetry import Telemetry
+from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.tasks import board, contest
 from kspfly.tasks.airborne import AirborneTask
 from kspfly.tasks.base import Outcome

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kspfly.arrays import Floats
 from kspfly.flight.autopilot import (
     BANK_GAIN,
     CLIMB_GAIN,
@@ -14,6 +13,7 @@ from kspfly.flight.autopilot import (
 from kspfly.flight.kerbin import STANDARD_GRAVITY as G
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import Telemetry
+from kspfly.numerics.arrays import Floats
 from kspfly.tasks.spec import Box
 
 SPACE = Box.within(["bank", "climb", "throttle"], 1.0)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kspfly.arrays import Array
 from kspfly.flight.frames import wrap_degrees
+from kspfly.numerics.arrays import Array
 from kspfly.tasks.formation.picture import COMFORT, LOOKAHEAD, THREATS, Picture
 from kspfly.tasks.scaling import squash
 

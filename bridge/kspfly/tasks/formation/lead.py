@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from kspfly.arrays import Floats, Mask
 from kspfly.flight.autopilot import airspeed_at
 from kspfly.flight.kerbin import STANDARD_GRAVITY
 from kspfly.flight.telemetry import Telemetry
-from kspfly.randomness import WorldRandom
+from kspfly.numerics.arrays import Floats, Mask
+from kspfly.numerics.randomness import WorldRandom
 from kspfly.tasks.formation.settings import FormationSettings
 from kspfly.tasks.formation.slots import draw_one
 

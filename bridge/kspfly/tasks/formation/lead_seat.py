@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kspfly.arrays import Array, Floats, Mask
 from kspfly.flight.autopilot import Autopilot
 from kspfly.flight.telemetry import Telemetry
+from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.tasks.cruise.cockpit import Cockpit
 from kspfly.tasks.cruise.increments import NINE_ACTIONS
 from kspfly.tasks.cruise.settings import CruiseSettings

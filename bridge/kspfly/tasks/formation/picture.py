@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from kspfly.arrays import Floats, Mask
 from kspfly.flight import relative
 from kspfly.flight.kerbin import STANDARD_GRAVITY, TICK
 from kspfly.flight.telemetry import Telemetry
+from kspfly.numerics.arrays import Floats, Mask
 
 LOOKAHEAD = 8.0  # s
 PERSISTENCE = 0.5  # s for which an acceleration is expected to last

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kspfly.arrays import Floats, Mask
+from kspfly.numerics.arrays import Floats, Mask
 from kspfly.tasks.spec import Score
 
 STEEP = 20.0  # degrees of the lead's bank

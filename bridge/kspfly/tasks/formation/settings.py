@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from kspfly.settings import Settings
+from kspfly.config.settings import Settings
 from kspfly.tasks.airborne import AirborneSettings
 
 Shape = Literal["wedge", "echelon", "line_abreast", "trail"]

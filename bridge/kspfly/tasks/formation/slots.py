@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from kspfly.arrays import Array, Floats, Mask
-from kspfly.randomness import WorldRandom
+from kspfly.numerics.arrays import Array, Floats, Mask
+from kspfly.numerics.randomness import WorldRandom
 from kspfly.tasks.formation.settings import FormationSettings
 
 # In spacings.

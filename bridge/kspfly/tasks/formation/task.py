@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from kspfly.arrays import Array, Floats, Mask
 from kspfly.flight import relative
 from kspfly.flight.autopilot import Autopilot
 from kspfly.flight.backend import BackendProvider, make_starts
 from kspfly.flight.telemetry import Telemetry
+from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.tasks.airborne import AirborneTask
 from kspfly.tasks.base import Outcome
 from kspfly.tasks.flight import CONTROL_SPACE

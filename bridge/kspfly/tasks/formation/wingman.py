@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kspfly.arrays import Floats
+from kspfly.numerics.arrays import Floats
 from kspfly.tasks.formation.commands import actions_for
 from kspfly.tasks.formation.picture import COMFORT, THREATS, Picture
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kspfly.arrays import Array, Mask
-from kspfly.compiler import inlined, sliced
+from kspfly.numerics.arrays import Array, Mask
+from kspfly.numerics.compiler import inlined, sliced
 from kspfly.tasks.routing.maps import SPEED, RouteMap
 
 FAR = 10**6  # steps, where there is no way

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from kspfly.arrays import Floats
 from kspfly.errors import InputError
-from kspfly.randomness import WorldRandom
+from kspfly.numerics.arrays import Floats
+from kspfly.numerics.randomness import WorldRandom
 from kspfly.tasks.routing.maps import RouteMap
 
 MIXED = "mixed"

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kspfly.arrays import Floats
+from kspfly.numerics.arrays import Floats
 from kspfly.tasks.routing.atlas import Atlas
 from kspfly.tasks.routing.maps import RouteMap
 from kspfly.tasks.routing.rules import Traffic

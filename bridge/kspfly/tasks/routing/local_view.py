@@ -5,9 +5,9 @@ Its choices are to wait, or to take one of its exits, ranked by the distance to 
 
 from typing import Any
 
-from kspfly.arrays import Array, Floats
-from kspfly.compiler import inlined, kernel
 from kspfly.flight.angles import clipped
+from kspfly.numerics.arrays import Array, Floats
+from kspfly.numerics.compiler import inlined, kernel
 from kspfly.tasks.routing.atlas import FAR, Atlas, exits_of
 from kspfly.tasks.routing.maps import SPEED
 from kspfly.tasks.routing.rules import HORIZON, Traffic, gap, steps_left

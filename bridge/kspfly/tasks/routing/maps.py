@@ -8,8 +8,8 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from kspfly.config.settings import Settings
 from kspfly.errors import InputError
-from kspfly.settings import Settings
 
 SPEED = 5.0  # a step's length, and the least distance between two drones
 MAX_NODES, MAX_EDGES, MAX_POINTS = 500, 2000, 50_000

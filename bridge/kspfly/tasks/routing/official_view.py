@@ -1,7 +1,7 @@
 """The benchmark's own observation, `onehot_fov`, and its action mask."""
 
-from kspfly.arrays import Array, Floats
-from kspfly.compiler import kernel
+from kspfly.numerics.arrays import Array, Floats
+from kspfly.numerics.compiler import kernel
 from kspfly.tasks.routing.atlas import Atlas, exits_of
 from kspfly.tasks.routing.rules import Traffic
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kspfly.arrays import Array, Floats, Seeds
-from kspfly.compiler import inlined, kernel
-from kspfly.randomness import draw
+from kspfly.numerics.arrays import Array, Floats, Seeds
+from kspfly.numerics.compiler import inlined, kernel
+from kspfly.numerics.randomness import draw
 from kspfly.tasks.routing.atlas import Atlas, exits_of
 from kspfly.tasks.routing.maps import SPEED
 from kspfly.tasks.routing.rules import HORIZON, Traffic, steps_left, too_near

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kspfly.arrays import Array, Floats, Mask, Seeds
-from kspfly.compiler import inlined, kernel
-from kspfly.randomness import draw
+from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
+from kspfly.numerics.compiler import inlined, kernel
+from kspfly.numerics.randomness import draw
 from kspfly.tasks.routing.atlas import Atlas, arcs_of, exits_of, fill_distances
 from kspfly.tasks.routing.maps import SPEED
 

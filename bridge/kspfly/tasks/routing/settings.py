@@ -5,8 +5,8 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
+from kspfly.config.settings import Settings
 from kspfly.errors import InputError
-from kspfly.settings import Settings
 from kspfly.tasks.routing.atlas import parts_of
 from kspfly.tasks.routing.generated import MIXED, built_in
 from kspfly.tasks.routing.maps import RouteMap

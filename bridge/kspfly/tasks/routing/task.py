@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from kspfly.arrays import Array, Floats, Mask
 from kspfly.errors import InputError
 from kspfly.flight.backend import BackendProvider
+from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.tasks.base import Outcome, Task
 from kspfly.tasks.board import HIT, MARKS, Board, Mark
 from kspfly.tasks.routing import local_view, official_view, rules

@@ -1,0 +1,1 @@
+"""The learners, and the buffers and layers that they share."""

@@ -1,0 +1,66 @@
+"""Pieces of networks that several learners use. Tensors are (..., agents, features)."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Annotated
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+Frequencies = Annotated[list[Annotated[float, Field(gt=0, le=1000)]], Field(max_length=16)]
+
+
+class FourierFeatures(nn.Module):
+    """Each input, then its sine and cosine at some frequencies, in cycles for each unit.
+
+    A small network can then tell a few degrees apart in an angle that spans -0.5..0.5.
+    """
+
+    def __init__(self, inputs: int, frequencies: Sequence[float]) -> None:
+        super().__init__()
+        self.width = inputs * (1 + 2 * len(frequencies))
+        rates = 2 * math.pi * torch.tensor(frequencies).repeat(2)
+        phases = torch.tensor([0, math.pi / 2]).repeat_interleave(len(frequencies) * inputs)
+        self.rates = nn.Buffer(torch.kron(rates, torch.eye(inputs)), persistent=False)
+        self.phases = nn.Buffer(phases, persistent=False)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        if self.width == inputs.shape[-1]:
+            return inputs
+        return torch.cat([inputs, (inputs @ self.rates).add_(self.phases).sin_()], dim=-1)
+
+
+class SeparateLinear(nn.Module):
+    """One linear layer for each agent."""
+
+    def __init__(self, agents: int, inputs: int, outputs: int) -> None:
+        super().__init__()
+        bound = inputs**-0.5
+        self.weight = nn.Parameter(torch.empty(agents, outputs, inputs).uniform_(-bound, bound))
+        self.bias = nn.Parameter(torch.empty(agents, outputs).uniform_(-bound, bound))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return torch.einsum("...ai,aoi->...ao", inputs, self.weight) + self.bias
+
+
+def perceptron(widths: Sequence[int], separate: int | None = None) -> nn.Sequential:
+    """Shared weights, or one set for each of `separate` agents. It starts with small outputs."""
+    layers: list[nn.Module] = []
+    for shape in pairwise(widths):
+        linear = nn.Linear(*shape) if separate is None else SeparateLinear(separate, *shape)
+        layers += [linear, nn.ReLU()]
+    for parameter in layers[-2].parameters():
+        parameter.data *= 0.1
+    return nn.Sequential(*layers[:-1])
+
+
+def pick(values: Tensor, actions: Tensor) -> Tensor:
+    """(..., actions) and (...) to (...)."""
+    return values.gather(-1, actions.unsqueeze(-1)).squeeze(-1)
+
+
+def softmax(logits: Tensor) -> Tensor:
+    """Over the last axis. Torch's own is many times slower when that axis is short."""
+    return logits.movedim(-1, 0).contiguous().softmax(0).movedim(0, -1)

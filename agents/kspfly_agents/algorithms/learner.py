@@ -1,0 +1,153 @@
+"""The contract between the training loop and a learning algorithm, and what all learners share."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from kspfly.config.settings import Settings
+from kspfly.errors import InputError
+from kspfly.numerics.arrays import Array
+from kspfly.session.interface import SessionInfo, Step
+from kspfly.tasks.spec import Layout
+from kspfly_agents.algorithms.actor import Actor
+from kspfly_agents.algorithms.replay_buffer import ReplayBuffer
+
+Part = nn.Module | torch.optim.Optimizer | ReplayBuffer
+Widths = Annotated[list[Annotated[int, Field(ge=1, le=4096)]], Field(max_length=8)]
+
+
+class LearnerSettings(Settings):
+    device: str = Field("cpu", pattern=r"^(cpu|cuda(:[0-9]{1,2})?)$")
+    """Where the networks learn: cpu, cuda or cuda:N. What is saved opens on any."""
+    learning_rate: float = Field(1e-3, gt=0, le=1)
+    final_learning_rate: float = Field(5e-5, gt=0, le=1)
+    """Reached at the end of training, along a cosine."""
+    weight_decay: float = Field(0.0, ge=0, le=10)
+    """AdamW's, against learning a small replay by heart."""
+    batch_size: int = Field(256, ge=1, le=65_536)
+    steps_per_update: float = Field(256, ge=0.01)
+    """New transitions for each gradient step."""
+    replay_size: int = Field(250_000, ge=1, le=50_000_000)
+    warmup_steps: int = Field(10_000, ge=1)
+    """Transitions gathered before the first update."""
+    exploration: float = Field(0.5, ge=0, le=1)
+    """The chance of a random action at first."""
+    final_exploration: float = Field(0.05, ge=0, le=1)
+    exploration_share: float = Field(0.3, gt=0, le=1)
+    """The share of training over which exploration falls."""
+
+
+class Learner(ABC):
+    """`progress` runs from 0 to 1 over a run, and drives every schedule."""
+
+    settings_type: ClassVar[type[LearnerSettings]]
+    # Task settings that add details to the steps that it learns from. Others get no details.
+    asks_for: ClassVar[Mapping[str, Any]] = {}
+
+    def __init__(self, settings: Any, session: SessionInfo, seed: int) -> None:
+        torch.manual_seed(seed)
+        self.random = np.random.default_rng(seed)
+        self.figures: dict[str, float] = {}  # the latest of whatever is worth plotting
+        self.device = _usable(settings.device)
+        self._pace: LearnerSettings = settings
+        self._updates_owed = 0.0
+
+    @staticmethod
+    @abstractmethod
+    def make_actor(layout: Layout, network: Mapping[str, Any], agents: Sequence[str]) -> Actor:
+        """An untrained actor; `network` holds the settings of that name."""
+
+    @abstractmethod
+    def attach(self, session: SessionInfo) -> None:
+        """Experience breaks off here, and goes on from `session`, perhaps with other weights."""
+
+    @property
+    @abstractmethod
+    def actor(self) -> Actor: ...
+
+    @abstractmethod
+    def start_from(self, actor: Actor) -> None: ...
+
+    @abstractmethod
+    def parts(self) -> dict[str, Part]:
+        """Everything that a checkpoint must hold, by name."""
+
+    @abstractmethod
+    def explore(self, step: Step, progress: float) -> Array:
+        """Actions, (worlds, agents, ...), to learn from."""
+
+    @abstractmethod
+    def remember(self, before: Step, actions: Array, after: Step) -> None:
+        """Keep what is worth keeping, and `earn` updates by it."""
+
+    @abstractmethod
+    def improve(self, learning_rate: float, progress: float) -> None:
+        """Take one gradient step."""
+
+    def earn(self, new: int, held: int) -> None:
+        """`new` transitions have come, and the replay now holds `held`."""
+        if held >= min(self._pace.warmup_steps, self._pace.replay_size):
+            self._updates_owed += new / self._pace.steps_per_update
+
+    def learn(self, progress: float) -> None:
+        """Take the gradient steps that new experience has earned."""
+        first, last = self._pace.learning_rate, self._pace.final_learning_rate
+        rate = last + (first - last) * (1 + math.cos(math.pi * progress)) / 2
+        self.figures["learning_rate"] = rate
+        while self._updates_owed >= 1:
+            self._updates_owed -= 1
+            self.improve(rate, progress)
+
+    def exploration(self, progress: float) -> float:
+        first, last = self._pace.exploration, self._pace.final_exploration
+        amount = first + (last - first) * min(progress / self._pace.exploration_share, 1.0)
+        self.figures["exploration"] = amount
+        return amount
+
+    def sometimes_random(self, choices: Array, count: int, chance: float) -> Array:
+        at_random = self.random.integers(count, size=choices.shape)
+        return np.where(self.random.random(choices.shape) < chance, at_random, choices)
+
+    def tensor(self, array: Array) -> Tensor:
+        """A float32 copy on the learner's device."""
+        return torch.from_numpy(np.array(array, np.float32, order="C")).to(self.device)
+
+    def optimiser_for(self, network: nn.Module) -> torch.optim.Optimizer:
+        decay = self._pace.weight_decay
+        return torch.optim.AdamW(network.parameters(), weight_decay=decay, fused=True)
+
+    @staticmethod
+    def descend(
+        optimiser: torch.optim.Optimizer, loss: Tensor, learning_rate: float, clip: float = 0.0
+    ) -> None:
+        """One step down `loss`, for the optimiser's own weights alone."""
+        (group,) = optimiser.param_groups
+        group["lr"] = learning_rate
+        optimiser.zero_grad()
+        loss.backward(inputs=group["params"])
+        if clip:
+            nn.utils.clip_grad_norm_(group["params"], clip, foreach=True)
+        optimiser.step()
+
+    @staticmethod
+    @torch.no_grad()
+    def soft_update(target: nn.Module, online: nn.Module, rate: float) -> None:
+        """Move a target network's weights a share of the way to the online network's."""
+        for slow, fast in zip(target.parameters(), online.parameters(), strict=True):
+            slow.lerp_(fast, rate)
+
+
+def _usable(name: str) -> torch.device:
+    device = torch.device(name)
+    if device.type == "cuda" and (device.index or 0) >= (count := torch.cuda.device_count()):
+        raise InputError(
+            f"'agent.device' cannot be '{name}': PyTorch finds {count} CUDA device(s). Install a "
+            "CUDA build of it and the driver, or set agent.device=cpu."
+        )
+    return device

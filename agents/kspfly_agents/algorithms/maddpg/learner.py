@@ -1,0 +1,148 @@
+"""The MADDPG learner, and independent DDPG, which is the same without the central critic."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from kspfly.errors import InputError
+from kspfly.numerics.arrays import Array
+from kspfly.session.interface import SessionInfo, Step
+from kspfly.tasks.spec import Box, Layout
+from kspfly_agents.algorithms.actor import Actor
+from kspfly_agents.algorithms.learner import Part
+from kspfly_agents.algorithms.maddpg.losses import (
+    actor_values,
+    critic_target,
+    mean_of_living,
+    policy_of,
+)
+from kspfly_agents.algorithms.maddpg.networks import TeamActor, TeamCritic
+from kspfly_agents.algorithms.maddpg.settings import ActorSettings, MaddpgSettings
+from kspfly_agents.algorithms.off_policy import Batch, OffPolicyLearner
+
+
+class MaddpgLearner(OffPolicyLearner):
+    settings_type = MaddpgSettings
+    central = True
+
+    def __init__(self, settings: MaddpgSettings, session: SessionInfo, seed: int) -> None:
+        super().__init__(settings, session, seed)
+        spec = session.spec
+        if spec.guests:
+            raise InputError(f"A team cannot learn with {', '.join(spec.guests)} as a seat.")
+        self._settings = settings
+        self._choices = len(spec.action.names)
+        self._actor = TeamActor(spec.layout, settings.network, spec.agents)
+        if isinstance(spec.action, Box):
+            low, high = torch.tensor(spec.action.low), torch.tensor(spec.action.high)
+            self._actor.middle.copy_((high + low) / 2)
+            self._actor.reach.copy_((high - low) / 2)
+        self._critic = TeamCritic(
+            spec.layout,
+            settings.critic_hidden,
+            settings.teammate_width if self.central else 0,
+            len(self._actor.agents) or None,
+            self._actor.waves.width,
+            settings.advantage_scale,
+        ).to(self.device)
+        self._actor.to(self.device)
+        self._entropy = settings.entropy
+        self._target_actor = copy.deepcopy(self._actor).requires_grad_(False)
+        self._target_critic = copy.deepcopy(self._critic).requires_grad_(False)
+        self._actor_optimiser = self.optimiser_for(self._actor)
+        self._critic_optimiser = self.optimiser_for(self._critic)
+        self._updates = 0
+
+    @staticmethod
+    def make_actor(layout: Layout, network: Mapping[str, Any], agents: Sequence[str]) -> TeamActor:
+        return TeamActor(layout, ActorSettings.parse(network, "The policy's network"), agents)
+
+    @property
+    def actor(self) -> TeamActor:
+        return self._target_actor
+
+    def start_from(self, actor: Actor) -> None:
+        for network in (self._actor, self._target_actor):
+            network.load_state_dict(actor.state_dict())
+
+    def parts(self) -> dict[str, Part]:
+        return {
+            **super().parts(),
+            "actor": self._actor,
+            "critic": self._critic,
+            "target_actor": self._target_actor,
+            "target_critic": self._target_critic,
+            "actor_optimiser": self._actor_optimiser,
+            "critic_optimiser": self._critic_optimiser,
+        }
+
+    @torch.no_grad()
+    def explore(self, step: Step, progress: float) -> Array:
+        actor, amount = self._actor, self.exploration(progress)
+        outputs = actor(self.tensor(step.observation)).cpu()
+        if actor.discrete:
+            sampled = (outputs.numpy() + self.random.gumbel(size=outputs.shape)).argmax(axis=-1)
+            return self.sometimes_random(sampled, self._choices, amount)
+        # Agents differ in how much they stray, so the replay has both wild and precise flying.
+        noise = amount * self.random.uniform(0, 2, (*outputs.shape[:-1], 1))
+        noisy = np.clip(
+            outputs.tanh().numpy() + noise * self.random.normal(size=outputs.shape), -1, 1
+        )
+        return actor.middle.cpu().numpy() + actor.reach.cpu().numpy() * noisy
+
+    def improve(self, learning_rate: float, progress: float) -> None:
+        first, last = self._settings.entropy, self._settings.final_entropy
+        self._entropy = first if last is None else first + (last - first) * progress
+        super().improve(learning_rate, progress)
+
+    def update(self, batch: Batch, learning_rate: float) -> None:
+        settings, discrete = self._settings, self._actor.discrete
+        taken_t, waves = self._as_critic_input(batch.action_t), self._actor.waves
+        batch = batch._replace(
+            observation_t=waves(batch.observation_t),
+            observation_n=waves(batch.observation_n),
+            reward=batch.reward.lerp(batch.reward.mean(dim=1, keepdim=True), settings.team_spirit),
+        )
+        with torch.no_grad():
+            action_n = policy_of(self._target_actor.layers(batch.observation_n), discrete)
+            target = critic_target(
+                self._target_critic, batch.reward, batch.discount, batch.observation_n, action_n
+            )
+        teammates = self._critic.teammates(batch.observation_t, taken_t, batch.alive_t)
+        q_t = self._critic(batch.observation_t, taken_t, teammates)
+        errors = nn.functional.smooth_l1_loss(q_t, target, reduction="none", beta=settings.huber)
+        loss = mean_of_living(errors, batch.alive_t)
+        self.descend(self._critic_optimiser, loss, learning_rate)
+        self.soft_update(self._target_critic, self._critic, settings.target_rate)
+        self.figures.update(loss=loss.item(), q_value=q_t.detach().mean().item())
+
+        self._updates += 1
+        if self._updates % settings.actor_interval == 0:
+            self._improve_actor(batch, taken_t, learning_rate * settings.actor_rate)
+
+    def _improve_actor(self, batch: Batch, taken_t: Tensor, learning_rate: float) -> None:
+        settings, discrete = self._settings, self._actor.discrete
+        outputs = self._actor.layers(batch.observation_t)
+        chosen_t = policy_of(outputs, discrete)
+        values = actor_values(self._critic, batch.observation_t, taken_t, chosen_t, batch.alive_t)
+        if discrete:
+            penalty = self._entropy * (chosen_t * (chosen_t + 1e-12).log()).sum(dim=-1)
+            penalty = penalty * (1 - settings.discount)  # in the units of the scaled reward
+        else:
+            penalty = settings.saturation * outputs.square().mean(dim=-1)
+        loss = mean_of_living(penalty - values, batch.alive_t)
+        self.descend(self._actor_optimiser, loss, learning_rate)
+        self.soft_update(self._target_actor, self._actor, settings.target_rate)
+
+    def _as_critic_input(self, action: Tensor) -> Tensor:
+        if self._actor.discrete:
+            return nn.functional.one_hot(action.long(), self._choices).float()
+        return (action - self._actor.middle) / self._actor.reach
+
+
+class IndependentDdpgLearner(MaddpgLearner):
+    central = False

@@ -1,0 +1,49 @@
+"""The settings of the MADDPG agent, under `agent.` on the command line."""
+
+from pydantic import Field
+
+from kspfly.config.settings import Settings
+from kspfly_agents.algorithms.layers import Frequencies
+from kspfly_agents.algorithms.learner import Widths
+from kspfly_agents.algorithms.off_policy import OffPolicySettings
+
+
+class ActorSettings(Settings):
+    hidden: Widths = Field([128, 128])
+    shared: bool = True
+    """One set of weights for every agent. Such a policy flies a team of any size."""
+    frequencies: Frequencies = Field([])
+    """Actors and critics also see each input's sine and cosine, at these cycles for each unit."""
+
+
+class MaddpgSettings(OffPolicySettings):
+    network: ActorSettings = ActorSettings()
+    critic_hidden: Widths = Field([128, 128])
+    teammate_width: int = Field(16, ge=1, le=4096)
+    """Numbers into which a critic condenses each teammate's observation and action."""
+    actor_rate: float = Field(0.5, gt=0, le=100)
+    """The actor's learning rate, as a share of the critic's."""
+    actor_interval: int = Field(2, ge=1)
+    """Critic updates for each of the actor's."""
+    advantage_scale: float = Field(1.0, gt=0, le=1)
+    """Discrete actions: below 1, the critic's differences between them are learned more calmly."""
+    entropy: float = Field(0.01, ge=0)
+    """Discrete actions: the bonus for an undecided policy."""
+    final_entropy: float | None = Field(None, ge=0)
+    """If given, the bonus falls to this over the run."""
+    team_spirit: float = Field(0.0, ge=0, le=1)
+    """The share of an agent's reward that is the team's mean."""
+    saturation: float = Field(1e-4, ge=0)
+    """Continuous actions: the penalty that keeps tanh from its flat ends."""
+    discount: float = Field(0.93, ge=0, lt=1)
+    n_steps: int = Field(3, ge=1, le=100)
+    target_rate: float = Field(0.02, gt=0, le=1)
+    huber: float = Field(0.03, gt=0)
+    """Wider than DQN's, because a linear loss would overlook rare disasters such as collisions."""
+    batch_size: int = Field(96, ge=1, le=65_536)
+    steps_per_update: float = Field(48, ge=0.01)
+    replay_size: int = Field(150_000, ge=1, le=50_000_000)
+    warmup_steps: int = Field(5000, ge=1)
+    exploration: float = Field(0.4, ge=0, le=1)
+    """At first: the noise's deviation, or for discrete actions, the chance of a random one."""
+    final_exploration: float = Field(0.15, ge=0, le=1)

@@ -1,0 +1,385 @@
+"""From rows of routing's `graph` view to the graph over which messages pass.
+
+A drone has *options*: to wait, or to leave its next node by one of the exits. An option has a
+*stop* at each node on its shortest way to the goal. Stops of two drones *meet* where they share a
+node, and a drone is *near* the options of those within a few steps of it. Nothing here looks at
+what a drone will do: times are those of flying alone.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kspfly.errors import InputError
+from kspfly.flight.angles import clipped
+from kspfly.numerics.arrays import Array, Floats, Mask
+from kspfly.numerics.compiler import inlined, kernel
+from kspfly.tasks.routing import graph_view as view
+from kspfly.tasks.routing.atlas import ARC, FAR, fill_distances
+from kspfly.tasks.routing.maps import SPEED
+from kspfly.tasks.routing.rules import HORIZON
+
+DRONE_INPUTS, OPTION_INPUTS, STOP_INPUTS, MEETING_INPUTS, NEAR_INPUTS = 7, 12, 12, 20, 13
+MOST_STOPS = 10
+LIKELY_DETOUR = 12  # steps; an option that is longer by more concerns only its own drone
+NEAR = 3.2 * SPEED
+_HEAD, _NODE, _EDGE, _DRONE = len(view.HEAD), len(view.NODE), len(view.EDGE), len(view.DRONE)
+_X, _Y, _SOURCE, _TARGET, _REMAINING, _GOAL = range(_DRONE)
+
+DRONE, ACTION, ONWARD = range(3)  # columns of `Graph.option_links`
+OPTION, BEFORE, AFTER = range(3)  # of `Graph.stop_links`
+_STOP = np.dtype(
+    [
+        (name, "i4")
+        for name in (
+            *("drone", "node", "time", "came_from", "came_in", "goes_to", "goes_in"),
+            *("committed", "is_goal", "likely", "slack", "bypass"),
+        )
+    ]
+)
+
+
+class Graph(NamedTuple):
+    """Of a batch of worlds. Inputs are float32 rows, and links are indices of rows."""
+
+    drones: Any  # (worlds * drones, DRONE_INPUTS)
+    options: Any
+    option_links: Any  # its drone; the action; the node after the next one, or -1
+    stops: Any
+    stop_links: Any  # its option; the stops before and after it, or itself
+    meetings: Any
+    meeting_links: Any  # from a stop, to a stop
+    nearness: Any
+    near_links: Any  # from a drone, to an option
+
+
+class _Desk(NamedTuple):
+    counts: Array  # options, stops, meetings and nearness so far
+    arcs: Array  # ARC, by source
+    first_arc: Array  # (nodes + 1,)
+    parked: Mask  # (nodes,)
+    claimed: Mask  # (nodes,): parked, or another drone's goal
+    fields: Array  # (4, nodes) of steps to a goal
+    stops: Array  # _STOP, beside `Graph.stops`
+    ahead: Floats  # (options, 2): where each option is after one step
+
+
+def sizes_of(row: Floats) -> tuple[int, int, int]:
+    """The nodes, edges and drones that a row has room for."""
+    nodes, edges, drones = (int(size) for size in np.resize(row, _HEAD)[2:])
+    if (
+        min(nodes, edges, drones) < 1
+        or len(row) != _HEAD + nodes * _NODE + edges * _EDGE + drones * _DRONE
+    ):
+        raise InputError(
+            "This policy reads routing's graph view, which these observations are not. Make the "
+            "environment with **policy.task_settings."
+        )
+    return nodes, edges, drones
+
+
+def graph_of(rows: Floats) -> Graph:
+    """`rows` is (worlds, observation) float32."""
+    nodes, edges, drones = sizes_of(rows[0])
+    _check(rows, nodes, edges, drones)
+    room = 16 * drones * len(rows) + 256
+    while True:
+        graph = Graph(
+            np.zeros((len(rows) * drones, DRONE_INPUTS), np.float32),
+            *_lists(room // 2, OPTION_INPUTS, 3),
+            *_lists(room, STOP_INPUTS, 3),
+            *_lists(4 * room, MEETING_INPUTS, 2),
+            *_lists(room // 2, NEAR_INPUTS, 2),
+        )
+        desk = _Desk(
+            np.zeros(4, np.int64),
+            np.empty(2 * edges, ARC),
+            np.empty(nodes + 1, np.int64),
+            np.empty(nodes, bool),
+            np.empty(nodes, bool),
+            np.empty((4, nodes), np.int32),
+            np.empty(room, _STOP),
+            np.empty((room // 2, 2)),
+        )
+        if _build(rows, nodes, edges, graph, desk):
+            counts = desk.counts.repeat(2)
+            return Graph(
+                graph.drones, *(part[:n] for part, n in zip(graph[1:], counts, strict=True))
+            )
+        room *= 4
+
+
+def _lists(room: int, inputs: int, links: int) -> tuple[Array, Array]:
+    return np.empty((room, inputs), np.float32), np.empty((room, links), np.int64)
+
+
+def _check(rows: Floats, nodes: int, edges: int, drones: int) -> None:
+    """Compiled code checks no bounds."""
+    ways = rows[:, _HEAD + nodes * _NODE : -drones * _DRONE].reshape(-1, _EDGE)
+    fleet = rows[:, -drones * _DRONE :].reshape(-1, _DRONE)
+    fleet = fleet[fleet[:, _GOAL] >= 0]
+    named = np.concatenate([ways[:, :2].ravel(), fleet[:, [_SOURCE, _TARGET, _GOAL]].ravel()])
+    steps = np.concatenate([ways[:, 2], fleet[:, _REMAINING], rows[:, 1]])
+    fits = (rows[:, 2:_HEAD] == (nodes, edges, drones)).all() and rows[:, 0].min() >= 0
+    fits = fits and rows[:, 0].max() < drones and 0 <= named.min() <= named.max() < nodes
+    if not (fits and 0 <= steps.min() <= steps.max() < FAR):
+        raise InputError(
+            "These observations name nodes or drones that they lack. Pass them on unchanged."
+        )
+
+
+@inlined
+def _soft(steps: float, half: float) -> float:
+    return steps / (abs(steps) + half)
+
+
+@inlined
+def _read_arcs(ways: Floats, desk: _Desk) -> None:
+    first = desk.first_arc
+    for node in range(len(first)):
+        first[node] = 0
+    for edge in range(0, len(ways), _EDGE):
+        for end in range(2 if ways[edge + 2] >= 1 else 0):
+            first[int(ways[edge + end])] += 1
+    for node in range(1, len(first)):
+        first[node] += first[node - 1]
+    for edge in range(0, len(ways), _EDGE):
+        for end in range(2 if ways[edge + 2] >= 1 else 0):
+            source = int(ways[edge + end])
+            first[source] -= 1
+            arc = desk.arcs[first[source]]
+            arc["source"], arc["target"], arc["steps"] = (
+                source,
+                ways[edge + 1 - end],
+                ways[edge + 2],
+            )
+
+
+@inlined
+def _survey(desk: _Desk, field: int, goal: int, blocked: Mask, also: int) -> None:
+    """Steps to `goal` around the `blocked` nodes, and one more."""
+    before, blocked[also] = blocked[also], True
+    fill_distances(desk.arcs[: desk.first_arc[-1]], goal, blocked, desk.fields[field])
+    blocked[also] = before
+
+
+@inlined
+def _add_option(
+    graph: Graph, desk: _Desk, drone: int, action: int, onward: int, own: Floats, towards: Floats
+) -> int:
+    option = desk.counts[0]
+    desk.counts[0] += 1
+    links = graph.option_links[option]
+    links[DRONE], links[ACTION], links[ONWARD] = drone, action, onward
+    for column in range(OPTION_INPUTS):
+        graph.options[option, column] = 0
+    east, north = towards[_X] - own[_X], towards[_Y] - own[_Y]
+    share = min(SPEED / (math.sqrt(east * east + north * north) + 1e-9), 1.0)
+    desk.ahead[option, 0], desk.ahead[option, 1] = own[_X] + share * east, own[_Y] + share * north
+    return option
+
+
+@inlined
+def _add_stops(
+    graph: Graph,
+    desk: _Desk,
+    option: int,
+    own: Floats,
+    way: int,
+    field: int,
+    slack: int,
+    likely: bool,
+) -> None:
+    """From the drone's next node, by the arc `way`, and on down the field. -1 is no arc."""
+    goal, node, time = int(own[_GOAL]), int(own[_TARGET]), int(own[_REMAINING])
+    came_from, came_in, first = int(own[_SOURCE]) if time else -1, time, desk.counts[1]
+    for rank in range(MOST_STOPS):
+        index = desk.counts[1]
+        desk.counts[1] += 1
+        stop, row, links = desk.stops[index], graph.stops[index], graph.stop_links[index]
+        links[OPTION], links[BEFORE], links[AFTER] = option, max(index - 1, first), index
+        graph.stop_links[links[BEFORE], AFTER] = index
+        stop["drone"], stop["node"], stop["time"] = graph.option_links[option, DRONE], node, time
+        stop["came_from"], stop["came_in"], stop["committed"] = came_from, came_in, rank == 0
+        stop["goes_to"] = desk.arcs[way]["target"] if way >= 0 else -2
+        stop["goes_in"] = desk.arcs[way]["steps"] if way >= 0 else 0
+        stop["is_goal"], stop["likely"], stop["slack"], stop["bypass"] = (
+            node == goal,
+            likely,
+            slack,
+            0,
+        )
+        if desk.claimed[node]:  # how much longer the trip is if the owner parks here first
+            _survey(desk, 3, goal, desk.parked, node)
+            start = int(own[_TARGET])
+            stop["bypass"] = desk.fields[3, start] - desk.fields[0, start]
+        free = 0
+        for arc in desk.arcs[desk.first_arc[node] : desk.first_arc[node + 1]]:
+            free += not desk.parked[arc["target"]]
+        row[0], row[1], row[2], row[3] = time / HORIZON, _soft(time, 4), rank == 0, rank == 1
+        row[4], row[5], row[6] = node == goal, desk.claimed[node], _soft(stop["bypass"], 20)
+        row[7], row[8], row[9] = stop["bypass"] > slack, free / 3, free > 2
+        row[10], row[11] = _soft(came_in, 10), _soft(stop["goes_in"], 10)
+        if way < 0:
+            return
+        came_from, came_in, node = node, stop["goes_in"], stop["goes_to"]
+        time, way = time + came_in, -1
+        for arc in range(desk.first_arc[node], desk.first_arc[node + 1] if node != goal else 0):
+            through = desk.arcs[arc]["steps"] + desk.fields[field, desk.arcs[arc]["target"]]
+            if through == desk.fields[field, node]:
+                way = arc
+
+
+@inlined
+def _add_drone(
+    graph: Graph, desk: _Desk, drone: int, own: Floats, places: Floats, left: int
+) -> None:
+    """`left` is the steps that the episode still has."""
+    goal, node, remaining = int(own[_GOAL]), int(own[_TARGET]), int(own[_REMAINING])
+    desk.claimed[goal] = False
+    fill_distances(desk.arcs[: desk.first_arc[-1]], goal, desk.parked, desk.fields[0])
+    _survey(desk, 1, goal, desk.parked, node)  # never coming back
+    _survey(desk, 2, goal, desk.claimed, node)  # nor passing anyone's goal
+    best = remaining + desk.fields[0, node]
+    row = graph.drones[drone]
+    row[1], row[2], row[3] = remaining == 0, _soft(remaining, 3), min(best / HORIZON, 1)
+    row[4], row[5], row[6] = clipped((left - best) / 50, -0.2, 2), best > left, left / HORIZON
+    graph.options[_add_option(graph, desk, drone, int(own[_SOURCE]), -1, own, own), 0] = 1
+    ways = range(desk.first_arc[node], desk.first_arc[node + 1])
+    for way in range(-1, 0) if node == goal else ways:
+        onward, field, total, direct, safe = node, 0, best, best, best
+        if way >= 0:
+            onward, steps = desk.arcs[way]["target"], remaining + desk.arcs[way]["steps"]
+            total, direct = steps + desk.fields[0, onward], steps + desk.fields[1, onward]
+            safe, field = steps + desk.fields[2, onward], 1 if direct <= left else 0
+        length = direct if field else total
+        # Far from its node, a drone's long shots are not yet worth a thought.
+        if remaining > 3 and length > best + 3 * LIKELY_DETOUR and total > best:
+            continue
+        action = node if remaining else onward
+        option = _add_option(graph, desk, drone, action, onward, own, places[_NODE * action :])
+        row = graph.options[option]
+        row[1], row[2] = _soft(min(total, FAR) - min(best, FAR), 10), total == best
+        row[3], row[4] = _soft(direct - best, 20), _soft(safe - best, 20)
+        row[5], row[6], row[7], row[8] = total > left, direct > left, safe > left, way < 0
+        row[9], row[10] = desk.parked[onward], remaining > 0 and onward == own[_SOURCE]
+        row[11] = clipped((left - length) / 50, -0.2, 2)
+        likely = length <= best + LIKELY_DETOUR
+        _add_stops(graph, desk, option, own, way, field, left - length, likely)
+    desk.claimed[goal] = True
+
+
+@inlined
+def _put_meeting(row: Floats, mine: Any, theirs: Any) -> None:
+    later = theirs["time"] - mine["time"]
+    against_in, against_out = (
+        theirs["goes_to"] == mine["came_from"],
+        theirs["came_from"] == mine["goes_to"],
+    )
+    row[0], row[1], row[2] = _soft(later, 2), _soft(later, 15), max(1 - abs(later) / 4, 0)
+    row[3], row[4] = against_in, against_in and -2 * theirs["goes_in"] <= later <= 1
+    row[5], row[6] = against_out, against_out and -1 <= later <= 2 * mine["goes_in"]
+    row[7] = theirs["came_from"] == mine["came_from"]
+    row[8] = theirs["goes_to"] == mine["goes_to"]
+    row[9], row[10], row[11] = theirs["committed"], theirs["is_goal"], mine["is_goal"]
+    # Where one parks, the other must be past: how long that takes, and whether there is time.
+    row[12] = _soft(max(later + 2, 0), 20) if mine["is_goal"] else 0
+    row[13] = _soft(max(2 - later, 0), 20) if theirs["is_goal"] else 0
+    row[14] = _soft(min(theirs["bypass"], theirs["slack"]) - later, 10) if mine["is_goal"] else 0
+    row[15] = _soft(min(mine["bypass"], mine["slack"]) + later, 10) if theirs["is_goal"] else 0
+    row[16], row[17] = theirs["slack"] < 0, theirs["drone"] < mine["drone"]
+    row[18], row[19] = against_out and theirs["committed"], later == 0
+
+
+@inlined
+def _add_meetings(graph: Graph, desk: _Desk, first: int) -> bool:
+    for one in range(first, desk.counts[1]):
+        mine = desk.stops[one]
+        for other in range(first, desk.counts[1]):
+            theirs = desk.stops[other]
+            if theirs["node"] != mine["node"] or theirs["drone"] == mine["drone"]:
+                continue
+            window = 2 * max(mine["came_in"], mine["goes_in"]) + 8
+            timely = (
+                abs(theirs["time"] - mine["time"]) <= window or mine["is_goal"] or theirs["is_goal"]
+            )
+            if timely and (theirs["likely"] or theirs["committed"]):
+                index = desk.counts[2]
+                if index == len(graph.meetings):
+                    return False
+                desk.counts[2] += 1
+                graph.meeting_links[index, 0], graph.meeting_links[index, 1] = other, one
+                _put_meeting(graph.meetings[index], mine, theirs)
+    return True
+
+
+@inlined
+def _apart(one: Floats, other: Floats) -> float:
+    return math.sqrt((one[_X] - other[_X]) ** 2 + (one[_Y] - other[_Y]) ** 2)
+
+
+@inlined
+def _add_nearness(graph: Graph, desk: _Desk, fleet: Floats, base: int, first: int) -> bool:
+    for option in range(first, desk.counts[0]):
+        drone, ahead = graph.option_links[option, DRONE], desk.ahead[option]
+        own = fleet[(drone - base) * _DRONE :]
+        for other in range(base, base + len(fleet) // _DRONE):
+            theirs = fleet[(other - base) * _DRONE :]
+            if other == drone or theirs[_GOAL] < 0 or _apart(own, theirs) > NEAR:
+                continue
+            standing = likely = worst = _apart(ahead, theirs)
+            for move in range(first, desk.counts[0]):
+                if graph.option_links[move, DRONE] == other and not graph.options[move, 0]:
+                    worst = min(worst, _apart(ahead, desk.ahead[move]))
+                    if graph.options[move, 2]:
+                        likely = _apart(ahead, desk.ahead[move])
+            index = desk.counts[3]
+            if index == len(graph.nearness):
+                return False
+            desk.counts[3] += 1
+            graph.near_links[index, 0], graph.near_links[index, 1] = other, option
+            row = graph.nearness[index]
+            for rank, distance in enumerate((standing, likely, worst)):
+                row[2 * rank], row[2 * rank + 1] = distance < SPEED + 0.05, distance / NEAR
+            row[6], row[7] = _apart(own, theirs) / NEAR, other < drone
+            row[8], row[9] = own[_TARGET] == theirs[_TARGET], own[_TARGET] == theirs[_SOURCE]
+            row[10], row[11] = own[_SOURCE] == theirs[_TARGET], own[_SOURCE] == theirs[_SOURCE]
+            row[12] = _soft(theirs[_REMAINING] - own[_REMAINING], 1)
+    return True
+
+
+@kernel
+def _build(rows: Floats, nodes: int, edges: int, graph: Graph, desk: _Desk) -> bool:
+    """False if the lists lack room."""
+    ways, start = _HEAD + nodes * _NODE, _HEAD + nodes * _NODE + edges * _EDGE
+    for world in range(len(rows)):
+        row = rows[world]
+        fleet, first_option, first_stop = row[start:], desk.counts[0], desk.counts[1]
+        count = len(fleet) // _DRONE
+        _read_arcs(row[ways:start], desk)
+        for node in range(nodes):
+            desk.parked[node] = desk.claimed[node] = False
+        for index in range(count):
+            own = fleet[index * _DRONE :]
+            if own[_GOAL] >= 0:
+                desk.claimed[int(own[_GOAL])] = True
+                if int(own[_GOAL]) == int(own[_TARGET]) and own[_REMAINING] < 1:
+                    desk.parked[int(own[_GOAL])] = True
+                    graph.drones[world * count + index, 0] = 1
+        for index in range(count):
+            own, drone = fleet[index * _DRONE :], world * count + index
+            if own[_GOAL] < 0 or graph.drones[drone, 0]:
+                continue
+            most = desk.first_arc[int(own[_TARGET]) + 1] - desk.first_arc[int(own[_TARGET])] + 2
+            if desk.counts[0] + most > len(graph.options) or desk.counts[
+                1
+            ] + most * MOST_STOPS > len(graph.stops):
+                return False
+            _add_drone(graph, desk, drone, own, row[_HEAD:], HORIZON - int(row[1]))
+        if not (
+            _add_meetings(graph, desk, first_stop)
+            and _add_nearness(graph, desk, fleet, world * count, first_option)
+        ):
+            return False
+    return True

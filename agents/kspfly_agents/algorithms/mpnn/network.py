@@ -1,0 +1,134 @@
+"""The message-passing network. `graph.py` says what its drones, options and stops are."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from kspfly.tasks.routing import graph_view
+from kspfly.tasks.spec import Layout
+from kspfly_agents.algorithms.actor import Actor
+from kspfly_agents.algorithms.mpnn import graph as graphs
+from kspfly_agents.algorithms.mpnn.graph import Graph
+from kspfly_agents.algorithms.mpnn.settings import NetworkSettings
+
+
+def sums(values: Tensor, owners: Tensor, count: int) -> Tensor:
+    """(count, ...): the total of the rows that each owns."""
+    return values.new_zeros(count, *values.shape[1:]).index_add_(0, owners, values)
+
+
+def shares(logits: Tensor, owners: Tensor, count: int) -> Tensor:
+    """A softmax over the rows of each owner."""
+    weights = (15 * (logits / 15).tanh()).exp()  # bounded, so that no maximum need be found
+    return weights / sums(weights, owners, count).index_select(0, owners)
+
+
+class _Messages(nn.Module):
+    """Each receiver's sum of a function of sender, receiver and the link between them."""
+
+    def __init__(self, width: int, link_inputs: int) -> None:
+        super().__init__()
+        self.sender = nn.Linear(width, width, bias=False)
+        self.receiver = nn.Linear(width, width)
+        self.link = nn.Parameter(torch.randn(link_inputs, width) * link_inputs**-0.5)
+
+    def forward(
+        self,
+        senders: Tensor,
+        receivers: Tensor,
+        inputs: Tensor,
+        links: Tensor,
+        weights: Tensor | None = None,
+    ) -> Tensor:
+        each = self.sender(senders).index_select(0, links[0])
+        each = each.add_(self.receiver(receivers).index_select(0, links[1]))
+        each = each.addmm_(inputs, self.link).relu_()
+        return sums(each if weights is None else each * weights, links[1], len(receivers))
+
+
+def _update(parts: int, width: int) -> nn.Module:
+    layers = nn.Linear(parts * width, 2 * width), nn.ReLU(inplace=True), nn.Linear(2 * width, width)
+    return nn.Sequential(*layers)
+
+
+class _Round(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.meetings = _Messages(width, graphs.MEETING_INPUTS)
+        self.nearness = _Messages(width, graphs.NEAR_INPUTS)
+        self.to_stops = nn.Linear(width, width)
+        self.stop = nn.Linear(3 * width, width)
+        self.option, self.drone = _update(4, width), _update(2, width)
+        self.norm = nn.LayerNorm(width)
+        self.logit = nn.Linear(width, 1)
+
+    def forward(
+        self, graph: Graph, drones: Tensor, options: Tensor, stops: Tensor, chances: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        owner, option = graph.option_links[graphs.DRONE], graph.stop_links[graphs.OPTION]
+        stops = stops + self.to_stops(options).index_select(0, option)
+        # A message counts as much as its sender is so far likely to come that way.
+        weights = chances.index_select(0, option.index_select(0, graph.meeting_links[0]))
+        met = self.meetings(
+            stops, stops, graph.meetings, graph.meeting_links, weights[:, None] + 0.05
+        )
+        following = stops.index_select(0, graph.stop_links[graphs.AFTER])
+        stops = self.stop(torch.cat([stops, met, following], dim=-1)).relu_()
+        near = self.nearness(drones, options, graph.nearness, graph.near_links)
+        heard = [options, sums(stops, option, len(options)), near, drones.index_select(0, owner)]
+        options = self.norm(options + self.option(torch.cat(heard, dim=-1)))
+        chances = shares(self.logit(options)[:, 0], owner, len(drones))
+        leaning = sums(options * chances[:, None], owner, len(drones))
+        return drones + self.drone(torch.cat([drones, leaning], dim=-1)), options, stops, chances
+
+
+class RoutingNetwork(Actor):
+    any_size = True
+
+    def __init__(self, settings: NetworkSettings) -> None:
+        super().__init__()
+        width = settings.width
+        self.drones = nn.Linear(graphs.DRONE_INPUTS, width)
+        self.options = nn.Linear(graphs.OPTION_INPUTS, width)
+        self.stops = nn.Linear(graphs.STOP_INPUTS, width)
+        self.first_logit = nn.Linear(graphs.OPTION_INPUTS, 1)
+        self.rounds = nn.ModuleList(_Round(width) for _ in range(settings.rounds))
+        self.logit = nn.Sequential(_update(2, width), nn.ReLU(), nn.Linear(width, 1))
+
+    def read(self, rows: np.ndarray) -> Graph:
+        """The graph of (worlds, observation), as tensors, with a row for each kind of link."""
+        graph = graphs.graph_of(np.ascontiguousarray(rows, np.float32))
+        parts = (part.T.copy() if part.dtype == np.int64 else part for part in graph)
+        return Graph(*(torch.from_numpy(part).to(self.drones.weight.device) for part in parts))
+
+    def forward(self, graph: Graph) -> list[Tensor]:
+        """The chance of each option, (options,): before each round, and at the end."""
+        owner, drones = graph.option_links[graphs.DRONE], self.drones(graph.drones)
+        options = self.options(graph.options) + drones.index_select(0, owner)
+        stops = self.stops(graph.stops)
+        history = [shares(self.first_logit(graph.options)[:, 0], owner, len(drones))]
+        for each in self.rounds:
+            drones, options, stops, chances = each(graph, drones, options, stops, history[-1])
+            history.append(chances)
+        both = torch.cat([options, drones.index_select(0, owner)], dim=-1)
+        return [*history, shares(self.logit(both)[:, 0], owner, len(drones))]
+
+    @torch.no_grad()
+    def choose(self, rows: np.ndarray) -> Tensor:
+        """(worlds, drones): each one's likeliest action, for (worlds, observation)."""
+        graph, nodes = self.read(rows), graphs.sizes_of(rows[0])[0]
+        cells = graph.option_links[graphs.DRONE] * nodes + graph.option_links[graphs.ACTION]
+        chances = sums(self(graph)[-1], cells, len(graph.drones) * nodes)
+        return chances.view(len(rows), -1, nodes).argmax(dim=-1)
+
+    def act(self, observation: Tensor, memory: Tensor | None = None) -> Tensor:
+        rows = observation.reshape(-1, observation.shape[-1]).cpu().numpy()
+        # The drones of a world see the same, so it is thought through once for all of them.
+        fresh = np.append(True, (rows[1:, 1:] != rows[:-1, 1:]).any(axis=1))
+        actions = self.choose(rows[fresh]).cpu().numpy()
+        own = rows[:, 0].astype(int).clip(0, actions.shape[1] - 1)
+        return torch.from_numpy(actions[fresh.cumsum() - 1, own]).view(observation.shape[:-1])
+
+    def difference(self, own: Layout, task: Layout) -> str:
+        reads = task.observation[: len(graph_view.HEAD)] == graph_view.HEAD
+        return "" if reads else "it reads routing's view=graph"

@@ -1,0 +1,26 @@
+"""The settings of the message-passing agent, under `agent.` on the command line."""
+
+from pydantic import Field
+
+from kspfly.config.settings import Settings
+from kspfly_agents.algorithms.learner import LearnerSettings
+
+
+class NetworkSettings(Settings):
+    width: int = Field(32, ge=1, le=1024)
+    rounds: int = Field(3, ge=1, le=16)
+    """Of messages."""
+
+
+class MpnnSettings(LearnerSettings):
+    network: NetworkSettings = NetworkSettings()
+    learning_rate: float = Field(3e-3, gt=0, le=1)
+    batch_size: int = Field(48, ge=1, le=65_536)
+    steps_per_update: float = Field(48, ge=0.01)
+    replay_size: int = Field(60_000, ge=1, le=50_000_000)
+    warmup_steps: int = Field(2000, ge=1)
+    exploration: float = Field(1.0, ge=0, le=1)
+    """At first: the chance that the planner flies a step, and not the policy."""
+    final_exploration: float = Field(0.1, ge=0, le=1)
+    routine_share: float = Field(0.15, gt=0, le=1)
+    """Of the steps in which all drones just fly on, the share that is kept."""

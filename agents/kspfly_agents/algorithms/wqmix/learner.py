@@ -1,0 +1,179 @@
+"""The WQMIX learner. The team learns from the sum of its rewards."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from kspfly.errors import InputError
+from kspfly.numerics.arrays import Array
+from kspfly.session.interface import SessionInfo, Step
+from kspfly.tasks.spec import Layout
+from kspfly_agents.algorithms.actor import Actor
+from kspfly_agents.algorithms.layers import pick
+from kspfly_agents.algorithms.learner import Learner, Part
+from kspfly_agents.algorithms.wqmix.networks import CentralCritic, Mixer, RecurrentQ, Teams
+from kspfly_agents.algorithms.wqmix.sequences import Cutter, PrioritisedRing, sequence_type
+from kspfly_agents.algorithms.wqmix.settings import NetworkSettings, WqmixSettings
+from kspfly_agents.algorithms.wqmix.targets import (
+    central_weights,
+    lambda_returns,
+    optimistic_weights,
+)
+
+
+class _Batch(NamedTuple):
+    """Time comes first, and begins with the burn-in. Only agents that act in it are members."""
+
+    memory: Tensor  # (members, memory)
+    inputs: Tensor  # (time + 1, members, inputs)
+    alive: Tensor  # (time + 1, members)
+    action: Tensor  # (time, members)
+    reward: Tensor  # (time, sequences)
+    flown: Tensor  # (time, sequences)
+    belongs: Tensor  # (sequences, members)
+
+
+class _Networks(nn.Module):
+    def __init__(self, layout: Layout, settings: WqmixSettings) -> None:
+        super().__init__()
+        self.agent = RecurrentQ(layout, settings.network)
+        inputs = self.agent.waves.width
+        self.mixer = Mixer(inputs, settings.mixer_width)
+        self.critic = None
+        if settings.weighting != "none":
+            self.critic = CentralCritic(inputs, len(layout.action), settings.critic_width)
+
+    def values(self, batch: _Batch, burn_in: int) -> Tensor:
+        """(time after the burn-in + 1, members, actions)."""
+        memory = batch.memory
+        with torch.no_grad():
+            for time in range(burn_in):
+                memory = (
+                    self.agent(batch.inputs[time : time + 1], memory)[1]
+                    * batch.alive[time, :, None]
+                )
+        return self.agent(batch.inputs[burn_in:], memory)[0]
+
+
+class WqmixLearner(Learner):
+    settings_type = WqmixSettings
+
+    def __init__(self, settings: WqmixSettings, session: SessionInfo, seed: int) -> None:
+        super().__init__(settings, session, seed)
+        spec = session.spec
+        if not spec.layout.discrete:
+            raise InputError(
+                f"WQMIX needs discrete actions, but '{session.task}' has continuous ones with "
+                "these settings. Use --agent maddpg."
+            )
+        self._settings = settings
+        self._choices = len(spec.action.names)
+        self._online = _Networks(spec.layout, settings).to(self.device)
+        self._target = copy.deepcopy(self._online).requires_grad_(False)
+        self._optimiser = self.optimiser_for(self._online)
+        steps = settings.burn_in + settings.sequence_steps
+        record = sequence_type(spec, steps, settings.network.memory)
+        self._replay = PrioritisedRing(record, -(-settings.replay_size // settings.sequence_steps))
+        self.attach(session)
+
+    @staticmethod
+    def make_actor(layout: Layout, network: Mapping[str, Any], agents: Sequence[str]) -> Actor:
+        return RecurrentQ(layout, NetworkSettings.parse(network, "The policy's network"))
+
+    def attach(self, session: SessionInfo) -> None:
+        settings, spec, size = self._settings, session.spec, self._settings.network.memory
+        self._weights = (spec.weights() * settings.reward_scale).astype(np.float32)
+        self._cutter = Cutter(spec, session.worlds, settings.burn_in, settings.sequence_steps, size)
+        self._memory = np.zeros((session.worlds, len(spec.agents), size), np.float32)
+
+    @property
+    def actor(self) -> RecurrentQ:
+        return self._target.agent
+
+    def start_from(self, actor: Actor) -> None:
+        for networks in (self._online, self._target):
+            networks.agent.load_state_dict(actor.state_dict())
+
+    def parts(self) -> dict[str, Part]:
+        networks = {"online": self._online, "target": self._target}
+        return {**networks, "optimiser": self._optimiser, "replay": self._replay}
+
+    def explore(self, step: Step, progress: float) -> Array:
+        agent, actions = self._online.agent, np.zeros(step.alive.shape, np.int64)
+        seen, memory = (
+            self.tensor(step.observation[step.alive]),
+            self.tensor(self._memory[step.alive]),
+        )
+        greedy = agent.act(seen, memory).cpu().numpy()
+        self._memory[step.alive] = memory.cpu().numpy()
+        any_allowed = agent.best(self.tensor(self.random.random((len(seen), self._choices))), seen)
+        straying = self.random.random(len(seen)) < self.exploration(progress)
+        actions[step.alive] = np.where(straying, any_allowed.cpu().numpy(), greedy)
+        return actions
+
+    def remember(self, before: Step, actions: Array, after: Step) -> None:
+        self._replay.add(self._cutter.add(before, actions, after, self._memory))
+        self._memory[after.ended | ~after.valid] = 0
+        self.earn(int(after.valid.sum()), len(self._replay) * self._settings.sequence_steps)
+
+    def improve(self, learning_rate: float, progress: float) -> None:
+        settings = self._settings
+        importance = settings.importance + (1 - settings.importance) * progress
+        drawn = settings.batch_size, settings.priority_exponent, importance, self.random
+        indices, corrections = self._replay.draw(*drawn)
+        batch = self._batch_of(self._replay.take(indices))
+        losses, errors = self._losses(batch)
+        flown = batch.flown[settings.burn_in :]
+        loss = (losses * flown * self.tensor(corrections)).sum() / flown.sum()
+        self.descend(self._optimiser, loss, learning_rate, clip=1.0)
+        self.soft_update(self._target, self._online, settings.target_rate)
+        self._replay.rate(indices, errors.cpu().numpy(), flown.cpu().numpy())
+        self.figures["loss"] = loss.item()
+
+    def _batch_of(self, records: Array) -> _Batch:
+        team, agent = np.nonzero(records["alive"][:, self._settings.burn_in])
+        observation, alive, action = (
+            self.tensor(records[name][team, :, agent].swapaxes(0, 1))
+            for name in ("observation", "alive", "action")
+        )
+        return _Batch(
+            self.tensor(records["memory"][team, agent]),
+            self._online.agent.waves(observation),
+            alive,
+            action.long(),
+            self.tensor((records["terms"] @ self._weights).T),
+            self.tensor(records["flown"].T),
+            self.tensor(np.arange(len(records))[:, None] == team),
+        )
+
+    def _losses(self, batch: _Batch) -> tuple[Tensor, Tensor]:
+        """Each step's loss, and the mixer's error: (time after the burn-in, sequences)."""
+        settings, online, target = self._settings, self._online, self._target
+        inputs, alive, taken, reward, flown = (part[settings.burn_in :] for part in batch[1:-1])
+        throughout, acting = Teams(batch.belongs, alive), Teams(batch.belongs, alive[:-1])
+        values = online.values(batch, settings.burn_in)
+        with torch.no_grad():
+            greedy = online.agent.best(values, inputs)
+            if target.critic:
+                worth = target.critic(inputs, greedy, throughout)
+            else:
+                own = pick(target.values(batch, settings.burn_in), greedy)
+                worth = target.mixer(own, inputs, throughout)
+            discount = settings.discount * (alive[1:] @ batch.belongs.T > 0)
+            returns = lambda_returns(reward, discount, worth[1:], flown, settings.trace)
+        mixed = online.mixer(pick(values[:-1], taken), inputs[:-1], acting)
+        errors = mixed - returns
+        losses = errors.square()
+        if settings.weighting == "optimistic":
+            losses = losses * optimistic_weights(mixed, returns, settings.alpha)
+        elif settings.weighting == "central":
+            strays = acting.total((taken != greedy[:-1])[..., None])[..., 0]
+            losses = losses * central_weights(strays == 0, worth[:-1], returns, settings.alpha)
+        if online.critic:
+            losses = losses + (online.critic(inputs[:-1], taken, acting) - returns).square()
+        self.figures["q_value"] = mixed[0].mean().item()
+        return losses, errors.detach()

@@ -1,0 +1,1 @@
+"""Scoring policies: over episodes, beside baselines, and against opponents."""

@@ -1,0 +1,95 @@
+"""A policy's scores beside the scripted baselines', on the same flights."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from kspfly.config.settings import Settings, merge
+from kspfly.flight.backend import SIMULATOR_ONLY
+from kspfly.session.interface import Bridge, BridgeInfo, SessionInfo, SessionRequest
+from kspfly_agents.evaluation.episodes import FIRST_RESERVED_SEED, Figures, Pilot, evaluate, name_of
+from kspfly_agents.policies.base import Policy
+
+MAX_BATCH = 1024  # worlds
+UNSHIELDED = "without shield"
+
+
+class EvaluationSettings(Settings):
+    episodes: int | None = Field(None, ge=1, le=1_000_000)
+    """By default 100 on the simulator, and one in the game."""
+    seed: int = Field(0, ge=0, le=FIRST_RESERVED_SEED // 2)
+    """Episode i flies under `seed + i`. Training never uses such seeds."""
+
+    def episodes_on(self, bridge: BridgeInfo) -> int:
+        return self.episodes or (100 if bridge.max_worlds > 1 else 1)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    session: SessionInfo
+    policy: str
+    seed: int
+    settings: Mapping[str, Any]  # of the task, where not default
+    figures: Figures
+    baselines: Mapping[str, Figures] = field(default_factory=dict)
+    logs: tuple[Path, ...] = ()  # the policy's, then the baselines'
+    ratings: list[dict[str, Any]] = field(default_factory=list)  # after self-play
+
+    def as_json(self) -> dict[str, Any]:
+        about = {"task": self.session.task, "backend": self.session.backend, "policy": self.policy}
+        rest = {
+            "settings": self.settings,
+            "baselines": self.baselines,
+            "logs": [*map(str, self.logs)],
+        }
+        return {**about, "seed": self.seed, **self.figures, **rest}
+
+
+def settings_for(
+    policy: Policy, task: str, bridge: BridgeInfo, chosen: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The task settings that a policy was trained under, unless others are `chosen`."""
+    trained = dict(policy.task_settings) if policy.task == task else {}
+    if bridge.backend != "sim":
+        trained = {key: value for key, value in trained.items() if key not in SIMULATOR_ONLY}
+    return merge(trained, chosen)
+
+
+def compare(
+    bridge: Bridge,
+    task: str,
+    settings: Mapping[str, Any],
+    pilot: Pilot,
+    evaluation: EvaluationSettings,
+    log_dir: Path | None = None,
+    with_baselines: bool = True,
+    options: Mapping[str, Any] | None = None,
+) -> Comparison:
+    offer = bridge.describe()
+    episodes = evaluation.episodes_on(offer)
+    alone = not isinstance(pilot, str) and pilot.one_world_at_a_time
+    worlds = 1 if alone else min(episodes, offer.max_worlds, MAX_BATCH)
+    logs: list[Path] = []
+
+    def score(flyer: Pilot, name: str, chosen: Mapping[str, Any]) -> tuple[SessionInfo, Figures]:
+        labels = {"purpose": "evaluation", "policy": name}
+        request = SessionRequest(task, chosen, worlds, labels=labels, log_dir=log_dir)
+        with bridge.open(request) as session:
+            figures = evaluate(session, flyer, episodes, evaluation.seed, options=options)
+        logs.extend(filter(None, [session.log_path]))
+        return session.info, figures
+
+    info, figures = score(pilot, name_of(pilot), settings)
+    baselines = {}
+    bare = {key: value for key, value in settings.items() if key != "shield"}
+    if info.settings.get("shield"):  # a guard that is no part of what was learned
+        baselines[UNSHIELDED] = score(pilot, f"{name_of(pilot)} {UNSHIELDED}", bare)[1]
+    if with_baselines:
+        scripted = (name for name in info.spec.pilots if name != pilot)
+        baselines |= {name: score(name, name, bare)[1] for name in scripted}
+    return Comparison(
+        info, name_of(pilot), evaluation.seed, settings, figures, baselines, tuple(logs)
+    )

@@ -1,0 +1,52 @@
+"""How a run ends: its kept policy is scored on seeds that it has never seen."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from kspfly.telemetry.episodes import summaries_of
+from kspfly.telemetry.log import FlightLog
+from kspfly.telemetry.report import write_report
+from kspfly_agents.evaluation.comparison import Comparison, compare
+from kspfly_agents.evaluation.episodes import evaluate
+from kspfly_agents.evaluation.ratings import rating_table
+from kspfly_agents.policies.base import Policy
+from kspfly_agents.policies.learned import LearnedPolicy
+from kspfly_agents.training.folder import RunFolder
+from kspfly_agents.training.reconnection import ReconnectingSessions
+from kspfly_agents.training.settings import RunSettings
+
+
+def judge(
+    access: ReconnectingSessions,
+    run: RunSettings,
+    folder: RunFolder,
+    pool: Sequence[Policy],
+    must_stop: Callable[[], bool],
+) -> Comparison:
+    """Also leaves the figures, the report, and for self-play the ratings, in the run's folder."""
+    policy = LearnedPolicy.load(folder.policy_file, str(folder.path))
+    seed, episode = run.evaluation.seed, None
+    if access.one_session and not pool:
+        session = access.ready(access.settings)
+        episodes = run.evaluation.episodes_on(access.offer)
+        figures = evaluate(session, policy, episodes, seed, math.inf, must_stop)
+        access.let_go()
+        logs = tuple(filter(None, [session.log_path]))
+        result = Comparison(session.info, policy.name, seed, run.chosen, figures, {}, logs)
+        # A session that served for everything ends its log with the evaluation.
+        episode = summaries_of(FlightLog(logs[0]))[-1]["episode"] if logs else None
+    else:
+        access.let_go()
+        # Self-play is judged against the scripted side, which it has never met.
+        bridge = access.plain_bridge if pool else access.bridge
+        about = run.task, run.chosen, policy, run.evaluation, folder.log_folder
+        result = compare(bridge, *about, with_baselines=not access.in_game)
+        if pool and not access.in_game:
+            result.ratings.extend(
+                rating_table(bridge, run.task, run.chosen, [*pool[:-1], policy], seed)
+            )
+            folder.write_json(folder.ratings_file, result.ratings)
+    folder.write_json(folder.evaluation_file, result.as_json())
+    if result.logs:
+        write_report(result.logs, folder.report_file, episode)
+    return result

@@ -1,0 +1,98 @@
+"""A run's hold on its bridge: the sessions that it opens, and waiting while they are lost."""
+
+import hashlib
+import logging
+import time
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from kspfly.errors import UnavailableError
+from kspfly.session.interface import Bridge, Session, SessionRequest
+from kspfly_agents.evaluation.opponents import OpposedBridge
+from kspfly_agents.policies.base import Policy
+from kspfly_agents.training.folder import RunFolder
+from kspfly_agents.training.multi_bridge import Gathering, MultiBridge
+from kspfly_agents.training.settings import RunSettings
+
+log = logging.getLogger(__name__)
+
+RETRY_SECONDS = 2.0
+Result = TypeVar("Result")
+
+
+class ReconnectingSessions:
+    def __init__(
+        self,
+        bridge: Bridge,
+        run: RunSettings,
+        folder: RunFolder,
+        opponent: Policy | None,
+        asked: Mapping[str, Any],
+    ) -> None:
+        self.offer = bridge.describe()
+        self.in_game = self.offer.max_worlds == 1  # where a bridge takes one session at a time
+        several = isinstance(bridge, MultiBridge)
+        self.one_session = self.in_game and not several  # it then serves for validation too
+        self.plain_bridge = self.bridge = bridge
+        self._training_bridge = Gathering(bridge) if isinstance(bridge, MultiBridge) else bridge
+        if opponent:
+            self.bridge = OpposedBridge(bridge, opponent)
+            self._training_bridge = OpposedBridge(self._training_bridge, opponent)
+        self._run, self._folder, self._asked = run, folder, asked
+        self._lost = False
+        self.settings = run.task_settings  # of `session`
+        self.session = self.open(self.settings, 1, "training")
+
+    def open(self, settings: dict[str, Any], worlds: int, purpose: str) -> Session:
+        return self.bridge.open(self._request(settings, worlds, purpose))
+
+    def reopen(self, settings: dict[str, Any]) -> None:
+        """Replace `session` with one for training."""
+        self.let_go()
+        self.settings = settings
+        request = self._request({**settings, **self._asked}, self._run.training.worlds, "training")
+        self.session, self._lost = self._training_bridge.open(request), False
+
+    def let_go(self) -> None:
+        """Close `session`. `ready` opens another."""
+        self._lost = True
+        self.session.close()
+
+    def ready(self, settings: dict[str, Any]) -> Session:
+        if self._lost or (settings is not self.settings and settings != self.settings):
+            self.reopen(settings)
+        self.settings = settings
+        return self.session
+
+    def patiently(
+        self, work: Callable[[], Result], on_loss: Callable[[], None], give_up: Callable[[], bool]
+    ) -> Result | None:
+        """Do `work`, waiting out a lost bridge or game. None if `give_up` says so first."""
+        lost_at, reason = None, ""
+        while True:
+            try:
+                return work()
+            except UnavailableError as error:
+                self._lost = True
+                if lost_at is None:
+                    lost_at = time.monotonic()
+                    on_loss()
+                if time.monotonic() - lost_at >= self._run.training.patience_seconds:
+                    raise
+                if str(error) != reason:
+                    reason = str(error)
+                    log.warning("%s Waiting for it; Ctrl-C saves and stops.", reason)
+            if give_up():
+                return None
+            time.sleep(RETRY_SECONDS)
+
+    def _request(self, settings: dict[str, Any], worlds: int, purpose: str) -> SessionRequest:
+        return SessionRequest(
+            self._run.task,
+            settings,
+            worlds=min(worlds, self.offer.max_worlds),
+            details=bool(self._asked) or self.one_session or purpose != "training",
+            owner=hashlib.sha256(bytes(self._folder.path.resolve())).hexdigest(),
+            labels={"purpose": purpose, "policy": self._run.learner},
+            log_dir=self._folder.log_folder if self.in_game else None,
+        )

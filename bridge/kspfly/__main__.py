@@ -1,0 +1,3 @@
+from kspfly.cli import main
+
+main()

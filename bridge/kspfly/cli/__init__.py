@@ -1,0 +1,69 @@
+"""The `kspfly` command. Each command imports what it needs when run, so that --help is instant."""
+
+import logging
+import os
+import sys
+from pathlib import Path
+
+import typer
+
+from kspfly.cli import (
+    doctor,
+    emulate,
+    evaluate,
+    export,
+    fly,
+    report,
+    save_start,
+    serve,
+    sweep,
+    tasks,
+    train,
+    watch,
+)
+from kspfly.cli.options import with_origin
+
+app = typer.Typer(
+    help="Kerbal Space Program aircraft behind Gymnasium and PettingZoo.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("serve")(serve.serve)
+app.command("train")(train.train)
+app.command("eval")(evaluate.evaluate)
+app.command("fly")(fly.fly)
+app.command("sweep")(sweep.sweep)
+app.command("tasks")(tasks.tasks)
+app.command("emulate")(emulate.emulate)
+app.command("doctor")(doctor.doctor)
+app.command("save-start")(save_start.save_start)
+app.command("watch")(watch.watch)
+app.command("report")(report.report)
+app.command("export")(export.export)
+
+
+def main() -> None:
+    # Our matrices are small: threads in the maths libraries would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    sys.path.append(str(Path.cwd()))  # for a user's own module:callable
+    logging.basicConfig(format="%(message)s")
+    for package in ("kspfly", "kspfly_agents"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    # gRPC answers an undecodable message with an error; its traceback would only alarm.
+    logging.getLogger("grpc._common").disabled = True
+    try:
+        app()
+    except Exception as error:
+        from kspfly.errors import KspflyError
+
+        if isinstance(error, KspflyError):
+            sys.exit(f"error: {with_origin(str(error))}")
+        if isinstance(error, MemoryError):
+            sys.exit("error: Out of memory. Use fewer worlds, or a smaller agent.replay_size.")
+        if isinstance(error, OSError) and error.strerror:
+            sys.exit(f"error: {error.filename or 'A file'}: {error.strerror}. Fix that, and retry.")
+        raise

@@ -1,0 +1,79 @@
+"""`kspfly eval`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kspfly.cli.options import (
+    AddressOption,
+    ConfigOption,
+    CredentialsOption,
+    LogDirOption,
+    OpponentOption,
+    PolicyOption,
+    SetOption,
+    TaskArgument,
+    gather,
+    given,
+    task_settings,
+)
+
+
+def evaluate(
+    task: TaskArgument,
+    policy: PolicyOption = None,
+    episodes: Annotated[
+        int | None, typer.Option(metavar="N", help="Default 100, or one in the game.")
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="Of the first episode. Default 0.")
+    ] = None,
+    opponent: OpponentOption = None,
+    maps: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="routing: the problems' maps, or the challenge's clone."),
+    ] = None,
+    problems: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="routing: problems to give the cost of.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    log_dir: LogDirOption = Path("logs"),
+    address: AddressOption = None,
+    credentials: CredentialsOption = None,
+    config: ConfigOption = None,
+    assignments: SetOption = None,
+) -> None:
+    """Score a policy beside the scripted baselines, on the same flights."""
+    from kspfly import InputError, connect
+    from kspfly.cli.display import point_at_logs
+    from kspfly.cli.pilots import choose_pilot, opposed
+    from kspfly.cli.results import print_comparison, print_problem_scores
+    from kspfly.tasks.routing.problems import read_problems
+    from kspfly_agents.evaluation.comparison import EvaluationSettings, compare
+    from kspfly_agents.evaluation.problem_scores import score_problems
+
+    chosen, sections = task_settings(gather(config, assignments), "evaluation")
+    values = sections.get("evaluation", {}) | given(episodes=episodes, seed=seed)
+    evaluation = EvaluationSettings.parse(values, "Settings under 'evaluation'")
+    if (maps or problems) and task != "routing":
+        raise InputError("--maps and --problems go with 'routing'. Leave them out.")
+    if (maps or problems) and (clash := sorted(chosen.keys() & {"map", "drones"})):
+        raise InputError(f"Each problem has its own '{clash[0]}'. Leave that setting out.")
+    listed = read_problems(problems, maps) if maps or problems else None
+    bridge, chosen = opposed(connect(address, credentials=credentials), task, opponent, chosen)
+    pilot, settings = choose_pilot(bridge, task, policy, chosen)
+    if listed:
+        scores = score_problems(bridge, *listed, settings, pilot, evaluation, log_dir)
+        if as_json:
+            print(json.dumps(scores.as_json()))
+        else:
+            print_problem_scores(scores)
+        return
+    result = compare(bridge, task, settings, pilot, evaluation, log_dir)
+    if as_json:
+        print(json.dumps(result.as_json()))
+    else:
+        print_comparison(result)
+        point_at_logs(*result.logs)

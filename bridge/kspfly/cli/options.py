@@ -1,0 +1,111 @@
+"""Options that several commands share."""
+
+import importlib.util
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+TaskArgument = Annotated[str, typer.Argument(help="A task's name; 'kspfly tasks' lists them.")]
+AgentOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The learner. By default the task's own.")
+]
+AddressOption = Annotated[
+    str | None,
+    typer.Option(metavar="HOST:PORT", help="A bridge. Without one, the simulator runs here."),
+]
+CredentialsOption = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="The pairing file of a bridge beyond loopback. Or KSPFLY_CREDENTIALS."
+    ),
+]
+PolicyOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="P",
+        help="A run folder, a pretrained policy or scripted pilot by name, or module:callable. "
+        "By default the task's pretrained policy.",
+    ),
+]
+OpponentOption = Annotated[
+    str | None,
+    typer.Option(metavar="P", help="In a team game, who flies blue: a pilot or a policy."),
+]
+LogDirOption = Annotated[Path, typer.Option(metavar="DIR", help="Where flight logs go.")]
+ConfigOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Settings, as YAML.")]
+SetOption = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="One setting; repeat it for more."),
+]
+
+
+# The keys that came from a file, so that an error about one can name the file too.
+_origins: dict[str, Path] = {}
+
+
+def gather(config: Path | None, assignments: list[str] | None) -> dict[str, Any]:
+    """The settings in `config`, under those from --set, with any files that they name read."""
+    from kspfly.config.settings import merge, nested
+    from kspfly.config.yaml_files import parse_yaml, read_yaml
+    from kspfly.connection import with_files_read
+    from kspfly.errors import InputError
+
+    layers = []
+    if config is not None:
+        written = [nested(key, value) for key, value in read_yaml(config).items()]
+        for key in _leaves(*written):
+            if key in _origins:
+                raise InputError(f"'{key}' is given twice; keep one.")
+            _origins[key] = config
+        layers.append(with_files_read(merge(*written), config.parent))
+    for assignment in assignments or []:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not (key and equals):
+            raise InputError(f"--set takes KEY=VALUE, not '{assignment}'.")
+        _origins.pop(key, None)
+        layers.append(with_files_read(nested(key, parse_yaml(text, f"--set {key}"))))
+    return merge(*layers)
+
+
+def _leaves(*mappings: dict[str, Any]) -> Iterator[str]:
+    for key, value in (item for mapping in mappings for item in mapping.items()):
+        if isinstance(value, dict) and value:
+            yield from (f"{key}.{inner}" for inner in _leaves(value))
+        else:
+            yield key
+
+
+def with_origin(message: str) -> str:
+    """`message`, after the name of the settings file that holds the key it is about."""
+    for named in re.findall(r"'([^']+)' (?:is|cannot)", message):
+        named = re.sub(r"\.[0-9]+\b.*", "", named)  # within a list
+        for key, path in _origins.items():
+            if f".{named}." in f".{key}." and str(path) not in message:
+                return f"{path}: {message}"
+    return message
+
+
+def task_settings(values: dict[str, Any], *used: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A user's settings as (the task's, the sections), with a note on sections not `used`."""
+    from kspfly_agents.training.settings import split
+
+    chosen, sections = split(values)
+    for name in sorted(sections.keys() - used):
+        print(f"note: this command does not use the settings under '{name}'.", file=sys.stderr)
+    return chosen, sections
+
+
+def require_extra(module: str, extra: str) -> None:
+    from kspfly.errors import InputError
+
+    if importlib.util.find_spec(module) is None:
+        raise InputError(f'This needs {module}. Install it: pip install "kspfly[{extra}]"')
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """The options that the user did not leave out."""
+    return {name: value for name, value in options.items() if value is not None}

@@ -1,0 +1,98 @@
+"""What `train` and `eval` show in the terminal."""
+
+import json
+import time
+from typing import Self
+
+from rich import box
+from rich.progress import (
+    BarColumn,
+    TaskProgressColumn,
+    TextColumn,
+    TimeRemainingColumn,
+)
+from rich.progress import Progress as Bar
+from rich.table import Table
+
+from kspfly.cli.display import console, figure, point_at_logs, print_rows, say
+from kspfly_agents.evaluation.comparison import Comparison
+from kspfly_agents.evaluation.problem_scores import ProblemScores
+from kspfly_agents.training.progress import Progress
+
+
+def print_comparison(result: Comparison) -> None:
+    info, episodes = result.session, result.figures["episodes"]
+    units = {"return": "", "seconds": "s"} | {score.name: score.unit for score in info.spec.scores}
+    columns = {result.policy: result.figures, **result.baselines}
+    say(f"{info.task} ({info.backend}): {episodes} episode(s) from seed {result.seed}")
+    if result.settings:
+        say(f"Settings: {json.dumps(result.settings, ensure_ascii=False):.300}")
+    table = Table("", box=box.SIMPLE_HEAD)
+    for name in columns:
+        table.add_column(name, justify="right", overflow="fold")
+    for name, unit in units.items():
+        table.add_row(name, *(figure(figures[name], unit) for figures in columns.values()))
+        if f"{name}_low" in result.figures:
+            ends = ((each[f"{name}_low"], each[f"{name}_high"]) for each in columns.values())
+            table.add_row("  95 % interval", *(f"{100 * low:.1f}-{high:.1%}" for low, high in ends))
+    console.print(table)
+    if result.ratings:
+        print_rows(result.ratings)
+
+
+def print_problem_scores(scores: ProblemScores) -> None:
+    pilots = scores.by_pilot()
+    print_rows(next(iter(pilots.values()))["problems"])
+    print_rows(
+        [
+            {
+                "pilot": pilot,
+                "map": name,
+                **{key: row[key] for key in ("cost", "goal_rate", "collisions")},
+            }
+            for pilot, figures in pilots.items()
+            for name, row in (*figures["maps"].items(), ("all", figures))
+        ]
+    )
+    point_at_logs(*scores.results[-1].logs[:1])
+
+
+class TrainingBar:
+    def __init__(self) -> None:
+        columns = BarColumn(20), TaskProgressColumn(), TimeRemainingColumn()
+        self._bar = Bar(
+            *columns,
+            TextColumn("{task.description}"),
+            console=console,
+            refresh_per_second=2,
+            disable=not console.is_terminal,
+        )
+        self._row = self._bar.add_task("starting", total=1.0)
+        self._shown_at = 0.0
+        self._twentieths = -1
+
+    def __enter__(self) -> Self:
+        self._bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if console.is_terminal:
+            self._bar.stop()
+
+    def show(self, progress: Progress) -> None:
+        twentieths = int(progress.share * 20)
+        if time.monotonic() - self._shown_at < 0.25 and twentieths == self._twentieths:
+            return
+        self._shown_at = time.monotonic()
+        text = f"{progress.steps:,} steps"
+        rewards = [row["training/reward"] for row in progress.history if "training/reward" in row]
+        if rewards:
+            text += f", reward {rewards[-1]:.3g}"
+        if progress.best_return is not None:
+            text += (
+                f", best {progress.best_under.get('keep_by', 'return')} {progress.best_return:.4g}"
+            )
+        self._bar.update(self._row, completed=progress.share, description=text)
+        if twentieths != self._twentieths and not console.is_terminal:
+            say(f"{progress.share:4.0%} {progress.wall_seconds:5.0f} s  {text}")
+        self._twentieths = twentieths

@@ -1,0 +1,39 @@
+"""`kspfly serve`."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kspfly.cli.options import ConfigOption, SetOption, gather, given
+from kspfly.cli.signals import serve_until_stopped
+
+
+def serve(
+    backend: Annotated[
+        str | None, typer.Option(metavar="sim|ksp", help="The simulator (default) or the game.")
+    ] = None,
+    listen: Annotated[
+        str | None,
+        typer.Option(metavar="HOST:PORT", help="Default 127.0.0.1:50051; port 0 picks a free one."),
+    ] = None,
+    krpc: Annotated[
+        str | None,
+        typer.Option(metavar="HOST:PORT", help="The game's kRPC server. Default 127.0.0.1:50000."),
+    ] = None,
+    log_dir: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Where each session leaves its log. Default ./logs."),
+    ] = None,
+    config: ConfigOption = None,
+    assignments: SetOption = None,
+) -> None:
+    """Run the bridge."""
+    from kspfly.rpc.serving import ServeSettings, start_bridge
+
+    options = given(backend=backend, listen=listen, krpc=krpc, log_dir=log_dir)
+    values = gather(config, assignments) | options
+    with ExitStack() as cleanup:
+        server = start_bridge(ServeSettings.parse(values, "Settings of the bridge"), cleanup)
+        serve_until_stopped(server.address)

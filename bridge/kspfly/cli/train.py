@@ -1,0 +1,126 @@
+"""`kspfly train`."""
+
+import shlex
+import sys
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from kspfly.cli.options import (
+    AgentOption,
+    ConfigOption,
+    SetOption,
+    gather,
+    given,
+)
+from kspfly.cli.signals import on_stop_signal
+
+INTERRUPTED = 130
+
+
+def train(
+    task: Annotated[str | None, typer.Argument(help="A task's name.")] = None,
+    agent: AgentOption = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Default 0.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The run folder. By default under runs/.")
+    ] = None,
+    resume: Annotated[Path | None, typer.Option(metavar="DIR", help="Go on with this run.")] = None,
+    policy: Annotated[
+        str | None, typer.Option(metavar="P", help="Start from this run folder or pretrained name.")
+    ] = None,
+    hours: Annotated[
+        float | None,
+        typer.Option(metavar="H", help="Finish within this time, evaluation included."),
+    ] = None,
+    opponent: Annotated[
+        str | None,
+        typer.Option(
+            metavar="P", help="In a team game, who flies blue: a pilot, a policy, or 'self'."
+        ),
+    ] = None,
+    addresses: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--address",
+            metavar="HOST:PORT",
+            help="A bridge; repeat it to gather from several. Without one, the simulator runs.",
+        ),
+    ] = None,
+    credentials: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE",
+            help="The pairing file of a bridge beyond loopback, or one for each --address. Or "
+            "KSPFLY_CREDENTIALS.",
+        ),
+    ] = None,
+    config: ConfigOption = None,
+    assignments: SetOption = None,
+) -> None:
+    """Train a policy, evaluate it, and leave a run folder. Ctrl-C saves."""
+    from kspfly import InputError
+    from kspfly.cli.pilots import scripted_opponent
+    from kspfly.config.settings import merge
+    from kspfly_agents.training.multi_bridge import connect_all
+
+    values = merge(
+        gather(config, assignments), {"training": given(hours=hours)} if hours is not None else {}
+    )
+    if resume and (policy or (out and out.resolve() != resume.resolve())):
+        raise InputError("--resume goes on in the run's own folder. Leave --out and --policy out.")
+    if task is None and resume is None:
+        raise InputError("Name a task, as in 'kspfly train cruise'.")
+    bridge = connect_all(addresses or [], credentials or [])
+    offer = bridge.describe()
+
+    from kspfly.cli.display import say
+    from kspfly.cli.results import TrainingBar, print_comparison
+    from kspfly_agents.training.folder import RunFolder
+    from kspfly_agents.training.plan import plan_new_run, plan_resumed_run
+    from kspfly_agents.training.trainer import Trainer
+
+    if opponent is not None:
+        if resume:
+            raise InputError("--resume keeps the run's opponent. Leave --opponent out.")
+        scripted = scripted_opponent(bridge, str(task), opponent)
+        values = merge(values, scripted or {"training": {"opponent": opponent}})
+    if resume:
+        folder = RunFolder(resume)
+        earlier = folder.read_settings()
+        run = plan_resumed_run(offer, earlier, values, task=task, learner=agent, seed=seed)
+    else:
+        folder = RunFolder.fresh(out, str(task))
+        command = shlex.join(["kspfly", *sys.argv[1:]])
+        run = plan_new_run(
+            offer, str(task), values, learner=agent, seed=seed or 0, policy=policy, command=command
+        )
+
+    reach: dict[str, list[Any]] = {"address": addresses or [], "credentials": credentials or []}
+    through = "".join(f" --{option} {each}" for option in reach for each in reach[option])
+    first = "".join(f" --{option} {each}" for option in reach for each in reach[option][:1])
+    with ExitStack() as held:
+        if resume:
+            held.enter_context(folder)
+        trainer = held.enter_context(closing(Trainer(bridge, run, folder)))
+        if not resume:  # only now, so that wrong settings leave no folder behind
+            held.enter_context(folder).check_unused()
+        if trainer.progress.share >= 1:
+            say(
+                f"This run has had its {run.training.steps:,} steps: raise training.steps for more."
+            )
+        say(f"Training {run.learner} on {run.task} ({run.backend}) in {folder.path}")
+        with on_stop_signal(trainer.ask_to_stop), TrainingBar() as bar:
+            finished = trainer.train(bar.show)
+        if not finished:
+            say(f"Saved. To go on: kspfly train {run.task} --resume {folder.path}{through}")
+            raise typer.Exit(INTERRUPTED)
+        say("Evaluating on unseen seeds")
+        result = trainer.evaluate()
+    print_comparison(result)
+    say(f"Learning curve: {folder.curve_file}")
+    say(f"To fly it: kspfly fly {run.task} --policy {folder.path}{first}")
+    if result.logs:
+        say(f"Report of the evaluation: {folder.report_file}")

@@ -1,0 +1,1 @@
+"""Array types, compilation, and random streams for batches of worlds."""

@@ -1,0 +1,99 @@
+"""Puts a bridge together from its settings."""
+
+import logging
+import socket
+import threading
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from kspfly.config.settings import Settings
+from kspfly.flight.backend import BackendProvider
+from kspfly.ksp.settings import DEFAULT_KRPC, KspSettings
+from kspfly.rpc.pairing import Identity
+from kspfly.rpc.server import BridgeServer, Service
+from kspfly.rpc.sessions import Limits
+from kspfly.rpc.telemetry_service import TelemetryService
+from kspfly.session.interface import SessionRequest
+from kspfly.session.local import LocalBridge
+from kspfly.sim.provider import SimProvider
+from kspfly.system.addresses import DEFAULT_BRIDGE, Address
+from kspfly.tasks.registry import TaskRegistry
+from kspfly.telemetry.logbook import Logbook
+from kspfly.telemetry.recorder import RecordingSettings
+
+log = logging.getLogger(__name__)
+
+
+class ServeSettings(Settings):
+    backend: Literal["sim", "ksp"] = "sim"
+    listen: str = DEFAULT_BRIDGE
+    secure: bool = False
+    """Use TLS and tokens on loopback too. Beyond loopback they are always used."""
+    keys_dir: Path = Path("~/.kspfly")
+    """Where the bridge keeps its keys and writes its pairing files."""
+    krpc: str = DEFAULT_KRPC
+    ksp: KspSettings = KspSettings()
+    tasks: dict[str, str] = Field({})
+    """Tasks of your own, as name: module:Class."""
+    limits: Limits = Limits()
+    log_dir: Path | None = Path("logs")
+    """Where each session leaves its log; null records nothing."""
+    recording: RecordingSettings = RecordingSettings()
+
+    @model_validator(mode="after")
+    def _game_settings_need_the_game(self) -> Self:
+        for name in sorted({"krpc", "ksp"} & self.model_fields_set):
+            if self.backend != "ksp":
+                raise ValueError(f"'{name}' is for the game: add --backend ksp, or leave it out")
+        return self
+
+    def identity(self) -> Identity | None:
+        needed = self.secure or not Address.parse(self.listen).is_loopback
+        return Identity.kept_in(self.keys_dir) if needed else None
+
+
+def start_bridge(settings: ServeSettings, cleanup: ExitStack) -> BridgeServer:
+    """A running bridge, which stops when `cleanup` closes."""
+    tasks, identity = TaskRegistry(settings.tasks), settings.identity()
+    backends: BackendProvider = SimProvider()
+    logbook = Logbook(settings.recording, settings.log_dir, watched=True)
+    services: list[Service] = [TelemetryService(logbook)]
+    if settings.backend == "ksp":
+        from kspfly.ksp.provider import KspProvider
+        from kspfly.rpc.game import GameService
+
+        backends = game = KspProvider(settings.krpc, settings.ksp)
+        cleanup.callback(game.close)
+        services.append(GameService(game))
+    bridge = LocalBridge(backends, tasks, logbook)
+    server = cleanup.enter_context(
+        BridgeServer(
+            bridge, settings.listen, settings.limits, services, identity.keys if identity else None
+        )
+    )
+    if identity:
+        log.info(_how_to_pair(identity, Address.parse(server.address)))
+    if settings.backend == "sim":
+        threading.Thread(target=_warm_up, daemon=True).start()
+    return server
+
+
+def _how_to_pair(identity: Identity, address: Address) -> str:
+    if address.host in ("0.0.0.0", "::"):
+        address = address._replace(host=socket.gethostname())
+    return (
+        f"Clients need TLS and a token. Copy {identity.pairing_file} to the other machine, keep "
+        "it private, and run there, with this machine's name or IP address:\n"
+        f"  kspfly train cruise --address {address} --credentials pairing.json\n"
+        f"Whoever should only watch gets {identity.observer_file}:\n"
+        f"  kspfly watch --address {address} --credentials observer.json"
+    )
+
+
+def _warm_up() -> None:
+    """Compile or load the simulator before the first client needs it."""
+    with LocalBridge(SimProvider()).open(SessionRequest("flight", {})) as session:
+        session.reset()

@@ -1,0 +1,124 @@
+"""MADDPG with linear networks, whose numbers can be checked on paper."""
+
+import numpy as np
+import pytest
+import torch
+
+from kspfly import InputError
+from kspfly.session.interface import SessionInfo, Step
+from kspfly.tasks.spec import Box, Discrete, Layout, TaskSpec
+from kspfly_agents.algorithms.maddpg.learner import IndependentDdpgLearner, MaddpgLearner
+from kspfly_agents.algorithms.maddpg.losses import actor_values, critic_target
+from kspfly_agents.algorithms.maddpg.networks import TeamActor, TeamCritic
+from kspfly_agents.algorithms.maddpg.settings import ActorSettings, MaddpgSettings
+from kspfly_agents.policies.learned import LearnedPolicy, PolicyCard
+
+CONTINUOUS = Layout(observation=["o"], action=["a"], discrete=False)
+DISCRETE = Layout(observation=["o"], action=["no", "yes"], discrete=True)
+
+
+def column(*values):
+    """One world: (1, agents, 1)."""
+    return torch.tensor(values, dtype=torch.float32)[None, :, None]
+
+
+def linear_critic(layout, own, teammate):
+    critic = TeamCritic(layout, [], teammate_width=1, separate=None)
+    for layer, weights in ((critic.layers[0], own), (critic.condense[0], teammate)):
+        layer.weight.data = torch.tensor(weights)
+        layer.bias.data.zero_()
+    return critic
+
+
+@pytest.fixture
+def critic():
+    """Q = o + 2 a + 3 (o' + 10 a'), where primes are the teammate's."""
+    return linear_critic(CONTINUOUS, own=[[1.0, 2.0, 3.0]], teammate=[[1.0, 10.0]])
+
+
+def test_the_target_uses_the_whole_teams_next_observations_and_actions(critic):
+    reward, discount = torch.tensor([[1.0, 2.0]]), torch.tensor([[0.5, 0.5]])
+    target = critic_target(critic, reward, discount, column(1, 2), column(0.5, 1))
+    assert target.tolist() == [[1 + 0.5 * (1 + 1 + 3 * 12), 2 + 0.5 * (2 + 2 + 3 * 6)]]
+
+
+def test_one_agents_ending_takes_only_its_own_future(critic):
+    reward, discount = torch.tensor([[1.0, 2.0]]), torch.tensor([[0.0, 0.5]])
+    target = critic_target(critic, reward, discount, column(1, 2), column(0.5, 1))
+    assert target.tolist() == [[1, 2 + 0.5 * (2 + 2)]]
+
+
+def test_an_actor_gets_the_gradient_of_its_own_critic_alone(critic):
+    chosen = column(0.25, 0.75).requires_grad_()
+    values = actor_values(critic, column(1, 2), column(0.5, 1), chosen, torch.ones(1, 2))
+    values.sum().backward()
+    assert values.tolist() == [[1 + 0.5 + 3 * 12, 2 + 1.5 + 3 * 6]]
+    assert chosen.grad.ravel().tolist() == [2, 2]  # with the teammate's critic too, it would be 32
+
+
+def test_a_discrete_actor_follows_the_exact_expectation():
+    critic = linear_critic(DISCRETE, own=[[1.0, 0.0], [5.0, 0.0]], teammate=[[0.0, 0.0, 0.0]])
+    logits = torch.zeros(1, 1, 2, requires_grad=True)
+    value = actor_values(
+        critic, column(1), torch.eye(2)[None, :1], logits.softmax(-1), torch.ones(1, 1)
+    )
+    value.sum().backward()
+    assert value.item() == (1 + 5) / 2
+    assert logits.grad.ravel().tolist() == [0.5 * (1 - 3), 0.5 * (5 - 3)]
+
+
+def test_separate_weights_are_decentralised_and_survive_a_file(tmp_path):
+    network = {"hidden": [4], "shared": False}
+    actor = TeamActor(CONTINUOUS, ActorSettings(**network), ["a", "b"])
+    about = {"task": "t", "task_settings": {}, "steps": 0, "command": "", "kspfly_version": "0"}
+    card = PolicyCard(
+        agent="maddpg", layout=CONTINUOUS, network=network, agents=["a", "b"], **about
+    )
+    LearnedPolicy("p", card, actor).save(tmp_path / "p")
+    policy = LearnedPolicy.load(tmp_path / "p", "p")
+
+    both = policy({"b": [1.0], "a": [1.0]})
+    assert both["a"] != both["b"]
+    assert policy({"b": [1.0]})["b"] == policy({"a": [-7.0], "b": [1.0]})["b"] == both["b"]
+    with pytest.raises(InputError, match="weights for each of a, b"):
+        policy([1.0])
+
+
+def play(learner_type, action_space, shared):
+    """Each of two agents is paid for copying its own cue. Returns the learner, trained."""
+    spec = TaskSpec(("a", "b"), Box.within(["cue"], 1), action_space, 1.0, {"copy": 1.0})
+    settings = MaddpgSettings(
+        network={"hidden": [16], "shared": shared},
+        critic_hidden=[32],
+        discount=0,
+        n_steps=1,
+        warmup_steps=64,
+        steps_per_update=32,
+        huber=1,
+        learning_rate=0.01,
+    )
+    learner = learner_type(settings, SessionInfo("", "copy", {}, "sim", 64, spec), seed=0)
+    random, yes = np.random.default_rng(0), np.ones((64, 2), bool)
+    for turn in range(200):
+        cues = random.integers(2, size=(64, 2, 1)).astype(np.float32)
+        before = Step(0, cues, None, None, ~yes, ~yes, yes, None, yes[:, 0], None, None, {})
+        actions = learner.explore(before, turn / 200)
+        paid = -np.abs(actions.reshape(cues.shape) - cues)
+        after = Step(0, cues, None, paid, yes, ~yes, ~yes, None, yes[:, 0], None, None, {})
+        learner.remember(before, actions, after)
+        learner.learn(turn / 200)
+    return learner
+
+
+@pytest.mark.parametrize(
+    ("learner_type", "action_space", "shared"),
+    [
+        (MaddpgLearner, Box(("a",), (-1.0,), (2.0,)), True),
+        (MaddpgLearner, Discrete(("no", "yes")), False),
+        (IndependentDdpgLearner, Box(("a",), (-1.0,), (2.0,)), False),
+    ],
+)
+def test_every_variant_learns(learner_type, action_space, shared):
+    actor = play(learner_type, action_space, shared).actor
+    actions = actor.act(torch.tensor([[[0.0], [1.0]], [[1.0], [0.0]]]))
+    assert actions.ravel().tolist() == pytest.approx([0, 1, 1, 0], abs=0.25)

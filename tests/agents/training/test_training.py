@@ -1,0 +1,155 @@
+import shutil
+import time
+from contextlib import closing
+
+import numpy as np
+import pytest
+import torch
+
+import kspfly
+from kspfly import InputError, StateError
+from kspfly.config.settings import merge
+from kspfly_agents import load_policy
+from kspfly_agents.evaluation.episodes import FIRST_RESERVED_SEED
+from kspfly_agents.policies.storage import read_tensors
+from kspfly_agents.training import checkpoint
+from kspfly_agents.training.budget import Budget
+from kspfly_agents.training.folder import RunFolder
+from kspfly_agents.training.plan import plan_new_run, plan_resumed_run
+from kspfly_agents.training.progress import Progress
+from kspfly_agents.training.settings import TrainingSettings
+from kspfly_agents.training.trainer import Trainer
+from support import FIXTURES
+
+BRIDGE = kspfly.connect()
+TINY = {
+    "episode_seconds": 3,
+    "agent": {"warmup_steps": 100, "batch_size": 32, "steps_per_update": 16},
+    "training": {"steps": 800, "worlds": 16, "validations": 2, "validation_episodes": 2},
+    "evaluation": {"episodes": 2},
+}
+
+
+def finish(run, path):
+    with closing(Trainer(BRIDGE, run, RunFolder(path))) as trainer, trainer.folder:
+        trainer.train()
+    return trainer
+
+
+def start(path, values=None, **options):
+    return finish(
+        plan_new_run(BRIDGE.describe(), "cruise", merge(TINY, values or {}), **options), path
+    )
+
+
+def resume(path, values):
+    return finish(
+        plan_resumed_run(BRIDGE.describe(), RunFolder(path).read_settings(), values), path
+    )
+
+
+def saved(path):
+    return read_tensors(RunFolder(path).checkpoint_file, checkpoint.KIND)[0]
+
+
+def test_a_seed_repeats_a_run(tmp_path):
+    for name, seed in {"a": 1, "b": 1, "c": 2}.items():
+        start(tmp_path / name, seed=seed)
+    a, b, c = (saved(tmp_path / name)["online/head.weight"] for name in "abc")
+    assert torch.equal(a, b)
+    assert not torch.equal(a, c)
+
+
+def test_training_and_validation_use_only_reserved_seeds(tmp_path, monkeypatch):
+    seeds, check = [], kspfly.session.local.checked_seeds
+    monkeypatch.setattr(
+        kspfly.session.local,
+        "checked_seeds",
+        lambda *given: seeds.append(given[0]) or check(*given),
+    )
+    start(tmp_path)
+    assert len(seeds) > 3
+    assert min(seeds) >= FIRST_RESERVED_SEED
+
+
+def test_a_checkpoint_restores_networks_optimiser_and_replay(tmp_path):
+    first = start(tmp_path)
+    before = saved(tmp_path)
+    again = resume(tmp_path, {})  # it is finished, so this only loads and saves
+    assert {key.split("/")[0] for key in before} >= {"online", "target", "optimiser", "replay"}
+    torch.testing.assert_close(saved(tmp_path), before, rtol=0, atol=0)
+    assert again.progress.history == first.progress.history
+
+
+def test_weights_can_change_on_resume_and_old_experience_is_kept(tmp_path):
+    first = start(tmp_path)
+    rows = saved(tmp_path)["replay/rows"]
+    second = resume(tmp_path, {"weights": {"altitude": -5}, "training": {"steps": 1600}})
+    assert RunFolder(tmp_path).read_settings().task_settings["weights"]["altitude"] == -5
+    assert torch.equal(saved(tmp_path)["replay/rows"][: len(rows)], rows)
+    # The old best was judged by other weights, so it must not block the new ones.
+    assert second.progress.best_return < 0 < first.progress.best_return
+    assert load_policy(tmp_path).card.steps >= 1600
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"inputs": "published"}, "cannot go on with these settings"),
+        ({"agent": {"network": {"hidden": [4]}}}, "does not fit"),
+        ({"training": {"stepz": 5}}, "Did you mean 'training.steps'"),
+        ({"training": {"task": {"start": {"bank": "steep"}}}}, "'start.bank"),
+    ],
+)
+def test_a_refused_resume_leaves_the_run_as_it_was(tmp_path, values, message):
+    start(tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.glob("[!.]*.*")}
+    with pytest.raises(InputError, match=message):
+        resume(tmp_path, values)
+    assert before == {path: path.read_bytes() for path in tmp_path.glob("[!.]*.*")}
+
+
+def test_a_users_task_setting_holds_in_training_too():
+    run = plan_new_run(BRIDGE.describe(), "cruise", {"variation": {"spread": 0}})
+    assert "spread" not in run.training.task["variation"]
+    assert "delay_ticks" in run.training.task["variation"]
+
+
+def test_changes_apply_part_of_the_way_through(tmp_path):
+    changes = [{"at": 0.5, "task": {"weights": {"altitude": -100}}}]
+    history = start(tmp_path, {"training": {"changes": changes}}).progress.history
+    rewards = np.array(
+        [(row["steps"], row["training/reward"]) for row in history if "training/reward" in row]
+    )
+    assert (rewards[rewards[:, 0] < 400, 1] > 0).all()
+    assert (rewards[rewards[:, 0] > 450, 1] < 0).all()
+
+
+def test_fine_tuning_keeps_the_starting_policy_unless_it_is_beaten(tmp_path):
+    ruinous = {"learning_rate": 0.1, "final_learning_rate": 0.1, "target_rate": 1}
+    start(tmp_path, {"agent": ruinous}, policy="cruise")
+    kept, original = (load_policy(policy).actor.state_dict() for policy in (tmp_path, "cruise"))
+    torch.testing.assert_close(kept, original, rtol=0, atol=0)
+    assert not torch.equal(saved(tmp_path)["target/head.weight"], original["head.weight"])
+
+
+@pytest.mark.parametrize(
+    ("share", "steps", "resumed"), [(0.8, 1000, 0.8), (1.0, 1000, 0.3), (0.8, 3000, 0.1)]
+)
+def test_schedules_that_followed_the_clock_resume_where_they_were(share, steps, resumed):
+    progress = Progress(steps=300, share=share, planned_steps=1000)
+    Budget(TrainingSettings(steps=steps, hours=1), progress, time.monotonic()).update(0)
+    assert progress.share == pytest.approx(resumed, abs=0.01)
+
+
+def test_two_processes_cannot_share_a_run(tmp_path):
+    with RunFolder(tmp_path), pytest.raises(StateError, match="Another process"):
+        start(tmp_path)
+
+
+def test_a_run_folder_of_format_1_still_opens_and_resumes(tmp_path):
+    run = shutil.copytree(FIXTURES / "run-format-1", tmp_path / "run")
+    values = load_policy(run).actor(torch.linspace(-3, 3, 19))[:3].tolist()
+    assert values == pytest.approx([0.01725, -1.04038, -1.00241], abs=1e-4)
+    trainer = resume(run, {"training": {"steps": 400}})
+    assert trainer.progress.history[0]["steps"] < 200 < 400 <= trainer.progress.steps
