@@ -181,3 +181,23 @@ def test_the_command_serves_obeys_and_stops(tmp_path):
         assert "the port is in use" in second.stderr
         game.process.terminate()
         assert "Error" not in game.finish()[1]
+
+
+def test_a_placed_aircraft_flies_level_on_its_trims(start):
+    game = start(start="runway")
+    game.faults.place(altitude=800, airspeed=120, heading=200)
+    game.run(250)
+    flown = game.state().active.telemetry
+    assert [flown[name] for name in ("altitude", "airspeed", "heading")] == pytest.approx(
+        [800, 120, 200], abs=2
+    )
+
+
+def test_it_can_be_placed_in_any_attitude_and_below_its_stalling_speed(start):
+    game = start()
+    wanted = {"altitude": 9000, "airspeed": 25, "pitch": -30}
+    game.faults.place(**wanted, bank=140, trimmed=False)
+    game.run(1)
+    flown = game.state().active.telemetry
+    assert {name: flown[name] for name in wanted} == pytest.approx(wanted, abs=0.5)
+    assert (flown["roll"], flown["stick_pitch"]) == pytest.approx((140, 0), abs=0.1)

@@ -4,7 +4,7 @@ import logging
 import math
 from collections.abc import Generator
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from krpc.schema import KRPC_pb2 as schema
 
@@ -13,9 +13,6 @@ from kspfly.emulator.catalogue import OLD, REQUIRED, Parameter, Procedure, proce
 from kspfly.emulator.errors import CallError
 from kspfly.emulator.game import Game, Scene
 from kspfly.emulator.wire import Handle, ObjectStore, delimited
-
-if TYPE_CHECKING:
-    from kspfly.emulator.client import Client
 
 Waiting = Generator[None, None, Any]  # each yield waits for the next update
 
@@ -30,6 +27,10 @@ class Call(NamedTuple):
     arguments: tuple[Any, ...]
     objects: tuple[tuple[int, Any], ...]  # where the handles are, and what resolves each
     has_nan: bool
+
+
+class Caller(Protocol):
+    stuck_on: CallError | None  # the error that all its requests now get
 
 
 class UndecodableError(CallError):
@@ -47,14 +48,13 @@ class Executor:
         # Clients repeat most of their calls byte for byte.
         self.decode = lru_cache(4096)(self._decode)
 
-    def serve(self, client: "Client", request: bytes) -> Generator[None, None, bytes]:
+    def serve(self, client: Caller, request: bytes) -> Generator[None, None, bytes]:
         """Run a Request and return the Response. Later calls do not wait for a slow one."""
         try:
             calls = self._decode_request(client, request)
         except CallError as error:
             return self.failure(error)
         self.calls += len(calls)
-        self._game.caller = client.id
         results = [self.run(client, call) for call in calls]
         waiting = {at: each for at, each in enumerate(results) if not isinstance(each, bytes)}
         while waiting:
@@ -69,7 +69,7 @@ class Executor:
                     return self.failure(error)
         return b"".join([FIELD_2 + delimited(each) for each in results if isinstance(each, bytes)])
 
-    def run(self, client: "Client", call: Call | CallError) -> bytes | Waiting:
+    def run(self, client: Caller, call: Call | CallError) -> bytes | Waiting:
         """The encoded ProcedureResult, or a task that will return it."""
         if isinstance(call, CallError):
             return self.failure(call)
@@ -81,7 +81,7 @@ class Executor:
             arguments = list(call.arguments)
             for at, resolve in call.objects:
                 arguments[at] = resolve(game, arguments[at])
-            if not procedure.member:
+            if procedure.takes_client:
                 arguments.insert(0, client)
             value = procedure.function(*arguments)
             if not procedure.waits:
@@ -112,7 +112,7 @@ class Executor:
     def _result_when_done(self, procedure: Procedure, task: Waiting) -> Waiting:
         return self._result(procedure, (yield from task))
 
-    def _decode_request(self, client: "Client", request: bytes) -> list[Call | CallError]:
+    def _decode_request(self, client: Caller, request: bytes) -> list[Call | CallError]:
         if client.stuck_on:
             raise client.stuck_on
         try:

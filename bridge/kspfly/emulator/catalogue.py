@@ -36,7 +36,7 @@ class Procedure:
     returns: Kind | None
     function: Function
     versions: Sequence[str]
-    member: bool
+    takes_client: bool
     flight_only: bool
     waits: bool  # a generator, which yields to wait for the next update
 
@@ -48,8 +48,9 @@ _DECLARED: list[Procedure] = []
 class Declarations:
     """A service's procedures, or with `this`, the members of one of its classes.
 
-    Each function takes the live object, or for a service the calling `Client`, and then the
-    arguments. Their names and defaults are read from it. Objects are returned as handles.
+    Each function takes the calling `Client`, then for a member the live object, and then the
+    arguments, whose names and defaults are read from it. A member may leave `client` out.
+    Objects are returned as handles.
     """
 
     service: str
@@ -66,7 +67,9 @@ class Declarations:
         versions: Sequence[str] | None = None,
         flight_only: bool | None = None,
     ) -> None:
-        written = list(inspect.signature(function).parameters.values())[1:]
+        written = list(inspect.signature(function).parameters.values())
+        takes_client = self.this is None or written[0].name == "client"
+        del written[: takes_client + (self.this is not None)]
         parameters = [
             Parameter(to_camel(parameter.name.rstrip("_")), kind, parameter.default)
             for parameter, kind in zip(written, arguments, strict=True)
@@ -81,7 +84,7 @@ class Declarations:
                 returns,
                 function,
                 versions or self.versions,
-                self.this is not None,
+                takes_client,
                 self.flight_only if flight_only is None else flight_only,
                 inspect.isgeneratorfunction(function),
             )
@@ -98,9 +101,7 @@ class Declarations:
 
 @cache
 def procedures(version: str) -> dict[tuple[str, str], Procedure]:
-    """By service and name."""
-    import kspfly.emulator.services  # noqa: F401 - importing them declares them
-
+    """By service and name. Importing `services` has declared them."""
     return {(each.service, each.name): each for each in _DECLARED if version in each.versions}
 
 

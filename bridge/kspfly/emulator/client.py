@@ -1,24 +1,25 @@
-"""A connected client, its handshake and its streams."""
+"""The connected clients: their handshakes, their streams, and who holds the tick."""
 
 import secrets
 import time
 from collections.abc import Generator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from google.protobuf.message import DecodeError
 from krpc.schema import KRPC_pb2 as schema
 
-from kspfly.emulator.calls import FIELD_1, FIELD_2, Call
+from kspfly.emulator.calls import FIELD_1, FIELD_2, Call, Executor
 from kspfly.emulator.catalogue import OLD
 from kspfly.emulator.errors import CallError
+from kspfly.emulator.game import Game
 from kspfly.emulator.links import Link
 from kspfly.emulator.wire import delimited, varint
 
-if TYPE_CHECKING:
-    from kspfly.emulator.server import Server
-
+# The server's defaults, in real seconds.
+RECEIVE_WAIT = 0.001  # for a client's next request, before the game moves on
+UPDATE_BUDGET = 0.005
 HANDSHAKE_SECONDS = 3.0
+
 PROTOCOL_VERSION = 1
 
 _Hello, _Reply = schema.ConnectionRequest, schema.ConnectionResponse
@@ -33,9 +34,39 @@ class Stream:
     sent: bytes | None = None
 
 
+class Core:
+    """What all clients share."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self.executor = Executor(game)
+        self.clients: list[Client] = []
+        self.requests = self.hold_timeouts = self.streams_made = 0
+        self.auto_accept = True
+        self.tick_was_held = False  # in this update
+        self.hold_ends = 0.0  # by the wall clock
+        self._holder: Client | None = None
+
+    @property
+    def holder(self) -> "Client | None":
+        """Who holds the tick. Nobody is told when a hold runs out."""
+        if self._holder and (not self._holder.link.open or time.perf_counter() >= self.hold_ends):
+            self.hold_timeouts += self._holder.link.open
+            self._holder = None
+        return self._holder
+
+    def hold(self, client: "Client") -> None:
+        self._holder, self.tick_was_held = client, True
+        self.hold_ends = time.perf_counter() + self.game.settings.hold_timeout
+
+    def release(self, client: "Client") -> None:
+        if self._holder is client:
+            self._holder = None
+
+
 class Client:
-    def __init__(self, server: "Server", link: Link, name: str) -> None:
-        self.server, self.game, self.link, self.name = server, server.game, link, name
+    def __init__(self, core: Core, link: Link, name: str) -> None:
+        self.core, self.game, self.link, self.name = core, core.game, link, name
         self.id = secrets.token_bytes(16)
         self.request: Generator[None, None, bytes] | None = None  # one that waits for an update
         self.stuck_on: CallError | None = None
@@ -49,7 +80,7 @@ class Client:
             if not stream.started or now < stream.due:
                 continue
             stream.due = now + stream.interval
-            result = self.server.executor.run(self, stream.call)
+            result = self.core.executor.run(self, stream.call)
             if isinstance(result, bytes) and result != stream.sent:
                 stream.sent = result
                 entry = b"\x08" + varint(stream_id) + FIELD_2 + delimited(result)
@@ -65,7 +96,7 @@ class Client:
             self.stream_link.close()
 
 
-def greet(server: "Server", link: Link) -> bool:
+def greet(core: Core, link: Link) -> bool:
     """Answer a new connection's handshake if it is time to. True once it is dealt with."""
     if not link.inbox:
         if link.open and time.perf_counter() > link.opened_at + HANDSHAKE_SECONDS:
@@ -75,7 +106,7 @@ def greet(server: "Server", link: Link) -> bool:
         hello = _Hello.FromString(link.inbox[0])
     except DecodeError as error:
         return _refuse(link, _Reply.MALFORMED_MESSAGE, str(error))
-    version = 0 if server.game.version in OLD else PROTOCOL_VERSION
+    version = 0 if core.game.version in OLD else PROTOCOL_VERSION
     if hello.type != (_Hello.RPC if link.rpc else _Hello.STREAM):
         port = "rpc" if link.rpc else "stream"
         return _refuse(link, _Reply.WRONG_TYPE, f"This is the {port} server. Is the port wrong?")
@@ -85,12 +116,12 @@ def greet(server: "Server", link: Link) -> bool:
 
     reply = _Reply(protocol_version=version)
     if link.rpc:
-        if not server.auto_accept:
+        if not core.auto_accept:
             return False
-        server.clients.append(client := Client(server, link, hello.client_name))
+        core.clients.append(client := Client(core, link, hello.client_name))
         reply.client_identifier = client.id
     else:
-        owner = next((c for c in server.clients if c.id == hello.client_identifier), None)
+        owner = next((c for c in core.clients if c.id == hello.client_identifier), None)
         if owner is None or owner.stream_link:
             return _refuse(link, _Reply.MALFORMED_MESSAGE, "No client awaits this stream")
         owner.stream_link = link

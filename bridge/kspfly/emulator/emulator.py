@@ -29,8 +29,8 @@ class Emulator:
 
     def state(self) -> GameState:
         """After a stop, this is how the game ended."""
-        server = self._server
-        return server.call(lambda: read_state(server)) if server.running else read_state(server)
+        server, core = self._server, self._server.core
+        return server.call(lambda: read_state(core)) if server.running else read_state(core)
 
     def restart(self) -> None:
         """Start the game again at the same address. Only its saves are kept."""

@@ -10,12 +10,15 @@ from kspfly.emulator.errors import CallError
 from kspfly.emulator.game import Game, Scene
 from kspfly.emulator.piloting import SteadyPlayer
 from kspfly.emulator.server import Server
+from kspfly.emulator.starts import placed
 from kspfly.emulator.vessel import Vessel
 from kspfly.errors import InputError, StateError, suggest
+from kspfly.flight import kerbin
 
 Arguments = ParamSpec("Arguments")
 Stick = Annotated[float, Field(ge=-1, le=1)]
 Lever = Annotated[float, Field(ge=0, le=1)]
+Degrees = Annotated[float, Field(ge=-360, le=360)]
 Seconds = Annotated[float, Field(ge=0, le=86_400)]
 
 
@@ -63,7 +66,7 @@ class Faults:
 
     @_in_game
     def drop_connections(self) -> None:
-        for client in self._server.clients:
+        for client in self._server.core.clients:
             client.close()
 
     @_in_game
@@ -79,8 +82,8 @@ class Faults:
             game.load(game.read_save("quicksave"))
         except CallError:
             game.load(game.launch)
-        if holder := self._server.holder:
-            self._server.release(holder)
+        if holder := self._server.core.holder:
+            self._server.core.release(holder)
 
     @_in_game
     def player_pauses(self, paused: bool = True) -> None:
@@ -98,7 +101,32 @@ class Faults:
     @_in_game
     def player_flies_level(self) -> None:
         """The player keeps the present altitude, heading and airspeed, until `player_flies`."""
-        self._game.player = SteadyPlayer(self._game.airframe, self._game.active.readings)
+        self._game.player = SteadyPlayer(self._game.active.airframe, self._game.active.readings)
+
+    @_in_game
+    def place(
+        self,
+        altitude: Annotated[float, Field(ge=1, le=kerbin.ATMOSPHERE_DEPTH)],
+        airspeed: Annotated[float, Field(ge=1, le=2500)],
+        bank: Degrees = 0,
+        pitch: Annotated[float, Field(ge=-90, le=90)] | None = None,
+        heading: Degrees = 90,
+        trimmed: bool = True,
+        throttle: Lever | None = None,
+    ) -> None:
+        """The player has flown the active vessel here, over the sea, with its gear up.
+
+        `pitch` is that of level flight unless given. The trims hold level flight if `trimmed`,
+        and are otherwise centred. Where no flight is steady, it gets the nearest that is.
+        """
+        vessel = self._game.active
+        if vessel.destroyed:
+            raise StateError(f"'{vessel.name}' is wrecked. Load a save first.")
+        pose, controls = placed(vessel.airframe, altitude, airspeed, bank, pitch, heading)
+        if throttle is not None:
+            controls[0] = throttle
+        vessel.trims = controls[1:] if trimmed else [0.0, 0.0, 0.0]
+        self._game.set_flying(pose, controls)
 
     @_in_game
     def player_sets_sas(self, on: bool = True) -> None:
@@ -122,7 +150,7 @@ class Faults:
     @_in_game
     def auto_accept(self, on: bool) -> None:
         """While it is off, a new client's handshake gets no answer."""
-        self._server.auto_accept = on
+        self._server.core.auto_accept = on
 
     @_in_game
     def pause_server_with_game(self, on: bool = True) -> None:

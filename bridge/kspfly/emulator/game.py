@@ -54,12 +54,10 @@ class Game:
     def __init__(self, settings: EmulatorSettings, airframe: Airframe, saves: Saves) -> None:
         self.settings, self.airframe, self.saves = settings, airframe, saves
         self.version: str = settings.krpc_version
-        self.part_names = _part_names(airframe)
         self._random = random.Random(settings.seed)
         self.loads = self.teleports = self.ticks = 0
         self.closest: float | None = None  # m between any two aircraft, which never collide
 
-        self.caller = b""  # the client whose call is running
         self.input_clients: set[bytes] = set()
         self.physics_ranges: dict[int, float] = {}  # m, by vessel; these outlast loads
         self.infinite_fuel = False
@@ -86,7 +84,7 @@ class Game:
         self.input_clients.clear()
         self._fleet = Fleet(self.airframe, len(saved.vessels))
         rows = zip(saved.vessels, self._fleet.states, strict=True)
-        self._rows = [Vessel(self, vessel, state) for vessel, state in rows]
+        self._rows = [Vessel(self.airframe, vessel, state) for vessel, state in rows]
         self._by_guid = {vessel.guid: vessel for vessel in self._rows}
         self.active = self._rows[0]
         self._fleet.set_controls(np.array([[v.throttle, *v.sticks] for v in saved.vessels]))
@@ -151,6 +149,19 @@ class Game:
         self.pack_all()
         self.observe()
 
+    def set_flying(self, pose: unity.Frame, controls: list[float]) -> None:
+        """Put the active vessel in flight at once, as if it had long been under `controls`."""
+        vessel = self.active
+        vessel.move_to(pose)
+        vessel.grounded = vessel.switches["Gear"] = vessel.switches["Brakes"] = False
+        vessel.light_engines(self.ut)
+        vessel.throttle, *vessel.sticks = vessel.reported = controls
+        others = self._fleet.states["spool"].copy()
+        self._controls[self._rows.index(vessel)] = controls
+        self._fleet.set_controls(self._controls)
+        self._fleet.states["spool"], vessel.state["spool"] = others, controls[0]
+        self.observe()
+
     def pack_all(self) -> None:
         for vessel in self.vessels:
             vessel.packed, vessel.unpack_wait = True, PACKED_AFTER_MOVE
@@ -173,7 +184,7 @@ class Game:
         fleet.replace(np.arange(count + 1) < count, self._fleet)
         for other, state in zip(self._rows, fleet.states, strict=False):
             other.state = state
-        debris = self._by_guid[guid] = Vessel(self, saved, fleet.states[count])
+        debris = self._by_guid[guid] = Vessel(vessel.airframe, saved, fleet.states[count])
         debris.destroy()
         debris.debris, debris.parts = True, [part]
         self._rows.append(debris)
@@ -279,10 +290,3 @@ class Game:
             in_air = not vessel.grounded and vessel["altitude"] < DELETION_ALTITUDE
             if in_air and vessel.packed and distance > ranges.pack:
                 self.destroy(vessel)
-
-
-def _part_names(airframe: Airframe) -> list[str]:
-    definition = airframe.definition
-    parts = [*definition.bodies, *definition.surfaces]
-    names = [part.name for part in parts for _ in range(1 + part.mirrored)]
-    return names + [definition.engines.type] * len(definition.engines.positions)

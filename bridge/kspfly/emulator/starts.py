@@ -1,5 +1,7 @@
 """The flight that the emulator opens with."""
 
+import contextlib
+import itertools
 import math
 
 import numpy as np
@@ -10,6 +12,7 @@ from kspfly.emulator.settings import EmulatorSettings
 from kspfly.errors import InputError
 from kspfly.flight import kerbin
 from kspfly.flight.backend import make_starts
+from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Floats
 from kspfly.sim.airframe import Airframe
 from kspfly.sim.fleet import Fleet, fresh_states, place
@@ -17,6 +20,7 @@ from kspfly.sim.trim import trim
 
 FIRST_UT = 21_600.0  # s; not zero, so that no client can count on that
 SETTLING_TICKS = 500
+OVER_THE_SEA = (0.0, -73.0)  # degrees of latitude and longitude
 
 
 def opening(settings: EmulatorSettings, airframe: Airframe) -> SavedGame:
@@ -42,6 +46,36 @@ def opening(settings: EmulatorSettings, airframe: Airframe) -> SavedGame:
         for guid, (name, state) in enumerate(zip(names, fleet.states, strict=True))
     )
     return SavedGame(aircraft=model, ut=FIRST_UT, vessels=vessels)
+
+
+def placed(
+    airframe: Airframe,
+    altitude: float,
+    airspeed: float,
+    bank: float,
+    pitch: float | None,
+    heading: float,
+) -> tuple[unity.Frame, list[float]]:
+    """A pose, at the angle of attack of the nearest steady flight, and that flight's controls."""
+    steady = _nearest_steady(airframe, altitude, airspeed)
+    attack = math.radians(steady["angle_of_attack"].item())
+    if pitch is None:
+        pitch = math.degrees(math.atan(math.tan(attack) * math.cos(math.radians(bank))))
+    position = unity.place_at(*OVER_THE_SEA, kerbin.RADIUS + altitude)
+    attitude = unity.from_pitch_heading_roll(pitch, heading, bank)
+    rotation = unity.product(unity.horizon_at(position), attitude)
+    path = unity.turned(rotation, (0.0, math.cos(attack), math.sin(attack)))
+    pose = unity.Frame(position, unity.scaled(path, airspeed), rotation)
+    return pose, steady.controls[0].tolist()
+
+
+def _nearest_steady(airframe: Airframe, altitude: float, airspeed: float) -> Telemetry:
+    speeds = sorted(airspeed * 1.1 ** np.arange(-25, 50), key=lambda v: abs(math.log(v / airspeed)))
+    for height, speed in itertools.product((altitude, 1000.0), speeds):
+        with contextlib.suppress(InputError):
+            start = make_starts((1,), altitude=height, airspeed=speed)
+            return trim(airframe, fresh_states(airframe, 1), start).observe()
+    raise InputError(f"The {airframe.definition.name} cannot fly steadily at any speed.")
 
 
 def _wedge(count: int, spacing: float, heading: float) -> tuple[Floats, Floats]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from kspfly.emulator.server import Server
+from kspfly.emulator.client import Core
 from kspfly.emulator.vessel import Vessel
 from kspfly.flight.controls import CONTROL_NAMES
 from kspfly.flight.telemetry import FIELDS
@@ -46,34 +46,34 @@ class GameState:
     internal_errors: int  # calls that failed through a fault of the emulator's own
 
 
-def read_state(server: Server) -> GameState:
-    game, executor = server.game, server.executor
+def read_state(core: Core) -> GameState:
+    game, executor = core.game, core.executor
     return GameState(
         ut=game.ut,
         paused=game.paused,
-        held=server.holder is not None,
+        held=core.holder is not None,
         loading=game.loading,
-        clients=tuple(client.name for client in server.clients if client.link.open),
+        clients=tuple(client.name for client in core.clients if client.link.open),
         saves=tuple(game.saves.names()),
-        active=_read_vessel(game.active),
-        vessels=tuple(map(_read_vessel, game.vessels)),
-        requests=server.requests,
+        active=_read_vessel(game.active, game.ut),
+        vessels=tuple(_read_vessel(vessel, game.ut) for vessel in game.vessels),
+        requests=core.requests,
         calls=executor.calls,
         ticks=game.ticks,
         loads=game.loads,
         teleports=game.teleports,
         closest=game.closest,
-        hold_timeouts=server.hold_timeouts,
+        hold_timeouts=core.hold_timeouts,
         nan_arrived=executor.nan_arrived,
         internal_errors=executor.internal_errors,
     )
 
 
-def _read_vessel(vessel: Vessel) -> VesselState:
+def _read_vessel(vessel: Vessel, ut: float) -> VesselState:
     telemetry = dict(zip(FIELDS, vessel.readings, strict=True))
     return VesselState(
         name=vessel.name,
-        telemetry=telemetry | {"time": vessel.game.ut, "crashed": float(vessel.destroyed)},
+        telemetry=telemetry | {"time": ut, "crashed": float(vessel.destroyed)},
         inputs=dict(zip(CONTROL_NAMES[1:], vessel.inputs.sticks, strict=True)),
         override=vessel.inputs.override,
         sas=vessel.switches["SAS"],

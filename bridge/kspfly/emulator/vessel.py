@@ -2,7 +2,6 @@
 
 import math
 from enum import IntEnum
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,10 +12,8 @@ from kspfly.flight import kerbin
 from kspfly.flight.telemetry import COLUMN
 from kspfly.numerics.arrays import Floats
 from kspfly.sim import ground
+from kspfly.sim.airframe import Airframe
 from kspfly.sim.records import Record
-
-if TYPE_CHECKING:
-    from kspfly.emulator.game import Game
 
 SWITCHES = ("SAS", "RCS", "Gear", "Brakes", "Lights")
 G_SMOOTHING = 0.3  # share of the new reading in each tick
@@ -35,8 +32,8 @@ class Situation(IntEnum):
 
 
 class Vessel:
-    def __init__(self, game: "Game", saved: SavedVessel, state: Record) -> None:
-        self.game = game
+    def __init__(self, airframe: Airframe, saved: SavedVessel, state: Record) -> None:
+        self.airframe, self.part_names = airframe, _part_names(airframe)
         self.state = state  # this vessel's row of the fleet's STATE
         self.guid, self.name, self.launched = saved.guid, saved.name, saved.launched
         for key in (*_MOTION, "day_phase", "fuel", "spool"):
@@ -45,7 +42,7 @@ class Vessel:
         self._pose: unity.Frame | None = None
         self.g_force = 1.0
 
-        self.parts = [part for part in range(len(game.part_names)) if part not in saved.lost_parts]
+        self.parts = [part for part in range(len(self.part_names)) if part not in saved.lost_parts]
         self.engines_lit = list(saved.engines_lit)
         self.switches = dict.fromkeys(SWITCHES, False) | saved.switches
         self.debris = False
@@ -77,7 +74,7 @@ class Vessel:
             engines_lit=tuple(self.engines_lit),
             launched=self.launched,
             switches=self.switches,
-            lost_parts=tuple(sorted(set(range(len(self.game.part_names))) - set(self.parts))),
+            lost_parts=tuple(sorted(set(range(len(self.part_names))) - set(self.parts))),
             destroyed=self.destroyed,
         )
 
@@ -115,12 +112,12 @@ class Vessel:
     @property
     def engines(self) -> list[int]:
         """The engines that are still attached. They are the last of the parts."""
-        first = len(self.game.part_names) - len(self.engines_lit)
+        first = len(self.part_names) - len(self.engines_lit)
         return [part - first for part in self.parts if part >= first]
 
     @property
     def whole_share(self) -> float:
-        return len(self.parts) / len(self.game.part_names)
+        return len(self.parts) / len(self.part_names)
 
     def height(self) -> float:
         """m above the terrain or the sea."""
@@ -129,7 +126,7 @@ class Vessel:
     def authority(self) -> Floats:
         """(3,) rad/s² from full pitch, roll and yaw stick."""
         pressure = self["dynamic_pressure"] if self.simulated else 0.0
-        return self.game.airframe.authority(np.array(pressure), np.array(self["mach"]))
+        return self.airframe.authority(np.array(pressure), np.array(self["mach"]))
 
     def apply_switches(self) -> None:
         """Hand the simulator a change of gear, brakes, engines or parts."""
@@ -138,6 +135,11 @@ class Vessel:
         state["engine_on"], state["thrust_scale"] = lit > 0, lit / len(self.engines_lit)
         if not self.destroyed:
             state["mass_scale"] = self.whole_share
+
+    def light_engines(self, ut: float) -> None:
+        self.launched = self.launched or ut
+        self.engines_lit = [True] * len(self.engines_lit)
+        self.apply_switches()
 
     def destroy(self) -> None:
         self.destroyed = self.state["crashed"] = True
@@ -172,6 +174,13 @@ class Vessel:
         faster = unity.plus(velocity, unity.plus(pull, unity.cross(spin, carried), -1), seconds)
         self.state["position"] = unity.plus(position, unity.plus(velocity, faster), seconds / 2)
         self.state["velocity"] = faster
+
+
+def _part_names(airframe: Airframe) -> list[str]:
+    definition = airframe.definition
+    parts = [*definition.bodies, *definition.surfaces]
+    names = [part.name for part in parts for _ in range(1 + part.mirrored)]
+    return names + [definition.engines.type] * len(definition.engines.positions)
 
 
 def height_above_surface(position: list[float] | unity.Vector) -> float:

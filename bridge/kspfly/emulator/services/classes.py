@@ -12,12 +12,13 @@ from kspfly.flight.kerbin import SPIN_RATE
 
 
 class Flight(NamedTuple):
+    game: Game
     vessel: Vessel
     frame_handle: Handle
 
     @property
     def frame(self) -> unity.Frame:
-        return _frame(self.vessel.game, self.frame_handle)
+        return _frame(self.game, self.frame_handle)
 
 
 class Piece(NamedTuple):
@@ -43,7 +44,7 @@ def _frame(game: Game, handle: Handle) -> unity.Frame:
 
 def _flight(game: Game, handle: Handle) -> Flight:
     assert isinstance(handle.detail, Handle)
-    return Flight(game.vessel(handle.guid), handle.detail)
+    return Flight(game, game.vessel(handle.guid), handle.detail)
 
 
 def _part(game: Game, handle: Handle) -> Piece:
@@ -84,9 +85,9 @@ def frame_handle(name: str, guid: int = -1) -> Handle:
     return Handle("ReferenceFrame", guid, name)
 
 
-def engine_handle(vessel: Vessel, number: int) -> Handle:
+def engine_handle(game: Game, vessel: Vessel, number: int) -> Handle:
     """Before 0.7.0 it keeps the object itself, which a load leaves behind."""
-    remembered = vessel if vessel.game.version < "0.7.0" else None
+    remembered = vessel if game.version < "0.7.0" else None
     return Handle("Engine", vessel.guid, (number, remembered))
 
 

@@ -2,10 +2,9 @@
 
 from krpc.schema import KRPC_pb2 as schema
 
-from kspfly.emulator import server
 from kspfly.emulator.calls import Waiting
 from kspfly.emulator.catalogue import OLD, SINCE_0_6, SINCE_0_7, Declarations, describe
-from kspfly.emulator.client import Client, Stream
+from kspfly.emulator.client import RECEIVE_WAIT, UPDATE_BUDGET, Client, Stream
 from kspfly.emulator.errors import ARGUMENT, INVALID_OPERATION, CallError
 from kspfly.emulator.game import Scene
 from kspfly.emulator.wire import (
@@ -29,19 +28,19 @@ MAX_STREAMS = 4096  # for each client
 def _status(client: Client) -> schema.Status:
     return schema.Status(
         version=client.game.version,
-        rpcs_executed=client.server.requests,
-        max_time_per_update=round(server.UPDATE_BUDGET * 1e6),
+        rpcs_executed=client.core.requests,
+        max_time_per_update=round(UPDATE_BUDGET * 1e6),
         adaptive_rate_control=True,
         blocking_recv=True,
-        recv_timeout=round(server.RECEIVE_WAIT * 1e6),
-        stream_rpcs=sum(len(each.streams) for each in client.server.clients),
+        recv_timeout=round(RECEIVE_WAIT * 1e6),
+        stream_rpcs=sum(len(each.streams) for each in client.core.clients),
     )
 
 
 def _add_stream(client: Client, call: bytes, start: bool = True) -> schema.Stream:
     if client.stream_link is None:
         raise CallError("No stream client is connected for this RPC client", INVALID_OPERATION)
-    decoded = client.server.executor.decode(call)
+    decoded = client.core.executor.decode(call)
     if decoded.procedure.waits or decoded.procedure.returns in (None, STREAM):
         raise CallError("Cannot create a stream for this procedure", INVALID_OPERATION)
     for stream_id, stream in client.streams.items():
@@ -50,9 +49,9 @@ def _add_stream(client: Client, call: bytes, start: bool = True) -> schema.Strea
             return schema.Stream(id=stream_id)
     if len(client.streams) >= MAX_STREAMS:
         raise CallError(f"The emulator allows {MAX_STREAMS} streams", INVALID_OPERATION)
-    client.server.streams_made += 1
-    client.streams[client.server.streams_made] = Stream(decoded, start)
-    return schema.Stream(id=client.server.streams_made)
+    client.core.streams_made += 1
+    client.streams[client.core.streams_made] = Stream(decoded, start)
+    return schema.Stream(id=client.core.streams_made)
 
 
 def _stream(client: Client, stream_id: int) -> Stream:
@@ -71,24 +70,24 @@ def _set_stream_rate(client: Client, id: int, rate: float) -> None:
 
 
 def _remove_stream(client: Client, id: int) -> None:
-    if client.game.version in SINCE_0_7 and id > client.server.streams_made:
+    if client.game.version in SINCE_0_7 and id > client.core.streams_made:
         raise CallError("No stream was ever issued this id", ARGUMENT)
     client.streams.pop(id, None)
 
 
 def _hold_tick(client: Client) -> Waiting:
-    if holder := client.server.holder:
+    if holder := client.core.holder:
         who = "This client is already" if holder is client else "Another client is"
         raise CallError(f"{who} holding the tick", INVALID_OPERATION)
-    if client.server.tick_was_held:  # each tick is held once
+    if client.core.tick_was_held:  # each tick is held once
         yield
         yield from _hold_tick(client)
     else:
-        client.server.hold(client)
+        client.core.hold(client)
 
 
 def _next_tick(client: Client) -> Waiting:
-    client.server.release(client)
+    client.core.release(client)
     yield from _hold_tick(client)
 
 
@@ -111,4 +110,4 @@ krpc.method("RemoveStream", [UINT64], None, _remove_stream)
 
 krpc.method("HoldTick", [], None, _hold_tick, SINCE_0_7)
 krpc.method("NextTick", [], None, _next_tick, SINCE_0_7)
-krpc.method("ReleaseTick", [], None, lambda client: client.server.release(client), SINCE_0_7)
+krpc.method("ReleaseTick", [], None, lambda client: client.core.release(client), SINCE_0_7)

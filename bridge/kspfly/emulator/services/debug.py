@@ -107,7 +107,8 @@ def _set_spin(
 
 def _fill(client: Client, resource_name: str, vessel: Vessel | None = None) -> None:
     if resource_name == FUEL:
-        _target(client, vessel).state["fuel"] = client.game.airframe.definition.fuel.mass
+        target = _target(client, vessel)
+        target.state["fuel"] = target.airframe.definition.fuel.mass
         client.game.observe()
 
 

@@ -22,7 +22,7 @@ class Air(NamedTuple):
 
 def air_around(vessel: Vessel) -> Air:
     row, share = divmod(clamp(vessel["altitude"] / ALTITUDE_STEP, 0, ALTITUDE_ROWS - 2), 1)
-    table = vessel.game.airframe.constants["by_altitude"][0]
+    table = vessel.airframe.constants["by_altitude"][0]
     below, above = table[int(row) : int(row) + 2].tolist()
     pressure, base, warmth_share = unity.plus(unity.scaled(below, 1 - share), above, share)
     temperature = base + warmth_share * float(vessel.state["warmth"])
@@ -55,7 +55,7 @@ def _up(flight: Flight) -> unity.Vector:
 def _air_angle(flight: Flight, axis: unity.Vector) -> float:
     pose = flight.vessel.pose
     sine = unity.dot(unity.turned(pose.rotation, axis), unity.unit(pose.velocity))
-    forgets_arcsine = flight.vessel.game.version == "0.5.4"
+    forgets_arcsine = flight.game.version == "0.5.4"
     return math.degrees(sine if forgets_arcsine else math.asin(clamp(sine, -1, 1)))
 
 
@@ -75,7 +75,7 @@ def _lift(flight: Flight) -> unity.Vector:
     pose = flight.vessel.pose
     upward = unity.cross(unity.unit(pose.velocity), unity.turned(pose.rotation, unity.X))
     # Older servers leave the direction short by the cosine of the sideslip, and use it twice.
-    return _force_along(flight, upward if flight.vessel.game.version in OLD else unity.unit(upward))
+    return _force_along(flight, upward if flight.game.version in OLD else unity.unit(upward))
 
 
 def _sound_speed(flight: Flight) -> float:

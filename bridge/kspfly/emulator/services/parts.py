@@ -1,6 +1,7 @@
 """Parts, engines and resources."""
 
 from kspfly.emulator.catalogue import Declarations
+from kspfly.emulator.client import Client
 from kspfly.emulator.services.classes import (
     ENGINE,
     PART,
@@ -26,7 +27,7 @@ def thrust(vessel: Vessel) -> float:
 
 def engine_max_thrust(vessel: Vessel) -> float:
     """N from one engine at full spool, in this air."""
-    jet = JETS[vessel.game.airframe.definition.engines.type]
+    jet = JETS[vessel.airframe.definition.engines.type]
     density = air_around(vessel).density / REFERENCE_DENSITY
     flow = float(jet.mach_flow(vessel["mach"]) * jet.density_flow(density))
     if (excess := flow - jet.flow_cap) > 0:
@@ -53,8 +54,9 @@ def _all_parts(vessel: Vessel) -> list[Handle]:
     return [Handle("Part", vessel.guid, part) for part in vessel.parts] if vessel.loaded else []
 
 
-def _all_engines(vessel: Vessel) -> list[Handle]:
-    return [engine_handle(vessel, engine) for engine in vessel.engines] if vessel.loaded else []
+def _all_engines(client: Client, vessel: Vessel) -> list[Handle]:
+    engines = vessel.engines if vessel.loaded else []
+    return [engine_handle(client.game, vessel, engine) for engine in engines]
 
 
 def _has(vessel: Vessel, name: str) -> bool:
@@ -62,7 +64,7 @@ def _has(vessel: Vessel, name: str) -> bool:
 
 
 def _capacity(vessel: Vessel, name: str) -> float:
-    return vessel.game.airframe.definition.fuel.mass / FUEL_UNIT * _has(vessel, name)
+    return vessel.airframe.definition.fuel.mass / FUEL_UNIT * _has(vessel, name)
 
 
 parts = Declarations("SpaceCenter", PARTS, flight_only=True)
@@ -70,8 +72,8 @@ parts.attribute("All", list_of(PART), _all_parts)
 parts.attribute("Engines", list_of(ENGINE), _all_engines)
 
 part = Declarations("SpaceCenter", PART, flight_only=True)
-part.attribute("Name", STRING, lambda p: p.vessel.game.part_names[p.number])
-part.attribute("Title", STRING, lambda p: p.vessel.game.part_names[p.number].title())
+part.attribute("Name", STRING, lambda p: p.vessel.part_names[p.number])
+part.attribute("Title", STRING, lambda p: p.vessel.part_names[p.number].title())
 part.attribute("Vessel", VESSEL, lambda p: Handle("Vessel", p.vessel.guid))
 
 engine = Declarations("SpaceCenter", ENGINE, flight_only=True)

@@ -4,6 +4,7 @@ import numpy as np
 
 from kspfly.emulator import unity
 from kspfly.emulator.catalogue import OLD, SINCE_0_6, SINCE_0_7, Declarations
+from kspfly.emulator.client import Client
 from kspfly.emulator.services import classes
 from kspfly.emulator.services.classes import FLIGHT, FRAME, FRAME_HANDLE, frame_handle, handle_to
 from kspfly.emulator.services.parts import engine_max_thrust, thrust
@@ -36,14 +37,12 @@ def _flight(vessel: Vessel, reference_frame: Handle | None = None) -> Handle:
 def _mass(vessel: Vessel) -> float:
     """The sum over its parts, so a wreck weighs nothing."""
     return (
-        vessel.game.airframe.definition.mass * vessel.whole_share
-        if vessel.destroyed
-        else vessel["mass"]
+        vessel.airframe.definition.mass * vessel.whole_share if vessel.destroyed else vessel["mass"]
     )
 
 
 def _dry_mass(vessel: Vessel) -> float:
-    return vessel.game.airframe.constants["dry_mass"][0] * vessel.whole_share
+    return vessel.airframe.constants["dry_mass"][0] * vessel.whole_share
 
 
 def _max_thrust(vessel: Vessel) -> float:
@@ -51,7 +50,7 @@ def _max_thrust(vessel: Vessel) -> float:
 
 
 def _inertia(vessel: Vessel) -> Floats:
-    constants = vessel.game.airframe.constants[0]
+    constants = vessel.airframe.constants[0]
     full, empty = constants["full_inertia"], constants["empty_inertia"]
     inertia = empty + (full - empty) * vessel.state["fuel"] / constants["fuel_capacity"]
     return inertia[_PITCH_ROLL_YAW] * vessel.whole_share
@@ -62,30 +61,28 @@ def _both_ways(torque: Floats) -> tuple[Floats, Floats]:
 
 
 def _torque(vessel: Vessel) -> Floats:
-    inertia = vessel.game.airframe.constants["full_inertia"][0, _PITCH_ROLL_YAW]
+    inertia = vessel.airframe.constants["full_inertia"][0, _PITCH_ROLL_YAW]
     return np.zeros(3) if vessel.destroyed else vessel.authority() * inertia
 
 
 def _wheel_torque(vessel: Vessel) -> Floats:
-    return vessel.game.airframe.constants["wheel_torque"][0, _PITCH_ROLL_YAW] * (
-        not vessel.destroyed
-    )
+    return vessel.airframe.constants["wheel_torque"][0, _PITCH_ROLL_YAW] * (not vessel.destroyed)
 
 
-def _physics_range(vessel: Vessel) -> float:
-    ranges = vessel.game.ranges(vessel)
+def _physics_range(client: Client, vessel: Vessel) -> float:
+    ranges = client.game.ranges(vessel)
     return min(ranges.pack, ranges.unload)
 
 
-def _set_physics_range(vessel: Vessel, value: float) -> None:
-    vessel.game.physics_ranges[vessel.guid] = value if value > 0 else 0.0
+def _set_physics_range(client: Client, vessel: Vessel, value: float) -> None:
+    client.game.physics_ranges[vessel.guid] = value if value > 0 else 0.0
 
 
 vessel = Declarations("SpaceCenter", classes.VESSEL)
 vessel.attribute("Name", STRING, lambda v: v.name, lambda v, value: setattr(v, "name", value))
 vessel.attribute("Type", TYPE, lambda v: 1 if v.debris else 3)
 vessel.attribute("Situation", SITUATION, lambda v: v.situation)
-vessel.attribute("MET", DOUBLE, lambda v: 0.0 if v.launched is None else v.game.ut - v.launched)
+vessel.attribute("MET", DOUBLE, lambda client, v: client.game.ut - (v.launched or client.game.ut))
 vessel.attribute("Orbit", classes.ORBIT, handle_to(classes.ORBIT))
 vessel.attribute("Loaded", BOOL, lambda v: v.loaded, versions=SINCE_0_6)
 vessel.attribute("Packed", BOOL, lambda v: v.packed, versions=SINCE_0_6)
