@@ -1,17 +1,14 @@
 """Where a client gets its sessions: from a bridge, or from the simulator in this process."""
 
-import os
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from kspfly.config.files import with_files_read
+from kspfly.config.schema import Schema
 from kspfly.errors import InputError
 from kspfly.session.interface import Bridge, Session, SessionRequest
 from kspfly.session.local import LocalBridge
-from kspfly.sim.definition import read_aircraft
 from kspfly.sim.provider import SimProvider
-from kspfly.tasks.routing.generated import NAME
-from kspfly.tasks.routing.maps import read_map
 from kspfly.telemetry.logbook import Logbook
 from kspfly.telemetry.recorder import RecordingSettings
 
@@ -44,26 +41,7 @@ def open_session(
     **settings: Any,
 ) -> Session:
     """A running task, with `settings` as keywords. Closing it leaves its log in `log_dir`."""
-    request = SessionRequest(task, with_files_read(settings), worlds, log_dir=log_dir)
-    return connect(address, credentials=credentials).open(request)
-
-
-def with_files_read(settings: Mapping[str, Any], folder: Path = Path()) -> dict[str, Any]:
-    """`settings` with the client's files replaced by their contents: a bridge opens none."""
-    read = dict(settings)
-    if path := _path_in(settings.get("aircraft"), folder):
-        read["aircraft"] = read_aircraft(path).model_dump(mode="json")
-    name = settings.get("map")
-    if isinstance(name, str) and not NAME.fullmatch(name) and (folder / name).is_dir():
-        name = Path(name)
-    if path := _path_in(name, folder):
-        read["map"] = read_map(path).model_dump(mode="json")
-    return read
-
-
-def _path_in(value: Any, folder: Path) -> Path | None:
-    """None unless `value` is a path, and not just a name."""
-    if isinstance(value, os.PathLike) or (isinstance(value, str) and set(value) & set("./\\")):
-        # A file written on Windows may be read anywhere.
-        return folder / Path(str(value).replace("\\", "/")).expanduser()
-    return None
+    bridge = connect(address, credentials=credentials)
+    if not all(isinstance(value, int | float) for value in settings.values()):
+        settings = with_files_read(settings, Schema(bridge.describe().task(task).settings_schema))
+    return bridge.open(SessionRequest(task, settings, worlds, log_dir=log_dir))

@@ -11,6 +11,10 @@ class KspflyError(Exception):
 class InputError(KspflyError, ValueError):
     """A setting, action, option or file is wrong. Nothing was changed."""
 
+    def __init__(self, message: str, setting: str = "") -> None:
+        super().__init__(message)
+        self.setting = setting  # its dotted key, if one setting is at fault
+
 
 class StateError(KspflyError, RuntimeError):
     """The call is fine, but not now: a step before a reset, or a seat that is taken."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from kspfly.flight.backend import make_starts
 from kspfly.tasks.airborne import AirborneSettings, AirborneTask
+from kspfly.tasks.base import recipes_beside
 from kspfly.tasks.spec import Box, Discrete, Score, TaskSpec
 
 CLIMBS = np.array([-10.0, 0.0, 10.0])  # m/s
@@ -22,6 +23,7 @@ class Climb(AirborneTask):
     """Reach an altitude and stay there, by telling the autopilot to sink, level off or climb."""
 
     settings_type = ClimbSettings
+    recipes = recipes_beside(__file__)
 
     def __init__(self, settings, worlds, backends):
         super().__init__(settings, worlds, backends)

@@ -7,14 +7,17 @@ from pathlib import Path
 
 from benchmarks.result import Result, in_turn
 from kspfly import connect
-from kspfly.connection import with_files_read
+from kspfly.config.files import with_files_read
+from kspfly.config.schema import Schema
 from kspfly.session.interface import SessionRequest
 
 WORLDS, STEPS, RESET_INTERVAL = 2048, 100, 4
 
 
 def play(task: str, pilot: str, **settings: object) -> Callable[[], float]:
-    session = connect().open(SessionRequest(task, with_files_read(settings), WORLDS, details=False))
+    bridge = connect()
+    read = with_files_read(settings, Schema(bridge.describe().task(task).settings_schema))
+    session = bridge.open(SessionRequest(task, read, WORLDS, details=False))
     session.reset(seed=0)
 
     def steps_per_second() -> float:

@@ -155,9 +155,10 @@ def test_a_bridge_stops_cleanly(tmp_path):
         ("weights.roll: 1\nweights: {roll: 2}\n", "'weights.roll' is given twice"),
     ],
 )
-def test_an_error_in_a_settings_file_names_the_file(tmp_path, content, message):
+def test_an_error_in_a_settings_file_names_the_file(address, tmp_path, content, message):
     (tmp_path / "mine.yaml").write_text(content)
     arguments = ["eval", "cruise", "--policy", "autopilot", "--config", "mine.yaml"]
+    arguments += ["--address", address] if "start" in content else []
     error = kspfly(*arguments, cwd=tmp_path, check=False).stderr
     assert error.startswith("error: mine.yaml: ")
     assert message in error

@@ -49,6 +49,9 @@ class Learner(ABC):
     settings_type: ClassVar[type[LearnerSettings]]
     # Task settings that add details to the steps that it learns from. Others get no details.
     asks_for: ClassVar[Mapping[str, Any]] = {}
+    # Its recipes for any task. The game gives only ten steps a second, so each must teach more.
+    in_game: ClassVar[Mapping[str, Any]] = {}
+    fine_tuning: ClassVar[Mapping[str, Any]] = {}
 
     def __init__(self, settings: Any, session: SessionInfo, seed: int) -> None:
         torch.manual_seed(seed)

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import Field
 
+from kspfly.config.schema import AID, Schema
 from kspfly.config.settings import Settings, merge
 from kspfly.flight.backend import SIMULATOR_ONLY
 from kspfly.session.interface import Bridge, BridgeInfo, SessionInfo, SessionRequest
@@ -14,7 +15,6 @@ from kspfly_agents.evaluation.episodes import FIRST_RESERVED_SEED, Figures, Pilo
 from kspfly_agents.policies.base import Policy
 
 MAX_BATCH = 1024  # worlds
-UNSHIELDED = "without shield"
 
 
 class EvaluationSettings(Settings):
@@ -84,9 +84,12 @@ def compare(
 
     info, figures = score(pilot, name_of(pilot), settings)
     baselines = {}
-    bare = {key: value for key, value in settings.items() if key != "shield"}
-    if info.settings.get("shield"):  # a guard that is no part of what was learned
-        baselines[UNSHIELDED] = score(pilot, f"{name_of(pilot)} {UNSHIELDED}", bare)[1]
+    schema = Schema(offer.task(task).settings_schema)
+    aids = [key for key, value in info.settings.items() if value and schema[key].marker(AID.name)]
+    bare = {**settings, **dict.fromkeys(aids, False)}
+    if aids:  # they are no part of what was learned
+        unaided = f"without {' or '.join(aids)}"
+        baselines[unaided] = score(pilot, f"{name_of(pilot)} {unaided}", bare)[1]
     if with_baselines:
         scripted = (name for name in info.spec.pilots if name != pilot)
         baselines |= {name: score(name, name, bare)[1] for name in scripted}

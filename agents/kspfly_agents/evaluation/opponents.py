@@ -15,6 +15,7 @@ from kspfly.session.interface import (
     Session,
     SessionRequest,
     Step,
+    TaskInfo,
     checked_mask,
 )
 from kspfly.tasks.contest import SEAT
@@ -24,10 +25,9 @@ from kspfly_agents.policies.base import Policy
 _BY_AGENT = ("observation", "reward", "reward_terms", "terminated", "truncated", "alive")
 
 
-def check_has_sides(bridge: BridgeInfo, task: str) -> None:
-    for offered in bridge.tasks:
-        if offered.name == task and "blue" not in offered.settings_schema.get("properties", {}):
-            raise InputError(f"'{task}' has no other side. Leave the opponent out.")
+def check_has_sides(task: TaskInfo) -> None:
+    if "blue" not in task.settings_schema.get("properties", {}):
+        raise InputError(f"'{task.name}' has no other side. Leave the opponent out.")
 
 
 class OpposedBridge(Bridge):

@@ -23,7 +23,7 @@ def rating_table(
     """One row for each player, best first. Of many policies, an even spread plays."""
     spread = np.linspace(0, len(policies) - 1, min(len(policies), MOST_RATED)).round()
     rated = [policies[int(index)] for index in spread]
-    pilots = next(each.pilots for each in bridge.describe().tasks if each.name == task)
+    pilots = bridge.describe().task(task).pilots
     names = [*(policy.name for policy in rated), *pilots]
     wins, ties = np.zeros((2, len(names), len(names)))
     for red, blue in combinations(range(len(names)), 2):

@@ -4,14 +4,13 @@ import re
 from pathlib import Path
 
 from kspfly.errors import InputError, suggest
-from kspfly.tasks.registry import import_reference
+from kspfly.tasks.registry import BUILT_IN, TaskRegistry, import_reference
 from kspfly_agents.policies.base import Policy, UserPolicy
 
 POLICY_FILE = "policy.safetensors"
 PRETRAINED = {
     path.stem: path for path in (Path(__file__).parents[1] / "pretrained").glob("*.safetensors")
 }
-DEFAULTS = {"routing": "mpnn"}  # where a task's policy is not named like the task
 
 
 def find_policy(reference: str) -> Policy:
@@ -28,8 +27,15 @@ def find_policy(reference: str) -> Policy:
 
 def pretrained_for(task: str) -> Policy | None:
     """Ours, whatever the working folder holds."""
-    name = DEFAULTS.get(task, task)
+    name = _pretrained_name(task)
     return _load(PRETRAINED[name], name) if name in PRETRAINED else None
+
+
+def _pretrained_name(task: str) -> str:
+    """A task's policy is named like the task, or else like its default learner."""
+    if task in PRETRAINED or task not in BUILT_IN:
+        return task
+    return next(iter(TaskRegistry().find(task).recipes), task)
 
 
 def _load(path: Path, name: str) -> Policy:
@@ -41,7 +47,7 @@ def _load(path: Path, name: str) -> Policy:
 def is_bare_name(reference: str) -> bool:
     """Whether only a task could know this name, as one of its scripted pilots."""
     plain = re.fullmatch(r"[\w-]+", reference) is not None
-    return plain and reference not in (*PRETRAINED, *DEFAULTS) and not Path(reference).exists()
+    return plain and _pretrained_name(reference) not in PRETRAINED and not Path(reference).exists()
 
 
 def _user_policy(reference: str) -> Policy:

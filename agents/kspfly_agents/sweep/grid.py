@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from kspfly.config.files import with_files_read
+from kspfly.config.schema import Document, Schema
 from kspfly.config.settings import merge, nested
-from kspfly.config.yaml_files import parse_yaml
-from kspfly.connection import with_files_read
+from kspfly.config.yaml_files import parse_argument
 from kspfly.errors import InputError
 from kspfly.session.interface import Bridge, SessionRequest
 from kspfly_agents.training.folder import RunFolder
 from kspfly_agents.training.plan import plan_new_run
-from kspfly_agents.training.settings import RunSettings
+from kspfly_agents.training.settings import RunSettings, run_schemas
 
 MAX_RUNS = 10_000
 _PLANNED = {"task", "learner", "seed", "started_from", "chosen", "agent", "training", "evaluation"}
@@ -27,7 +28,7 @@ class Run:
     folder: RunFolder
 
 
-def parse_axes(texts: Sequence[str]) -> dict[str, list[Any]]:
+def parse_axes(texts: Sequence[str], schemas: Sequence[Document]) -> dict[str, list[Any]]:
     """From the texts of --vary."""
     axes = {}
     for text in texts:
@@ -36,7 +37,7 @@ def parse_axes(texts: Sequence[str]) -> dict[str, list[Any]]:
             raise InputError(f"--vary takes KEY=A,B,C, not '{text}'.")
         if key in axes:
             raise InputError(f"'{key}' is varied twice. List all of its values at once.")
-        values = parse_yaml(f"[{listed}]", f"--vary {key}")
+        values = parse_argument(f"[{listed}]", f"--vary {key}", Schema(*schemas)[key].listed())
         axes[key] = values[0] if len(values) == 1 and isinstance(values[0], list) else values
         if not axes[key] or any(axes[key].count(value) > 1 for value in axes[key]):
             raise InputError(f"--vary {key} needs values that differ. Write KEY=A,B,C.")
@@ -58,9 +59,10 @@ def plan_runs(
     offer, runs = bridge.describe(), []
     if offer.max_worlds == 1:
         raise InputError("The game flies one run at a time. Sweep on the simulator.")
+    schema = Schema(*run_schemas(offer.task(task).settings_schema))
     for number, combination in enumerate(itertools.product(*axes.values()), 1):
         varied = dict(zip(axes, combination, strict=True))
-        layers = (with_files_read(nested(key, value)) for key, value in varied.items())
+        layers = (with_files_read(nested(key, value), schema) for key, value in varied.items())
         own = merge(values, *layers)
         for seed in seeds:
             settings = plan_new_run(offer, task, own, seed=seed, **options)

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from kspfly.config.settings import Settings, merge
+from kspfly.config.settings import Settings, merge, split_sections
 from kspfly.errors import InputError
-from kspfly.session.interface import BridgeInfo
+from kspfly.session.interface import BridgeInfo, TaskInfo
 from kspfly_agents.algorithms.registry import find_learner
 from kspfly_agents.evaluation.comparison import EvaluationSettings, settings_for
 from kspfly_agents.evaluation.opponents import check_has_sides
@@ -13,7 +13,7 @@ from kspfly_agents.policies.learned import LearnedPolicy
 from kspfly_agents.policies.loading import find_policy
 from kspfly_agents.training.league import SELF
 from kspfly_agents.training.recipes import default_learner, recipe_for
-from kspfly_agents.training.settings import RunSettings, TrainingSettings, split, with_choices
+from kspfly_agents.training.settings import RunSettings, TrainingSettings, with_choices
 
 _AGENT = "Settings under 'agent'"
 
@@ -47,25 +47,20 @@ def plan_new_run(
             **settings_for(start, task, bridge, {}),
             "agent": {"network": start.card.network},
         }
-    learner = learner or default_learner(task)
-    _check_sections(bridge, task, learner, values)
+    offered = bridge.task(task)
+    learner = learner or default_learner(offered)
+    _check_sections(offered, learner, values)
     about = {"task": task, "learner": learner, "backend": bridge.backend, "seed": seed}
     values = merge(inherited, values)
-    agent = find_learner(learner).settings_type.parse(split(values)[1].get("agent", {}), _AGENT)
-    opponent = split(values)[1].get("training", {}).get("opponent")
-    if opponent:
-        check_has_sides(bridge, task)
-    shared = agent.model_dump()["network"].get("shared", True)
-    recipe = recipe_for(
-        task,
-        learner,
-        bridge.backend,
-        fine_tuning=bool(policy),
-        shared=shared,
-        team_observation=values.get("observation") == "team",
-        self_play=opponent == SELF,
-    )
-    below = {**recipe, **about, "started_from": policy, "command": command}
+    sections = split_sections(values)[1]
+    agent = find_learner(learner).settings_type.parse(sections.get("agent", {}), _AGENT)
+    if opponent := sections.get("training", {}).get("opponent"):
+        check_has_sides(offered)
+    facts = {"agent": agent.model_dump(), "backend": bridge.backend, "fine_tuning": bool(policy)}
+    recipe = recipe_for(offered, learner, merge(values, facts))
+    if opponent == SELF:  # against a pool that keeps changing, no figure says which is the best
+        recipe = merge(recipe, {"training": {"validations": 0}})
+    below = {**with_choices({}, recipe), **about, "started_from": policy, "command": command}
     return _checked(with_choices(below, values))
 
 
@@ -84,22 +79,21 @@ def plan_resumed_run(
             f"This run is on the {earlier.backend} backend, not {bridge.backend}. Give its bridge "
             "with --address, or start a new run from its policy with --policy."
         )
-    _check_sections(bridge, earlier.task, earlier.learner, values)
+    _check_sections(bridge.task(earlier.task), earlier.learner, values)
     return _checked(with_choices(earlier.model_dump(mode="json"), values))
 
 
-def _check_sections(bridge: BridgeInfo, task: str, learner: str, values: Mapping[str, Any]) -> None:
+def _check_sections(task: TaskInfo, learner: str, values: Mapping[str, Any]) -> None:
     """Catch a key that lacks its section, about which the bridge could give no good hint."""
     sections: dict[str, type[Settings]] = {
         "training": TrainingSettings,
         "agent": find_learner(learner).settings_type,
         "evaluation": EvaluationSettings,
     }
-    for offered in (each for each in bridge.tasks if each.name == task):
-        for key in values.keys() - offered.settings_schema.get("properties", {}).keys():
-            for section, model in sections.items():
-                if key in model.model_fields:
-                    raise InputError(f"'{key}' is unknown. Did you mean '{section}.{key}'?")
+    for key in values.keys() - task.settings_schema.get("properties", {}).keys():
+        for section, model in sections.items():
+            if key in model.model_fields:
+                raise InputError(f"'{key}' is unknown. Did you mean '{section}.{key}'?", key)
 
 
 def _checked(fields: Mapping[str, Any]) -> RunSettings:

@@ -5,11 +5,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from kspfly.config.settings import Settings, merge
-from kspfly.errors import InputError
+from kspfly.config.schema import Document, within
+from kspfly.config.settings import Settings, merge, split_sections
 from kspfly_agents.evaluation.comparison import EvaluationSettings
-
-SECTIONS = ("agent", "training", "evaluation")  # every other key is a setting of the task
 
 
 class Change(Settings):
@@ -70,13 +68,10 @@ class RunSettings(Settings):
     evaluation: EvaluationSettings = EvaluationSettings()
 
 
-def split(values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """A user's settings as (the task's, the sections)."""
-    sections = {name: values[name] for name in SECTIONS if values.get(name) is not None}
-    for name, section in sections.items():
-        if not isinstance(section, Mapping):
-            raise InputError(f"'{name}' is a group of settings. Write {name}.KEY=VALUE.")
-    return {key: value for key, value in values.items() if key not in SECTIONS}, sections
+def run_schemas(task: Document) -> list[Document]:
+    """Of all that a user can set for a run of the task with that schema."""
+    again = within("training.task", task), within("training.changes.[].task", task)
+    return [task, *again, within("training", TrainingSettings.schema_with_defaults())]
 
 
 def with_choices(below: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
@@ -84,7 +79,7 @@ def with_choices(below: Mapping[str, Any], values: Mapping[str, Any]) -> dict[st
 
     A task setting that the user gives holds in training too, whatever `below` had for that.
     """
-    chosen, sections = split(values)
+    chosen, sections = split_sections(values)
     fields = merge(below, {"chosen": chosen, "task_settings": chosen})
     training = fields.setdefault("training", {})
     training["task"] = _without(training.get("task", {}), chosen)

@@ -1,5 +1,6 @@
 """The `kspfly` command. Each command imports what it needs when run, so that --help is instant."""
 
+import io
 import logging
 import os
 import sys
@@ -21,7 +22,7 @@ from kspfly.cli import (
     train,
     watch,
 )
-from kspfly.cli.options import with_origin
+from kspfly.cli.options import origin_of
 
 app = typer.Typer(
     help="Kerbal Space Program aircraft behind Gymnasium and PettingZoo.",
@@ -49,6 +50,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # as stderr does, for names beyond its encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     sys.path.append(str(Path.cwd()))  # for a user's own module:callable
     logging.basicConfig(format="%(message)s")
     for package in ("kspfly", "kspfly_agents"):
@@ -58,10 +61,12 @@ def main() -> None:
     try:
         app()
     except Exception as error:
-        from kspfly.errors import KspflyError
+        from kspfly.errors import InputError, KspflyError
 
+        if isinstance(error, InputError) and (config := origin_of(error.setting)):
+            sys.exit(f"error: {config}: {error}")
         if isinstance(error, KspflyError):
-            sys.exit(f"error: {with_origin(str(error))}")
+            sys.exit(f"error: {error}")
         if isinstance(error, MemoryError):
             sys.exit("error: Out of memory. Use fewer worlds, or a smaller agent.replay_size.")
         if isinstance(error, OSError) and error.strerror:

@@ -15,7 +15,7 @@ from kspfly.cli.game import (
     reach_game,
     split_settings,
 )
-from kspfly.cli.options import ConfigOption, CredentialsOption, SetOption, gather
+from kspfly.cli.options import ConfigOption, CredentialsOption, SetOption
 
 if TYPE_CHECKING:
     from kspfly.ksp.findings import Diagnosis
@@ -47,7 +47,7 @@ def doctor(
     from kspfly.errors import InputError
     from kspfly.ksp.start_save import usual_start
 
-    bridge_settings, task_settings = split_settings(gather(config, assignments))
+    bridge_settings, task_settings = split_settings(task, config, assignments)
     aircraft, _ = usual_start(task, task_settings)
     if flight_check and report is None:
         report = Path(time.strftime("kspfly-doctor-%Y%m%d-%H%M%S.json"))

@@ -37,9 +37,9 @@ def emulate(
     """Stand in for the game: a kRPC server over the simulator."""
     from kspfly.emulator import Emulator
     from kspfly.emulator.console import obey
-    from kspfly.emulator.settings import DEFAULT_LISTEN
+    from kspfly.emulator.settings import DEFAULT_LISTEN, EmulatorSettings
 
-    values = gather(config, assignments) | given(
+    values = gather(config, assignments, EmulatorSettings.model_json_schema()) | given(
         listen=listen, krpc_version=krpc_version, aircraft_count=aircraft_count, speed=speed
     )
     with Emulator(values.pop("listen", DEFAULT_LISTEN), **values) as emulator:

@@ -54,7 +54,9 @@ def evaluate(
     from kspfly_agents.evaluation.comparison import EvaluationSettings, compare
     from kspfly_agents.evaluation.problem_scores import score_problems
 
-    chosen, sections = task_settings(gather(config, assignments), "evaluation")
+    bridge = connect(address, credentials=credentials)
+    schema = bridge.describe().task(task).settings_schema
+    chosen, sections = task_settings(gather(config, assignments, schema), "evaluation")
     values = sections.get("evaluation", {}) | given(episodes=episodes, seed=seed)
     evaluation = EvaluationSettings.parse(values, "Settings under 'evaluation'")
     if (maps or problems) and task != "routing":
@@ -62,7 +64,7 @@ def evaluate(
     if (maps or problems) and (clash := sorted(chosen.keys() & {"map", "drones"})):
         raise InputError(f"Each problem has its own '{clash[0]}'. Leave that setting out.")
     listed = read_problems(problems, maps) if maps or problems else None
-    bridge, chosen = opposed(connect(address, credentials=credentials), task, opponent, chosen)
+    bridge, chosen = opposed(bridge, task, opponent, chosen)
     pilot, settings = choose_pilot(bridge, task, policy, chosen)
     if listed:
         scores = score_problems(bridge, *listed, settings, pilot, evaluation, log_dir)

@@ -64,7 +64,8 @@ def fly(
 
     bridge = connect(address, credentials=credentials)
     in_game = bridge.describe().backend != "sim"
-    chosen = task_settings(gather(config, assignments))[0]
+    schema = bridge.describe().task(task).settings_schema
+    chosen = task_settings(gather(config, assignments, schema))[0]
     bridge, chosen = opposed(bridge, task, opponent, chosen)
     plays = ""
     if (task, seats) == ("formation", ["lead"]):  # that seat exists on request, and plays cruise

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from kspfly.cli.options import task_settings
+from kspfly.cli.options import gather, task_settings
 
 if TYPE_CHECKING:
     from kspfly.rpc.game import DirectGame, RemoteGame
@@ -23,10 +23,15 @@ BridgeOption = Annotated[
 ]
 
 
-def split_settings(values: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+def split_settings(
+    task: str, config: Path | None, assignments: list[str] | None
+) -> tuple[dict[str, Any], dict[str, Any]]:
     """The bridge's settings and the task's, so that either kind of recipe can be given."""
     from kspfly.rpc.serving import ServeSettings
+    from kspfly.tasks.registry import TaskRegistry
 
+    kinds = ServeSettings, TaskRegistry().find(task).settings_type
+    values = gather(config, assignments, *(kind.model_json_schema() for kind in kinds))
     keys = {"ksp", *ServeSettings.model_fields}
     others = {key: value for key, value in values.items() if key not in keys}
     return {key: value for key, value in values.items() if key in keys}, task_settings(others)[0]

@@ -1,9 +1,8 @@
 """Options that several commands share."""
 
 import importlib.util
-import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -47,27 +46,34 @@ SetOption = Annotated[
 _origins: dict[str, Path] = {}
 
 
-def gather(config: Path | None, assignments: list[str] | None) -> dict[str, Any]:
-    """The settings in `config`, under those from --set, with any files that they name read."""
+def gather(
+    config: Path | None, assignments: list[str] | None, *schemas: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The settings in `config`, under those from --set, with any files that they name read.
+
+    `schemas` are the JSON Schemas of what can be set. They say what is text, and what a path.
+    """
+    from kspfly.config.files import with_files_read
+    from kspfly.config.schema import Schema
     from kspfly.config.settings import merge, nested
-    from kspfly.config.yaml_files import parse_yaml, read_yaml
-    from kspfly.connection import with_files_read
+    from kspfly.config.yaml_files import parse_argument, read_yaml
     from kspfly.errors import InputError
 
-    layers = []
+    layers, schema = [], Schema(*schemas)
     if config is not None:
-        written = [nested(key, value) for key, value in read_yaml(config).items()]
+        written = [nested(str(key), value) for key, value in read_yaml(config, schema).items()]
         for key in _leaves(*written):
             if key in _origins:
-                raise InputError(f"'{key}' is given twice; keep one.")
+                raise InputError(f"{config}: '{key}' is given twice; keep one.")
             _origins[key] = config
-        layers.append(with_files_read(merge(*written), config.parent))
+        layers.append(with_files_read(merge(*written), schema, config.parent))
     for assignment in assignments or []:
         key, equals, text = (part.strip() for part in assignment.partition("="))
         if not (key and equals):
             raise InputError(f"--set takes KEY=VALUE, not '{assignment}'.")
         _origins.pop(key, None)
-        layers.append(with_files_read(nested(key, parse_yaml(text, f"--set {key}"))))
+        value = parse_argument(text, f"--set {key}", schema[key])
+        layers.append(with_files_read(nested(key, value), schema))
     return merge(*layers)
 
 
@@ -79,21 +85,16 @@ def _leaves(*mappings: dict[str, Any]) -> Iterator[str]:
             yield key
 
 
-def with_origin(message: str) -> str:
-    """`message`, after the name of the settings file that holds the key it is about."""
-    for named in re.findall(r"'([^']+)' (?:is|cannot)", message):
-        named = re.sub(r"\.[0-9]+\b.*", "", named)  # within a list
-        for key, path in _origins.items():
-            if f".{named}." in f".{key}." and str(path) not in message:
-                return f"{path}: {message}"
-    return message
+def origin_of(setting: str) -> Path | None:
+    """The settings file that gave `setting`, whose key may lack its section."""
+    return next((path for key, path in _origins.items() if f".{setting}." in f".{key}."), None)
 
 
 def task_settings(values: dict[str, Any], *used: str) -> tuple[dict[str, Any], dict[str, Any]]:
     """A user's settings as (the task's, the sections), with a note on sections not `used`."""
-    from kspfly_agents.training.settings import split
+    from kspfly.config.settings import split_sections
 
-    chosen, sections = split(values)
+    chosen, sections = split_sections(values)
     for name in sorted(sections.keys() - used):
         print(f"note: this command does not use the settings under '{name}'.", file=sys.stderr)
     return chosen, sections

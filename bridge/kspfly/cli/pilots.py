@@ -15,10 +15,9 @@ def scripted_opponent(bridge: Bridge, task: str, reference: str | None) -> dict[
     """The task settings that `--opponent` means if it names a scripted pilot, and else none."""
     if reference is None:
         return {}
-    offer = bridge.describe()
-    check_has_sides(offer, task)
-    pilots = next((each.pilots for each in offer.tasks if each.name == task), ())
-    return {"blue": reference} if reference in pilots else {}
+    offered = bridge.describe().task(task)
+    check_has_sides(offered)
+    return {"blue": reference} if reference in offered.pilots else {}
 
 
 def opposed(

@@ -11,7 +11,7 @@ from kspfly.cli.game import (
     reach_game,
     split_settings,
 )
-from kspfly.cli.options import ConfigOption, CredentialsOption, SetOption, gather, given
+from kspfly.cli.options import ConfigOption, CredentialsOption, SetOption, given
 
 
 def _instead(unit: str) -> typer.models.OptionInfo:
@@ -34,7 +34,7 @@ def save_start(
     from kspfly.errors import InputError
     from kspfly.ksp.start_save import LevelStart, chosen_slots, usual_start
 
-    bridge_settings, task_settings = split_settings(gather(config, assignments))
+    bridge_settings, task_settings = split_settings(task, config, assignments)
     aircraft, usual = usual_start(task, task_settings)
     chosen = given(altitude=altitude, mach=mach, heading=heading)
     if as_is and chosen:

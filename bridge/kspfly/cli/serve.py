@@ -33,7 +33,7 @@ def serve(
     from kspfly.rpc.serving import ServeSettings, start_bridge
 
     options = given(backend=backend, listen=listen, krpc=krpc, log_dir=log_dir)
-    values = gather(config, assignments) | options
+    values = gather(config, assignments, ServeSettings.model_json_schema()) | options
     with ExitStack() as cleanup:
         server = start_bridge(ServeSettings.parse(values, "Settings of the bridge"), cleanup)
         serve_until_stopped(server.address)

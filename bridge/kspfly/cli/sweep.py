@@ -47,12 +47,15 @@ def sweep(
     from kspfly_agents.sweep.cluster import ray_running
     from kspfly_agents.sweep.grid import parse_axes, plan_runs
     from kspfly_agents.training.folder import RunFolder
+    from kspfly_agents.training.settings import run_schemas
 
     require_extra("ray", "sweep")
     out = out or RunFolder.fresh(None, f"{task}-sweep").path
-    about = task, gather(config, assignments), parse_axes(vary or []), range(seeds), out
+    bridge = connect(address)
+    schemas = run_schemas(bridge.describe().task(task).settings_schema)
+    values, axes = gather(config, assignments, *schemas), parse_axes(vary or [], schemas)
     command = shlex.join(["kspfly", *sys.argv[1:]])
-    runs = plan_runs(connect(address), *about, learner=agent, command=command)
+    runs = plan_runs(bridge, task, values, axes, range(seeds), out, learner=agent, command=command)
     troubles = {}
     if waiting := [run for run in runs if not run.folder.evaluation_file.exists()]:
         say(f"Training {len(waiting)} run(s) in {out}")

@@ -15,21 +15,16 @@ def tasks(
     credentials: CredentialsOption = None,
 ) -> None:
     """List the tasks, or show one's specification and settings."""
-    from kspfly import InputError, connect
-    from kspfly.errors import suggest
+    from kspfly import connect
 
-    offered = {
-        task.name: task for task in connect(address, credentials=credentials).describe().tasks
-    }
+    offer = connect(address, credentials=credentials).describe()
     if name is None:
-        for task in offered.values():
+        for task in offer.tasks:
             print(f"{task.name:<14}", task.description.partition("\n")[0])
-    elif name in offered:
-        schema = offered[name].settings_schema
-        print(offered[name].description, "\n\nSettings (--set KEY=VALUE):")
-        print(*_settings(schema, schema.get("$defs", {}), schema.get("default", {})), sep="\n")
-    else:
-        raise InputError(f"There is no task '{name}'. {suggest(name, offered)}")
+        return
+    schema = offer.task(name).settings_schema
+    print(offer.task(name).description, "\n\nSettings (--set KEY=VALUE):")
+    print(*_settings(schema, schema.get("$defs", {}), schema.get("default", {})), sep="\n")
 
 
 def _settings(

@@ -13,7 +13,6 @@ from kspfly.cli.options import (
     ConfigOption,
     SetOption,
     gather,
-    given,
 )
 from kspfly.cli.signals import on_stop_signal
 
@@ -66,9 +65,6 @@ def train(
     from kspfly.config.settings import merge
     from kspfly_agents.training.multi_bridge import connect_all
 
-    values = merge(
-        gather(config, assignments), {"training": given(hours=hours)} if hours is not None else {}
-    )
     if resume and (policy or (out and out.resolve() != resume.resolve())):
         raise InputError("--resume goes on in the run's own folder. Leave --out and --policy out.")
     if task is None and resume is None:
@@ -80,16 +76,21 @@ def train(
     from kspfly.cli.results import TrainingBar, print_comparison
     from kspfly_agents.training.folder import RunFolder
     from kspfly_agents.training.plan import plan_new_run, plan_resumed_run
+    from kspfly_agents.training.settings import run_schemas
     from kspfly_agents.training.trainer import Trainer
 
+    earlier = RunFolder(resume).read_settings() if resume else None
+    schema = offer.task(earlier.task if earlier else str(task)).settings_schema
+    values = gather(config, assignments, *run_schemas(schema))
+    if hours is not None:
+        values = merge(values, {"training": {"hours": hours}})
     if opponent is not None:
         if resume:
             raise InputError("--resume keeps the run's opponent. Leave --opponent out.")
         scripted = scripted_opponent(bridge, str(task), opponent)
         values = merge(values, scripted or {"training": {"opponent": opponent}})
-    if resume:
+    if resume and earlier:
         folder = RunFolder(resume)
-        earlier = folder.read_settings()
         run = plan_resumed_run(offer, earlier, values, task=task, learner=agent, seed=seed)
     else:
         folder = RunFolder.fresh(out, str(task))

@@ -1,6 +1,8 @@
 """Typed settings, with errors that name the key and the cure."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache
+from itertools import takewhile
 from typing import Any, Self, get_args
 
 import numpy as np
@@ -10,6 +12,7 @@ from kspfly.errors import InputError, suggest
 
 MAX_VALUES = 50_000  # a 16-character stretch of text counts as one
 MAX_DEPTH = 16
+SECTIONS = ("agent", "training", "evaluation")  # every other key is a setting of the task
 
 
 class Settings(BaseModel):
@@ -39,10 +42,13 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            problems = dict.fromkeys(_explain(cls, problem) for problem in error.errors()[:5])
-            raise InputError(f"{source}: {' '.join(problems)}") from None
+            problems = error.errors()[:5]
+            text = " ".join(dict.fromkeys(_explain(cls, problem) for problem in problems))
+            key = takewhile(lambda part: isinstance(part, str), problems[0]["loc"])
+            raise InputError(f"{source}: {text}", ".".join(map(str, key))[:200]) from None
 
     @classmethod
+    @cache
     def schema_with_defaults(cls) -> dict[str, Any]:
         """The JSON Schema, with the whole default object under "default" if there is one."""
         schema = cls.model_json_schema()
@@ -76,17 +82,31 @@ def dotted_keys(model: type[BaseModel]) -> Iterator[str]:
                 yield from (f"{name}.{key}" for key in dotted_keys(kind))
 
 
+class FileContent(dict[str, Any]):
+    """It replaces what an earlier layer has: two aircraft must not blend into one."""
+
+
 def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
     """Combine nested mappings; later layers win."""
     merged: dict[str, Any] = {}
     for layer in layers:
         for key, value in layer.items():
-            if isinstance(value, Mapping):
+            if isinstance(value, Mapping) and not isinstance(value, FileContent):
                 below = merged.get(key)
-                merged[key] = merge(below if isinstance(below, Mapping) else {}, value)
+                inner = merge(below if isinstance(below, Mapping) else {}, value)
+                merged[key] = FileContent(inner) if isinstance(below, FileContent) else inner
             else:
                 merged[key] = value
     return merged
+
+
+def split_sections(values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A user's settings as (the task's, the sections)."""
+    sections = {name: values[name] for name in SECTIONS if values.get(name) is not None}
+    for name, section in sections.items():
+        if not isinstance(section, Mapping):
+            raise InputError(f"'{name}' is a group of settings. Write {name}.KEY=VALUE.", name)
+    return {key: value for key, value in values.items() if key not in SECTIONS}, sections
 
 
 def nested(dotted_key: str, value: Any) -> dict[str, Any]:

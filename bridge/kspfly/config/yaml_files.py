@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from kspfly.config.schema import Schema
 from kspfly.config.settings import plain_data
 from kspfly.errors import InputError
 
@@ -13,6 +14,14 @@ MAX_BYTES = 2**20
 MAX_BRACKETS = 32
 
 _INTEGER, _FLOAT = "tag:yaml.org,2002:int", "tag:yaml.org,2002:float"
+_TEXT, _NULL = "tag:yaml.org,2002:str", "tag:yaml.org,2002:null"
+_JSON_TYPES = {
+    _INTEGER: {"integer", "number"},
+    _FLOAT: {"number"},
+    _NULL: {"null"},
+    "tag:yaml.org,2002:bool": {"boolean"},
+}
+_QUOTED = re.compile(r"""'([^']|'')*'|"([^"]|\\")*\"""")
 _REPLACED = (_INTEGER, _FLOAT, "tag:yaml.org,2002:timestamp", "tag:yaml.org,2002:value")
 # In double quotes, where YAML would turn the \n of C:\new into a line break.
 _WINDOWS_PATH = re.compile(
@@ -62,9 +71,53 @@ _Loader.add_implicit_resolver(
 _Loader.add_constructor(_INTEGER, lambda _, node: int(node.value.replace("_", "")))
 
 
-def parse_yaml(text: str | bytes, source: str) -> Any:
+class _ArgumentLoader(_Loader):
+    """A command line has no comments, anchors or tags, so their marks are letters in a name."""
+
+    def peek(self, index: int = 0) -> str:
+        character = super().peek(index)
+        return "x" if character in "#&*!%@`|>" else character
+
+
+def _keep_text(node: yaml.Node, schema: Schema, seen: set[int]) -> None:
+    """Where a setting takes text, and not what `007` or `no` looks like, read it as written."""
+    if not schema or id(node) in seen:
+        return
+    seen.add(id(node))
+    if isinstance(node, yaml.MappingNode):
+        for key, value in node.value:
+            _keep_text(value, schema[key.value] if key.id == "scalar" else Schema(), seen)
+    elif isinstance(node, yaml.SequenceNode):
+        for at, item in enumerate(node.value):
+            _keep_text(item, schema[at], seen)
+    elif node.value and "string" in schema.types:
+        node.tag = node.tag if schema.types & _JSON_TYPES.get(node.tag, set()) else _TEXT
+
+
+def parse_argument(text: str, source: str, schema: Schema | None = None) -> Any:
+    """One value from a command line: YAML, except that text needs no quotes."""
+    types = schema.types if schema else set()
+    group = {"[": "array", "{": "object"}.get(text[:1])
+    whole = "string" in types and group not in types and not _QUOTED.fullmatch(text)
+    return parse_yaml(text, source, schema, _ArgumentLoader, one_scalar=whole)
+
+
+def parse_yaml(
+    text: str | bytes,
+    source: str,
+    schema: Schema | None = None,
+    loader_type: type[_Loader] = _Loader,
+    one_scalar: bool = False,
+) -> Any:
     try:
-        return plain_data(yaml.load(text, _Loader))
+        loader = loader_type(text)
+        node: yaml.Node | None
+        if one_scalar:
+            node = yaml.ScalarNode(loader.resolve(yaml.ScalarNode, text, (True, False)), text)
+        elif (node := loader.get_single_node()) is None:
+            return None
+        _keep_text(node, schema or Schema(), set())
+        return plain_data(loader.construct_document(node))
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         cure = " Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else ""
@@ -79,7 +132,7 @@ def parse_yaml(text: str | bytes, source: str) -> Any:
         raise InputError(f"{source}: {error}") from None
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
+def read_yaml(path: Path, schema: Schema | None = None) -> dict[str, Any]:
     """The mapping in a YAML file; an empty file is an empty mapping."""
     try:
         with path.open("rb") as file:
@@ -88,7 +141,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     if len(content) > MAX_BYTES:
         raise InputError(f"{path} is over 1 MB, far too large for settings. Check the path.")
-    values = parse_yaml(content, str(path))
+    values = parse_yaml(content, str(path), schema)
     if not isinstance(values, dict | None):
         raise InputError(f"{path} must hold 'key: value' lines, with a space after each colon.")
     return values or {}

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Callable
 from typing import Any
 
-from kspfly.config.yaml_files import parse_yaml
+from kspfly.config.yaml_files import parse_argument
 from kspfly.emulator.emulator import Emulator
 from kspfly.emulator.faults import Faults
 from kspfly.errors import InputError, KspflyError, suggest
@@ -38,5 +38,9 @@ def _parse(line: str) -> tuple[str, list[Any], dict[str, Any]]:
     except ValueError:
         raise InputError("Write a command and its arguments, and close every quote.") from None
     pairs = [word.partition("=") for word in words]
-    arguments = [parse_yaml(text, name) for text, equals, _ in pairs if not equals]
-    return name, arguments, {key: parse_yaml(text, name) for key, equals, text in pairs if equals}
+    arguments = [parse_argument(text, name) for text, equals, _ in pairs if not equals]
+    return (
+        name,
+        arguments,
+        {key: parse_argument(text, name) for key, equals, text in pairs if equals},
+    )

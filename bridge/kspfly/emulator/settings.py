@@ -1,12 +1,12 @@
 """What the emulator can be told."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
 from kspfly.config.settings import Settings
-from kspfly.flight.backend import TickRange
+from kspfly.flight.backend import Aircraft, TickRange
 
 Version = Literal["0.5.4", "0.6.0", "0.7.0"]  # as text, these sort by age
 VERSIONS: tuple[Version, ...] = get_args(Version)
@@ -23,7 +23,7 @@ class EmulatorSettings(Settings):
     unattended_speed: float = Field(50.0, ge=0.01)
     """The limit on `speed` while no call is waiting for a tick."""
 
-    aircraft: str | dict[str, Any] | None = None
+    aircraft: Aircraft | None = None
     """A built-in name or a definition. The default is aeris3a."""
     aircraft_count: int = Field(1, ge=1, le=MAX_AIRCRAFT)
     names: tuple[str, ...] | None = None

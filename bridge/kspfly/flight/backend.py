@@ -7,6 +7,7 @@ from typing import Annotated, Any, Protocol, runtime_checkable
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from kspfly.config.files import names_file
 from kspfly.config.settings import Settings
 from kspfly.flight.controls import MAX_DELAY_TICKS
 from kspfly.flight.telemetry import Telemetry
@@ -50,10 +51,14 @@ class Variation(Settings):
     """Steps run this many ticks long: a number, or [least, most], drawn at every step."""
 
 
+# A built-in name or a definition. A client may give a file's path, and sends its content.
+Aircraft = Annotated[str | dict[str, Any], names_file("aircraft", content_key="name")]
+
+
 class BackendSettings(Settings):
     """The settings of a flight task that its backend reads. It refuses those it cannot honour."""
 
-    aircraft: str | dict[str, Any] | None = None
+    aircraft: Aircraft | None = None
     """What the simulator flies: a built-in name or a definition. The default is aeris3a."""
     variation: Variation = Variation()
     threads: int | None = Field(None, ge=1, le=256)

@@ -126,7 +126,11 @@ class RemoteBridge(Bridge):
         code = error.code()
         trailers: Any = error.trailing_metadata()
         if codec.FROM_BRIDGE in (trailers or ()):
-            return codec.error_from(code.value[0], error.details() or "")
+            refusal = codec.error_from(code.value[0], error.details() or "")
+            if isinstance(refusal, InputError):
+                setting = dict(trailers).get(codec.SETTING_AT_FAULT, b"")
+                refusal.setting = setting.decode(errors="replace")
+            return refusal
         otherwise = UnavailableError(
             f"What answers at {self.address} is not a kspfly bridge, or has just stopped. Check "
             "the port, and that 'kspfly serve' is running."

@@ -23,6 +23,7 @@ MAX_REQUEST_BYTES = 16 * 2**20
 _MAX_JSON_BYTES = 2**20
 # Trailing metadata that tells the bridge's own refusals from the transport's failures.
 FROM_BRIDGE = ("kspfly-error", "1")
+SETTING_AT_FAULT = "kspfly-setting-bin"  # and that which holds `InputError.setting`
 
 _DTYPES: dict[pb.Array.Type, np.dtype[Any]] = {
     pb.Array.FLOAT32: np.dtype("<f4"),
@@ -212,6 +213,7 @@ def pack_bridge(info: BridgeInfo) -> pb.ListTasksResponse:
             description=task.description,
             settings_schema_json=json.dumps(task.settings_schema),
             pilots=task.pilots,
+            recipes_json=json.dumps(task.recipes),
         )
         for task in info.tasks
     ]
@@ -227,7 +229,11 @@ def pack_bridge(info: BridgeInfo) -> pb.ListTasksResponse:
 def unpack_bridge(message: pb.ListTasksResponse) -> BridgeInfo:
     tasks = tuple(
         TaskInfo(
-            task.name, task.description, json.loads(task.settings_schema_json), tuple(task.pilots)
+            task.name,
+            task.description,
+            json.loads(task.settings_schema_json),
+            tuple(task.pilots),
+            json.loads(task.recipes_json or "null"),
         )
         for task in message.tasks
     )

@@ -39,7 +39,9 @@ def errors_as_status(context: grpc.ServicerContext) -> Iterator[None]:
         yield
     except Exception as error:
         explained = _explained(error)
-        context.set_trailing_metadata((codec.FROM_BRIDGE,))
+        setting = explained.setting if isinstance(explained, InputError) else ""
+        at_fault = codec.SETTING_AT_FAULT, setting.encode(errors="replace")
+        context.set_trailing_metadata((codec.FROM_BRIDGE, at_fault))
         # A status travels in a header, and gRPC drops those over 8 kB.
         context.abort(codec.status_of(explained), str(explained)[:1000])
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kspfly.errors import InputError
+from kspfly.errors import InputError, suggest
 from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
 from kspfly.tasks.spec import TaskSpec
 
@@ -107,6 +107,7 @@ class TaskInfo:
     description: str
     settings_schema: Mapping[str, Any]  # JSON Schema
     pilots: tuple[str, ...]  # scripted
+    recipes: Mapping[str, Any] | None  # as `Task.recipes`; None from a bridge too old to say
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,12 @@ class BridgeInfo:
     backend: str
     max_worlds: int
     tasks: tuple[TaskInfo, ...]
+
+    def task(self, name: str) -> TaskInfo:
+        offered = {task.name: task for task in self.tasks}
+        if name not in offered:
+            raise InputError(f"There is no task '{name:.60}'. {suggest(name, offered)}")
+        return offered[name]
 
 
 class Bridge(ABC):

@@ -180,6 +180,7 @@ class LocalBridge(Bridge):
                 inspect.getdoc(task) or "",
                 task.settings_type.schema_with_defaults(),
                 task.pilots,
+                plain_data(task.recipes),
             )
             for name, task in found.items()
         )

@@ -3,11 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
 from kspfly.config.settings import Settings
+from kspfly.config.yaml_files import read_yaml
 from kspfly.flight.backend import BackendProvider
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.randomness import WorldRandom
@@ -23,6 +25,10 @@ class Outcome:
     valid: Mask  # (worlds,)
 
 
+def recipes_beside(module_file: str, name: str = "recipes.yaml") -> dict[str, Any]:
+    return read_yaml(Path(module_file).with_name(name))
+
+
 class Task(ABC):
     """A batch of worlds. The class's docstring is its specification.
 
@@ -33,6 +39,8 @@ class Task(ABC):
     settings_type: ClassVar[type[Settings]] = Settings
     pilots: ClassVar[tuple[str, ...]] = ()  # scripted; the first stands in for an absent seat
     pays_ended_agents: ClassVar[bool] = False  # rewards go on until their whole world has ended
+    # For each learner, the settings that train this task well; the first is the default learner.
+    recipes: ClassVar[Mapping[str, Any]] = {}
     spec: TaskSpec
 
     def __init__(self, settings: Any, worlds: int, backends: BackendProvider) -> None:

@@ -54,16 +54,18 @@ class ListTasksResponse(_message.Message):
     def __init__(self, version: _Optional[str] = ..., backend: _Optional[str] = ..., max_worlds: _Optional[int] = ..., tasks: _Optional[_Iterable[_Union[TaskInfo, _Mapping]]] = ..., protocol: _Optional[int] = ...) -> None: ...
 
 class TaskInfo(_message.Message):
-    __slots__ = ("name", "description", "settings_schema_json", "pilots")
+    __slots__ = ("name", "description", "settings_schema_json", "pilots", "recipes_json")
     NAME_FIELD_NUMBER: _ClassVar[int]
     DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
     SETTINGS_SCHEMA_JSON_FIELD_NUMBER: _ClassVar[int]
     PILOTS_FIELD_NUMBER: _ClassVar[int]
+    RECIPES_JSON_FIELD_NUMBER: _ClassVar[int]
     name: str
     description: str
     settings_schema_json: str
     pilots: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, name: _Optional[str] = ..., description: _Optional[str] = ..., settings_schema_json: _Optional[str] = ..., pilots: _Optional[_Iterable[str]] = ...) -> None: ...
+    recipes_json: str
+    def __init__(self, name: _Optional[str] = ..., description: _Optional[str] = ..., settings_schema_json: _Optional[str] = ..., pilots: _Optional[_Iterable[str]] = ..., recipes_json: _Optional[str] = ...) -> None: ...
 
 class OpenSessionRequest(_message.Message):
     __slots__ = ("task", "settings_json", "worlds", "omit_details", "owner", "labels", "shared_name")

@@ -1,9 +1,9 @@
 import torch
 
+from kspfly.tasks.cruise.paper import CruisePaper
 from kspfly_agents.algorithms.dqn.network import QNetwork
 from kspfly_agents.algorithms.dqn.settings import DqnSettings, NetworkSettings
 from kspfly_agents.algorithms.dqn.targets import action_gap, q_target
-from kspfly_agents.training.recipes import recipe_for
 
 
 def test_double_q_values_the_online_choice_with_the_target_network():
@@ -26,7 +26,7 @@ def test_dueling_adds_centred_advantages_to_the_value():
 
 
 def test_the_paper_recipe_is_the_published_network():
-    recipe = recipe_for("cruise-paper", "dqn", "sim", fine_tuning=False)
+    recipe = CruisePaper.recipes["dqn"]
     settings = DqnSettings(**recipe["agent"])
     network = QNetwork(4, 9, settings.network)
     first, first_bias, second, second_bias = network.parameters()

@@ -13,7 +13,7 @@ from kspfly.session.interface import SessionInfo, Step
 from kspfly.tasks.spec import Layout
 from kspfly_agents.algorithms.actor import Actor
 from kspfly_agents.algorithms.dqn.network import QNetwork
-from kspfly_agents.algorithms.dqn.settings import DqnSettings, NetworkSettings
+from kspfly_agents.algorithms.dqn.settings import FINE_TUNING, IN_GAME, DqnSettings, NetworkSettings
 from kspfly_agents.algorithms.dqn.targets import action_gap, q_target
 from kspfly_agents.algorithms.layers import pick
 from kspfly_agents.algorithms.learner import Part
@@ -22,6 +22,8 @@ from kspfly_agents.algorithms.off_policy import Batch, OffPolicyLearner
 
 class DqnLearner(OffPolicyLearner):
     settings_type = DqnSettings
+    in_game = IN_GAME
+    fine_tuning = FINE_TUNING
 
     def __init__(self, settings: DqnSettings, session: SessionInfo, seed: int) -> None:
         super().__init__(settings, session, seed)

@@ -8,6 +8,27 @@ from kspfly.config.settings import Settings
 from kspfly_agents.algorithms.learner import Widths
 from kspfly_agents.algorithms.off_policy import OffPolicySettings
 
+IN_GAME = {
+    "agent": {
+        "steps_per_update": 10,
+        "batch_size": 128,
+        "weight_decay": 0.1,
+        "warmup_steps": 1000,
+        "replay_size": 500_000,
+        "exploration": 0.3,
+        "final_exploration": 0.1,
+    },
+    "training": {"steps": 130_000, "validation_episodes": 1, "validation_seconds": 60},
+}
+FINE_TUNING = {
+    "agent": {
+        "exploration": 0.03,
+        "final_exploration": 0.02,
+        "learning_rate": 5e-5,
+        "final_learning_rate": 2e-5,
+    }
+}
+
 
 class NetworkSettings(Settings):
     hidden: Widths = Field([128, 128])

@@ -21,12 +21,19 @@ from kspfly_agents.algorithms.maddpg.losses import (
     policy_of,
 )
 from kspfly_agents.algorithms.maddpg.networks import TeamActor, TeamCritic
-from kspfly_agents.algorithms.maddpg.settings import ActorSettings, MaddpgSettings
+from kspfly_agents.algorithms.maddpg.settings import (
+    FINE_TUNING,
+    IN_GAME,
+    ActorSettings,
+    MaddpgSettings,
+)
 from kspfly_agents.algorithms.off_policy import Batch, OffPolicyLearner
 
 
 class MaddpgLearner(OffPolicyLearner):
     settings_type = MaddpgSettings
+    in_game = IN_GAME
+    fine_tuning = FINE_TUNING
     central = True
 
     def __init__(self, settings: MaddpgSettings, session: SessionInfo, seed: int) -> None:

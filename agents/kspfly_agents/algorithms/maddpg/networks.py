@@ -48,8 +48,7 @@ class TeamCritic(nn.Module):
         hidden: Sequence[int],
         teammate_width: int,
         separate: int | None,
-        observed: int
-        | None = None,  # numbers in an observation, before its Fourier features
+        observed: int | None = None,  # numbers in an observation, before its Fourier features
         advantage_scale: float = 1.0,
     ) -> None:
         super().__init__()

@@ -7,6 +7,13 @@ from kspfly_agents.algorithms.layers import Frequencies
 from kspfly_agents.algorithms.learner import Widths
 from kspfly_agents.algorithms.off_policy import OffPolicySettings
 
+IN_GAME = {
+    "agent": {"steps_per_update": 1, "warmup_steps": 500},
+    "training": {"steps": 60_000, "validation_episodes": 1},
+}
+# A policy file has no critic, and a new one must not drag the actor about while it learns.
+FINE_TUNING = {"agent": {"exploration": 0.03, "final_exploration": 0.02, "actor_rate": 0.01}}
+
 
 class ActorSettings(Settings):
     hidden: Widths = Field([128, 128])

@@ -9,7 +9,7 @@ from kspfly.config.settings import Settings
 from kspfly.flight.backend import BackendProvider
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.tasks import contest
-from kspfly.tasks.base import Outcome, Task
+from kspfly.tasks.base import Outcome, Task, recipes_beside
 from kspfly.tasks.battlespace import inputs, pilots, rules
 from kspfly.tasks.board import MARKS, Board, Mark
 from kspfly.tasks.contest import Contest, ContestSettings, ContestWeights
@@ -57,6 +57,7 @@ class Battlespace(Task):
     """
 
     settings_type = BattlespaceSettings
+    recipes = recipes_beside(__file__)
     pilots = pilots.PILOTS
     pays_ended_agents = True  # their bullets fly on
 

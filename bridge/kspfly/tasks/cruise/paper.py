@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from kspfly.flight.backend import Range
+from kspfly.tasks.base import recipes_beside
 from kspfly.tasks.cruise.settings import CruiseSettings, StartRanges
 from kspfly.tasks.cruise.task import Cruise
 
@@ -37,3 +38,4 @@ class CruisePaper(Cruise):
     """
 
     settings_type = CruisePaperSettings
+    recipes = recipes_beside(__file__, "paper_recipes.yaml")

@@ -10,6 +10,7 @@ from kspfly.flight.telemetry import Telemetry, reading
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import kernel
 from kspfly.tasks.airborne import AirborneTask
+from kspfly.tasks.base import recipes_beside
 from kspfly.tasks.cruise import rewards, scoring
 from kspfly.tasks.cruise.cockpit import Cockpit
 from kspfly.tasks.cruise.settings import CruiseSettings
@@ -45,6 +46,7 @@ class Cruise(AirborneTask):
     """
 
     settings_type: ClassVar[type[CruiseSettings]] = CruiseSettings
+    recipes = recipes_beside(__file__)
     pilots = ("autopilot",)
 
     def __init__(self, settings: CruiseSettings, worlds: int, backends: BackendProvider) -> None:

@@ -13,7 +13,7 @@ from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.tasks import board, contest
 from kspfly.tasks.airborne import AirborneTask
-from kspfly.tasks.base import Outcome
+from kspfly.tasks.base import Outcome, recipes_beside
 from kspfly.tasks.board import Board, Mark
 from kspfly.tasks.contest import Contest
 from kspfly.tasks.dogfight import arena, inputs, pilots, rules, starts
@@ -54,6 +54,7 @@ class Dogfight(AirborneTask):
     """
 
     settings_type = DogfightSettings
+    recipes = recipes_beside(__file__)
     pilots = pilots.PILOTS
     pays_ended_agents = True
 

@@ -11,7 +11,7 @@ from kspfly.flight.backend import BackendProvider, make_starts
 from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.tasks.airborne import AirborneTask
-from kspfly.tasks.base import Outcome
+from kspfly.tasks.base import Outcome, recipes_beside
 from kspfly.tasks.flight import CONTROL_SPACE
 from kspfly.tasks.formation import commands, inputs, lead, scoring, slots, wingman
 from kspfly.tasks.formation.lead_seat import LeadSeat
@@ -55,6 +55,7 @@ class Formation(AirborneTask):
     """
 
     settings_type = FormationSettings
+    recipes = recipes_beside(__file__)
     pilots = ("scripted",)
 
     def __init__(self, settings: FormationSettings, worlds: int, backends: BackendProvider) -> None:

@@ -1,14 +1,16 @@
 """The settings of `routing`, and the options of its resets."""
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
+from kspfly.config.files import names_file
+from kspfly.config.schema import AID
 from kspfly.config.settings import Settings
 from kspfly.errors import InputError
 from kspfly.tasks.routing.atlas import parts_of
-from kspfly.tasks.routing.generated import MIXED, built_in
+from kspfly.tasks.routing.generated import MIXED, NAME, built_in
 from kspfly.tasks.routing.maps import RouteMap
 
 MAX_DRONES = 64
@@ -25,13 +27,13 @@ class RoutingWeights(Settings):
 
 
 class RoutingSettings(Settings):
-    map: str | RouteMap = "grid_5x4"
+    map: Annotated[str | RouteMap, names_file("map", built_in=NAME.pattern)] = "grid_5x4"
     """grid_WxH, random_N, mixed, a folder with node.csv and edge.csv, or nodes and edges."""
     drones: int = Field(4, ge=1, le=MAX_DRONES)
     """On `mixed`, the most: each episode draws a map, and a number that suits it."""
     view: Literal["official", "local", "graph"] = "official"
     """What drones observe. With `local`, actions are ranked exits instead of node ids."""
-    shield: bool = False
+    shield: Annotated[bool, AID] = False
     """Turn a move into a wait if it would collide, or enter an edge against its traffic."""
     advice: bool = False
     """Put a quick planner's choices into `info`, for policies that learn from it."""

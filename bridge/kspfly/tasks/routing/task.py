@@ -9,7 +9,7 @@ import numpy as np
 from kspfly.errors import InputError
 from kspfly.flight.backend import BackendProvider
 from kspfly.numerics.arrays import Array, Floats, Mask
-from kspfly.tasks.base import Outcome, Task
+from kspfly.tasks.base import Outcome, Task, recipes_beside
 from kspfly.tasks.board import HIT, MARKS, Board, Mark
 from kspfly.tasks.routing import local_view, official_view, rules
 from kspfly.tasks.routing.atlas import Atlas, atlas_of
@@ -45,6 +45,7 @@ class Routing(Task):
     """
 
     settings_type = RoutingSettings
+    recipes = recipes_beside(__file__)
     pilots = ("planner", "shortest")
     pays_ended_agents = True  # a collision costs parked drones too
 

@@ -1,0 +1,13 @@
+dqn:
+  - training: {episode_seconds: 60}
+
+  # Harder than the task, so that the policy has room to spare, and suits the game.
+  - when: {backend: sim}
+    training.task:
+      start: {altitude: [-350, 350], mach: [-0.15, 0.05], heading: [-25, 25], bank: [-25, 25]}
+      variation: {spread: 0.2, stick_bias: 0.003, delay_ticks: [0, 6], extra_ticks: [0, 2]}
+
+  # A reward that looks ahead by itself allows a short horizon, which learns soonest.
+  - when: {backend: ksp, fine_tuning: false}
+    agent: {discount: 0.8, n_steps: 3, target_rate: 0.02}
+    training: {episode_seconds: 30, task: {reward: eager}}

@@ -1,0 +1,40 @@
+maddpg: &ddpg
+  - agent:
+      network: {hidden: [64, 64]}
+      critic_hidden: [96, 96]
+      teammate_width: 32
+      discount: 0.96
+      n_steps: 4
+      huber: 1.0
+      target_rate: 0.06
+      batch_size: 512
+      steps_per_update: 256
+      replay_size: 200_000
+      warmup_steps: 20_000
+      learning_rate: 2e-3
+      actor_interval: 1
+      entropy: 0.1
+      final_entropy: 0.02
+      team_spirit: 0.3
+      saturation: 1e-3
+      exploration: 0.4
+      final_exploration: 0.1
+    training:
+      keep_by: win_rate
+      validation_seconds: 480
+      task:
+        ending: early
+        # Large, or actions would differ by less than the critic's noise.
+        weights: {aim: 0.7, base_hit: 2, plane_hit: 12, miss: 0, win: 50, hit_taken: -8,
+          death: -15, accident: -60}
+
+  - when: {backend: sim}
+    training:
+      steps: 5_000_000
+      worlds: 256
+      validation_episodes: 200
+      validations: 6
+      task: {variation: {spread: 0.1, delay_ticks: [0, 4]}}
+    evaluation: {episodes: 1000}
+
+iddpg: *ddpg

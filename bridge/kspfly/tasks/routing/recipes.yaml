@@ -1,0 +1,25 @@
+# The settings outside `training` are those that the policy needs wherever it flies.
+mpnn:
+  view: graph
+  shield: true
+  training:
+    steps: 500_000
+    worlds: 96
+    reset_interval: 2
+    validations: 4
+    validation_episodes: 256
+    task:
+      map: mixed
+      drones: 12
+      # Delays add up to the cost less its lower bound, and come when they are caused.
+      weights: &delays {arrival: 0, move: 0, wait: 0, collision: 0, delay: -1}
+
+wqmix:
+  view: local
+  training:
+    steps: 3_000_000
+    worlds: 384
+    reset_interval: 2
+    validations: 6
+    validation_episodes: 512
+    task: {map: mixed, drones: 10, weights: *delays}

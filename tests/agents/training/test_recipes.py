@@ -1,0 +1,44 @@
+from dataclasses import replace
+
+import pytest
+
+import kspfly
+from kspfly_agents.training.plan import plan_new_run
+
+
+def offer_with(recipes):
+    offer = kspfly.connect().describe()
+    return replace(offer, tasks=(replace(offer.task("cruise"), name="own", recipes=recipes),))
+
+
+def test_layers_count_where_their_conditions_hold_and_the_user_wins():
+    layers = [
+        {"target_mach": 0.5, "training": {"steps": 1, "worlds": 2}},
+        {"when": {"backend": "ksp"}, "training.steps": 3},
+        {"when": {"agent.network.shared": True, "reward": "eager"}, "training.steps": 4},
+    ]
+    offer = offer_with({"maddpg": layers, "dqn": {}})
+    run = plan_new_run(offer, "own", {})
+    assert (run.learner, run.chosen, run.training.steps) == ("maddpg", {"target_mach": 0.5}, 1)
+    assert plan_new_run(replace(offer, backend="ksp"), "own", {}).training.steps == 3
+    run = plan_new_run(offer, "own", {"reward": "eager", "training": {"worlds": 9}})
+    assert (run.training.steps, run.training.worlds) == (4, 9)
+
+
+@pytest.mark.parametrize(
+    ("recipes", "message"),
+    [
+        ({"dqn": {"training.opponent": "mine:policy"}}, "cannot name an opponent"),
+        ({"dqn": ["steps"]}, "recipe of 'own' must hold"),
+        (None, "Upgrade kspfly there"),
+    ],
+)
+def test_a_recipe_that_cannot_be_followed_is_refused(recipes, message):
+    with pytest.raises(kspfly.InputError, match=message):
+        plan_new_run(offer_with(recipes), "own", {})
+
+
+def test_a_remote_bridge_hands_over_its_recipes(address):
+    here, there = (kspfly.connect(at).describe().task("routing") for at in (None, address))
+    assert list(there.recipes) == ["mpnn", "wqmix"]
+    assert there == here
