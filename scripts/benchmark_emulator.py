@@ -8,6 +8,7 @@ import numpy as np
 
 from kspfly.emulator import VERSIONS, Emulator
 from kspfly.flight.backend import BackendSettings
+from kspfly.flight.staging import Staging
 from kspfly.ksp.provider import KspProvider
 
 TICKS_PER_STEP = 5
@@ -19,7 +20,7 @@ def game_seconds_per_second(version: str, aircraft: int, steps: int) -> float:
         closing(KspProvider(emulator.address)) as provider,
     ):
         names = tuple(vessel.name for vessel in emulator.state().vessels)
-        with closing(provider.open(1, names, BackendSettings())) as backend:
+        with closing(provider.open(1, Staging(names), BackendSettings())) as backend:
             controls = backend.reset(np.ones(1, bool), None, np.zeros(1, np.uint64)).controls.copy()
             began, flown = time.perf_counter(), 0.0
             for _ in range(steps):

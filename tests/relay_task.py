@@ -22,7 +22,6 @@ class Relay(Task):
             action=Discrete(tuple("0123456789")),
             step_seconds=1.0,
             reward_weights={"action": 1.0},
-            state_size=2,
         )
         self._totals = np.zeros((worlds, 2), np.float32)
 
@@ -41,9 +40,6 @@ class Relay(Task):
 
     def observe(self):
         return self._totals[..., None].copy()
-
-    def state(self):
-        return self._totals.copy()
 
     def scripted_actions(self, pilot):
         return np.full((self.worlds, 2), 9)

@@ -6,6 +6,7 @@ import pytest
 
 from kspfly.emulator import VERSIONS, Emulator
 from kspfly.flight.backend import BackendSettings, make_starts
+from kspfly.flight.staging import Staging
 from kspfly.ksp.provider import KspProvider
 from kspfly.ksp.settings import KspSettings
 from kspfly.rpc.game import DirectGame, GameService
@@ -32,7 +33,7 @@ class Rig:
         self.tools = DirectGame(self.provider)
 
     def open(self, aircraft=("aircraft",), **settings):
-        self.backend = self.provider.open(1, aircraft, BackendSettings(**settings))
+        self.backend = self.provider.open(1, Staging(aircraft), BackendSettings(**settings))
         self._cleanup.callback(self.backend.close)
         self._count = len(aircraft)
         return self

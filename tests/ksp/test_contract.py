@@ -8,6 +8,7 @@ from kspfly.errors import InputError
 from kspfly.flight.autopilot import Autopilot, bank_towards, climb_towards
 from kspfly.flight.backend import BackendSettings, make_starts
 from kspfly.flight.kerbin import STANDARD_GRAVITY, TICK
+from kspfly.flight.staging import Staging
 from kspfly.flight.telemetry import FIELDS
 from kspfly.sim.provider import SimProvider
 
@@ -17,7 +18,7 @@ WORLD, SEEDS = np.ones(1, bool), np.zeros(1, np.uint64)
 @pytest.fixture(params=["simulator", *VERSIONS])
 def backend(request, rig):
     if request.param == "simulator":
-        return SimProvider().open(1, ("aircraft",), BackendSettings())
+        return SimProvider().open(1, Staging(), BackendSettings())
     return rig(request.param, ksp={"settle_seconds": 25}).open().backend
 
 

@@ -3,13 +3,14 @@
 import pytest
 
 from kspfly.errors import StateError
+from kspfly.flight.staging import Staging
 from kspfly.ksp import aircraft
 from kspfly.ksp.motion import read_motion
 from kspfly.rpc.client import RemoteBridge
 from kspfly.rpc.game import RemoteGame
 from kspfly.session.interface import SessionRequest
 
-LONE = ("aircraft",)
+LONE = Staging()
 
 
 def troubles(diagnosis, verdict="failed"):
@@ -72,7 +73,7 @@ def test_through_a_bridge_it_waits_its_turn_and_checks_a_team(rig):
     bridge = RemoteBridge(rig("0.7.0", aircraft_count=2, names=team[::-1]).serve().address)
     remote = RemoteGame(bridge)
     with bridge.open(SessionRequest("flight", {})), pytest.raises(StateError, match="Another"):
-        remote.diagnose(team, flight_check=False)
-    assert "kspfly-start-team2" in troubles(remote.diagnose(team, False))["start save"]
-    assert "wingman_0, lead" in remote.save_start(team, None)
-    assert remote.diagnose(team, False).healthy
+        remote.diagnose(Staging(team), flight_check=False)
+    assert "kspfly-start-team2" in troubles(remote.diagnose(Staging(team), False))["start save"]
+    assert "wingman_0, lead" in remote.save_start(Staging(team), None)
+    assert remote.diagnose(Staging(team), False).healthy

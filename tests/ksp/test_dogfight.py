@@ -4,6 +4,7 @@ import numpy as np
 
 from kspfly.session.interface import SessionRequest
 from kspfly.session.local import LocalBridge
+from kspfly.tasks.airborne import staging_of
 from kspfly_agents import load_policy
 from kspfly_agents.evaluation.episodes import fly
 
@@ -13,7 +14,7 @@ FOUR = {"aircraft_count": 4, "names": PLANES, "spacing": 150, "altitude": 3000, 
 
 def test_the_pretrained_policy_plays_a_whole_game(rig):
     game, policy = rig("0.7.0", **FOUR), load_policy("dogfight")
-    game.tools.save_start(PLANES, None)
+    game.tools.save_start(staging_of("dogfight", {}), None)
     with LocalBridge(game.provider).open(
         SessionRequest("dogfight", policy.task_settings)
     ) as session:

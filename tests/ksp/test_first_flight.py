@@ -6,9 +6,10 @@ import socket
 import pytest
 
 from kspfly import connect
-from kspfly.ksp.start_save import LevelStart, usual_start
+from kspfly.flight.start_options import LevelStart
 from kspfly.rpc.game import RemoteGame
 from kspfly.session.interface import SessionRequest
+from kspfly.tasks.airborne import staging_of
 from kspfly_agents import load_policy
 from kspfly_agents.evaluation.episodes import evaluate
 from support import ROOT, kspfly, running, settings_flags
@@ -35,8 +36,8 @@ def test_from_the_runway_the_pretrained_policy_comes_to_hold_its_band(tmp_path):
 def test_it_does_on_newer_servers_too(rig, newer):
     """Over the same sockets, without the cost of starting four processes."""
     bridge = connect(rig(newer, start="runway").serve().address)
-    aircraft, start = usual_start("cruise", {})
-    RemoteGame(bridge).save_start(aircraft, LevelStart(**start))
+    staging = staging_of("cruise", {})
+    RemoteGame(bridge).save_start(staging, LevelStart(**staging.start))
     with bridge.open(SessionRequest("cruise", SHORT)) as session:
         figures = evaluate(session, load_policy("cruise"), episodes=1, seed=0)
     assert figures["seconds"] > 49.9

@@ -11,10 +11,12 @@ from kspfly.emulator import starts
 from kspfly.emulator.game import Game
 from kspfly.errors import InputError, StateError
 from kspfly.flight import relative
-from kspfly.ksp.start_save import LevelStart, chosen_slots, usual_start
+from kspfly.flight.staging import Staging
+from kspfly.flight.start_options import LevelStart
 from kspfly.rpc.client import RemoteBridge
 from kspfly.rpc.game import RemoteGame
 from kspfly.session.interface import SessionRequest
+from kspfly.tasks.airborne import staging_of
 from support import kspfly, running, settings_flags
 
 TEAM = ("wingman_0", "wingman_1", "lead")
@@ -35,8 +37,8 @@ def test_unlike_aircraft_parked_out_of_order_take_off_join_up_and_reset_apart(ri
         "0.5.4", straggle_ticks=100, **PARKED | {"names": ("wingman_1", "lead", "wingman_0")}
     )
     game.faults.lose_part("lead")  # which is then the lightest, and starts behind
-    slots = chosen_slots("formation", {"shape": "echelon"})
-    assert "Saved 'kspfly-start-team3'" in game.tools.save_start(TEAM, LOW, slots)
+    staging = staging_of("formation", {"shape": "echelon"})
+    assert "Saved 'kspfly-start-team3'" in game.tools.save_start(staging, LOW)
     echelon = np.array([[-60, 60, 0], [-120, 120, 0]])
     now = game.open(TEAM).engage()
     assert from_lead(now) == pytest.approx(echelon, abs=6)
@@ -60,10 +62,10 @@ def test_unlike_aircraft_parked_out_of_order_take_off_join_up_and_reset_apart(ri
 def test_a_bad_line_up_is_named_before_any_engine_is_lit(rig, version, emulated, message):
     game = rig(version, **PARKED | emulated)
     with pytest.raises(StateError, match=message):
-        game.tools.save_start(TEAM, LOW)
+        game.tools.save_start(Staging(TEAM), LOW)
     assert not any(any(vessel.engines_lit) for vessel in game.state().vessels)
     (failure,) = [
-        one for one in game.tools.diagnose(TEAM, False).findings if one.verdict == "failed"
+        one for one in game.tools.diagnose(Staging(TEAM), False).findings if one.verdict == "failed"
     ]
     assert re.search(message, failure.detail)
 
@@ -78,7 +80,7 @@ def test_an_aircraft_that_cannot_roll_is_named_and_not_run_into(rig, monkeypatch
     monkeypatch.setattr(starts, "_parked", with_a_dry_lead)
     game = rig("0.7.0", **PARKED)
     with pytest.raises(StateError, match="'lead' did not leave the ground"):
-        game.tools.save_start(TEAM, LOW)
+        game.tools.save_start(Staging(TEAM), LOW)
     assert game.state().paused
     assert game.state().closest > 20
 
@@ -86,7 +88,7 @@ def test_an_aircraft_that_cannot_roll_is_named_and_not_run_into(rig, monkeypatch
 def test_a_team_does_not_fly_away_from_the_active_vessel(rig):
     game = rig("0.7.0", aircraft_count=4, names=("Rover", *TEAM))
     with pytest.raises(StateError, match="Switch to 'lead'"):
-        game.tools.save_start(TEAM, LOW)
+        game.tools.save_start(Staging(TEAM), LOW)
 
 
 def test_a_bridge_joins_a_team_up_in_the_slots_that_it_is_sent(rig):
@@ -94,15 +96,15 @@ def test_a_bridge_joins_a_team_up_in_the_slots_that_it_is_sent(rig):
     remote = RemoteGame(RemoteBridge(game.serve().address))
     start = LevelStart(altitude=6000, mach=0.85, heading=90)
     with pytest.raises(InputError, match="three offsets"):
-        remote.save_start(TEAM, start, np.full((2, 3), np.nan))
-    remote.save_start(TEAM, start, chosen_slots("formation", {"spacing": 80}))
+        remote.save_start(Staging(TEAM, slots=np.full((2, 3), np.nan)), start)
+    remote.save_start(staging_of("formation", {"spacing": 80}), start)
     wider = np.array([[-80, 80, 0], [-80, -80, 0]])
     assert from_lead(game.open(TEAM).engage()) == pytest.approx(wider, abs=8)
 
 
 def test_a_seat_can_be_claimed_during_a_slow_load(rig):
     game = rig("0.7.0", **IN_PLACE)
-    game.tools.save_start(TEAM, None)
+    game.tools.save_start(Staging(TEAM), None)
     game.faults.slow_loads(3)
     bridge = RemoteBridge(game.serve(attach_seconds=2).address)
     with bridge.open(SessionRequest("formation", {}, seats=TEAM[:1])) as first:
@@ -136,8 +138,8 @@ def test_the_flight_goes_on_when_a_wingmans_process_is_killed(rig, tmp_path):
 
 def test_wingmen_follow_the_player_and_leave_their_game_alone(rig, tmp_path, monkeypatch):
     game = rig("0.7.0", sas=False, **IN_PLACE | {"names": ("Mine", "wingman_0", "wingman_1")})
-    aircraft, _ = usual_start("formation", {"lead": "player"})
-    assert game.tools.diagnose(aircraft, flight_check=False).healthy
+    staging = staging_of("formation", {"lead": "player"})
+    assert game.tools.diagnose(staging, flight_check=False).healthy
     game.faults.player_flies_level()
     disturbances, before = [], game.state()
 

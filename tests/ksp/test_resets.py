@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 from kspfly.errors import InputError, StateError, UnavailableError
+from kspfly.flight.staging import Staging
+from kspfly.flight.start_options import LevelStart
 from kspfly.ksp.settings import KspSettings
-from kspfly.ksp.start_save import LevelStart, usual_start
+from kspfly.tasks.airborne import staging_of
 
-LONE = ("aircraft",)
+LONE = Staging()
 
 
 def test_a_teleport_goes_to_the_place_and_refuels(rig):
@@ -156,8 +158,9 @@ def test_a_parked_aircraft_is_not_saved_as_a_start(rig):
 
 
 def test_the_start_to_save_is_the_middle_of_the_tasks():
-    aircraft, start = usual_start("cruise", {"target_altitude": 3000, "target_heading": 0})
-    assert aircraft == LONE
+    staging = staging_of("cruise", {"target_altitude": 3000, "target_heading": 0})
+    assert staging.aircraft == LONE.aircraft
+    start = staging.start
     assert start["altitude"] == pytest.approx(3000, abs=10)
     assert start["mach"] == pytest.approx(0.8, abs=0.01)
     assert np.cos(np.radians(start["heading"])) > 0.999

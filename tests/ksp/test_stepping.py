@@ -6,6 +6,7 @@ import pytest
 from kspfly.errors import InputError, StateError
 from kspfly.flight.backend import BackendSettings
 from kspfly.flight.kerbin import TICK
+from kspfly.flight.staging import Staging
 
 
 def test_held_steps_are_exact(rig):
@@ -146,4 +147,4 @@ def test_a_parked_aircraft_cannot_be_engaged_and_is_left_alone(rig):
 @pytest.mark.parametrize("settings", [{"aircraft": "airliner"}, {"variation": {"spread": 0.1}}])
 def test_the_simulators_settings_are_refused_by_name(rig, settings):
     with pytest.raises(InputError, match=f"'{next(iter(settings))}'"):
-        rig("0.7.0").provider.open(1, ("aircraft",), BackendSettings(**settings))
+        rig("0.7.0").provider.open(1, Staging(), BackendSettings(**settings))

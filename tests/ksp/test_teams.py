@@ -3,6 +3,7 @@
 import pytest
 
 from kspfly.errors import InputError, StateError
+from kspfly.flight.staging import Staging
 
 TEAM = ("wingman_0", "wingman_1", "lead")
 IN_GAME = {"aircraft_count": 3, "names": ("lead", "wingman_1", "wingman_0")}
@@ -14,7 +15,7 @@ def by_name(state):
 
 def test_a_team_is_loaded_unpacked_and_flown_within_the_request_budget(rig, version):
     game = rig(version, sas=True, straggle_ticks=120, **IN_GAME)
-    game.tools.save_start(TEAM, None)
+    game.tools.save_start(Staging(TEAM), None)
     game.open(TEAM).reset(latitude=3.0, longitude=4.0)
     state = game.state()
     assert (state.saves, state.loads) == (("kspfly-start-team3",), 1)

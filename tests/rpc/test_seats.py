@@ -23,7 +23,6 @@ def test_worlds_step_once_every_seat_has_acted(relay_bridge):
     left, right = seated(relay_bridge(seat_seconds=600))
     waiting = left.begin_step([[1]])
     assert totals(right.step([[2]])) == totals(step := waiting()) == [1, 2]
-    assert step.state.tolist() == [[1, 2]]
     assert not step.scripted.any()
 
 

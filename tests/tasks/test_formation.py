@@ -3,8 +3,8 @@ import pytest
 
 import kspfly
 from kspfly.flight import relative
+from kspfly.flight.station_keeping import commands
 from kspfly.flight.telemetry import Telemetry
-from kspfly.tasks.formation import commands
 from kspfly_agents.evaluation.episodes import evaluate
 from simulated import trimmed_fleet
 

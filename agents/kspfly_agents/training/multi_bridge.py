@@ -248,7 +248,7 @@ class _Gathered(Session):
         def field(name: str) -> Any:
             if name == "details":
                 return {key: join(lambda step, key=key: step.details[key]) for key in model.details}  # type: ignore[misc]
-            return None if getattr(model, name) is None else join(lambda step: getattr(step, name))
+            return join(lambda step: getattr(step, name))
 
         self.latest = replace(model, **{name: field(name) for name in _ROWS})
         return self.latest

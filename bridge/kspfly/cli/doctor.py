@@ -45,17 +45,17 @@ def doctor(
 ) -> None:
     """Check the game's set-up. It flies for a moment, loads the start save, and comes back."""
     from kspfly.errors import InputError
-    from kspfly.ksp.start_save import usual_start
+    from kspfly.tasks.airborne import staging_of
 
     bridge_settings, task_settings = split_settings(task, config, assignments)
-    aircraft, _ = usual_start(task, task_settings)
+    staging = staging_of(task, task_settings)
     if flight_check and report is None:
         report = Path(time.strftime("kspfly-doctor-%Y%m%d-%H%M%S.json"))
     if report is not None and (report.exists() or not report.parent.is_dir()):
         raise InputError(f"Cannot write {report}: give --report a new file in an existing folder.")
     with reach_game(krpc, address, credentials, bridge_settings) as game:
         print("Checking. Leave the game alone for a minute or two.", flush=True)
-        diagnosis = game.diagnose(aircraft, flight_check)
+        diagnosis = game.diagnose(staging, flight_check)
     for finding in diagnosis.findings:
         print(f"{finding.verdict:8} {finding.check:12} {finding.detail}")
     if report is not None:

@@ -32,10 +32,12 @@ def save_start(
 ) -> None:
     """Take off if need be, fly to the task's start, and save it for resets to go back to."""
     from kspfly.errors import InputError
-    from kspfly.ksp.start_save import LevelStart, chosen_slots, usual_start
+    from kspfly.flight.start_options import LevelStart
+    from kspfly.tasks.airborne import staging_of
 
     bridge_settings, task_settings = split_settings(task, config, assignments)
-    aircraft, usual = usual_start(task, task_settings)
+    staging = staging_of(task, task_settings)
+    usual = dict(staging.start)
     chosen = given(altitude=altitude, mach=mach, heading=heading)
     if as_is and chosen:
         raise InputError(f"--as-is saves the flight as it is, so leave out --{next(iter(chosen))}.")
@@ -47,4 +49,4 @@ def save_start(
             print(
                 f"Flying to {start.altitude:.0f} m. From the runway it takes minutes.", flush=True
             )
-        print(game.save_start(aircraft, start, chosen_slots(task, task_settings)))
+        print(game.save_start(staging, start))

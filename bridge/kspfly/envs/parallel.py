@@ -43,7 +43,7 @@ class SessionParallelEnv(ParallelEnv):  # type: ignore[misc]
         own = {agent: spec.spaces_of(agent) for agent in spec.agents}
         self.observation_spaces = {agent: gym_space(pair[0]) for agent, pair in own.items()}
         self.action_spaces = {agent: gym_space(pair[1]) for agent, pair in own.items()}
-        size = spec.state_size or len(spec.agents) * len(spec.observation.names)
+        size = len(spec.agents) * len(spec.observation.names)
         self.state_space = spaces.Box(-np.inf, np.inf, (size,), np.float32)
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
@@ -74,11 +74,10 @@ class SessionParallelEnv(ParallelEnv):  # type: ignore[misc]
         return observations, rewards, terminated, truncated, infos
 
     def state(self) -> Array:
-        """The task's global state, or if it has none, all observations in a row."""
+        """All observations in a row."""
         if self._latest is None:
             raise StateError("There is no state yet. Call reset first.")
-        whole = self._latest.observation if self._latest.state is None else self._latest.state
-        return whole.ravel().astype(np.float32)
+        return self._latest.observation.ravel().astype(np.float32)
 
     def render(self) -> Any:
         return self._renderer.frame()

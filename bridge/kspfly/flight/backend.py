@@ -10,6 +10,8 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from kspfly.config.files import names_file
 from kspfly.config.settings import Settings
 from kspfly.flight.controls import MAX_DELAY_TICKS
+from kspfly.flight.lease import Lease
+from kspfly.flight.staging import Staging
 from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
 
@@ -98,8 +100,11 @@ def make_starts(shape: tuple[int, ...], **values: Floats | float) -> Array:
 class Advance:
     telemetry: Telemetry  # (worlds, aircraft)
     dt: Floats  # (worlds,) seconds of flight that really passed
-    valid: Mask  # (worlds,) false where the flight was broken off; telemetry is the last good one
-    active_lost: bool = False  # the game's active vessel is wrecked, and it needs one to go on
+    valid: Mask  # (worlds,) false where the flight was not under the controls that were given
+    # These are for the game, which has one world.
+    broken_off: bool = False  # the flight is no longer ours; the telemetry is the last good one
+    relieved: bool = False  # the caller fell silent, and the autopilot has flown meanwhile
+    active_lost: bool = False  # the active vessel is wrecked, and the game needs one to go on
 
 
 class Backend(Protocol):
@@ -118,6 +123,9 @@ class Backend(Protocol):
 
     def authority(self) -> Floats:
         """(worlds, aircraft, 3): rough rad/s² from full pitch, roll and yaw stick, right now."""
+
+    def heights(self) -> Floats:
+        """(worlds, aircraft) m above the terrain or the sea."""
 
     def pause(self) -> None:
         """Nobody is flying for now. The next reset or advance carries on."""
@@ -139,5 +147,8 @@ class BackendProvider(Protocol):
     name: str
     max_worlds: int
 
-    def open(self, worlds: int, aircraft: tuple[str, ...], settings: BackendSettings) -> Backend:
-        """A backend of `worlds` worlds, each with the named aircraft."""
+    def for_session(self, lease: Lease) -> "BackendProvider":
+        """The provider whose backends answer to `lease`."""
+
+    def open(self, worlds: int, staging: Staging, settings: BackendSettings) -> Backend:
+        """A backend of `worlds` worlds, each with the aircraft that `staging` names."""

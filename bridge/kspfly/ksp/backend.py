@@ -78,11 +78,16 @@ class KspBackend:
                 if self._realtime and dt > (ticks + 1.5) * TICK:
                     self._note_overrun(dt, ticks)
                 lost = active is not None and active.crashed
-                return Advance(self._observe(), np.array([dt]), np.ones(1, bool), lost)
-        return Advance(Telemetry(self._telemetry.values.copy()), np.zeros(1), np.zeros(1, bool))
+                return Advance(self._observe(), np.array([dt]), np.ones(1, bool), active_lost=lost)
+        return Advance(
+            Telemetry(self._telemetry.values.copy()), np.zeros(1), np.zeros(1, bool), True
+        )
 
     def authority(self) -> Floats:
         return self._authority.copy()
+
+    def heights(self) -> Floats:
+        return self._flight.heights[None]
 
     def pause(self) -> None:
         if self._flight.boarded and not self._flight.player and self._game.connected:
@@ -96,7 +101,7 @@ class KspBackend:
         if self.overruns:
             log.warning("%d of %d steps overran in real time", self.overruns, self.steps)
         # Someone who watched or lent their own flight wants it back. A learner's would crash.
-        watched = (self._engaged or self._realtime) and not self._flight.tenancy.deserted
+        watched = self._engaged or self._realtime
         with self._release:
             self._flight.hand_back(leave_running=watched)
 

@@ -9,13 +9,12 @@ import numpy as np
 from kspfly.errors import KspflyError, UnavailableError
 from kspfly.flight.autopilot import Autopilot
 from kspfly.flight.kerbin import TICK
+from kspfly.flight.staging import LONE
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.findings import FAILED, OK, SKIPPED, WARNING, Diagnosis
 from kspfly.ksp.flight import Flight, NotFlyable
 from kspfly.ksp.flight_check import check_flight
 from kspfly.ksp.piloting import STEP_TICKS
-from kspfly.ksp.roster import LONE
-from kspfly.ksp.settings import save_command
 from kspfly.ksp.take_off import check_line_up
 from kspfly.ksp.team import check_apart, nearest_pair
 from kspfly.ksp.transport import PAUSED_SERVER_CURE, Silence
@@ -208,13 +207,13 @@ class _Doctor:
     def _start_save(self) -> None:
         """kRPC cannot list saves, only load them."""
         flight = self._flight
-        name = self._game.settings.save_name(flight.roles)
+        name = self._game.settings.save_name(flight.staging)
         if self._game.load(name):
             self._judge_start_save(name)
         else:
             # A lone aircraft has a spare, and a flight that the player leads never loads.
             verdict = WARNING if LONE in flight.roles else FAILED
-            command = save_command(flight.roles)
+            command = flight.staging.save_command
             self._add("start save", verdict, f"There is no '{name}'. Run '{command}'.")
         if self._flight_check:
             check_flight(flight, self._diagnosis)

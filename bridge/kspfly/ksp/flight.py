@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from kspfly.cancellation import cancelled
 from kspfly.errors import StateError, UnavailableError
 from kspfly.flight.kerbin import TICK
+from kspfly.flight.lease import Lease
+from kspfly.flight.staging import Staging
 from kspfly.flight.telemetry import COLUMN, Telemetry
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.aircraft import Aircraft
@@ -18,10 +19,8 @@ from kspfly.ksp.game import Game
 from kspfly.ksp.handover import Handover
 from kspfly.ksp.procedures import Call
 from kspfly.ksp.roster import find_vessels
-from kspfly.ksp.settings import save_command
 from kspfly.ksp.transport import CallFailed, Failure, first_failure
 from kspfly.numerics.arrays import Floats
-from kspfly.tenancy import Tenancy
 
 log = logging.getLogger(__name__)
 
@@ -44,11 +43,12 @@ class NotFlyable(StateError):
 
 class Flight:
     def __init__(
-        self, game: Game, roles: Sequence[str], tenancy: Tenancy, player: str | None = None
+        self, game: Game, staging: Staging, lease: Lease, player: str | None = None
     ) -> None:
         self.game = game
-        self.roles = tuple(roles)
-        self.tenancy = tenancy
+        self.staging = staging
+        self.roles = staging.aircraft
+        self.lease = lease
         self.player = player
         self.aircraft: list[Aircraft] = []
         self.time = 0.0  # the game's, at the last reading
@@ -70,6 +70,11 @@ class Flight:
     def authority(self) -> Floats:
         """(aircraft, 3) rad/s²."""
         return np.array([craft.authority.value for craft in self.aircraft])
+
+    @property
+    def heights(self) -> Floats:
+        """(aircraft,) m above the terrain or the sea; 0 for a wreck."""
+        return np.array([0 if one.crashed else one.readings["height"] for one in self.aircraft])
 
     @property
     def boarded(self) -> bool:
@@ -122,7 +127,7 @@ class Flight:
             lost = any(craft.crashed and self.distance(craft) < 2000 for craft in missing)
             if lost or not patience - UNPACK_SECONDS <= self.time < patience:
                 raise NotFlyable(" ".join(self._why_missing(craft) for craft in missing))
-            self._check_wanted()
+            self.lease.check()
             (self.game.clock.run if stop else self.game.clock.run_on)([], self.time, 5, [])
             self.look()
         if not self.player:
@@ -147,14 +152,14 @@ class Flight:
             if craft.on_surface:
                 raise NotFlyable(
                     f"'{craft.name}' is not in the air. Take off first, or let "
-                    f"'{save_command(self.roles)}' do it."
+                    f"'{self.staging.save_command}' do it."
                 )
 
     def step(
         self, controls: Floats, ticks: int, realtime: bool = False, also: Sequence[Call] = ()
     ) -> float:
         """Fly under `controls`, (aircraft, 4), and return the seconds that passed."""
-        self._check_wanted()
+        self.lease.check()
         flying = [craft for craft in self.aircraft if not craft.crashed]
         writes = [*also]
         for craft, row in zip(self.aircraft, controls, strict=True):
@@ -207,12 +212,6 @@ class Flight:
 
     def _ours(self) -> list[Aircraft]:
         return [craft for craft in self.aircraft if craft.ours]
-
-    def _check_wanted(self) -> None:
-        if self.tenancy.ending.is_set():
-            raise UnavailableError("The session is being closed. Open a new one.")
-        if cancelled():
-            raise UnavailableError("The reset was cut short, as its client has gone.")
 
     def _flatten(self, reads: list[dict[str, Call]]) -> list[Call]:
         return [*self._world_reads, *(call for calls in reads for call in calls.values())]

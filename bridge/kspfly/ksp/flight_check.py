@@ -9,6 +9,7 @@ from kspfly.errors import InputError, KspflyError
 from kspfly.flight.backend import BackendSettings, make_starts
 from kspfly.flight.frames import wrap_degrees
 from kspfly.flight.kerbin import TICK
+from kspfly.flight.staging import Staging
 from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.findings import FAILED, OK, SKIPPED, WARNING, Diagnosis
@@ -162,7 +163,7 @@ def _judge_likeness(diagnosis: Diagnosis, name: str, pulses: dict[str, Any]) -> 
 
 
 def _simulate(column: int, axis: str, pulse: dict[str, Any]) -> Floats:
-    backend = SimProvider().open(1, ("aircraft",), BackendSettings())
+    backend = SimProvider().open(1, Staging(), BackendSettings())
     where = {name: pulse["start"][name] for name in ("altitude", "airspeed")}
     start = backend.reset(np.ones(1, bool), make_starts((1, 1), **where), np.zeros(1, np.uint64))
     controls = start.controls.copy()

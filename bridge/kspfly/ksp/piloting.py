@@ -109,12 +109,8 @@ def steady_team(flight: Flight, deadline: float) -> None:
 
 def _most_bank(flight: Flight) -> Floats:
     """Turn gently while slow or near the ground."""
-    strong = (flight.telemetry["dynamic_pressure"] > 6000) & (_heights(flight) > TERRAIN_CLEARANCE)
+    strong = (flight.telemetry["dynamic_pressure"] > 6000) & (flight.heights > TERRAIN_CLEARANCE)
     return np.where(strong, MOST_BANK, 20.0)
-
-
-def _heights(flight: Flight) -> Floats:
-    return np.array([craft.readings["height"] for craft in flight.aircraft])
 
 
 def _wanted_airspeed(now: Telemetry, starts: Array) -> Floats:
@@ -133,7 +129,7 @@ def _wanted_climb(flight: Flight, now: Telemetry, starts: Array, speed: Floats) 
 
 def _least_climb(flight: Flight, starts: Array) -> Floats:
     floor = np.minimum(TERRAIN_CLEARANCE, starts["altitude"] / 2)
-    return np.minimum(0.2 * (floor - _heights(flight)), flight.telemetry["airspeed"] / 8)
+    return np.minimum(0.2 * (floor - flight.heights), flight.telemetry["airspeed"] / 8)
 
 
 def _heading_error(now: Telemetry, starts: Array) -> Floats:

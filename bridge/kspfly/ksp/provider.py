@@ -2,17 +2,19 @@
 
 import logging
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 
 from kspfly.errors import InputError, UnavailableError
 from kspfly.flight.backend import SIMULATOR_ONLY, BackendSettings
+from kspfly.flight.lease import BusyError, Lease
+from kspfly.flight.staging import Staging
 from kspfly.ksp.backend import KspBackend
 from kspfly.ksp.flight import Flight
 from kspfly.ksp.game import Game
 from kspfly.ksp.restart import Restarter
 from kspfly.ksp.settings import KspSettings
-from kspfly.tenancy import BusyError, Tenancy
 
 log = logging.getLogger(__name__)
 
@@ -26,12 +28,17 @@ class KspProvider:
         self._game = Game(krpc, settings or KspSettings())
         self._restarter = Restarter(self._game.settings)
         self._taken = threading.Lock()
-        self._tenancy = Tenancy()  # of whoever has the game, or last had it
+        self._lease = Lease()  # of whoever has the game, or last had it
         # In the background, so that the bridge starts at once while the game is down.
         self._greeting = threading.Thread(target=self._greet if greet else None, daemon=True)
         self._greeting.start()
 
-    def open(self, worlds: int, aircraft: tuple[str, ...], settings: BackendSettings) -> KspBackend:
+    def for_session(self, lease: Lease) -> "_Leased":
+        return _Leased(self, lease)
+
+    def open(
+        self, worlds: int, staging: Staging, settings: BackendSettings, lease: Lease | None = None
+    ) -> KspBackend:
         for name in SIMULATOR_ONLY:
             if getattr(settings, name) != BackendSettings.model_fields[name].default:
                 raise InputError(
@@ -41,14 +48,16 @@ class KspProvider:
         if worlds != 1:
             raise InputError(f"Cannot open {worlds} worlds: the game has one.")
         with ExitStack() as release:
-            flight = release.enter_context(self.claim(aircraft, settings.player))
+            flight = release.enter_context(self.claim(staging, settings.player, lease))
             with self._restarter.watching():
                 self._game.connect()
                 self._game.check_scene()
             return KspBackend(flight, settings.realtime, release.pop_all())
 
     @contextmanager
-    def claim(self, aircraft: Sequence[str], player: str | None = None) -> Iterator[Flight]:
+    def claim(
+        self, staging: Staging, player: str | None = None, lease: Lease | None = None
+    ) -> Iterator[Flight]:
         """The game to oneself, not yet connected."""
         self._greeting.join()  # within the deadlines of connecting
         if not self._taken.acquire(blocking=False):
@@ -57,14 +66,15 @@ class KspProvider:
                 "wait for it to end."
             )
         try:
-            self._tenancy = Tenancy.take()
-            yield Flight(self._game, aircraft, self._tenancy, player)
+            self._lease = lease or Lease()
+            self._lease.exclusive = True
+            yield Flight(self._game, staging, self._lease, player)
         finally:
             self._taken.release()
 
     def close(self) -> None:
         """Disconnect, once whoever has the game has had time to leave it paused."""
-        self._tenancy.ending.set()
+        self._lease.ending.set()
         if self._taken.acquire(timeout=self._game.settings.answer_seconds):
             self._taken.release()
         self._game.close()
@@ -75,3 +85,17 @@ class KspProvider:
             self._game.check_scene()
         except UnavailableError as reason:
             log.warning("the game is not ready; sessions will work once it is. %s", reason)
+
+
+@dataclass
+class _Leased:
+    provider: KspProvider
+    lease: Lease
+    name: str = KspProvider.name
+    max_worlds: int = KspProvider.max_worlds
+
+    def for_session(self, lease: Lease) -> "_Leased":
+        return _Leased(self.provider, lease)
+
+    def open(self, worlds: int, staging: Staging, settings: BackendSettings) -> KspBackend:
+        return self.provider.open(worlds, staging, settings, self.lease)

@@ -10,7 +10,6 @@ from kspfly.flight.telemetry import COLUMN, Telemetry
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.flight import BrokenOff, Flight, NotFlyable
 from kspfly.ksp.piloting import Unreachable, settle, steady_team
-from kspfly.ksp.settings import save_command
 from kspfly.ksp.transport import CallFailed
 from kspfly.numerics.arrays import Array
 from kspfly.sim.air import air_at
@@ -131,7 +130,9 @@ class Resetter:
     def _load_lone(self) -> bool:
         """Load the start save, or else the spare. False if there is neither."""
         flight, memory = self._flight, self._game.memory
-        if not memory.start_is_another and self._game.load(self._settings.save_name(flight.roles)):
+        if not memory.start_is_another and self._game.load(
+            self._settings.save_name(flight.staging)
+        ):
             flight.board()
             found = flight.aircraft[0].name
             memory.start_is_another = memory.spare_of not in (None, found)
@@ -147,13 +148,13 @@ class Resetter:
         return True
 
     def _load_team(self) -> None:
-        if not self._game.load(self._settings.save_name(self._flight.roles)):
+        if not self._game.load(self._settings.save_name(self._flight.staging)):
             raise StateError(self._no_save())
         self._flight.board()
         self._flight.require_airborne()
         self._flight.prepare()
 
     def _no_save(self) -> str:
-        roles = self._flight.roles
-        name, command = self._settings.save_name(roles), save_command(roles)
+        staging = self._flight.staging
+        name, command = self._settings.save_name(staging), staging.save_command
         return f"The game has no start save '{name}' to load. Make one with '{command}'."

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 from kspfly.errors import StateError, suggest
+from kspfly.flight.staging import LONE
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.game import Game
-
-LONE = "aircraft"  # the role that means the active vessel, whatever it is called
 
 
 def find_vessels(game: Game, roles: Sequence[str], player: str | None) -> list[int]:

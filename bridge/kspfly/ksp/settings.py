@@ -1,22 +1,13 @@
 """How the bridge deals with the game."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import Field
 
 from kspfly.config.settings import Settings
+from kspfly.flight.staging import Staging
 
 DEFAULT_KRPC = "127.0.0.1:50000"
-
-
-def _is_contest(roles: Sequence[str]) -> bool:
-    return "red_0" in roles
-
-
-def save_command(roles: Sequence[str]) -> str:
-    task = " dogfight" if _is_contest(roles) else " formation" if len(roles) > 1 else ""
-    return f"kspfly save-start{task}"
 
 
 class Tolerance(Settings):
@@ -65,6 +56,5 @@ class KspSettings(Settings):
     restart_wait_seconds: float = Field(600.0, gt=0)
     """How long the game has to come up before it is run again."""
 
-    def save_name(self, roles: Sequence[str]) -> str:
-        kind = "dogfight" if _is_contest(roles) else "team"
-        return self.start_save if len(roles) == 1 else f"{self.start_save}-{kind}{len(roles)}"
+    def save_name(self, staging: Staging) -> str:
+        return self.start_save + staging.save_suffix

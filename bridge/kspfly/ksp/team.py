@@ -6,32 +6,27 @@ import numpy as np
 
 from kspfly.errors import InputError
 from kspfly.flight import relative
+from kspfly.flight.station_keeping.commands import Commands, commands_of
+from kspfly.flight.station_keeping.picture import COLLISION, COMFORT, LANES, Picture
+from kspfly.flight.station_keeping.wingman import scripted_actions
 from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp.flight import Flight, NotFlyable
 from kspfly.numerics.arrays import Floats
-from kspfly.tasks.formation.commands import Commands, commands_of
-from kspfly.tasks.formation.picture import COMFORT, Picture
-from kspfly.tasks.formation.settings import FormationSettings
-from kspfly.tasks.formation.slots import SHAPES
-from kspfly.tasks.formation.task import COLLISION
-from kspfly.tasks.formation.wingman import scripted_actions
 
 IN_SLOT, STEADY = 5.0, 1.0  # m from the slot, and m/s relative to it
+SPACING = 60.0  # m between the ranks of a wedge
 LEAD_BANK = 25.0  # degrees
 WAITING_THROTTLE = 0.6  # the lead's most, while a wingman is LAGGING
 LAGGING = 400.0  # m behind its slot
 
 
-def slots_of(settings: FormationSettings) -> Floats:
-    """(wingmen, 3) m ahead of, right of and above the lead, in the first of the shapes."""
-    return settings.spacing * np.array(SHAPES[settings.shape[0]][: settings.wingmen])
-
-
-def usual_slots(aircraft: int) -> Floats:
-    settings = FormationSettings()
-    if aircraft > (most := len(SHAPES[settings.shape[0]]) + 1):
+def wedge(wingmen: int) -> Floats:
+    """(wingmen, 3) m ahead of, right of and above the lead."""
+    if wingmen > len(LANES):
+        most = len(LANES) + 1
         raise InputError(f"Only up to {most} aircraft can be joined up. Save them with --as-is.")
-    return slots_of(settings.model_copy(update={"wingmen": aircraft - 1}))
+    rank, side = np.arange(wingmen) // 2 + 1, (-1) ** np.arange(wingmen)
+    return SPACING * np.column_stack([-rank, side * rank, 0 * rank])
 
 
 def nearest_pair(flight: Flight) -> tuple[float, str]:

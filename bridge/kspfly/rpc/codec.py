@@ -116,8 +116,6 @@ def pack_step(step: Step, message: pb.Step) -> None:
     message.sequence = step.sequence
     for name in _STEP_ARRAYS:
         pack(getattr(step, name), getattr(message, name))
-    if step.state is not None:
-        pack(step.state, message.state)
     for name, array in step.details.items():
         pack(array, message.details[name])
 
@@ -126,7 +124,6 @@ def unpack_step(message: pb.Step) -> Step:
     details = message.details
     return Step(
         sequence=message.sequence,
-        state=unpack(message.state) if message.HasField("state") else None,
         details={name: unpack(details[name]) for name in sorted(details)},
         **{name: unpack(getattr(message, name)) for name in _STEP_ARRAYS},
     )
@@ -166,7 +163,6 @@ def pack_session(info: SessionInfo) -> pb.SessionInfo:
         aircraft=spec.aircraft,
         telemetry_fields=FIELDS if spec.aircraft else (),
         targets=_pack_numbers(spec.targets),
-        state_size=spec.state_size,
         guests={
             agent: pb.Guest(
                 task=guest.task,
@@ -192,7 +188,6 @@ def unpack_session(message: pb.SessionInfo) -> SessionInfo:
         pilots=tuple(message.pilots),
         aircraft=tuple(message.aircraft),
         targets={number.name: number.value for number in message.targets},
-        state_size=message.state_size,
         guests={
             agent: Guest(
                 guest.task, _unpack_box(guest.observation), Discrete(tuple(guest.action.names))

@@ -1,23 +1,26 @@
 """The calls of game.proto, and their client."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import grpc
 import numpy as np
 
 from kspfly.errors import InputError
+from kspfly.flight.staging import LONE, Staging
+from kspfly.flight.start_options import LevelStart
 from kspfly.ksp.doctor import diagnose
 from kspfly.ksp.findings import Diagnosis, Finding
 from kspfly.ksp.flight import Flight
 from kspfly.ksp.provider import KspProvider
-from kspfly.ksp.roster import LONE
-from kspfly.ksp.start_save import LevelStart, save_start
+from kspfly.ksp.start_save import save_start
 from kspfly.numerics.arrays import Floats
 from kspfly.rpc.service import errors_as_status
 from kspfly.rpc.sessions import SessionTable
+from kspfly.tasks.airborne import staging_of
 from kspfly.v1 import game_pb2 as pb
 from kspfly.v1 import game_pb2_grpc
 
@@ -38,7 +41,7 @@ class GameService(game_pb2_grpc.GameServicer):
         game_pb2_grpc.add_GameServicer_to_server(self, server)
 
     def Diagnose(self, request: pb.DiagnoseRequest, context: grpc.ServicerContext) -> pb.Diagnosis:
-        with errors_as_status(context), self._claim(request.aircraft, context) as flight:
+        with errors_as_status(context), self._claim(request, context) as flight:
             diagnosis = diagnose(flight, request.flight_check)
         return pb.Diagnosis(
             findings=[pb.Finding(**vars(finding)) for finding in diagnosis.findings],
@@ -60,19 +63,26 @@ class GameService(game_pb2_grpc.GameServicer):
                 if len(slots) != 3 * (len(request.aircraft) - 1) or not (abs(slots) <= 2000).all():
                     raise InputError("Give three offsets of up to 2 km for each wingman's slot.")
                 slots = slots.reshape(-1, 3)
-            with self._claim(request.aircraft, context) as flight:
-                return pb.SaveStartResponse(summary=save_start(flight, start, slots))
+            with self._claim(request, context, slots) as flight:
+                return pb.SaveStartResponse(summary=save_start(flight, start))
 
     @contextmanager
-    def _claim(self, aircraft: Sequence[str], context: grpc.ServicerContext) -> Iterator[Flight]:
-        names = tuple(aircraft) or (LONE,)
+    def _claim(
+        self,
+        request: pb.DiagnoseRequest | pb.SaveStartRequest,
+        context: grpc.ServicerContext,
+        slots: Floats | None = None,
+    ) -> Iterator[Flight]:
+        names = tuple(request.aircraft) or (LONE,)
         if len(names) > MAX_TEAM or len(set(names)) < len(names) or max(map(len, names)) > 60:
             raise InputError(f"Name up to {MAX_TEAM} aircraft, each once, and briefly.")
+        usual = staging_of(request.task, {}) if request.task else Staging()
+        staging = replace(usual, aircraft=names, slots=slots)
         with ExitStack() as held:
             flight = self._sessions.making_way(
-                lambda: held.enter_context(self._provider.claim(names))
+                lambda: held.enter_context(self._provider.claim(staging))
             )
-            context.add_callback(flight.tenancy.ending.set)
+            context.add_callback(flight.lease.ending.set)
             yield flight
 
 
@@ -86,19 +96,21 @@ class RemoteGame:
         self._bridge = bridge
         self._stub = game_pb2_grpc.GameStub(bridge.channel)
 
-    def diagnose(self, aircraft: Sequence[str], flight_check: bool) -> Diagnosis:
-        request = pb.DiagnoseRequest(aircraft=aircraft, flight_check=flight_check)
+    def diagnose(self, staging: Staging, flight_check: bool) -> Diagnosis:
+        request = pb.DiagnoseRequest(
+            aircraft=staging.aircraft, task=staging.task, flight_check=flight_check
+        )
         answer = self._bridge.call(self._stub.Diagnose, request, self._bridge.deadlines.reset)
         findings = [Finding(one.check, one.verdict, one.detail) for one in answer.findings]
         return Diagnosis(findings, json.loads(answer.measurements_json))
 
-    def save_start(
-        self, aircraft: Sequence[str], start: LevelStart | None, slots: Floats | None = None
-    ) -> str:
+    def save_start(self, staging: Staging, start: LevelStart | None) -> str:
         wish = None if start is None else pb.Start(**start.given())
-        flat = () if slots is None else slots.ravel().tolist()
+        flat = () if staging.slots is None else staging.slots.ravel().tolist()
         request, bridge = (
-            pb.SaveStartRequest(aircraft=aircraft, start=wish, slots=flat),
+            pb.SaveStartRequest(
+                aircraft=staging.aircraft, task=staging.task, start=wish, slots=flat
+            ),
             self._bridge,
         )
         return bridge.call(self._stub.SaveStart, request, bridge.deadlines.reset).summary
@@ -110,12 +122,10 @@ class DirectGame:
     def __init__(self, provider: KspProvider) -> None:
         self._provider = provider
 
-    def diagnose(self, aircraft: Sequence[str], flight_check: bool) -> Diagnosis:
-        with self._provider.claim(aircraft) as flight:
+    def diagnose(self, staging: Staging, flight_check: bool) -> Diagnosis:
+        with self._provider.claim(staging) as flight:
             return diagnose(flight, flight_check)
 
-    def save_start(
-        self, aircraft: Sequence[str], start: LevelStart | None, slots: Floats | None = None
-    ) -> str:
-        with self._provider.claim(aircraft) as flight:
-            return save_start(flight, start, slots)
+    def save_start(self, staging: Staging, start: LevelStart | None) -> str:
+        with self._provider.claim(staging) as flight:
+            return save_start(flight, start)

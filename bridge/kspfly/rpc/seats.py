@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from kspfly.cancellation import only_while
 from kspfly.errors import InputError, StateError, UnavailableError, suggest
 from kspfly.numerics.arrays import Array
 from kspfly.session.interface import Step
@@ -94,10 +93,15 @@ class SharedSession:
         connected: Callable[[], bool],
     ) -> Step:
         """In the game this can take minutes, so it is cut short if the client goes."""
-        with self._changed, only_while(lambda: connected() and not holder.leaving):
+        lease = self.session.lease
+        with self._changed:
             if done := self._already_done(holder, sequence):
                 return done
-            return self._publish(self.session.reset(mask, seeds, options))
+            lease.awaited = lambda: connected() and not holder.leaving
+            try:
+                return self._publish(self.session.reset(mask, seeds, options))
+            finally:
+                lease.awaited = lambda: True
 
     def step(self, holder: Holder, sequence: int, choice: Array | str) -> Step:
         """Hand in one stream's part of a step, and wait for the whole."""

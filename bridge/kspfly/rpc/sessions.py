@@ -11,10 +11,10 @@ from pydantic import Field
 
 from kspfly.config.settings import Settings
 from kspfly.errors import StateError, UnavailableError
+from kspfly.flight.lease import BusyError
 from kspfly.rpc.seats import SharedSession
 from kspfly.session.interface import SessionInfo, SessionRequest
 from kspfly.session.local import LocalBridge
-from kspfly.tenancy import BusyError, Tenancy
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +44,6 @@ class _Entry:
     owner: str
     shared_name: str
     megabytes: float
-    tenancy: Tenancy
     closed: threading.Event
 
 
@@ -84,7 +83,7 @@ class SessionTable:
         self._open: dict[str, _Entry] = {}
         self._room = _Room(limits)
         self._naming = threading.Lock()
-        self._tenant: _Entry | None = None  # the last session to get the game
+        self._lessee: _Entry | None = None  # the last session to get the game
 
     def open(self, request: SessionRequest) -> SharedSession:
         if not request.shared_name:
@@ -113,10 +112,8 @@ class SessionTable:
     def _open_new(self, request: SessionRequest) -> SharedSession:
         megabytes = self._bridge.megabytes_for(request)
         self._room.take(megabytes)
-        tenancy = Tenancy()
         try:
-            with tenancy.offered():
-                session = self.making_way(lambda: self._bridge.open(request), request.owner)
+            session = self.making_way(lambda: self._bridge.open(request), request.owner)
         except BaseException:
             self._room.give_back(megabytes)
             raise
@@ -125,10 +122,10 @@ class SessionTable:
             patience = min(patience, info.spec.step_seconds)  # the aircraft do not wait
         shared = SharedSession(session, patience)
         self._open[info.id] = entry = _Entry(
-            shared, request.owner, request.shared_name, megabytes, tenancy, threading.Event()
+            shared, request.owner, request.shared_name, megabytes, threading.Event()
         )
-        if tenancy.exclusive:
-            self._tenant = entry
+        if session.lease.exclusive:
+            self._lessee = entry
         log.info("session %s opened: %s, %d world(s)", info.id, info.task, info.worlds)
         return shared
 
@@ -137,11 +134,11 @@ class SessionTable:
         try:
             return claim()
         except BusyError:
-            tenant = self._tenant
-            if tenant is None or not self._must_yield(tenant, owner):
+            lessee = self._lessee
+            if lessee is None or not self._must_yield(lessee, owner):
                 raise
-        self.close(tenant.shared.session.info.id, deserted=True)
-        tenant.closed.wait(_CLOSING_SECONDS)  # another thread may be closing it
+        self.close(lessee.shared.session.info.id)
+        lessee.closed.wait(_CLOSING_SECONDS)  # another thread may be closing it
         return claim()
 
     def find(self, session_id: str) -> SharedSession:
@@ -152,11 +149,9 @@ class SessionTable:
             "the bridge has restarted. Open a new one."
         )
 
-    def close(self, session_id: str, deserted: bool = False) -> None:
-        """End a session: because its client says so, unless it is `deserted`."""
+    def close(self, session_id: str) -> None:
         if entry := self._open.pop(session_id, None):
-            entry.tenancy.deserted = deserted
-            entry.tenancy.ending.set()
+            entry.shared.session.lease.ending.set()
             try:
                 entry.shared.close()
             except Exception:
@@ -170,17 +165,17 @@ class SessionTable:
         for session_id, entry in list(self._open.items()):
             since = entry.shared.unattended_since
             if since is not None and since < cutoff:
-                self.close(session_id, deserted=True)
+                self.close(session_id)
 
     def close_all(self) -> None:
         for session_id in list(self._open):
-            self.close(session_id, deserted=True)
+            self.close(session_id)
 
-    def _must_yield(self, tenant: _Entry, owner: str) -> bool:
-        if tenant.tenancy.ending.is_set() or (owner and owner == tenant.owner):
+    def _must_yield(self, lessee: _Entry, owner: str) -> bool:
+        if lessee.shared.session.lease.ending.is_set() or (owner and owner == lessee.owner):
             return True
-        if (since := tenant.shared.unattended_since) is None:
+        if (since := lessee.shared.unattended_since) is None:
             return False
         # Its client may be just about to attach, for the first time or again.
-        tenant.closed.wait(since + self._limits.yield_seconds - time.monotonic())
-        return tenant.shared.unattended_since == since
+        lessee.closed.wait(since + self._limits.yield_seconds - time.monotonic())
+        return lessee.shared.unattended_since == since

@@ -30,7 +30,6 @@ class Step:
     dt: Floats  # (worlds,) s, measured
     valid: Mask  # (worlds,): whether this was a transition to learn from
     scripted: Mask  # (agents,): whom a scripted pilot flew
-    state: Floats | None  # (worlds, state_size)
     details: Mapping[str, Array]  # each (worlds, ...): "action", "scores", "telemetry", ...
 
     @property

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from kspfly.config.settings import Settings, plain_data
 from kspfly.errors import InputError, StateError, suggest
 from kspfly.flight.backend import BackendProvider
+from kspfly.flight.lease import Lease
 from kspfly.numerics.arrays import Array, Mask
 from kspfly.session import transition
 from kspfly.session.interface import (
@@ -40,9 +41,15 @@ _SESSION_MEGABYTES = 4.0  # tables, and the recorder's buffers
 
 class LocalSession(Session):
     def __init__(
-        self, task: Task, info: SessionInfo, details: bool, recorder: Recorder | None = None
+        self,
+        task: Task,
+        info: SessionInfo,
+        details: bool,
+        lease: Lease,
+        recorder: Recorder | None = None,
     ) -> None:
         self.info = info
+        self.lease = lease
         self.seats = info.spec.agents
         self._task = task
         self._details = details
@@ -153,7 +160,7 @@ class LocalSession(Session):
             details = {"action": actions, "scores": scores, **task.details()}
         self._alive = flown.alive
         self._sequence += 1
-        self.latest = Step(self._sequence, task.observe(), *flown, scripted, task.state(), details)
+        self.latest = Step(self._sequence, task.observe(), *flown, scripted, details)
         return self.latest
 
 
@@ -207,7 +214,8 @@ class LocalBridge(Bridge):
                 "Seats are shared on a bridge. Run 'kspfly serve' and give its address."
             )
         task_type, settings = self._tasks.find(request.task), self.settings_of(request)
-        task = task_type(settings, request.worlds, self._backends)
+        lease = Lease()
+        task = task_type(settings, request.worlds, self._backends.for_session(lease))
         info = SessionInfo(
             id=secrets.token_hex(8),
             task=request.task,
@@ -216,4 +224,4 @@ class LocalBridge(Bridge):
             worlds=request.worlds,
             spec=replace(task.spec, pilots=task.pilots),
         )
-        return LocalSession(task, info, request.details, self._logbook.begin(info, request))
+        return LocalSession(task, info, request.details, lease, self._logbook.begin(info, request))

@@ -84,11 +84,10 @@ def _settle(
         for agent in range(agents):
             running |= alive[world, agent]
         valid[world] = counts = running and task_valid[world]
-        # A flight that was broken off says nothing about the agent: it is truncated.
-        cut = task_truncated[world] or not task_valid[world]
+        cut = task_truncated[world]
         for agent in range(agents):
             acted = alive[world, agent]
-            terminated[world, agent] = ends = acted and counts and task_terminated[world, agent]
+            terminated[world, agent] = ends = acted and task_terminated[world, agent]
             truncated[world, agent] = acted and cut and not ends
             left[world, agent] = acted and not (cut or ends)
             paid, total = counts and (acted or pays_ended), 0.0

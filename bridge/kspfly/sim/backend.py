@@ -15,6 +15,7 @@ from kspfly.numerics.randomness import WorldRandom
 from kspfly.sim.airframe import Airframe
 from kspfly.sim.definition import resolve_aircraft
 from kspfly.sim.fleet import Fleet, fresh_states
+from kspfly.sim.ground import height_above_surface
 from kspfly.sim.sharing import CORES
 from kspfly.sim.trim import trim
 
@@ -64,6 +65,10 @@ class SimBackend:
     def authority(self) -> Floats:
         states = self._fleet.states.reshape(self._shape)
         return self._airframe.authority(states["dynamic_pressure"], states["mach"])
+
+    def heights(self) -> Floats:
+        places = self._fleet.states["position"].tolist()
+        return np.reshape([height_above_surface(tuple(each)) for each in places], self._shape)
 
     def pause(self) -> None:
         """The simulator moves only when asked to."""

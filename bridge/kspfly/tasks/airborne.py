@@ -2,20 +2,23 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from kspfly.config.settings import Settings
 from kspfly.errors import InputError, suggest
 from kspfly.flight.autopilot import Autopilot
-from kspfly.flight.backend import BackendProvider, BackendSettings, LimitedStarts
-from kspfly.flight.kerbin import ATMOSPHERE_DEPTH, TICK
+from kspfly.flight.backend import Advance, BackendProvider, BackendSettings, LimitedStarts
+from kspfly.flight.kerbin import TICK
+from kspfly.flight.staging import LONE, Staging
+from kspfly.flight.start_options import StartOptions
 from kspfly.flight.telemetry import Telemetry, reading
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import kernel
 from kspfly.tasks.base import Outcome, Task
+from kspfly.tasks.registry import TaskRegistry
 
 
 class AirborneSettings(BackendSettings):
@@ -31,42 +34,22 @@ class AirborneSettings(BackendSettings):
         return self.step_ticks * TICK
 
 
-class StartOptions(Settings):
-    """The options of `reset`. What is left out is the task's to choose."""
-
-    altitude: float | None = Field(None, ge=1, lt=ATMOSPHERE_DEPTH)
-    airspeed: float | None = Field(None, ge=1, le=3000)
-    mach: float | None = Field(None, ge=0.01, le=10)
-    heading: float | None = Field(None, ge=-360, le=360)
-    bank: float | None = Field(None, ge=-180, le=180)
-    latitude: float | None = Field(None, ge=-90, le=90)
-    longitude: float | None = Field(None, ge=-360, le=360)
-    engage: bool = False
-    """Take over the game's flight as it is."""
-
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        if self.airspeed is not None and self.mach is not None:
-            raise ValueError("give 'airspeed' or 'mach', not both")
-        if self.engage and self.given():
-            raise ValueError("'engage' takes the flight as it is, so give no start with it")
-        return self
-
-    def given(self) -> dict[str, float]:
-        return self.model_dump(exclude={"engage"}, exclude_none=True)
-
-
 class AirborneTask(Task):
     """Subclasses choose starts, turn actions into controls, and judge the flight."""
+
+    substeps = 1  # of `step_ticks` each, for which one decision is flown
 
     def __init__(
         self,
         settings: AirborneSettings,
         worlds: int,
         backends: BackendProvider,
-        aircraft: tuple[str, ...] = ("aircraft",),
+        aircraft: tuple[str, ...] = (),
     ) -> None:
+        """`aircraft` names them in place of `staging`."""
         super().__init__(settings, worlds, backends)
+        staging = self.staging(settings)
+        aircraft = aircraft or staging.aircraft
         if (player := settings.player) is not None:
             if backends.name == "sim":
                 raise InputError("'player' needs the game. Leave it out on the simulator.")
@@ -77,7 +60,12 @@ class AirborneTask(Task):
         self.autopilot = Autopilot(worlds, len(aircraft))
         self.elapsed = np.zeros(worlds)  # s since each world's reset
         self._reserve = np.zeros((worlds, len(aircraft)))  # kg
-        self.backend = backends.open(worlds, aircraft, settings)
+        self.backend = backends.open(worlds, replace(staging, aircraft=aircraft), settings)
+
+    @classmethod
+    def staging(cls, settings: Any) -> Staging:
+        """The task's aircraft, and how the game is to set them up."""
+        return Staging()
 
     @classmethod
     def bytes_per_world(cls, settings: Any) -> int:
@@ -91,13 +79,24 @@ class AirborneTask(Task):
     def begin(self, mask: Mask) -> None:
         """The chosen worlds have restarted, and `telemetry` shows where they really are."""
 
+    def orders(self, actions: Array) -> Array:
+        """What `controls` is given throughout a step."""
+        return actions
+
     @abstractmethod
     def controls(self, actions: Array) -> Floats:
-        """(worlds, aircraft, 4) for the coming step."""
+        """(worlds, aircraft, 4) for the coming substep."""
+
+    def track(self, before: Telemetry, dt: Floats) -> None:
+        """After each substep, for what must not slip between two decisions."""
 
     @abstractmethod
     def judge(self, before: Telemetry, dt: Floats) -> tuple[Floats, Mask]:
         """The reward terms, (worlds, agents, terms), and terminations, (worlds, agents)."""
+
+    def cut_short(self) -> Mask | bool:
+        """(worlds,): those that a rule of the task's own truncates, after `judge`."""
+        return False
 
     def apply_options(self, starts: Array, given: Mapping[str, float]) -> None:
         if "airspeed" in given or "mach" in given:
@@ -124,14 +123,28 @@ class AirborneTask(Task):
 
     def step(self, actions: Array) -> Outcome:
         before = self.telemetry
-        flown = self.backend.advance(self.controls(actions), self._limits.step_ticks)
-        self.telemetry = flown.telemetry
+        flown = self.fly(self.orders(actions))
         spent, limit = np.empty(self.worlds, bool), self._limits.episode_seconds
-        _pass_time(self.elapsed, flown.dt, limit, self.telemetry.values, self._reserve, spent)
-        if flown.active_lost:
-            spent[:] = True
+        _find_spent(self.elapsed, limit, self.telemetry.values, self._reserve, spent)
         terms, terminated = self.judge(before, flown.dt)
+        if flown.broken_off:  # which says nothing about the agent
+            terminated = np.zeros_like(terminated)
+        spent |= self.cut_short() | (flown.broken_off or flown.active_lost)
         return Outcome(terms, terminated, spent, flown.dt, flown.valid)
+
+    def fly(self, orders: Array) -> Advance:
+        """The substeps of one decision, as one."""
+        dt = None
+        for _ in range(self.substeps):
+            before = self.telemetry
+            flown = self.backend.advance(self.controls(orders), self._limits.step_ticks)
+            self.telemetry = flown.telemetry
+            self.elapsed += flown.dt
+            self.track(before, flown.dt)
+            flown.dt = dt = flown.dt if dt is None else dt + flown.dt
+            if flown.broken_off or flown.relieved:
+                break
+        return flown
 
     def details(self) -> dict[str, Array]:
         return {"telemetry": self.telemetry.values}
@@ -143,12 +156,22 @@ class AirborneTask(Task):
         self.backend.close()
 
 
+def staging_of(task: str, settings: Mapping[str, Any]) -> Staging:
+    """For setting the game up, in which a player's aircraft is the active vessel like any other."""
+    task_type = TaskRegistry().find(task)
+    if not issubclass(task_type, AirborneTask):
+        raise InputError(f"'{task}' does not fly in the game. Name one that does, such as cruise.")
+    chosen: Any = task_type.settings_type.parse(settings, f"Settings of '{task}'")
+    staging = task_type.staging(chosen)
+    roles = tuple(LONE if role == chosen.player else role for role in staging.aircraft)
+    return replace(staging, aircraft=roles)
+
+
 @kernel
-def _pass_time(
-    elapsed: Floats, dt: Floats, limit: float, telemetry: Floats, reserve: Floats, spent: Mask
+def _find_spent(
+    elapsed: Floats, limit: float, telemetry: Floats, reserve: Floats, spent: Mask
 ) -> None:
     for world in range(len(elapsed)):
-        elapsed[world] += dt[world]
         spent[world] = elapsed[world] > limit - TICK / 2
         for aircraft in range(reserve.shape[1]):
             spent[world] |= reading(telemetry[world, aircraft])["fuel"] < reserve[world, aircraft]

@@ -68,10 +68,6 @@ class Task(ABC):
     def observe(self) -> Array:
         """(worlds, agents, observation)."""
 
-    def state(self) -> Floats | None:
-        """(worlds, state_size), for centralised critics."""
-        return None
-
     def details(self) -> dict[str, Array]:
         """Further arrays for `info`, each with worlds as its first axis."""
         return {}

@@ -142,7 +142,6 @@ class TaskSpec:
     pilots: tuple[str, ...] = ()  # the task's, which the session fills in
     aircraft: tuple[str, ...] = ()  # the rows of the telemetry
     targets: Mapping[str, float] = field(default_factory=dict)  # by telemetry name
-    state_size: int = 0
     guests: Mapping[str, Guest] = field(default_factory=dict)  # by agent
     agent_details: tuple[str, ...] = ()  # those of which each agent's `info` has only its own row
     board: Board | None = None

@@ -113,7 +113,7 @@ class CloseSessionResponse(_message.Message):
     def __init__(self, goes_on: _Optional[bool] = ...) -> None: ...
 
 class SessionInfo(_message.Message):
-    __slots__ = ("id", "task", "settings_json", "backend", "worlds", "agents", "observation", "action", "step_seconds", "reward_weights", "scores", "pilots", "aircraft", "telemetry_fields", "targets", "state_size", "guests", "agent_details", "board_json")
+    __slots__ = ("id", "task", "settings_json", "backend", "worlds", "agents", "observation", "action", "step_seconds", "reward_weights", "scores", "pilots", "aircraft", "telemetry_fields", "targets", "guests", "agent_details", "board_json")
     class GuestsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -136,7 +136,6 @@ class SessionInfo(_message.Message):
     AIRCRAFT_FIELD_NUMBER: _ClassVar[int]
     TELEMETRY_FIELDS_FIELD_NUMBER: _ClassVar[int]
     TARGETS_FIELD_NUMBER: _ClassVar[int]
-    STATE_SIZE_FIELD_NUMBER: _ClassVar[int]
     GUESTS_FIELD_NUMBER: _ClassVar[int]
     AGENT_DETAILS_FIELD_NUMBER: _ClassVar[int]
     BOARD_JSON_FIELD_NUMBER: _ClassVar[int]
@@ -155,11 +154,10 @@ class SessionInfo(_message.Message):
     aircraft: _containers.RepeatedScalarFieldContainer[str]
     telemetry_fields: _containers.RepeatedScalarFieldContainer[str]
     targets: _containers.RepeatedCompositeFieldContainer[NamedNumber]
-    state_size: int
     guests: _containers.MessageMap[str, Guest]
     agent_details: _containers.RepeatedScalarFieldContainer[str]
     board_json: str
-    def __init__(self, id: _Optional[str] = ..., task: _Optional[str] = ..., settings_json: _Optional[str] = ..., backend: _Optional[str] = ..., worlds: _Optional[int] = ..., agents: _Optional[_Iterable[str]] = ..., observation: _Optional[_Union[Space, _Mapping]] = ..., action: _Optional[_Union[Space, _Mapping]] = ..., step_seconds: _Optional[float] = ..., reward_weights: _Optional[_Iterable[_Union[NamedNumber, _Mapping]]] = ..., scores: _Optional[_Iterable[_Union[Score, _Mapping]]] = ..., pilots: _Optional[_Iterable[str]] = ..., aircraft: _Optional[_Iterable[str]] = ..., telemetry_fields: _Optional[_Iterable[str]] = ..., targets: _Optional[_Iterable[_Union[NamedNumber, _Mapping]]] = ..., state_size: _Optional[int] = ..., guests: _Optional[_Mapping[str, Guest]] = ..., agent_details: _Optional[_Iterable[str]] = ..., board_json: _Optional[str] = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., task: _Optional[str] = ..., settings_json: _Optional[str] = ..., backend: _Optional[str] = ..., worlds: _Optional[int] = ..., agents: _Optional[_Iterable[str]] = ..., observation: _Optional[_Union[Space, _Mapping]] = ..., action: _Optional[_Union[Space, _Mapping]] = ..., step_seconds: _Optional[float] = ..., reward_weights: _Optional[_Iterable[_Union[NamedNumber, _Mapping]]] = ..., scores: _Optional[_Iterable[_Union[Score, _Mapping]]] = ..., pilots: _Optional[_Iterable[str]] = ..., aircraft: _Optional[_Iterable[str]] = ..., telemetry_fields: _Optional[_Iterable[str]] = ..., targets: _Optional[_Iterable[_Union[NamedNumber, _Mapping]]] = ..., guests: _Optional[_Mapping[str, Guest]] = ..., agent_details: _Optional[_Iterable[str]] = ..., board_json: _Optional[str] = ...) -> None: ...
 
 class Guest(_message.Message):
     __slots__ = ("task", "observation", "action")
@@ -268,7 +266,7 @@ class Attached(_message.Message):
     def __init__(self, latest: _Optional[_Union[Step, _Mapping]] = ...) -> None: ...
 
 class Step(_message.Message):
-    __slots__ = ("sequence", "observation", "reward", "reward_terms", "terminated", "truncated", "alive", "dt", "valid", "scripted", "state", "details")
+    __slots__ = ("sequence", "observation", "reward", "reward_terms", "terminated", "truncated", "alive", "dt", "valid", "scripted", "details")
     class DetailsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -286,7 +284,6 @@ class Step(_message.Message):
     DT_FIELD_NUMBER: _ClassVar[int]
     VALID_FIELD_NUMBER: _ClassVar[int]
     SCRIPTED_FIELD_NUMBER: _ClassVar[int]
-    STATE_FIELD_NUMBER: _ClassVar[int]
     DETAILS_FIELD_NUMBER: _ClassVar[int]
     sequence: int
     observation: Array
@@ -298,6 +295,5 @@ class Step(_message.Message):
     dt: Array
     valid: Array
     scripted: Array
-    state: Array
     details: _containers.MessageMap[str, Array]
-    def __init__(self, sequence: _Optional[int] = ..., observation: _Optional[_Union[Array, _Mapping]] = ..., reward: _Optional[_Union[Array, _Mapping]] = ..., reward_terms: _Optional[_Union[Array, _Mapping]] = ..., terminated: _Optional[_Union[Array, _Mapping]] = ..., truncated: _Optional[_Union[Array, _Mapping]] = ..., alive: _Optional[_Union[Array, _Mapping]] = ..., dt: _Optional[_Union[Array, _Mapping]] = ..., valid: _Optional[_Union[Array, _Mapping]] = ..., scripted: _Optional[_Union[Array, _Mapping]] = ..., state: _Optional[_Union[Array, _Mapping]] = ..., details: _Optional[_Mapping[str, Array]] = ...) -> None: ...
+    def __init__(self, sequence: _Optional[int] = ..., observation: _Optional[_Union[Array, _Mapping]] = ..., reward: _Optional[_Union[Array, _Mapping]] = ..., reward_terms: _Optional[_Union[Array, _Mapping]] = ..., terminated: _Optional[_Union[Array, _Mapping]] = ..., truncated: _Optional[_Union[Array, _Mapping]] = ..., alive: _Optional[_Union[Array, _Mapping]] = ..., dt: _Optional[_Union[Array, _Mapping]] = ..., valid: _Optional[_Union[Array, _Mapping]] = ..., scripted: _Optional[_Union[Array, _Mapping]] = ..., details: _Optional[_Mapping[str, Array]] = ...) -> None: ...

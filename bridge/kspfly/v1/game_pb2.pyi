@@ -7,12 +7,14 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class DiagnoseRequest(_message.Message):
-    __slots__ = ("aircraft", "flight_check")
+    __slots__ = ("aircraft", "flight_check", "task")
     AIRCRAFT_FIELD_NUMBER: _ClassVar[int]
     FLIGHT_CHECK_FIELD_NUMBER: _ClassVar[int]
+    TASK_FIELD_NUMBER: _ClassVar[int]
     aircraft: _containers.RepeatedScalarFieldContainer[str]
     flight_check: bool
-    def __init__(self, aircraft: _Optional[_Iterable[str]] = ..., flight_check: _Optional[bool] = ...) -> None: ...
+    task: str
+    def __init__(self, aircraft: _Optional[_Iterable[str]] = ..., flight_check: _Optional[bool] = ..., task: _Optional[str] = ...) -> None: ...
 
 class Finding(_message.Message):
     __slots__ = ("check", "verdict", "detail")
@@ -45,14 +47,16 @@ class Start(_message.Message):
     def __init__(self, altitude: _Optional[float] = ..., heading: _Optional[float] = ..., airspeed: _Optional[float] = ..., mach: _Optional[float] = ...) -> None: ...
 
 class SaveStartRequest(_message.Message):
-    __slots__ = ("aircraft", "start", "slots")
+    __slots__ = ("aircraft", "start", "slots", "task")
     AIRCRAFT_FIELD_NUMBER: _ClassVar[int]
     START_FIELD_NUMBER: _ClassVar[int]
     SLOTS_FIELD_NUMBER: _ClassVar[int]
+    TASK_FIELD_NUMBER: _ClassVar[int]
     aircraft: _containers.RepeatedScalarFieldContainer[str]
     start: Start
     slots: _containers.RepeatedScalarFieldContainer[float]
-    def __init__(self, aircraft: _Optional[_Iterable[str]] = ..., start: _Optional[_Union[Start, _Mapping]] = ..., slots: _Optional[_Iterable[float]] = ...) -> None: ...
+    task: str
+    def __init__(self, aircraft: _Optional[_Iterable[str]] = ..., start: _Optional[_Union[Start, _Mapping]] = ..., slots: _Optional[_Iterable[float]] = ..., task: _Optional[str] = ...) -> None: ...
 
 class SaveStartResponse(_message.Message):
     __slots__ = ("summary",)

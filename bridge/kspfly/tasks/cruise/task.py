@@ -6,6 +6,7 @@ import numpy as np
 
 from kspfly.flight.backend import BackendProvider, make_starts
 from kspfly.flight.controls import THROTTLE
+from kspfly.flight.staging import Staging
 from kspfly.flight.telemetry import Telemetry, reading
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import kernel
@@ -77,6 +78,16 @@ class Cruise(AirborneTask):
                 "roll": 0.0,
             },
         )
+
+    @classmethod
+    def staging(cls, settings: CruiseSettings) -> Staging:
+        ranges = settings.start
+        middle = {
+            "altitude": settings.target_altitude + sum(ranges.altitude) / 2,
+            "mach": settings.target_mach + sum(ranges.mach) / 2,
+            "heading": (settings.target_heading + sum(ranges.heading) / 2) % 360,
+        }
+        return Staging(start=middle)
 
     def choose_starts(self, mask: Mask) -> Array:
         ranges, targets = self._settings.start, self.spec.targets

@@ -9,11 +9,12 @@ import numpy as np
 from kspfly.errors import UnavailableError
 from kspfly.flight import relative
 from kspfly.flight.backend import BackendProvider, make_starts
+from kspfly.flight.staging import Staging
 from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.tasks import board, contest
 from kspfly.tasks.airborne import AirborneTask
-from kspfly.tasks.base import Outcome, recipes_beside
+from kspfly.tasks.base import recipes_beside
 from kspfly.tasks.board import Board, Mark
 from kspfly.tasks.contest import Contest
 from kspfly.tasks.dogfight import arena, inputs, pilots, rules, starts
@@ -21,12 +22,11 @@ from kspfly.tasks.dogfight.arena import ARENA_RADIUS, POSE
 from kspfly.tasks.dogfight.settings import DogfightSettings
 from kspfly.tasks.spec import Box, Discrete, Score, TaskSpec
 
-AUTOPILOT_STEPS = 5  # for each decision
 FERRY_SECONDS = 300.0
 
 
 class Dogfight(AirborneTask):
-    """Two teams of real aircraft each try to destroy the other's base, a sphere in the sky.
+    """Two teams of aircraft each try to destroy the other's base, a sphere in the sky.
 
     Agents: red_0, ...; and blue_0, ... with `blue="seat"`. Scores are the first agent's side's.
     Action, at 2 Hz, flown by the autopilot at 10 Hz: bank (to 72°), climb (to 45 m/s), speed
@@ -57,12 +57,11 @@ class Dogfight(AirborneTask):
     recipes = recipes_beside(__file__)
     pilots = pilots.PILOTS
     pays_ended_agents = True
+    substeps = 5
 
     def __init__(self, settings: DogfightSettings, worlds: int, backends: BackendProvider) -> None:
         self.contest = game = Contest(settings, worlds)
-        # Agents fly the first aircraft, so with only blue in seats, the telemetry begins with blue.
-        aircraft = game.planes[game.first :] + game.planes[: game.first]
-        super().__init__(settings, worlds, backends, aircraft)
+        super().__init__(settings, worlds, backends)
         self._settings, self._placed_exactly = settings, backends.name == "sim"
         self._size, shape = settings.team_size, game.hit_points.shape
         self.arenas = np.zeros(worlds, arena.ARENA)
@@ -74,12 +73,23 @@ class Dogfight(AirborneTask):
             agents=game.agents,
             observation=Box.within(inputs.names(self._size), inputs.LIMIT),
             action=numbers if settings.continuous else Discrete(rules.CHOICES),
-            step_seconds=settings.step_seconds * AUTOPILOT_STEPS,
+            step_seconds=settings.step_seconds * self.substeps,
             reward_weights=settings.weights.model_dump(),
             scores=(*contest.SCORES, Score("accidents", "mean", "share")),
-            aircraft=aircraft,
+            aircraft=self.staging(settings).aircraft,
             agent_details=("hit_points", "shot"),
             board=_board(game.planes),
+        )
+
+    @classmethod
+    def staging(cls, settings: DogfightSettings) -> Staging:
+        game = Contest(settings, 0)
+        return Staging(
+            # Agents fly the first aircraft, so with only blue in seats, these begin with blue.
+            aircraft=game.planes[game.first :] + game.planes[: game.first],
+            start={"altitude": settings.altitude, "airspeed": rules.SPEED, "heading": 90.0},
+            task="dogfight",
+            team_save="dogfight",
         )
 
     @classmethod
@@ -123,23 +133,12 @@ class Dogfight(AirborneTask):
         self._orders[mask] = self._accidents[mask] = self.elapsed[mask] = 0
         self._shots = np.where(mask[:, None], rules.NO_SHOT, self._shots)
 
-    def step(self, actions: Array) -> Outcome:
-        game, before = self.contest, self.poses.copy()
+    def orders(self, actions: Array) -> Array:
+        game = self.contest
         take = rules.take_numbers if self._settings.continuous else rules.take_choices
         take(self._orders, game.with_scripted_side(actions, self._fly))
         rules.confine(self.arenas, self.poses, game.hit_points, self._orders)
-        flown = self._follow_orders()
-        terms, self._shots = np.zeros((*before.shape, rules.TERMS)), np.zeros_like(self._shots)
-        if flown.valid.any():
-            crashed = np.roll(self.telemetry["crashed"] > 0, game.first, axis=1)
-            rules.settle(
-                *(self.arenas, self.poses, before, self.bases, self._orders, crashed),
-                *(game.hit_points > 0, game.hit_points, game.base_points, game.results),
-                *(self._shots, terms),
-            )
-        self._accidents += terms[..., rules.ACCIDENT]
-        terminated = game.decide(terms)
-        return Outcome(game.of_agents(terms), terminated, flown.truncated, flown.dt, flown.valid)
+        return self._standing_orders()
 
     def controls(self, actions: Array) -> Floats:
         return self.autopilot.fly(
@@ -152,8 +151,19 @@ class Dogfight(AirborneTask):
         )
 
     def judge(self, before: Telemetry, dt: Floats) -> tuple[Floats, Mask]:
-        """Runs at every autopilot step, and leaves all to the end of the decision's."""
-        return np.zeros(0), np.zeros(0, bool)
+        game, earlier = self.contest, self.poses.copy()
+        self._locate()
+        terms, self._shots = np.zeros((*earlier.shape, rules.TERMS)), np.zeros_like(self._shots)
+        if dt.any():
+            crashed = np.roll(self.telemetry["crashed"] > 0, game.first, axis=1)
+            rules.settle(
+                *(self.arenas, self.poses, earlier, self.bases, self._orders, crashed),
+                *(game.hit_points > 0, game.hit_points, game.base_points, game.results),
+                *(self._shots, terms),
+            )
+        self._accidents += terms[..., rules.ACCIDENT]
+        terminated = game.decide(terms)
+        return game.of_agents(terms), terminated
 
     def observe(self) -> Array:
         game, spec = self.contest, self.spec
@@ -197,23 +207,17 @@ class Dogfight(AirborneTask):
     def _locate(self) -> None:
         arena.locate(self.arenas, self.telemetry.values, self.contest.first, self.poses)
 
-    def _follow_orders(self) -> Outcome:
-        orders, self._authority = self._as_aircraft(self._orders), self.backend.authority()
-        dt, valid = np.zeros(self.worlds), np.ones(self.worlds, bool)
-        for _ in range(AUTOPILOT_STEPS):
-            last = super().step(orders)
-            dt, valid = dt + last.dt, valid & last.valid
-            if not valid.any():
-                break
-        self._locate()
-        return Outcome(last.reward_terms, last.terminated, last.truncated, dt, valid)
+    def _standing_orders(self) -> Array:
+        self._authority = self.backend.authority()  # which changes little within a decision
+        return self._as_aircraft(self._orders)
 
     def _ferry(self) -> None:
         """The game's one world, whose aircraft may be anywhere within its physics range."""
         for _ in self._way_to_the_start():
-            flown = self._follow_orders()
+            flown = self.fly(self._standing_orders())
+            self._locate()
             if (
-                not flown.valid[0]
+                flown.broken_off
                 or self.telemetry["crashed"].any()
                 or self.elapsed[0] > FERRY_SECONDS
             ):

@@ -3,8 +3,8 @@
 import numpy as np
 
 from kspfly.flight.frames import wrap_degrees
+from kspfly.flight.station_keeping.picture import COMFORT, LOOKAHEAD, THREATS, Picture
 from kspfly.numerics.arrays import Array
-from kspfly.tasks.formation.picture import COMFORT, LOOKAHEAD, THREATS, Picture
 from kspfly.tasks.scaling import squash
 
 LIMIT = 5.0

@@ -8,19 +8,21 @@ import numpy as np
 from kspfly.flight import relative
 from kspfly.flight.autopilot import Autopilot
 from kspfly.flight.backend import BackendProvider, make_starts
+from kspfly.flight.staging import Staging
+from kspfly.flight.station_keeping import commands, wingman
+from kspfly.flight.station_keeping.picture import COLLISION, Picture
 from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.tasks.airborne import AirborneTask
-from kspfly.tasks.base import Outcome, recipes_beside
+from kspfly.tasks.base import recipes_beside
 from kspfly.tasks.flight import CONTROL_SPACE
-from kspfly.tasks.formation import commands, inputs, lead, scoring, slots, wingman
+from kspfly.tasks.formation import inputs, lead, scoring, slots
 from kspfly.tasks.formation.lead_seat import LeadSeat
-from kspfly.tasks.formation.picture import Picture
 from kspfly.tasks.formation.settings import FormationSettings
 from kspfly.tasks.scaling import closeness
 from kspfly.tasks.spec import Box, TaskSpec
 
-COLLISION = 12.0  # m
+COMMAND_SPACE = Box.within(["bank", "climb", "throttle"], 1.0)
 LOST = 10_000.0  # m from the slot; well inside the range at which the game unloads a vessel
 
 
@@ -59,9 +61,9 @@ class Formation(AirborneTask):
     pilots = ("scripted",)
 
     def __init__(self, settings: FormationSettings, worlds: int, backends: BackendProvider) -> None:
-        count = settings.wingmen
-        wingmen = tuple(f"wingman_{index}" for index in range(count))
-        super().__init__(settings, worlds, backends, (*wingmen, "lead"))
+        super().__init__(settings, worlds, backends)
+        count, aircraft = settings.wingmen, self.staging(settings).aircraft
+        self.substeps = settings.substeps
         self._settings = settings
         self._script = lead.ScriptedLead(settings, worlds)
         self._seat = LeadSeat(settings, worlds) if settings.lead == "seat" else None
@@ -73,14 +75,24 @@ class Formation(AirborneTask):
         self._before = self.telemetry
         self._picture = Picture.of(self.telemetry, self._before, self._slots, self._present)
         self.spec = TaskSpec(
-            agents=(*wingmen, "lead") if self._seat else wingmen,
+            agents=aircraft if self._seat else aircraft[:-1],
             observation=Box.within(inputs.NAMES, inputs.LIMIT),
-            action=CONTROL_SPACE if settings.sticks else commands.SPACE,
+            action=CONTROL_SPACE if settings.sticks else COMMAND_SPACE,
             step_seconds=settings.step_seconds * settings.substeps,
             reward_weights=settings.weights.model_dump(),
             scores=scoring.SCORES,
-            aircraft=(*wingmen, "lead"),
+            aircraft=aircraft,
             guests={"lead": self._seat.guest} if self._seat else {},
+        )
+
+    @classmethod
+    def staging(cls, settings: FormationSettings) -> Staging:
+        count = settings.wingmen
+        return Staging(
+            aircraft=(*(f"wingman_{index}" for index in range(count)), "lead"),
+            start={"altitude": settings.altitude, "mach": settings.mach, "heading": 90.0},
+            slots=settings.spacing * np.array(slots.SHAPES[settings.shape[0]][:count]),
+            task="formation",
         )
 
     @classmethod
@@ -120,34 +132,12 @@ class Formation(AirborneTask):
             self._seat.restart(mask, self.telemetry)
         self._look()
 
-    def step(self, actions: Array) -> Outcome:
-        own = actions[:, : self._settings.wingmen].astype(float)
-        flying = self._present[:, :-1].copy()
+    def orders(self, actions: Array) -> Array:
+        own, flying = actions[:, : self._settings.wingmen].astype(float), self._present[:, :-1]
         if not flying.all():
             own = np.where(flying[..., None], own, self._scripted_wingmen())
-        self._collided[:] = False
-        dt, valid = np.zeros(self.worlds), np.ones(self.worlds, bool)
-        for _ in range(self._settings.substeps):
-            last = super().step(np.concatenate([own, actions[:, own.shape[1] :]], axis=1))
-            dt, valid = dt + last.dt, valid & last.valid
-            if not valid.any():
-                break
-        self._look()
-
-        errors = np.linalg.norm(self._picture.error, axis=-1)
-        crashed = self.telemetry["crashed"] > 0
-        fates = (
-            np.stack([self._collided, crashed[:, :-1], errors > LOST], axis=-1) & flying[..., None]
-        )
-        self._card.losses += (fates & (fates.cumsum(axis=-1) == 1)).sum(axis=1)
-        self._card.add(errors, self.telemetry["roll"][:, -1], self.elapsed, dt)
-        terms, terminated = self._reward_terms(own, fates), fates.any(axis=-1)
-        self._present[:, :-1] &= ~terminated
-        truncated = last.truncated | crashed[:, -1] | ~self._present[:, :-1].any(axis=1)
-        if self._seat:
-            terms = np.pad(terms, [(0, 0), (0, 1), (0, 0)])
-            terminated = np.column_stack([terminated, crashed[:, -1]])
-        return Outcome(terms, terminated, truncated, dt, valid)
+        self._collided[:], self._actions = False, own
+        return np.concatenate([own, actions[:, own.shape[1] :]], axis=1)
 
     def controls(self, actions: Array) -> Floats:
         now, count = self.telemetry, self._settings.wingmen
@@ -168,15 +158,31 @@ class Formation(AirborneTask):
             controls[:, -1:] = self._seat.controls(actions[:, -1:])
         return controls
 
-    def judge(self, before: Telemetry, dt: Floats) -> tuple[Floats, Mask]:
-        """Runs at every autopilot step, so it only watches for collisions."""
+    def track(self, before: Telemetry, dt: Floats) -> None:
         self._before = before
         separations = self._separations()
         self._collided |= (separations[:, :-1] < COLLISION).any(axis=-1)
         self._card.closest = np.minimum(self._card.closest, separations.min(axis=(1, 2)))
         if self._seat:
             self._seat.update(self.telemetry, dt)
-        return np.zeros((self.worlds, 0, 0)), self._collided
+
+    def judge(self, before: Telemetry, dt: Floats) -> tuple[Floats, Mask]:
+        self._look()
+        errors = np.linalg.norm(self._picture.error, axis=-1)
+        crashed = self.telemetry["crashed"] > 0
+        fates = np.stack([self._collided, crashed[:, :-1], errors > LOST], axis=-1)
+        fates &= self._present[:, :-1, None]
+        self._card.losses += (fates & (fates.cumsum(axis=-1) == 1)).sum(axis=1)
+        self._card.add(errors, self.telemetry["roll"][:, -1], self.elapsed, dt)
+        terms, terminated = self._reward_terms(self._actions, fates), np.asarray(fates.any(axis=-1))
+        self._present[:, :-1] &= ~terminated
+        if self._seat:
+            terms = np.pad(terms, [(0, 0), (0, 1), (0, 0)])
+            terminated = np.column_stack([terminated, crashed[:, -1]])
+        return terms, terminated
+
+    def cut_short(self) -> Mask:
+        return (self.telemetry["crashed"][:, -1] > 0) | ~self._present[:, :-1].any(axis=1)
 
     def observe(self) -> Array:
         observation = inputs.observe(self._picture)

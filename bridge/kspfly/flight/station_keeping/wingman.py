@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from kspfly.flight.station_keeping.commands import actions_for
+from kspfly.flight.station_keeping.picture import COMFORT, THREATS, Picture
 from kspfly.numerics.arrays import Floats
-from kspfly.tasks.formation.commands import actions_for
-from kspfly.tasks.formation.picture import COMFORT, THREATS, Picture
 
 _AGILITY = np.array([0.3, 1.0, 1.0])  # jets change their speed slowly, so dodge across or up
 _SOONEST = 1.2  # s in which to get clear, at the least

@@ -10,6 +10,7 @@ from kspfly.flight.kerbin import STANDARD_GRAVITY, TICK
 from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Floats, Mask
 
+COLLISION = 12.0  # m between two aircraft
 LOOKAHEAD = 8.0  # s
 PERSISTENCE = 0.5  # s for which an acceleration is expected to last
 COMFORT = 45.0  # m; an aircraft that will stay further off is no threat

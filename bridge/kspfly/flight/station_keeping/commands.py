@@ -14,9 +14,6 @@ from kspfly.flight.kerbin import STANDARD_GRAVITY as G
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Floats
-from kspfly.tasks.spec import Box
-
-SPACE = Box.within(["bank", "climb", "throttle"], 1.0)
 
 TURN_REACH = 20.0  # m/s² sideways, beyond the lead's: 64° of bank from level flight
 CLIMB_REACH = 40.0  # m/s from the lead's

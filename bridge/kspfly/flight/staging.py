@@ -1,0 +1,28 @@
+"""What a task needs from the game before it can fly there."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from kspfly.numerics.arrays import Floats
+
+LONE = "aircraft"  # the role that means the game's active vessel, whatever it is called
+
+
+@dataclass(frozen=True)
+class Staging:
+    aircraft: tuple[str, ...] = (LONE,)  # by role; a team's lead is last
+    # Where `kspfly save-start` takes them, as the options of a reset.
+    start: Mapping[str, float] = field(
+        default_factory=lambda: {"altitude": 6000.0, "mach": 0.85, "heading": 90.0}
+    )
+    slots: Floats | None = None  # (wingmen, 3) m ahead of, right of and above the lead, or a wedge
+    task: str = ""  # as `save-start` takes it, for a team
+    team_save: str = "team"  # teams that give the same name, and are of one size, share a save
+
+    @property
+    def save_command(self) -> str:
+        return f"kspfly save-start {self.task}".strip()
+
+    @property
+    def save_suffix(self) -> str:
+        return f"-{self.team_save}{len(self.aircraft)}" if len(self.aircraft) > 1 else ""
