@@ -5,7 +5,7 @@ import numpy as np
 from kspfly.flight.backend import BackendSettings, make_starts
 from kspfly.sim.airframe import Airframe
 from kspfly.sim.backend import SimBackend
-from kspfly.sim.definition import resolve_aircraft
+from kspfly.sim.catalogue import resolve_aircraft
 from kspfly.sim.fleet import fresh_states
 from kspfly.sim.trim import trim
 

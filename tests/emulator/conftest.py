@@ -8,7 +8,7 @@ from krpc.encoder import Encoder
 from krpc.schema import KRPC_pb2 as schema
 
 from kspfly.emulator import VERSIONS, Emulator
-from kspfly.sim.definition import resolve_aircraft
+from kspfly.sim.catalogue import resolve_aircraft
 
 PATIENCE = 60.0
 AERIS = resolve_aircraft("aeris3a").model_dump()  # reading its file is most of a start

@@ -9,7 +9,7 @@ import yaml
 import kspfly
 from kspfly import InputError, StateError
 from kspfly.flight.telemetry import Telemetry
-from kspfly.sim.definition import BUILT_IN
+from kspfly.sim.catalogue import BUILT_IN
 
 TWO_IDLE = [[8], [8]]
 

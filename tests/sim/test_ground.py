@@ -3,7 +3,7 @@ import pytest
 
 from kspfly.flight import frames, kerbin
 from kspfly.sim.airframe import Airframe
-from kspfly.sim.definition import BUILT_IN, resolve_aircraft
+from kspfly.sim.catalogue import BUILT_IN, resolve_aircraft
 from kspfly.sim.fleet import Fleet, place
 
 RUNWAY_LENGTH = 2461.0  # m
@@ -17,7 +17,7 @@ def airframe(request):
 
 def parked(airframe, latitude=kerbin.RUNWAY_LATITUDE, drop=0.0, gear=True):
     fleet = Fleet(airframe, 1)
-    legs = -airframe.definition.gear.wheels[0][2]
+    legs = airframe.tyres["position"][:, 2].max()
     longitude = kerbin.RUNWAY_LONGITUDE
     place(fleet.states, latitude, longitude, kerbin.RUNWAY_ELEVATION + legs + drop)
     fleet.states["attitude"] = frames.compose(

@@ -79,10 +79,10 @@ def test_a_flight_goes_over_the_pole(latitude):
 
 def test_surfaces_move_at_their_own_rates():
     fleet = trimmed_fleet(**CRUISE)
-    before = fleet.deflections.copy()
+    before = fleet.actuators.copy()
     fleet.advance(np.ones((1, 4)), 5)
-    moved = np.degrees(np.abs(fleet.deflections - before))[:, 0]
-    assert moved == pytest.approx(np.repeat([2.5, 0, 3, 3, 2.5], 2), abs=1e-4)
+    moved = np.degrees(np.abs(fleet.actuators - before))[0]
+    assert moved == pytest.approx(np.repeat([2.5, 3, 3, 2.5], 2), abs=1e-4)
 
 
 def test_reaction_wheels_turn_an_aircraft_where_there_is_no_air():
@@ -188,5 +188,5 @@ def test_authority_predicts_the_first_response(axis, rate):
     controls = start.controls + 0.05 * np.eye(4)[1 + axis]
     fleet.set_controls(controls)
     response = np.radians(fleet.advance(controls, 1)[rate] - start[rate]) / kerbin.TICK / 0.05
-    predicted = fleet.airframe.authority(start["dynamic_pressure"], start["mach"])[:, axis]
+    predicted = fleet.authority()[:, axis]
     assert response == pytest.approx(predicted, rel=0.1)

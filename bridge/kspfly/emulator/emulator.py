@@ -9,7 +9,7 @@ from kspfly.emulator.server import Server
 from kspfly.emulator.settings import EmulatorSettings
 from kspfly.emulator.state import GameState, read_state
 from kspfly.sim.airframe import Airframe
-from kspfly.sim.definition import resolve_aircraft
+from kspfly.sim.catalogue import resolve_aircraft
 from kspfly.system.addresses import Address
 
 

@@ -134,7 +134,7 @@ class Game:
     def read_save(self, name: str) -> SavedGame:
         saved, definition = self.saves.read(name), self.airframe.definition
         engines = {len(vessel.engines_lit) for vessel in saved.vessels}
-        if saved.aircraft != definition.name or engines != {len(definition.engines.positions)}:
+        if saved.aircraft != definition.name or engines != {len(self.airframe.engines)}:
             raise CallError(f"Failed to load {name}: it holds another aircraft", errors.ARGUMENT)
         return saved
 

@@ -39,7 +39,7 @@ def opening(settings: EmulatorSettings, airframe: Airframe) -> SavedGame:
             throttle=state["controls"][0],
             sticks=state["controls"][1:].tolist(),
             trims=state["controls"][1:].tolist(),
-            engines_lit=(flying,) * len(airframe.definition.engines.positions),
+            engines_lit=(flying,) * len(airframe.engines),
             launched=FIRST_UT - 300 if flying else None,
             switches={"Gear": not flying, "SAS": settings.sas},
         )
@@ -105,7 +105,7 @@ def _cruising(settings: EmulatorSettings, airframe: Airframe) -> Fleet:
 
 def _parked(settings: EmulatorSettings, airframe: Airframe) -> Fleet:
     count, definition = settings.aircraft_count, airframe.definition
-    legs = max((-up for _, _, up in definition.gear.wheels), default=0.0)
+    legs = max((-wheel.position[2] for wheel in definition.gear.wheels), default=0.0)
     fleet = Fleet(airframe, count)
     states = fleet.states
     wedge = _wedge(count, settings.spacing / 2, kerbin.RUNWAY_HEADING)

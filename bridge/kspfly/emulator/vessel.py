@@ -3,8 +3,6 @@
 import math
 from enum import IntEnum
 
-import numpy as np
-
 from kspfly.emulator import unity
 from kspfly.emulator.piloting import AttitudeHold, ClientInputs, added
 from kspfly.emulator.saves import SavedVessel
@@ -125,8 +123,8 @@ class Vessel:
 
     def authority(self) -> Floats:
         """(3,) rad/s² from full pitch, roll and yaw stick."""
-        pressure = self["dynamic_pressure"] if self.simulated else 0.0
-        return self.airframe.authority(np.array(pressure), np.array(self["mach"]))
+        pressure, thrust = (self[name] * self.simulated for name in ("dynamic_pressure", "thrust"))
+        return self.airframe.authority(pressure, self["mach"], thrust)
 
     def apply_switches(self) -> None:
         """Hand the simulator a change of gear, brakes, engines or parts."""
@@ -180,7 +178,7 @@ def _part_names(airframe: Airframe) -> list[str]:
     definition = airframe.definition
     parts = [*definition.bodies, *definition.surfaces]
     names = [part.name for part in parts for _ in range(1 + part.mirrored)]
-    return names + [definition.engines.type] * len(definition.engines.positions)
+    return names + [engine.name for engine in airframe.engines]
 
 
 def height_above_surface(position: list[float] | unity.Vector) -> float:

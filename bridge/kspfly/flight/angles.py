@@ -1,4 +1,4 @@
-"""Angles in degrees, for compiled code."""
+"""Angles in degrees, for compiled code. `angle` and `clipped` also take the simulator's lanes."""
 
 import math
 
@@ -23,8 +23,10 @@ def angle(y: float, x: float) -> float:
     # Signs stand in for conditions, which would be compiled into jumps after all.
     wide = 0.5 - math.copysign(0.5, TAN_EIGHTH * large - small)
     tangent = (small - wide * large) / (large + wide * small + 1e-300)
-    square, odd, even = tangent * tangent, ARCTAN_SERIES[0], ARCTAN_SERIES[1]
-    for index in range(2, len(ARCTAN_SERIES), 2):  # two chains, which the processor overlaps
+    square = tangent * tangent
+    odd = ARCTAN_SERIES[0] * (square * square) + ARCTAN_SERIES[2]
+    even = ARCTAN_SERIES[1] * (square * square) + ARCTAN_SERIES[3]
+    for index in range(4, len(ARCTAN_SERIES), 2):  # two chains, which the processor overlaps
         odd = odd * (square * square) + ARCTAN_SERIES[index]
         even = even * (square * square) + ARCTAN_SERIES[index + 1]
     degrees = tangent * (odd * square + even) + 45.0 * wide
@@ -41,4 +43,5 @@ def wrapped(degrees: float) -> float:
 
 @inlined
 def clipped(value: float, low: float, high: float) -> float:
+    """In lanes, it turns NaN into `low`."""
     return min(max(value, low), high)

@@ -3,13 +3,14 @@
 import math
 from typing import Any
 
+from kspfly.flight.angles import clipped
 from kspfly.numerics.compiler import inlined
 from kspfly.sim import stock
 from kspfly.sim.curves import Segments
 from kspfly.sim.lanes import Lanes, bits, get, put, single, where
 from kspfly.sim.records import FACE_TERMS, Record
 from kspfly.sim.tables import Factors
-from kspfly.sim.vectors import Vector, add, add_cross, clamp, dot, load, scale, subtract
+from kspfly.sim.vectors import Vector, add, add_cross, dot, load, scale, subtract
 
 _WING_LIFT = stock.WING_LIFT.segments()
 _WING_DRAG = stock.WING_DRAG.segments()
@@ -53,9 +54,27 @@ def _pushed(total: Load, force: Vector, point: Vector) -> Load:
 @inlined
 def _panel_force(factors: Factors, flow: Vector, normal: Vector, area: Any) -> Vector:
     facing = dot(flow, normal)
-    lift = area * factors.wing_lift * _evaluate(_WING_LIFT, abs(facing))
-    drag = area * factors.wing_drag * _evaluate(_WING_DRAG, abs(facing))
+    lift = area[0] * factors.wing_lift * _evaluate(_WING_LIFT, abs(facing))
+    drag = area[1] * factors.wing_drag * _evaluate(_WING_DRAG, abs(facing))
     return subtract(scale(normal, where(facing > 0, -lift, lift)), scale(flow, drag))
+
+
+@inlined
+def wanted_deflection(surface: Record, sticks: Vector, brakes: Any) -> Any:
+    """rad, of lanes or of one aircraft."""
+    wanted = surface.range * clipped(dot(load(surface.mixing), sticks), -1.0, 1.0)
+    if surface.plain:
+        return wanted
+    wanted += surface.deployed + surface.braking * brakes
+    return clipped(wanted, surface.stops[0], surface.stops[1])
+
+
+@inlined
+def _sine_and_cosine(angle: Lanes) -> tuple[Lanes, Lanes]:
+    """Taylor series, good to 4e-4 at 45° and 1e-5 at a stock surface's range."""
+    square = angle * angle
+    sine = angle * (1 - square * (1 / 6 - square * (1 / 120)))
+    return sine, 1 - square * (1 / 2 - square * (1 / 24))
 
 
 @inlined
@@ -66,25 +85,26 @@ def add_surface(
     motion: tuple[Vector, Vector],  # the velocity through the air, and the body rates
     sticks: Vector,
     dt: Lanes,
-    deflections: Any,
-    row: int,
+    block: Record,
 ) -> Load:
-    """Move one surface, whose deflections are `row`, towards the sticks, and add its forces."""
+    """Move one surface towards the sticks, and add its forces."""
     flow = _flow_at(motion[0], motion[1], load(surface.origin))
     centre, normal = load(surface.centre), load(surface.normal)
-    if surface.moving_area == 0:
+    if surface.actuator < 0:
         return _pushed(total, _panel_force(factors, flow, normal, surface.fixed_area), centre)
-    wanted = surface.range * clamp(dot(load(surface.mixing), sticks), -1.0, 1.0)
-    angle, reach = get(deflections, row), surface.rate * dt
-    angle += clamp(wanted - angle, -reach, reach)
-    put(deflections, row, angle)
-    # Taylor series, good to 4e-4 at the largest range allowed and 1e-5 at a stock one.
-    square = angle * angle
-    sine = angle * (1 - square * (1 / 6 - square * (1 / 120)))
-    cosine = 1 - square * (1 / 2 - square * (1 / 24))
+    wanted = wanted_deflection(surface, sticks, single(get(block.brakes, 0)))
+    angle, reach = get(block.actuators, surface.actuator), surface.rate * dt
+    angle += clipped(wanted - angle, -reach, reach)
+    put(block.actuators, surface.actuator, angle)
+    if surface.plain:
+        sine, cosine = _sine_and_cosine(angle)
+    else:
+        sine, cosine = _sine_and_cosine(angle * 0.25)
+        for _ in range(2):
+            sine, cosine = 2 * sine * cosine, 1 - 2 * sine * sine
     turned = add(scale(normal, cosine), scale(load(surface.swing), sine))
     force = _panel_force(factors, flow, turned, surface.moving_area)
-    if surface.fixed_area > 0:
+    if surface.partly_fixed:
         force = add(force, _panel_force(factors, flow, normal, surface.fixed_area))
     return _pushed(total, force, centre)
 
@@ -113,15 +133,16 @@ def _face_pair(body: Record, axis: int, factors: Factors, facing: Lanes) -> tupl
 def add_body(total: Load, body: Record, factors: Factors, motion: tuple[Vector, Vector]) -> Load:
     """Add the drag and lift of one part's six faces."""
     x, y, z = flow = _flow_at(motion[0], motion[1], load(body.origin))
-    cosine, sine = body.turn[0], body.turn[1]
-    if sine != 0:
-        x, z = cosine * x - sine * z, sine * x + cosine * z
+    ahead, aside, below = load(body.axes[0]), load(body.axes[1]), load(body.axes[2])
+    if body.turned:
+        x, y, z = dot(flow, ahead), dot(flow, aside), dot(flow, below)
     drag_x, lift_x = _face_pair(body, 0, factors, x)
     drag_y, lift_y = _face_pair(body, 1, factors, y)
     drag_z, lift_z = _face_pair(body, 2, factors, z)
-    if sine != 0:
-        lift_x, lift_z = cosine * lift_x + sine * lift_z, cosine * lift_z - sine * lift_x
-    lift = scale((lift_x, lift_y, lift_z), factors.body_lift)
+    lift = lift_x, lift_y, lift_z
+    if body.turned:
+        lift = add(add(scale(ahead, lift_x), scale(aside, lift_y)), scale(below, lift_z))
+    lift = scale(lift, factors.body_lift)
     along, drag = dot(lift, flow), (drag_x + drag_y + drag_z) * factors.body_drag
     # Only the part of the lift that is across the flow counts.
     if body.one_centre:

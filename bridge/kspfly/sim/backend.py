@@ -13,7 +13,7 @@ from kspfly.flight.telemetry import FIELDS, Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
 from kspfly.numerics.randomness import WorldRandom
 from kspfly.sim.airframe import Airframe
-from kspfly.sim.definition import resolve_aircraft
+from kspfly.sim.catalogue import resolve_aircraft
 from kspfly.sim.fleet import Fleet, fresh_states
 from kspfly.sim.ground import height_above_surface
 from kspfly.sim.sharing import CORES
@@ -63,8 +63,7 @@ class SimBackend:
         return Advance(self._by_world(telemetry), dt, self._everywhere.copy())
 
     def authority(self) -> Floats:
-        states = self._fleet.states.reshape(self._shape)
-        return self._airframe.authority(states["dynamic_pressure"], states["mach"])
+        return self._fleet.authority().reshape(*self._shape, 3)
 
     def heights(self) -> Floats:
         places = self._fleet.states["position"].tolist()

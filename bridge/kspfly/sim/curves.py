@@ -1,5 +1,7 @@
 """The game's curves: cubic Hermite splines that are constant beyond their end keys."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.polynomial import Polynomial
 from numpy.typing import ArrayLike
@@ -13,8 +15,10 @@ Segments = tuple[tuple[np.float32, ...], ...]
 class Curve:
     """Keys are `x y in out`, separated by semicolons. One slope means both, and none zero."""
 
-    def __init__(self, keys: str) -> None:
-        rows = [[float(number) for number in key.split()] for key in keys.split(";")]
+    def __init__(self, keys: str | Sequence[Sequence[float]]) -> None:
+        if isinstance(keys, str):
+            keys = [[float(number) for number in key.split()] for key in keys.split(";")]
+        rows = keys if len(keys) > 1 else [keys[0][:2], [keys[0][0] + 1, keys[0][1]]]
         self._x = np.array([row[0] for row in rows])
         y = np.array([row[1] for row in rows])
         arriving = np.array([row[2] if len(row) > 2 else 0.0 for row in rows])[1:]
@@ -29,6 +33,11 @@ class Curve:
         values = np.array(x, float, order="C")
         _evaluate(self._x, self._cubics, values.reshape(-1))
         return values[()]
+
+    def pieces(self) -> Floats:
+        """(keys, 5): each key, then the cubic's coefficients in the distance from that key."""
+        beyond = np.array([self(self._x[-1]), 0.0, 0.0, 0.0])
+        return np.column_stack([self._x, np.vstack([self._cubics.T, beyond])])
 
     def segments(self) -> Segments:
         """(left key, then the cubic's coefficients in x) per segment, for compiled code."""

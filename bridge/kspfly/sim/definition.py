@@ -1,30 +1,54 @@
-"""What an aircraft's YAML file says.
+"""What an aircraft's YAML file says, in format 2.
 
-Positions are metres (forward, right, up) from the centre of mass with full tanks.
+Positions are metres (forward, right, up) from the centre of mass with full tanks. Directions are
+in the same axes, and of any length. Angles are degrees.
 """
 
-from collections.abc import Mapping
-from pathlib import Path
+import math
+from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+import numpy as np
+from pydantic import AfterValidator, Field, model_validator
 
 from kspfly.config.settings import Settings
-from kspfly.config.yaml_files import read_yaml
-from kspfly.errors import InputError, suggest
-from kspfly.sim.stock import JETS
 
-BUILT_IN = {path.stem: path for path in (Path(__file__).parent / "aircraft").glob("*.yaml")}
-DEFAULT_AIRCRAFT = "aeris3a"
-MAX_PARTS = 128
-MAX_WHEELS = 8
+MAX_PARTS = 512
+MAX_ENGINES = 64
+MAX_WHEELS = 64
+MAX_KEYS = 32  # of a curve
+
+
+def _not_zero(direction: tuple[float, float, float]) -> tuple[float, float, float]:
+    if math.hypot(*direction) < 1e-6:
+        raise ValueError("a direction needs a length, as in [1, 0, 0] for forward")
+    return direction
+
+
+def _ascending(keys: list[list[float]]) -> list[list[float]]:
+    if any(right[0] - left[0] < 1e-9 for left, right in pairwise(keys)):
+        raise ValueError("each key's first number must exceed that of the key before")
+    return keys
+
+
+def _check_across(names: str, first: tuple[float, ...], second: tuple[float, ...]) -> None:
+    if abs(np.dot(first, second)) > 0.9 * math.hypot(*first) * math.hypot(*second):
+        raise ValueError(f"{names} must be at about a right angle")
+
 
 Metres = Annotated[float, Field(ge=-200, le=200)]
 Position = tuple[Metres, Metres, Metres]
+Direction = Annotated[Position, AfterValidator(_not_zero)]
 Amount = Annotated[float, Field(ge=0, le=1e10)]
 Positive = Annotated[float, Field(ge=1e-3, le=1e10)]
 Angle = Annotated[float, Field(ge=-180, le=180)]
-Face = tuple[Annotated[float, Field(ge=0, le=1000)], Annotated[float, Field(ge=0, le=4)]]
+Gain = Annotated[float, Field(ge=-200, le=200)]
+Face = tuple[Annotated[float, Field(ge=0, le=1000)], Annotated[float, Field(ge=0, le=100)]]
+Stick = Literal["pitch", "roll", "yaw"]
+_Key = Annotated[list[Annotated[float, Field(ge=-1e4, le=1e4)]], Field(min_length=2, max_length=4)]
+Keys = Annotated[list[_Key], Field(min_length=1, max_length=MAX_KEYS), AfterValidator(_ascending)]
+
+FORWARD, UP = (1.0, 0.0, 0.0), (0.0, 0.0, 1.0)
 
 
 class Axes(Settings):
@@ -40,43 +64,79 @@ class Inertia(Settings):
     pitch: Positive
     yaw: Positive
     forward_up: float = 0.0
-    """The product of inertia: the sum of mass times forward times up."""
+    """A product of inertia: the sum of mass times forward times up. The next two are alike."""
+    forward_right: float = 0.0
+    right_up: float = 0.0
 
 
 class Fuel(Settings):
     mass: Positive
-    """kg; one unit of the game's liquid fuel is 5 kg."""
+    """kg that the jets can burn; one unit of the game's liquid fuel is 5 kg."""
     position: Position = (0.0, 0.0, 0.0)
-
-
-class Engines(Settings):
-    type: str
-    positions: list[Position] = Field(min_length=1, max_length=16)
-
-    @field_validator("type")
-    @classmethod
-    def _stock(cls, name: str) -> str:
-        if name not in JETS:
-            raise ValueError(f"no stock jet has that name. {suggest(name, JETS)}")
-        return name
-
-
-class Control(Settings):
-    axes: list[Literal["pitch", "roll", "yaw"]] = Field(min_length=1)
-    share: float = Field(1.0, gt=0, le=1)
-    """The part of the area that moves."""
-    range: float = Field(gt=0, le=45)
-    """Degrees each way."""
-    rate: Positive
-    """Degrees a second."""
 
 
 class Part(Settings):
     name: str
     origin: Position
-    """Where the part is attached, and where the game samples the airflow."""
+    """Where the game samples the airflow, or where an engine pushes."""
     mirrored: bool = False
     """The same part also stands on the other side."""
+
+
+class Gimbal(Settings):
+    range: float = Field(gt=0, le=45)
+    """Degrees each way."""
+    axes: list[Stick] = Field(["pitch", "roll", "yaw"])
+
+
+class Engine(Part):
+    """A jet. A curve's keys are the game's: [x, y], [x, y, slope] or [x, y, in, out]."""
+
+    direction: Direction = FORWARD
+    """The way that it pushes the aircraft."""
+    thrust: Positive
+    """N, at rest in air of 1.225 kg/m³."""
+    limiter: float = Field(1.0, ge=0, le=1)
+    """The share of the thrust that full throttle asks for."""
+    specific_impulse: Positive
+    """s."""
+    spool_up: float = Field(gt=0, le=50)
+    """The share of the way to the lever that it goes in a second; 50 is at once."""
+    spool_down: float = Field(gt=0, le=50)
+    mach_curve: Keys = Field([[0.0, 1.0]])
+    """What the thrust is multiplied by, over Mach."""
+    density_curve: Keys = Field([[0.0, 0.0, 1.0], [1.0, 1.0, 1.0]])
+    """The same, over the air's density divided by 1.225 kg/m³."""
+    flow_cap: Positive | None = None
+    """Beyond this, the product of the two curves levels off."""
+    gimbal: Gimbal | None = None
+
+
+class Control(Settings):
+    """A positive deflection turns the `chord` towards the `normal`: on a wing, for more lift."""
+
+    pitch: Gain = 0.0
+    """The signed share of the range for full stick. The three sticks' sum stops at the range."""
+    roll: Gain = 0.0
+    yaw: Gain = 0.0
+    share: float = Field(1.0, gt=0, le=1)
+    """The part of the area that moves."""
+    range: float = Field(ge=0, le=180)
+    """Degrees each way."""
+    rate: Positive
+    """Degrees a second."""
+    deployed: Angle = 0.0
+    """Degrees that are always added, as on a lowered flap."""
+    braking: Angle = 0.0
+    """Degrees that are added while the brakes are on, as on an airbrake."""
+    stops: tuple[Angle, Angle] = (-180.0, 180.0)
+    """The least and the most that all this can come to."""
+
+    @model_validator(mode="after")
+    def _stops_in_order(self) -> Self:
+        if self.stops[0] > self.stops[1]:
+            raise ValueError("give 'stops' as [least, most]")
+        return self
 
 
 class Surface(Part):
@@ -84,12 +144,20 @@ class Surface(Part):
     """The part's `deflectionLiftCoeff`."""
     centre: Position
     """Where its forces act."""
-    dihedral: Angle = 0.0
-    """Degrees from level, tip up; 90 is a fin."""
-    incidence: Angle = 0.0
-    sweep: Angle = 0.0
-    """Degrees that the hinge is swept back."""
+    normal: Direction = UP
+    chord: Direction = FORWARD
+    """In the surface and across its hinge. It matters only with a `control`."""
+    lift: bool = True
+    """False for an airbrake."""
+    drag: bool = True
+    """False for a lifting fuselage, whose drag is that of a body."""
     control: Control | None = None
+
+    @model_validator(mode="after")
+    def _has_a_hinge(self) -> Self:
+        if self.control:
+            _check_across("'normal' and 'chord'", self.normal, self.chord)
+        return self
 
 
 class Faces(Settings):
@@ -105,20 +173,42 @@ class Faces(Settings):
 
 class Body(Part):
     faces: Faces
-    pitch: Angle = 0.0
+    front: Direction = FORWARD
+    """The way that its front face looks."""
+    top: Direction = UP
+    lift: bool = True
+    """False for a lifting fuselage, whose lift is that of a surface."""
     lift_centre: Position | None = None
     drag_centre: Position | None = None
 
+    @model_validator(mode="after")
+    def _is_a_box(self) -> Self:
+        _check_across("'front' and 'top'", self.front, self.top)
+        return self
+
+
+class Wheel(Settings):
+    position: Position
+    """Where the tyre meets the ground."""
+    mirrored: bool = False
+    brake_force: Amount = 0.0
+    """N: the brake's torque over the wheel's radius."""
+    steering: float = Field(0.0, ge=-45, le=45)
+    """Degrees to the right for full right yaw stick; negative on a tail wheel."""
+    fixed: bool = False
+    """It stays down when the gear is raised."""
+
 
 class Gear(Settings):
-    wheels: list[Position] = Field([], max_length=MAX_WHEELS)
-    """Where each tyre meets the ground. Those ahead of the centre of mass steer."""
+    wheels: list[Wheel] = Field([], max_length=MAX_WHEELS)
     drag_area: Amount = 0.0
     """Extra drag over dynamic pressure, m², when lowered."""
+    grip: float = Field(0.9, gt=0, le=2)
+    """The most that a tyre can brake, as a share of its load."""
 
 
 class AircraftDefinition(Settings):
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     name: str
     checked: bool = False
     """Whether it has been compared with measurements from the game."""
@@ -130,7 +220,7 @@ class AircraftDefinition(Settings):
     reaction_wheels: Axes = Axes()
     """N·m."""
     fuel: Fuel
-    engines: Engines
+    engines: list[Engine] = Field(min_length=1, max_length=MAX_ENGINES)
     surfaces: list[Surface] = Field(min_length=1, max_length=MAX_PARTS)
     bodies: list[Body] = Field([], max_length=MAX_PARTS)
     gear: Gear = Gear()
@@ -141,18 +231,12 @@ class AircraftDefinition(Settings):
             raise ValueError("'mass' includes the fuel, so it must exceed 'fuel.mass'")
         return self
 
+    def as_data(self) -> dict[str, Any]:
+        """For a file or for settings. Only the lists, which are most of it, leave out defaults.
 
-def read_aircraft(path: Path) -> AircraftDefinition:
-    return AircraftDefinition.parse(read_yaml(path), str(path))
-
-
-def resolve_aircraft(aircraft: str | Mapping[str, Any] | None) -> AircraftDefinition:
-    """A built-in aircraft, or a definition given as data. This never opens a caller's path."""
-    if isinstance(aircraft, Mapping):
-        return AircraftDefinition.parse(aircraft, "The aircraft")
-    name = DEFAULT_AIRCRAFT if aircraft is None else aircraft
-    if name not in BUILT_IN:
-        raise InputError(
-            f"There is no built-in aircraft '{name:.60}'. {suggest(name[:60], BUILT_IN)}"
-        )
-    return read_aircraft(BUILT_IN[name])
+        Settings are merged key by key, and a key left out would be another aircraft's.
+        """
+        whole = self.model_dump(mode="json")
+        brief = self.model_dump(mode="json", exclude_defaults=True)
+        whole["gear"]["wheels"] = brief.get("gear", {}).get("wheels", [])
+        return whole | {key: brief.get(key, []) for key in ("engines", "surfaces", "bodies")}

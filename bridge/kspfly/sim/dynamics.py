@@ -6,21 +6,21 @@ What is summed over many ticks is float64, and what one tick works out is mostly
 
 import math
 
-from kspfly.flight.controls import PITCH, ROLL, THROTTLE, YAW
+from kspfly.flight.angles import clipped
+from kspfly.flight.controls import PITCH, ROLL, YAW
 from kspfly.flight.kerbin import GRAVITY_PARAMETER, SPIN_RATE, TICK
 from kspfly.numerics.compiler import inlined
 from kspfly.sim.aerodynamics import Load
 from kspfly.sim.air import SEA_LEVEL_PRESSURE
 from kspfly.sim.lanes import Lanes, double, get, put, single, where
 from kspfly.sim.records import Record
-from kspfly.sim.stock import FLAMEOUT_FLOW, MAX_SPIN, SPIN_DAMPING
+from kspfly.sim.stock import MAX_SPIN, SPIN_DAMPING
 from kspfly.sim.vectors import (
     Vector,
     add,
     add_cross,
     as_single,
     choose,
-    clamp,
     cross,
     dot,
     get_attitude,
@@ -53,42 +53,22 @@ def sticks_of(block: Record) -> Vector:
 
 
 @inlined
-def run_engines(airframe: Record, block: Record, jet_flow: Lanes, dt: Lanes) -> Lanes:
-    """Spool and burn, and return the thrust."""
-    spool, fuel, cap = get(block.spool, 0), get(block.fuel, 0), airframe.flow_cap
-    strength = single(get(block.thrust_scale, 0) * get(block.engine_on, 0))
-    lag = single(where(strength > 0, get(block.controls, THROTTLE), 0.0) - spool)
-    spool += lag * where(lag > 0, airframe.spool_up, airframe.spool_down) * dt
-    put(block.spool, 0, spool)
-    excess = where(jet_flow > cap, jet_flow - cap, 0.0)
-    flow = jet_flow - excess + excess / (2 + excess * (1 / cap))
-    burning = (flow >= FLAMEOUT_FLOW) & (fuel > 0)
-    thrust = where(burning, airframe.max_thrust * strength * single(spool) * flow, 0.0)
-    fuel -= thrust * airframe.fuel_per_impulse * dt / single(get(block.mass_scale, 0))
-    put(block.fuel, 0, where(fuel > 0, fuel, 0.0))
-    return thrust
+def spin_damping(airframe: Record, block: Record, rates: Vector, dynamic_pressure: Lanes) -> Vector:
+    """The torque with which the game's air slows each part's spin about its own centre."""
+    damping = clipped(SPIN_DAMPING / SEA_LEVEL_PRESSURE * dynamic_pressure, 0.0, 1 / TICK)
+    spin = multiply(load(airframe.part_inertia), rates)
+    return scale(spin, -damping * single(get(block.mass_scale, 0)))
 
 
 @inlined
-def net_load(
-    airframe: Record,
-    block: Record,
-    air: Load,
-    thrust: Lanes,
-    centre: Vector,
-    sticks: Vector,
-    rates: Vector,
-    dynamic_pressure: Lanes,
-) -> Load:
-    """The air's forces with engines, reaction wheels and spin damping, about the centre of mass."""
-    force, nozzle = (air[0][0] + thrust, air[0][1], air[0][2]), airframe.thrust_position
-    torque = (air[1][0], air[1][1] + nozzle[2] * thrust, air[1][2] - nozzle[1] * thrust)
-    torque = add_cross(torque, force, centre)
+def about_centre(pushed: Load, centre: Vector) -> Load:
+    return pushed[0], add_cross(pushed[1], pushed[0], centre)
+
+
+@inlined
+def wheel_torque(airframe: Record, sticks: Vector) -> Vector:
     pitch, roll, yaw = sticks
-    torque = add(torque, multiply(load(airframe.wheel_torque), (roll, pitch, yaw)))
-    damping = clamp(SPIN_DAMPING / SEA_LEVEL_PRESSURE * dynamic_pressure, 0.0, 1 / TICK)
-    spin = multiply(load(airframe.part_inertia), rates)
-    return force, subtract(torque, scale(spin, damping * single(get(block.mass_scale, 0))))
+    return multiply(load(airframe.wheel_torque), (roll, pitch, yaw))
 
 
 @inlined
@@ -113,27 +93,33 @@ def translate(block: Record, felt: Vector, radius: Lanes, moving: Lanes) -> None
 
 
 @inlined
+def _inertia(airframe: Record, fuel_share: Lanes, first: int) -> Vector:
+    full, empty = load(airframe.full_inertia[first:]), load(airframe.empty_inertia[first:])
+    return add(empty, scale(subtract(full, empty), fuel_share))
+
+
+@inlined
 def accelerate_spin(
     airframe: Record, block: Record, before: Vector, torque: Vector, dt: Lanes
 ) -> Vector:
     """Renew the body rates, and return them."""
-    full, empty = airframe.full_inertia, airframe.empty_inertia
     share = single(get(block.fuel, 0)) * (1 / airframe.fuel_capacity)
-    heavy = single(get(block.mass_scale, 0))
-    xx, yy, zz = scale(add(load(empty), scale(subtract(load(full), load(empty)), share)), heavy)
-    xz = (empty[3] + (full[3] - empty[3]) * share) * heavy
-    p, q, r = before
-    momentum = (xx * p - xz * r, yy * q, zz * r - xz * p)
+    xx, yy, zz = _inertia(airframe, share, 0)
+    xy, xz, yz = _inertia(airframe, share, 3)
+    momentum = dot((xx, xy, xz), before), dot((xy, yy, yz), before), dot((xz, yz, zz), before)
     # A free spin turns the momentum within the body but must not grow it, as a plain
     # Euler step would: restore its size before the torque acts.
     turned = subtract(momentum, scale(cross(before, momentum), dt))
     turned = scale(turned, math.sqrt(dot(momentum, momentum) / (dot(turned, turned) + 1e-30)))
-    x, y, z = add(turned, scale(torque, dt))
-    inverse = 1 / (xx * zz - xz * xz)
+    turned = add(turned, scale(torque, dt / single(get(block.mass_scale, 0))))
+    first = cross((xy, yy, yz), (xz, yz, zz))  # the rows of the inverse, times the determinant
+    second = first[1], xx * zz - xz * xz, xy * xz - xx * yz
+    third = first[2], second[2], xx * yy - xy * xy
+    inverse = 1 / dot(first, (xx, xy, xz))
     rates = (
-        clamp((zz * x + xz * z) * inverse, -MAX_SPIN, MAX_SPIN),
-        clamp(y / yy, -MAX_SPIN, MAX_SPIN),
-        clamp((xz * x + xx * z) * inverse, -MAX_SPIN, MAX_SPIN),
+        clipped(dot(first, turned) * inverse, -MAX_SPIN, MAX_SPIN),
+        clipped(dot(second, turned) * inverse, -MAX_SPIN, MAX_SPIN),
+        clipped(dot(third, turned) * inverse, -MAX_SPIN, MAX_SPIN),
     )
     put_vector(block.rates, choose(dt > 0, rates, get_vector(block.rates)))
     return rates

@@ -1,18 +1,23 @@
-"""A flat batch of simulated aircraft of one type, with their state open to callers."""
+"""A flat batch of simulated aircraft, of any mix of types, with their state open to callers."""
+
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kspfly.flight import frames
-from kspfly.flight.angles import clipped
 from kspfly.flight.controls import PITCH, THROTTLE
 from kspfly.flight.telemetry import FIELDS, Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import kernel
-from kspfly.sim import air, records, sharing, stepping
-from kspfly.sim.airframe import Airframe
-from kspfly.sim.lanes import LANES
-from kspfly.sim.vectors import add, dot, load
+from kspfly.sim import air, records, sharing, stepping, tables
+from kspfly.sim.aerodynamics import wanted_deflection
+from kspfly.sim.airframe import Airframe, authority
+from kspfly.sim.lanes import LANES, TILE
+from kspfly.sim.vectors import add, load
+
+Airframes = Airframe | Sequence[Airframe] | Array  # one for all, or one for each aircraft
 
 _FRESH = np.zeros(1, records.STATE)
 _FRESH[["mass_scale", "lift_scale", "thrust_scale", "roll_scale", "engine_on"]] = 1.0
@@ -21,27 +26,42 @@ _FRESH["attitude"] = (1.0, 0.0, 0.0, 0.0)
 
 
 class Fleet:
-    def __init__(self, airframe: Airframe, count: int, threads: int = 1) -> None:
-        self.airframe = airframe
-        self.states = fresh_states(airframe, count)  # (count,) STATE
+    def __init__(self, airframes: Airframes, count: int, threads: int = 1) -> None:
+        self.airframes = np.empty(count, object)  # (count,) Airframe; `replace` changes them
+        self.airframes[:] = airframes
+        constants, self._addresses, self._leverage = _describe(airframes, count)
+        self.states = _fresh(constants, count)  # (count,) STATE
         self.numbers = self.states[:, None].view(float)  # the same, and much quicker to copy
-        self._blocks = -(-count // LANES)
-        self._deflections = np.zeros((len(airframe.surfaces), self._blocks * LANES), np.float32)
-        self.deflections = self._deflections[:, :count]  # rad
+        tiles = max(-(-constants["actuators"].max(initial=0) // TILE), 1)
+        self.actuators = np.zeros((count, tiles * TILE), np.float32)  # as AIRFRAME describes
         self._history = np.zeros((count, records.COMMAND_HISTORY, 4))
-        self._threads = min(threads, sharing.CORES, self._blocks // sharing.BLOCKS_PER_THREAD)
+        self._threads = min(threads, sharing.CORES)
         self._memory = records.new_block()
-        parts = airframe.constants, airframe.surfaces, airframe.bodies
-        self._arrays = (*parts, self.numbers, self._deflections, self._history)
+        self._blocks = _into_blocks(self._addresses)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A copy's airframes lie at other addresses."""
+        vars(self).update(state)
+        self._addresses = _describe(self.airframes, len(self.states))[1]
+        self.numbers = self.states[:, None].view(float)
 
     def advance(self, controls: Floats, ticks: ArrayLike) -> Telemetry:
         """Fly under `controls`, (count, 4), for `ticks`, one number or one for each aircraft."""
-        count = len(self.states)
+        count, blocks = len(self.states), len(self._blocks)
         telemetry = np.empty((count, len(FIELDS)))
-        controls = np.ascontiguousarray(controls, float).reshape(count, 4)
-        arguments = (*self._arrays, controls, np.array(ticks, np.int64, ndmin=1), telemetry)
-        if self._threads > 1:
-            sharing.run(stepping.advance, arguments, self._memory, self._blocks, self._threads)
+        arguments = (
+            tables.sampled(),
+            self._addresses,
+            self._blocks,
+            self.numbers,
+            self.actuators,
+            self._history,
+            np.ascontiguousarray(controls, float).reshape(count, 4),
+            np.array(ticks, np.int64, ndmin=1),
+            telemetry,
+        )
+        if (threads := min(self._threads, blocks // sharing.BLOCKS_PER_THREAD)) > 1:
+            sharing.run(stepping.advance, arguments, self._memory, blocks, threads)
         else:
             stepping.advance(*arguments, sharing.ALONE, 0, self._memory)
         return Telemetry(telemetry)
@@ -50,39 +70,119 @@ class Fleet:
         """The telemetry, (count,), after a change of `states`. No time passes."""
         return self.advance(self.states["controls"].copy(), 0)
 
+    def authority(self) -> Floats:
+        """(count, 3) rad/s² from full pitch, roll and yaw stick."""
+        now = (self.states[name] for name in ("dynamic_pressure", "mach", "thrust"))
+        return authority(self._leverage, *now)
+
+    def air_loads(
+        self, index: int, position: Floats, velocity: Floats, attitude: Floats, rates: Floats
+    ) -> tuple[Floats, Floats]:
+        """The air's force on one aircraft, and its torque about the centre of mass, if it so moved.
+
+        The arguments are (n, 3) or (n, 4), as in STATE. The results are (n, 3), in the body frame.
+        The surfaces, the gear, the fuel and the clock are as they are now.
+        """
+        probes = self.select(np.full(len(position), index))
+        states = probes.states
+        states["position"], states["velocity"] = position, velocity
+        states["attitude"], states["rates"] = attitude, rates
+        probes.observe()  # which finds how warm it is there
+        probes.observe()
+        return states["air_force"].copy(), states["air_torque"].copy()
+
+    def select(self, rows: Array) -> "Fleet":
+        """A fleet of copies of these aircraft, without the commands that a delay holds back."""
+        alike = (self._addresses == self._addresses[0]).all()
+        chosen = Fleet(self.airframes[0] if alike else self.airframes[rows], len(rows))
+        chosen.numbers[:] = self.numbers[rows]
+        chosen.actuators[:] = self.actuators[rows, : chosen.actuators.shape[1]]
+        chosen.states["delay"] = 0
+        return chosen
+
     def replace(self, chosen: Mask, other: "Fleet") -> None:
-        """Swap the chosen aircraft for those of `other`."""
-        rows = np.flatnonzero(chosen)
+        """Swap the chosen aircraft for those of `other`, whatever their type."""
+        rows, width = np.flatnonzero(chosen), other.actuators.shape[1]
+        if (self._addresses[rows] != other._addresses).any():
+            self.airframes[rows], self._addresses[rows] = other.airframes, other._addresses
+            self._leverage = np.array(np.broadcast_to(self._leverage, (len(chosen), 3, 3)))
+            self._leverage[rows] = other._leverage
+            self._blocks = _into_blocks(self._addresses)
+        if width > self.actuators.shape[1]:
+            self.actuators = np.pad(self.actuators, [(0, 0), (0, width - self.actuators.shape[1])])
         self.numbers[rows] = other.numbers
-        self.deflections[:, rows] = other.deflections
+        self.actuators[rows, :width] = other.actuators
         late = other.states["delay"] > 0  # only these have a history, which is large
         self._history[rows[late]] = other._history[late]
 
     def set_controls(self, controls: Floats) -> None:
         """Put levers, surfaces and engines where holding `controls`, (count, 4), would."""
         self.states["controls"] = controls
-        _settle(self.airframe.surfaces, self.states, self._deflections, self._history)
+        _settle(self._addresses, self.states, self.actuators, self._history)
+
+
+def _describe(airframes: Airframes, count: int) -> tuple[Array, Array, Floats]:
+    """Their AIRFRAME records, addresses and leverage. Only the addresses are always (count,)."""
+    if isinstance(airframes, Airframe):
+        address = airframes.constants.ctypes.data
+        return airframes.constants, np.full(count, address, np.int64), airframes.leverage
+    numbers: dict[Airframe, int] = {}
+    kinds = [numbers.setdefault(airframe, len(numbers)) for airframe in airframes]
+    constants = np.frombuffer(
+        b"".join(each.constants.tobytes() for each in numbers), records.AIRFRAME
+    )
+    addresses = np.array([each.constants.ctypes.data for each in numbers], np.int64)
+    leverage = np.array([each.leverage for each in numbers]).reshape(-1, 3, 3)
+    return constants[kinds], addresses[kinds], leverage[kinds]
+
+
+def _into_blocks(addresses: Array) -> Array:
+    """(blocks, LANES): the aircraft in each lane. A block holds one type."""
+    blocks = np.empty((len(addresses), LANES), np.uint64)
+    return blocks[: _fill_blocks(addresses, np.argsort(addresses, kind="stable"), blocks)].copy()
 
 
 @kernel
-def _settle(surfaces: Array, states: Array, deflections: Floats, history: Floats) -> None:
+def _fill_blocks(addresses: Array, order: Array, blocks: Array) -> int:
+    count, lane = 0, LANES
+    for aircraft in order:
+        if lane == LANES or addresses[aircraft] != addresses[blocks[count - 1, 0]]:
+            count, lane = count + 1, 0
+            for spare in range(LANES):
+                blocks[count - 1, spare] = aircraft
+        blocks[count - 1, lane] = aircraft
+        lane += 1
+    return count
+
+
+@kernel
+def _settle(addresses: Array, states: Array, actuators: Floats, history: Floats) -> None:
     for index in range(len(states)):
-        state = states[index]
+        state, airframe = states[index], records.airframe_at(addresses[index], 0)
         controls, bias = state["controls"], state["stick_bias"]
         state["spool"] = controls[THROTTLE]
         pitch, roll, yaw = add(load(controls[PITCH:]), load(bias))
-        for part in range(len(surfaces)):
-            mixed = dot(load(surfaces[part]["mixing"]), (pitch, roll * state["roll_scale"], yaw))
-            deflections[part, index] = surfaces[part]["range"] * clipped(mixed, -1.0, 1.0)
+        sticks = pitch, roll * state["roll_scale"], yaw
+        for row in range(airframe.actuators):
+            actuators[index, row] = 0.0
+        for part in range(airframe.surface_count):
+            surface = records.surface_at(airframe.surfaces, part)
+            if surface.actuator >= 0:
+                wanted = wanted_deflection(surface, sticks, state["brakes"])
+                actuators[index, surface.actuator] = wanted
         for tick in range(records.COMMAND_HISTORY if state["delay"] > 0 else 0):
             for axis in range(4):
                 history[index, tick, axis] = controls[axis]
 
 
-def fresh_states(airframe: Airframe, count: int) -> Array:
+def fresh_states(airframes: Airframes, count: int) -> Array:
     """Aircraft as defined, with full tanks, at rest 1 km up, until they are placed."""
+    return _fresh(_describe(airframes, count)[0], count)
+
+
+def _fresh(constants: Array, count: int) -> Array:
     states = _FRESH.repeat(count)
-    states["fuel"] = airframe.constants["fuel_capacity"]
+    states["fuel"] = constants["fuel_capacity"]
     return states
 
 

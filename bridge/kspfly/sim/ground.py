@@ -8,7 +8,7 @@ from kspfly.flight.angles import clipped
 from kspfly.flight.controls import YAW
 from kspfly.flight.frames import planet_position
 from kspfly.numerics.compiler import inlined
-from kspfly.sim.records import Record
+from kspfly.sim.records import Record, tyre_at
 from kspfly.sim.vectors import (
     Vector,
     add,
@@ -31,9 +31,8 @@ BELLY_CLEARANCE = 0.5  # m below the centre of mass
 MAX_TOUCHDOWN_SINK = 8.0  # m/s
 STIFFNESS = 25.0  # 1/s² for each tyre: N/m for each kg of aircraft
 DAMPING = 3.0  # 1/s
-ROLLING_FRICTION, BRAKING_FRICTION, SIDE_FRICTION = 0.02, 0.5, 0.6
+ROLLING_FRICTION, SIDE_FRICTION = 0.02, 0.6
 SLIP_SPEED = 0.5  # m/s at which friction is full; below it, it fades so that parking is stable
-STEERING = 0.2  # rad at full yaw stick
 
 
 @inlined
@@ -54,25 +53,27 @@ def touch_surface(airframe: Record, block: Record, lane: int) -> None:
     over_land = length(position) - kerbin.RADIUS - height > 1.0
     if height < BELLY_CLEARANCE:
         block.crashed[lane] = 1
-    if not (block.gear_down[lane] and over_land):
+    if not over_land:
         return
 
     up = to_body(attitude, scale(position, 1 / length(position)))
     velocity = to_body(attitude, load_lane(block.velocity, lane))
     for index in range(airframe.tyre_count):
-        arm = subtract(load(airframe.tyres[index]), load_lane(block.centre, lane))
+        tyre = tyre_at(airframe.tyres, index)
+        arm = subtract(load(tyre.position), load_lane(block.centre, lane))
         depth = -(height + dot(arm, up))
-        if depth <= 0:
+        if depth <= 0 or not (tyre.fixed or block.gear_down[lane]):
             continue
         motion = add(velocity, cross(load_lane(block.rates, lane), arm))
         block.on_ground[lane] = 1
         if -dot(motion, up) > MAX_TOUCHDOWN_SINK:
             block.crashed[lane] = 1
         weight = mass * max(STIFFNESS * depth - DAMPING * dot(motion, up), 0.0)
-        steering = STEERING * block.controls[YAW, lane] if arm[0] > 0 else 0.0
-        sideways = cross((1.0, steering, 0.0), up)
+        sideways = cross((1.0, tyre.steering * block.controls[YAW, lane], 0.0), up)
+        sideways = scale(sideways, 1 / (length(sideways) + 1e-9))
         ahead = cross(up, sideways)
-        rolling = BRAKING_FRICTION if block.brakes[lane] else ROLLING_FRICTION
+        braking = block.brakes[lane] * min(tyre.brake_force / (weight + 1e-9), airframe.grip)
+        rolling = max(braking, ROLLING_FRICTION)
         drag = scale(ahead, rolling * clipped(dot(motion, ahead) / SLIP_SPEED, -1.0, 1.0))
         grip = scale(
             sideways, SIDE_FRICTION * clipped(dot(motion, sideways) / SLIP_SPEED, -1.0, 1.0)

@@ -100,12 +100,12 @@ for _sign, _name in {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "==": "eq", "
 
 
 def _llvm_function(name: str) -> Callable[..., Any]:
-    def emit(builder: Any, value: Any) -> Any:
-        bits = 32 if value.type.element == ir.FloatType() else 64
-        declared = ir.FunctionType(value.type, [value.type])
+    def emit(builder: Any, *values: Any) -> Any:
+        bits = 32 if values[0].type.element == ir.FloatType() else 64
+        declared = ir.FunctionType(values[0].type, [value.type for value in values])
         full_name = f"llvm.{name}.v{LANES}f{bits}"
         return builder.call(
-            cgutils.get_or_insert_function(builder.module, declared, full_name), [value]
+            cgutils.get_or_insert_function(builder.module, declared, full_name), values
         )
 
     return emit
@@ -116,6 +116,9 @@ def _define_unary(operation: Any, emit: Callable[..., Any]) -> None:
     lower_builtin(operation, _LanesType)(lambda _, builder, __, values: emit(builder, *values))
 
 
+_define([math.copysign], _llvm_function("copysign"))
+_define([min], lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+_define([max], lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 _define_unary(abs, _llvm_function("fabs"))
 _define_unary(math.sqrt, _llvm_function("sqrt"))
 _define_unary(math.floor, _llvm_function("floor"))
@@ -192,27 +195,43 @@ def put(_: Any, rows: Any, row: Any, value: Any) -> Any:
     return types.void(rows, types.int64, value), emit
 
 
-@primitive
-def transpose(
-    _: Any, source: Any, start: Any, stride: Any, target: Any, to_start: Any, to_stride: Any
-) -> Any:
-    """Copy a TILE by TILE square, turned. Places and strides count elements of the flat arrays."""
+def _transposition(inwards: bool) -> Any:
+    def transpose(_: Any, matrix: Any, members: Any, column: Any, rows: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+            def array(at: int) -> Any:
+                return context.make_array(signature.args[at])(context, builder, values[at])
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        def row(first: int, index: int) -> Any:
-            array, offset, step = values[first : first + 3]
-            offset = builder.add(offset, builder.mul(step, step.type(index)))
-            return _address(context, builder, signature.args[first], array, offset, TILE)
+            def tile_row(at: int, offset: Any) -> Any:
+                return _address(context, builder, signature.args[at], values[at], offset, TILE)
 
-        rows = [builder.load(row(0, index), align=4) for index in range(TILE)]
-        for width in (1, 2, 4):  # swap the squares of this width across the diagonal
-            low = [TILE + at - width if at & width else at for at in range(TILE)]
-            for index in (index for index in range(TILE) if not index & width):
-                pair = rows[index], rows[index + width]
-                rows[index] = _shuffle(builder, *pair, low)
-                rows[index + width] = _shuffle(builder, *pair, [at + width for at in low])
-        for index in range(TILE):
-            builder.store(rows[index], row(3, index), align=4)
+            whole, width = values[2].type, builder.extract_value(array(0).shape, 1)
+            for lane in range(0, LANES, TILE):
+                outside, inside = [], []
+                for index in range(TILE):
+                    member = builder.load(builder.gep(array(1).data, [whole(lane + index)]))
+                    outside.append(tile_row(0, builder.add(builder.mul(member, width), values[2])))
+                    start = builder.mul(builder.add(values[2], whole(index)), whole(LANES))
+                    inside.append(tile_row(3, builder.add(start, whole(lane))))
+                sources, targets = (outside, inside) if inwards else (inside, outside)
+                tile = _turned(builder, [builder.load(source, align=4) for source in sources])
+                for value, target in zip(tile, targets, strict=True):
+                    builder.store(value, target, align=4)
 
-    whole = types.int64
-    return types.void(source, whole, whole, target, whole, whole), emit
+        return types.void(matrix, members, types.int64, rows), emit
+
+    return primitive(transpose)
+
+
+def _turned(builder: Any, rows: list[Any]) -> list[Any]:
+    for width in (1, 2, 4):  # swap the squares of this width across the diagonal
+        low = [TILE + at - width if at & width else at for at in range(TILE)]
+        for index in (index for index in range(TILE) if not index & width):
+            pair = rows[index], rows[index + width]
+            rows[index] = _shuffle(builder, *pair, low)
+            rows[index + width] = _shuffle(builder, *pair, [at + width for at in low])
+    return rows
+
+
+# Called with (matrix, members, first, rows), these copy between TILE columns of `matrix`,
+# (aircraft, width), and the same of a block's `rows`. `members`, (LANES,), is each lane's aircraft.
+gather, scatter = _transposition(inwards=True), _transposition(inwards=False)

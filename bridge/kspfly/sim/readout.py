@@ -2,7 +2,7 @@
 
 import math
 
-from kspfly.flight.angles import ARCTAN_SERIES, TAN_EIGHTH
+from kspfly.flight.angles import angle
 from kspfly.flight.kerbin import RADIUS, STANDARD_GRAVITY, TICK
 from kspfly.flight.telemetry import COLUMN
 from kspfly.numerics.compiler import inlined
@@ -36,35 +36,19 @@ _MASS, _FUEL, _SPOOL = COLUMN["mass"], COLUMN["fuel"], COLUMN["spool"]
 
 
 @inlined
-def _angle(y: Lanes, x: Lanes) -> Lanes:
-    """`flight.angles.angle`, in lanes."""
-    steep = abs(y) > abs(x)
-    small, large = where(steep, abs(x), abs(y)), where(steep, abs(y), abs(x))
-    wide = small > TAN_EIGHTH * large
-    tangent = where(wide, small - large, small) / (where(wide, small + large, large) + 1e-300)
-    series = double(ARCTAN_SERIES[0])
-    for index in range(1, len(ARCTAN_SERIES)):
-        series = series * (tangent * tangent) + ARCTAN_SERIES[index]
-    angle = tangent * series + where(wide, double(45.0), 0.0)
-    angle = where(steep, 90.0 - angle, angle)
-    angle = where(x < 0, 180.0 - angle, angle)
-    return where(y < 0, -angle, angle)
-
-
-@inlined
-def _read_place(airframe: Record, block: Record) -> Lanes:
+def _read_place(tables: Record, block: Record) -> Lanes:
     """Returns the radius. Latitude and hour change slowly, so only this renews the warmth."""
     rows, position = block.telemetry, get_vector(block.position)
     x, y, z = position
     latitude, longitude, radius = (
-        _angle(z, math.sqrt(x * x + y * y)),
-        _angle(y, x),
+        angle(z, math.sqrt(x * x + y * y)),
+        angle(y, x),
         length(position),
     )
     put(rows, _LATITUDE, latitude)
     put(rows, _LONGITUDE, longitude)
     put(rows, _ALTITUDE, radius - RADIUS)
-    put(block.warmth, 0, warmth_at(airframe, block, latitude, longitude))
+    put(block.warmth, 0, warmth_at(tables, block, latitude, longitude))
     return radius
 
 
@@ -75,23 +59,23 @@ def _read_attitude(block: Record, radius: Lanes) -> None:
     at_pole = abs(up[0]) + abs(up[1]) == 0
     east = choose(at_pole, (zero, double(1.0), zero), (-up[1], up[0], zero))
     nose, sky = to_planet(attitude, (double(1.0), zero, zero)), to_body(attitude, up)
-    heading = _angle(dot(nose, east), dot(nose, cross(up, east)))
+    heading = angle(dot(nose, east), dot(nose, cross(up, east)))
     put(rows, _HEADING, where(heading < -1e-9, heading + 360.0, abs(heading)))
-    put(rows, _PITCH, _angle(sky[0], math.sqrt(sky[1] * sky[1] + sky[2] * sky[2])))
-    put(rows, _ROLL, _angle(-sky[1], -sky[2]))
+    put(rows, _PITCH, angle(sky[0], math.sqrt(sky[1] * sky[1] + sky[2] * sky[2])))
+    put(rows, _ROLL, angle(-sky[1], -sky[2]))
     put(rows, _CLIMB, dot(get_vector(block.velocity), up))
 
 
 @inlined
-def _read_airflow(airframe: Record, block: Record, radius: Lanes) -> None:
+def _read_airflow(tables: Record, block: Record, radius: Lanes) -> None:
     rows, velocity = block.telemetry, get_vector(block.velocity)
-    speed, (density, sound) = length(velocity), air_at(airframe, block, radius)
+    speed, (density, sound) = length(velocity), air_at(tables, block, radius)
     put(rows, _AIRSPEED, speed)
     put(block.mach, 0, speed / sound)
     put(block.dynamic_pressure, 0, density * speed * speed * 0.5)
     u, v, w = flow = to_body(get_attitude(block), velocity)
-    put(rows, _ATTACK, _angle(w, u))
-    put(rows, _SIDESLIP, _angle(v, math.sqrt(u * u + w * w)))
+    put(rows, _ATTACK, angle(w, u))
+    put(rows, _SIDESLIP, angle(v, math.sqrt(u * u + w * w)))
     path = scale(as_single(flow), 1 / (single(speed) + 1e-9))
     force = as_single(get_vector(block.air_force))
     drag = -dot(force, path)
@@ -120,9 +104,9 @@ def _read_gauges(airframe: Record, block: Record) -> None:
 
 
 @inlined
-def read_out(airframe: Record, block: Record) -> None:
+def read_out(tables: Record, airframe: Record, block: Record) -> None:
     """Fill the block's `telemetry`."""
-    radius = _read_place(airframe, block)
+    radius = _read_place(tables, block)
     _read_attitude(block, radius)
-    _read_airflow(airframe, block, radius)
+    _read_airflow(tables, block, radius)
     _read_gauges(airframe, block)

@@ -3,11 +3,13 @@
 from typing import Any
 
 import numpy as np
+from numba import from_dtype, types
 
 from kspfly.flight.controls import MAX_DELAY_TICKS
 from kspfly.flight.telemetry import FIELDS
 from kspfly.numerics.arrays import Array
-from kspfly.sim.definition import MAX_WHEELS
+from kspfly.numerics.compiler import primitive
+from kspfly.sim.definition import MAX_ENGINES, MAX_KEYS, MAX_PARTS
 from kspfly.sim.lanes import LANES
 
 Record = Any  # one element of an array of the types below
@@ -19,12 +21,12 @@ ALTITUDE_STEP, ALTITUDE_ROWS = 20.0, 3502
 LATITUDE_STEP, LATITUDE_ROWS = 0.25, 362
 MACH_STEP, MACH_ROWS = 0.005, 1002
 REYNOLDS_STEP, REYNOLDS_ROWS = 5.0, 2002
-DENSITY_STEP, DENSITY_ROWS = 0.005, 302
 
 # Columns of the Mach table.
-WING_LIFT, WING_DRAG, BODY_LIFT, BODY_DRAG, TIP, SIDE, TAIL, INVERSE_POWER, JET_FLOW = range(9)
+WING_LIFT, WING_DRAG, BODY_LIFT, BODY_DRAG, TIP, SIDE, TAIL, INVERSE_POWER = range(8)
 
 FACE_TERMS = 5  # coefficients of a face's drag area, as a polynomial in 1 / power
+MAX_ACTUATORS = 2 * (MAX_PARTS + MAX_ENGINES)  # every one mirrored
 
 
 def _record(*fields: tuple[Any, ...]) -> np.dtype[np.void]:
@@ -39,9 +41,11 @@ _CHANGING = {
     "attitude": 4,  # quaternion, scalar first, body to planet
     "rates": 3,  # rad/s: roll, pitch, yaw
     "fuel": 1,  # kg
-    "spool": 1,
+    "spool": 1,  # of the engine that is furthest on
     "controls": 4,  # as they act now, after the delay
     "air_force": 3,  # N, in the last tick
+    "air_torque": 3,  # N·m about the centre of mass, likewise
+    "thrust": 1,  # N, summed over the engines, likewise
     "ticks": 1,  # flown so far; the clock
     "crashed": 1,
     "on_ground": 1,
@@ -59,34 +63,36 @@ _GIVEN = {
     "delay": 1,  # ticks
     "engine_on": 1,
     "gear_down": 1,
-    "brakes": 1,
+    "brakes": 1,  # 0 to 1
 }
 _STATE = _CHANGING | _GIVEN
 STATE = _record(*((name, "f8", rows if rows > 1 else ()) for name, rows in _STATE.items()))
 CHANGING_NUMBERS, STATE_NUMBERS = sum(_CHANGING.values()), sum(_STATE.values())
 
+TABLES = _record(
+    ("by_altitude", "f4", (ALTITUDE_ROWS, 3)),  # pressure, base temperature, share of warmth
+    ("by_latitude", "f4", (LATITUDE_ROWS, 2)),  # warmth at night, and from the sun
+    ("by_mach", "f4", (MACH_ROWS, 8)),
+    ("by_reynolds", "f4", (REYNOLDS_ROWS, 1)),
+)
+
+# Compiled code finds an airframe and its parts by their addresses, so that a batch can take in
+# another aircraft without copying those that it has. The Airframe keeps that memory alive.
 AIRFRAME = _record(
     ("dry_mass", "f8"),
     ("fuel_capacity", "f8"),
     ("fuel_position", "f8", 3),
-    ("full_inertia", "f8", 4),  # kg·m²: xx, yy, zz and the product xz
-    ("empty_inertia", "f8", 4),
+    ("full_inertia", "f8", 6),  # kg·m²: the tensor's xx, yy, zz, xy, xz and yz
+    ("empty_inertia", "f8", 6),
     ("part_inertia", "f8", 3),
     ("wheel_torque", "f8", 3),  # N·m: roll, pitch, yaw
-    ("max_thrust", "f8"),
-    ("thrust_position", "f8", 3),
-    ("fuel_per_impulse", "f8"),  # kg per N·s
-    ("spool_up", "f8"),
-    ("spool_down", "f8"),
-    ("flow_cap", "f8"),
     ("gear_drag_area", "f8"),
-    ("tyre_count", "i8"),
-    ("tyres", "f8", (MAX_WHEELS, 3)),
-    ("by_altitude", "f4", (ALTITUDE_ROWS, 3)),  # pressure, base temperature, share of warmth
-    ("by_latitude", "f4", (LATITUDE_ROWS, 2)),  # warmth at night, and from the sun
-    ("by_mach", "f4", (MACH_ROWS, 9)),
-    ("by_reynolds", "f4", (REYNOLDS_ROWS, 1)),
-    ("by_density", "f4", (DENSITY_ROWS, 1)),  # jet flow
+    ("grip", "f8"),
+    # An aircraft's actuators are each control surface's deflection in radians, and then, where
+    # it has several kinds of jet, how far each one's spool is from the state's.
+    ("actuators", "i8"),
+    *((parts, "i8") for parts in ("surfaces", "bodies", "jets", "nozzles", "tyres")),  # addresses
+    *((f"{part}_count", "i8") for part in ("surface", "body", "jet", "tyre")),
 )
 
 SURFACE = _record(
@@ -94,22 +100,72 @@ SURFACE = _record(
     ("centre", "f4", 3),
     ("normal", "f4", 3),
     ("swing", "f4", 3),  # where the normal goes as the surface deflects
-    ("fixed_area", "f4"),
-    ("moving_area", "f4"),
+    ("fixed_area", "f4", 2),  # for lift, and for drag
+    ("moving_area", "f4", 2),
     ("mixing", "f4", 3),  # share of the range for full pitch, roll and yaw stick
-    ("range", "f4"),  # rad
+    ("range", "f4"),  # rad, like the next three
+    ("deployed", "f4"),
+    ("braking", "f4"),
+    ("stops", "f4", 2),
     ("rate", "f4"),  # rad/s
+    ("actuator", "i4"),  # -1 where nothing moves
+    ("partly_fixed", "?"),
+    ("plain", "?"),  # only the sticks move it, by at most 45°, and it never meets its stops
 )
 
 BODY = _record(
     ("origin", "f4", 3),
     ("lift_centre", "f4", 3),
     ("drag_centre", "f4", 3),
-    ("turn", "f4", 2),  # the cosine and sine of its pitch
+    ("axes", "f4", (3, 3)),  # its own, in rows
     ("lift_area", "f4", (3, 2)),  # per axis: the face it points through, and the opposite one
     ("drag_area", "f4", (3, 2, FACE_TERMS)),  # per axis: their sum, and their difference
     ("uneven", "u1", 3),  # per axis: whether there is a difference
     ("one_centre", "?"),  # whether lift and drag act at one point
+    ("turned", "?"),  # whether its axes differ from the aircraft's
+)
+
+# The engines that spool and breathe alike.
+JET = _record(
+    ("spool_up", "f4"),
+    ("spool_down", "f4"),
+    ("flow_cap", "f4"),
+    ("fuel_per_impulse", "f4"),  # kg per N·s
+    ("thrust", "f4"),  # N, of them all
+    ("nozzles", "i4", 2),  # the first, and the one after the last
+    ("mach_curve", "f4", (MAX_KEYS + 1, 5)),  # Curve.pieces, then keys at infinity
+    ("density_curve", "f4", (MAX_KEYS + 1, 5)),
+)
+
+NOZZLE = _record(
+    ("origin", "f4", 3),
+    ("push", "f4", 3),  # N
+    ("swing", "f4", (2, 3)),  # N: as large as the push, and across it, for the gimbal's two axes
+    ("mixing", "f4", (2, 3)),  # for each of those, as on a surface
+    ("range", "f4"),  # rad
+)
+
+TYRE = _record(
+    ("position", "f8", 3),
+    ("brake_force", "f8"),  # N
+    ("steering", "f8"),  # the tangent of its angle at full stick
+    ("fixed", "?"),
+)
+
+
+def _reader(kind: np.dtype[np.void]) -> Any:
+    """For compiled code: what gives element `index` of the array of `kind` at `address`."""
+    record = from_dtype(kind)
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        offset = builder.mul(values[1], values[1].type(kind.itemsize))
+        return builder.inttoptr(builder.add(values[0], offset), context.get_value_type(record))
+
+    return primitive(lambda _, address, index: (record(types.int64, types.int64), emit))
+
+
+airframe_at, surface_at, body_at, jet_at, nozzle_at, tyre_at = map(
+    _reader, (AIRFRAME, SURFACE, BODY, JET, NOZZLE, TYRE)
 )
 
 
@@ -129,16 +185,14 @@ BLOCK = _record(
     ("net_force", *_lanes("f4", 3)),  # these three are for the ground's scalar code
     ("net_torque", *_lanes("f4", 3)),
     ("centre", *_lanes("f4", 3)),  # of mass, from where it is with full tanks
-    ("thrust", *_lanes("f4")),  # N, in the last tick that the lane flew
-    ("felt", *_lanes("f4", 3)),  # m/s² from everything but gravity, likewise
+    ("felt", *_lanes("f4", 3)),  # m/s² from everything but gravity, in the last tick flown
     ("due_ticks", *_lanes("f4")),  # in this step
     ("by_altitude", *_table_rows(3)),
     ("by_latitude", *_table_rows(2)),
-    ("by_mach", *_table_rows(9)),
+    ("by_mach", *_table_rows(8)),
     ("by_reynolds", *_table_rows(1)),
-    ("by_density", *_table_rows(1)),
+    ("actuators", *_lanes("f4", MAX_ACTUATORS)),
 )
-TELEMETRY_START = STATE_NUMBERS * LANES  # in a block, seen as float64
 
 
 def new_block() -> Array:

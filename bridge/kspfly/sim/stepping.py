@@ -1,18 +1,31 @@
 """The simulator's compiled entry point: runs the ticks of a step, a block of aircraft at a time."""
 
-from numpy import uint64
-
 from kspfly.flight.kerbin import RADIUS, TICK
 from kspfly.flight.telemetry import FIELDS
 from kspfly.numerics.arrays import Array, Floats
 from kspfly.numerics.compiler import inlined, kernel
-from kspfly.sim import dynamics, ground, records, sharing, tables
+from kspfly.sim import dynamics, ground, records, sharing
 from kspfly.sim.aerodynamics import Load, add_body, add_surface
-from kspfly.sim.lanes import LANES, TILE, Lanes, bits, get, lowest, put, single, transpose, where
+from kspfly.sim.engines import run_engines
+from kspfly.sim.lanes import (
+    LANES,
+    TILE,
+    Lanes,
+    bits,
+    gather,
+    get,
+    lowest,
+    put,
+    scatter,
+    single,
+    where,
+)
 from kspfly.sim.readout import read_out
-from kspfly.sim.records import COMMAND_HISTORY, Record
+from kspfly.sim.records import COMMAND_HISTORY, Record, airframe_at, body_at, surface_at
+from kspfly.sim.tables import air_at, factors_at, forget_rows
 from kspfly.sim.vectors import (
     Vector,
+    add,
     add_cross,
     as_single,
     choose,
@@ -31,11 +44,11 @@ _FIELD_COUNT = len(FIELDS)
 
 @kernel
 def advance(
-    constants: Array,  # (1,) AIRFRAME
-    surfaces: Array,
-    bodies: Array,
+    sampled: Array,  # (1,) TABLES
+    airframes: Array,  # (aircraft,) addresses
+    blocks: Array,  # (blocks, LANES) aircraft of one airframe; spare lanes repeat one of them
     states: Floats,  # (aircraft, STATE_NUMBERS)
-    deflections: Floats,  # (surfaces, aircraft rounded up to whole blocks) float32, rad
+    actuators: Floats,  # (aircraft, whole tiles) float32
     history: Floats,  # (aircraft, COMMAND_HISTORY, 4): past commands, a ring indexed by tick
     controls: Floats,  # (aircraft, 4)
     ticks: Array,  # (aircraft,) or (1,); zero only renews the forces and the telemetry
@@ -44,57 +57,53 @@ def advance(
     thread: int,
     memory: Floats,  # this thread's BLOCK
 ) -> None:
-    airframe, block = constants[0], memory.view(records.BLOCK)[0]
-    blocks = deflections.shape[1] // LANES
-    tables.forget_rows(block)  # they may be another airframe's
-    begin, end = sharing.claim(shares, thread, blocks, 0)
+    tables, block = sampled[0], memory.view(records.BLOCK)[0]
+    forget_rows(block)
+    begin, end = sharing.claim(shares, thread, len(blocks), 0)
     while begin < end:
         for index in range(begin, end):
-            first = index * LANES
-            lanes = min(len(states) - first, LANES)
-            _copy_in(states, first, lanes, memory)
-            longest = _take_ticks(block, ticks, first, lanes)
+            members = blocks[index]
+            airframe = airframe_at(airframes[members[0]], 0)
+            _copy_in(states, members, records.STATE_NUMBERS, memory)
+            _copy_in(actuators, members, airframe.actuators, block.actuators)
+            longest = _take_ticks(block, ticks, members)
             late = bits(get(block.delay, 0) > 0)
             for tick in range(longest):
                 moving = (get(block.due_ticks, 0) > tick) & (get(block.crashed, 0) == 0)
                 if tick == 0 or late:
-                    _take_controls(block, bits(moving), controls, history, first)
-                _tick(airframe, surfaces, bodies, block, deflections, index, moving, tick == 0)
-            read_out(airframe, block)
-            _copy_out(memory, 0, records.CHANGING_NUMBERS, states, first, lanes)
-            _copy_out(memory, records.TELEMETRY_START, _FIELD_COUNT, telemetry, first, lanes)
-        begin, end = sharing.claim(shares, thread, blocks, end - begin)
+                    _take_controls(block, bits(moving), controls, history, members)
+                _tick(tables, airframe, block, moving, tick == 0)
+            read_out(tables, airframe, block)
+            _copy_out(states, members, records.CHANGING_NUMBERS, memory)
+            _copy_out(actuators, members, airframe.actuators, block.actuators)
+            _copy_out(telemetry, members, _FIELD_COUNT, block.telemetry)
+        begin, end = sharing.claim(shares, thread, len(blocks), end - begin)
 
 
 @inlined
-def _tick(
-    airframe: Record,
-    surfaces: Array,
-    bodies: Array,
-    block: Record,
-    deflections: Floats,
-    index: int,
-    moving: Lanes,
-    is_first: bool,
-) -> None:
+def _tick(tables: Record, airframe: Record, block: Record, moving: Lanes, is_first: bool) -> None:
     radius = length(get_vector(block.position))
     velocity = as_single(to_body(get_attitude(block), get_vector(block.velocity)))
     rates, speed = as_single(get_vector(block.rates)), length(velocity)
-    density, sound = tables.air_at(airframe, block, radius)
-    factors, jet_flow = tables.factors_at(airframe, block, density, speed, speed / sound)
+    density, sound = air_at(tables, block, radius)
+    mach = speed / sound
+    factors = factors_at(tables, block, density, speed, mach)
     mass, centre = dynamics.balance(airframe, block)
-    sticks, dt, zero = dynamics.sticks_of(block), where(moving, TICK, 0.0), single(0.0)
+    sticks, dt = dynamics.sticks_of(block), where(moving, TICK, 0.0)
 
     gear_drag = single(get(block.gear_down, 0)) * (airframe.gear_drag_area / 2) * density * speed
-    air = scale(velocity, -gear_drag), (zero, zero, zero)
+    damping = dynamics.spin_damping(airframe, block, rates, density * speed * speed * 0.5)
+    air = scale(velocity, -gear_drag), damping
     motion = add_cross(velocity, centre, rates), rates
-    for part in range(len(surfaces)):
-        row = part * (deflections.shape[1] // LANES) + index
-        air = add_surface(air, surfaces[part], factors, motion, sticks, dt, deflections, row)
-    for part in range(len(bodies)):
-        air = add_body(air, bodies[part], factors, motion)
-    thrust, pressure = dynamics.run_engines(airframe, block, jet_flow, dt), density * speed * speed
-    net = dynamics.net_load(airframe, block, air, thrust, centre, sticks, rates, pressure * 0.5)
+    for part in range(airframe.surface_count):
+        surface = surface_at(airframe.surfaces, part)
+        air = add_surface(air, surface, factors, motion, sticks, dt, block)
+    for part in range(airframe.body_count):
+        air = add_body(air, body_at(airframe.bodies, part), factors, motion)
+    air = dynamics.about_centre(air, centre)
+    jets, thrust = run_engines(airframe, block, mach, density, sticks, dt)
+    jets = dynamics.about_centre(jets, centre)
+    net = add(air[0], jets[0]), add(add(air[1], jets[1]), dynamics.wheel_torque(airframe, sticks))
 
     force, torque = _meet_surface(airframe, block, net, centre, radius)
     felt = scale(force, 1 / mass)
@@ -104,6 +113,7 @@ def _tick(
     put(block.ticks, 0, get(block.ticks, 0) + moving)
     fresh = moving | is_first
     put_vector(block.air_force, choose(fresh, air[0], get_vector(block.air_force)))
+    put_vector(block.air_torque, choose(fresh, air[1], get_vector(block.air_torque)))
     put_vector(block.felt, choose(fresh, felt, get_vector(block.felt)))
     put(block.thrust, 0, where(fresh, thrust, get(block.thrust, 0)))
 
@@ -130,26 +140,25 @@ def _meet_surface(
 
 
 @inlined
-def _take_ticks(block: Record, ticks: Array, first: int, lanes: int) -> int:
+def _take_ticks(block: Record, ticks: Array, members: Array) -> int:
     """Returns how many the block must run."""
-    if len(ticks) == 1 and lanes == LANES:
+    if len(ticks) == 1:
         put(block.due_ticks, 0, ticks[0])
         return max(ticks[0], 1)
     longest = 1
-    put(block.due_ticks, 0, 0.0)
-    for lane in range(lanes):
-        block.due_ticks[lane] = due = ticks[first + lane if len(ticks) > 1 else 0]
+    for lane in range(LANES):
+        block.due_ticks[lane] = due = ticks[members[lane]]
         longest = max(longest, due)
     return longest
 
 
 @inlined
 def _take_controls(
-    block: Record, moving: int, controls: Floats, history: Floats, first: int
+    block: Record, moving: int, controls: Floats, history: Floats, members: Array
 ) -> None:
     while moving:
         lane, moving = lowest(moving)
-        aircraft, delay = uint64(first) + lane, int(block.delay[lane])
+        aircraft, delay = members[lane], int(block.delay[lane])
         if delay == 0:
             for axis in range(4):
                 block.controls[axis, lane] = controls[aircraft, axis]
@@ -162,32 +171,13 @@ def _take_controls(
 
 
 @inlined
-def _copy_in(states: Floats, first: int, lanes: int, memory: Floats) -> None:
-    width = records.STATE_NUMBERS
-    if lanes == LANES:
-        for lane in range(0, LANES, TILE):
-            for column in range(0, width, TILE):
-                column = min(column, width - TILE)
-                start = (first + lane) * width + column
-                transpose(states, start, width, memory, column * LANES + lane, LANES)
-        return
-    for column in range(width):
-        put(memory, column, states[first, column])  # spare lanes must hold an aircraft too
-        for lane in range(1, lanes):
-            memory[column * LANES + lane] = states[first + lane, column]
+def _copy_in(matrix: Floats, members: Array, count: int, rows: Floats) -> None:
+    """The first `count` columns of `matrix` become a block's `rows`."""
+    for column in range(0, count, TILE):
+        gather(matrix, members, min(column, max(count - TILE, 0)), rows)
 
 
 @inlined
-def _copy_out(memory: Floats, start: int, count: int, rows: Floats, first: int, lanes: int) -> None:
-    """`count` of the block's rows, from `start`, become the first columns of `rows`."""
-    width = rows.shape[1]
-    if lanes == LANES:
-        for lane in range(0, LANES, TILE):
-            for column in range(0, count, TILE):
-                column = min(column, count - TILE)
-                source, target = start + column * LANES + lane, (first + lane) * width + column
-                transpose(memory, source, LANES, rows, target, width)
-        return
-    for lane in range(lanes):
-        for column in range(count):
-            rows[first + lane, column] = memory[start + column * LANES + lane]
+def _copy_out(matrix: Floats, members: Array, count: int, rows: Floats) -> None:
+    for column in range(0, count, TILE):
+        scatter(matrix, members, min(column, max(count - TILE, 0)), rows)

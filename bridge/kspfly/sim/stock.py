@@ -1,7 +1,4 @@
-"""Figures of the stock game, version 1.12: aerodynamic curves and jet engines."""
-
-import math
-from dataclasses import dataclass
+"""Figures of the stock game, version 1.12, that hold for every aircraft."""
 
 from kspfly.sim.curves import Curve
 
@@ -47,47 +44,3 @@ FACE_DRAG = Curve(
 )
 # Over density times speed.
 REYNOLDS_DRAG = Curve("1 1; 100 1; 200 0.82; 500 0.86 0.0001932; 1000 0.9 1.543e-5; 10000 0.95")
-
-
-@dataclass(frozen=True)
-class Jet:
-    thrust: float  # N
-    specific_impulse: float  # s
-    spool_up: float  # 1/s
-    spool_down: float
-    mach_flow: Curve
-    density_flow: Curve  # over density / 1.225
-    flow_cap: float = math.inf
-
-
-JETS = {
-    "juno": Jet(
-        20e3, 6400, 0.12, 0.5,
-        Curve("0 1; 0.44 0.897; 1 1 0.1989; 1.3 1.03; 2 0.68 -1.066; 2.4 0"),
-        Curve("0 0 0.7449; 0.072 0.13 2.075; 0.16 0.28 1.464; 0.42 0.578 0.9369; 1 1 0.553"),
-    ),
-    "wheesley": Jet(
-        120e3, 10500, 0.12, 0.5,
-        Curve("0 1; 0.53 0.834; 1.3 0.96; 1.674 0.843 -0.8767; 2.5 0"),
-        Curve("0 0 1.187; 0.072 0.092 1.34; 0.337 0.4 0.8977; 1 1 0.9128"),
-    ),
-    "goliath": Jet(
-        360e3, 12600, 0.06, 0.25,
-        Curve("0 1 -0.1543; 0.61 0.79; 1.5 0.964; 2 0.31 -3.278; 2.1 0 -0.9206"),
-        Curve("0 0; 0.072 0.085 1.173; 0.337 0.37 0.9842; 1 1 1.179"),
-    ),
-    "panther-dry": Jet(
-        85e3, 9000, 0.5, 0.5,
-        Curve("0 1; 0.35 0.932; 1 1.13 0.4511; 1.75 1.5; 2 1.38 -1.126; 2.5 0"),
-        Curve("0 0 0.7245; 0.072 0.08 1.472; 0.17 0.21 1.228; 0.34 0.39 1.014; 1 1 0.9697"),
-        flow_cap=1.1,
-    ),
-    "panther-wet": Jet(
-        130e3, 4000, 0.8, 0.8,
-        Curve(
-            "0 1; 0.18 0.97; 0.43 1 0.2027; 1 1.42 1.28; 2.5 3.63; 3 0.58 -2.709; 3.35 0 -0.6151"
-        ),
-        Curve("0 0 1.667; 0.07066164 0.13971 1.961; 0.34 0.56 1.084; 1 1 0.5303"),
-        flow_cap=1.1,
-    ),
-}  # fmt: skip

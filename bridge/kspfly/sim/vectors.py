@@ -110,12 +110,5 @@ def to_body(attitude: Quaternion, vector: Vector) -> Vector:
 
 
 @inlined
-def clamp(value: Lanes, low: Any, high: Any) -> Lanes:
-    """It turns NaN into `low`."""
-    value = where(value > low, value, low)
-    return where(value < high, value, high)
-
-
-@inlined
 def choose(condition: Lanes, a: Vector, b: Vector) -> Vector:
     return where(condition, a[0], b[0]), where(condition, a[1], b[1]), where(condition, a[2], b[2])

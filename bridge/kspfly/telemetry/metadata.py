@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from kspfly.errors import InputError
 from kspfly.flight.telemetry import UNITS
 from kspfly.session.interface import SessionInfo
-from kspfly.sim.definition import DEFAULT_AIRCRAFT
+from kspfly.sim.catalogue import DEFAULT_AIRCRAFT
 from kspfly.tasks.board import Board
 from kspfly.tasks.spec import Discrete, Score
 

@@ -10,7 +10,7 @@ from kspfly.emulator.piloting import clamp
 from kspfly.emulator.services.classes import FLIGHT, Flight
 from kspfly.emulator.vessel import Vessel
 from kspfly.emulator.wire import DOUBLE, FLOAT, QUATERNION, VECTOR
-from kspfly.sim import air
+from kspfly.sim import air, tables
 from kspfly.sim.records import ALTITUDE_ROWS, ALTITUDE_STEP
 
 
@@ -22,7 +22,7 @@ class Air(NamedTuple):
 
 def air_around(vessel: Vessel) -> Air:
     row, share = divmod(clamp(vessel["altitude"] / ALTITUDE_STEP, 0, ALTITUDE_ROWS - 2), 1)
-    table = vessel.airframe.constants["by_altitude"][0]
+    table = tables.sampled()["by_altitude"][0]
     below, above = table[int(row) : int(row) + 2].tolist()
     pressure, base, warmth_share = unity.plus(unity.scaled(below, 1 - share), above, share)
     temperature = base + warmth_share * float(vessel.state["warmth"])

@@ -14,8 +14,6 @@ from kspfly.emulator.services.classes import (
 from kspfly.emulator.services.flight import air_around
 from kspfly.emulator.vessel import Vessel
 from kspfly.emulator.wire import BOOL, FLOAT, STRING, Handle, list_of
-from kspfly.sim.air import REFERENCE_DENSITY
-from kspfly.sim.stock import FLAMEOUT_FLOW, JETS
 
 FUEL = "LiquidFuel"
 FUEL_UNIT = 5.0  # kg
@@ -25,14 +23,14 @@ def thrust(vessel: Vessel) -> float:
     return vessel["thrust"] if vessel.simulated else 0.0
 
 
-def engine_max_thrust(vessel: Vessel) -> float:
-    """N from one engine at full spool, in this air."""
-    jet = JETS[vessel.airframe.definition.engines.type]
-    density = air_around(vessel).density / REFERENCE_DENSITY
-    flow = float(jet.mach_flow(vessel["mach"]) * jet.density_flow(density))
-    if (excess := flow - jet.flow_cap) > 0:
-        flow = jet.flow_cap + excess / (2 + excess / jet.flow_cap)
-    return jet.thrust * flow if flow >= FLAMEOUT_FLOW else 0.0
+def max_thrusts(vessel: Vessel) -> list[float]:
+    """N from each engine at full spool, in this air."""
+    return vessel.airframe.max_thrusts(vessel["mach"], air_around(vessel).density)
+
+
+def lit_max_thrust(vessel: Vessel) -> float:
+    each = max_thrusts(vessel)
+    return sum(each[engine] * vessel.engines_lit[engine] for engine in vessel.engines)
 
 
 def _lit(engine: Piece) -> bool:
@@ -46,8 +44,8 @@ def _light(engine: Piece, value: bool) -> None:
 
 def _engine_thrust(engine: Piece) -> float:
     vessel = engine.vessel
-    lit = sum(vessel.engines_lit[each] for each in vessel.engines)
-    return thrust(vessel) / lit if _lit(engine) else 0.0
+    own = max_thrusts(vessel)[engine.number] * _lit(engine)
+    return thrust(vessel) * own / lit_max_thrust(vessel) if own else 0.0
 
 
 def _all_parts(vessel: Vessel) -> list[Handle]:
@@ -80,7 +78,7 @@ engine = Declarations("SpaceCenter", ENGINE, flight_only=True)
 engine.attribute("Active", BOOL, _lit, _light)
 engine.attribute("Throttle", FLOAT, lambda e: e.vessel["spool"] * _lit(e))
 engine.attribute("Thrust", FLOAT, _engine_thrust)
-engine.attribute("MaxThrust", FLOAT, lambda e: engine_max_thrust(e.vessel))
+engine.attribute("MaxThrust", FLOAT, lambda e: max_thrusts(e.vessel)[e.number])
 engine.attribute("HasFuel", BOOL, lambda e: e.vessel["fuel"] > 0)
 
 resources = Declarations("SpaceCenter", RESOURCES, flight_only=True)

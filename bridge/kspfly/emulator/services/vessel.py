@@ -7,7 +7,7 @@ from kspfly.emulator.catalogue import OLD, SINCE_0_6, SINCE_0_7, Declarations
 from kspfly.emulator.client import Client
 from kspfly.emulator.services import classes
 from kspfly.emulator.services.classes import FLIGHT, FRAME, FRAME_HANDLE, frame_handle, handle_to
-from kspfly.emulator.services.parts import engine_max_thrust, thrust
+from kspfly.emulator.services.parts import lit_max_thrust, thrust
 from kspfly.emulator.vessel import Situation, Vessel
 from kspfly.emulator.wire import (
     BOOL,
@@ -43,10 +43,6 @@ def _mass(vessel: Vessel) -> float:
 
 def _dry_mass(vessel: Vessel) -> float:
     return vessel.airframe.constants["dry_mass"][0] * vessel.whole_share
-
-
-def _max_thrust(vessel: Vessel) -> float:
-    return engine_max_thrust(vessel) * sum(vessel.engines_lit[each] for each in vessel.engines)
 
 
 def _inertia(vessel: Vessel) -> Floats:
@@ -95,8 +91,8 @@ for _kind in (classes.CONTROL, classes.AUTOPILOT, classes.RESOURCES, classes.PAR
 flying.attribute("Mass", FLOAT, _mass)
 flying.attribute("DryMass", FLOAT, _dry_mass)
 flying.attribute("Thrust", FLOAT, thrust)
-flying.attribute("MaxThrust", FLOAT, _max_thrust)
-flying.attribute("AvailableThrust", FLOAT, lambda v: _max_thrust(v) * (v["fuel"] > 0))
+flying.attribute("MaxThrust", FLOAT, lit_max_thrust)
+flying.attribute("AvailableThrust", FLOAT, lambda v: lit_max_thrust(v) * (v["fuel"] > 0))
 flying.attribute("MomentOfInertia", VECTOR, _inertia)
 for _versions, _kind in ((OLD, tuple_of(VECTOR, VECTOR)), (SINCE_0_7, AXIS_RANGE)):
     flying.attribute("AvailableTorque", _kind, lambda v: _both_ways(_torque(v)), versions=_versions)

@@ -1,0 +1,145 @@
+"""Turns the parts of a definition into the records that the compiled code reads."""
+
+import math
+from collections.abc import Sequence
+from typing import TypeVar
+
+import numpy as np
+from numpy.polynomial import polynomial
+
+from kspfly.flight.kerbin import STANDARD_GRAVITY
+from kspfly.numerics.arrays import Array, Floats
+from kspfly.sim import records, stock
+from kspfly.sim.curves import Curve
+from kspfly.sim.definition import Body, Engine, Keys, Part, Surface, Wheel
+
+STICK_AXES = {"pitch": 1, "roll": 0, "yaw": 2}  # in stick order, the body axis of each
+
+# What turns a definition's (forward, right, up) into the body frame, on each side.
+AS_GIVEN, MIRRORED = np.array([1.0, 1.0, -1.0]), np.array([1.0, -1.0, -1.0])
+_LEAST_GIMBAL_ARM = 0.1  # m; the game leaves a nozzle nearer to an axis out of steering about it
+
+# The game raises each face's coefficient to a power between 1 and 3. A polynomial in
+# 1 / power gives the same to 1e-4, and vectorises.
+_INVERSE_POWERS = np.linspace(1 / 3, 1, 32)
+_FACE_FIT = np.linalg.pinv(polynomial.polyvander(_INVERSE_POWERS, records.FACE_TERMS - 1))
+
+AnyPart = TypeVar("AnyPart", bound=Part | Wheel)
+
+
+def with_mirrors(parts: Sequence[AnyPart]) -> list[tuple[AnyPart, Floats]]:
+    """Each part with the factors, (3,), that put its vectors in the body frame, on its side."""
+    return [(part, side) for part in parts for side in (AS_GIVEN, MIRRORED)[: 1 + part.mirrored]]
+
+
+def _unit(vector: Floats) -> Floats:
+    return vector / math.hypot(*vector)
+
+
+def _across(vector: Floats, unit: Floats) -> Floats:
+    return vector - unit * (vector @ unit)
+
+
+def surface_records(parts: Sequence[Surface]) -> Array:
+    surfaces = np.array([_surface(*placed) for placed in with_mirrors(parts)], records.SURFACE)
+    moves = surfaces["rate"] > 0
+    surfaces["actuator"] = np.where(moves, np.cumsum(moves) - 1, -1)
+    return surfaces
+
+
+def _surface(part: Surface, side: Floats) -> Array:
+    surface, control = np.zeros((), records.SURFACE), part.control
+    surface["origin"], surface["centre"] = side * part.origin, side * part.centre
+    surface["normal"] = normal = _unit(side * part.normal)
+    area = part.area * np.array([part.lift, part.drag])
+    surface["fixed_area"] = area
+    if control is None:
+        return surface
+    surface["swing"] = -_unit(_across(side * part.chord, normal))
+    surface["fixed_area"], surface["moving_area"] = area * (1 - control.share), area * control.share
+    surface["partly_fixed"] = control.share < 1
+    surface["mixing"] = control.pitch, control.roll * side[1], control.yaw * side[1]
+    for name in ("range", "rate", "deployed", "braking", "stops"):
+        surface[name] = np.radians(getattr(control, name))
+    free = min(45.0, -control.stops[0], control.stops[1])
+    surface["plain"] = control.range <= free and not (control.deployed or control.braking)
+    return surface
+
+
+def body_records(parts: Sequence[Body]) -> Array:
+    return np.array([_body(*placed) for placed in with_mirrors(parts)], records.BODY)
+
+
+def _body(part: Body, side: Floats) -> Array:
+    sides = part.faces
+    right, left = (sides.right, sides.left)[:: int(side[1])]
+    faces = np.array([sides.front, sides.back, right, left, sides.bottom, sides.top])
+    area, coefficient = faces.T
+    front = _unit(side * part.front)
+    bottom = -_unit(_across(side * part.top, front))
+
+    body = np.zeros((), records.BODY)
+    body["origin"] = side * part.origin
+    body["lift_centre"] = side * (part.lift_centre or part.origin)
+    body["drag_centre"] = side * (part.drag_centre or part.origin)
+    body["axes"] = front, np.cross(bottom, front), bottom
+    body["turned"] = (body["axes"] != np.eye(3)).any()
+    body["lift_area"] = (area * coefficient * part.lift).reshape(3, 2)
+    raised = stock.FACE_DRAG(coefficient) ** (1 / _INVERSE_POWERS[:, None])
+    terms = _FACE_FIT @ (area * np.where(coefficient < 1, raised, coefficient))
+    near, far = terms.T.reshape(3, 2, -1).transpose(1, 0, 2)
+    body["drag_area"] = np.stack([near + far, near - far], axis=1)
+    body["uneven"] = (faces[::2] != faces[1::2]).any(axis=1)
+    body["one_centre"] = (body["lift_centre"] == body["drag_centre"]).all()
+    return body
+
+
+def engine_records(parts: Sequence[Engine]) -> tuple[Array, Array]:
+    """JET and NOZZLE records."""
+    alike: dict[str, list[Engine]] = {}
+    for part in parts:
+        rates = part.spool_up, part.spool_down, part.specific_impulse
+        key = repr((rates, part.flow_cap, part.mach_curve, part.density_curve))
+        alike.setdefault(key, []).append(part)
+    jets, nozzles = np.zeros(len(alike), records.JET), list[Array]()
+    for jet, engines in zip(jets, alike.values(), strict=True):
+        first, placed = engines[0], with_mirrors(engines)
+        jet["spool_up"], jet["spool_down"] = first.spool_up, first.spool_down
+        jet["flow_cap"] = first.flow_cap or math.inf
+        jet["fuel_per_impulse"] = 1 / (STANDARD_GRAVITY * first.specific_impulse)
+        jet["thrust"] = sum(engine.thrust * engine.limiter for engine, _ in placed)
+        jet["nozzles"] = len(nozzles), len(nozzles) + len(placed)
+        _fill_curve(jet["mach_curve"], first.mach_curve)
+        _fill_curve(jet["density_curve"], first.density_curve)
+        nozzles += [_nozzle(*each) for each in placed]
+    return jets, np.array(nozzles, records.NOZZLE)
+
+
+def _fill_curve(rows: Floats, keys: Keys) -> None:
+    pieces = Curve(keys).pieces()
+    rows[:, 0] = np.inf
+    rows[: len(pieces)] = pieces
+
+
+def _nozzle(part: Engine, side: Floats) -> Array:
+    nozzle, thrust = np.zeros((), records.NOZZLE), part.thrust * part.limiter
+    origin, direction = side * part.origin, _unit(side * part.direction)
+    nozzle["origin"], nozzle["push"] = origin, direction * thrust
+    if part.gimbal is None:
+        return nozzle
+    aside = _unit(_across(np.eye(3)[1 if abs(direction[1]) < 0.9 else 0], direction))
+    swings = np.array([aside, np.cross(direction, aside)])
+    nozzle["swing"], nozzle["range"] = swings * thrust, math.radians(part.gimbal.range)
+    for stick, (name, axis) in enumerate(STICK_AXES.items()):
+        arms = np.cross(origin, swings)[:, axis]
+        if name in part.gimbal.axes and math.hypot(*arms) > _LEAST_GIMBAL_ARM:
+            nozzle["mixing"][:, stick] = _unit(arms)
+    return nozzle
+
+
+def tyre_records(wheels: Sequence[Wheel]) -> Array:
+    rows = [
+        (side * each.position, each.brake_force, math.tan(math.radians(each.steering)), each.fixed)
+        for each, side in with_mirrors(wheels)
+    ]
+    return np.array(rows, records.TYRE)
