@@ -32,11 +32,6 @@ def read_aircraft(path: Path) -> AircraftDefinition:
     return parse_aircraft(read_yaml(path), str(path))
 
 
-def aircraft_data(path: Path) -> dict[str, Any]:
-    """A file's aircraft, checked, as the value of a setting."""
-    return read_aircraft(path).as_data()
-
-
 def resolve_aircraft(aircraft: str | Mapping[str, Any] | None) -> AircraftDefinition:
     """A built-in aircraft, or a definition given as data. This never opens a caller's path."""
     if isinstance(aircraft, Mapping):

@@ -1,0 +1,84 @@
+"""Aircraft files: writing an import as one, and reading a craft in place of one."""
+
+import logging
+import re
+import textwrap
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from kspfly.craft.importer import ALWAYS_ASSUMED, Imported, import_craft
+from kspfly.sim.catalogue import read_aircraft
+
+log = logging.getLogger(__name__)
+
+
+def aircraft_in(path: Path) -> dict[str, Any]:
+    """The setting for an aircraft file, or for a craft or a save that lies in a game's folder."""
+    if path.suffix.lower() not in (".craft", ".sfs"):
+        return read_aircraft(path).as_data()
+    imported = import_craft(path.absolute())
+    notes = "".join(f"\n  - {note}" for note in (*imported.notes, ALWAYS_ASSUMED))
+    _say_once(f"note: imported '{imported.definition.name}'. Guessed or left out:{notes}")
+    return imported.definition.as_data()
+
+
+@cache  # a sweep, or a list of environments, reads the same craft many times
+def _say_once(text: str) -> None:
+    log.warning(text)
+
+
+def file_stem(name: str) -> str:
+    """For an aircraft's file: nothing that a shell, --set or Windows would trip on."""
+    stem = re.sub(r"[\W_]+", "-", name.lower()).strip("-")[:50] or "aircraft"
+    return f"{stem}-aircraft" if re.fullmatch(r"con|prn|aux|nul|(com|lpt)\d", stem) else stem
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> yaml.Node:
+        # Our reader takes more for a number than plain YAML does, such as an aircraft called 1e3.
+        style = None if text[:1].isalpha() else "'"
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+    def represent_number(self, number: float) -> yaml.Node:
+        return self.represent_int(int(number)) if number % 1 == 0 else self.represent_float(number)
+
+    def represent_list(self, items: Any) -> yaml.SequenceNode:
+        node = super().represent_list(items)
+        node.flow_style = not any(isinstance(item, dict) for item in items)
+        return node
+
+    def represent_dict(self, values: Any) -> yaml.MappingNode:
+        node = super().represent_dict(values)
+        node.flow_style = not values.keys() & {"name", "wheels"}
+        return node
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+_Dumper.add_representer(float, _Dumper.represent_number)
+_Dumper.add_representer(list, _Dumper.represent_list)
+_Dumper.add_representer(dict, _Dumper.represent_dict)
+
+
+def as_yaml(imported: Imported) -> str:
+    """With the notes at its head, so that they stay with the figures."""
+    heading = [
+        "Made by 'kspfly import' from the game's part files. Positions are metres [forward, right, "
+        "up] from the centre of mass with full tanks. Guessed or left out:",
+        *(f"- {note}" for note in (*imported.notes, ALWAYS_ASSUMED)),
+    ]
+    comments = [
+        textwrap.fill(text, 100, initial_indent="# ", subsequent_indent="#   " if index else "# ")
+        for index, text in enumerate(heading)
+    ]
+    figures = yaml.dump(
+        imported.definition.as_data(), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=88
+    )
+    return "\n".join(
+        [*comments, re.sub(r"(?m)^(engines|surfaces|bodies|gear):", r"\n\g<0>", figures)]
+    )

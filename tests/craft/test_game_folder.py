@@ -1,0 +1,118 @@
+"""Finding the game, a craft in it, a vessel in a save, and the right config for each part."""
+
+import os
+import shutil
+
+import pytest
+
+from kspfly.craft.importer import import_craft
+from kspfly.errors import InputError
+from tiny_game import PARTS, block, craft_text, fuel, save_text, trainer, vessel_block, write
+
+HEAVY_TANK = PARTS["tank"][0].replace("mass = 0.25", "mass = 1.25")
+
+
+def test_the_game_is_found_in_another_steam_library(game, tmp_path):
+    with pytest.raises(InputError, match="--game DIR"):
+        import_craft("Trainer")
+    library = tmp_path / "other disk"
+    there = shutil.move(game, library / "steamapps/common/Kerbal Space Program")
+    path = str(library).replace("\\", "\\\\")
+    write(tmp_path / "home/.local/share/Steam/steamapps/libraryfolders.vdf", f'"path"\t"{path}"')
+    assert import_craft("Trainer").game == there
+    assert import_craft(write(tmp_path / "loose.craft", craft_text(trainer()))).game == there
+
+
+def test_a_given_game_wins_and_must_be_one(game, tmp_path):
+    other = shutil.copytree(game, tmp_path / "other")
+    write(other / "GameData/Maker/Parts/tank.cfg", HEAVY_TANK)
+    craft = game / "Ships/SPH/Trainer.craft"
+    assert import_craft(craft, other / "GameData").definition.mass == 4350
+    with pytest.raises(InputError, match="holds GameData"):
+        import_craft(craft, tmp_path / "nowhere")
+
+
+def test_a_craft_by_name(game):
+    write(
+        game / "saves/Mine/Ships/SPH/Jets/F_A-18 v1_2_.craft", craft_text(trainer(), "F/A-18 v1.2?")
+    )
+    assert import_craft("f/a-18 v1.2?", game).definition.name == "F/A-18 v1.2?"
+    assert import_craft("Trainer.craft", game).definition.name == "Trainer"
+    with pytest.raises(InputError, match="Did you mean 'Trainer'"):
+        import_craft("Traner", game)
+
+
+def test_namesakes_in_two_saves_must_be_told_apart_unless_they_are_copies(game):
+    twin = write(game / "saves/Career/Ships/SPH/Trainer.craft", craft_text(trainer()) + "\n")
+    assert import_craft("Trainer", game).definition.mass == 3350
+    write(twin, craft_text(trainer()).replace("amount = 200", "amount = 100"))
+    with pytest.raises(InputError, match=r"(?s)2 craft are called 'Trainer'.*Career"):
+        import_craft("Trainer", game)
+
+
+def test_a_vessel_in_a_save_is_the_same_aircraft_as_its_craft(game):
+    save = write(game / "saves/a/quicksave.sfs", save_text(vessel_block(trainer(), "Trainer")))
+    assert import_craft(save).definition == import_craft("Trainer", game).definition
+
+
+def test_choosing_a_vessel(game):
+    light = trainer()
+    light["tank"].extra = [fuel(100)]
+    vessels = [
+        vessel_block(trainer(), "Rock", "SpaceObject"),
+        vessel_block(trainer(), "Twin"),
+        vessel_block(light, "Twin"),
+        vessel_block(light, "Solo"),
+    ]
+    save = write(game / "saves/a/persistent.sfs", save_text(*vessels, active=3))
+    assert import_craft(save).definition.name == "Solo"
+    assert import_craft(save, vessel="twin #2").definition.fuel.mass == 500
+    with pytest.raises(InputError, match='--vessel "Twin #1"'):
+        import_craft(save, vessel="Twin")
+    with pytest.raises(InputError, match="Did you mean 'Solo'"):
+        import_craft(save, vessel="Sollo")
+    with pytest.raises(InputError, match="3 vessels that could be meant"):
+        import_craft(write(save, save_text(*vessels, active=0)))
+    with pytest.raises(InputError, match="is one craft"):
+        import_craft("Trainer", game, vessel="Solo")
+
+
+def test_the_cache_wins_over_the_files_and_says_when_it_is_stale(game):
+    entry = block("UrlConfig", HEAVY_TANK, parentUrl="Maker/Parts/tank.cfg")
+    cache = write(game / "GameData/ModuleManager.ConfigCache", f"patchedNodeCount = 1\n{entry}")
+    fresh = import_craft("Trainer", game)
+    assert fresh.definition.mass == 4350
+    os.utime(cache, (1e9, 1e9))
+    (doubt,) = set(import_craft("Trainer", game).notes) - set(fresh.notes)
+    assert "cache is older" in doubt
+
+
+def test_a_deprecated_part_never_wins_but_serves_where_nothing_else_does(game):
+    write(game / "GameData/A/zDeprecated/tank.cfg", HEAVY_TANK)
+    assert import_craft("Trainer", game).definition.mass == 3350
+    (game / "GameData/Maker/Parts/tank.cfg").unlink()
+    database = game / "PartDatabase.cfg"
+    write(database, database.read_text("utf-8").replace("tank/tank", "gone"))
+    old = import_craft("Trainer", game)
+    assert old.definition.mass == 4350
+    assert any("guessed: tank" in note for note in old.notes)
+    assert old.definition.bodies[1].faces.top[0] == pytest.approx(2 * 1.25)  # between its nodes
+
+
+def test_other_physics_are_pointed_out_and_old_games_have_no_seat_allowance(game):
+    write(game / "Physics.cfg", "liftMultiplier = 0.055")
+    old = import_craft("Trainer", game)
+    assert (old.definition.mass, old.crew_mass) == (3350, 0)
+    assert any("liftMultiplier is 0.055" in note for note in old.notes)
+
+
+def test_a_missing_part_database(game):
+    (game / "PartDatabase.cfg").unlink()
+    with pytest.raises(InputError, match=r"PartDatabase\.cfg is missing.*start the game once"):
+        import_craft("Trainer", game)
+
+
+def test_far_in_the_game(game):
+    (game / "GameData/FerramAerospaceResearch").mkdir()
+    with pytest.raises(InputError, match=r"has FAR.*Remove FAR"):
+        import_craft("Trainer", game)
