@@ -36,7 +36,8 @@ class SessionVecEnv(VecEnv):
     def reset(self) -> Array:
         if any(options != self._options[0] for options in self._options):
             raise InputError("The worlds share their reset options. Give one dictionary for all.")
-        step = self.session.reset(seed=self._seeds[0], options=self._options[0])
+        self._start = self._options[0]  # which autoresets repeat
+        step = self.session.reset(seed=self._seeds[0], options=self._start)
         self._reset_seeds()
         self._reset_options()
         self._totals[:] = 0
@@ -59,7 +60,7 @@ class SessionVecEnv(VecEnv):
                 "scores": dict(zip(self._spec.score_names, scores, strict=True)),
             }
         self._totals[ended] = 0
-        shown = self.session.reset(ended) if ended.any() else step
+        shown = self.session.reset(ended, options=self._start) if ended.any() else step
         return shown.observation[:, 0].copy(), reward.astype(np.float32), ended, infos
 
     def close(self) -> None:

@@ -83,6 +83,8 @@ def compare(
         return session.info, figures
 
     info, figures = score(pilot, name_of(pilot), settings)
+    if not isinstance(pilot, str):
+        pilot.warn_if_untrained(info)
     baselines = {}
     schema = Schema(offer.task(task).settings_schema)
     aids = [key for key, value in info.settings.items() if value and schema[key].marker(AID.name)]

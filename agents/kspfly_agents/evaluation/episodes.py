@@ -8,6 +8,7 @@ import numpy as np
 
 from kspfly.errors import UnavailableError
 from kspfly.session.interface import Session, Step
+from kspfly.session.rollout import rollout
 from kspfly_agents.policies.base import Policy
 from kspfly_agents.policies.seating import SeatedPolicies
 
@@ -24,21 +25,11 @@ def name_of(pilot: Pilot) -> str:
 
 
 def fly(
-    session: Session,
-    pilot: Pilot,
-    seed: int | None,
-    options: Mapping[str, Any] | None = None,
-    join: bool = False,
+    session: Session, pilot: Pilot, seed: int | None, options: Mapping[str, Any] | None = None
 ) -> Iterator[Step]:
-    """One episode in every world: its start, then each step. `join` goes on with one under way."""
-    crew = pilot if isinstance(pilot, str) else SeatedPolicies(session, pilot)
-    step = session.latest if join else None
-    if step is None or not step.alive.any():
-        step = session.reset(seed=seed, options=options)
-    yield step
-    while step.alive.any():
-        step = session.step(crew if isinstance(crew, str) else crew.actions(step))
-        yield step
+    """One episode in every world: its start, then each step."""
+    seated = pilot if isinstance(pilot, str) else SeatedPolicies(session, pilot).actions
+    return rollout(session, seated, seed, options)
 
 
 def evaluate(
@@ -59,18 +50,21 @@ def evaluate(
     broken = 0
     while len(rows) < episodes and not (rows and should_stop()):
         returns, lengths, intact = np.zeros(worlds), np.zeros(worlds), True
+        flying = np.zeros(worlds, bool)
         for step in fly(session, pilot, seed + len(rows), options):
             returns += step.reward.mean(axis=1)
             lengths += step.dt * step.valid
-            intact &= not (step.truncated.any(axis=1) & ~step.valid).any()
+            # The game broke it off, or the autopilot stood in for a late pilot.
+            intact &= bool(step.valid[flying].all())
+            flying = ~step.ended
             if lengths.max() > seconds - 1e-6 or should_stop():
                 break
         if intact:
             rows.extend(np.column_stack([returns, lengths, step.details["scores"]]))
         elif (broken := broken + 1) > MAX_BROKEN_FLIGHTS or should_stop():
             raise UnavailableError(
-                "The game kept breaking the flight off, so it cannot be scored. Leave the game "
-                "alone while it flies, and run 'kspfly doctor'."
+                "The game kept breaking the flight off, or the pilot kept falling behind it, so it "
+                "cannot be scored. Leave the game alone while it flies, and run 'kspfly doctor'."
             )
     table = np.array(rows[:episodes])
     figures = {"episodes": len(table), "return": table[:, 0].mean(), "seconds": table[:, 1].mean()}

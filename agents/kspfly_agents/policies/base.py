@@ -1,5 +1,6 @@
 """The interface of every policy."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -8,8 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kspfly.errors import InputError
+from kspfly.flight.conditions import Conditions
 from kspfly.numerics.arrays import Array, Mask
 from kspfly.session.interface import SessionInfo
+
+log = logging.getLogger(__name__)
 
 
 class Policy(ABC):
@@ -38,6 +42,16 @@ class Policy(ABC):
 
     def check_fits(self, session: SessionInfo) -> None:  # noqa: B027
         """Raise InputError if this policy was made for something else."""
+
+    @property
+    def trained_for(self) -> Conditions | None:
+        return None
+
+    def warn_if_untrained(self, session: SessionInfo) -> None:
+        """Say so if the session's flights lie outside the policy's training."""
+        known, wanted = self.trained_for, session.spec.conditions
+        if known and wanted and self.task == session.task and (gaps := known.shortfall(wanted)):
+            log.warning("note: '%s' was trained for %s.", self.name, gaps)
 
     def _act_as_team(self, observations: Mapping[str, ArrayLike]) -> dict[str, Any]:
         team = self.agents or self._roster or tuple(observations)

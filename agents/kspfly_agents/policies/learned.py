@@ -1,5 +1,6 @@
 """Policies that a learner made, and their file: weights and a card, in safetensors."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -7,7 +8,9 @@ import numpy as np
 import torch
 
 from kspfly.config.settings import Settings
+from kspfly.connection import open_session
 from kspfly.errors import InputError
+from kspfly.flight.conditions import Conditions
 from kspfly.numerics.arrays import Array, Mask
 from kspfly.session.interface import SessionInfo
 from kspfly.tasks.spec import Layout
@@ -16,13 +19,13 @@ from kspfly_agents.algorithms.registry import find_learner
 from kspfly_agents.policies.base import Policy
 from kspfly_agents.policies.storage import read_tensors, write_tensors
 
-KIND = "kspfly.policy"
+KIND, FORMAT = "kspfly.policy", 2
 
 
 class PolicyCard(Settings):
     """What a policy is for, and where it came from."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     agent: str
     task: str
     layout: Layout
@@ -30,6 +33,8 @@ class PolicyCard(Settings):
     agents: tuple[str, ...] = ()
     """Those that have weights of their own; none where all share them."""
     task_settings: dict[str, Any]
+    trained_for: Conditions | None = None
+    """The flights of its training, if the task has aircraft. Format 1 lacks this."""
     steps: int
     command: str
     kspfly_version: str
@@ -49,7 +54,7 @@ class LearnedPolicy(Policy):
 
     @classmethod
     def load(cls, path: Path, name: str) -> Self:
-        tensors, header = read_tensors(path, KIND)
+        tensors, header = read_tensors(path, KIND, FORMAT)
         card = PolicyCard.parse(header, str(path))
         actor = find_learner(card.agent).make_actor(card.layout, card.network, card.agents)
         try:
@@ -59,6 +64,17 @@ class LearnedPolicy(Policy):
         if not all(tensor.isfinite().all() for tensor in tensors.values()):
             raise InputError(f"{path} is damaged: some of its weights are not finite.")
         return cls(name, card, actor)
+
+    @cached_property
+    def trained_for(self) -> Conditions | None:
+        if self.card.format > 1:
+            return self.card.trained_for
+        settings = {key: value for key, value in self.task_settings.items() if value != "player"}
+        try:
+            with open_session(self.card.task, **settings) as session:
+                return session.info.spec.conditions
+        except InputError:  # the task is a user's own, which only their bridge has
+            return None
 
     def save(self, path: Path) -> None:
         write_tensors(path, KIND, self.actor.state_dict(), self.card.model_dump(mode="json"))

@@ -13,7 +13,7 @@ from torch import Tensor
 from kspfly.errors import InputError, KspflyError
 from kspfly.system.atomic_write import replacing
 
-FORMAT = 1  # of every file in a run folder
+FORMAT = 1  # of a run's settings and checkpoint
 _CHECKSUM = "crc32"
 
 
@@ -28,9 +28,9 @@ def write_whole(path: Path, content: bytes) -> None:
         ) from None
 
 
-def check_format(header: Mapping[str, Any], path: Path) -> None:
+def check_format(header: Mapping[str, Any], path: Path, newest: int = FORMAT) -> None:
     version = header.get("format")
-    if isinstance(version, int) and version > FORMAT:
+    if isinstance(version, int) and version > newest:
         raise InputError(f"{path} has format {version}, from a newer kspfly. Upgrade to open it.")
 
 
@@ -50,7 +50,9 @@ def _checksum(tensors: Mapping[str, Tensor], header: str) -> str:
     return str(total)
 
 
-def read_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
+def read_tensors(
+    path: Path, kind: str, newest: int = FORMAT
+) -> tuple[dict[str, Tensor], dict[str, Any]]:
     try:
         # One read, since a running trainer may replace the file, and Windows cannot while it
         # is mapped. safetensors gives no metadata for bytes; they follow an 8-byte length.
@@ -60,7 +62,7 @@ def read_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, An
             "__metadata__"
         ]
         header = dict(json.loads(metadata[kind]))
-        check_format(header, path)
+        check_format(header, path, newest)
         if metadata[_CHECKSUM] != _checksum(tensors, metadata[kind]):
             raise ValueError
     except InputError:

@@ -99,6 +99,7 @@ class Trainer:
             network=run.agent["network"],
             agents=self._learner.actor.agents,
             task_settings=run.chosen,
+            trained_for=self._spec.conditions,
             steps=self.progress.steps,
             command=run.command,
             kspfly_version=version("kspfly"),
@@ -135,6 +136,7 @@ class Trainer:
         elif run.started_from:
             start = learned_policy(run.started_from)
             start.check_fits(info)
+            start.warn_if_untrained(final)
             # Parsed, because an older card lacks the settings that have come since.
             theirs = learner_type.settings_type.parse({"network": start.card.network}, start.name)
             if theirs.model_dump(mode="json")["network"] != run.agent["network"]:

@@ -1,9 +1,8 @@
 """`kspfly fly`."""
 
 import time
-from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -48,6 +47,12 @@ def fly(
     reset: Annotated[
         bool, typer.Option("--reset", help="In the game, begin at the task's start, not as it is.")
     ] = False,
+    guard: Annotated[
+        bool,
+        typer.Option(
+            help="Have the autopilot take over in danger, or outside the policy's training."
+        ),
+    ] = True,
     log_dir: LogDirOption = Path("logs"),
     address: AddressOption = None,
     credentials: CredentialsOption = None,
@@ -59,35 +64,58 @@ def fly(
     from kspfly.cli.display import point_at_logs
     from kspfly.cli.pilots import choose_pilot, opposed
     from kspfly.cli.readout import Readout
+    from kspfly.config.schema import Schema
+    from kspfly.flight.conditions import Conditions
     from kspfly.session.interface import SessionRequest
-    from kspfly_agents.evaluation import episodes as evaluation
+    from kspfly.session.rollout import rollout
 
     bridge = connect(address, credentials=credentials)
     in_game = bridge.describe().backend != "sim"
     schema = bridge.describe().task(task).settings_schema
     chosen = task_settings(gather(config, assignments, schema))[0]
     bridge, chosen = opposed(bridge, task, opponent, chosen)
-    plays = ""
-    if (task, seats) == ("formation", ["lead"]):  # that seat exists on request, and plays cruise
-        chosen, plays = {"lead": "seat", **chosen}, "cruise"
+    # A guest's seat exists on request, by a setting of its name, and plays a task of its own.
+    guests = {
+        seat: plays for seat in seats or () if (plays := Schema(schema)[seat].marker("guest"))
+    }
+    chosen = dict.fromkeys(guests, "seat") | chosen
+    plays = guests.get(seats[0], "") if seats and len(seats) == 1 else ""
     pilot, settings = choose_pilot(bridge, task, policy, chosen, plays)
-    if in_game:
+    name, trained_for = (pilot, None) if isinstance(pilot, str) else (pilot.name, pilot.trained_for)
+
+    free_flight = (in_game and Schema(schema).marker("free-flight")) or {}
+    if free_flight:
+        settings = {
+            key: value for key, value in settings.items() if key in chosen or key not in free_flight
+        }
         settings.setdefault("realtime", speed is None)
     elif speed is None:
         speed = 1.0 if seats else SIMULATOR_SPEED  # other processes need time to join
-    options = {"engage": True} if in_game and not reset else {}
-    labels = {"purpose": "flight", "policy": evaluation.name_of(pilot)}
-    request = SessionRequest(task, settings, labels=labels, log_dir=log_dir)
-    if seats:
-        request = replace(request, shared_name=task, seats=tuple(seats))
+    request = SessionRequest(
+        task,
+        settings,
+        labels={"purpose": "flight", "policy": name},
+        log_dir=log_dir,
+        shared_name=task if seats else "",
+        seats=tuple(seats or ()),
+        defaults=free_flight,
+        guard=(trained_for or Conditions()) if guard else None,
+    )
+    options = {"engage": True} if free_flight and not reset else {}
     stops: list[bool] = []
     with (
-        bridge.open(request) as session,
         on_stop_signal(lambda: stops.append(True)),
-        Readout(session, evaluation.name_of(pilot)) as readout,
+        bridge.open(request) as session,
+        Readout(session, name) as readout,
     ):
+        flyer: Any = pilot
+        if not isinstance(pilot, str):
+            from kspfly_agents.policies.seating import SeatedPolicies
+
+            pilot.warn_if_untrained(session.info)
+            flyer = SeatedPolicies(session, pilot).actions
         due = time.monotonic()
-        for step in evaluation.fly(session, pilot, seed, options, join=bool(seats)):
+        for step in rollout(session, flyer, seed, options, join=bool(seats)):
             readout.show(step)
             if stops:
                 break

@@ -10,7 +10,10 @@ from rich.table import Table
 
 from kspfly.cli.display import console, figure, say
 from kspfly.flight.telemetry import Telemetry
+from kspfly.numerics.arrays import Floats
 from kspfly.session.interface import Session, Step
+from kspfly.tasks.contest import SEAT, SIDES
+from kspfly.tasks.guard import GUARD, REASONS
 
 _GAUGES = {
     "altitude": ("altitude", "{:,.1f} m"),
@@ -23,11 +26,16 @@ _GAUGES = {
 }
 
 
+_FUEL_WARNINGS = (300.0, 60.0)  # s left, at the mean burn of the last _BURN_SECONDS
+_BURN_SECONDS = 10.0
+
+
 class Readout:
-    """The first world's instruments during a flight, and its scores afterwards."""
+    """The first world's instruments and who is flying, and afterwards its scores."""
 
     def __init__(self, session: Session, pilot: str) -> None:
         self._info = info = session.info
+        self._pilot = pilot
         self._shared = session.seats != info.spec.agents
         self._rows = [info.spec.agents.index(seat) for seat in session.seats]
         self._scripted = np.zeros(len(info.spec.agents), bool)
@@ -37,6 +45,10 @@ class Readout:
         self._last: Step | None = None
         self._seconds = self._return = self._next_line = self._drawn_at = 0.0
         self._overruns = 0
+        self._guarded = np.zeros(len(info.spec.aircraft), int)  # why, as an index into REASONS
+        self._stand_in_seconds = 0.0
+        self._fuel: tuple[float, Floats] | None = None  # a time, and the kg that each had then
+        self._warned = np.zeros(len(info.spec.aircraft), int)
 
     def __enter__(self) -> Self:
         say(self._title)
@@ -48,50 +60,108 @@ class Readout:
         self._last = step
         self._seconds += step.dt[0]
         self._return += step.reward[0, self._rows].mean()
-        self._overruns += step.dt[0] > 1.5 * self._info.spec.step_seconds
-        if self._shared and step.valid[0]:
-            for row in np.setdiff1d(np.flatnonzero(step.scripted != self._scripted), self._rows):
-                flyer = "the scripted pilot" if step.scripted[row] else "a client"
-                say(f"{self._info.spec.agents[row]} is now flown by {flyer}.")
-            self._scripted = step.scripted
+        self._overruns += step.valid[0] and step.dt[0] > 1.5 * self._info.spec.step_seconds
+        self._tell_who_flies(step)
         if "telemetry" not in step.details:
             return
         rows = Telemetry(step.details["telemetry"][0])
+        self._watch_fuel(rows["fuel"])
         if console.is_terminal:
             if time.monotonic() - self._drawn_at > 0.1 or step.ended[0]:
                 self._drawn_at = time.monotonic()
                 self._live.update(self._panel(rows), refresh=True)
         elif self._seconds > self._next_line - 1e-6:
-            self._next_line += 10
-            gauges = (
-                f"{label} {form.format(rows[name][self._rows[0]])}"
-                for name, (label, form) in _GAUGES.items()
-            )
-            say(f"{self._seconds:5.0f} s  {', '.join(gauges)}")
+            self._next_line = 10 * (round(self._seconds) // 10 + 1)
+            row = self._rows[0]
+            gauges = [
+                f"{label} {form.format(rows[name][row])}" for name, (label, form) in _GAUGES.items()
+            ]
+            say(f"{self._seconds:5.0f} s  {', '.join(gauges)}, flown by {self._flyer(row)}")
+
+    def _tell_who_flies(self, step: Step) -> None:
+        spec, before = self._info.spec, self._guarded
+        self._guarded = now = step.details[GUARD][0] if GUARD in step.details else before
+        for row in np.flatnonzero((now > 0) != (before > 0)):
+            whose = f" {spec.aircraft[row]}" if len(now) > 1 else ""
+            if now[row]:
+                say(
+                    f"{self._seconds:5.0f} s  The autopilot takes over{whose}: {REASONS[now[row]]}."
+                )
+            else:
+                say(f"{self._seconds:5.0f} s  The autopilot hands{whose} back.")
+        if step.valid[0]:
+            if self._shared:
+                for row in np.setdiff1d(
+                    np.flatnonzero(step.scripted != self._scripted), self._rows
+                ):
+                    flyer = "the scripted pilot" if step.scripted[row] else "a client"
+                    say(f"{spec.agents[row]} is now flown by {flyer}.")
+            self._scripted = step.scripted
+        elif not step.truncated.any():
+            self._stand_in_seconds += step.dt[0]
+            if step.dt[0] and not now.any():
+                say(f"{self._seconds:5.0f} s  {self._pilot} was late, and the autopilot stood in.")
+
+    def _flyer(self, row: int) -> str:
+        if self._guarded[row]:
+            return "the autopilot"
+        if row in self._rows:
+            return self._pilot
+        if self._info.spec.aircraft[row] == self._info.settings.get("player"):
+            return "you"
+        return "a client" if row < len(self._scripted) and not self._scripted[row] else "a script"
+
+    def _watch_fuel(self, fuel: Floats) -> None:
+        since, before = self._fuel = self._fuel or (self._seconds, fuel)
+        if self._seconds - since < _BURN_SECONDS:
+            return
+        self._fuel = self._seconds, fuel
+        left = fuel / np.maximum((before - fuel) / (self._seconds - since), 1e-9)
+        urgency = np.where(fuel < before, np.less.outer(left, _FUEL_WARNINGS).sum(axis=-1), 0)
+        for row in np.flatnonzero(urgency > self._warned):
+            whose = f" in {self._info.spec.aircraft[row]}" if len(fuel) > 1 else ""
+            say(f"Warning: low fuel{whose}. {fuel[row]:,.0f} kg last about {left[row]:.0f} s.")
+        self._warned = np.maximum(self._warned, urgency)
 
     def _panel(self, rows: Telemetry) -> Table:
         spec = self._info.spec
         table = Table(f"{self._seconds:.0f} s", box=box.SIMPLE_HEAD)
         for heading in (*spec.aircraft, *(["target"] if spec.targets else [])):
             table.add_column(heading, justify="right", min_width=10)
+        table.add_row("flown by", *map(self._flyer, range(len(spec.aircraft))))
         for name, (label, form) in _GAUGES.items():
             target = [form.format(spec.targets[name])] if name in spec.targets else []
             table.add_row(label, *(form.format(value) for value in rows[name]), *target)
         return table
 
+    def _ending(self, step: Step) -> str:
+        settings, flown = self._info.settings, step.details.get("telemetry")
+        if flown is not None and step.ended[0] and Telemetry(flown[0])["crashed"].any():
+            return "Crashed"
+        if step.terminated.any():
+            return "Terminated"
+        if not step.truncated.any():
+            return "Stopped"
+        if flown is None or self._seconds > settings.get("episode_seconds", 0) - 0.5:
+            return "Finished"
+        if not (step.valid[0] or self._guarded.any()):
+            return "Broken off by the game"
+        return "Out of fuel" if self._warned.any() else "Finished"
+
     def __exit__(self, *_: object) -> None:
         self._live.stop()
         if (step := self._last) is None:
             return
-        ending = "Stopped"
-        if step.terminated.any():
-            ending = "Terminated"
-        elif step.truncated.any():
-            ending = "Finished" if step.valid[0] else "Broken off by the game"
-        say(f"{ending} after {self._seconds:.1f} s, with a return of {figure(self._return, '')}.")
+        outcome = f"{self._ending(step)} after {self._seconds:.1f} s"
+        say(f"{outcome}, with a return of {figure(self._return, '')}.")
         scores = zip(self._info.spec.scores, step.details["scores"][0], strict=True)
         figures = ", ".join(f"{score.name} {figure(value, score.unit)}" for score, value in scores)
-        both_sides = self._info.settings.get("red") == self._info.settings.get("blue") == "seat"
-        say(f"For red: {figures}" if both_sides else figures)
+        both_sides = all(self._info.settings.get(side) == SEAT for side in SIDES)
+        say(f"For {SIDES[0]}: {figures}" if both_sides else figures)
+        if self._stand_in_seconds:
+            say(
+                f"The autopilot flew {self._stand_in_seconds:.1f} s of that. It earns no return, "
+                f"but the scores include its flying."
+            )
         if self._overruns and self._info.settings.get("realtime"):
             say(f"{self._overruns} step(s) overran their time by more than half.")

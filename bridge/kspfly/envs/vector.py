@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from kspfly.config.settings import plain_data
 from kspfly.envs.common import gym_space, info_of, open_single_agent
 from kspfly.envs.rendering import RENDER_MODES, check_render_mode, renderer_for
 from kspfly.errors import InputError, StateError, suggest
@@ -44,6 +45,9 @@ class SessionVectorEnv(VectorEnv[Array, Array, Array]):
         self._task = self.session.info.spec
         self._ended = np.zeros(num_envs, bool)
         self.num_envs = num_envs
+        # Autoresets repeat the options of each world's last `reset`: an index into `_options`.
+        self._options: list[dict[str, Any]] = [{}]
+        self._chosen = np.zeros(num_envs, int)
         self.single_observation_space = gym_space(self._task.observation)
         self.single_action_space = gym_space(self._task.action)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
@@ -54,7 +58,12 @@ class SessionVectorEnv(VectorEnv[Array, Array, Array]):
     ) -> tuple[Array, dict[str, Any]]:
         options = dict(options or {})
         mask = checked_mask(options.pop("reset_mask", None), self.num_envs)
+        options = plain_data(options)
         step = self._renderer.restarted(self.session.reset(mask, seed, options), mask)
+        if options not in self._options:
+            kept, self._chosen = np.unique(self._chosen, return_inverse=True)
+            self._options = [*(self._options[index] for index in kept), options]
+        self._chosen[mask] = self._options.index(options)
         super().reset(seed=seed if isinstance(seed, int) else None)
         self._ended = step.ended
         return step.observation[:, 0].copy(), _marked(info_of(self._task, step), mask)
@@ -64,7 +73,7 @@ class SessionVectorEnv(VectorEnv[Array, Array, Array]):
         if self._mode is AutoresetMode.DISABLED and self._ended.any():
             raise StateError("An episode has ended. Call reset(options={'reset_mask': ended}).")
         if self._ended.all():
-            flown = self._renderer.restarted(self.session.reset())
+            flown = self._autoreset(self._ended)
         else:
             flown = self._renderer.stepped(self.session.step(checked))
         shown, final = flown, {}
@@ -90,12 +99,19 @@ class SessionVectorEnv(VectorEnv[Array, Array, Array]):
         self._renderer.close()
         self.session.close()
 
+    def _autoreset(self, mask: Mask) -> Step:
+        for index in np.unique(self._chosen[mask]):
+            alike = mask & (self._chosen == index)
+            step = self.session.reset(alike, options=self._options[index])
+            self._renderer.restarted(step, alike)
+        return step
+
     def _restart(self, flown: Step, mask: Mask) -> Step:
         """`flown`, with the chosen worlds at the start of their next episodes."""
         if not mask.any():
             return flown
         return replace(
-            self._renderer.restarted(self.session.reset(mask), mask),
+            self._autoreset(mask),
             dt=np.where(mask, 0.0, flown.dt),
             valid=flown.valid & ~mask,
             reward_terms=np.where(mask[:, None, None], np.float32(0), flown.reward_terms),

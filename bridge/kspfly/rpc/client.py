@@ -1,6 +1,7 @@
 """Sessions on a bridge in another process."""
 
 import json
+import logging
 import secrets
 import time
 import weakref
@@ -16,6 +17,7 @@ from numpy.typing import ArrayLike
 
 from kspfly.config.settings import plain_data
 from kspfly.errors import InputError, KspflyError, StateError, UnavailableError
+from kspfly.flight.conditions import Conditions
 from kspfly.rpc import codec
 from kspfly.rpc.diagnosis import diagnose
 from kspfly.rpc.pairing import CERTIFICATE_NAME, Pairing
@@ -37,6 +39,8 @@ from kspfly.tasks.spec import checked_actions
 from kspfly.v1 import bridge_pb2 as pb
 from kspfly.v1 import bridge_pb2_grpc
 
+log = logging.getLogger(__name__)
+
 _OPTIONS = [
     ("grpc.enable_http_proxy", 0),  # a proxy setting would capture even 127.0.0.1
     ("grpc.max_receive_message_length", codec.MAX_MESSAGE_BYTES),
@@ -46,6 +50,10 @@ _OPTIONS = [
     ("grpc.dns_min_time_between_resolutions_ms", 1000),
     ("grpc.service_config_disable_resolution", 1),  # or every name costs a TXT look-up
 ]
+_BRIDGE_GONE = (
+    "A bridge pauses the game when it stops or loses its client. Check that the game is paused; "
+    "then resume it, and take the stick."
+)
 _ATTACH_PAUSES = (0.05, 0.25, 1.2)  # s between tries
 
 
@@ -102,11 +110,14 @@ class RemoteBridge(Bridge):
             owner=request.owner,
             labels=request.labels,
             shared_name=request.shared_name,
+            defaults_json=json.dumps(plain_data(request.defaults)),
         )
         self.describe()  # so that an address where nothing answers fails on the short deadline
         info = self.call(self.stub.OpenSession, message, self.deadlines.reset)
         log_dir = None if request.log_dir is None else Path(request.log_dir)
-        return RemoteSession(self, codec.unpack_session(info), request.seats, log_dir)
+        return RemoteSession(
+            self, codec.unpack_session(info), request.seats, log_dir, request.guard
+        )
 
     def join(self, session_id: str, seats: Sequence[str] = ()) -> "RemoteSession":
         """Take some seats of an open session, or all."""
@@ -149,7 +160,8 @@ class RemoteBridge(Bridge):
 class _Link:
     """What must be released when a session is closed or forgotten."""
 
-    def __init__(self, bridge: RemoteBridge, claim: pb.AttachRequest) -> None:
+    def __init__(self, bridge: RemoteBridge, claim: pb.AttachRequest, in_game: bool) -> None:
+        self._in_game = in_game
         self.stream: ControlStream | None = None
         self._bridge = bridge
         self._leaving = pb.CloseSessionRequest(
@@ -163,12 +175,17 @@ class _Link:
 
     def release(self) -> bool:
         """Leave the session, and say whether it goes on for other clients."""
+        bridge = self._bridge
+        patience = bridge.deadlines.step if self._in_game else None  # it may have to level off
         try:
-            return self._bridge.call(self._bridge.stub.CloseSession, self._leaving).goes_on
-        except KspflyError:
-            return False  # the bridge reaps what it is not told about
+            answer = bridge.call(bridge.stub.CloseSession, self._leaving, patience)
+        except KspflyError:  # the bridge reaps what it is not told about
+            answer = pb.CloseSessionResponse(notice=_BRIDGE_GONE if self._in_game else "")
         finally:
             self.drop_stream()
+        if answer.notice:
+            log.warning("%s", answer.notice)
+        return answer.goes_on
 
 
 class RemoteSession(Session):
@@ -180,6 +197,7 @@ class RemoteSession(Session):
         info: SessionInfo,
         seats: Sequence[str],
         log_dir: Path | None = None,
+        guard: Conditions | None = None,
     ) -> None:
         self.info = info
         self.seats = tuple(seats or info.spec.agents)
@@ -187,9 +205,12 @@ class RemoteSession(Session):
         self._log_dir = log_dir
         self._batch = (info.worlds, len(self.seats))
         self._claim = pb.AttachRequest(
-            session_id=info.id, seats=seats, client_id=secrets.token_hex(8)
+            session_id=info.id,
+            seats=seats,
+            client_id=secrets.token_hex(8),
+            guard_json=guard.model_dump_json() if guard else "",
         )
-        self._link = _Link(bridge, self._claim)
+        self._link = _Link(bridge, self._claim, info.backend != "sim" and bool(info.spec.aircraft))
         self._finalizer = weakref.finalize(self, self._link.release)
         try:
             self._attach()

@@ -10,6 +10,7 @@ import grpc
 import numpy as np
 
 from kspfly.errors import InputError, KspflyError, StateError, UnavailableError
+from kspfly.flight.conditions import Conditions
 from kspfly.flight.telemetry import FIELDS
 from kspfly.numerics.arrays import Array
 from kspfly.session.interface import BridgeInfo, SessionInfo, Step, TaskInfo
@@ -173,7 +174,12 @@ def pack_session(info: SessionInfo) -> pb.SessionInfo:
         },
         agent_details=spec.agent_details,
         board_json=spec.board.model_dump_json() if spec.board else "",
+        conditions_json=spec.conditions.model_dump_json() if spec.conditions else "",
     )
+
+
+def unpack_conditions(text: str) -> Conditions | None:
+    return Conditions.parse(from_json(text, "The conditions"), "The conditions") if text else None
 
 
 def unpack_session(message: pb.SessionInfo) -> SessionInfo:
@@ -196,6 +202,7 @@ def unpack_session(message: pb.SessionInfo) -> SessionInfo:
         },
         agent_details=tuple(message.agent_details),
         board=Board.model_validate_json(message.board_json) if message.board_json else None,
+        conditions=unpack_conditions(message.conditions_json),
     )
     settings = json.loads(message.settings_json)
     return SessionInfo(message.id, message.task, settings, message.backend, message.worlds, spec)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from kspfly.errors import InputError, StateError, UnavailableError, suggest
+from kspfly.flight.conditions import Conditions
 from kspfly.numerics.arrays import Array
 from kspfly.session.interface import Step
 from kspfly.session.local import LocalSession
@@ -40,7 +41,13 @@ class SharedSession:
     def latest(self) -> Step | None:
         return self.session.latest
 
-    def attach(self, client_id: str, names: Sequence[str], hang_up: Callable[[], object]) -> Holder:
+    def attach(
+        self,
+        client_id: str,
+        names: Sequence[str],
+        guard: Conditions | None,
+        hang_up: Callable[[], object],
+    ) -> Holder:
         agents = self.session.info.spec.agents
         for name in names:
             if name not in agents:
@@ -54,10 +61,11 @@ class SharedSession:
                 if not client_id or rival.client_id != client_id:
                     taken = ", ".join(agents[seat] for seat in rival.seats if seat in holder.seats)
                     raise StateError(f"Another client flies {taken}. Stop it, or take a free seat.")
+            self._holders.append(holder)
             for rival in rivals:
                 self.detach(rival)
                 rival.hang_up()
-            self._holders.append(holder)
+            self.session.guard(holder.seats, guard)
             self.unattended_since = None
         return holder
 
@@ -131,9 +139,9 @@ class SharedSession:
 
     def close(self) -> None:
         with self._changed:
-            for holder in list(self._holders):
-                self.detach(holder)
-                holder.hang_up()
+            while self._holders:
+                self._holders.pop().hang_up()
+            self._changed.notify_all()
             self.session.close()
 
     def _check_seated(self, holder: Holder) -> None:

@@ -65,7 +65,10 @@ class BridgeService(bridge_pb2_grpc.BridgeServicer):
         self, request: pb.OpenSessionRequest, context: grpc.ServicerContext
     ) -> pb.SessionInfo:
         with errors_as_status(context):
-            if request.ByteSize() - len(request.settings_json.encode()) > _MAX_LABEL_BYTES:
+            if (
+                request.ByteSize() - len((request.settings_json + request.defaults_json).encode())
+                > _MAX_LABEL_BYTES
+            ):
                 raise InputError("The task's name, the owner and the labels are over 8 kB in all.")
             wanted = SessionRequest(
                 task=request.task,
@@ -75,6 +78,7 @@ class BridgeService(bridge_pb2_grpc.BridgeServicer):
                 owner=request.owner,
                 labels=dict(request.labels),
                 shared_name=request.shared_name,
+                defaults=codec.from_json(request.defaults_json, "The default settings"),
             )
             return codec.pack_session(self._sessions.open(wanted).session.info)
 
@@ -91,8 +95,7 @@ class BridgeService(bridge_pb2_grpc.BridgeServicer):
             shared = self._sessions.find(request.session_id)
             if request.client_id and shared.leave(request.client_id):
                 return pb.CloseSessionResponse(goes_on=True)
-        self._sessions.close(request.session_id)
-        return pb.CloseSessionResponse()
+        return pb.CloseSessionResponse(notice=self._sessions.close(request.session_id))
 
     def Control(
         self, requests: Iterator[pb.ControlRequest], context: grpc.ServicerContext
@@ -154,7 +157,8 @@ class _Stream:
         shared = self._sessions.find(request.session_id)
         self._patience.cancel()  # the session may keep it waiting, for a load or a player's pause
         try:
-            holder = shared.attach(request.client_id, request.seats, self._context.cancel)
+            guard = codec.unpack_conditions(request.guard_json)
+            holder = shared.attach(request.client_id, request.seats, guard, self._context.cancel)
         except KspflyError:
             self._await_attach()
             raise

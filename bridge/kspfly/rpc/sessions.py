@@ -149,16 +149,20 @@ class SessionTable:
             "the bridge has restarted. Open a new one."
         )
 
-    def close(self, session_id: str) -> None:
-        if entry := self._open.pop(session_id, None):
-            entry.shared.session.lease.ending.set()
-            try:
-                entry.shared.close()
-            except Exception:
-                log.exception("session %s did not close cleanly", session_id)
-            self._room.give_back(entry.megabytes)
-            entry.closed.set()
-            log.info("session %s closed", session_id)
+    def close(self, session_id: str) -> str:
+        """End a session, and say how it left the game, if it had that."""
+        if not (entry := self._open.pop(session_id, None)):
+            return ""
+        lease = entry.shared.session.lease
+        lease.ending.set()
+        try:
+            entry.shared.close()
+        except Exception:
+            log.exception("session %s did not close cleanly", session_id)
+        self._room.give_back(entry.megabytes)
+        entry.closed.set()
+        log.info("session %s closed", session_id)
+        return lease.notice
 
     def close_abandoned(self) -> None:
         cutoff = time.monotonic() - self._limits.linger_seconds

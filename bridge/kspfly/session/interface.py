@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kspfly.errors import InputError, suggest
+from kspfly.flight.conditions import Conditions
 from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
 from kspfly.tasks.spec import TaskSpec
 
@@ -52,6 +53,10 @@ class SessionRequest:
     # On a bridge, clients that give the same name share one session, each flying its `seats`.
     shared_name: str = ""
     seats: tuple[str, ...] = ()  # none means all. Actions cover these alone; steps show everyone
+    # Settings that give way to `settings`, and to those of a shared session that is open already.
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    # The autopilot takes this client's aircraft over when in danger, or outside these conditions.
+    guard: Conditions | None = None
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
 """Sessions that run in this process. The gRPC server hosts these too."""
 
 import inspect
+import logging
 import secrets
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from importlib.metadata import version
@@ -15,6 +16,7 @@ from numpy.typing import ArrayLike
 from kspfly.config.settings import Settings, plain_data
 from kspfly.errors import InputError, StateError, suggest
 from kspfly.flight.backend import BackendProvider
+from kspfly.flight.conditions import Conditions
 from kspfly.flight.lease import Lease
 from kspfly.numerics.arrays import Array, Mask
 from kspfly.session import transition
@@ -35,6 +37,8 @@ from kspfly.tasks.registry import TaskRegistry
 from kspfly.tasks.spec import checked_actions
 from kspfly.telemetry.logbook import Logbook
 from kspfly.telemetry.recorder import Recorder
+
+log = logging.getLogger(__name__)
 
 _SESSION_MEGABYTES = 4.0  # tables, and the recorder's buffers
 
@@ -114,10 +118,12 @@ class LocalSession(Session):
         """Step, and say which agents' actions came from a scripted pilot."""
         self.check_can_step()
         checked = checked_actions(self.info.spec.action, actions, self._batch)
-        task = self._task
+        outcome = self._task.step(checked)
         flown = transition.of_step(
-            self._alive, task.step(checked), self._weights, task.pays_ended_agents
+            self._alive, outcome, self._weights, self._task.pays_ended_agents
         )
+        if outcome.stood_in is not None:
+            scripted = scripted | outcome.stood_in
         step = self._report(flown, checked, scripted)
         if self._sampler:
             self._sampler.advance(step, self._to_record(step, checked), self._task.scores)
@@ -131,6 +137,9 @@ class LocalSession(Session):
             )
             raise StateError(f"There is no flight to step. Call reset {when}.")
 
+    def guard(self, seats: Sequence[int], limits: Conditions | None) -> None:
+        self._task.guard(seats, limits)
+
     def pause(self) -> None:
         if not self._closed:
             self._task.pause()
@@ -142,6 +151,8 @@ class LocalSession(Session):
                 self._task.close()
             finally:
                 self.log_path = self._finish_log()
+                if self.lease.notice:
+                    log.warning("%s", self.lease.notice)
 
     def _check_open(self) -> None:
         if self._closed:
@@ -201,7 +212,8 @@ class LocalBridge(Bridge):
             raise InputError(
                 f"Cannot open {request.worlds} worlds: the {backend} backend has from 1 to {most}."
             )
-        return settings_type.parse(plain_data(request.settings), f"Settings of '{request.task}'")
+        values = plain_data({**request.defaults, **request.settings})
+        return settings_type.parse(values, f"Settings of '{request.task}'")
 
     def megabytes_for(self, request: SessionRequest) -> float:
         """A generous estimate of the memory that the session would need."""
@@ -224,4 +236,5 @@ class LocalBridge(Bridge):
             worlds=request.worlds,
             spec=replace(task.spec, pilots=task.pilots),
         )
+        task.guard(range(len(task.spec.agents)), request.guard)
         return LocalSession(task, info, request.details, lease, self._logbook.begin(info, request))

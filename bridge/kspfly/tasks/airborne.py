@@ -1,16 +1,17 @@
 """What every task with real aircraft shares: a backend, a clock, starts and time limits."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from kspfly.errors import InputError, suggest
 from kspfly.flight.autopilot import Autopilot
 from kspfly.flight.backend import Advance, BackendProvider, BackendSettings, LimitedStarts
+from kspfly.flight.conditions import Conditions
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.staging import LONE, Staging
 from kspfly.flight.start_options import StartOptions
@@ -18,11 +19,25 @@ from kspfly.flight.telemetry import Telemetry, reading
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import kernel
 from kspfly.tasks.base import Outcome, Task
+from kspfly.tasks.guard import GUARD, Guard
 from kspfly.tasks.registry import TaskRegistry
+
+LONGEST_EPISODE = 1e7  # s
+
+
+def _tell_free_flight(schema: dict[str, Any], settings: type["AirborneSettings"]) -> None:
+    schema["x-free-flight"] = dict(settings.FREE_FLIGHT)
 
 
 class AirborneSettings(BackendSettings):
-    episode_seconds: float = Field(600.0, gt=0, le=1e7)
+    model_config = ConfigDict(json_schema_extra=_tell_free_flight)
+    # The defaults of `kspfly fly` in the game: nothing ends the flight but empty tanks.
+    FREE_FLIGHT: ClassVar[Mapping[str, Any]] = {
+        "episode_seconds": LONGEST_EPISODE,
+        "fuel_reserve": 0.01,
+    }
+
+    episode_seconds: float = Field(600.0, gt=0, le=LONGEST_EPISODE)
     """Flight time after which an episode is truncated."""
     step_ticks: int = Field(5, ge=1, le=50)
     """Physics ticks of 0.02 s in each step."""
@@ -60,6 +75,8 @@ class AirborneTask(Task):
         self.autopilot = Autopilot(worlds, len(aircraft))
         self.elapsed = np.zeros(worlds)  # s since each world's reset
         self._reserve = np.zeros((worlds, len(aircraft)))  # kg
+        self._guard: Guard | None = None
+        self._guarded = np.zeros(self._reserve.shape, np.int8)  # its reasons, in the last step
         self.backend = backends.open(worlds, replace(staging, aircraft=aircraft), settings)
 
     @classmethod
@@ -78,6 +95,9 @@ class AirborneTask(Task):
 
     def begin(self, mask: Mask) -> None:
         """The chosen worlds have restarted, and `telemetry` shows where they really are."""
+
+    def resume(self, mask: Mask) -> None:
+        """Another pilot has flown these aircraft, (worlds, aircraft): go on from its controls."""
 
     def orders(self, actions: Array) -> Array:
         """What `controls` is given throughout a step."""
@@ -120,26 +140,58 @@ class AirborneTask(Task):
         self._reserve[mask] = self._limits.fuel_reserve * fresh["fuel"]
         self.autopilot.engage(self.telemetry, mask)
         self.begin(mask)
+        if self._guard:
+            self._guard.restart(mask, self.telemetry)
+            self._guarded = np.where(mask[:, None], np.int8(0), self._guarded)
+
+    def guard(self, agents: Sequence[int], limits: Conditions | None) -> None:
+        spec, player = self.spec, self._limits.player
+        if limits is None:
+            if self._guard:
+                self._guard.limits = {
+                    row: each for row, each in self._guard.limits.items() if row not in agents
+                }
+            return
+        if self._guard is None:
+            shape = (self.worlds, len(spec.aircraft))
+            self._guard = Guard(self.backend, shape, spec.targets)
+            # Agents fly the first aircraft. The task's own scripted ones can be lost too.
+            self._guard.limits = dict.fromkeys(range(len(spec.agents), shape[1]), Conditions())
+        self._guard.limits |= dict.fromkeys(agents, limits)
+        if player:
+            self._guard.limits.pop(spec.aircraft.index(player), None)
 
     def step(self, actions: Array) -> Outcome:
-        before = self.telemetry
-        flown = self.fly(self.orders(actions))
+        before, agents = self.telemetry, len(self.spec.agents)
+        if self._guard:
+            actions = self._stand_in_for(actions, self._guard)
+        flown, stood_in = self.fly(self.orders(actions), self._guard), None
+        if flown.relieved:
+            stood_in = np.ones(agents, bool)
+        elif self._guard:
+            held = self._guarded[:, :agents] > 0
+            stood_in, flown.valid = np.asarray(held.any(axis=0)), flown.valid & ~held.any(axis=1)
         spent, limit = np.empty(self.worlds, bool), self._limits.episode_seconds
         _find_spent(self.elapsed, limit, self.telemetry.values, self._reserve, spent)
         terms, terminated = self.judge(before, flown.dt)
         if flown.broken_off:  # which says nothing about the agent
             terminated = np.zeros_like(terminated)
         spent |= self.cut_short() | (flown.broken_off or flown.active_lost)
-        return Outcome(terms, terminated, spent, flown.dt, flown.valid)
+        return Outcome(terms, terminated, spent, flown.dt, flown.valid, stood_in)
 
-    def fly(self, orders: Array) -> Advance:
+    def fly(self, orders: Array, guard: Guard | None = None) -> Advance:
         """The substeps of one decision, as one."""
         dt = None
         for _ in range(self.substeps):
-            before = self.telemetry
-            flown = self.backend.advance(self.controls(orders), self._limits.step_ticks)
+            before, controls = self.telemetry, self.controls(orders)
+            if guard:
+                controls = guard.override(controls)
+                self._guarded = np.maximum(self._guarded, guard.reasons * guard.on_the_controls)
+            flown = self.backend.advance(controls, self._limits.step_ticks)
             self.telemetry = flown.telemetry
             self.elapsed += flown.dt
+            if flown.relieved or guard:
+                self._take_back(flown, guard)
             self.track(before, flown.dt)
             flown.dt = dt = flown.dt if dt is None else dt + flown.dt
             if flown.broken_off or flown.relieved:
@@ -147,13 +199,35 @@ class AirborneTask(Task):
         return flown
 
     def details(self) -> dict[str, Array]:
-        return {"telemetry": self.telemetry.values}
+        return {"telemetry": self.telemetry.values} | (
+            {GUARD: self._guarded} if self._guard else {}
+        )
 
     def pause(self) -> None:
         self.backend.pause()
 
     def close(self) -> None:
         self.backend.close()
+
+    def _stand_in_for(self, actions: Array, guard: Guard) -> Array:
+        self._guarded = guard.reasons
+        scripted = (guard.reasons > 0) & ~guard.on_the_controls
+        if self.pilots and (scripted := scripted[:, : actions.shape[1]]).any():
+            actions = actions.copy()
+            actions[scripted] = self.scripted_actions(self.pilots[0])[scripted]
+        return actions
+
+    def _take_back(self, flown: Advance, guard: Guard | None) -> None:
+        others = np.full(self._reserve.shape, flown.relieved)
+        if guard:
+            others |= guard.on_the_controls
+            if flown.relieved:
+                guard.restart(np.ones(self.worlds, bool), self.telemetry)
+            elif not flown.broken_off:
+                guard.watch(self.telemetry, flown.dt)
+        if others.any():
+            self.autopilot.engage(self.telemetry, others)
+            self.resume(others)
 
 
 def staging_of(task: str, settings: Mapping[str, Any]) -> Staging:

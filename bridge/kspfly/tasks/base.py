@@ -1,7 +1,7 @@
 """The contract between a session and its task."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
@@ -11,6 +11,7 @@ import numpy as np
 from kspfly.config.settings import Settings
 from kspfly.config.yaml_files import read_yaml
 from kspfly.flight.backend import BackendProvider
+from kspfly.flight.conditions import Conditions
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.randomness import WorldRandom
 from kspfly.tasks.spec import TaskSpec
@@ -23,6 +24,7 @@ class Outcome:
     truncated: Mask  # (worlds,)
     dt: Floats  # (worlds,) s, measured
     valid: Mask  # (worlds,)
+    stood_in: Mask | None = None  # (agents,): for whom the autopilot flew, in some world
 
 
 def recipes_beside(module_file: str, name: str = "recipes.yaml") -> dict[str, Any]:
@@ -79,6 +81,9 @@ class Task(ABC):
     def scripted_actions(self, pilot: str) -> Array:
         """(worlds, agents, ...): what one of `pilots` would do now."""
         raise NotImplementedError(f"{type(self).__name__} lists '{pilot}' but does not fly it")
+
+    def guard(self, agents: Sequence[int], limits: Conditions | None) -> None:  # noqa: B027
+        """Keep these agents' aircraft out of danger and within `limits`; with None, stop."""
 
     def pause(self) -> None:  # noqa: B027 - only the game moves by itself
         """No client is left. The next reset or step carries on."""

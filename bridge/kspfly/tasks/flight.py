@@ -1,10 +1,16 @@
 """Free flight: the raw aircraft, for tasks that users write as wrappers."""
 
-import numpy as np
+from typing import Self
 
+import numpy as np
+from pydantic import model_validator
+
+from kspfly.config.settings import Settings
 from kspfly.flight.autopilot import bank_towards, climb_towards
-from kspfly.flight.backend import BackendProvider, make_starts
+from kspfly.flight.backend import BackendProvider, Range, make_starts
 from kspfly.flight.controls import CONTROL_NAMES, CONTROLS_HIGH, CONTROLS_LOW
+from kspfly.flight.staging import Staging
+from kspfly.flight.start_options import StartOptions
 from kspfly.flight.telemetry import FIELDS, Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.tasks.airborne import AirborneSettings, AirborneTask
@@ -14,24 +20,52 @@ CONTROL_SPACE = Box(CONTROL_NAMES, tuple(CONTROLS_LOW.tolist()), tuple(CONTROLS_
 _UNBOUNDED = 1e15  # Gymnasium's checker wants finite limits
 
 
+class StartRanges(Settings):
+    """Each is a number, or [least, most] to draw from evenly."""
+
+    altitude: Range = (6000.0, 6000.0)
+    mach: Range | None = None
+    """0.85, unless this or `airspeed` is given."""
+    airspeed: Range | None = None
+    heading: Range = (90.0, 90.0)
+    bank: Range = (0.0, 0.0)
+
+    @model_validator(mode="after")
+    def _as_a_reset_takes_them(self) -> Self:
+        for end in range(2):
+            StartOptions.parse(
+                {name: both[end] for name, both in self.ranges().items()}, "at one end"
+            )
+        return self
+
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        usual = {} if self.airspeed else {"mach": (0.85, 0.85)}
+        return usual | self.model_dump(exclude_none=True)
+
+
+class FlightSettings(AirborneSettings):
+    start: StartRanges = StartRanges()
+
+
 class Flight(AirborneTask):
     """One aircraft, its four controls, and no reward.
 
     Action: throttle 0..1, then pitch, roll and yaw -1..1. Finite values are clipped.
     Observation: the 28 telemetry fields, unscaled, as float64.
     Reward: always 0.
-    Start: 6,000 m, Mach 0.85, due east, unless `reset(options=...)` says otherwise. On the
-        simulator it is exact: level, in trim, with the engine spooled.
+    Start: 6,000 m, Mach 0.85, due east, unless `start` or `reset(options=...)` says otherwise.
+        On the simulator it is exact: level, in trim, with the engine spooled.
     Termination: a crash.
     Truncation: after `episode_seconds`, or at `fuel_reserve`.
     Pilot: `autopilot` holds the altitude, heading and airspeed of the start.
     """
 
-    settings_type = AirborneSettings
+    settings_type = FlightSettings
     pilots = ("autopilot",)
 
-    def __init__(self, settings: AirborneSettings, worlds: int, backends: BackendProvider) -> None:
+    def __init__(self, settings: FlightSettings, worlds: int, backends: BackendProvider) -> None:
         super().__init__(settings, worlds, backends)
+        self._ranges = settings.start.ranges()
         self._start = Telemetry.zeros(worlds, 1)
         self.spec = TaskSpec(
             agents=("pilot",),
@@ -44,8 +78,19 @@ class Flight(AirborneTask):
             aircraft=("aircraft",),
         )
 
+    @classmethod
+    def staging(cls, settings: FlightSettings) -> Staging:
+        return Staging(
+            start={name: sum(ends) / 2 for name, ends in settings.start.ranges().items()}
+        )
+
     def choose_starts(self, mask: Mask) -> Array:
-        return make_starts((int(mask.sum()), 1), altitude=6000.0, mach=0.85)
+        # A fixed value takes no draw, so a seed's variation does not depend on there being ranges.
+        values: dict[str, Floats | float] = {
+            name: self.random.uniform(mask, least, most, (1,)) if most > least else least
+            for name, (least, most) in self._ranges.items()
+        }
+        return make_starts((int(mask.sum()), 1), **values)
 
     def begin(self, mask: Mask) -> None:
         self._start.values[mask] = self.telemetry.values[mask]

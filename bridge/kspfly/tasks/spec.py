@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from kspfly.config.settings import Settings
 from kspfly.errors import InputError
+from kspfly.flight.conditions import Conditions
 from kspfly.numerics.arrays import Array
 from kspfly.tasks.board import Board
 
@@ -145,6 +146,7 @@ class TaskSpec:
     guests: Mapping[str, Guest] = field(default_factory=dict)  # by agent
     agent_details: tuple[str, ...] = ()  # those of which each agent's `info` has only its own row
     board: Board | None = None
+    conditions: Conditions | None = None  # in which its episodes are flown, if it has aircraft
 
     def spaces_of(self, agent: str) -> tuple[Box, Space]:
         """What one agent observes, and what it can do."""

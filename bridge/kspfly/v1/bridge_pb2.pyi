@@ -68,7 +68,7 @@ class TaskInfo(_message.Message):
     def __init__(self, name: _Optional[str] = ..., description: _Optional[str] = ..., settings_schema_json: _Optional[str] = ..., pilots: _Optional[_Iterable[str]] = ..., recipes_json: _Optional[str] = ...) -> None: ...
 
 class OpenSessionRequest(_message.Message):
-    __slots__ = ("task", "settings_json", "worlds", "omit_details", "owner", "labels", "shared_name")
+    __slots__ = ("task", "settings_json", "worlds", "omit_details", "owner", "labels", "shared_name", "defaults_json")
     class LabelsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -83,6 +83,7 @@ class OpenSessionRequest(_message.Message):
     OWNER_FIELD_NUMBER: _ClassVar[int]
     LABELS_FIELD_NUMBER: _ClassVar[int]
     SHARED_NAME_FIELD_NUMBER: _ClassVar[int]
+    DEFAULTS_JSON_FIELD_NUMBER: _ClassVar[int]
     task: str
     settings_json: str
     worlds: int
@@ -90,7 +91,8 @@ class OpenSessionRequest(_message.Message):
     owner: str
     labels: _containers.ScalarMap[str, str]
     shared_name: str
-    def __init__(self, task: _Optional[str] = ..., settings_json: _Optional[str] = ..., worlds: _Optional[int] = ..., omit_details: _Optional[bool] = ..., owner: _Optional[str] = ..., labels: _Optional[_Mapping[str, str]] = ..., shared_name: _Optional[str] = ...) -> None: ...
+    defaults_json: str
+    def __init__(self, task: _Optional[str] = ..., settings_json: _Optional[str] = ..., worlds: _Optional[int] = ..., omit_details: _Optional[bool] = ..., owner: _Optional[str] = ..., labels: _Optional[_Mapping[str, str]] = ..., shared_name: _Optional[str] = ..., defaults_json: _Optional[str] = ...) -> None: ...
 
 class GetSessionRequest(_message.Message):
     __slots__ = ("session_id",)
@@ -107,13 +109,15 @@ class CloseSessionRequest(_message.Message):
     def __init__(self, session_id: _Optional[str] = ..., client_id: _Optional[str] = ...) -> None: ...
 
 class CloseSessionResponse(_message.Message):
-    __slots__ = ("goes_on",)
+    __slots__ = ("goes_on", "notice")
     GOES_ON_FIELD_NUMBER: _ClassVar[int]
+    NOTICE_FIELD_NUMBER: _ClassVar[int]
     goes_on: bool
-    def __init__(self, goes_on: _Optional[bool] = ...) -> None: ...
+    notice: str
+    def __init__(self, goes_on: _Optional[bool] = ..., notice: _Optional[str] = ...) -> None: ...
 
 class SessionInfo(_message.Message):
-    __slots__ = ("id", "task", "settings_json", "backend", "worlds", "agents", "observation", "action", "step_seconds", "reward_weights", "scores", "pilots", "aircraft", "telemetry_fields", "targets", "guests", "agent_details", "board_json")
+    __slots__ = ("id", "task", "settings_json", "backend", "worlds", "agents", "observation", "action", "step_seconds", "reward_weights", "scores", "pilots", "aircraft", "telemetry_fields", "targets", "guests", "agent_details", "board_json", "conditions_json")
     class GuestsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -139,6 +143,7 @@ class SessionInfo(_message.Message):
     GUESTS_FIELD_NUMBER: _ClassVar[int]
     AGENT_DETAILS_FIELD_NUMBER: _ClassVar[int]
     BOARD_JSON_FIELD_NUMBER: _ClassVar[int]
+    CONDITIONS_JSON_FIELD_NUMBER: _ClassVar[int]
     id: str
     task: str
     settings_json: str
@@ -157,7 +162,8 @@ class SessionInfo(_message.Message):
     guests: _containers.MessageMap[str, Guest]
     agent_details: _containers.RepeatedScalarFieldContainer[str]
     board_json: str
-    def __init__(self, id: _Optional[str] = ..., task: _Optional[str] = ..., settings_json: _Optional[str] = ..., backend: _Optional[str] = ..., worlds: _Optional[int] = ..., agents: _Optional[_Iterable[str]] = ..., observation: _Optional[_Union[Space, _Mapping]] = ..., action: _Optional[_Union[Space, _Mapping]] = ..., step_seconds: _Optional[float] = ..., reward_weights: _Optional[_Iterable[_Union[NamedNumber, _Mapping]]] = ..., scores: _Optional[_Iterable[_Union[Score, _Mapping]]] = ..., pilots: _Optional[_Iterable[str]] = ..., aircraft: _Optional[_Iterable[str]] = ..., telemetry_fields: _Optional[_Iterable[str]] = ..., targets: _Optional[_Iterable[_Union[NamedNumber, _Mapping]]] = ..., guests: _Optional[_Mapping[str, Guest]] = ..., agent_details: _Optional[_Iterable[str]] = ..., board_json: _Optional[str] = ...) -> None: ...
+    conditions_json: str
+    def __init__(self, id: _Optional[str] = ..., task: _Optional[str] = ..., settings_json: _Optional[str] = ..., backend: _Optional[str] = ..., worlds: _Optional[int] = ..., agents: _Optional[_Iterable[str]] = ..., observation: _Optional[_Union[Space, _Mapping]] = ..., action: _Optional[_Union[Space, _Mapping]] = ..., step_seconds: _Optional[float] = ..., reward_weights: _Optional[_Iterable[_Union[NamedNumber, _Mapping]]] = ..., scores: _Optional[_Iterable[_Union[Score, _Mapping]]] = ..., pilots: _Optional[_Iterable[str]] = ..., aircraft: _Optional[_Iterable[str]] = ..., telemetry_fields: _Optional[_Iterable[str]] = ..., targets: _Optional[_Iterable[_Union[NamedNumber, _Mapping]]] = ..., guests: _Optional[_Mapping[str, Guest]] = ..., agent_details: _Optional[_Iterable[str]] = ..., board_json: _Optional[str] = ..., conditions_json: _Optional[str] = ...) -> None: ...
 
 class Guest(_message.Message):
     __slots__ = ("task", "observation", "action")
@@ -214,14 +220,16 @@ class ControlRequest(_message.Message):
     def __init__(self, sequence: _Optional[int] = ..., attach: _Optional[_Union[AttachRequest, _Mapping]] = ..., reset: _Optional[_Union[ResetRequest, _Mapping]] = ..., step: _Optional[_Union[StepRequest, _Mapping]] = ...) -> None: ...
 
 class AttachRequest(_message.Message):
-    __slots__ = ("session_id", "seats", "client_id")
+    __slots__ = ("session_id", "seats", "client_id", "guard_json")
     SESSION_ID_FIELD_NUMBER: _ClassVar[int]
     SEATS_FIELD_NUMBER: _ClassVar[int]
     CLIENT_ID_FIELD_NUMBER: _ClassVar[int]
+    GUARD_JSON_FIELD_NUMBER: _ClassVar[int]
     session_id: str
     seats: _containers.RepeatedScalarFieldContainer[str]
     client_id: str
-    def __init__(self, session_id: _Optional[str] = ..., seats: _Optional[_Iterable[str]] = ..., client_id: _Optional[str] = ...) -> None: ...
+    guard_json: str
+    def __init__(self, session_id: _Optional[str] = ..., seats: _Optional[_Iterable[str]] = ..., client_id: _Optional[str] = ..., guard_json: _Optional[str] = ...) -> None: ...
 
 class ResetRequest(_message.Message):
     __slots__ = ("mask", "seeds", "options_json")

@@ -61,7 +61,7 @@ def test_a_mismatch_is_refused(task, settings, message):
 @pytest.mark.parametrize(
     ("card", "message"),
     [
-        ({"format": 2}, "newer kspfly"),
+        ({"format": 3}, "newer kspfly"),
         ({"network": {"hidden": [3]}}, "do not fit its card"),
         ({"agent": "oracle"}, "no learning agent 'oracle'"),
     ],

@@ -18,7 +18,7 @@ class LevelStartRanges(StartRanges):
 class CruisePaperSettings(CruiseSettings):
     episode_seconds: float = Field(240.0, gt=0, le=1e7)
     step_ticks: int = Field(8, ge=1, le=50)
-    start: LevelStartRanges = LevelStartRanges()
+    start: LevelStartRanges = Field(LevelStartRanges(), validate_default=True)
     inputs: Literal["full", "published", "published+forces"] = "published"
     reward: Literal["shaped", "eager", "published"] = "published"
     cut_off: bool = False

@@ -1,12 +1,25 @@
 """The settings of `cruise`."""
 
-from typing import Any, Literal
+import logging
+import math
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
 from kspfly.config.settings import Settings
 from kspfly.flight.backend import Range
 from kspfly.tasks.airborne import AirborneSettings
+
+log = logging.getLogger(__name__)
+
+LOWEST_START = {"altitude": 50.0, "mach": 0.05}
+# The default ranges and the recipe's. Nobody chose them for a low or slow target, so they stop at
+# this share of it. Any other range is flown as it is, or refused.
+_FITTED = {
+    "altitude": ([(-200.0, 200.0), (-350.0, 350.0)], 0.5),
+    "mach": ([(-0.1, 0.0), (-0.15, 0.05)], 0.7),
+}
 
 
 class ShapedWeights(Settings):
@@ -48,12 +61,14 @@ class StartRanges(Settings):
 
 
 class CruiseSettings(AirborneSettings):
+    FREE_FLIGHT: ClassVar[Mapping[str, Any]] = {**AirborneSettings.FREE_FLIGHT, "cut_off": False}
+
     target_altitude: float = Field(6000.0, ge=100, le=30_000)
     """Metres above sea level."""
     target_mach: float = Field(0.85, ge=0.1, le=5)
     target_heading: float = Field(90.0, ge=0, le=360)
     """Degrees from north."""
-    start: StartRanges = StartRanges()
+    start: StartRanges = Field(StartRanges(), validate_default=True)
     continuous: bool = False
     """Move all four controls at once, each by -1..1 increments."""
     increment: float = Field(0.01, gt=0, le=1)
@@ -68,6 +83,22 @@ class CruiseSettings(AirborneSettings):
     """End an episode that strays 1 km further from the altitude than it began, or banks 70°."""
     settle_seconds: float = Field(90.0, ge=0)
     """Scores leave out this much of the start, or half of an episode that is no longer."""
+
+    @field_validator("start")
+    @classmethod
+    def _above_the_sea(cls, start: StartRanges, info: ValidationInfo) -> StartRanges:
+        for name, (usual, share) in _FITTED.items():
+            (least, most), target = getattr(start, name), info.data.get(f"target_{name}", math.inf)
+            if (least, most) in usual and target + least < share * target:
+                least = round((share - 1) * target, 6)
+                log.warning("note: start.%s is %s, to suit that target.", name, [least, most])
+                start = start.model_copy(update={name: (least, most)})
+            elif target + least < LOWEST_START[name] - 1e-9:
+                raise ValueError(
+                    f"its {name} is an offset from the target, {target:g}, and must leave at least "
+                    f"{LOWEST_START[name]:g}"
+                )
+        return start
 
     @field_validator("weights", mode="before")
     @classmethod

@@ -5,6 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from kspfly.flight.backend import BackendProvider, make_starts
+from kspfly.flight.conditions import Conditions
 from kspfly.flight.controls import THROTTLE
 from kspfly.flight.staging import Staging
 from kspfly.flight.telemetry import Telemetry, reading
@@ -77,6 +78,7 @@ class Cruise(AirborneTask):
                 "heading": settings.target_heading,
                 "roll": 0.0,
             },
+            conditions=_conditions(settings),
         )
 
     @classmethod
@@ -97,9 +99,8 @@ class Cruise(AirborneTask):
         )
         return make_starts(
             bank.shape,
-            # A low or slow target must not push its starts into the sea, or to a standstill.
-            altitude=np.maximum(targets["altitude"] + altitude, targets["altitude"] / 2),
-            mach=np.maximum(targets["mach"] + mach, targets["mach"] * 0.7),
+            altitude=targets["altitude"] + altitude,
+            mach=targets["mach"] + mach,
             heading=targets["heading"] + heading,
             bank=bank,
         )
@@ -109,6 +110,9 @@ class Cruise(AirborneTask):
         self._cards[mask] = 0
         errors = self._cockpit.situations["altitude_error"][mask]
         self._cards["leash"][mask] = np.abs(errors) + CUT_OFF_ALTITUDE
+
+    def resume(self, mask: Mask) -> None:
+        self._cockpit.increments.restart(mask[:, 0], self.telemetry.controls)
 
     def controls(self, actions: Array) -> Floats:
         return self._cockpit.increments.apply(actions)
@@ -133,6 +137,22 @@ class Cruise(AirborneTask):
 
     def scripted_actions(self, pilot: str) -> Array:
         return self._cockpit.autopilot_actions(self.autopilot, self.backend.authority())
+
+
+def _conditions(settings: CruiseSettings) -> Conditions:
+    """The starts and the target, with what an exploring learner overshoots them by."""
+
+    def around(target: float, offsets: tuple[float, float], room: float) -> tuple[float, float]:
+        return round(target + min(0, *offsets) - room, 3), round(
+            target + max(0, *offsets) + room, 3
+        )
+
+    return Conditions(
+        altitude=around(settings.target_altitude, settings.start.altitude, 300.0),
+        mach=around(settings.target_mach, settings.start.mach, 0.05),
+        roll=around(0.0, settings.start.bank, 35.0),
+        vertical_speed=(-40.0, 40.0),
+    )
 
 
 @kernel

@@ -1,6 +1,7 @@
 """The settings of `dogfight`."""
 
-from typing import Literal, Self
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -17,6 +18,9 @@ class DogfightWeights(ContestWeights):
 
 
 class DogfightSettings(ContestSettings, AirborneSettings):
+    # The clock is a rule of the game, which the players see.
+    FREE_FLIGHT: ClassVar[Mapping[str, Any]] = {"fuel_reserve": 0.01}
+
     episode_seconds: float = Field(480.0, gt=0, le=1e7)
     """After which the game is a tie."""
     red: Flyer = "seat"

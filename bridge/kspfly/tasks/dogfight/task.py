@@ -9,6 +9,7 @@ import numpy as np
 from kspfly.errors import UnavailableError
 from kspfly.flight import relative
 from kspfly.flight.backend import BackendProvider, make_starts
+from kspfly.flight.conditions import Conditions
 from kspfly.flight.staging import Staging
 from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask
@@ -79,6 +80,8 @@ class Dogfight(AirborneTask):
             aircraft=self.staging(settings).aircraft,
             agent_details=("hit_points", "shot"),
             board=_board(game.planes),
+            # From below the floor to where eliminated aircraft circle.
+            conditions=Conditions(altitude=(settings.altitude / 4, settings.altitude + 3000)),
         )
 
     @classmethod

@@ -1,9 +1,11 @@
 """The settings of `formation`."""
 
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from kspfly.config.schema import Marker
 from kspfly.config.settings import Settings
 from kspfly.tasks.airborne import AirborneSettings
 
@@ -23,13 +25,15 @@ class FormationWeights(Settings):
 
 
 class FormationSettings(AirborneSettings):
+    FREE_FLIGHT: ClassVar[Mapping[str, Any]] = {**AirborneSettings.FREE_FLIGHT, "cut_off": False}
+
     episode_seconds: float = Field(300.0, gt=0, le=1e7)
     wingmen: int = Field(2, ge=1, le=4)
     shape: Annotated[list[Shape], _one_or_more] = Field(["wedge"], min_length=1)
     """wedge, echelon, line_abreast or trail; with a list, each episode draws one."""
     spacing: float = Field(60.0, ge=50, le=500)
     """Metres from one slot to the next, behind and beside."""
-    lead: Literal["scripted", "seat", "player"] = "scripted"
+    lead: Annotated[Literal["scripted", "seat", "player"], Marker("guest", "cruise")] = "scripted"
     """Who flies the lead: a script, a client in the seat `lead`, or in the game, the player."""
     manoeuvres: Annotated[list[Style], _one_or_more] = Field(["smooth"], min_length=1)
     """Of a scripted lead: smooth, keyboard or straight, or a list to draw from."""
@@ -47,6 +51,8 @@ class FormationSettings(AirborneSettings):
     autopilot_steps: int = Field(5, ge=1, le=50)
     """Autopilot steps for each decision. It is 1 with `sticks`, or with the lead as a seat."""
     weights: FormationWeights = FormationWeights()
+    cut_off: bool = True
+    """End the episode of a wingman that gets 10 km from its slot."""
     settle_seconds: float = Field(60.0, ge=0)
     """Slot errors leave out this much of the start, or half of an episode that is no longer."""
 

@@ -8,6 +8,7 @@ import numpy as np
 from kspfly.flight import relative
 from kspfly.flight.autopilot import Autopilot
 from kspfly.flight.backend import BackendProvider, make_starts
+from kspfly.flight.conditions import Conditions
 from kspfly.flight.staging import Staging
 from kspfly.flight.station_keeping import commands, wingman
 from kspfly.flight.station_keeping.picture import COLLISION, Picture
@@ -49,8 +50,9 @@ class Formation(AirborneTask):
     Lead: `smooth` banks up to 30° and climbs or sinks at up to 10 m/s. `keyboard` snaps to 70°
         banks, dives at 50 m/s, pulls about 4 g and chops the throttle for 45 s in every 150,
         and is smooth in between.
-    Termination, for each wingman: coming within 12 m of another aircraft, a crash, or getting
-        10 km from its slot. The scripted pilot then flies it, and the others ignore it.
+    Termination, for each wingman: coming within 12 m of another aircraft, a crash, or with
+        `cut_off`, getting 10 km from its slot. The scripted pilot then flies it, and the others
+        ignore it.
     Truncation: after `episode_seconds`, at `fuel_reserve`, or when the lead crashes.
     Scores: `slot_rms` is over all wingmen and the time after `settle_seconds`.
     Pilot: `scripted`, a cascade of gains that dodges predicted near misses.
@@ -83,6 +85,11 @@ class Formation(AirborneTask):
             scores=scoring.SCORES,
             aircraft=aircraft,
             guests={"lead": self._seat.guest} if self._seat else {},
+            # As far as the wildest of the scripted leads takes them.
+            conditions=Conditions(
+                altitude=(settings.altitude - 2500, settings.altitude + 2000),
+                mach=(round(0.5 * settings.mach, 3), round(settings.mach + 0.35, 3)),
+            ),
         )
 
     @classmethod
@@ -132,6 +139,11 @@ class Formation(AirborneTask):
             self._seat.restart(mask, self.telemetry)
         self._look()
 
+    def resume(self, mask: Mask) -> None:
+        self._stand_in.engage(Telemetry(self.telemetry.values[:, :-1]), mask[:, :-1])
+        if self._seat and mask[:, -1].any():
+            self._seat.restart(mask[:, -1], self.telemetry)
+
     def orders(self, actions: Array) -> Array:
         own, flying = actions[:, : self._settings.wingmen].astype(float), self._present[:, :-1]
         if not flying.all():
@@ -170,7 +182,9 @@ class Formation(AirborneTask):
         self._look()
         errors = np.linalg.norm(self._picture.error, axis=-1)
         crashed = self.telemetry["crashed"] > 0
-        fates = np.stack([self._collided, crashed[:, :-1], errors > LOST], axis=-1)
+        fates = np.stack(
+            [self._collided, crashed[:, :-1], (errors > LOST) & self._settings.cut_off], axis=-1
+        )
         fates &= self._present[:, :-1, None]
         self._card.losses += (fates & (fates.cumsum(axis=-1) == 1)).sum(axis=1)
         self._card.add(errors, self.telemetry["roll"][:, -1], self.elapsed, dt)

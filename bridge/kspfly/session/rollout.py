@@ -1,0 +1,27 @@
+"""Flying one episode through a session."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from kspfly.numerics.arrays import Array
+from kspfly.session.interface import Session, Step
+
+
+def rollout(
+    session: Session,
+    pilot: Callable[[Step], Array] | str,
+    seed: int | None,
+    options: Mapping[str, Any] | None = None,
+    join: bool = False,
+) -> Iterator[Step]:
+    """One episode in every world: its start, then each step. `join` goes on with one under way.
+
+    `pilot` gives the actions for a step, or names one of the task's scripted pilots.
+    """
+    step = session.latest if join else None
+    if step is None or not step.alive.any():
+        step = session.reset(seed=seed, options=options)
+    yield step
+    while step.alive.any():
+        step = session.step(pilot if isinstance(pilot, str) else pilot(step))
+        yield step
