@@ -101,7 +101,7 @@ def test_a_bad_action_changes_nothing(session, actions, message):
         ({"options": {"altitude": -5}}, "'altitude' cannot be -5"),
         ({"options": {"altitude": float("nan")}}, "'altitude' cannot be nan"),
         ({"options": {"latitude": 91}}, "'latitude' cannot be 91"),
-        ({"options": {"airspeed": 15}}, "wings cannot carry it. Start faster"),
+        ({"options": {"airspeed": 15}}, "wings cannot carry it. The nearest start"),
         ({"options": {"mach": 2.2}}, "engines are too weak"),
         ({"options": {"altitude": 60_000}}, "cannot fly steadily at 60000 m"),
         ({"options": {"mach": 0.5, "airspeed": 200}}, "not both"),

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from kspfly.flight.kerbin import RADIUS
 from kspfly.numerics.arrays import Floats
+from kspfly.numerics.compiler import kernel
 
 
 def wrap_degrees(angle: Floats) -> Floats:
@@ -36,21 +37,31 @@ def turn(axis: int, angle: ArrayLike) -> Floats:
 def compose(first: Floats, *others: Floats) -> Floats:
     """Chain turns, each about the axes that the one before it left."""
     for other in others:
-        a, b, c, d = (first[..., i] for i in range(4))
-        w, x, y, z = (other[..., i] for i in range(4))
-        scalar = a * w - b * x - c * y - d * z
-        along_x = a * x + b * w + c * z - d * y
-        along_y = a * y - b * z + c * w + d * x
-        along_z = a * z + b * y - c * x + d * w
-        first = np.stack([scalar, along_x, along_y, along_z], axis=-1)
+        product = np.empty(np.broadcast(first, other).shape)
+        product[...], second = first, np.empty_like(product)
+        second[...] = other
+        _multiply(product.reshape(-1, 4), second.reshape(-1, 4))
+        first = product
     return first
+
+
+@kernel
+def _multiply(first: Floats, second: Floats) -> None:
+    """In place. Compiled, since trimming composes turns at every step."""
+    for row in range(len(first)):
+        a, b, c, d = first[row, 0], first[row, 1], first[row, 2], first[row, 3]
+        w, x, y, z = second[row, 0], second[row, 1], second[row, 2], second[row, 3]
+        first[row, 0] = a * w - b * x - c * y - d * z
+        first[row, 1] = a * x + b * w + c * z - d * y
+        first[row, 2] = a * y - b * z + c * w + d * x
+        first[row, 3] = a * z + b * y - c * x + d * w
 
 
 def rotate(quaternion: Floats, vector: ArrayLike) -> Floats:
     """(..., 3): `vector`, given in the turned axes, in the original ones."""
-    axis = quaternion[..., 1:]
-    swing = 2 * np.cross(axis, np.asarray(vector))
-    return vector + quaternion[..., :1] * swing + np.cross(axis, swing)
+    pure = np.zeros((*np.shape(vector)[:-1], 4))
+    pure[..., 1:] = vector
+    return compose(quaternion, pure, quaternion * (1.0, -1.0, -1.0, -1.0))[..., 1:]
 
 
 def ned_to_planet(latitude: ArrayLike, longitude: ArrayLike) -> Floats:

@@ -1,0 +1,84 @@
+"""Where an aircraft can fly straight and level. Heights are m, and speeds are m/s of airspeed."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from kspfly.numerics.arrays import Floats
+
+_MARGIN = 0.02  # of the speed, by which `nearest` stays inside an edge
+_METRES_FOR_A_DOUBLING = 5000.0  # of the speed: what `nearest` counts as equally far
+
+
+class Point(NamedTuple):
+    altitude: float
+    airspeed: float
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """Heights and speeds. Its edges run straight from each of `altitudes` to the next."""
+
+    altitudes: Floats  # (heights,) rising; the first also stands for all below it
+    slowest: Floats  # (heights,)
+    fastest: Floats
+    gaps: Floats  # (heights, 2): speeds between those that are out, as near Mach 1; else NaN
+
+    @property
+    def ceiling(self) -> float:
+        return float(self.altitudes[-1])
+
+    def speeds_at(self, altitude: float) -> tuple[float, float]:
+        """The slowest and the fastest; above the ceiling, those at the ceiling."""
+        slowest = float(np.interp(altitude, self.altitudes, self.slowest))
+        return slowest, float(np.interp(altitude, self.altitudes, self.fastest))
+
+    def holds(self, altitude: float, airspeed: float) -> bool:
+        spans = self._spans(altitude) if altitude <= self.ceiling else []
+        return any(slowest <= airspeed <= fastest for slowest, fastest in spans)
+
+    def nearest(self, altitude: float, airspeed: float) -> Point:
+        """The point itself if it is inside. It changes the speed rather than the height."""
+        if self.holds(altitude, airspeed):
+            return Point(altitude, airspeed)
+        points = []
+        for height in (min(altitude, self.ceiling), *self.altitudes.tolist()):
+            for slowest, fastest in self._spans(height):
+                margin = min(_MARGIN, (fastest - slowest) / (fastest + slowest))
+                speed = min(max(airspeed, slowest * (1 + margin)), fastest * (1 - margin))
+                points.append(Point(height, speed))
+        heights, speeds = np.transpose(points)
+        far = np.abs(heights - altitude) + _METRES_FOR_A_DOUBLING * np.abs(
+            np.log2(speeds / airspeed)
+        )
+        return points[np.argmin(far)]
+
+    def _spans(self, altitude: float) -> list[tuple[float, float]]:
+        """Between two heights, it leaves out the gaps of both."""
+        slowest, fastest = self.speeds_at(altitude)
+        below = max(int(np.searchsorted(self.altitudes, altitude, "right")) - 1, 0)
+        gaps = self.gaps[below : np.searchsorted(self.altitudes, altitude) + 1]
+        if np.isnan(gaps).all():
+            return [(slowest, fastest)]
+        start, end = float(np.nanmin(gaps)), float(np.nanmax(gaps))
+        spans = (slowest, min(start, fastest)), (max(end, slowest), fastest)
+        return [span for span in spans if span[0] <= span[1]]
+
+
+@dataclass(frozen=True, eq=False)
+class Envelope(Region):
+    """All in which it trims: with full tanks and the gear up, eastwards over the equator."""
+
+    easy: Region  # where it has throttle, stick and angle of attack to spare
+    cruise: Point  # well inside `easy`
+    range: float  # m on its fuel, level at its most frugal height and speed
+    # m by which the air's extra force in a disturbance acts behind the centre of mass, at `cruise`.
+    pitch_stability: float
+    yaw_stability: float
+    empty_pitch_stability: float  # once the tanks are empty
+
+    @property
+    def stable(self) -> bool:
+        """Whether, with full tanks, it turns back into the airflow by itself."""
+        return self.pitch_stability > 0 and self.yaw_stability > 0
