@@ -12,7 +12,9 @@ from kspfly.sim.trim import trim
 
 def airborne(worlds=1, aircraft=None, variation=None, seed=0, **start):
     """A backend with one aircraft in each world, and their first telemetry."""
-    backend = SimBackend(worlds, 1, BackendSettings(aircraft=aircraft, variation=variation or {}))
+    backend = SimBackend(
+        worlds, ("aircraft",), BackendSettings(aircraft=aircraft, variation=variation or {})
+    )
     seeds = seed + np.arange(worlds, dtype=np.uint64)
     return backend, backend.reset(np.ones(worlds, bool), make_starts((worlds, 1), **start), seeds)
 

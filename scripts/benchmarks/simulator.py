@@ -20,7 +20,7 @@ FEET = 0.3048
 
 
 def kspfly_flight(threads: int, worlds: int = 4096) -> Callable[[], float]:
-    backend = SimBackend(worlds, 1, BackendSettings(threads=threads))
+    backend = SimBackend(worlds, ("aircraft",), BackendSettings(threads=threads))
     starts = make_starts((worlds, 1), altitude=6000.0, mach=0.85)
 
     def ticks_per_second() -> float:

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from kspfly.config.files import names_file
 from kspfly.config.settings import Settings
 from kspfly.flight.controls import MAX_DELAY_TICKS
+from kspfly.flight.envelope import Envelope
 from kspfly.flight.lease import Lease
 from kspfly.flight.staging import Staging
 from kspfly.flight.telemetry import Telemetry
@@ -55,13 +56,44 @@ class Variation(Settings):
 
 # A built-in name or a definition. A client may give a file's path, and sends its content.
 Aircraft = Annotated[str | dict[str, Any], names_file("aircraft", content_key="name")]
+Choice = Aircraft | Annotated[list[Aircraft], Field(min_length=1, max_length=256)]
+GENERATED = "generated"  # as an aircraft's name; 'generated-7' is the one with that serial number
+
+
+def _range_within(least: float, most: float) -> Any:
+    def check(bounds: tuple[float, float]) -> tuple[float, float]:
+        if bounds[0] < least or bounds[1] > most:
+            raise ValueError(f"it must lie between {least:g} and {most:g}")
+        return bounds
+
+    return AfterValidator(check)
+
+
+class Generated(Settings):
+    """The aircraft that 'generated' draws from. Each range is a number, or [least, most]."""
+
+    count: int = Field(256, ge=1, le=10**9)
+    """How many different ones there are. Make it huge for a new one at every reset."""
+    first: int = Field(0, ge=0, le=10**9)
+    """The first of their serial numbers. Start beyond those of training for unseen aircraft."""
+    mass: Annotated[Range, _range_within(500, 300_000)] = (1500.0, 90_000.0)
+    """kg."""
+    wing_loading: Annotated[Range, _range_within(100, 2500)] = (300.0, 1600.0)
+    """kg for each unit of the game's wing area. Light ones fly slowly."""
+    static_margin: Annotated[Range, _range_within(-0.05, 0.1)] = (0.005, 0.07)
+    """The stability in pitch, as a share of the length. Below zero is unstable."""
+    thrust_to_weight: Annotated[Range, _range_within(0.3, 4)] = (0.4, 2.2)
 
 
 class BackendSettings(Settings):
     """The settings of a flight task that its backend reads. It refuses those it cannot honour."""
 
-    aircraft: Aircraft | None = None
-    """What the simulator flies: a built-in name or a definition. The default is aeris3a."""
+    aircraft: Choice | None = None
+    """What the simulator flies: a built-in name (aeris3a by default), a file or a definition,
+    'generated', or a list of these from which each world draws one at every reset."""
+    aircraft_by_role: dict[str, Choice] = Field({}, max_length=64)
+    """Replaces `aircraft` for a role such as 'lead' or 'red_0', or a group such as 'red'."""
+    generated: Generated = Generated()
     variation: Variation = Variation()
     threads: int | None = Field(None, ge=1, le=256)
     """The most that the simulator uses: by default a core for each 1,024 aircraft. Same results."""
@@ -70,8 +102,28 @@ class BackendSettings(Settings):
     player: str | None = None
     """The aircraft that the player flies, in the game. All then runs in real time, as it is."""
 
+    @property
+    def aircraft_choices(self) -> list[str | dict[str, Any]]:
+        """Every aircraft that is named."""
+        given = (self.aircraft or [], *self.aircraft_by_role.values())
+        return [each for choice in given for each in listed(choice)]
 
-SIMULATOR_ONLY = ("aircraft", "variation", "threads")  # of BackendSettings
+    @property
+    def aircraft_bytes(self) -> int:
+        """Roughly the most memory that one simulated aircraft takes."""
+        choices = self.aircraft_choices
+        parts = [each.get("surfaces") for each in choices if isinstance(each, dict)]
+        surfaces = max((len(each) for each in parts if isinstance(each, list)), default=0)
+        own_airframe = GENERATED in choices and self.generated.count > 1024
+        return 12_000 + 150 * surfaces + 80_000 * own_airframe
+
+
+def listed(choice: Choice) -> list[str | dict[str, Any]]:
+    return choice if isinstance(choice, list) else [choice]
+
+
+# Of BackendSettings.
+SIMULATOR_ONLY = ("aircraft", "aircraft_by_role", "generated", "variation", "threads")
 
 
 START = np.dtype(
@@ -139,6 +191,22 @@ class LimitedStarts(Protocol):
 
     def check_options(self, names: Collection[str]) -> None:
         """Raise InputError for any of these fields of START that a reset would not honour."""
+
+
+@runtime_checkable
+class ModelledAircraft(Protocol):
+    """A backend that chooses its aircraft, and knows how they fly. The game does neither."""
+
+    def draw_aircraft(self, mask: Mask, seeds: Seeds) -> None:
+        """Choose what the worlds in `mask` fly from their next reset, each by its own seed."""
+
+    def envelope(self, world: int, aircraft: int = 0) -> Envelope:
+        """Of the aircraft that was last drawn, as defined. The first call for each takes 0.1 s."""
+
+    def aircraft_name(self, world: int, aircraft: int = 0) -> str: ...
+
+    def drawn(self) -> dict[str, Array]:
+        """Details, (worlds, aircraft), that tell what was drawn; none where there is no choice."""
 
 
 class BackendProvider(Protocol):

@@ -48,6 +48,10 @@ class WorldRandom:
         self.streams[mask] = moved = self.streams[mask] + _STRIDE
         return _scrambled(moved)
 
+    def aside(self, mask: Mask) -> Seeds:
+        """Like `seeds`, but the streams do not move, so later draws are as they would have been."""
+        return _scrambled(~self.streams[mask])
+
     def uniform(
         self, mask: Mask, low: ArrayLike, high: ArrayLike, shape: tuple[int, ...] = ()
     ) -> Floats:

@@ -1,44 +1,57 @@
 """The simulator behind the Backend protocol."""
 
 import time
-from functools import cache
-from typing import Any
 
 import numpy as np
 
 from kspfly.errors import InputError
 from kspfly.flight.backend import Advance, BackendSettings, Variation
+from kspfly.flight.envelope import Envelope
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import FIELDS, Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
 from kspfly.numerics.randomness import WorldRandom
-from kspfly.sim.airframe import Airframe
-from kspfly.sim.catalogue import resolve_aircraft
+from kspfly.sim.envelope import envelope_of
 from kspfly.sim.fleet import Fleet, fresh_states
 from kspfly.sim.ground import height_above_surface
+from kspfly.sim.hangar import Hangar
 from kspfly.sim.sharing import CORES
 from kspfly.sim.trim import trim
 
 
 class SimBackend:
-    def __init__(self, worlds: int, aircraft: int, settings: BackendSettings) -> None:
-        self._shape = (worlds, aircraft)
+    def __init__(self, worlds: int, roles: tuple[str, ...], settings: BackendSettings) -> None:
+        self._shape = (worlds, len(roles))
         self._variation = settings.variation
         self._realtime = settings.realtime
         self._due = 0.0  # wall time at which the last step was to end
-        self._airframe = _airframe_of(settings.aircraft)
-        self._fleet = Fleet(self._airframe, worlds * aircraft, settings.threads or CORES)
-        self._random = WorldRandom(worlds)
         self._everywhere = np.ones(worlds, bool)
+        self._hangar = Hangar(worlds, roles, settings)
+        airframes = self._hangar.airframes_of(self._everywhere)
+        self._fleet = Fleet(airframes, worlds * len(roles), settings.threads or CORES)
+        self._random = WorldRandom(worlds)
+
+    def draw_aircraft(self, mask: Mask, seeds: Seeds) -> None:
+        self._hangar.draw(mask, seeds)
+
+    def envelope(self, world: int, aircraft: int = 0) -> Envelope:
+        return envelope_of(self._hangar.airframes[world, aircraft])
+
+    def aircraft_name(self, world: int, aircraft: int = 0) -> str:
+        return str(self._hangar.airframes[world, aircraft].definition.name)
+
+    def drawn(self) -> dict[str, Array]:
+        return self._hangar.details
 
     def reset(self, mask: Mask, starts: Array | None, seeds: Seeds) -> Telemetry:
         if starts is None:
             raise InputError("The simulator has no flight to take over. Reset without 'engage'.")
         random = WorldRandom(len(seeds))
         random.seed(np.ones(len(seeds), bool), seeds)
-        states = fresh_states(self._airframe, starts.size).reshape(starts.shape)
+        airframes = self._hangar.airframes_of(mask)
+        states = fresh_states(airframes, starts.size).reshape(starts.shape)
         _vary(states, self._variation, random)
-        trimmed = trim(self._airframe, states.ravel(), starts.ravel())
+        trimmed = trim(airframes, states.ravel(), starts.ravel())
 
         telemetry = self._by_world(trimmed.observe())
         self._fleet.replace(mask.repeat(self._shape[1]), trimmed)
@@ -77,17 +90,6 @@ class SimBackend:
 
     def _by_world(self, flat: Telemetry) -> Telemetry:
         return Telemetry(flat.values.reshape(-1, self._shape[1], len(FIELDS)))
-
-
-def _airframe_of(aircraft: str | dict[str, Any] | None) -> Airframe:
-    if isinstance(aircraft, dict):
-        return Airframe.build(resolve_aircraft(aircraft))
-    return _built_in(aircraft)
-
-
-@cache  # reading and sampling one would be most of the cost of opening a session
-def _built_in(name: str | None) -> Airframe:
-    return Airframe.build(resolve_aircraft(name))
 
 
 def _vary(states: Array, variation: Variation, random: WorldRandom) -> None:

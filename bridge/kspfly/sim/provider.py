@@ -15,4 +15,4 @@ class SimProvider:
     def open(self, worlds: int, staging: Staging, settings: BackendSettings) -> Backend:
         from kspfly.sim.backend import SimBackend
 
-        return SimBackend(worlds, len(staging.aircraft), settings)
+        return SimBackend(worlds, staging.aircraft, settings)

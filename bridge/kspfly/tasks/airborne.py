@@ -10,7 +10,13 @@ from pydantic import ConfigDict, Field
 
 from kspfly.errors import InputError, suggest
 from kspfly.flight.autopilot import Autopilot
-from kspfly.flight.backend import Advance, BackendProvider, BackendSettings, LimitedStarts
+from kspfly.flight.backend import (
+    Advance,
+    BackendProvider,
+    BackendSettings,
+    LimitedStarts,
+    ModelledAircraft,
+)
 from kspfly.flight.conditions import Conditions
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.staging import LONE, Staging
@@ -78,6 +84,7 @@ class AirborneTask(Task):
         self._guard: Guard | None = None
         self._guarded = np.zeros(self._reserve.shape, np.int8)  # its reasons, in the last step
         self.backend = backends.open(worlds, replace(staging, aircraft=aircraft), settings)
+        self.models = self.backend if isinstance(self.backend, ModelledAircraft) else None
 
     @classmethod
     def staging(cls, settings: Any) -> Staging:
@@ -86,8 +93,7 @@ class AirborneTask(Task):
 
     @classmethod
     def bytes_per_world(cls, settings: Any) -> int:
-        surfaces = settings.aircraft.get("surfaces") if isinstance(settings.aircraft, dict) else ()
-        return 12_000 + 500 * len(surfaces if isinstance(surfaces, list) else ())
+        return int(settings.aircraft_bytes)
 
     @abstractmethod
     def choose_starts(self, mask: Mask) -> Array:
@@ -129,6 +135,8 @@ class AirborneTask(Task):
         given = wishes.given()
         if given and isinstance(self.backend, LimitedStarts):
             self.backend.check_options(given)
+        if self.models:
+            self.models.draw_aircraft(mask, self.random.aside(mask))
         starts = None
         if not wishes.engage:
             starts = self.choose_starts(mask)
@@ -199,9 +207,9 @@ class AirborneTask(Task):
         return flown
 
     def details(self) -> dict[str, Array]:
-        return {"telemetry": self.telemetry.values} | (
-            {GUARD: self._guarded} if self._guard else {}
-        )
+        guarded = {GUARD: self._guarded} if self._guard else {}
+        drawn = self.models.drawn() if self.models else {}
+        return {"telemetry": self.telemetry.values, **guarded, **drawn}
 
     def pause(self) -> None:
         self.backend.pause()

@@ -1,0 +1,132 @@
+"""Makes up jets, of the kinds that players build, each from its serial number alone."""
+
+import math
+import random
+from typing import Any, NamedTuple
+
+from kspfly.flight.backend import GENERATED, Generated
+from kspfly.flight.kerbin import STANDARD_GRAVITY
+from kspfly.sim.definition import AircraftDefinition
+from kspfly.sim.format_1 import Surface, migrate_surface, stock_jets
+
+_STICKS = ["pitch", "roll", "yaw"]
+
+
+class _Size(NamedTuple):
+    mass: float  # kg
+    length: float  # m
+    half_span: float
+    radius: float  # of the fuselage
+
+
+class _Dice(random.Random):
+    """Only `random()` is promised to give the same numbers in every version of Python."""
+
+    def between(self, least: float, most: float) -> float:
+        return least + (most - least) * self.random()
+
+    def spread(self, least: float, most: float) -> float:
+        """Evenly in the logarithm."""
+        return math.exp(self.between(math.log(least), math.log(most)))
+
+
+def generate(serial: int, ranges: Generated) -> AircraftDefinition:
+    dice = _Dice(serial)
+    mass = dice.spread(*ranges.mass)
+    area = mass / dice.spread(*ranges.wing_loading)
+    length = 0.55 * mass ** (1 / 3) * dice.between(0.8, 1.25)
+    half_span = math.sqrt(area) * dice.between(1.3, 2.1)
+    size = _Size(mass, length, half_span, 0.032 * mass ** (1 / 3) * dice.between(0.8, 1.2))
+    roll = mass * ((half_span * dice.between(0.2, 0.32)) ** 2 + size.radius**2 / 2)
+    pitch = mass * (length * dice.between(0.2, 0.27)) ** 2
+    inertia = {"roll": roll, "pitch": pitch, "yaw": 0.96 * (roll + pitch)}
+    wheels = 0.0 if dice.random() < 0.25 else 130 * math.sqrt(mass) * dice.spread(0.5, 1.5)
+    return AircraftDefinition.model_validate(
+        {
+            "name": f"{GENERATED}-{serial}",
+            "mass": mass,
+            "inertia": inertia,
+            "part_inertia": {axis: 0.15 * value for axis, value in inertia.items()},
+            "reaction_wheels": dict.fromkeys(_STICKS, wheels),
+            "fuel": {"mass": mass * dice.between(0.15, 0.35)},
+            "engines": [_engine(dice, size, dice.spread(*ranges.thrust_to_weight))],
+            "surfaces": _surfaces(dice, size, area, dice.between(*ranges.static_margin)),
+            "bodies": _fuselage(dice, size),
+            "gear": _gear(size),
+        }
+    )
+
+
+def _engine(dice: _Dice, size: _Size, thrust_to_weight: float) -> dict[str, Any]:
+    name = sorted(stock_jets())[int(dice.between(0, len(stock_jets())))]
+    twin, below = dice.random() < 0.5, size.radius * dice.between(-0.05, 0.15)
+    engine: dict[str, Any] = stock_jets()[name] | {
+        "name": name,
+        "origin": (-0.1 * size.length, 0.3 * size.half_span, -below)
+        if twin
+        else (-0.45 * size.length, 0, 0),
+        "mirrored": twin,
+        "thrust": thrust_to_weight * size.mass * STANDARD_GRAVITY / (1 + twin),
+    }
+    gimbal = dice.between(1, 10)
+    return engine | ({"gimbal": {"range": gimbal}} if dice.random() < 0.2 else {})
+
+
+def _surfaces(dice: _Dice, size: _Size, area: float, margin: float) -> list[dict[str, Any]]:
+    """The wing stands where it puts the middle of all level area at the margin."""
+    length, half_span = size.length, size.half_span
+    canard, every_stick = dice.random() < 0.35, dice.random() < 0.5
+    tail, aileron = dice.between(0.14, 0.24), dice.between(0.05, 0.12)  # shares of the area
+    tail_at, aileron_behind = length * (0.4 if canard else -0.45), 0.1 * length
+    wing_at = (-margin * length - tail * tail_at + aileron * aileron_behind) / (1 - tail)
+    dihedral, incidence = dice.between(0, 6), dice.between(0, 2)
+
+    def moving(stick: str, share: float) -> dict[str, Any]:
+        axes, travel = _STICKS if every_stick else [stick], dice.between(15, 25)
+        return {"axes": axes, "share": share, "range": travel, "rate": dice.between(25, 40)}
+
+    def pair(name: str, share: float, at: float, root: float, out: float, **rest: Any) -> Any:
+        places = {"origin": (at, root, 0), "centre": (at, out, 0)}
+        return {"name": name, "mirrored": True, "area": share * area / 2, **places, **rest}
+
+    tip, fin_at = 0.8 * half_span, -0.45 * length
+    surfaces = [
+        pair("wing", 1 - tail - aileron, wing_at, 0.2 * half_span, 0.45 * half_span)
+        | {"dihedral": dihedral, "incidence": incidence},
+        pair("aileron", aileron, wing_at - aileron_behind, tip, tip, control=moving("roll", 1.0)),
+        pair("canard" if canard else "tailplane", tail, tail_at, size.radius, 2 * size.radius)
+        | {"control": moving("pitch", dice.between(0.6, 1.0))},
+        {
+            "name": "fin",
+            "area": area * dice.between(0.07, 0.16),
+            "origin": (fin_at, 0, size.radius),
+            "centre": (fin_at, 0, 2 * size.radius),
+            "dihedral": 90,
+            "control": moving("yaw", dice.between(0.35, 1.0)),
+        },
+    ]
+    return [migrate_surface(Surface.model_validate(each)) for each in surfaces]
+
+
+def _fuselage(dice: _Dice, size: _Size) -> list[dict[str, Any]]:
+    end = (math.pi * size.radius**2 * dice.between(1.0, 2.0), dice.between(0.25, 0.55))
+    sides = dict.fromkeys(("right", "left", "top", "bottom"), (size.radius * size.length, 0.76))
+    return [
+        {"name": name, "origin": (at * size.length, 0, 0), "faces": sides | ends}
+        for name, at, ends in (
+            ("nose", 0.22, {"front": end, "back": (0, 0)}),
+            ("tail", -0.25, {"front": (0, 0), "back": end}),
+        )
+    ]
+
+
+def _gear(size: _Size) -> dict[str, Any]:
+    legs, track = size.radius + 0.07 * size.length, max(0.35 * size.half_span, 0.15 * size.length)
+    main = (-0.06 * size.length, track, -legs)
+    return {
+        "drag_area": 1.5 * size.radius**2,
+        "wheels": [
+            {"position": (0.35 * size.length, 0, -legs), "steering": 11},
+            {"position": main, "mirrored": True, "brake_force": 2.5 * size.mass},
+        ],
+    }
