@@ -83,7 +83,7 @@ def test_a_report_replays_a_formation_round_the_planet(page, tmp_path):
         expect(page.locator("#clock")).to_have_text(shown)
         expect(chart(page, "Nearest")).to_have_text("60.0 m")
         assert_the_parade_shows(page)
-    assert page.locator("#crew button").first.text_content() == AWKWARD
+    assert page.locator("#aircraft-picker button").first.text_content() == AWKWARD
     assert AWKWARD in page.locator("#summary").text_content()
     assert page.locator("img").count() == 0
     page.click("#play")
@@ -104,7 +104,7 @@ def test_a_report_compares_logs_and_picks_episodes(page, tmp_path):
     page.select_option("#log", "1")
     expect(chart(page, "Altitude")).to_have_text("7,000 m")
     page.select_option("#episode", "1")
-    expect(page.locator("#crew")).to_contain_text("1. low, episode 1")
+    expect(page.locator("#aircraft-picker")).to_contain_text("1. low, episode 1")
     page.select_option("#log", "2")
     expect(page.locator("#views")).to_be_hidden()
     seek(page, 2)
@@ -134,7 +134,7 @@ def test_watch_follows_sessions_and_says_when_the_bridge_is_gone(page, server, t
         page.select_option("#session", parade.info.id)
         parade.step("level")
         expect(page.locator("#clock")).to_have_text("0:01.1")
-        assert page.locator("#crew button").first.text_content() == AWKWARD
+        assert page.locator("#aircraft-picker button").first.text_content() == AWKWARD
 
         server.stop()
         expect(page.locator("#notice")).to_contain_text("The bridge is gone")

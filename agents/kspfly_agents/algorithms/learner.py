@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Protocol
 
 import numpy as np
 import torch
@@ -16,9 +16,17 @@ from kspfly.numerics.arrays import Array
 from kspfly.session.interface import SessionInfo, Step
 from kspfly.tasks.spec import Layout
 from kspfly_agents.algorithms.actor import Actor
-from kspfly_agents.algorithms.replay_buffer import ReplayBuffer
 
-Part = nn.Module | torch.optim.Optimizer | ReplayBuffer
+
+class Stateful(Protocol):
+    """Arrays that a checkpoint keeps, such as a buffer or running statistics."""
+
+    def state(self) -> dict[str, Array]: ...
+
+    def restore(self, state: Mapping[str, Array]) -> None: ...
+
+
+Part = nn.Module | torch.optim.Optimizer | Stateful
 Widths = Annotated[list[Annotated[int, Field(ge=1, le=4096)]], Field(max_length=8)]
 
 
@@ -29,18 +37,7 @@ class LearnerSettings(Settings):
     final_learning_rate: float = Field(5e-5, gt=0, le=1)
     """Reached at the end of training, along a cosine."""
     weight_decay: float = Field(0.0, ge=0, le=10)
-    """AdamW's, against learning a small replay by heart."""
-    batch_size: int = Field(256, ge=1, le=65_536)
-    steps_per_update: float = Field(256, ge=0.01)
-    """New transitions for each gradient step."""
-    replay_size: int = Field(250_000, ge=1, le=50_000_000)
-    warmup_steps: int = Field(10_000, ge=1)
-    """Transitions gathered before the first update."""
-    exploration: float = Field(0.5, ge=0, le=1)
-    """The chance of a random action at first."""
-    final_exploration: float = Field(0.05, ge=0, le=1)
-    exploration_share: float = Field(0.3, gt=0, le=1)
-    """The share of training over which exploration falls."""
+    """AdamW's, against learning a few transitions by heart."""
 
 
 class Learner(ABC):
@@ -58,8 +55,7 @@ class Learner(ABC):
         self.random = np.random.default_rng(seed)
         self.figures: dict[str, float] = {}  # the latest of whatever is worth plotting
         self.device = _usable(settings.device)
-        self._pace: LearnerSettings = settings
-        self._updates_owed = 0.0
+        self._optimising: LearnerSettings = settings
 
     @staticmethod
     @abstractmethod
@@ -68,7 +64,7 @@ class Learner(ABC):
 
     @abstractmethod
     def attach(self, session: SessionInfo) -> None:
-        """Experience breaks off here, and goes on from `session`, perhaps with other weights."""
+        """Trajectories break off here, and go on from `session`, perhaps with other weights."""
 
     @property
     @abstractmethod
@@ -87,42 +83,27 @@ class Learner(ABC):
 
     @abstractmethod
     def remember(self, before: Step, actions: Array, after: Step) -> None:
-        """Keep what is worth keeping, and `earn` updates by it."""
+        """Keep what is worth keeping of a step. Only its `valid` worlds hold transitions."""
 
     @abstractmethod
-    def improve(self, learning_rate: float, progress: float) -> None:
-        """Take one gradient step."""
-
-    def earn(self, new: int, held: int) -> None:
-        """`new` transitions have come, and the replay now holds `held`."""
-        if held >= min(self._pace.warmup_steps, self._pace.replay_size):
-            self._updates_owed += new / self._pace.steps_per_update
-
     def learn(self, progress: float) -> None:
-        """Take the gradient steps that new experience has earned."""
-        first, last = self._pace.learning_rate, self._pace.final_learning_rate
+        """Take any gradient steps that are due.
+
+        It is called between `explore` and the `remember` of the same step, while the worlds fly.
+        """
+
+    def learning_rate(self, progress: float) -> float:
+        first, last = self._optimising.learning_rate, self._optimising.final_learning_rate
         rate = last + (first - last) * (1 + math.cos(math.pi * progress)) / 2
         self.figures["learning_rate"] = rate
-        while self._updates_owed >= 1:
-            self._updates_owed -= 1
-            self.improve(rate, progress)
-
-    def exploration(self, progress: float) -> float:
-        first, last = self._pace.exploration, self._pace.final_exploration
-        amount = first + (last - first) * min(progress / self._pace.exploration_share, 1.0)
-        self.figures["exploration"] = amount
-        return amount
-
-    def sometimes_random(self, choices: Array, count: int, chance: float) -> Array:
-        at_random = self.random.integers(count, size=choices.shape)
-        return np.where(self.random.random(choices.shape) < chance, at_random, choices)
+        return rate
 
     def tensor(self, array: Array) -> Tensor:
         """A float32 copy on the learner's device."""
         return torch.from_numpy(np.array(array, np.float32, order="C")).to(self.device)
 
     def optimiser_for(self, network: nn.Module) -> torch.optim.Optimizer:
-        decay = self._pace.weight_decay
+        decay = self._optimising.weight_decay
         return torch.optim.AdamW(network.parameters(), weight_decay=decay, fused=True)
 
     @staticmethod

@@ -9,11 +9,12 @@ from torch import Tensor
 
 from kspfly.numerics.arrays import Array
 from kspfly.session.interface import SessionInfo, Step
-from kspfly_agents.algorithms.learner import Learner, LearnerSettings, Part
+from kspfly_agents.algorithms.learner import Part
 from kspfly_agents.algorithms.replay_buffer import NStepWindows, ReplayBuffer, transition_type
+from kspfly_agents.algorithms.replay_learner import ReplayLearner, ReplaySettings
 
 
-class OffPolicySettings(LearnerSettings):
+class OffPolicySettings(ReplaySettings):
     discount: float = Field(0.97, ge=0, lt=1)
     n_steps: int = Field(4, ge=1, le=100)
     """Rewards in a target before it falls back on the network's own estimate."""
@@ -34,7 +35,7 @@ class Batch(NamedTuple):
     observation_n: Tensor
 
 
-class OffPolicyLearner(Learner):
+class OffPolicyLearner(ReplayLearner):
     def __init__(self, settings: OffPolicySettings, session: SessionInfo, seed: int) -> None:
         super().__init__(settings, session, seed)
         self._common = settings
@@ -56,7 +57,7 @@ class OffPolicyLearner(Learner):
     def remember(self, before: Step, actions: Array, after: Step) -> None:
         transitions = self._windows.add(before, actions, after)
         self._replay.add(transitions)
-        self.earn(len(transitions), len(self._replay))
+        self.count_transitions(len(transitions), len(self._replay))
 
     def improve(self, learning_rate: float, progress: float) -> None:
         rows = self._replay.sample(self._common.batch_size, self.random)

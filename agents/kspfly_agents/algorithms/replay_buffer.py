@@ -1,4 +1,4 @@
-"""Experience replay: n-step transitions from a batch of worlds, kept in a ring."""
+"""Experience replay: n-step transitions from a batch of worlds, kept in a circular buffer."""
 
 from collections.abc import Mapping
 

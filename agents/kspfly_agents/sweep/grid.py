@@ -73,6 +73,8 @@ def plan_runs(
 
 
 def _check_folder(run: Run) -> None:
+    if not run.folder.evaluation_file.exists():
+        run.folder.check_resumable()
     if not run.folder.settings_file.exists():
         return
     earlier = run.folder.read_settings()

@@ -1,6 +1,6 @@
 """The runs as Tune's trials.
 
-A trial trains in a scratch folder on its node, and sends each save to a keeper beside the user.
+A trial trains in a scratch folder on its node, and sends each save to a store beside the user.
 So a cluster needs no shared disk, and a lost trial resumes on any node.
 """
 
@@ -50,24 +50,24 @@ class _Mirror:
             self._sent[path] = path.stat().st_mtime_ns
 
 
-class _Keeper:
-    def fetch(self, folder: Path) -> Files:
+class _RunStore:
+    def load(self, folder: Path) -> Files:
         return _Mirror(folder).changed()
 
-    def keep(self, folder: Path, files: Files) -> None:
+    def save(self, folder: Path, files: Files) -> None:
         _Mirror(folder).write(files)
 
 
-def _trial(config: dict[str, Any], keeper: Any, address: str | None) -> None:
+def _trial(config: dict[str, Any], store: Any, address: str | None) -> None:
     home, run = Path(config["run"]["folder"]), RunSettings.model_validate(config["run"]["settings"])
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         mirror, saved_at = _Mirror(Path(home.name)), None
-        mirror.write(ray.get(keeper.fetch.remote(home)))
+        mirror.write(ray.get(store.load.remote(home)))
 
         def send(progress: Progress) -> None:
             nonlocal saved_at
             if saved_at != (saved_at := mirror.folder.checkpoint_file.stat().st_mtime_ns):
-                ray.get(keeper.keep.remote(home, mirror.changed()))
+                ray.get(store.save.remote(home, mirror.changed()))
                 tune.report({"share": progress.share, "trouble": ""})
 
         try:
@@ -79,10 +79,10 @@ def _trial(config: dict[str, Any], keeper: Any, address: str | None) -> None:
         except KspflyError as error:  # it would only happen again
             tune.report({"share": 0.0, "trouble": str(error)})
         else:
-            ray.get(keeper.keep.remote(home, mirror.changed()))
+            ray.get(store.save.remote(home, mirror.changed()))
 
 
-class _Narrator(tune.Callback):
+class _ProgressPrinter(tune.Callback):
     def __init__(self, say: Callable[[str], None]) -> None:
         self._say = say
 
@@ -104,12 +104,12 @@ def train_all(
     """Returns why runs failed, by their folders. Ray must be running."""
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
     restarts = {"max_restarts": -1, "max_task_retries": -1}
-    keeper = ray.remote(num_cpus=0, scheduling_strategy=here, **restarts)(_Keeper).remote()  # type: ignore[call-overload]
+    store = ray.remote(num_cpus=0, scheduling_strategy=here, **restarts)(_RunStore).remote()  # type: ignore[call-overload]
     listed = [
         {"folder": str(run.folder.path.resolve()), "settings": run.settings.model_dump(mode="json")}
         for run in runs
     ]
-    trial = tune.with_parameters(_trial, keeper=keeper, address=address)
+    trial = tune.with_parameters(_trial, store=store, address=address)
     cores = max(run.settings.training.threads for run in runs)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         results = tune.Tuner(
@@ -119,7 +119,7 @@ def train_all(
             run_config=tune.RunConfig(
                 storage_path=scratch,
                 failure_config=tune.FailureConfig(max_failures=RETRIES),
-                callbacks=[_Narrator(say)],
+                callbacks=[_ProgressPrinter(say)],
                 verbose=0,
             ),
         ).fit()

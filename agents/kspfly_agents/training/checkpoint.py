@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -9,7 +10,6 @@ from torch import Tensor, nn
 from kspfly.errors import InputError
 from kspfly.tasks.spec import Layout, TaskSpec
 from kspfly_agents.algorithms.learner import Learner, Part
-from kspfly_agents.algorithms.replay_buffer import ReplayBuffer
 from kspfly_agents.policies.storage import FORMAT, read_tensors, write_tensors
 from kspfly_agents.training.progress import Progress
 
@@ -46,19 +46,26 @@ def load_checkpoint(path: Path, learner: Learner, spec: TaskSpec) -> Progress:
             _restore(part, {key.removeprefix(f"{name}/"): tensors[key] for key in mine})
         torch.set_rng_state(tensors["torch_random"])
         learner.random.bit_generator.state = header["random"]
-        return Progress(**header["progress"])
+        return _progress_in(header)
     except (RuntimeError, KeyError, TypeError, ValueError):
         raise InputError(f"{path} does not fit the agent's networks or team. {cure}") from None
 
 
 def read_progress(path: Path) -> Progress:
-    return Progress(**read_tensors(path, KIND)[1]["progress"])
+    return _progress_in(read_tensors(path, KIND)[1])
+
+
+def _progress_in(header: dict[str, Any]) -> Progress:
+    # Earlier releases stored what the best figure depended on. It is now measured afresh.
+    return Progress(
+        **{key: value for key, value in header["progress"].items() if key != "best_under"}
+    )
 
 
 def _state_of(part: Part) -> dict[str, Tensor]:
     if isinstance(part, nn.Module):
         return part.state_dict()
-    if isinstance(part, ReplayBuffer):
+    if not isinstance(part, torch.optim.Optimizer):
         return {key: torch.from_numpy(array) for key, array in part.state().items()}
     moments = part.state_dict()["state"]
     return {f"{index}/{key}": value for index in moments for key, value in moments[index].items()}
@@ -67,7 +74,7 @@ def _state_of(part: Part) -> dict[str, Tensor]:
 def _restore(part: Part, state: dict[str, Tensor]) -> None:
     if isinstance(part, nn.Module):
         part.load_state_dict(state)
-    elif isinstance(part, ReplayBuffer):
+    elif not isinstance(part, torch.optim.Optimizer):
         part.restore({key: tensor.numpy() for key, tensor in state.items()})
     else:
         moments: dict[int, dict[str, Tensor]] = {}

@@ -28,7 +28,7 @@ class Collector:
         self._rewards: list[float] = []
         self._lengths: list[float] = []
 
-    def gather(self, progress: Progress) -> None:
+    def collect(self, progress: Progress) -> None:
         """Fly one step in every world, and let the learner learn meanwhile."""
         before = self._ready()
         actions = self._learner.explore(before, progress.share)

@@ -16,8 +16,8 @@ from kspfly_agents.training.reconnection import ReconnectingSessions
 from kspfly_agents.training.settings import RunSettings
 
 
-def judge(
-    access: ReconnectingSessions,
+def evaluate_run(
+    sessions: ReconnectingSessions,
     run: RunSettings,
     folder: RunFolder,
     pool: Sequence[Policy],
@@ -26,22 +26,22 @@ def judge(
     """Also leaves the figures, the report, and for self-play the ratings, in the run's folder."""
     policy = LearnedPolicy.load(folder.policy_file, str(folder.path))
     seed, episode = run.evaluation.seed, None
-    if access.one_session and not pool:
-        session = access.ready(access.settings)
-        episodes = run.evaluation.episodes_on(access.offer)
+    if sessions.one_session and not pool:
+        session = sessions.ready(sessions.settings)
+        episodes = run.evaluation.episodes_on(sessions.offer)
         figures = evaluate(session, policy, episodes, seed, math.inf, must_stop)
-        access.let_go()
+        sessions.release()
         logs = tuple(filter(None, [session.log_path]))
         result = Comparison(session.info, policy.name, seed, run.chosen, figures, {}, logs)
         # A session that served for everything ends its log with the evaluation.
         episode = summaries_of(FlightLog(logs[0]))[-1]["episode"] if logs else None
     else:
-        access.let_go()
-        # Self-play is judged against the scripted side, which it has never met.
-        bridge = access.plain_bridge if pool else access.bridge
+        sessions.release()
+        # Self-play is scored against the scripted side, which it has never met.
+        bridge = sessions.plain_bridge if pool else sessions.bridge
         about = run.task, run.chosen, policy, run.evaluation, folder.log_folder
-        result = compare(bridge, *about, with_baselines=not access.in_game)
-        if pool and not access.in_game:
+        result = compare(bridge, *about, with_baselines=not sessions.in_game)
+        if pool and not sessions.in_game:
             result.ratings.extend(
                 rating_table(bridge, run.task, run.chosen, [*pool[:-1], policy], seed)
             )

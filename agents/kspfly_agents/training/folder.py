@@ -53,6 +53,13 @@ class RunFolder:
         ):
             raise InputError(f"{self.path} is not an empty folder. Choose another --out.")
 
+    def check_resumable(self) -> None:
+        if self.policy_file.exists() and not self.checkpoint_file.exists():
+            raise InputError(
+                f"{self.path} has a policy but no {self.checkpoint_file.name}, so its training "
+                f"cannot go on. Start a new run from it: kspfly train TASK --policy {self.path}"
+            )
+
     def __enter__(self) -> Self:
         try:
             self.path.mkdir(parents=True, exist_ok=True)

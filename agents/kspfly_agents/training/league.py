@@ -1,6 +1,7 @@
 """Self-play: a pool of a run's earlier policies, which take turns as the opponent."""
 
 import copy
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ class League(Policy):
     def __init__(self, folder: Path, size: int, seed: int) -> None:
         self._folder = folder
         self._size = size
+        self._seed = seed
         self._random = np.random.default_rng(seed)
         self._playing: list[LearnedPolicy] = []
         self._resets = 0
@@ -30,12 +32,17 @@ class League(Policy):
             for path in sorted(folder.glob("*.safetensors"))
         ]
 
+    def reseed(self) -> None:
+        """Draw the same opponents again, so that two policies can be compared."""
+        self._random = np.random.default_rng(self._seed)
+
     def is_due(self, share: float) -> bool:
         """Whether the run has come far enough for another member. The first is untrained."""
         return len(self.members) <= share * self._size
 
     def admit(self, policy: LearnedPolicy) -> None:
-        path = self._folder / f"{len(self.members):03}.safetensors"
+        paths = (self._folder / f"{number:03}.safetensors" for number in count(len(self.members)))
+        path = next(path for path in paths if not path.exists())
         self._folder.mkdir(exist_ok=True)
         policy.save(path)
         self.members.append(LearnedPolicy.load(path, f"{self._folder.name}/{path.name}"))

@@ -1,7 +1,6 @@
 """How far a run has come."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 
 @dataclass
@@ -14,5 +13,4 @@ class Progress:
     wall_seconds: float = 0.0
     sessions: int = 0  # opened so far; each has its own seeds
     best_return: float | None = None  # in validation; or the best score, with `keep_by`
-    best_under: dict[str, Any] = field(default_factory=dict)  # what that figure depends on
     history: list[dict[str, float]] = field(default_factory=list)  # each row has "steps"

@@ -31,8 +31,8 @@ class ReconnectingSessions:
     ) -> None:
         self.offer = bridge.describe()
         self.in_game = self.offer.max_worlds == 1  # where a bridge takes one session at a time
-        several = isinstance(bridge, MultiBridge)
-        self.one_session = self.in_game and not several  # it then serves for validation too
+        multiple = isinstance(bridge, MultiBridge)
+        self.one_session = self.in_game and not multiple  # it then serves for validation too
         self.plain_bridge = self.bridge = bridge
         self._training_bridge = Gathering(bridge) if isinstance(bridge, MultiBridge) else bridge
         if opponent:
@@ -48,12 +48,12 @@ class ReconnectingSessions:
 
     def reopen(self, settings: dict[str, Any]) -> None:
         """Replace `session` with one for training."""
-        self.let_go()
+        self.release()
         self.settings = settings
         request = self._request({**settings, **self._asked}, self._run.training.worlds, "training")
         self.session, self._lost = self._training_bridge.open(request), False
 
-    def let_go(self) -> None:
+    def release(self) -> None:
         """Close `session`. `ready` opens another."""
         self._lost = True
         self.session.close()
@@ -64,7 +64,7 @@ class ReconnectingSessions:
         self.settings = settings
         return self.session
 
-    def patiently(
+    def retrying(
         self, work: Callable[[], Result], on_loss: Callable[[], None], give_up: Callable[[], bool]
     ) -> Result | None:
         """Do `work`, waiting out a lost bridge or game. None if `give_up` says so first."""

@@ -11,11 +11,11 @@ from torch.utils.tensorboard import SummaryWriter
 
 from kspfly.config.settings import merge
 from kspfly.errors import InputError, KspflyError, UnavailableError, suggest
-from kspfly.session.interface import Bridge
+from kspfly.session.interface import Bridge, Session
+from kspfly.tasks.spec import TaskSpec
 from kspfly_agents.algorithms.registry import find_learner
-from kspfly_agents.algorithms.replay_buffer import transition_type
 from kspfly_agents.evaluation.comparison import Comparison
-from kspfly_agents.evaluation.episodes import FIRST_RESERVED_SEED, evaluate
+from kspfly_agents.evaluation.episodes import FIRST_RESERVED_SEED, Figures, evaluate
 from kspfly_agents.policies.learned import LearnedPolicy, PolicyCard
 from kspfly_agents.policies.loading import find_policy
 from kspfly_agents.policies.storage import write_whole
@@ -23,7 +23,7 @@ from kspfly_agents.training.budget import Budget
 from kspfly_agents.training.checkpoint import load_checkpoint, save_checkpoint
 from kspfly_agents.training.collector import Collector
 from kspfly_agents.training.curves import draw_curves
-from kspfly_agents.training.final_evaluation import judge
+from kspfly_agents.training.final_evaluation import evaluate_run
 from kspfly_agents.training.folder import RunFolder
 from kspfly_agents.training.league import SELF, League
 from kspfly_agents.training.plan import learned_policy
@@ -40,12 +40,16 @@ class Trainer:
 
     def __init__(self, bridge: Bridge, run: RunSettings, folder: RunFolder) -> None:
         self._began = time.monotonic()
+        folder.check_resumable()
         self.folder = folder
         self.progress = Progress()
         self._run = run
         self._stop_asked = False
-        self._experience: Collector | None = None
+        self._collector: Collector | None = None
         self._stages: dict[int, dict[str, Any]] = {}  # task settings, by the changes that apply
+        # The policy in the run's file, once it is one that only a better may replace.
+        self.kept: LearnedPolicy | None = None
+        self._kept_under: dict[str, Any] | None = None  # task settings, of `progress.best_return`
         self._league = None
         opponent = None
         if run.training.opponent == SELF:
@@ -53,7 +57,7 @@ class Trainer:
         elif run.training.opponent:
             opponent = find_policy(run.training.opponent)
         asked = find_learner(run.learner).asks_for
-        self._access = ReconnectingSessions(bridge, run, folder, self._league or opponent, asked)
+        self._sessions = ReconnectingSessions(bridge, run, folder, self._league or opponent, asked)
         try:
             self._prepare()
         except BaseException:
@@ -66,12 +70,14 @@ class Trainer:
     def train(self, on_progress: Callable[[Progress], None] = lambda _: None) -> bool:
         """Learn until the budget is spent or a stop is asked for, and say whether it was spent."""
         self.folder.write_settings(self._run)
-        self._board = SummaryWriter(self.folder.tensorboard_folder, purge_step=self.progress.steps)
+        self._tensorboard = SummaryWriter(
+            self.folder.tensorboard_folder, purge_step=self.progress.steps
+        )
         try:
             self._save()
             self._loop(on_progress)
         finally:
-            self._board.close()
+            self._tensorboard.close()
             self._save()
             title = f"{self._run.task}: {self._run.learner}, seed {self._run.seed}"
             write_whole(self.folder.curve_file, draw_curves(title, self.progress.history))
@@ -80,14 +86,14 @@ class Trainer:
     def evaluate(self) -> Comparison:
         """Score the kept policy on seeds that the run has never seen."""
         pool = self._league.members if self._league else []
-        about = self._access, self._run, self.folder, pool, self._must_stop
-        if (result := self._patiently(lambda: judge(*about))) is None:
-            gone = "game" if self._access.in_game else "bridge"
+        about = self._sessions, self._run, self.folder, pool, self._must_stop
+        if (result := self._retrying(lambda: evaluate_run(*about))) is None:
+            gone = "game" if self._sessions.in_game else "bridge"
             raise UnavailableError(f"The {gone} did not come back in time for the evaluation.")
         return result
 
     def close(self) -> None:
-        self._access.let_go()
+        self._sessions.release()
 
     def policy(self) -> LearnedPolicy:
         """As it stands now; it goes on changing with the learner."""
@@ -107,18 +113,20 @@ class Trainer:
         return LearnedPolicy(str(self.folder.path), card, self._learner.actor)
 
     def _prepare(self) -> None:
-        access, run = self._access, self._run
-        final = access.session.info
+        sessions, run = self._sessions, self._run
+        final = sessions.session.info
         if not final.spec.reward_weights:
-            raise InputError(f"'{run.task}' has no reward to learn from. Train 'cruise', say.")
+            raise InputError(
+                f"'{run.task}' has no reward to learn from. 'kspfly tasks' lists others."
+            )
         if (wanted := run.training.keep_by) not in (known := ["return", *final.spec.score_names]):
             raise InputError(f"'training.keep_by' cannot be '{wanted}'. {suggest(wanted, known)}")
         self._run = run = run.model_copy(update={"task_settings": dict(final.settings)})
         # Only in the game is the session that is open already the one to train in.
-        access.settings = run.task_settings if access.one_session else {}
+        sessions.settings = run.task_settings if sessions.one_session else {}
         # Settings for training alone may change the team, and each stage must open.
         shares = (*(change.at for change in run.training.changes), 0.0)
-        stages = [access.ready(self._task_settings(share)).info for share in shares]
+        stages = [sessions.ready(self._task_settings(share)).info for share in shares]
         info = stages[-1]
         self._spec = info.spec
 
@@ -129,10 +137,12 @@ class Trainer:
         self._learner = learner_type(agent, info, run.seed)
         for other in (final, *stages):
             self.policy().check_fits(other)
-        if any(transition_type(stage.spec) != transition_type(info.spec) for stage in stages):
+        if any(_shapes(stage.spec) != _shapes(info.spec) for stage in stages):
             raise InputError("'training.changes' cannot change the team or the reward's terms.")
         if self.folder.checkpoint_file.exists():
             self.progress = load_checkpoint(self.folder.checkpoint_file, self._learner, info.spec)
+            if self.progress.steps and self.folder.policy_file.exists():
+                self.kept = self._load_policy()
         elif run.started_from:
             start = learned_policy(run.started_from)
             start.check_fits(info)
@@ -146,72 +156,90 @@ class Trainer:
 
     def _loop(self, on_progress: Callable[[Progress], None]) -> None:
         training, progress = self._run.training, self.progress
-        episodes = self._run.evaluation.episodes_on(self._access.offer)
+        episodes = self._run.evaluation.episodes_on(self._sessions.offer)
         self._grow_pool()
-        if progress.steps == 0 and self._run.started_from:
-            self._patiently(self._validate)  # the policy to beat
+        if progress.steps == 0 and self._run.started_from and training.validations:
+            self.kept = self._load_policy()
+            self._retrying(self._validate)  # the policy to beat
         while progress.share < 1 and not self._stop_asked:
             before = progress.share
-            self._patiently(self._gather)
+            self._retrying(self._collect)
             self._budget.update(episodes * self._run.task_settings.get("episode_seconds", 0))
             self._grow_pool()
-            if _passed(before, progress.share, HISTORY_ROWS) and self._experience:
-                self._note("training", self._experience.take_figures())
-                self._note("agent", self._learner.figures)
+            if _passed(before, progress.share, HISTORY_ROWS) and self._collector:
+                self._log("training", self._collector.take_figures())
+                self._log("agent", self._learner.figures)
             if _passed(before, progress.share, training.validations):
-                self._patiently(self._validate)
+                self._retrying(self._validate)
             # In the game a reset can take minutes, so little must be left unsaved before one.
-            slow = self._access.in_game and (not self._experience or self._experience.resets_next)
+            slow = self._sessions.in_game and (not self._collector or self._collector.resets_next)
             self._save_if_older(training.save_seconds / (4 if slow else 1))
             on_progress(progress)
+        # As when a run with no validations is resumed, or one was stopped in its last validation.
+        validated = [row["steps"] for row in progress.history if "validation/return" in row]
+        if self.kept and progress.steps not in (self.kept.card.steps, *validated):
+            self._retrying(self._validate)
 
     def _grow_pool(self) -> None:
         if self._league and self._league.is_due(self.progress.share):
             self._league.admit(self.policy())
 
-    def _gather(self) -> None:
-        session = self._access.ready(self._task_settings(self.progress.share))
-        if self._experience is None or self._experience.session is not session:
+    def _collect(self) -> None:
+        session = self._sessions.ready(self._task_settings(self.progress.share))
+        if self._collector is None or self._collector.session is not session:
             self.progress.sessions += 1
             entropy = np.random.SeedSequence([self._run.seed, self.progress.sessions])
             seed = 2**63 + int(entropy.generate_state(1, np.uint64)[0]) // 4
-            self._experience = Collector(session, self._learner, seed, self._run.training)
-        self._experience.gather(self.progress)
+            self._collector = Collector(session, self._learner, seed, self._run.training)
+        self._collector.collect(self.progress)
 
     def _validate(self) -> None:
-        training, progress, access = self._run.training, self.progress, self._access
-        if not training.validations:
+        """Keep the present policy if it beats the kept one, on the same flights."""
+        if self._must_stop():
             return
-        settings, policy = self._task_settings(progress.share), self.policy()
-        episodes, seconds = training.validation_episodes, training.validation_seconds
-        if self._experience and (access.in_game or training.opponent):
-            self._experience.interrupt()
+        self._check_finite()
+        training, progress, sessions = self._run.training, self.progress, self._sessions
+        settings, policy, kept = self._task_settings(progress.share), self.policy(), self.kept
+        if self._collector and (sessions.in_game or training.opponent):
+            self._collector.interrupt()
             self._save_if_older(training.save_seconds / 4)
-        if access.one_session:
-            session = access.ready(settings)
+        if sessions.one_session:
+            session = sessions.ready(settings)
         else:
-            if access.in_game:
-                access.let_go()
-            session = access.open(settings, episodes, "validation")
+            if sessions.in_game:
+                sessions.release()
+            session = sessions.open(settings, training.validation_episodes, "validation")
+        best = progress.best_return if self._kept_under == settings and not self._league else None
         try:
-            figures = evaluate(session, policy, episodes, VALIDATION_SEED, seconds, self._must_stop)
+            figures = self._score(session, policy)
+            if kept and best is None and kept.card.steps != progress.steps:
+                best = self._score(session, kept)[training.keep_by]
         finally:
-            if not access.one_session:
+            if not sessions.one_session:
                 session.close()
         if self._must_stop():
             return
-        self._note("validation", figures)
-        under = {"task": dict(session.info.settings), "episodes": episodes, "seconds": seconds}
-        if training.keep_by != "return":
-            under["keep_by"] = training.keep_by
-        best = progress.best_return if _agree(progress.best_under, under) else None
+        self._log("validation", figures)
+        progress.best_return, self._kept_under = best, settings
         if best is None or figures[training.keep_by] > best:
-            progress.best_return, progress.best_under = figures[training.keep_by], under
+            progress.best_return = figures[training.keep_by]
             policy.save(self.folder.policy_file)
+            self.kept = self._load_policy()
             self._save()
 
-    def _patiently(self, work: Callable[[], Any]) -> Any:
-        return self._access.patiently(work, self._save, self._must_stop)
+    def _score(self, session: Session, policy: LearnedPolicy) -> Figures:
+        if self._league:
+            self._league.reseed()
+        training = self._run.training
+        episodes, seconds = training.validation_episodes, training.validation_seconds
+        return evaluate(session, policy, episodes, VALIDATION_SEED, seconds, self._must_stop)
+
+    def _load_policy(self) -> LearnedPolicy:
+        with torch.random.fork_rng(devices=[]):  # making an actor draws weights
+            return LearnedPolicy.load(self.folder.policy_file, str(self.folder.path))
+
+    def _retrying(self, work: Callable[[], Any]) -> Any:
+        return self._sessions.retrying(work, self._save, self._must_stop)
 
     def _must_stop(self) -> bool:
         return self._stop_asked or self._budget.out_of_time()
@@ -225,10 +253,10 @@ class Trainer:
             self._stages[stage] = merge(self._run.task_settings, training.task, *layers)
         return self._stages[stage]
 
-    def _note(self, group: str, figures: dict[str, float]) -> None:
+    def _log(self, group: str, figures: dict[str, float]) -> None:
         row = {f"{group}/{name}": value for name, value in figures.items()}
         for key, value in row.items():
-            self._board.add_scalar(key, value, self.progress.steps)
+            self._tensorboard.add_scalar(key, value, self.progress.steps)
         self.progress.history.append({"steps": self.progress.steps, **row})
 
     def _save_if_older(self, seconds: float) -> None:
@@ -236,21 +264,22 @@ class Trainer:
             self._save()
 
     def _save(self) -> None:
+        self._check_finite()
+        save_checkpoint(self.folder.checkpoint_file, self._learner, self._spec, self.progress)
+        if not self.kept:
+            self.policy().save(self.folder.policy_file)
+        self._saved_at = time.monotonic()
+
+    def _check_finite(self) -> None:
         if not all(weights.isfinite().all() for weights in self._learner.actor.parameters()):
             raise KspflyError(
                 "Learning has diverged; the last checkpoint is kept. Resume with a lower "
                 "agent.learning_rate."
             )
-        if self.progress.best_return is None or not self._run.training.validations:
-            self.policy().save(self.folder.policy_file)
-        save_checkpoint(self.folder.checkpoint_file, self._learner, self._spec, self.progress)
-        self._saved_at = time.monotonic()
 
 
-def _agree(earlier: dict[str, Any], now: dict[str, Any]) -> bool:
-    """Whether two validations compare. A task may have gained settings since the earlier."""
-    task = {key: now["task"].get(key) for key in earlier.get("task", ())}
-    return earlier == {**now, "task": task}
+def _shapes(spec: TaskSpec) -> tuple[object, ...]:
+    return len(spec.agents), spec.observation.shape, spec.action.shape, len(spec.reward_weights)
 
 
 def _passed(before: float, after: float, marks: int) -> bool:

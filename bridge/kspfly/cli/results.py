@@ -58,7 +58,8 @@ def print_problem_scores(scores: ProblemScores) -> None:
 
 
 class TrainingBar:
-    def __init__(self) -> None:
+    def __init__(self, keep_by: str) -> None:
+        self._keep_by = keep_by
         columns = BarColumn(20), TaskProgressColumn(), TimeRemainingColumn()
         self._bar = Bar(
             *columns,
@@ -89,9 +90,7 @@ class TrainingBar:
         if rewards:
             text += f", reward {rewards[-1]:.3g}"
         if progress.best_return is not None:
-            text += (
-                f", best {progress.best_under.get('keep_by', 'return')} {progress.best_return:.4g}"
-            )
+            text += f", best {self._keep_by} {progress.best_return:.4g}"
         self._bar.update(self._row, completed=progress.share, description=text)
         if twentieths != self._twentieths and not console.is_terminal:
             say(f"{progress.share:4.0%} {progress.wall_seconds:5.0f} s  {text}")

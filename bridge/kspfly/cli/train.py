@@ -113,11 +113,13 @@ def train(
                 f"This run has had its {run.training.steps:,} steps: raise training.steps for more."
             )
         say(f"Training {run.learner} on {run.task} ({run.backend}) in {folder.path}")
-        with on_stop_signal(trainer.ask_to_stop), TrainingBar() as bar:
+        with on_stop_signal(trainer.ask_to_stop), TrainingBar(run.training.keep_by) as bar:
             finished = trainer.train(bar.show)
         if not finished:
             say(f"Saved. To go on: kspfly train {run.task} --resume {folder.path}{through}")
             raise typer.Exit(INTERRUPTED)
+        if trainer.kept and trainer.kept.card.steps < trainer.progress.steps:
+            say(f"Keeping the policy of step {trainer.kept.card.steps:,}: no later one beat it.")
         say("Evaluating on unseen seeds")
         result = trainer.evaluate()
     print_comparison(result)

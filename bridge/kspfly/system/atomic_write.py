@@ -12,22 +12,22 @@ from typing import BinaryIO
 def replacing(
     path: Path, *, private: bool = False, sole_writer: bool = False
 ) -> Iterator[BinaryIO]:
-    """A draft that takes the name `path` once it is complete.
+    """A temporary file that takes the name `path` once it is complete.
 
-    Only its owner can read a `private` file. A `sole_writer` reuses the draft that a killed
+    Only its owner can read a `private` file. A `sole_writer` reuses the one that a killed
     process left, so that those do not pile up.
     """
-    draft = path.parent / f".{path.name if sole_writer else secrets.token_hex(8)}.part"
+    temporary = path.parent / f".{path.name if sole_writer else secrets.token_hex(8)}.part"
 
     def create(name: str, flags: int) -> int:
         return os.open(name, flags, 0o600 if private else 0o666)
 
     try:
-        with open(draft, "wb" if sole_writer else "xb", opener=create) as file:
+        with open(temporary, "wb" if sole_writer else "xb", opener=create) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        temporary.replace(path)
     finally:
         with suppress(OSError):
-            draft.unlink()
+            temporary.unlink()

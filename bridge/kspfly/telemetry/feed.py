@@ -36,7 +36,7 @@ class Frames:
     missed: int = 0
 
 
-def follow(recorder: Recorder, world: int) -> Iterator[Frames]:
+def stream_frames(recorder: Recorder, world: int) -> Iterator[Frames]:
     """Until the session closes. It only polls, so the flight never knows who watches."""
     sampler = recorder.sampler
     if not 0 <= world < sampler.worlds:

@@ -1,4 +1,4 @@
-"""Telling logs from other files, so that no export overwrites one."""
+"""Telling logs from other files, so that no export overwrites a log or a policy."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,12 +15,13 @@ JOURNAL_SIGNATURE = b"kspfly journal\n"
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[BinaryIO]:
-    """Takes its name only once it is complete. It may replace a file, but never a log."""
+    """Takes its name only once it is complete. It may replace a file, but no log or policy."""
     try:
         if path.is_file():
             with path.open("rb") as existing:
                 start = existing.read(len(JOURNAL_SIGNATURE))
-                if start.startswith((PARQUET_SIGNATURE, JOURNAL_SIGNATURE)):
+                is_log = start.startswith((PARQUET_SIGNATURE, JOURNAL_SIGNATURE))
+                if is_log or path.suffix == ".safetensors":
                     raise InputError(f"{path} would be overwritten. Choose another name.")
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as file:

@@ -7,7 +7,7 @@ from weakref import WeakValueDictionary
 
 from kspfly.errors import UnavailableError
 from kspfly.session.interface import SessionInfo, SessionRequest
-from kspfly.telemetry.feed import Frames, RunningSession, follow
+from kspfly.telemetry.feed import Frames, RunningSession, stream_frames
 from kspfly.telemetry.recorder import LogFolder, LogOutcome, Recorder, RecordingSettings
 
 _OUTCOMES_KEPT = 5000  # more than can be open at once
@@ -49,7 +49,7 @@ class Logbook:
 
     def watch(self, session_id: str, world: int = 0) -> Iterator[Frames]:
         if recorder := self._recorders.get(session_id):
-            return follow(recorder, world)
+            return stream_frames(recorder, world)
         raise UnavailableError(f"There is no open session '{session_id:.60}'. Choose another.")
 
     def outcome(self, session_id: str) -> LogOutcome:

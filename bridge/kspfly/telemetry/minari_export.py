@@ -32,8 +32,8 @@ def write_minari(logs: Sequence[FlightLog], folder: Path, episode: int | None = 
             raise InputError(f"{log.path} has other spaces than {logs[0].path}. Export them apart.")
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
-        (draft := Path(scratch, folder.name).resolve()).mkdir()
-        storage = MinariStorage.new(draft / "data", *_spaces(metadata))
+        (temporary := Path(scratch, folder.name).resolve()).mkdir()
+        storage = MinariStorage.new(temporary / "data", *_spaces(metadata))
         for log in logs:
             storage.update_episodes(_trajectories(log, episode))
         if not storage.total_steps:
@@ -47,7 +47,7 @@ def write_minari(logs: Sequence[FlightLog], folder: Path, episode: int | None = 
                 "description": f"kspfly's '{metadata.task}', on the {metadata.backend} backend.",
             }
         )
-        draft.rename(folder)
+        temporary.rename(folder)
 
 
 def _spaces(metadata: Metadata) -> tuple[spaces.Space[Any], spaces.Space[Any]]:

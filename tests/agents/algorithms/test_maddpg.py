@@ -101,10 +101,10 @@ def play(learner_type, action_space, shared):
     random, yes = np.random.default_rng(0), np.ones((64, 2), bool)
     for turn in range(200):
         cues = random.integers(2, size=(64, 2, 1)).astype(np.float32)
-        before = Step(0, cues, None, None, ~yes, ~yes, yes, None, yes[:, 0], None, None, {})
+        before = Step(0, cues, None, None, ~yes, ~yes, yes, None, yes[:, 0], None, {})
         actions = learner.explore(before, turn / 200)
         paid = -np.abs(actions.reshape(cues.shape) - cues)
-        after = Step(0, cues, None, paid, yes, ~yes, ~yes, None, yes[:, 0], None, None, {})
+        after = Step(0, cues, None, paid, yes, ~yes, ~yes, None, yes[:, 0], None, {})
         learner.remember(before, actions, after)
         learner.learn(turn / 200)
     return learner

@@ -8,7 +8,7 @@ from kspfly.session.interface import SessionInfo, Step
 from kspfly.tasks.spec import Box, Discrete, TaskSpec
 from kspfly_agents.algorithms.wqmix.learner import WqmixLearner
 from kspfly_agents.algorithms.wqmix.networks import Mixer, Teams
-from kspfly_agents.algorithms.wqmix.sequences import Cutter, PrioritisedRing
+from kspfly_agents.algorithms.wqmix.sequences import PrioritisedReplayBuffer, SequenceBuilder
 from kspfly_agents.algorithms.wqmix.settings import WqmixSettings
 from kspfly_agents.algorithms.wqmix.targets import (
     central_weights,
@@ -35,14 +35,14 @@ def test_weighting_solves_the_matrix_game_on_which_qmix_fails(weighting, earned)
     )
     learner = WqmixLearner(settings, SessionInfo("", "matrix", {}, "sim", 64, SPEC), seed=0)
     yes, seen = np.ones((64, 2), bool), np.tile(np.float32([[-1], [1]]), (64, 1, 1))
-    before = Step(0, seen, None, None, ~yes, ~yes, yes, None, yes[:, 0], None, None, {})
+    before = Step(0, seen, None, None, ~yes, ~yes, yes, None, yes[:, 0], None, {})
     for turn in range(250):
         actions = learner.explore(before, turn / 250)
         paid = PAYOFF[tuple(actions.T)][:, None, None].repeat(2, axis=1) / 2
         learner.remember(
             before,
             actions,
-            Step(0, seen, None, paid, yes, ~yes, ~yes, None, yes[:, 0], None, None, {}),
+            Step(0, seen, None, paid, yes, ~yes, ~yes, None, yes[:, 0], None, {}),
         )
         learner.learn(turn / 250)
     assert PAYOFF[tuple(learner.actor.act(torch.tensor(seen[0]), torch.zeros(2, 32)))] == earned
@@ -85,7 +85,7 @@ def test_sequences_keep_the_last_step_and_the_memory_before_their_burn_in(ending
         }
         return SimpleNamespace(observation=clocks, reward_terms=clocks / 2, alive=~last, **flags)
 
-    cutter = Cutter(SPEC, worlds=1, burn_in=1, steps=3, memory=1)
+    cutter = SequenceBuilder(SPEC, worlds=1, burn_in=1, steps=3, memory=1)
     cuts = [
         cutter.add(step(now - 1), np.ones((1, 2)), step(now), np.full((1, 2, 1), now))
         for now in range(1, 6)
@@ -98,9 +98,9 @@ def test_sequences_keep_the_last_step_and_the_memory_before_their_burn_in(ending
 
 
 def test_priorities_bias_the_draw_and_the_weights_undo_it():
-    ring = PrioritisedRing(record := np.dtype([("priority", "f4")]), 2)
+    ring = PrioritisedReplayBuffer(record := np.dtype([("priority", "f4")]), 2)
     ring.add(np.zeros(2, record))
-    ring.rate(np.arange(2), np.array([[1.0, -4], [1, 4]]), np.ones((2, 2)))
-    indices, weights = ring.draw(4000, 1.0, 1.0, np.random.default_rng(0))
+    ring.update_priorities(np.arange(2), np.array([[1.0, -4], [1, 4]]), np.ones((2, 2)))
+    indices, weights = ring.sample_indices(4000, 1.0, 1.0, np.random.default_rng(0))
     assert indices.mean() == pytest.approx(0.8, abs=0.02)
     assert np.average(indices, weights=weights) == pytest.approx(0.5, abs=0.03)

@@ -5,11 +5,16 @@ from contextlib import closing
 import numpy as np
 import pytest
 import torch
+from pydantic import create_model
 
 import kspfly
 from kspfly import InputError, StateError
 from kspfly.config.settings import merge
+from kspfly.telemetry.files import whole_file
 from kspfly_agents import load_policy
+from kspfly_agents.algorithms.dqn.learner import DqnLearner
+from kspfly_agents.algorithms.learner import Learner, LearnerSettings
+from kspfly_agents.algorithms.registry import LEARNERS
 from kspfly_agents.evaluation.episodes import FIRST_RESERVED_SEED
 from kspfly_agents.policies.storage import read_tensors
 from kspfly_agents.training import checkpoint
@@ -28,6 +33,7 @@ TINY = {
     "training": {"steps": 800, "worlds": 16, "validations": 2, "validation_episodes": 2},
     "evaluation": {"episodes": 2},
 }
+RUINOUS = {"learning_rate": 0.1, "final_learning_rate": 0.1, "target_rate": 1}
 
 
 def finish(run, path):
@@ -87,9 +93,8 @@ def test_weights_can_change_on_resume_and_old_experience_is_kept(tmp_path):
     second = resume(tmp_path, {"weights": {"altitude": -5}, "training": {"steps": 1600}})
     assert RunFolder(tmp_path).read_settings().task_settings["weights"]["altitude"] == -5
     assert torch.equal(saved(tmp_path)["replay/rows"][: len(rows)], rows)
-    # The old best was judged by other weights, so it must not block the new ones.
+    # The old best figure was under other weights, so it must not block the new ones.
     assert second.progress.best_return < 0 < first.progress.best_return
-    assert load_policy(tmp_path).card.steps >= 1600
 
 
 @pytest.mark.parametrize(
@@ -126,8 +131,7 @@ def test_changes_apply_part_of_the_way_through(tmp_path):
 
 
 def test_fine_tuning_keeps_the_starting_policy_unless_it_is_beaten(tmp_path):
-    ruinous = {"learning_rate": 0.1, "final_learning_rate": 0.1, "target_rate": 1}
-    start(tmp_path, {"agent": ruinous}, policy="cruise")
+    start(tmp_path, {"agent": RUINOUS}, policy="cruise")
     kept, original = (load_policy(policy).actor.state_dict() for policy in (tmp_path, "cruise"))
     torch.testing.assert_close(kept, original, rtol=0, atol=0)
     assert not torch.equal(saved(tmp_path)["target/head.weight"], original["head.weight"])
@@ -153,3 +157,95 @@ def test_a_run_folder_of_format_1_still_opens_and_resumes(tmp_path):
     assert values == pytest.approx([0.01725, -1.04038, -1.00241], abs=1e-4)
     trainer = resume(run, {"training": {"steps": 400}})
     assert trainer.progress.history[0]["steps"] < 200 < 400 <= trainer.progress.steps
+
+
+@pytest.fixture(scope="module")
+def good_run(tmp_path_factory):
+    """A finished run that holds the pretrained policy, or a better one."""
+    path, values = (
+        tmp_path_factory.mktemp("good"),
+        {"episode_seconds": 20, "training": {"steps": 64}},
+    )
+    start(path, values, policy="cruise")
+    return path
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"training": {"validations": 0}},
+        {"training": {"validation_episodes": 3}},
+        {"training": {"validation_seconds": 15}},
+        {"training": {"changes": [{"at": 0.3, "task": {"start": {"bank": 5}}}]}},
+        {"weights": {"roll": 0.3}},
+    ],
+)
+def test_a_resumed_run_keeps_its_policy_against_a_worse_one(good_run, tmp_path, change):
+    run = shutil.copytree(good_run, tmp_path / "run")
+    trainer = resume(run, merge({"agent": RUINOUS, "training": {"steps": 800}}, change))
+    assert "validation/return" in trainer.progress.history[-1]
+    assert (run / "policy.safetensors").read_bytes() == (
+        good_run / "policy.safetensors"
+    ).read_bytes()
+
+
+def test_a_resumed_run_replaces_its_policy_with_a_better_one(good_run, tmp_path):
+    start(tmp_path / "poor", {"agent": RUINOUS})
+    run = shutil.copytree(good_run, tmp_path / "run")
+    shutil.copy(tmp_path / "poor" / "policy.safetensors", run)
+    trainer = resume(run, {"training": {"steps": 96, "validations": 0}})
+    assert load_policy(run).card.steps == trainer.progress.steps
+
+
+def test_a_stopped_resume_leaves_the_policy_alone(good_run, tmp_path):
+    folder = RunFolder(shutil.copytree(good_run, tmp_path / "run"))
+    values = {"agent": RUINOUS, "training": {"steps": 800, "validations": 0}}
+    run = plan_resumed_run(BRIDGE.describe(), folder.read_settings(), values)
+    with closing(Trainer(BRIDGE, run, folder)) as trainer:
+        assert not trainer.train(lambda progress: progress.steps > 400 and trainer.ask_to_stop())
+    assert folder.policy_file.read_bytes() == (good_run / "policy.safetensors").read_bytes()
+
+
+def test_a_run_without_its_checkpoint_is_refused_and_no_export_takes_its_policy(good_run, tmp_path):
+    folder = RunFolder(shutil.copytree(good_run, tmp_path / "run"))
+    folder.checkpoint_file.unlink()
+    with pytest.raises(InputError, match="Start a new run from it"):
+        resume(folder.path, {})
+    with pytest.raises(InputError, match="would be overwritten"), whole_file(folder.policy_file):
+        pass
+    assert folder.policy_file.read_bytes() == (good_run / "policy.safetensors").read_bytes()
+
+
+def test_a_learner_needs_no_replay(tmp_path, monkeypatch):
+    class Counting(Learner):
+        """It has one array for a state, and only counts its transitions."""
+
+        settings_type = create_model("Own", __base__=LearnerSettings, network=(dict, {}))
+        make_actor = staticmethod(DqnLearner.make_actor)
+        actor = attach = start_from = learn = None
+
+        def __init__(self, settings, session, seed):
+            super().__init__(settings, session, seed)
+            self.actor, self.seen = self.make_actor(session.spec.layout, {}, ()), np.zeros(1)
+            self.attach = self.learn = lambda _: None
+
+        def parts(self):
+            return {"actor": self.actor, "seen": self}
+
+        def state(self):
+            return {"count": self.seen}
+
+        def restore(self, state):
+            self.seen = state["count"]
+
+        def explore(self, step, progress):
+            return self.actor.act(self.tensor(step.observation)).numpy()
+
+        def remember(self, before, actions, after):
+            self.seen += after.valid.sum()
+
+    monkeypatch.setitem(LEARNERS, "counting", Counting)
+    values = {"episode_seconds": 1, "training": TINY["training"] | {"steps": 64}}
+    finish(plan_new_run(BRIDGE.describe(), "cruise", values, learner="counting"), tmp_path)
+    trainer = resume(tmp_path, {"training": {"steps": 128}})
+    assert saved(tmp_path)["seen/count"].item() == trainer.progress.steps >= 128

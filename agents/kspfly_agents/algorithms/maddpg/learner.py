@@ -53,7 +53,7 @@ class MaddpgLearner(OffPolicyLearner):
             settings.critic_hidden,
             settings.teammate_width if self.central else 0,
             len(self._actor.agents) or None,
-            self._actor.waves.width,
+            self._actor.features.width,
             settings.advantage_scale,
         ).to(self.device)
         self._actor.to(self.device)
@@ -108,10 +108,10 @@ class MaddpgLearner(OffPolicyLearner):
 
     def update(self, batch: Batch, learning_rate: float) -> None:
         settings, discrete = self._settings, self._actor.discrete
-        taken_t, waves = self._as_critic_input(batch.action_t), self._actor.waves
+        taken_t, features = self._as_critic_input(batch.action_t), self._actor.features
         batch = batch._replace(
-            observation_t=waves(batch.observation_t),
-            observation_n=waves(batch.observation_n),
+            observation_t=features(batch.observation_t),
+            observation_n=features(batch.observation_n),
             reward=batch.reward.lerp(batch.reward.mean(dim=1, keepdim=True), settings.team_spirit),
         )
         with torch.no_grad():

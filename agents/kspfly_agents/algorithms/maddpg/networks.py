@@ -18,8 +18,8 @@ class TeamActor(Actor):
         super().__init__()
         self.discrete = layout.discrete
         self.agents = () if settings.shared else tuple(agents)
-        self.waves = FourierFeatures(len(layout.observation), settings.frequencies)
-        widths = [self.waves.width, *settings.hidden, len(layout.action)]
+        self.features = FourierFeatures(len(layout.observation), settings.frequencies)
+        widths = [self.features.width, *settings.hidden, len(layout.action)]
         self.layers = perceptron(widths, len(self.agents) or None)
         # What tanh's -1..1 stands for. The learner sets it, and it is saved with the weights.
         self.middle = nn.Buffer(torch.zeros(len(layout.action)))
@@ -27,7 +27,7 @@ class TeamActor(Actor):
 
     def forward(self, observation: Tensor) -> Tensor:
         """Logits of the choices, or the actions before tanh."""
-        return self.layers(self.waves(observation))
+        return self.layers(self.features(observation))
 
     @torch.no_grad()
     def act(self, observation: Tensor, memory: Tensor | None = None) -> Tensor:

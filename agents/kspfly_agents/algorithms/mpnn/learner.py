@@ -13,17 +13,18 @@ from kspfly.session.interface import SessionInfo, Step
 from kspfly.tasks.routing import graph_view
 from kspfly.tasks.spec import Layout
 from kspfly_agents.algorithms.actor import Actor
-from kspfly_agents.algorithms.learner import Learner, Part
+from kspfly_agents.algorithms.learner import Part
 from kspfly_agents.algorithms.mpnn.graph import Graph
 from kspfly_agents.algorithms.mpnn.network import RoutingNetwork, sums
 from kspfly_agents.algorithms.mpnn.settings import MpnnSettings, NetworkSettings
 from kspfly_agents.algorithms.replay_buffer import ReplayBuffer
+from kspfly_agents.algorithms.replay_learner import ReplayLearner
 
 EARLY_ROUNDS = 0.1  # the weight in the loss of each guess before the last
 _SOURCE = graph_view.DRONE.index("source")
 
 
-class MpnnLearner(Learner):
+class MpnnLearner(ReplayLearner):
     settings_type = MpnnSettings
     asks_for = {"advice": True}  # noqa: RUF012
 
@@ -35,17 +36,17 @@ class MpnnLearner(Learner):
         if self._network.difference(spec.layout, spec.layout):
             raise InputError("mpnn learns 'routing' with view=graph. Use that, or another --agent.")
         self._optimiser = self.optimiser_for(self._network)
-        self._lesson = np.dtype(
+        self._example = np.dtype(
             [("row", "f4", spec.observation.shape), ("advice", "f4", (len(spec.agents), 2))]
         )
-        self._replay = ReplayBuffer(self._lesson, settings.replay_size)
+        self._replay = ReplayBuffer(self._example, settings.replay_size)
 
     @staticmethod
     def make_actor(layout: Layout, network: Mapping[str, Any], agents: Sequence[str]) -> Actor:
         return RoutingNetwork(NetworkSettings.parse(network, "The policy's network"))
 
     def attach(self, session: SessionInfo) -> None:
-        """Each lesson stands by itself."""
+        """Each example stands by itself."""
 
     @property
     def actor(self) -> RoutingNetwork:
@@ -74,15 +75,15 @@ class MpnnLearner(Learner):
         telling = (before.alive & (choosing | (actions != advice[..., 0]))).any(axis=1)
         routine = self.random.random(len(rows)) < self._settings.routine_share
         kept = after.valid & (telling | routine)
-        lessons = np.zeros(int(kept.sum()), self._lesson)
-        lessons["row"], lessons["advice"] = rows[kept], advice[kept]
-        self._replay.add(lessons)
-        self.earn(int(after.valid.sum()), len(self._replay))
+        examples = np.zeros(int(kept.sum()), self._example)
+        examples["row"], examples["advice"] = rows[kept], advice[kept]
+        self._replay.add(examples)
+        self.count_transitions(int(after.valid.sum()), len(self._replay))
 
     def improve(self, learning_rate: float, progress: float) -> None:
-        lessons = self._replay.sample(self._settings.batch_size, self.random)
-        graph = self._network.read(lessons["row"])
-        right = advised(graph, self.tensor(lessons["advice"]).view(-1, 2))
+        examples = self._replay.sample(self._settings.batch_size, self.random)
+        graph = self._network.read(examples["row"])
+        right = advised(graph, self.tensor(examples["advice"]).view(-1, 2))
         owner, count = graph.option_links[0], len(graph.drones)
         asked = sums(right, owner, count) > 0
         chances = sums(torch.stack(self._network(graph), dim=-1) * right[:, None], owner, count)

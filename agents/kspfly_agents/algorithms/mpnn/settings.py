@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from kspfly.config.settings import Settings
-from kspfly_agents.algorithms.learner import LearnerSettings
+from kspfly_agents.algorithms.replay_learner import ReplaySettings
 
 
 class NetworkSettings(Settings):
@@ -12,7 +12,7 @@ class NetworkSettings(Settings):
     """Of messages."""
 
 
-class MpnnSettings(LearnerSettings):
+class MpnnSettings(ReplaySettings):
     network: NetworkSettings = NetworkSettings()
     learning_rate: float = Field(3e-3, gt=0, le=1)
     batch_size: int = Field(48, ge=1, le=65_536)

@@ -14,9 +14,14 @@ from kspfly.session.interface import SessionInfo, Step
 from kspfly.tasks.spec import Layout
 from kspfly_agents.algorithms.actor import Actor
 from kspfly_agents.algorithms.layers import pick
-from kspfly_agents.algorithms.learner import Learner, Part
+from kspfly_agents.algorithms.learner import Part
+from kspfly_agents.algorithms.replay_learner import ReplayLearner
 from kspfly_agents.algorithms.wqmix.networks import CentralCritic, Mixer, RecurrentQ, Teams
-from kspfly_agents.algorithms.wqmix.sequences import Cutter, PrioritisedRing, sequence_type
+from kspfly_agents.algorithms.wqmix.sequences import (
+    PrioritisedReplayBuffer,
+    SequenceBuilder,
+    sequence_type,
+)
 from kspfly_agents.algorithms.wqmix.settings import NetworkSettings, WqmixSettings
 from kspfly_agents.algorithms.wqmix.targets import (
     central_weights,
@@ -41,7 +46,7 @@ class _Networks(nn.Module):
     def __init__(self, layout: Layout, settings: WqmixSettings) -> None:
         super().__init__()
         self.agent = RecurrentQ(layout, settings.network)
-        inputs = self.agent.waves.width
+        inputs = self.agent.features.width
         self.mixer = Mixer(inputs, settings.mixer_width)
         self.critic = None
         if settings.weighting != "none":
@@ -59,7 +64,7 @@ class _Networks(nn.Module):
         return self.agent(batch.inputs[burn_in:], memory)[0]
 
 
-class WqmixLearner(Learner):
+class WqmixLearner(ReplayLearner):
     settings_type = WqmixSettings
 
     def __init__(self, settings: WqmixSettings, session: SessionInfo, seed: int) -> None:
@@ -77,7 +82,9 @@ class WqmixLearner(Learner):
         self._optimiser = self.optimiser_for(self._online)
         steps = settings.burn_in + settings.sequence_steps
         record = sequence_type(spec, steps, settings.network.memory)
-        self._replay = PrioritisedRing(record, -(-settings.replay_size // settings.sequence_steps))
+        self._replay = PrioritisedReplayBuffer(
+            record, -(-settings.replay_size // settings.sequence_steps)
+        )
         self.attach(session)
 
     @staticmethod
@@ -87,7 +94,9 @@ class WqmixLearner(Learner):
     def attach(self, session: SessionInfo) -> None:
         settings, spec, size = self._settings, session.spec, self._settings.network.memory
         self._weights = (spec.weights() * settings.reward_scale).astype(np.float32)
-        self._cutter = Cutter(spec, session.worlds, settings.burn_in, settings.sequence_steps, size)
+        self._sequences = SequenceBuilder(
+            spec, session.worlds, settings.burn_in, settings.sequence_steps, size
+        )
         self._memory = np.zeros((session.worlds, len(spec.agents), size), np.float32)
 
     @property
@@ -116,22 +125,24 @@ class WqmixLearner(Learner):
         return actions
 
     def remember(self, before: Step, actions: Array, after: Step) -> None:
-        self._replay.add(self._cutter.add(before, actions, after, self._memory))
+        self._replay.add(self._sequences.add(before, actions, after, self._memory))
         self._memory[after.ended | ~after.valid] = 0
-        self.earn(int(after.valid.sum()), len(self._replay) * self._settings.sequence_steps)
+        self.count_transitions(
+            int(after.valid.sum()), len(self._replay) * self._settings.sequence_steps
+        )
 
     def improve(self, learning_rate: float, progress: float) -> None:
         settings = self._settings
         importance = settings.importance + (1 - settings.importance) * progress
         drawn = settings.batch_size, settings.priority_exponent, importance, self.random
-        indices, corrections = self._replay.draw(*drawn)
+        indices, corrections = self._replay.sample_indices(*drawn)
         batch = self._batch_of(self._replay.take(indices))
         losses, errors = self._losses(batch)
         flown = batch.flown[settings.burn_in :]
         loss = (losses * flown * self.tensor(corrections)).sum() / flown.sum()
         self.descend(self._optimiser, loss, learning_rate, clip=1.0)
         self.soft_update(self._target, self._online, settings.target_rate)
-        self._replay.rate(indices, errors.cpu().numpy(), flown.cpu().numpy())
+        self._replay.update_priorities(indices, errors.cpu().numpy(), flown.cpu().numpy())
         self.figures["loss"] = loss.item()
 
     def _batch_of(self, records: Array) -> _Batch:
@@ -142,7 +153,7 @@ class WqmixLearner(Learner):
         )
         return _Batch(
             self.tensor(records["memory"][team, agent]),
-            self._online.agent.waves(observation),
+            self._online.agent.features(observation),
             alive,
             action.long(),
             self.tensor((records["terms"] @ self._weights).T),

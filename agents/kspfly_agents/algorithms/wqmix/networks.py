@@ -31,8 +31,8 @@ class RecurrentQ(Actor):
     def __init__(self, layout: Layout, settings: NetworkSettings) -> None:
         super().__init__()
         self.memory_size = settings.memory
-        self.waves = FourierFeatures(len(layout.observation), settings.frequencies)
-        self.encoder = nn.Linear(self.waves.width, settings.width)
+        self.features = FourierFeatures(len(layout.observation), settings.frequencies)
+        self.encoder = nn.Linear(self.features.width, settings.width)
         self.gru = nn.GRU(settings.width, settings.memory)
         self.head = perceptron(
             [settings.width + settings.memory, settings.width, len(layout.action)]
@@ -42,7 +42,7 @@ class RecurrentQ(Actor):
         self._masks = [layout.observation.index(name) for name in masks] if known else []
 
     def forward(self, inputs: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
-        """From (time, members, waves' width) and (members, memory): values, and the last memory."""
+        """From (time, members, features) and (members, memory): values, and the last memory."""
         seen = self.encoder(inputs).relu_()
         recalled, _ = self.gru(seen, memory[None])
         return self.head(torch.cat([seen, recalled], dim=-1)), recalled[-1]
@@ -56,7 +56,7 @@ class RecurrentQ(Actor):
     def act(self, observation: Tensor, memory: Tensor | None = None) -> Tensor:
         assert memory is not None
         rows = observation.reshape(1, -1, observation.shape[-1])
-        values, renewed = self(self.waves(rows), memory.view(-1, self.memory_size))
+        values, renewed = self(self.features(rows), memory.view(-1, self.memory_size))
         memory.copy_(renewed.view_as(memory))
         return self.best(values, rows).view(observation.shape[:-1])
 

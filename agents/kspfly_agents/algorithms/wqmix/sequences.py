@@ -26,7 +26,7 @@ def sequence_type(spec: TaskSpec, steps: int, memory: int) -> np.dtype[np.void]:
     )
 
 
-class Cutter:
+class SequenceBuilder:
     """Cuts each world's steps into sequences, of which each step is learned from in just one."""
 
     def __init__(self, spec: TaskSpec, worlds: int, burn_in: int, steps: int, memory: int) -> None:
@@ -77,14 +77,14 @@ class Cutter:
         self._memories[worlds], self._cursor[worlds] = 0, self._burn_in
 
 
-class PrioritisedRing(ReplayBuffer):
+class PrioritisedReplayBuffer(ReplayBuffer):
     def add(self, records: Array) -> None:
         """New sequences are as urgent as any."""
         if len(records):
             records["priority"] = self.records["priority"].max() if len(self) else 1.0
             super().add(records)
 
-    def draw(
+    def sample_indices(
         self, count: int, exponent: float, importance: float, random: np.random.Generator
     ) -> tuple[Array, Floats]:
         """Indices, and the weights that undo their bias, of which the largest is 1."""
@@ -93,7 +93,7 @@ class PrioritisedRing(ReplayBuffer):
         indices = bounds.searchsorted(random.random(count) * bounds[-1])
         return indices, (chances[indices].min() / chances[indices]) ** importance
 
-    def rate(self, indices: Array, errors: Floats, flown: Floats) -> None:
+    def update_priorities(self, indices: Array, errors: Floats, flown: Floats) -> None:
         """`errors` and `flown` are (time, sequences)."""
         errors = np.abs(errors) * flown
         mean = errors.sum(axis=0) / flown.sum(axis=0)

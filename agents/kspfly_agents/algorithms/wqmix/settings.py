@@ -6,7 +6,7 @@ from pydantic import Field
 
 from kspfly.config.settings import Settings
 from kspfly_agents.algorithms.layers import Frequencies
-from kspfly_agents.algorithms.learner import LearnerSettings
+from kspfly_agents.algorithms.replay_learner import ReplaySettings
 
 
 class NetworkSettings(Settings):
@@ -17,7 +17,7 @@ class NetworkSettings(Settings):
     """It also sees each input's sine and cosine, at these cycles for each unit."""
 
 
-class WqmixSettings(LearnerSettings):
+class WqmixSettings(ReplaySettings):
     network: NetworkSettings = NetworkSettings()
     weighting: Literal["optimistic", "central", "none"] = "optimistic"
     """Which errors count in full. `none` is plain QMIX, which has no central critic."""

@@ -19,7 +19,7 @@ class Cockpit {
     byId("cockpit").hidden = false;
     byId("views").hidden = !flight.aircraft && !board;
     byId("cockpit").className = [board && "board", flight.aircraft && "aircraft"].filter(Boolean).join(" ");
-    this.follow(this.focus < flight.names.length ? this.focus : 0);
+    this.focusOn(this.focus < flight.names.length ? this.focus : 0);
   }
 
   clear() {
@@ -27,13 +27,13 @@ class Cockpit {
     byId("cockpit").hidden = true;
   }
 
-  follow(focus) {
+  focusOn(focus) {
     const { flight, colourOf } = this;
     this.focus = focus;
     const buttons = flight.names.map((name, who) =>
-      element("button", { ariaPressed: who === focus, onclick: () => this.follow(who) }, swatch(colourOf(who)), name));
+      element("button", { ariaPressed: who === focus, onclick: () => this.focusOn(who) }, swatch(colourOf(who)), name));
     const compared = this.others.map((other) => element("span", {}, swatch(other.colour), other.label));
-    byId("crew").replaceChildren(...buttons, ...compared);
+    byId("aircraft-picker").replaceChildren(...buttons, ...compared);
     const order = [focus, ...series(flight.names.length, (who) => who).filter((who) => who !== focus)];
     const traces = [
       ...order.map((who) => ({ flight, who, colour: colourOf(who) })),

@@ -45,7 +45,7 @@ async function receive(watch, metadata, message) {
   cockpit.show(flight.end);
 }
 
-async function follow(metadata, world) {
+async function streamWorld(metadata, world) {
   watching?.abort.abort();
   const watch = (watching = { id: metadata.session, world, abort: new AbortController() });
   cockpit.clear();
@@ -75,7 +75,7 @@ function choose(sessions) {
   byId("world-picker").hidden = metadata.worlds < 2;
   const world = byId("world").value;
   const refusal = watching?.id === metadata.session && watching.error;
-  if (watching?.id !== metadata.session || watching.world !== world || watching.over) follow(metadata, world);
+  if (watching?.id !== metadata.session || watching.world !== world || watching.over) streamWorld(metadata, world);
   const idle = Date.now() - watching.heard > 3000 || !chosen.steps;
   setState(idle ? "IDLE" : "LIVE", idle ? "idle" : "live");
   notify(refusal || problem);
