@@ -70,21 +70,21 @@ def settled(poses, before=None):
 @pytest.mark.parametrize(
     ("blue", "struck"),
     [
-        ((0, 3400, 3000), rules.FIRST_PLANE + 1),
-        ((130, 3000, 3000), rules.FIRST_PLANE + 1),  # 7.4° off
-        ((0, 3000, 3170), rules.MISSED),  # 9.6°
-        ((0, 3510, 3000), rules.MISSED),
-        ((0, 1000, 3000), rules.MISSED),
+        ((0, 3400, 3000), contest.FIRST_PLANE + 1),
+        ((130, 3000, 3000), contest.FIRST_PLANE + 1),  # 7.4° off
+        ((0, 3000, 3170), contest.MISSED),  # 9.6°
+        ((0, 3510, 3000), contest.MISSED),
+        ((0, 1000, 3000), contest.MISSED),
     ],
 )
 def test_a_gun_hits_within_its_range_and_cone(blue, struck):
     shot, points = settled(poses_of((0, 2000, 3000, 90), (*blue, 0)))
-    assert (shot, points) == (struck, [4, 4 if struck == rules.MISSED else 3])
+    assert (shot, points) == (struck, [4, 4 if struck == contest.MISSED else 3])
 
 
 def test_the_nearer_of_a_base_and_a_plane_takes_the_shot():
-    assert settled(poses_of((0, 0, 3000, 0), (1300, 0, 3000, 0)))[0] == rules.BASE
-    assert settled(poses_of((0, 0, 3000, 0), (700, 0, 3000, 0)))[0] == rules.FIRST_PLANE + 1
+    assert settled(poses_of((0, 0, 3000, 0), (1300, 0, 3000, 0)))[0] == contest.BASE
+    assert settled(poses_of((0, 0, 3000, 0), (700, 0, 3000, 0)))[0] == contest.FIRST_PLANE + 1
 
 
 def test_the_floor_and_a_collision_between_steps_eliminate():

@@ -1,4 +1,4 @@
-"""The routing benchmark's score: the cost summed over a set of problems."""
+"""A pilot's scores on a set of fixed problems, beside the baselines'."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,19 +8,18 @@ from typing import Any
 import numpy as np
 
 from kspfly.session.interface import Bridge
-from kspfly.tasks.routing.maps import RouteMap
-from kspfly.tasks.routing.problems import Problem
+from kspfly.tasks.problems import ProblemSet
 from kspfly_agents.evaluation.comparison import Comparison, EvaluationSettings, compare
 from kspfly_agents.evaluation.episodes import Pilot
 from kspfly_agents.policies.base import UserPolicy
 
-OFFICIAL_EPISODES = 10
+REPEATS = 10  # of each problem, for a policy that may leave things to chance
 Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class ProblemScores:
-    problems: Sequence[Problem]
+    problem_set: ProblemSet
     results: Sequence[Comparison]
 
     def by_pilot(self) -> dict[str, Row]:
@@ -35,46 +34,49 @@ class ProblemScores:
     def as_json(self) -> Row:
         first, (own, *others) = self.results[0], self.by_pilot().items()
         about = {"task": first.session.task, "policy": own[0], "seed": first.seed}
-        used = {key: first.session.settings[key] for key in ("view", "shield")}
+        used = {key: first.session.settings[key] for key in self.problem_set.shown_settings}
         logs = [str(log) for result in self.results for log in result.logs]
         return {**about, **own[1], "settings": used, "baselines": dict(others), "logs": logs}
 
     def _summary(self, figures: list[dict[str, float]]) -> Row:
+        summed = {
+            score.name for score in self.results[0].session.spec.scores if score.combine == "sum"
+        }
         rows = [
             {
-                **problem.model_dump(include={"id", "map", "drones"}),
-                "cost": each["cost"],
-                "goal_rate": each["goal_rate"],
-                "collisions": each["collisions"] / each["episodes"],
+                **problem.label,
+                **{
+                    name: each[name] / each["episodes"] if name in summed else each[name]
+                    for name in self.problem_set.totals
+                },
             }
-            for problem, each in zip(self.problems, figures, strict=True)
+            for problem, each in zip(self.problem_set.problems, figures, strict=True)
         ]
-        names = dict.fromkeys(problem.map for problem in self.problems)
-        maps = {name: _total([row for row in rows if row["map"] == name]) for name in names}
-        return {**_total(rows), "maps": maps, "problems": rows}
+        names = dict.fromkeys(row["map"] for row in rows)
+        maps = {name: self._total([row for row in rows if row["map"] == name]) for name in names}
+        return {**self._total(rows), "maps": maps, "problems": rows}
 
-
-def _total(rows: list[Row]) -> Row:
-    """Collisions count problems, each by the share of its episodes that ended in one."""
-    combine: Row = {"cost": np.sum, "goal_rate": np.mean, "collisions": np.sum}
-    return {key: round(float(how([row[key] for row in rows])), 6) for key, how in combine.items()}
+    def _total(self, rows: list[Row]) -> Row:
+        return {
+            name: round(float(getattr(np, how)([row[name] for row in rows])), 6)
+            for name, how in self.problem_set.totals.items()
+        }
 
 
 def score_problems(
     bridge: Bridge,
-    problems: Sequence[Problem],
-    maps: Mapping[str, RouteMap],
+    task: str,
+    problem_set: ProblemSet,
     settings: Mapping[str, Any],
     pilot: Pilot,
     evaluation: EvaluationSettings,
     log_dir: Path | None = None,
 ) -> ProblemScores:
     # Our own policies fly a problem the same way every time.
-    episodes = evaluation.episodes or (OFFICIAL_EPISODES if isinstance(pilot, UserPolicy) else 1)
+    episodes = evaluation.episodes or (REPEATS if isinstance(pilot, UserPolicy) else 1)
     evaluation = evaluation.model_copy(update={"episodes": episodes})
     results = []
-    for problem in problems:
-        own = {**settings, "map": maps[problem.map].model_dump(), "drones": problem.drones}
-        trips = problem.model_dump(include={"starts", "goals"})
-        results.append(compare(bridge, "routing", own, pilot, evaluation, log_dir, options=trips))
-    return ProblemScores(problems, results)
+    for problem in problem_set.problems:
+        about = task, {**settings, **problem.settings}, pilot, evaluation, log_dir
+        results.append(compare(bridge, *about, options=problem.options))
+    return ProblemScores(problem_set, results)

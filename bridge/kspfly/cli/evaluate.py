@@ -33,10 +33,11 @@ def evaluate(
     opponent: OpponentOption = None,
     maps: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="routing: the problems' maps, or the challenge's clone."),
+        typer.Option(metavar="DIR", help="The folder that holds the problems' maps."),
     ] = None,
     problems: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="routing: problems to give the cost of.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Score these problems, in a task that has such."),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     log_dir: LogDirOption = Path("logs"),
@@ -50,7 +51,7 @@ def evaluate(
     from kspfly.cli.display import point_at_logs
     from kspfly.cli.pilots import choose_pilot, opposed
     from kspfly.cli.results import print_comparison, print_problem_scores
-    from kspfly.tasks.routing.problems import read_problems
+    from kspfly.tasks.registry import TaskRegistry
     from kspfly_agents.evaluation.comparison import EvaluationSettings, compare
     from kspfly_agents.evaluation.problem_scores import score_problems
 
@@ -59,15 +60,13 @@ def evaluate(
     chosen, sections = task_settings(gather(config, assignments, schema), "evaluation")
     values = sections.get("evaluation", {}) | given(episodes=episodes, seed=seed)
     evaluation = EvaluationSettings.parse(values, "Settings under 'evaluation'")
-    if (maps or problems) and task != "routing":
-        raise InputError("--maps and --problems go with 'routing'. Leave them out.")
-    if (maps or problems) and (clash := sorted(chosen.keys() & {"map", "drones"})):
+    listed = TaskRegistry().find(task).read_problems(problems, maps) if maps or problems else None
+    if listed and (clash := sorted(chosen.keys() & listed.problems[0].settings.keys())):
         raise InputError(f"Each problem has its own '{clash[0]}'. Leave that setting out.")
-    listed = read_problems(problems, maps) if maps or problems else None
     bridge, chosen = opposed(bridge, task, opponent, chosen)
     pilot, settings = choose_pilot(bridge, task, policy, chosen)
     if listed:
-        scores = score_problems(bridge, *listed, settings, pilot, evaluation, log_dir)
+        scores = score_problems(bridge, task, listed, settings, pilot, evaluation, log_dir)
         if as_json:
             print(json.dumps(scores.as_json()))
         else:

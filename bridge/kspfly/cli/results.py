@@ -48,7 +48,7 @@ def print_problem_scores(scores: ProblemScores) -> None:
             {
                 "pilot": pilot,
                 "map": name,
-                **{key: row[key] for key in ("cost", "goal_rate", "collisions")},
+                **{key: row[key] for key in scores.problem_set.totals},
             }
             for pilot, figures in pilots.items()
             for name, row in (*figures["maps"].items(), ("all", figures))

@@ -10,10 +10,12 @@ import numpy as np
 
 from kspfly.config.settings import Settings
 from kspfly.config.yaml_files import read_yaml
+from kspfly.errors import InputError
 from kspfly.flight.backend import BackendProvider
 from kspfly.flight.conditions import Conditions
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.randomness import WorldRandom
+from kspfly.tasks.problems import ProblemSet
 from kspfly.tasks.spec import TaskSpec
 
 
@@ -53,6 +55,11 @@ class Task(ABC):
     def bytes_per_world(cls, settings: Any) -> int:
         """Memory at the peak, generously. A bridge budgets by it."""
         return 4000
+
+    @classmethod
+    def read_problems(cls, problems: Path | None, maps: Path | None) -> ProblemSet:
+        """What `eval`'s --problems and --maps name. It runs in the client."""
+        raise InputError("This task has no sets of problems. Leave --maps and --problems out.")
 
     @abstractmethod
     def reset(self, mask: Mask, options: Mapping[str, Any]) -> None:

@@ -20,6 +20,7 @@ SEAT = "seat"
 RED, BLUE, TIE, UNDECIDED = range(4)  # results
 BASE_HIT, PLANE_HIT, MISS, DEATH, HIT_TAKEN, BASE_HIT_TAKEN, WIN, LOSS = range(8)  # reward terms
 TERMS = 8
+NO_SHOT, MISSED, BASE, FIRST_PLANE = range(4)  # what a plane's gun did in a step
 
 SCORES = (
     Score("win_rate", "rate", "share"),

@@ -45,7 +45,7 @@ def write_acmi(
     if not metadata.aircraft:
         raise InputError(f"The task '{metadata.task}' has no aircraft to show. Export it as CSV.")
     start, new_id = 0.0, map("{:x}".format, itertools.count(1)).__next__
-    combat = acmi_combat.COLUMNS if metadata.task == "dogfight" else ()
+    combat = acmi_combat.COLUMNS if acmi_combat.is_in(metadata) else ()
     with whole_file(path) as file:
         file.writelines(f"{line}\n".encode() for line in _header(metadata))
         for flight in episodes_of(log, [*FIELDS, *combat]):

@@ -1,4 +1,4 @@
-"""What a dogfight adds to an ACMI file: bases, shots, hits and health."""
+"""What a contest of aircraft adds to an ACMI file: bases, shots, hits and health."""
 
 from collections.abc import Callable, Iterator
 
@@ -6,12 +6,21 @@ import numpy as np
 
 from kspfly.flight.frames import wrap_degrees
 from kspfly.numerics.arrays import Floats
-from kspfly.tasks.dogfight import rules
+from kspfly.tasks import contest
 from kspfly.telemetry.episodes import Episode
+from kspfly.telemetry.metadata import Metadata
 
 COLUMNS = ("detail_hit_points", "detail_shot", "detail_bases")
+_BASE_RADIUS, _MISS_LENGTH = 100.0, 1500.0  # m, as drawn: a log holds neither
 _PLACE = [0, 1, 2, 6, 7]  # of an update's fields
 _AT = "T={:.7f}|{:.7f}|{:.2f}|{:.2f}|{:.2f}"  # longitude, latitude, altitude, U and V
+
+
+def is_in(metadata: Metadata) -> bool:
+    """Whether a log has the details that these are drawn from."""
+    each = (len(metadata.aircraft),)
+    shapes = {"hit_points": each, "shot": each, "bases": (8,)}
+    return shapes.items() <= metadata.detail_shapes.items()
 
 
 def base_places(episode: Episode) -> Floats:
@@ -42,7 +51,7 @@ class Combat:
         self._landed, self._flying = list(self._flying), {}
         if step == 0:
             for index, side in ((-2, "Red"), (-1, "Blue")):
-                about = f"Type=Air+Static,Name={side} base,Color={side},Radius={rules.BASE_RADIUS}"
+                about = f"Type=Air+Static,Name={side} base,Color={side},Radius={_BASE_RADIUS}"
                 yield f"{self._ids[index]},{_AT.format(*self._places[0, index])},{about}"
             return
         for shooter in np.flatnonzero(self._shots[step]):
@@ -61,13 +70,13 @@ class Combat:
         start, count = self._places[step, shooter], len(self._sides)
         about = f"Type=Weapon+Projectile+Bullet,Color={side},Parent={self._ids[shooter]}"
         yield f"{bullet},{_AT.format(*start)},{about}"
-        if shot == rules.MISSED:
+        if shot == contest.MISSED:
             move = start - self._places[step - 1, shooter]
             move[0] = wrap_degrees(move[0])
-            self._flying[bullet] = start + move * rules.RANGE / max(np.linalg.norm(move[2:]), 1)
+            self._flying[bullet] = start + move * _MISS_LENGTH / max(np.linalg.norm(move[2:]), 1)
             return
         # Planes are numbered red first, though the aircraft may begin with blue.
-        target = (shot - rules.FIRST_PLANE + self._sides.index("Red")) % count
-        target = count + (side == "Red") if shot == rules.BASE else target
+        target = (shot - contest.FIRST_PLANE + self._sides.index("Red")) % count
+        target = count + (side == "Red") if shot == contest.BASE else target
         self._flying[bullet] = self._places[step, target]
         yield f"0,Event=Message|{self._ids[target]}|{self._ids[shooter]}|hit"

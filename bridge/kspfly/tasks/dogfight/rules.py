@@ -8,7 +8,16 @@ from kspfly.flight.angles import angle, clipped
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import inlined, kernel
 from kspfly.tasks import contest
-from kspfly.tasks.contest import DEATH, MISS, UNDECIDED, hit_base, hit_plane
+from kspfly.tasks.contest import (
+    BASE,
+    DEATH,
+    FIRST_PLANE,
+    MISS,
+    MISSED,
+    UNDECIDED,
+    hit_base,
+    hit_plane,
+)
 from kspfly.tasks.dogfight.arena import ARENA_RADIUS, Pose, bearing_off, off_axis, sight
 
 PLANE_POINTS, BASE_POINTS_EACH = 4, 45
@@ -22,7 +31,6 @@ HOLDING_HEIGHT, HOLDING_GAP = 500.0, 100.0  # of eliminated aircraft, above the 
 
 TERMS = contest.TERMS + 3
 ACCIDENT, APPROACH, AIM = range(contest.TERMS, TERMS)  # further reward terms
-NO_SHOT, MISSED, BASE, FIRST_PLANE = range(4)  # what a plane's gun did in a step
 
 CHOICES = ("straight", "fire", "left", "right", "hard_left", "hard_right", "climb", "dive")
 STRAIGHT, FIRE, LEFT, RIGHT, HARD_LEFT, HARD_RIGHT, CLIMB, DIVE = range(8)

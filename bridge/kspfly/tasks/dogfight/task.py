@@ -134,7 +134,7 @@ class Dogfight(AirborneTask):
         self.bases["z"][mask] += self.arenas["level"][mask, None]
         self.contest.restart(mask, rules.PLANE_POINTS, rules.BASE_POINTS_EACH * self._size)
         self._orders[mask] = self._accidents[mask] = self.elapsed[mask] = 0
-        self._shots = np.where(mask[:, None], rules.NO_SHOT, self._shots)
+        self._shots = np.where(mask[:, None], contest.NO_SHOT, self._shots)
 
     def orders(self, actions: Array) -> Array:
         game = self.contest
@@ -249,11 +249,11 @@ class Dogfight(AirborneTask):
         game, poses, shots = self.contest, self.poses, self._shots
         enemy_bases = self.bases[:, ::-1].repeat(self._size, axis=1)
         ends = np.where(
-            shots == rules.BASE,
+            shots == contest.BASE,
             enemy_bases,
-            np.take_along_axis(poses, (shots - rules.FIRST_PLANE).clip(0), 1),
+            np.take_along_axis(poses, (shots - contest.FIRST_PLANE).clip(0), 1),
         )
-        missed, course = shots == rules.MISSED, np.radians(poses["course"])
+        missed, course = shots == contest.MISSED, np.radians(poses["course"])
         ends["x"] = np.where(missed, poses["x"] + rules.RANGE * np.cos(course), ends["x"])
         ends["y"] = np.where(missed, poses["y"] + rules.RANGE * np.sin(course), ends["y"])
         pieces = np.hstack([self.bases, poses, ends])

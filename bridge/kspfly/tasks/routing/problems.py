@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import AliasChoices, ConfigDict, Field
 
 from kspfly.errors import InputError
+from kspfly.tasks.problems import Problem, ProblemSet
 from kspfly.tasks.routing.generated import MIXED, NAME, built_in
 from kspfly.tasks.routing.maps import RouteMap, read_map
 from kspfly.tasks.routing.settings import Trips
@@ -15,7 +16,7 @@ from kspfly.tasks.routing.settings import Trips
 _CLONE_PROBLEMS, _CLONE_MAPS = Path("problem", "problems.py"), Path("drp_env", "map")
 
 
-class Problem(Trips):
+class _Entry(Trips):
     model_config = ConfigDict(extra="ignore")
 
     id: int | str
@@ -25,10 +26,8 @@ class Problem(Trips):
     goals: list[int] = Field(validation_alias=AliasChoices("goals", "goal"))
 
 
-def read_problems(
-    problems: Path | None, maps: Path | None
-) -> tuple[list[Problem], dict[str, RouteMap]]:
-    """The problems, checked, and their maps by name. Either path may be the challenge's clone."""
+def read_problems(problems: Path | None, maps: Path | None) -> ProblemSet:
+    """The problems, checked. Either path may be the challenge's clone."""
     path = problems or maps or Path()
     if path.is_dir():
         found = [path / name for name in (_CLONE_PROBLEMS, "problems.json", "problems.py")]
@@ -43,12 +42,23 @@ def read_problems(
     listed, atlas = _entries(path), {}
     if not (isinstance(listed, list) and listed):
         raise InputError(f"{path} must hold a list of problems: id, map, drones, starts, goals.")
-    parsed = [Problem.parse(entry, f"{path}, entry {at}") for at, entry in enumerate(listed, 1)]
+    parsed = [_Entry.parse(entry, f"{path}, entry {at}") for at, entry in enumerate(listed, 1)]
     for problem in parsed:
         if problem.map not in atlas:
             atlas[problem.map] = _find_map(problem.map, folders)
         problem.check(atlas[problem.map], problem.drones, f"{path}, problem {problem.id}")
-    return parsed, atlas
+    made = [
+        Problem(
+            each.model_dump(include={"id", "map", "drones"}),
+            {"map": atlas[each.map].model_dump(), "drones": each.drones},
+            each.model_dump(include={"starts", "goals"}),
+        )
+        for each in parsed
+    ]
+    # Collisions count problems, each by the share of its episodes that ended in one.
+    return ProblemSet(
+        made, {"cost": "sum", "goal_rate": "mean", "collisions": "sum"}, ("view", "shield")
+    )
 
 
 def _entries(path: Path) -> Any:

@@ -17,6 +17,7 @@ from kspfly.tasks.routing.generated import MIXED, built_in
 from kspfly.tasks.routing.graph_view import GraphView
 from kspfly.tasks.routing.maps import SPEED, RouteMap
 from kspfly.tasks.routing.planner import BEST, TEACHING, Effort, Planner
+from kspfly.tasks.routing.problems import read_problems
 from kspfly.tasks.routing.settings import RoutingSettings, Trips
 from kspfly.tasks.spec import Box, Discrete, Score, TaskSpec
 
@@ -46,6 +47,7 @@ class Routing(Task):
 
     settings_type = RoutingSettings
     recipes = recipes_beside(__file__)
+    read_problems = staticmethod(read_problems)
     pilots = ("planner", "shortest")
     pays_ended_agents = True  # a collision costs parked drones too
 
