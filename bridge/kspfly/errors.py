@@ -11,7 +11,7 @@ class KspflyError(Exception):
 class InputError(KspflyError, ValueError):
     """A setting, action, option or file is wrong. Nothing was changed."""
 
-    def __init__(self, message: str, setting: str = "") -> None:
+    def __init__(self, message: str = "", setting: str = "") -> None:
         super().__init__(message)
         self.setting = setting  # its dotted key, if one setting is at fault
 

@@ -7,7 +7,8 @@ import pytest
 
 import kspfly
 from kspfly import InputError, KspflyError, StateError, UnavailableError
-from kspfly.rpc.client import Deadlines, RemoteBridge
+from kspfly.rpc.channel import Deadlines
+from kspfly.rpc.client import RemoteBridge
 from kspfly.session.interface import SessionRequest
 from support import PATIENCE, running
 

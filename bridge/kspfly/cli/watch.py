@@ -23,7 +23,8 @@ def watch(
 ) -> None:
     """Serve a page that shows a bridge's flights live. It cannot control anything."""
     from kspfly.errors import UnavailableError
-    from kspfly.rpc.client import Deadlines, RemoteBridge
+    from kspfly.rpc.channel import Deadlines
+    from kspfly.rpc.client import RemoteBridge
     from kspfly.rpc.telemetry_client import Observer
     from kspfly.system.addresses import DEFAULT_BRIDGE
     from kspfly.telemetry.live import LivePage

@@ -5,20 +5,18 @@ import re
 import threading
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import grpc
 
 from kspfly.errors import KspflyError
 from kspfly.rpc import codec
+from kspfly.rpc.channel import BridgeChannel
 from kspfly.telemetry.feed import Frames, RunningSession
 from kspfly.telemetry.files import whole_file
 from kspfly.telemetry.metadata import Metadata
 from kspfly.v1 import telemetry_pb2 as pb
 from kspfly.v1 import telemetry_pb2_grpc
-
-if TYPE_CHECKING:
-    from kspfly.rpc.client import RemoteBridge
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +24,7 @@ log = logging.getLogger(__name__)
 class Observer:
     """Sees a bridge's sessions, and can change none."""
 
-    def __init__(self, bridge: "RemoteBridge") -> None:
+    def __init__(self, bridge: BridgeChannel) -> None:
         self._bridge = bridge
         self._stub = telemetry_pb2_grpc.TelemetryStub(bridge.channel)
 

@@ -32,11 +32,10 @@ from kspfly.session.interface import (
     checked_mask,
     checked_seeds,
 )
+from kspfly.session.recording import Logbook, Recorder
 from kspfly.tasks.base import Task
 from kspfly.tasks.registry import TaskRegistry
 from kspfly.tasks.spec import checked_actions
-from kspfly.telemetry.logbook import Logbook
-from kspfly.telemetry.recorder import Recorder
 
 log = logging.getLogger(__name__)
 
@@ -184,7 +183,7 @@ class LocalBridge(Bridge):
     ) -> None:
         self._backends = backends
         self._tasks = tasks or TaskRegistry()
-        self._logbook = logbook or Logbook()
+        self._logbook = logbook
 
     def describe(self) -> BridgeInfo:
         return self._offer
@@ -225,6 +224,8 @@ class LocalBridge(Bridge):
             raise InputError(
                 "Seats are shared on a bridge. Run 'kspfly serve' and give its address."
             )
+        if request.log_dir and not self._logbook:
+            raise InputError("This bridge was made without a logbook. Leave 'log_dir' out.")
         task_type, settings = self._tasks.find(request.task), self.settings_of(request)
         lease = Lease()
         task = task_type(settings, request.worlds, self._backends.for_session(lease))
@@ -237,4 +238,5 @@ class LocalBridge(Bridge):
             spec=replace(task.spec, pilots=task.pilots),
         )
         task.guard(range(len(task.spec.agents)), request.guard)
-        return LocalSession(task, info, request.details, lease, self._logbook.begin(info, request))
+        recorder = self._logbook.begin(info, request) if self._logbook else None
+        return LocalSession(task, info, request.details, lease, recorder)

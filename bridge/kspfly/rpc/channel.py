@@ -1,0 +1,87 @@
+"""The connection to a bridge, which all of its services share, and what its failures mean."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import grpc
+
+from kspfly.errors import InputError, KspflyError, UnavailableError
+from kspfly.rpc import codec
+from kspfly.rpc.diagnosis import diagnose
+from kspfly.rpc.pairing import CERTIFICATE_NAME, Pairing
+from kspfly.system.addresses import Address
+
+_OPTIONS = [
+    ("grpc.enable_http_proxy", 0),  # a proxy setting would capture even 127.0.0.1
+    ("grpc.max_receive_message_length", codec.MAX_MESSAGE_BYTES),
+    # Channels would otherwise share a connection, and its growing wait after a failure.
+    ("grpc.use_local_subchannel_pool", 1),
+    ("grpc.max_reconnect_backoff_ms", 1000),
+    ("grpc.dns_min_time_between_resolutions_ms", 1000),
+    ("grpc.service_config_disable_resolution", 1),  # or every name costs a TXT look-up
+]
+
+
+@dataclass(frozen=True)
+class Deadlines:
+    """Seconds to wait for the bridge."""
+
+    connect: float = 10.0
+    step: float = 60.0
+    reset: float = 900.0  # opening too: the game loads saves, and a new install compiles
+
+
+class BridgeChannel:
+    def __init__(
+        self,
+        address: str,
+        deadlines: Deadlines | None = None,
+        credentials: Path | str | None = None,
+    ) -> None:
+        """`credentials` is the path of a pairing file. The environment may name one instead."""
+        self.address = Address.parse(address)
+        self.deadlines = deadlines or Deadlines()
+        self._pairing = pairing = Pairing.find(credentials)
+        target = f"dns:///{self.address}"
+        if pairing is None:
+            self.channel = grpc.insecure_channel(target, _OPTIONS)
+        else:
+            trust = grpc.composite_channel_credentials(
+                grpc.ssl_channel_credentials(pairing.certificate.encode()),
+                grpc.access_token_call_credentials(pairing.token),
+            )
+            named = [*_OPTIONS, ("grpc.ssl_target_name_override", CERTIFICATE_NAME)]
+            self.channel = grpc.secure_channel(target, trust, named)
+
+    def call(self, method: Callable[..., Any], request: Any, timeout: float | None = None) -> Any:
+        """Make a unary call, with a deadline and with our own errors."""
+        timeout = timeout or self.deadlines.connect
+        try:
+            return method(request, timeout=timeout)
+        except grpc.RpcError as error:
+            raise self.explain(error, timeout) from None
+
+    def explain(self, error: grpc.RpcError, timeout: float) -> KspflyError:
+        code = error.code()
+        trailers: Any = error.trailing_metadata()
+        if codec.FROM_BRIDGE in (trailers or ()):
+            refusal = codec.error_from(code.value[0], error.details() or "")
+            if isinstance(refusal, InputError):
+                setting = dict(trailers).get(codec.SETTING_AT_FAULT, b"")
+                refusal.setting = setting.decode(errors="replace")
+            return refusal
+        otherwise = UnavailableError(
+            f"What answers at {self.address} is not a kspfly bridge, or has just stopped. Check "
+            "the port, and that 'kspfly serve' is running."
+        )
+        if code is grpc.StatusCode.DEADLINE_EXCEEDED:
+            otherwise = self.silent_for(timeout)
+        return diagnose(self.address, self._pairing, otherwise)
+
+    def silent_for(self, timeout: float) -> UnavailableError:
+        return UnavailableError(
+            f"The bridge at {self.address} gave no answer within {timeout:g} s. Check that it is "
+            "a kspfly bridge, and still running."
+        )
