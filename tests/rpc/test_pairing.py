@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import stat
 from concurrent.futures import ThreadPoolExecutor
@@ -17,10 +18,13 @@ from kspfly import InputError, UnavailableError
 from kspfly.rpc.client import RemoteBridge
 from kspfly.rpc.diagnosis import diagnose
 from kspfly.rpc.pairing import Identity
+from kspfly.rpc.server import BridgeServer
 from kspfly.rpc.telemetry_client import Observer
+from kspfly.session.local import LocalBridge
+from kspfly.sim.provider import SimProvider
 from kspfly.system.addresses import Address
 from kspfly.v1 import bridge_pb2, bridge_pb2_grpc, game_pb2, telemetry_pb2
-from support import PATIENCE, running, settings_flags
+from support import FIXTURES, PATIENCE, running, settings_flags
 from support import kspfly as run_kspfly
 
 METHODS = [
@@ -165,3 +169,12 @@ def test_secrets_reach_no_output_log_or_run_folder(secure, tmp_path):
     everything = said.encode() + b"".join(file.read_bytes() for file in files)
     for secret in (keys["control_token"], keys["observer_token"], keys["private_key"][40:80]):
         assert secret.encode() not in everything
+
+
+def test_keys_and_pairing_files_of_format_1_still_work(tmp_path):
+    stored = FIXTURES / "pairing-format-1"
+    identity = Identity.kept_in(shutil.copytree(stored, tmp_path / "keys"))
+    with BridgeServer(LocalBridge(SimProvider()), "127.0.0.1:0", keys=identity.keys) as server:
+        kspfly.open_session("flight", server.address, credentials=stored / "pairing.json").close()
+        with pytest.raises(InputError, match="can only watch"):
+            kspfly.open_session("flight", server.address, credentials=stored / "observer.json")
