@@ -3,6 +3,8 @@
 python run.py train cruise    any kspfly command
 python run.py test            the tests; further arguments go to pytest
 python run.py setup           only the set-up, with the developers' tools
+
+At first it installs only the bridge. The learners and PyTorch follow when a command needs them.
 """
 
 import hashlib
@@ -16,43 +18,58 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+# What pip is given for each stage. Each includes those before it.
+STAGES = {"the bridge": "./bridge", "the learners": ".", "the developers' tools": ".[dev]"}
+NEEDS_LEARNERS = 69  # the exit status of a kspfly command that lacks them
 
 
-def set_up(with_tools: bool) -> None:
+def set_up(wanted: str) -> None:
     pins = ROOT / "constraints.txt"
-    recipe = (ROOT / "pyproject.toml").read_bytes() + pins.read_bytes() + bytes(ROOT)
-    stamp = VENV / f"kspfly-{hashlib.sha256(recipe).hexdigest()[:12]}"
-    done = stamp.read_text() if stamp.exists() else ""
-    if done == "tools" or (done and not with_tools):
+    sources = ROOT / "pyproject.toml", ROOT / "bridge" / "pyproject.toml", pins
+    recipe = b"".join(path.read_bytes() for path in sources) + bytes(ROOT)
+    stamp, digest = VENV / "kspfly-installed", hashlib.sha256(recipe).hexdigest()
+    done, _, made_from = (stamp.read_text() if stamp.exists() else "").partition("\n")
+    # After an update, whatever was installed is brought up to date too.
+    wanted = max(wanted, done if done in STAGES else wanted, key=list(STAGES).index)
+    if (done, made_from) == (wanted, digest):
         return
-    print(f"Installing kspfly into {VENV}. This happens once.", file=sys.stderr, flush=True)
+    print(f"Installing {wanted} into {VENV}. This happens once.", file=sys.stderr, flush=True)
     if not done:
         try:
             venv.create(VENV, with_pip=True)
         except (OSError, subprocess.CalledProcessError) as error:
             sys.exit(f"Cannot make {VENV}: {error}. On Debian or Ubuntu, install python3-venv.")
-    install = ["-m", "pip", "install", "-q", "-c", pins.name, "-e", ".[dev]" if with_tools else "."]
+    install = ["-m", "pip", "install", "-q", "-c", pins.name, "-e", STAGES[wanted]]
     if subprocess.call([PYTHON, *install], cwd=ROOT, stdout=sys.stderr):
         sys.exit("The installation failed; pip says why above. Run this again to retry.")
-    stamp.write_text("tools" if with_tools else "plain")
+    stamp.write_text(f"{wanted}\n{digest}")
+
+
+def run(*arguments: str, **options) -> int:
+    child = subprocess.Popen([PYTHON, "-m", *arguments], **options)
+    # Ctrl-C reaches the child by itself, and it needs time to save.
+    on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    on_terminate = signal.signal(signal.SIGTERM, lambda *_: child.terminate())
+    status = child.wait()
+    signal.signal(signal.SIGINT, on_interrupt)
+    signal.signal(signal.SIGTERM, on_terminate)
+    return status
 
 
 def main() -> None:
     if sys.version_info < (3, 11):  # noqa: UP036 - this file is what an old Python meets first
         sys.exit("kspfly needs Python 3.11 or later. Install it, and run this with that one.")
     command, *rest = sys.argv[1:] or ["--help"]
-    set_up(with_tools=command in ("test", "setup"))
+    set_up("the developers' tools" if command in ("test", "setup") else "the bridge")
     if command == "setup":
         return
     if command == "test":
-        pytest = ["-m", "pytest", "-n", "2", "--dist", "worksteal"]
-        child = subprocess.Popen([PYTHON, *pytest, *rest], cwd=ROOT)
-    else:
-        child = subprocess.Popen([PYTHON, "-m", "kspfly", command, *rest])
-    # Ctrl-C reaches the child by itself, and it needs time to save.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, lambda *_: child.terminate())
-    sys.exit(child.wait())
+        sys.exit(run("pytest", "-n", "2", "--dist", "worksteal", *rest, cwd=ROOT))
+    status = run("kspfly", command, *rest, env=os.environ | {"KSPFLY_INSTALLS_LEARNERS": "1"})
+    if status == NEEDS_LEARNERS:
+        set_up("the learners")
+        status = run("kspfly", command, *rest)
+    sys.exit(status)
 
 
 if __name__ == "__main__":

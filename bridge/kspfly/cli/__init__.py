@@ -4,7 +4,9 @@ import io
 import logging
 import os
 import sys
+from importlib.metadata import version
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -23,6 +25,17 @@ from kspfly.cli import (
     watch,
 )
 from kspfly.cli.options import origin_of
+
+# What `pip install ./bridge` leaves out. run.py installs them when a command ends with this status.
+LEARNERS_PACKAGES = {
+    "kspfly_agents",
+    "torch",
+    "tensorboard",
+    "matplotlib",
+    "safetensors",
+    "filelock",
+}
+NEEDS_LEARNERS = 69
 
 app = typer.Typer(
     help="Kerbal Space Program aircraft behind Gymnasium and PettingZoo.",
@@ -43,6 +56,22 @@ app.command("save-start")(save_start.save_start)
 app.command("watch")(watch.watch)
 app.command("report")(report.report)
 app.command("export")(export.export)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"kspfly {version('kspfly')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version."),
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
@@ -67,6 +96,14 @@ def main() -> None:
             sys.exit(f"error: {config}: {error}")
         if isinstance(error, KspflyError):
             sys.exit(f"error: {error}")
+        if isinstance(error, ModuleNotFoundError) and error.name in LEARNERS_PACKAGES:
+            if "KSPFLY_INSTALLS_LEARNERS" not in os.environ:
+                print(
+                    "error: Training, evaluating and flying a policy need the learners, and only "
+                    "the bridge is installed. In kspfly's folder, run: pip install .",
+                    file=sys.stderr,
+                )
+            sys.exit(NEEDS_LEARNERS)
         if isinstance(error, MemoryError):
             sys.exit("error: Out of memory. Use fewer worlds, or a smaller agent.replay_size.")
         if isinstance(error, OSError) and error.strerror:
