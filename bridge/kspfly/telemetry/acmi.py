@@ -83,7 +83,7 @@ def _frames(
     usable = np.asarray(np.isfinite(values).all(axis=-1))
     crashed = episode["crashed"] > 0
     introductions = {
-        index: f",Type=Air+FixedWing,Name={_text(metadata.aircraft_model or name)}"
+        index: f",Type=Air+FixedWing,Name={_text(episode.models[index] or name)}"
         f",Pilot={_text(name)},Group=episode {episode.number},Color={_colour(index, metadata)}"
         for index, name in enumerate(metadata.aircraft)
     }

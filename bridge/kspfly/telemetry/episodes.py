@@ -10,10 +10,12 @@ import pyarrow as pa
 
 from kspfly.flight.frames import wrap_degrees
 from kspfly.numerics.arrays import Array
+from kspfly.sim.choices import CHOICE, SERIAL
 from kspfly.telemetry.log import FlightLog
 from kspfly.telemetry.sampler import DETAIL
 
 _ALWAYS = ("world", "episode", "step", "elapsed", "seed", "reward", "terminated", "truncated")
+_DRAWN = {"choice": DETAIL + CHOICE, "serial": DETAIL + SERIAL}
 _ANGLES = ("heading", "roll", "longitude")
 
 
@@ -22,6 +24,7 @@ class Episode:
     number: int
     world: int
     seed: int | None
+    models: tuple[str | None, ...]  # of each aircraft; None in the game
     # From the reset on. Each is (steps, names), with NaN for null; a list is (steps, its numbers).
     columns: dict[str, Array]
 
@@ -34,7 +37,7 @@ class Episode:
 
 def episodes_of(log: FlightLog, wanted: Sequence[str] = ()) -> Iterator[Episode]:
     """Each episode once the next has begun in its world, with those of `wanted` that exist."""
-    names = [*_ALWAYS, *(name for name in wanted if name in log.schema.names)]
+    names = [*_ALWAYS, *(name for name in (*wanted, *_DRAWN.values()) if name in log.schema.names)]
     names, width = list(dict.fromkeys(names)), len(log.metadata.names)
     # By world: the number, seed and pieces of the episode that it is flying.
     flying: dict[int, tuple[int, int | None, list[dict[str, Array]]]] = {}
@@ -42,7 +45,12 @@ def episodes_of(log: FlightLog, wanted: Sequence[str] = ()) -> Iterator[Episode]
     def finish(world: int) -> Episode:
         number, seed, pieces = flying.pop(world)
         joined = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
-        return Episode(number, world, seed, joined)
+        drawn = {key: joined[name][0] for key, name in _DRAWN.items() if name in joined}
+        models = tuple(
+            log.metadata.model_of(row, **{key: int(values[row]) for key, values in drawn.items()})
+            for row in range(len(log.metadata.aircraft))
+        )
+        return Episode(number, world, seed, models, joined)
 
     with log.reading():
         for batch in log.batches(names):
@@ -89,6 +97,8 @@ def summaries_of(log: FlightLog) -> list[dict[str, Any]]:
             "seconds": episode["elapsed"][-1, 0].item(),
             "ending": _ending(episode, team),
         }
+        if episode.columns.keys() & _DRAWN.values():
+            row["aircraft"] = ", ".join(map(str, dict.fromkeys(episode.models)))
         for name, column in returns.items():
             row[name] = _finite(episode[column][:, team].sum(axis=0).mean())
         for name in scores:

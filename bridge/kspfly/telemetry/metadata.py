@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from kspfly.errors import InputError
 from kspfly.flight.telemetry import UNITS
 from kspfly.session.interface import SessionInfo
-from kspfly.sim.catalogue import DEFAULT_AIRCRAFT
+from kspfly.sim.choices import CHOICE, NOT_GENERATED, SERIAL, names_by_role
 from kspfly.tasks.board import Board
 from kspfly.tasks.spec import Discrete, Score
 
@@ -44,6 +44,7 @@ class Metadata(BaseModel):
     agents: tuple[str, ...] = Field(min_length=1)
     aircraft: tuple[str, ...]
     aircraft_model: str | None  # None in the game, where the player chooses
+    aircraft_choices: tuple[tuple[str, ...], ...] = ()  # the models that each could draw
     step_seconds: float
     observation_names: tuple[str, ...]
     action_names: tuple[str, ...]
@@ -63,8 +64,8 @@ class Metadata(BaseModel):
     @classmethod
     def of(cls, info: SessionInfo, labels: Mapping[str, str], recorded_worlds: int) -> Self:
         spec = info.spec
-        model = info.settings.get("aircraft") or DEFAULT_AIRCRAFT
-        model = model.get("name") if isinstance(model, Mapping) else model
+        choices = names_by_role(spec.aircraft, info.settings) if info.backend == "sim" else []
+        models = dict.fromkeys(name for names in choices for name in names)
         bounds = () if isinstance(spec.action, Discrete) else (spec.action.low, spec.action.high)
         return cls(
             session=info.id,
@@ -79,7 +80,8 @@ class Metadata(BaseModel):
             recorded_worlds=recorded_worlds,
             agents=spec.agents,
             aircraft=spec.aircraft,
-            aircraft_model=model if spec.aircraft and info.backend == "sim" else None,
+            aircraft_model=", ".join(models) or None,
+            aircraft_choices=tuple(choices),
             step_seconds=spec.step_seconds,
             observation_names=spec.observation.names,
             action_names=spec.action.names,
@@ -117,8 +119,17 @@ class Metadata(BaseModel):
         """Who has a row in each step: the aircraft, then any agents without one."""
         return self.aircraft + self.agents[len(self.aircraft) :]
 
+    def model_of(self, aircraft: int, choice: int = 0, serial: int = NOT_GENERATED) -> str | None:
+        """What one of `aircraft` flew, from the details of its draw."""
+        if not self.aircraft_choices:
+            return self.aircraft_model
+        model = self.aircraft_choices[aircraft][choice]
+        return model if serial == NOT_GENERATED else f"{model}-{serial}"
+
     def is_by_row(self, detail: str) -> bool:
         """Whether each row holds its own part of a detail, and not the whole world's."""
+        if detail in (CHOICE, SERIAL):
+            return True
         fits = self.detail_shapes[detail][:1] in ((len(self.agents),), (len(self.names),))
         return fits and (detail in self.agent_details or not (self.agent_details or self.board))
 

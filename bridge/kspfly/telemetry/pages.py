@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from kspfly.numerics.arrays import Array
+from kspfly.sim.choices import CHOICE, SERIAL
 from kspfly.tasks.board import MARKS
 from kspfly.telemetry.metadata import Metadata
 from kspfly.telemetry.sampler import DETAIL
@@ -35,7 +36,7 @@ def shown_columns(metadata: Metadata) -> list[str]:
     details = [  # those with one number in each row
         DETAIL + name
         for name, shape in metadata.detail_shapes.items()
-        if len(shape) == metadata.is_by_row(name)
+        if len(shape) == metadata.is_by_row(name) and name not in (CHOICE, SERIAL)
     ]
     return list(dict.fromkeys(["elapsed", *(state or observations), "reward", *terms, *details]))
 

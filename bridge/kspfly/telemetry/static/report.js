@@ -88,12 +88,13 @@ function showEpisodes(log, chosen) {
   const figures = figuresOf([log]);
   const crowded = log.episodes.length > MAX_LISTED;
   const listed = crowded ? log.episodes.filter((row) => row.episode in log.replays) : log.episodes;
+  const drawn = log.episodes.some((row) => row.aircraft);
   const rows = listed.map((row) => ({
     className: row === chosen ? "chosen" : row.episode in log.replays ? "choice" : "absent",
     onclick: () => row.episode in log.replays && chooseEpisode(row.episode).then(() => scrollTo(0, 0)),
-    cells: [row.episode, row.ending, row.world, row.seed ?? "–", clock(row.seconds), ...figures.map(([key, , format]) => format(row[key]))],
+    cells: [row.episode, row.ending, row.world, row.seed ?? "–", ...(drawn ? [row.aircraft] : []), clock(row.seconds), ...figures.map(([key, , format]) => format(row[key]))],
   }));
-  fillTable("episodes", ["Episode", "Ending", "World", "Seed", "Time", ...figures.map(([, title]) => title)], rows);
+  fillTable("episodes", ["Episode", "Ending", "World", "Seed", ...(drawn ? ["Aircraft"] : []), "Time", ...figures.map(([, title]) => title)], rows);
   const { worlds, recorded_worlds: recorded } = log.metadata;
   const replays = Object.keys(log.replays).length;
   byId("episodes-note").textContent = [
