@@ -1,11 +1,14 @@
 """How functions are compiled and cached."""
 
+import dis
 import hashlib
-import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
+from importlib.machinery import SourceFileLoader
+from importlib.util import resolve_name
 from pathlib import Path
+from types import CodeType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -16,12 +19,16 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Division without a zero check lets loops vectorise; `contract` allows fused multiply-adds.
 # Without the runtime (`_nrt`), handing an array on costs no atomic count of references.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
-_IMPORT = re.compile(r"^from (kspfly[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 def inlined(function: Function) -> Function:
     """Compile `function` into its callers."""
     return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+
+
+def elementwise(function: Function) -> Function:
+    """`inlined` for compiled callers, with numbers; Python runs it as written, with arrays too."""
+    return numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
 def sliced(function: Function) -> Function:
@@ -44,14 +51,35 @@ def primitive(function: Callable[..., Any]) -> Any:
 
 @cache
 def _digest(module: str) -> str:
-    """Of a module's source, and that of all ours that it imports."""
-    sources: dict[str, str] = {}
-    waiting = [module]
+    """Of a module's source, and that of all that it imports from its own package and from ours."""
+    packages, sources, waiting = {module.partition(".")[0], "kspfly"}, dict[str, bytes](), [module]
     while waiting:
-        package, *inner = (name := waiting.pop()).split(".")
-        path = Path(sys.modules[package].__path__[0], *inner).with_suffix(".py")
-        if name not in sources and path.is_file():
-            sources[name] = path.read_text("utf-8")
-            for parent, names in _IMPORT.findall(sources[name]):
-                waiting += [parent, *(f"{parent}.{child}" for child in re.findall(r"\w+", names))]
+        name = waiting.pop()
+        if name not in sources and name.partition(".")[0] in packages:
+            sources[name], imported = _read(name)
+            waiting += imported
     return hashlib.sha256(repr(sorted(sources.items())).encode()).hexdigest()[:12]
+
+
+@cache
+def _read(name: str) -> tuple[bytes, list[str]]:
+    """A module's source and the names that it imports; nothing if `name` is not a module."""
+    top, *inner = name.split(".")
+    root = Path(getattr(sys.modules[top], "__file__", None) or top)
+    stem = root.parent.joinpath(*inner)
+    files = (stem / "__init__.py", stem.with_suffix(".py")) if inner else (root,)
+    if not (path := next(filter(Path.is_file, files), None)):
+        return b"", []
+    code = SourceFileLoader(name, str(path)).get_code(name)  # far quicker than parsing it
+    assert code is not None
+    package = name if path.stem == "__init__" else name.rpartition(".")[0]
+    return path.read_bytes(), list(_imports(code, package))
+
+
+def _imports(code: CodeType, package: str) -> Iterator[str]:
+    """Those within functions are left out: compiled code sees only its module's globals."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    for level, members, step in zip(steps, steps[1:], steps[2:], strict=False):
+        if step.opname == "IMPORT_NAME":
+            parent = resolve_name("." * level.argval + step.argval, package)
+            yield from (parent, *(f"{parent}.{member}" for member in members.argval or ()))
