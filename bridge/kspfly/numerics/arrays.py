@@ -1,6 +1,6 @@
 """Names for the array types that cross module boundaries."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,3 +9,4 @@ Array = NDArray[Any]
 Floats = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
 Seeds = NDArray[np.uint64]
+Numbers = TypeVar("Numbers", float, Floats)  # one, or an array of them

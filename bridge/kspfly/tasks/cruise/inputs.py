@@ -6,7 +6,7 @@ from kspfly.flight.telemetry import Reading
 from kspfly.numerics.arrays import Floats
 from kspfly.numerics.compiler import inlined
 from kspfly.tasks.cruise.situation import Situation
-from kspfly.tasks.scaling import squash_one as squash
+from kspfly.tasks.scaling import squash
 
 LIMIT = 5.0  # every input is clipped to this, either way
 

@@ -5,7 +5,7 @@ from kspfly.flight.telemetry import Reading
 from kspfly.numerics.arrays import Floats
 from kspfly.numerics.compiler import inlined
 from kspfly.tasks.cruise.situation import Situation
-from kspfly.tasks.scaling import closeness_one as closeness
+from kspfly.tasks.scaling import closeness
 
 
 @inlined

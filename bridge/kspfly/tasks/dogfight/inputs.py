@@ -7,7 +7,7 @@ from kspfly.numerics.arrays import Array, Floats
 from kspfly.numerics.compiler import inlined, kernel
 from kspfly.tasks.dogfight import rules
 from kspfly.tasks.dogfight.arena import ARENA_RADIUS, Pose, off_axis, sight
-from kspfly.tasks.scaling import squash_one as squash
+from kspfly.tasks.scaling import squash
 
 LIMIT = 3.0
 _OWN = (
