@@ -16,6 +16,7 @@ from kspfly.cli import (
     evaluate,
     export,
     fly,
+    import_craft,
     report,
     save_start,
     serve,
@@ -50,6 +51,7 @@ app.command("eval")(evaluate.evaluate)
 app.command("fly")(fly.fly)
 app.command("sweep")(sweep.sweep)
 app.command("tasks")(tasks.tasks)
+app.command("import")(import_craft.import_craft)
 app.command("emulate")(emulate.emulate)
 app.command("doctor")(doctor.doctor)
 app.command("save-start")(save_start.save_start)

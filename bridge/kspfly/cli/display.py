@@ -1,5 +1,6 @@
 """What the commands show in the terminal. Piped output gets plain lines."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,13 @@ def say(text: str) -> None:
     console.print(text, soft_wrap=True)
 
 
+def quoted(word: object) -> str:
+    """For a command to copy. Double quotes are the only ones that every shell knows."""
+    return f'"{word}"' if re.search(r"[^\w./\\:=-]", str(word)) else str(word)
+
+
 def point_at_logs(*logs: Path | None) -> None:
-    if paths := [f'"{log}"' if " " in str(log) else str(log) for log in logs if log]:
+    if paths := [quoted(log) for log in logs if log]:
         say(f"To replay it: kspfly report {' '.join(paths)}")
 
 

@@ -3,14 +3,19 @@
 import logging
 import re
 import textwrap
+import zlib
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from kspfly.craft.config_node import read_text
 from kspfly.craft.importer import ALWAYS_ASSUMED, Imported, import_craft
+from kspfly.craft.three_view import is_three_view
+from kspfly.errors import InputError
 from kspfly.sim.catalogue import read_aircraft
+from kspfly.system.atomic_write import replacing
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +33,45 @@ def aircraft_in(path: Path) -> dict[str, Any]:
 @cache  # a sweep, or a list of environments, reads the same craft many times
 def _say_once(text: str) -> None:
     log.warning(text)
+
+
+def destinations(name: str, out: Path | None, force: bool) -> tuple[Path, Path]:
+    """For an aircraft's file and its picture. Unless by `force`, neither replaces a user's work."""
+    path = (out or Path()).expanduser()
+    if path.is_dir():
+        path /= f"{file_stem(name)}.yaml"
+    if path.suffix.lower() in (".craft", ".sfs", ".cfg", ".png"):
+        raise InputError(f"--out names the aircraft file, so end it in .yaml, not {path.suffix}.")
+    picture = path.with_suffix(".png")
+    for file, is_ours in ((path, _is_unedited), (picture, is_three_view)):
+        if not force and file.exists() and not is_ours(file):
+            raise InputError(
+                f"{file} has been edited, or does not come from an import. Choose another name "
+                "with --out, or add --force to replace it."
+            )
+    return path, picture
+
+
+def write(path: Path, content: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as file:
+            file.write(content)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another --out.") from None
+
+
+def _checksum(lines: list[str]) -> str:
+    """Of the lines alone, since version control may change their endings."""
+    checksum = zlib.crc32("\n".join(lines).encode())
+    return (
+        f"# Checksum {checksum:08x}, by which a later import sees that you have edited this file."
+    )
+
+
+def _is_unedited(path: Path) -> bool:
+    *lines, last = read_text(path).splitlines() or [""]
+    return last == _checksum(lines)
 
 
 def file_stem(name: str) -> str:
@@ -79,6 +123,6 @@ def as_yaml(imported: Imported) -> str:
     figures = yaml.dump(
         imported.definition.as_data(), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=88
     )
-    return "\n".join(
-        [*comments, re.sub(r"(?m)^(engines|surfaces|bodies|gear):", r"\n\g<0>", figures)]
-    )
+    spaced = re.sub(r"(?m)^(engines|surfaces|bodies|gear):", r"\n\g<0>", figures)
+    lines = "\n".join([*comments, spaced, ""]).splitlines()
+    return "\n".join([*lines, _checksum(lines), ""])

@@ -166,3 +166,5 @@ gear:
   - {position: [-1.5518, 1.8, -3.3709], mirrored: true, brake_force: 53333.3}
   drag_area: 2.8117
   grip: 0.9
+
+# Checksum 2aa7da8a, by which a later import sees that you have edited this file.

@@ -162,3 +162,5 @@ gear:
   - {position: [-0.4094, 1.8785, -1.659], mirrored: true, brake_force: 22222.2}
   drag_area: 0.6405
   grip: 0.9
+
+# Checksum 17bad678, by which a later import sees that you have edited this file.

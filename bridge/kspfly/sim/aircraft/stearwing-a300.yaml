@@ -224,3 +224,5 @@ gear:
   - {position: [13.1215, 0, -2.9775], brake_force: 32000, steering: 30}
   drag_area: 3.3276
   grip: 0.9
+
+# Checksum cd817556, by which a later import sees that you have edited this file.

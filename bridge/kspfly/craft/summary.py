@@ -1,0 +1,69 @@
+"""The figures by which a player can tell that the import is their aircraft, and how it flies."""
+
+from collections.abc import Iterator
+
+from kspfly.craft.importer import Imported
+from kspfly.flight.envelope import Envelope
+from kspfly.flight.kerbin import STANDARD_GRAVITY
+from kspfly.sim.definition import AircraftDefinition
+
+_SQUARE_METRES = 3.52  # of a stock wing panel, for each unit of the game's lift rating
+_NEARLY_NEUTRAL = 0.05  # m
+
+
+def rows(imported: Imported, envelope: Envelope | None) -> Iterator[tuple[str, str]]:
+    """(label, text). An aircraft that cannot fly has no envelope."""
+    aircraft = imported.definition
+    mass, fuel, crew = aircraft.mass, aircraft.fuel.mass, imported.crew_mass
+    yield "Mass", f"{mass:,.0f} kg, with {fuel:,.0f} kg of fuel and {crew:,.0f} kg of crew"
+    if (area := wing_area(aircraft)) > 0.01:
+        yield "Wing loading", f"{mass / area:,.0f} kg/m², on {area:,.1f} m² of wing"
+    jets = [jet for jet in aircraft.engines for _ in range(1 + jet.mirrored)]
+    thrust = sum(jet.thrust * jet.limiter for jet in jets)
+    yield (
+        "Thrust",
+        f"{thrust / 1000:,.0f} kN at rest from {len(jets)} jet{'s' * (len(jets) > 1)}, "
+        f"{thrust / (mass * STANDARD_GRAVITY):.2f} times its weight",
+    )
+    if envelope is None:
+        return
+    yield "Stability", stability(envelope)
+    lowest, best = envelope.altitudes[0], envelope.fastest.argmax()
+    yield "Slowest", f"{envelope.slowest[0]:,.0f} m/s at {lowest:,.0f} m"
+    fastest = f"{envelope.fastest[best]:,.0f} m/s at {envelope.altitudes[best]:,.0f} m"
+    if best > 0:
+        fastest += f", and {envelope.fastest[0]:,.0f} m/s at {lowest:,.0f} m"
+    yield "Fastest", fastest
+    yield "Ceiling", f"{envelope.ceiling:,.0f} m"
+    yield "Range", f"{envelope.range / 1000:,.0f} km"
+
+
+def wing_area(aircraft: AircraftDefinition) -> float:
+    """m², as seen from above."""
+    wings = (wing for wing in aircraft.surfaces if wing.lift)
+    return _SQUARE_METRES * sum(w.area * (1 + w.mirrored) * abs(w.normal[2]) for w in wings)
+
+
+def stability(envelope: Envelope) -> str:
+    pitch, yaw = envelope.pitch_stability, envelope.yaw_stability
+    verdicts = _verdict(pitch), _verdict(yaw)
+    text = (
+        f"{verdicts[0]} in pitch and {'' if verdicts[0] == verdicts[1] else verdicts[1] + ' '}"
+        f"in yaw. The centre of lift is {_place(pitch)} the centre of mass, and "
+        f"{_place(envelope.empty_pitch_stability)} it with empty tanks."
+    )
+    if pitch <= 0:
+        text += " It tumbles unless it is flown all the time: move the wings back."
+    elif envelope.empty_pitch_stability <= 0:
+        text += " It becomes unstable as it burns fuel: move the tanks or the wings back."
+    if yaw <= 0:
+        text += " It swings sideways unless it is flown all the time: give it more fin at the tail."
+    return text[0].upper() + text[1:]
+
+
+def _verdict(margin: float) -> str:
+    return "stable" if margin > _NEARLY_NEUTRAL else "barely stable" if margin > 0 else "UNSTABLE"
+
+
+def _place(behind: float) -> str:
+    return f"{abs(behind):.2f} m {'behind' if behind > 0 else 'ahead of'}"
