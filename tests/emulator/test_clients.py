@@ -28,7 +28,7 @@ def test_a_tutorial_script_takes_off(version, services):
     assert report["speed_in_default_frame"] == pytest.approx(0, abs=1e-9)
     assert 200 < report["fuel"] < 240
     assert report["spool"] > 0.7
-    assert min(report["torque"]) > 10_000
+    assert min(map(abs, report["torque"])) > 10_000
     assert "FAR" in report["stall"]
     assert not truth.active.gear and truth.internal_errors == 0
 

@@ -1,6 +1,8 @@
 import math
 
+import numpy as np
 import pytest
+from krpc.schema import KRPC_pb2 as schema
 from pytest import approx
 
 
@@ -91,3 +93,67 @@ def test_positive_wheel_steering_turns_left(start):
         engine.active = True
     game.run(300)
     assert game.state().active.telemetry["heading"] < 85
+
+
+def test_the_rudder_does_not_steer_the_wheels_and_steering_outlasts_its_client(start):
+    game = start(start="runway", aircraft="airliner")
+    game.vessel.parts.engines[0].active = game.vessel.parts.engines[1].active = True
+    other = game.connect()
+    control = other.space_center.active_vessel.control
+    control.throttle, control.yaw = 1, 1
+    game.run(300)
+    assert game.state().active.telemetry["heading"] == approx(90, abs=8)
+    assert game.state().active.telemetry["stick_yaw"] == 1
+    control.wheel_steering = 0
+    other.close()
+    game.until(lambda: len(game.state().clients) == 1)
+    game.run(1)
+    assert game.state().active.steering_held
+    game.centre.quicksave()
+    game.load("quicksave")
+    assert not game.state().active.steering_held
+
+
+def test_only_the_active_vessels_throttle_acts_a_tick_late_and_a_teleport_closes_it(start):
+    game = start(aircraft_count=2)
+    controls = [vessel.control for vessel in (game.vessel, *game.wingmen)]
+    before = controls[0].throttle
+    for control in controls:
+        control.throttle = 1
+    game.run(1)
+    assert [control.throttle for control in controls] == [before, 1]
+    game.run(1)
+    assert controls[0].throttle == 1
+    game.teleport(0, -74.7, 6000, 250, 90)
+    assert controls[0].throttle == 0
+
+
+def test_a_save_holds_the_trims_of_the_last_tick(start):
+    game = start()
+    trim = game.vessel.control.pitch_trim
+    game.vessel.control.pitch_trim = 0.5
+    game.centre.quicksave()
+    game.load("quicksave")
+    assert game.vessel.control.pitch_trim == trim
+
+
+def test_the_surfaces_torque_has_a_lever_arm_too_many_and_cancels_on_the_oldest(start, version):
+    def torque(**settings):
+        game = start(krpc_version=version, **settings)
+        vessel = bytes([game.vessel._object_id])
+        (answer,) = game.exchange(
+            [("SpaceCenter", "Vessel_get_AvailableControlSurfaceTorque", vessel)]
+        )
+        positive = schema.Tuple.FromString(answer.results[0].value).items[0]
+        return np.abs(np.frombuffer(b"".join(schema.Tuple.FromString(positive).items)))
+
+    expected = (0.3 if version == "0.5.4" else 1.15, 2.35, 0.65)
+    assert torque() / torque(true_torque=True) == approx(expected, abs=0.1)
+
+
+def test_attitude_and_sticks_are_the_control_parts(start):
+    game = start(control_part=(90, 0, 0))
+    assert game.vessel.flight().pitch > 85
+    game.vessel.control.roll = 0.5  # about what is now its nose, which points up
+    game.run(10)
+    assert game.state().active.telemetry["yaw_rate"] < -2

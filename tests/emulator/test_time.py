@@ -102,3 +102,10 @@ def test_a_stream_ends_at_its_first_error(start):
     game.load("quicksave")
     assert game.krpc.get_status().stream_rpcs == 0
     assert game.wingmen[0].mass == approx(5555, abs=1)
+
+
+def test_a_change_of_warp_mode_sets_a_paused_games_physics_going(start, version):
+    game = start(krpc_version=version, start="runway")
+    game.centre.physics_warp_factor = 0
+    game.until(lambda: game.state().ticks > 5)
+    assert game.krpc.paused

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Annotated, Concatenate, ParamSpec
+from typing import Annotated, Concatenate, Literal, ParamSpec
 
 from pydantic import Field, ValidationError, validate_call
 
@@ -10,6 +10,7 @@ from kspfly.emulator.errors import CallError
 from kspfly.emulator.game import Game, Scene
 from kspfly.emulator.piloting import SteadyPlayer
 from kspfly.emulator.server import Server
+from kspfly.emulator.settings import Degrees
 from kspfly.emulator.starts import placed
 from kspfly.emulator.vessel import Vessel
 from kspfly.errors import InputError, StateError, suggest
@@ -18,7 +19,6 @@ from kspfly.flight import kerbin
 Arguments = ParamSpec("Arguments")
 Stick = Annotated[float, Field(ge=-1, le=1)]
 Lever = Annotated[float, Field(ge=0, le=1)]
-Degrees = Annotated[float, Field(ge=-360, le=360)]
 Seconds = Annotated[float, Field(ge=0, le=86_400)]
 
 
@@ -133,6 +133,29 @@ class Faults:
         self._game.active.switches["SAS"] = on
 
     @_in_game
+    def player_presses(self, key: Literal["gear", "brakes", "engines"]) -> None:
+        """The key turns the active vessel's gear, brakes or engines on if off, and off if on."""
+        vessel = self._game.active
+        if key == "engines":
+            vessel.engines_lit = [not lit for lit in vessel.engines_lit]
+        else:
+            vessel.switches[key.title()] ^= True
+        vessel.apply_switches()
+
+    @_in_game
+    def player_warps(self, factor: Annotated[int, Field(ge=0, le=3)] = 3) -> None:
+        """Time warp: on rails on the ground, and with physics in the air. 0 ends it."""
+        warp = self._game.warp
+        overrides_pause = warp.overrides_pause  # they close the pause menu to do it
+        warp.set(self._game.active.grounded, factor)
+        warp.overrides_pause = overrides_pause
+
+    @_in_game
+    def control_from(self, pitch: Degrees = 0, yaw: Degrees = 0, roll: Degrees = 0) -> None:
+        """The player picks "Control from here" on a part that is turned by this much."""
+        self._game.active.control_from((pitch, yaw, roll))
+
+    @_in_game
     def destroy(self, vessel: int | str = 0) -> None:
         """`vessel` is a name, or a place in the game's list."""
         self._game.destroy(self._find(vessel))
@@ -169,6 +192,11 @@ class Faults:
         """Another mod holds the active vessel's stick. Unless `hidden`, kRPC reads it back."""
         self._game.mod_sticks = [pitch, roll, yaw] if on else None
         self._game.mod_hidden = hidden
+
+    @_in_game
+    def other_mod_holds_throttle(self, throttle: Lever | None = 0.3, hidden: bool = False) -> None:
+        """As `other_mod`, for the throttle alone. None lets go."""
+        self._game.mod_throttle, self._game.mod_hidden = throttle, hidden
 
     @_in_game
     def leave_flight(self, left: bool = True) -> None:

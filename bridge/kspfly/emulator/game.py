@@ -16,6 +16,7 @@ from kspfly.emulator.saves import SavedGame, Saves
 from kspfly.emulator.settings import EmulatorSettings
 from kspfly.emulator.starts import opening
 from kspfly.emulator.vessel import G_SMOOTHING, Vessel
+from kspfly.emulator.warp import Warp
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import COLUMN
 from kspfly.sim.airframe import Airframe
@@ -23,7 +24,6 @@ from kspfly.sim.fleet import Fleet
 
 # Ticks for which vessels stay packed.
 PACKED_AFTER_LOAD, PACKED_AFTER_LANDED_LOAD, PACKED_AFTER_MOVE = 25, 75, 10
-WARP_RAMP = 0.05  # change of the warp rate in each tick
 DELETION_ALTITUDE = 25_000.0  # m; about where the pressure is 1 kPa
 
 _CRASHED, _G_LOAD, _ALTITUDE = COLUMN["crashed"], COLUMN["g_load"], COLUMN["altitude"]
@@ -63,6 +63,7 @@ class Game:
         self.infinite_fuel = False
         self.player: list[float] | SteadyPlayer = [0.0, 0.0, 0.0]
         self.mod_sticks: list[float] | None = None
+        self.mod_throttle: float | None = None
         self.mod_hidden = False
         self.load_delay = 0.0  # real seconds added to each load
 
@@ -80,13 +81,13 @@ class Game:
     def _enter(self, saved: SavedGame) -> None:
         self.scene, self.ut = Scene.Flight, saved.ut
         self.paused, self.leak = False, 0  # `leak` is the ticks that a pause has yet to let by
-        self.warp_factor, self.warp_rate = 0, 1.0
         self.input_clients.clear()
         self._fleet = Fleet(self.airframe, len(saved.vessels))
         rows = zip(saved.vessels, self._fleet.states, strict=True)
         self._rows = [Vessel(self.airframe, vessel, state) for vessel, state in rows]
         self._by_guid = {vessel.guid: vessel for vessel in self._rows}
         self.active = self._rows[0]
+        self.warp = Warp(on_rails=self.active.grounded)
         self._fleet.set_controls(np.array([[v.throttle, *v.sticks] for v in saved.vessels]))
         self._fleet.states["spool"] = [vessel.spool for vessel in saved.vessels]
         self._controls = self._fleet.states["controls"].copy()
@@ -123,7 +124,7 @@ class Game:
 
     def pause(self, paused: bool) -> None:
         if paused != self.paused and self.scene == Scene.Flight:
-            self.paused = paused
+            self.paused, self.warp.overrides_pause = paused, False
             self.leak = self._random.randint(*self.settings.leak_ticks) if paused else 0
 
     def snapshot(self) -> SavedGame:
@@ -143,9 +144,10 @@ class Game:
         self._wanted = saved
 
     def teleport(self, pose: unity.Frame) -> None:
+        """`pose` is that of the root part."""
         self.teleports += 1
-        self.active.move_to(pose)
-        self.active.grounded = False
+        self.active.move_root_to(pose)
+        self.active.grounded, self.active.throttle = False, 0.0
         self.pack_all()
         self.observe()
 
@@ -156,6 +158,8 @@ class Game:
         vessel.grounded = vessel.switches["Gear"] = vessel.switches["Brakes"] = False
         vessel.light_engines(self.ut)
         vessel.throttle, *vessel.sticks = vessel.reported = controls
+        vessel.acting_trims = (vessel.trims[0], vessel.trims[1], vessel.trims[2])
+        vessel.state["stick_bias"] = 0.0
         others = self._fleet.states["spool"].copy()
         self._controls[self._rows.index(vessel)] = controls
         self._fleet.set_controls(self._controls)
@@ -207,7 +211,7 @@ class Game:
 
     def advance(self) -> int:
         """Do what the game does between two server updates; returns how many ticks that took."""
-        ticks, self.leak = self.leak if self.paused else 1, 0
+        ticks, self.leak = self.leak if self.paused and not self.warp.overrides_pause else 1, 0
         if self._wanted is not None:
             self._go_on_loading(self._wanted)
             return 0
@@ -228,9 +232,11 @@ class Game:
             self.loads += 1
 
     def _tick(self) -> None:
-        if (gap := self.warp_factor + 1 - self.warp_rate) != 0:
-            self.warp_rate += gap if abs(gap) < WARP_RAMP else math.copysign(WARP_RAMP, gap)
-        steps = round(self.warp_rate)
+        if self.warp.rate == 1 and not (self.warp.factor or self.active.grounded):
+            self.warp.on_rails = False  # the game allows no other warp in the air
+        steps = self.warp.tick()
+        if self.warp.packs_vessels:
+            self.pack_all()
         self.ticks += 1
         self.ut += steps * TICK
         if len(self._rows) > 1 or self.active.packed:
@@ -238,7 +244,10 @@ class Game:
         ticks = [0] * len(self._rows)
         for row, vessel in enumerate(self._rows):
             if vessel.simulated:
-                self._controls[row], ticks[row] = self._merged_controls(vessel), steps
+                self._controls[row], ticks[row] = (
+                    vessel.actuate(self._merged_controls(vessel)),
+                    steps,
+                )
             elif not (vessel.destroyed or vessel.grounded):
                 vessel.coast(steps * TICK)
         fuel = self._fleet.states["fuel"].copy() if self.infinite_fuel else None
@@ -273,8 +282,10 @@ class Game:
         controls = vessel.fly_by_wire(player)
         if self.mod_sticks is not None:
             controls = [controls[0], *self.mod_sticks]
-            if not self.mod_hidden:
-                vessel.reported = controls
+        if self.mod_throttle is not None:
+            controls = [self.mod_throttle, *controls[1:]]
+        if not self.mod_hidden:
+            vessel.reported = controls
         return controls
 
     def _distance(self, vessel: Vessel) -> float:

@@ -30,12 +30,12 @@ class ClientInputs:
 
     sticks: list[float] = field(default_factory=lambda: [0.0, 0.0, 0.0])  # pitch, roll, yaw
     throttle: float | None = None
-    steering: float | None = None  # of the wheels; positive is left
+    steering: float | None = None  # of the wheels; positive is left. Once set, it beats the keys
     override: bool = False
 
     def let_go(self) -> None:
-        """The throttle and the input mode stay."""
-        self.sticks, self.steering = [0.0, 0.0, 0.0], None
+        """The throttle and the input mode stay, and so does the hold on the wheels."""
+        self.sticks, self.steering = [0.0, 0.0, 0.0], None if self.steering is None else 0.0
 
     def merge_into(self, sticks: list[float]) -> list[float]:
         if self.override:

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from kspfly.config.settings import Settings
 from kspfly.emulator.errors import ARGUMENT, CallError
+from kspfly.emulator.settings import Turn
 from kspfly.errors import InputError
 from kspfly.system.atomic_write import replacing
 
@@ -35,10 +36,12 @@ class SavedVessel(Settings):
     switches: dict[str, bool]
     lost_parts: tuple[int, ...] = ()
     destroyed: bool = False
+    control_part: Turn = (0.0, 0.0, 0.0)  # these two came with format 2
+    root_part: Turn = (0.0, 0.0, 0.0)
 
 
 class SavedGame(Settings):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     aircraft: str
     ut: float
     vessels: tuple[SavedVessel, ...] = Field(min_length=1)  # the active one first

@@ -14,6 +14,8 @@ DEFAULT_LISTEN = "127.0.0.1:50000"
 MAX_AIRCRAFT = 32
 
 Positive = Annotated[float, Field(gt=0)]
+Degrees = Annotated[float, Field(ge=-360, le=360)]
+Turn = tuple[Degrees, Degrees, Degrees]  # pitch, yaw and roll against the airframe
 
 
 class EmulatorSettings(Settings):
@@ -36,11 +38,21 @@ class EmulatorSettings(Settings):
     heading: float = 90.0
     spacing: float = Field(60.0, gt=0, le=50_000)
     """m between neighbours in the wedge; half of it on the runway."""
+    askew: float = Field(0.0, ge=-180, le=180)
+    """Degrees to the right of the runway that the active vessel is parked."""
     sas: bool = False
     """Whether the aircraft start with SAS on."""
     paused: bool = False
     """Whether the game starts paused."""
     game_mode: Literal["sandbox", "career", "science"] = "sandbox"
+    control_part: Turn = (0.0, 0.0, 0.0)
+    """Degrees of pitch, yaw and roll by which the part that controls each aircraft is turned."""
+    root_part: Turn = (0.0, 0.0, 0.0)
+    """The same for the part that it was built from."""
+    far: bool = False
+    """Answer as with the FAR mod. The air stays the stock game's."""
+    true_torque: bool = False
+    """Report the control surfaces' true torque, as a mod can make the game do."""
 
     saves: Path | None = None
     """A folder that keeps saves between runs. Without one they last as long as the process."""

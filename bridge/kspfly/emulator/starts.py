@@ -42,6 +42,8 @@ def opening(settings: EmulatorSettings, airframe: Airframe) -> SavedGame:
             engines_lit=(flying,) * len(airframe.engines),
             launched=FIRST_UT - 300 if flying else None,
             switches={"Gear": not flying, "SAS": settings.sas},
+            control_part=settings.control_part,
+            root_part=settings.root_part,
         )
         for guid, (name, state) in enumerate(zip(names, fleet.states, strict=True))
     )
@@ -110,8 +112,9 @@ def _parked(settings: EmulatorSettings, airframe: Airframe) -> Fleet:
     states = fleet.states
     wedge = _wedge(count, settings.spacing / 2, kerbin.RUNWAY_HEADING)
     place(states, *wedge, kerbin.RUNWAY_ELEVATION + legs)
-    level = unity.from_pitch_heading_roll(0.0, kerbin.RUNWAY_HEADING, 0.0)
-    for state in states:
+    for row, state in enumerate(states):
+        heading = kerbin.RUNWAY_HEADING + settings.askew * (row == 0)
+        level = unity.from_pitch_heading_roll(0.0, heading, 0.0)
         rotation = unity.product(unity.horizon_at(unity.mirrored(state["position"])), level)
         state["attitude"] = unity.pose_to_simulator(unity.Frame(rotation=rotation))[2]
     states["gear_down"], states["brakes"], states["engine_on"] = True, True, False

@@ -14,6 +14,8 @@ class VesselState:
     telemetry: dict[str, float]  # named as in `info["telemetry"]`; its controls are the merged ones
     inputs: dict[str, float]  # the sticks that clients have latched, named likewise
     override: bool
+    steering_held: bool  # by kRPC, so that the player's keys do not turn the wheels
+    trims: tuple[float, ...]  # pitch, roll, yaw
     sas: bool
     gear: bool
     brakes: bool
@@ -29,6 +31,7 @@ class GameState:
     ut: float
     paused: bool
     held: bool
+    warp_rate: float
     loading: bool
     clients: tuple[str, ...]  # their names
     saves: tuple[str, ...]
@@ -52,6 +55,7 @@ def read_state(core: Core) -> GameState:
         ut=game.ut,
         paused=game.paused,
         held=core.holder is not None,
+        warp_rate=game.warp.rate,
         loading=game.loading,
         clients=tuple(client.name for client in core.clients if client.link.open),
         saves=tuple(game.saves.names()),
@@ -76,6 +80,8 @@ def _read_vessel(vessel: Vessel, ut: float) -> VesselState:
         telemetry=telemetry | {"time": ut, "crashed": float(vessel.destroyed)},
         inputs=dict(zip(CONTROL_NAMES[1:], vessel.inputs.sticks, strict=True)),
         override=vessel.inputs.override,
+        steering_held=vessel.inputs.steering is not None,
+        trims=tuple(vessel.trims),
         sas=vessel.switches["SAS"],
         gear=vessel.switches["Gear"],
         brakes=vessel.switches["Brakes"],

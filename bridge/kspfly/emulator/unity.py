@@ -98,6 +98,11 @@ def from_pitch_heading_roll(pitch: float, heading: float, roll: float) -> Quater
     return y, z, x, w
 
 
+def from_turn(pitch: float, yaw: float, roll: float) -> Quaternion:
+    """In a vessel's axes, from degrees of nose right, then nose up, then right wing down."""
+    return product(product(about(Z, -yaw), about(X, -pitch)), about(Y, -roll))
+
+
 def place_at(latitude: float, longitude: float, radius: float) -> Vector:
     north, east = math.radians(latitude), math.radians(longitude)
     ring = radius * math.cos(north)
@@ -140,6 +145,10 @@ class Frame(NamedTuple):
 
     def position_in_world(self, position: Vector) -> Vector:
         return plus(self.origin, turned(self.rotation, position))
+
+    def turned_by(self, turn: Quaternion) -> "Frame":
+        """`turn` is in this frame's own axes."""
+        return self if turn == IDENTITY else self._replace(rotation=product(self.rotation, turn))
 
     def over_surface(self) -> "Frame":
         """The level frame that travels with this one."""

@@ -4,8 +4,9 @@ import math
 from enum import IntEnum
 
 from kspfly.emulator import unity
-from kspfly.emulator.piloting import AttitudeHold, ClientInputs, added
+from kspfly.emulator.piloting import AttitudeHold, ClientInputs, added, clamp
 from kspfly.emulator.saves import SavedVessel
+from kspfly.emulator.settings import Turn
 from kspfly.flight import kerbin
 from kspfly.flight.telemetry import COLUMN
 from kspfly.numerics.arrays import Floats
@@ -15,6 +16,7 @@ from kspfly.sim.records import Record
 
 SWITCHES = ("SAS", "RCS", "Gear", "Brakes", "Lights")
 G_SMOOTHING = 0.3  # share of the new reading in each tick
+_YAW = COLUMN["stick_yaw"]
 _MOTION = ("position", "velocity", "attitude", "rates")
 
 
@@ -39,6 +41,8 @@ class Vessel:
         self.readings: list[float] = []  # its telemetry, in the order of FIELDS
         self._pose: unity.Frame | None = None
         self.g_force = 1.0
+        self.root_part, self.root_turn = saved.root_part, unity.from_turn(*saved.root_part)
+        self.control_from(saved.control_part)
 
         self.parts = [part for part in range(len(self.part_names)) if part not in saved.lost_parts]
         self.engines_lit = list(saved.engines_lit)
@@ -50,6 +54,7 @@ class Vessel:
 
         self.throttle, self.sticks = saved.throttle, list(saved.sticks)  # the game's own state
         self.trims = list(saved.trims)
+        self.acting_trims = saved.trims  # in the last tick, which is what a save holds
         self.inputs = ClientInputs()
         self.reported = [0.0, 0.0, 0.0, 0.0]  # last tick's merged controls, as kRPC saw them
         self.autopilot_client: bytes | None = None
@@ -68,18 +73,21 @@ class Vessel:
             + math.tau * state["ticks"] * kerbin.TICK / kerbin.SOLAR_DAY,
             throttle=self.throttle,
             sticks=(self.sticks[0], self.sticks[1], self.sticks[2]),
-            trims=(self.trims[0], self.trims[1], self.trims[2]),
+            trims=self.acting_trims,
             engines_lit=tuple(self.engines_lit),
             launched=self.launched,
             switches=self.switches,
             lost_parts=tuple(sorted(set(range(len(self.part_names))) - set(self.parts))),
             destroyed=self.destroyed,
+            control_part=self.control_part,
+            root_part=self.root_part,
         )
 
     def __getitem__(self, field: str) -> float:
         return self.readings[COLUMN[field]]
 
     def observed(self, readings: list[float]) -> None:
+        readings[_YAW] += float(self.state["stick_bias"][2])
         self.readings, self._pose = readings, None
 
     @property
@@ -87,6 +95,21 @@ class Vessel:
         if self._pose is None:
             self._pose = unity.pose_from_simulator(*[self.state[key].tolist() for key in _MOTION])
         return self._pose
+
+    @property
+    def control_pose(self) -> unity.Frame:
+        """What kRPC calls the vessel's attitude is that of its control part."""
+        return self.pose.turned_by(self.control_turn)
+
+    @property
+    def root_pose(self) -> unity.Frame:
+        return self.pose.turned_by(self.root_turn)
+
+    def control_from(self, turn: Turn) -> None:
+        self.control_part, self.control_turn = turn, unity.from_turn(*turn)
+
+    def move_root_to(self, pose: unity.Frame) -> None:
+        self.move_to(pose.turned_by(unity.inverse(self.root_turn)))
 
     def move_to(self, pose: unity.Frame) -> None:
         for key, value in zip(_MOTION, unity.pose_to_simulator(pose), strict=True):
@@ -146,22 +169,35 @@ class Vessel:
     def fly_by_wire(self, player: list[float] | None) -> list[float]:
         """This tick's throttle and sticks. `player` is the stick of an active vessel."""
         inputs = self.inputs
+        lever = self.throttle
         if inputs.throttle is not None:
             self.throttle = inputs.throttle
-        if player is not None:
-            # Only the active vessel's state is reset each tick, and only it has a lever.
+        if player is None:
+            lever = self.throttle
+        else:
+            # Only the active vessel's state is reset each tick. Only it has a lever, which the
+            # game has read already, so that a new throttle acts in the next tick.
             self.sticks, inputs.throttle = added(self.trims, player), None
+            self.acting_trims = (self.trims[0], self.trims[1], self.trims[2])
         sticks = self.sticks = inputs.merge_into(self.sticks)
         if self.switches["SAS"] or self.autopilot_client:
-            self._hold = self._hold or AttitudeHold(self.pose)
-            sticks = added(sticks, self._hold.sticks(self.pose, self.authority()))
+            self._hold = self._hold or AttitudeHold(self.control_pose)
+            sticks = added(sticks, self._hold.sticks(self.control_pose, self.authority()))
         else:
             self._hold = None
-        self.reported = [self.throttle, *sticks]
-        if self.grounded and inputs.steering is not None:
-            # The simulator turns its tyres and its rudder with one stick.
-            return [*self.reported[:3], -inputs.steering]
+        self.reported = [lever, *sticks]
         return self.reported
+
+    def actuate(self, controls: list[float]) -> list[float]:
+        """The simulator's controls. Sticks turn the vessel about its control part's axes."""
+        throttle, pitch, roll, yaw = controls
+        if self.control_turn != unity.IDENTITY:
+            about = unity.turned(self.control_turn, (pitch, roll, yaw))
+            pitch, roll, yaw = (clamp(stick, -1.0, 1.0) for stick in about)
+        # The simulator has one stick for tyres and rudder, but only the rudder feels its bias.
+        tyres = yaw if self["altitude"] > ground.CEILING else -(self.inputs.steering or 0.0)
+        self.state["stick_bias"][2] = yaw - tyres
+        return [throttle, pitch, roll, tyres]
 
     def coast(self, seconds: float) -> None:
         """Fall along its orbit, as a packed vessel does, with no air and no engines."""

@@ -1,5 +1,14 @@
 """The procedures that the emulator serves. Importing a module declares its own."""
 
-from kspfly.emulator.services import control, core, debug, flight, parts, space_center, vessel
+from kspfly.emulator.services import (
+    control,
+    core,
+    debug,
+    flight,
+    parts,
+    space_center,
+    torque,
+    vessel,
+)
 
-__all__ = ["control", "core", "debug", "flight", "parts", "space_center", "vessel"]
+__all__ = ["control", "core", "debug", "flight", "parts", "space_center", "torque", "vessel"]

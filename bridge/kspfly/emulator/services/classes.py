@@ -22,7 +22,7 @@ class Flight(NamedTuple):
 
 
 class Piece(NamedTuple):
-    """One of a vessel's parts, or one of its engines."""
+    """One of a vessel's parts, engines or surfaces."""
 
     vessel: Vessel
     number: int
@@ -38,7 +38,7 @@ def _frame(game: Game, handle: Handle) -> unity.Frame:
     if handle.detail == "stars":
         turn = unity.about(unity.Y, math.degrees(SPIN_RATE * game.ut))
         return unity.Frame(rotation=turn, spin=unity.scaled(unity.Y, SPIN_RATE))
-    pose = game.vessel(handle.guid).pose
+    pose = game.vessel(handle.guid).control_pose
     return pose.over_surface() if handle.detail == "surface" else pose
 
 
@@ -63,6 +63,11 @@ def _engine(game: Game, handle: Handle) -> Piece:
     return Piece(vessel, number)
 
 
+def _surface(game: Game, handle: Handle) -> Piece:
+    assert isinstance(handle.detail, int)
+    return Piece(game.vessel(handle.guid), handle.detail)
+
+
 VESSEL, CONTROL, AUTOPILOT, ORBIT, PARTS, RESOURCES = (
     class_of(name, _vessel)
     for name in ("Vessel", "Control", "AutoPilot", "Orbit", "Parts", "Resources")
@@ -72,6 +77,7 @@ FRAME = class_of("ReferenceFrame", _frame)
 FRAME_HANDLE = class_of("ReferenceFrame", lambda _, handle: handle)  # kept, to be used later
 FLIGHT = class_of("Flight", _flight)
 PART, ENGINE = class_of("Part", _part), class_of("Engine", _engine)
+THRUSTER, CONTROL_SURFACE = class_of("Thruster", _engine), class_of("ControlSurface", _surface)
 
 KERBIN = Handle("CelestialBody")
 

@@ -1,4 +1,4 @@
-"""The Debug service of 0.7.0: teleports and refuelling. It repairs nothing."""
+"""The Debug service of 0.7.0. It teleports by the root part, refuels, and repairs nothing."""
 
 import math
 
@@ -63,14 +63,14 @@ def _set_position(
 ) -> Waiting:
     _check(*position)
     origin = (reference_frame or WORLD).position_in_world(position)
-    yield from _teleport(client, _target(client).pose._replace(origin=origin))
+    yield from _teleport(client, _target(client).root_pose._replace(origin=origin))
 
 
 def _set_velocity(
     client: Client, velocity: Vector, reference_frame: Frame | None = None
 ) -> Waiting:
     _check(*velocity)
-    frame, pose = reference_frame or WORLD, _target(client).pose
+    frame, pose = reference_frame or WORLD, _target(client).root_pose
     velocity = unity.plus(frame.velocity_at(pose.origin), unity.turned(frame.rotation, velocity))
     yield from _teleport(client, pose._replace(velocity=velocity))
 
@@ -87,8 +87,18 @@ def _set_attitude(
     target = _target(client, vessel)
     frame = reference_frame or target.pose.over_surface()
     rotation = unity.product(frame.rotation, unity.from_pitch_heading_roll(pitch, heading, roll))
-    target.move_to(target.pose._replace(rotation=rotation, spin=unity.ZERO))
+    target.move_root_to(target.pose._replace(rotation=rotation, spin=unity.ZERO))
     client.game.observe()
+
+
+def _apply_rotation(
+    client: Client, angle: float, axis: Vector, vessel: Vessel | None = None
+) -> None:
+    _check(angle, *axis)
+    target, axis = _target(client, vessel), unity.unit(axis)
+    if axis != unity.ZERO:
+        target.move_root_to(target.root_pose.turned_by(unity.about(axis, angle)))
+        client.game.observe()
 
 
 def _set_spin(
@@ -117,6 +127,7 @@ debug.method("SetFlight", [BODY, *[DOUBLE] * 8], None, _set_flight)
 debug.method("SetPosition", [VECTOR, FRAME], None, _set_position)
 debug.method("SetVelocity", [VECTOR, FRAME], None, _set_velocity)
 debug.method("SetPitchHeadingRoll", [DOUBLE, DOUBLE, DOUBLE, FRAME, VESSEL], None, _set_attitude)
+debug.method("ApplyRotation", [DOUBLE, VECTOR, VESSEL], None, _apply_rotation)
 debug.method("SetAngularVelocity", [VECTOR, FRAME, VESSEL], None, _set_spin)
 debug.method("FillResources", [STRING, VESSEL], None, _fill)
 debug.method("FillAllResources", [VESSEL], None, lambda c, vessel=None: _fill(c, FUEL, vessel))

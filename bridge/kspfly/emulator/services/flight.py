@@ -41,7 +41,7 @@ def _whole(flight: Flight) -> Vessel:
 
 
 def _rotation(flight: Flight) -> unity.Quaternion:
-    return flight.frame.rotation_of(flight.vessel.pose)
+    return flight.frame.rotation_of(flight.vessel.control_pose)
 
 
 def _velocity(flight: Flight) -> unity.Vector:
@@ -53,7 +53,7 @@ def _up(flight: Flight) -> unity.Vector:
 
 
 def _air_angle(flight: Flight, axis: unity.Vector) -> float:
-    pose = flight.vessel.pose
+    pose = flight.vessel.root_pose
     sine = unity.dot(unity.turned(pose.rotation, axis), unity.unit(pose.velocity))
     forgets_arcsine = flight.game.version == "0.5.4"
     return math.degrees(sine if forgets_arcsine else math.asin(clamp(sine, -1, 1)))
@@ -64,6 +64,13 @@ def _air_force(vessel: Vessel) -> unity.Vector:
         return unity.ZERO
     forward, right, down = vessel.state["air_force"].tolist()
     return unity.turned(vessel.pose.rotation, (right, forward, down))
+
+
+def _total_force(flight: Flight) -> unity.Vector:
+    # Under FAR, older servers work it out from coefficients that are zero at rest.
+    if flight.game.settings.far and flight.game.version in OLD and flight.vessel["airspeed"] < 1:
+        return math.nan, math.nan, math.nan
+    return flight.frame.direction_of(_air_force(flight.vessel))
 
 
 def _force_along(flight: Flight, direction: unity.Vector) -> unity.Vector:
@@ -83,10 +90,12 @@ def _sound_speed(flight: Flight) -> float:
 
 
 def _equivalent_airspeed(flight: Flight) -> float:
-    return math.sqrt(2 * flight.vessel["dynamic_pressure"] / air.REFERENCE_DENSITY)
+    return math.sqrt(2 * max(flight.vessel["dynamic_pressure"], 0) / air.REFERENCE_DENSITY)
 
 
-def _needs_far(_: Flight) -> float:
+def _needs_far(flight: Flight) -> float:
+    if flight.game.settings.far:
+        raise errors.CallError("The emulator has none of FAR's own figures")
     raise errors.CallError("FAR is not available", errors.INVALID_OPERATION)
 
 
@@ -124,7 +133,7 @@ flight.attribute("StaticAirTemperature", FLOAT, lambda f: air_around(f.vessel).t
 flight.attribute("AtmosphereDensity", FLOAT, lambda f: air_around(f.vessel).density)
 flight.attribute("SpeedOfSound", FLOAT, _sound_speed)
 
-flight.attribute("AerodynamicForce", VECTOR, lambda f: f.frame.direction_of(_air_force(f.vessel)))
+flight.attribute("AerodynamicForce", VECTOR, _total_force)
 flight.attribute("Lift", VECTOR, _lift)
 flight.attribute("Drag", VECTOR, lambda f: _force_along(f, unity.unit(f.vessel.pose.velocity)))
 for _name in ("StallFraction", "LiftCoefficient", "DragCoefficient"):

@@ -1,19 +1,22 @@
 """Parts, engines and resources."""
 
+from kspfly.emulator import errors, unity
 from kspfly.emulator.catalogue import Declarations
 from kspfly.emulator.client import Client
 from kspfly.emulator.services.classes import (
     ENGINE,
+    FRAME,
     PART,
     PARTS,
     RESOURCES,
+    THRUSTER,
     VESSEL,
     Piece,
     engine_handle,
 )
 from kspfly.emulator.services.flight import air_around
 from kspfly.emulator.vessel import Vessel
-from kspfly.emulator.wire import BOOL, FLOAT, STRING, Handle, list_of
+from kspfly.emulator.wire import BOOL, FLOAT, QUATERNION, STRING, VECTOR, Handle, list_of
 
 FUEL = "LiquidFuel"
 FUEL_UNIT = 5.0  # kg
@@ -52,6 +55,26 @@ def _all_parts(vessel: Vessel) -> list[Handle]:
     return [Handle("Part", vessel.guid, part) for part in vessel.parts] if vessel.loaded else []
 
 
+def _root(vessel: Vessel) -> Handle:
+    if not _all_parts(vessel):
+        raise errors.null_reference()
+    return _all_parts(vessel)[0]
+
+
+def _part_rotation(part: Piece, reference_frame: unity.Frame) -> unity.Quaternion:
+    return reference_frame.rotation_of(part.vessel.pose if part.number else part.vessel.root_pose)
+
+
+def _thrusters(client: Client, engine: Piece) -> list[Handle]:
+    return [engine_handle(client.game, *engine)._replace(kind="Thruster")]
+
+
+def _thrust_direction(engine: Piece, reference_frame: unity.Frame) -> unity.Vector:
+    forward, right, up = engine.vessel.airframe.engines[engine.number].direction
+    direction = unity.unit((right, forward, -up))
+    return unity.turned(reference_frame.rotation_of(engine.vessel.pose), direction)
+
+
 def _all_engines(client: Client, vessel: Vessel) -> list[Handle]:
     engines = vessel.engines if vessel.loaded else []
     return [engine_handle(client.game, vessel, engine) for engine in engines]
@@ -67,12 +90,14 @@ def _capacity(vessel: Vessel, name: str) -> float:
 
 parts = Declarations("SpaceCenter", PARTS, flight_only=True)
 parts.attribute("All", list_of(PART), _all_parts)
+parts.attribute("Root", PART, _root)
 parts.attribute("Engines", list_of(ENGINE), _all_engines)
 
 part = Declarations("SpaceCenter", PART, flight_only=True)
 part.attribute("Name", STRING, lambda p: p.vessel.part_names[p.number])
 part.attribute("Title", STRING, lambda p: p.vessel.part_names[p.number].title())
 part.attribute("Vessel", VESSEL, lambda p: Handle("Vessel", p.vessel.guid))
+part.method("Rotation", [FRAME], QUATERNION, _part_rotation)
 
 engine = Declarations("SpaceCenter", ENGINE, flight_only=True)
 engine.attribute("Active", BOOL, _lit, _light)
@@ -80,6 +105,10 @@ engine.attribute("Throttle", FLOAT, lambda e: e.vessel["spool"] * _lit(e))
 engine.attribute("Thrust", FLOAT, _engine_thrust)
 engine.attribute("MaxThrust", FLOAT, lambda e: max_thrusts(e.vessel)[e.number])
 engine.attribute("HasFuel", BOOL, lambda e: e.vessel["fuel"] > 0)
+engine.attribute("Thrusters", list_of(THRUSTER), _thrusters)
+
+thruster = Declarations("SpaceCenter", THRUSTER, flight_only=True)
+thruster.method("ThrustDirection", [FRAME], VECTOR, _thrust_direction)
 
 resources = Declarations("SpaceCenter", RESOURCES, flight_only=True)
 resources.attribute("Names", list_of(STRING), lambda v: [FUEL] * _has(v, FUEL))

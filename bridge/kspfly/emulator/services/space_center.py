@@ -8,7 +8,6 @@ from kspfly.emulator.catalogue import OLD, SINCE_0_7, Declarations
 from kspfly.emulator.client import Client
 from kspfly.emulator.errors import ARGUMENT_NULL, CallError
 from kspfly.emulator.game import Game, Scene
-from kspfly.emulator.piloting import clamp
 from kspfly.emulator.services.classes import (
     BODY,
     FRAME,
@@ -20,6 +19,7 @@ from kspfly.emulator.services.classes import (
     handle_to,
 )
 from kspfly.emulator.vessel import Vessel, height_above_surface
+from kspfly.emulator.warp import RATES
 from kspfly.emulator.wire import (
     BOOL,
     DOUBLE,
@@ -35,7 +35,6 @@ from kspfly.emulator.wire import (
 from kspfly.flight import kerbin
 
 SWITCH_UPDATES = 25  # that a load or a switch waits after the active vessel unpacks
-MAX_WARP_FACTOR = 3
 
 _GAME_MODES = {"sandbox": 0, "career": 1, "science": 2}
 GAME_MODE = enumeration("SpaceCenter", "GameMode", "Sandbox Career Science")
@@ -95,18 +94,34 @@ def _revert_and_wait(client: Client) -> Waiting:
     yield from until_unpacked(client.game, SWITCH_UPDATES)
 
 
-def _set_warp(client: Client, value: float) -> None:
-    client.game.warp_factor = int(clamp(value, 0, MAX_WARP_FACTOR))
+def _most_rails_warp(client: Client) -> int:
+    return len(RATES[True]) - 1 if client.game.active.grounded else 0
+
+
+def _set_rails_warp(client: Client, value: int) -> None:
+    client.game.active.throttle = 0.0
+    client.game.warp.set(True, min(value, _most_rails_warp(client)))
+
+
+def _warp_mode(client: Client) -> int:
+    warp = client.game.warp
+    return int(not warp.on_rails) if warp.factor else 2
 
 
 def _warp_to(
     client: Client, ut: float, max_rails_rate: float = 100_000.0, max_physics_rate: float = 2.0
 ) -> Waiting:
-    """In the air only physics warp is allowed, so with a rate of 1 this simply waits."""
-    while (left := ut - client.game.ut) > 0:
-        _set_warp(client, min(left, max_rails_rate, max_physics_rate) - 1)
+    """With rates of 1 this simply waits, but it takes over whatever warp the player had."""
+    game = client.game
+    while True:
+        on_rails, left = game.active.grounded, ut - game.ut
+        rate = min(left, max_rails_rate, math.inf if on_rails else max_physics_rate)
+        game.warp.step_towards(on_rails, max(rate, 1.0))
+        if not left > 0:
+            break
         yield
-    client.game.warp_factor = 0
+    if game.warp.factor:
+        game.warp.set(True, 0)
 
 
 def _surface_height(_: Game, latitude: float, longitude: float) -> float:
@@ -119,7 +134,7 @@ def _surface_height(_: Game, latitude: float, longitude: float) -> float:
 centre = Declarations("SpaceCenter")
 centre.attribute("UT", DOUBLE, lambda client: client.game.ut)
 centre.attribute("GameMode", GAME_MODE, lambda client: _GAME_MODES[client.game.settings.game_mode])
-centre.attribute("FARAvailable", BOOL, constant(False))
+centre.attribute("FARAvailable", BOOL, lambda client: client.game.settings.far)
 centre.attribute("ActiveVessel", VESSEL, _active_vessel, _switch_to)
 centre.attribute("Vessels", list_of(VESSEL), lambda c: list(map(_vessel_handle, c.game.vessels)))
 centre.attribute("Bodies", dictionary_of(STRING, BODY), constant({"Kerbin": KERBIN}))
@@ -147,12 +162,22 @@ centre.method(
 
 warp = Declarations("SpaceCenter", flight_only=True)
 warp.method("WarpTo", [DOUBLE, FLOAT, FLOAT], None, _warp_to)
-warp.attribute("WarpMode", WARP_MODE, lambda client: 1 if client.game.warp_factor else 2)
-warp.attribute("WarpRate", FLOAT, lambda client: client.game.warp_rate)
-warp.attribute("WarpFactor", FLOAT, lambda client: client.game.warp_factor)
-warp.attribute("PhysicsWarpFactor", SINT32, lambda client: client.game.warp_factor, _set_warp)
-warp.attribute("RailsWarpFactor", SINT32, constant(0), lambda client, value: _set_warp(client, 0))
-warp.attribute("MaximumRailsWarpFactor", SINT32, constant(0))
+warp.attribute("WarpMode", WARP_MODE, _warp_mode)
+warp.attribute("WarpRate", FLOAT, lambda client: client.game.warp.rate)
+warp.attribute("WarpFactor", FLOAT, lambda client: client.game.warp.factor)
+warp.attribute(
+    "PhysicsWarpFactor",
+    SINT32,
+    lambda client: client.game.warp.factor * (not client.game.warp.on_rails),
+    lambda client, value: client.game.warp.set(False, value),
+)
+warp.attribute(
+    "RailsWarpFactor",
+    SINT32,
+    lambda client: client.game.warp.factor * client.game.warp.on_rails,
+    _set_rails_warp,
+)
+warp.attribute("MaximumRailsWarpFactor", SINT32, _most_rails_warp)
 
 Declarations("SpaceCenter", ORBIT).attribute("Body", BODY, constant(KERBIN))
 

@@ -3,11 +3,12 @@
 import numpy as np
 
 from kspfly.emulator import unity
-from kspfly.emulator.catalogue import OLD, SINCE_0_6, SINCE_0_7, Declarations
+from kspfly.emulator.catalogue import SINCE_0_6, Declarations
 from kspfly.emulator.client import Client
 from kspfly.emulator.services import classes
 from kspfly.emulator.services.classes import FLIGHT, FRAME, FRAME_HANDLE, frame_handle, handle_to
 from kspfly.emulator.services.parts import lit_max_thrust, thrust
+from kspfly.emulator.services.torque import PITCH_ROLL_YAW
 from kspfly.emulator.vessel import Situation, Vessel
 from kspfly.emulator.wire import (
     BOOL,
@@ -18,16 +19,12 @@ from kspfly.emulator.wire import (
     VECTOR,
     Handle,
     enumeration,
-    struct_of,
-    tuple_of,
+    list_of,
 )
 from kspfly.numerics.arrays import Floats
 
 SITUATION = enumeration("SpaceCenter", "VesselSituation", Situation)
 TYPE = enumeration("SpaceCenter", "VesselType", "Base Debris Lander Plane")
-AXIS_RANGE = struct_of("SpaceCenter", "AxisRange", Positive=VECTOR, Negative=VECTOR)
-
-_PITCH_ROLL_YAW = [1, 0, 2]  # among the simulator's axes
 
 
 def _flight(vessel: Vessel, reference_frame: Handle | None = None) -> Handle:
@@ -46,23 +43,12 @@ def _dry_mass(vessel: Vessel) -> float:
 
 
 def _inertia(vessel: Vessel) -> Floats:
-    constants = vessel.airframe.constants[0]
-    full, empty = constants["full_inertia"], constants["empty_inertia"]
-    inertia = empty + (full - empty) * vessel.state["fuel"] / constants["fuel_capacity"]
-    return inertia[_PITCH_ROLL_YAW] * vessel.whole_share
-
-
-def _both_ways(torque: Floats) -> tuple[Floats, Floats]:
-    return torque, -torque
-
-
-def _torque(vessel: Vessel) -> Floats:
-    inertia = vessel.airframe.constants["full_inertia"][0, _PITCH_ROLL_YAW]
-    return np.zeros(3) if vessel.destroyed else vessel.authority() * inertia
-
-
-def _wheel_torque(vessel: Vessel) -> Floats:
-    return vessel.airframe.constants["wheel_torque"][0, _PITCH_ROLL_YAW] * (not vessel.destroyed)
+    """(3, 3) kg m², in the control part's axes."""
+    tensor = vessel.airframe.inertia(vessel.state["fuel"])[PITCH_ROLL_YAW][:, PITCH_ROLL_YAW]
+    axes = np.array(
+        [unity.turned(vessel.control_turn, axis) for axis in (unity.X, unity.Y, unity.Z)]
+    )
+    return axes @ tensor @ axes.T * vessel.whole_share
 
 
 def _physics_range(client: Client, vessel: Vessel) -> float:
@@ -93,33 +79,26 @@ flying.attribute("DryMass", FLOAT, _dry_mass)
 flying.attribute("Thrust", FLOAT, thrust)
 flying.attribute("MaxThrust", FLOAT, lit_max_thrust)
 flying.attribute("AvailableThrust", FLOAT, lambda v: lit_max_thrust(v) * (v["fuel"] > 0))
-flying.attribute("MomentOfInertia", VECTOR, _inertia)
-for _versions, _kind in ((OLD, tuple_of(VECTOR, VECTOR)), (SINCE_0_7, AXIS_RANGE)):
-    flying.attribute("AvailableTorque", _kind, lambda v: _both_ways(_torque(v)), versions=_versions)
-    flying.attribute(
-        "AvailableReactionWheelTorque",
-        _kind,
-        lambda v: _both_ways(_wheel_torque(v)),
-        versions=_versions,
-    )
-    flying.attribute(
-        "AvailableControlSurfaceTorque",
-        _kind,
-        lambda v: _both_ways(_torque(v) - _wheel_torque(v)),
-        versions=_versions,
-    )
+flying.attribute("MomentOfInertia", VECTOR, lambda v: _inertia(v).diagonal())
+flying.attribute("InertiaTensor", list_of(DOUBLE), lambda v: _inertia(v).ravel().tolist())
 
 flying.attribute("ReferenceFrame", FRAME, lambda v: frame_handle("vessel", v.guid))
 flying.attribute("SurfaceReferenceFrame", FRAME, lambda v: frame_handle("surface", v.guid))
 for _name, _kind, _read in (
     ("Position", VECTOR, lambda v, reference_frame: reference_frame.position_of(v.pose.origin)),
     ("Velocity", VECTOR, lambda v, reference_frame: reference_frame.velocity_of(v.pose)),
-    ("Rotation", QUATERNION, lambda v, reference_frame: reference_frame.rotation_of(v.pose)),
+    (
+        "Rotation",
+        QUATERNION,
+        lambda v, reference_frame: reference_frame.rotation_of(v.control_pose),
+    ),
     ("AngularVelocity", VECTOR, lambda v, reference_frame: reference_frame.spin_of(v.pose)),
     (
         "Direction",
         VECTOR,
-        lambda v, reference_frame: unity.turned(reference_frame.rotation_of(v.pose), unity.Y),
+        lambda v, reference_frame: unity.turned(
+            reference_frame.rotation_of(v.control_pose), unity.Y
+        ),
     ),
 ):
     flying.method(_name, [FRAME], _kind, _read)
