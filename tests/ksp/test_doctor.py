@@ -38,6 +38,12 @@ def test_on_the_runway_it_asks_for_a_start_save_and_lights_nothing(rig):
     assert not (game.state().paused or any(game.state().active.engines_lit))
 
 
+def test_far_is_a_warning_although_its_forces_are_not_numbers_at_rest(rig):
+    diagnosis = rig("0.5.4", start="runway", far=True).tools.diagnose(LONE, flight_check=False)
+    assert diagnosis.healthy
+    assert "FAR" in troubles(diagnosis, "warning")["aircraft"]
+
+
 @pytest.mark.parametrize(
     ("fault", "arguments", "check", "cure"),
     [
@@ -46,6 +52,9 @@ def test_on_the_runway_it_asks_for_a_start_save_and_lights_nothing(rig):
         ("leave_flight", {}, "scene", "Launch an aircraft"),
         ("pause_server_with_game", {}, "pausing", "Pause the server when the game pauses"),
         ("destroy", {}, "aircraft", "launch"),
+        ("control_from", {"pitch": 90}, "aircraft", "Control from here"),
+        ("other_mod_holds_throttle", {"throttle": 0}, "controls", "throttle is not as we set"),
+        ("other_mod_holds_throttle", {"hidden": True}, "controls", "not follow the throttle"),
         ("other_mod", {}, "controls", "Another mod"),
         ("other_mod", {"hidden": True, "pitch": 0.05}, "controls", "Another mod"),
     ],

@@ -11,9 +11,16 @@ from support import ROOT
 ABSENT = {
     "0.5.4": {
         *(krpc.scene, krpc.loads_finished, krpc.next_tick, krpc.release_tick),
-        *(krpc.set_flight, krpc.refuel, krpc.packed, krpc.set_physics_range),
+        *(krpc.set_flight, krpc.turn_vessel, krpc.refuel, krpc.packed, krpc.set_physics_range),
     },
-    "0.6.0": {krpc.loads_finished, krpc.next_tick, krpc.release_tick, krpc.set_flight, krpc.refuel},
+    "0.6.0": {
+        krpc.loads_finished,
+        krpc.next_tick,
+        krpc.release_tick,
+        krpc.set_flight,
+        krpc.turn_vessel,
+        krpc.refuel,
+    },
     "0.7.0": {krpc.scene_before_0_6},
 }
 TORQUES = "tuple(tuple(double,double,double),tuple(double,double,double))"

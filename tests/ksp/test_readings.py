@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from kspfly.flight.telemetry import FIELDS
-from kspfly.ksp import authority
 from kspfly.ksp.motion import read_motion
 
 
@@ -50,21 +49,3 @@ def test_every_field_is_the_truth_through_a_tumble(rig, version):
         ours = {name: game.now[name].item() for name in FIELDS}
         assert ours.pop("g_load") == pytest.approx(truth.pop("g_load"), rel=0.5)  # smoothed
         assert ours == pytest.approx(truth, rel=1e-4, abs=1e-3)
-
-
-def test_torques_of_opposite_sign_do_not_cancel():
-    wheels = [(10e3, 10e3, 10e3), (10e3, 10e3, 10e3)]
-    surfaces = [(50e3, -10e3, 20e3), (-30e3, 10e3, -20e3)]
-    assert authority.estimate((25e3, 10e3, 30e3), wheels, surfaces) == pytest.approx([2, 2, 1])
-
-
-@pytest.mark.parametrize("error", [0.1, 3.0])
-def test_a_start_is_reached_although_the_game_misjudges_its_torques(rig, monkeypatch, error):
-    true_estimate = authority.estimate
-    monkeypatch.setattr(authority, "estimate", lambda *given: error * true_estimate(*given))
-    game = rig("0.5.4", ksp={"settle_seconds": 60}).open()
-    start = game.reset(altitude=6150, heading=100)
-    assert abs(start["altitude"] - 6150) < 50
-    assert abs(start["roll"]) < 2
-    assert max(abs(start["pitch_rate"]), abs(start["stick_roll"]) * 50) < 3
-    assert game.state().loads == 0

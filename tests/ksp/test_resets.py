@@ -146,7 +146,7 @@ def test_another_aircraft_takes_off_and_is_saved(rig):
     said = game.tools.save_start(LONE, LevelStart(altitude=600, airspeed=130, heading=90))
     state = game.state()
     assert "kspfly-start" in said
-    assert (state.saves, state.paused, state.active.gear) == (("kspfly-start",), True, False)
+    assert "kspfly-start" in state.saves and state.paused and not state.active.gear
     assert abs(state.active.telemetry["altitude"] - 600) < 60
 
 

@@ -1,5 +1,6 @@
 """One vessel in the game: its handles, its readings and its controls."""
 
+import logging
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -8,12 +9,16 @@ import numpy as np
 
 from kspfly.flight.controls import CONTROL_NAMES, CONTROLS_HIGH, CONTROLS_LOW
 from kspfly.flight.telemetry import FIELDS
-from kspfly.ksp import authority
+from kspfly.ksp import mounting
 from kspfly.ksp import procedures as krpc
+from kspfly.ksp.authority import Authority
 from kspfly.ksp.motion import read_motion
-from kspfly.ksp.procedures import Call
+from kspfly.ksp.names import shown
+from kspfly.ksp.procedures import Call, Procedure
 from kspfly.ksp.transport import Connection, first_failure
 from kspfly.numerics.arrays import Floats
+
+log = logging.getLogger(__name__)
 
 FUEL = "LiquidFuel"
 FUEL_UNIT = 5.0  # kg
@@ -29,21 +34,26 @@ class Aircraft:
         self.role = role  # the task's name for it
         self.vessel = vessel
         self.ours = ours  # to fly; otherwise it is the player's
-        self.authority = authority.Authority()
+        self.authority = Authority()
         self.readings: dict[str, Any] = {}
         self.telemetry: Floats = np.zeros(len(FIELDS))  # the last good one
         self.crashed = False
         self.moved_at = 0.0  # the last time at which its position had changed
+        self._kept: dict[str, tuple[bool, Call]] = {}  # switches, and what puts each back
         self._owed = [0.0, 0.0, 0.0]  # stick that the dead band has kept back
 
         asked = (krpc.name, krpc.orbit, krpc.control, krpc.parts, krpc.resources)
-        self.name, orbit, self.control, parts, tanks = connection.call(*(p(vessel) for p in asked))
-        self.body = connection.ask(krpc.body(orbit))
+        name, orbit, self.control, parts, tanks = connection.call(*(p(vessel) for p in asked))
+        self.name = shown(name)
+        self.body, self._own_frame = connection.call(krpc.body(orbit), krpc.vessel_frame(vessel))
+        listed = (krpc.engines, krpc.control_surfaces, krpc.all_parts, krpc.root_part)
         (fittings,) = connection.exchange(
-            [[krpc.engines(parts), krpc.all_parts(parts), krpc.capacity(tanks, FUEL)]]
+            [[*(p(parts) for p in listed), krpc.capacity(tanks, FUEL)]]
         )
         # Far away, a vessel is not loaded, and has a place but no parts.
-        self.engines, all_parts, capacity = ([], [], 0.0) if first_failure(fittings) else fittings
+        self.engines, surfaces, all_parts, root, capacity = (
+            ([], [], [], 0, 0.0) if first_failure(fittings) else fittings
+        )
         self.whole_parts = len(all_parts)
         self.fuel_capacity: float = capacity * FUEL_UNIT
         frame = connection.ask(krpc.body_frame(self.body))
@@ -66,6 +76,8 @@ class Aircraft:
             "situation": krpc.situation(vessel),
             "parts": krpc.all_parts(parts),
         }
+        if root:
+            self._reads["root"] = krpc.part_rotation(root, self._own_frame)
         for name, getter in zip(CONTROL_NAMES, krpc.controls, strict=True):
             self._reads[name] = getter(self.control)
         for engine in self.engines:
@@ -74,20 +86,21 @@ class Aircraft:
             self._reads["input_mode"] = krpc.input_mode(self.control)
         if connection.offers(krpc.packed):
             self._reads["packed"] = krpc.packed(vessel)
-        self._reads_with_torque = self._reads | {
-            "inertia": krpc.inertia(vessel),
-            "wheels": krpc.wheel_torque(vessel),
-            "surfaces": krpc.surface_torque(vessel),
-        }
+        self._torque_reads = {"inertia": krpc.inertia(vessel), "wheels": krpc.wheel_torque(vessel)}
+        self._torque_reads["gimbals"] = krpc.gimbal_torque(vessel)
+        self._torque_reads |= {f"surface {one}": krpc.surface_torque(one) for one in surfaces}
+        self._boarded_root: mounting.Quaternion | None = None
 
     def reads(self, with_torque: bool) -> dict[str, Call]:
         """Torques are costly for the game to work out, and change slowly."""
-        return self._reads_with_torque if with_torque else self._reads
+        return self._reads | self._torque_reads if with_torque else self._reads
 
     def decode(self, time: float, readings: dict[str, Any]) -> Floats | None:
         """Telemetry, (fields,), or None if the readings are those of a wreck."""
         if first_failure([readings[name] for name in self._reads]):
             return None
+        if not all(map(math.isfinite, readings["air_force"])):  # under FAR, at rest
+            readings["air_force"] = (0.0, 0.0, 0.0)
         spools = [readings[f"spool {engine}"] for engine in self.engines]
         fields = readings | read_motion(*(readings[name] for name in _MOTION))
         fields |= {"time": time, "fuel": readings["fuel_units"] * FUEL_UNIT, "crashed": 0.0}
@@ -99,10 +112,38 @@ class Aircraft:
 
     def accept(self, readings: dict[str, Any], telemetry: Floats) -> None:
         self.readings, self.telemetry = readings, telemetry
+        self._boarded_root = self._boarded_root or readings.get("root")
         if "inertia" in readings:
-            figures = [readings[name] for name in ("inertia", "wheels", "surfaces")]
+            inertia, wheels, *surfaces = figures = [readings[name] for name in self._torque_reads]
             if not first_failure(figures):
-                self.authority.estimated = authority.estimate(*figures)
+                self.authority.report(inertia, wheels, surfaces, readings["dynamic_pressure"])
+
+    def keep(self, name: str, getter: Procedure, setter: Procedure, owner: int, on: bool) -> Call:
+        """The call that sets a switch. From now on each step reads it, for `corrections`."""
+        self._reads[name], self._kept[name] = getter(owner), (on, setter(owner, on))
+        self.readings[name] = on
+        return self._kept[name][1]
+
+    def corrections(self) -> list[Call]:
+        """What puts back the switches that the player has moved."""
+        moved = [name for name, (on, _) in self._kept.items() if self.readings[name] != on]
+        for name in moved:
+            log.warning("'%s': %s was switched in the game, and is put back", self.name, name)
+        return [self._kept[name][1] for name in moved]
+
+    def misalignment(self, connection: Connection) -> float | None:
+        """The degrees by which its control part is turned, if that is too many to fly."""
+        nozzles = connection.call(krpc.time(), *map(krpc.thrusters, self.engines))[1:]
+        lines = [krpc.thrust_line(one, self._own_frame) for each in nozzles for one in each[:1]]
+        inertia, *thrusts = connection.call(krpc.inertia_tensor(self.vessel), *lines)
+        return mounting.misalignment(thrusts, inertia, self.telemetry, self.on_surface)
+
+    @property
+    def control_part_changed(self) -> bool:
+        """Since the handles were fetched. Picking another turns the axes of every reading."""
+        before = self._boarded_root
+        turn = mounting.turn_between(before, self.readings["root"]) if before else 0.0
+        return turn > mounting.MOST_FLEX
 
     @property
     def on_surface(self) -> bool:

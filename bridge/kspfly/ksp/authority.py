@@ -1,72 +1,108 @@
-"""How hard the sticks turn an aircraft: the game's estimate, raised if the flight belies it."""
+"""How hard the sticks turn an aircraft: the game's figure, corrected by how it really flies."""
 
+from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
 
+from kspfly.flight.telemetry import COLUMN
 from kspfly.numerics.arrays import Floats
 
-Torques = Sequence[Sequence[float]]
+Torques = Sequence[Sequence[float]]  # N m each way, about the pitch, roll and yaw axes
 
-_WINDOW = 8  # steps
-_MOST_DELAY = 2  # steps from a move of the stick to its effect
-_TELLING_MOVE = 0.03  # of stick in a step, RMS; smaller moves drown in the airframe's flexing
-_LEAST_CORRELATION = 0.7  # below it, something other than the stick is turning the aircraft
-_TOLERATED = (0.3, 1.6)  # response over that expected; surfaces lag, so less is normal
-_MOST_AT_ONCE = 2.0  # an oscillation resonates, and so overstates what is missing
-_MOST_RAISED = 100.0
+_AXES = ("pitch", "roll", "yaw")
+_STICKS = [COLUMN[f"stick_{axis}"] for axis in _AXES]
+_MOTION = [COLUMN[name] for name in (*(f"{a}_rate" for a in _AXES), "angle_of_attack", "sideslip")]
+_PRESSURE = COLUMN["dynamic_pressure"]
 
-
-def estimate(inertia: Sequence[float], wheels: Torques, surfaces: Torques) -> Floats:
-    """(3,) rad/s² about the pitch, roll and yaw axes, from kg m² and N m.
-
-    The game signs each kind of torque its own way, and 0.5.4's total lets them cancel. So
-    the kinds are read apart, and only their sizes count.
-    """
-    torque = np.abs(wheels).mean(axis=0) + np.abs(surfaces).mean(axis=0)
-    return np.nan_to_num(torque / np.maximum(inertia, 1.0), posinf=0.0)
+_LEAST_SURFACES = 1e-5  # rad/s² for each Pa; under FAR the game lists no surfaces at all
+_SURFACE_SPEED = 1.6  # sticks a second, at which stock surfaces follow
+_LEAST_STEPS, _MOST_STEPS, _FIT_EVERY = 20, 40, 5
+_LONGEST_STEP = 0.3  # s; in longer ones the response has died down
+_LEAST_NOISE = 0.003  # rad/s²
+_MOST_DOUBT = 0.2  # a fit counts if its standard error is within this share of it
+_MODEL_ERROR = 0.1  # likewise a share: no fit is trusted more than this
+_MEMORY = 0.8  # of the weight of earlier fits, at each new one
+_FIRST_WEIGHT = 5.0  # of the game's own figure
+_SCALES = (0.02, 200.0)
 
 
 class Authority:
-    """The stock game's figure for control surfaces can be far off. Too high only makes the
-    autopilot slow, but too low makes it oscillate, and that shows how much is missing.
+    """Reaction wheels are as the game says. Its figure for control surfaces and gimbals follows
+    the air well, but is too large or too small by some factor. That factor is fitted, for each
+    axis, to the last few seconds of flight, whenever the stick has moved enough to tell.
     """
 
     def __init__(self) -> None:
-        self.estimated: Floats = np.ones(3)
-        self._scale = np.ones(3)
-        self._recent: list[Floats] = []
+        self._wheels: Floats = np.ones(3)  # rad/s², as are the surfaces
+        self._surfaces: Floats = np.zeros(3)
+        self._scale, self._weight = np.ones(3), np.full(3, _FIRST_WEIGHT)
+        self._steps: deque[Floats] = deque(maxlen=_MOST_STEPS)
+        self._last: tuple[Floats, Floats] | None = None  # the motion, and the surfaces' places
+        self._count = 0
 
     @property
     def value(self) -> Floats:
-        return np.maximum(self.estimated, 0.05) * self._scale
+        """(3,) rad/s² about the pitch, roll and yaw axes."""
+        return np.maximum(self._wheels + self._scale * self._surfaces, 0.05)
+
+    def report(
+        self,
+        inertia: Sequence[float],
+        wheels: Torques,
+        surfaces: Sequence[Torques],
+        pressure: float,
+    ) -> None:
+        """The game's figures. Their signs mean nothing, and cancel in 0.5.4's own totals."""
+        per_torque = 1 / np.maximum(np.nan_to_num(inertia), 1.0)
+        sizes = np.abs(np.nan_to_num([wheels, *surfaces], posinf=0.0, neginf=0.0)).mean(axis=1)
+        self._wheels = sizes[0] * per_torque
+        self._surfaces = np.maximum(sizes[1:].sum(axis=0) * per_torque, _LEAST_SURFACES * pressure)
 
     def interrupt(self) -> None:
         """The next step does not follow from the last."""
-        self._recent.clear()
+        self._steps.clear()
+        self._last = None
 
-    def observe(self, dt: float, sticks: Floats, rates: Floats) -> None:
-        """After a step under `sticks`; `rates` are in degrees a second."""
-        self._recent.append(np.array([dt, *sticks, *rates]))
-        if len(self._recent) < _WINDOW + _MOST_DELAY + 2:
+    def observe(self, dt: float, telemetry: Floats) -> None:
+        """After a step in the air, with its telemetry, (fields,)."""
+        sticks, motion = telemetry[_STICKS], np.radians(telemetry[_MOTION])
+        before, places = self._last or (motion, sticks)
+        move = np.clip(sticks - places, -_SURFACE_SPEED * dt, _SURFACE_SPEED * dt)
+        if self._last and dt < _LONGEST_STEP:
+            mean = places + move * (1 - np.abs(move) / (2 * _SURFACE_SPEED * dt))
+            unexplained = (motion - before)[:3] / dt - self._wheels * (sticks - mean)
+            row = [unexplained, mean, move, before, self._surfaces, [dt, telemetry[_PRESSURE]]]
+            self._steps.append(np.concatenate(row))
+            self._count += 1
+            if len(self._steps) >= _LEAST_STEPS and self._count % _FIT_EVERY == 0:
+                self._fit()
+        self._last = motion, places + move
+
+    def _fit(self) -> None:
+        steps = np.array(self._steps)
+        accelerations, causes, surfaces, (dt, pressure) = (
+            steps[:, :3],
+            steps[:, 3:14],
+            steps[:, 14:17].mean(axis=0),
+            steps[:, 17:].T,
+        )
+        if pressure.max() >= 1.3 * pressure.min():
             return
-        steps = np.array(self._recent)
-        self.interrupt()
-        accelerations = np.radians(np.diff(steps[:, 4:], axis=0)) / steps[1:, :1]
-        # Changes, because they are blind to trim.
-        moves, effects = np.diff(steps[1:, 1:4], axis=0), np.diff(accelerations, axis=0)
-        moves = moves[:_WINDOW]
-        moved, felt = _rms(moves), _rms(effects)
-        if moved.max() < _TELLING_MOVE:
-            return
-        later = (effects[delay : delay + _WINDOW] for delay in range(_MOST_DELAY + 1))
-        matches = [(moves * one).mean(axis=0) / (moved * _rms(one) + 1e-12) for one in later]
-        telling = (moved > _TELLING_MOVE) & (np.max(matches, axis=0) > _LEAST_CORRELATION)
-        ratio = felt / (self.value * np.maximum(moved, _TELLING_MOVE))
-        wrong = telling & ((ratio < _TOLERATED[0]) | (ratio > _TOLERATED[1]))
-        change = np.where(wrong, np.clip(ratio, 1 / _MOST_AT_ONCE, _MOST_AT_ONCE), 1.0)
-        self._scale = np.clip(self._scale * change, 1.0, _MOST_RAISED)
-
-
-def _rms(rows: Floats) -> Floats:
-    return np.sqrt(np.square(rows).mean(axis=0))
+        # Every stick, its move (for the delay), and the motion at the step's start, which the
+        # pilot's feedback follows. So only what the stick did beyond that feedback counts.
+        causes = np.column_stack([causes, np.linspace(0, 1, len(steps))])
+        causes, accelerations = causes - causes.mean(axis=0), accelerations - accelerations.mean(0)
+        spread = np.linalg.inv(causes.T @ causes + 1e-9 * np.eye(causes.shape[1]))
+        gains = spread @ causes.T @ accelerations
+        residuals = np.square(accelerations - causes @ gains).sum(axis=0)
+        variance = residuals / (len(steps) - causes.shape[1] - 1) + _LEAST_NOISE**2
+        response, damping = np.diag(gains[:3]), -np.diag(gains[6:9])
+        doubt = np.sqrt(variance * np.diag(spread)[:3]) / np.maximum(response, 1e-9)
+        # Damping has already taken some of the response by the middle of a step.
+        response = response / np.clip(1 - damping * dt.mean() / 2, 0.4, 1.0)
+        scale = np.clip((response - self._wheels) / (surfaces + 1e-9), *_SCALES)
+        telling = (doubt < _MOST_DOUBT) & (response > 1.2 * self._wheels)
+        weight = telling / (doubt**2 + _MODEL_ERROR**2)
+        self._weight = np.where(telling, _MEMORY * self._weight + weight, self._weight)
+        self._scale *= (scale / self._scale) ** (weight / self._weight)

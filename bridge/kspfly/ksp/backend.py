@@ -10,7 +10,7 @@ from kspfly.errors import InputError, UnavailableError
 from kspfly.flight.backend import Advance
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import Telemetry
-from kspfly.ksp.flight import Flight
+from kspfly.ksp.flight import BrokenOff, Flight
 from kspfly.ksp.resets import Resetter
 from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
 
@@ -70,6 +70,8 @@ class KspBackend:
             active = self._flight.active
             try:
                 dt = self._flight.step(controls[0], ticks, self._realtime)
+                if self._flight.disturbance:
+                    raise BrokenOff(self._flight.disturbance)
             except UnavailableError as reason:
                 self._under_way = False
                 log.warning("the flight was broken off: %s", reason)

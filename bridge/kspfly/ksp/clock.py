@@ -11,7 +11,7 @@ from kspfly.flight.kerbin import TICK
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.procedures import Call
 from kspfly.ksp.settings import KspSettings
-from kspfly.ksp.transport import Connection, Failure
+from kspfly.ksp.transport import Connection, Failure, first_failure
 
 _TIME, _NEXT_TICK, _RELEASE = krpc.time(), krpc.next_tick(), krpc.release_tick()
 _PAUSE, _UNPAUSE = krpc.set_paused(True), krpc.set_paused(False)
@@ -27,6 +27,7 @@ class Clock:
         self._lock = threading.RLock()
         self._paused = False  # and ours to resume; the player has a key for it too
         self._held_since: float | None = None
+        self._pace = 1.0  # of the game against the wall clock, if faster, as `watch` found it
         if self.exact:
             threading.Thread(target=self._watch_hold, name="kspfly-hold", daemon=True).start()
 
@@ -93,15 +94,38 @@ class Clock:
             patience = self._settings.player_pause_seconds
             return self._connection.exchange([first, [_TIME, *reads]], patience)[1]
 
-    def run_through(self, call: Call, seconds: float) -> Failure | None:
-        """Let the game run for a call that takes many ticks, and stop it right after."""
+    def watch(
+        self, writes: Sequence[Call], since: float, ticks: int, reads: Sequence[Call]
+    ) -> list[Any]:
+        """Like `run_on`, but we do the waiting: the server's wait ends the player's time warp."""
+        with self._lock:
+            first = [_TIME, *writes, *self._unpause(), *self._release()]
+            now = start = self._connection.exchange([first])[0][0]
+            began, due = time.monotonic(), since + ticks * TICK
+            while time.monotonic() < began + self._settings.player_pause_seconds:
+                if not isinstance(now, Failure):
+                    time.sleep(min(max(due - now, TICK / 2) / self._pace, 0.5))
+                now, *_ = results = self._connection.exchange([[_TIME, *reads]])[0]
+                if isinstance(now, Failure) or isinstance(start, Failure) or now < since:
+                    return results
+                if now > due - TICK / 2:
+                    pace = min((now - start) / (time.monotonic() - began), 2 * self._pace)
+                    self._pace = max(0.8 * self._pace + 0.2 * pace, 1.0)
+                    return results
+            raise UnavailableError("The game has been paused for too long.")
+
+    def run_through(self, call: Call, seconds: float, also: Sequence[Call] = ()) -> Failure | None:
+        """Let the game run for a call that takes many ticks, and stop it right after.
+
+        What is `also` given runs in the tick in which the call begins.
+        """
         with self._lock:
             self.resume()
             stop = _NEXT_TICK if self.exact else _PAUSE
-            (result,), _ = self._connection.exchange([[call], [stop]], seconds)
+            results, _ = self._connection.exchange([[call, *also], [stop]], seconds)
             self._paused = not self.exact
             self._held_since = time.monotonic() if self.exact else None
-            return result if isinstance(result, Failure) else None
+            return first_failure(results)
 
     def _run_held(
         self, writes: Sequence[Call], since: float, ticks: int, reads: Sequence[Call]

@@ -26,6 +26,7 @@ OTHER_MOD_CURE = (
 )
 TIMED_STEPS = 40
 _TRIAL_BANK = 6.0  # degrees
+_TRIAL_THROTTLE = 0.1  # on the ground; in the air it is full
 _PAUSED_ANSWER_SECONDS = 3.0
 
 
@@ -157,38 +158,53 @@ class _Doctor:
             self._add("aircraft", WARNING, f"FAR changes the air that policies learned in. {cure}")
 
     def _timing_and_controls(self) -> None:
-        """A few seconds of steps, in which the autopilot tries a gentle bank."""
+        """A few seconds of steps, in which the autopilot tries a gentle bank. The throttle is
+        closed for the first half, and open for the second.
+        """
         flight, start = self._flight, self._flight.telemetry
         airborne = np.array([not craft.on_surface for craft in flight.aircraft])
         bank = np.where(np.abs(start["roll"]) > _TRIAL_BANK, 0.0, start["roll"] + _TRIAL_BANK)
         autopilot = Autopilot(len(bank))
         autopilot.engage(start)
-        seconds, mismatches, now = [], [], start
+        seconds, mismatches, spools, now = [], [], [], start
         self._disturbed = True
         flight.may_touch_ground, began = True, time.monotonic()
         try:
-            for _ in range(TIMED_STEPS):
+            for step in range(TIMED_STEPS):
+                throttle = np.where(airborne, 1.0, _TRIAL_THROTTLE) * (step >= TIMED_STEPS / 2)
                 controls = autopilot.fly(
-                    now, flight.authority, bank=bank, climb=0.0, throttle=start["throttle"]
+                    now, flight.authority, bank=bank, climb=0.0, throttle=throttle
                 )
                 controls[~airborne, 1:] = 0.02
                 seconds.append(flight.step(controls, STEP_TICKS))
                 now = flight.telemetry
-                mismatches.append(np.abs(now.controls - controls)[:, 1:].max())
+                mismatches.append(np.abs(now.controls - controls).max(axis=0))
+                spools.append(now["spool"])
         finally:
             flight.may_touch_ground = False
         self._judge_timing(np.array(seconds[1:]), sum(seconds) / (time.monotonic() - began))
 
         ignored = airborne & (np.abs(now["roll"] - bank) > np.abs(start["roll"] - bank) / 2)
-        if np.median(mismatches) > 0.005:
+        # Each half is judged by itself, as a lever that is held may be right in one.
+        halves = np.median(np.reshape(mismatches, (2, -1, 4)), axis=1).max(axis=0)
+        first, middle, last = spools[1], spools[TIMED_STEPS // 2 - 1], spools[-1]
+        burning = (np.minimum(start["thrust"], now["thrust"]) > 0) & (first > 0.02)
+        deaf = airborne & burning & ((middle > first - 1e-3) | (last < middle + 1e-3))
+        if halves[1:].max() > 0.005:
             self._add("controls", FAILED, f"The sticks are not as we set them. {OTHER_MOD_CURE}")
+        elif halves[0] > 0.005:
+            self._add("controls", FAILED, f"The throttle is not as we set it. {OTHER_MOD_CURE}")
+        elif deaf.any():
+            name = flight.aircraft[int(deaf.argmax())].name
+            cure = f"{OTHER_MOD_CURE} Failing that, turn off its engines' independent throttle."
+            self._add("controls", FAILED, f"'{name}' does not follow the throttle. {cure}")
         elif ignored.any():
             name = flight.aircraft[int(ignored.argmax())].name
             cure = f"{OTHER_MOD_CURE} Failing that, give it a pilot or a probe core with power."
             self._add("controls", FAILED, f"'{name}' does not follow the stick. {cure}")
         else:
             follows = ", and the aircraft follows" if airborne.all() else ""
-            self._add("controls", OK, f"the sticks are as we set them{follows}")
+            self._add("controls", OK, f"the throttle and sticks are as we set them{follows}")
 
     def _judge_timing(self, seconds: Floats, pace: float) -> None:
         ticks = np.round(seconds / TICK).astype(int)

@@ -3,7 +3,7 @@
 import contextlib
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from kspfly.flight.kerbin import TICK
 from kspfly.flight.lease import Lease
 from kspfly.flight.staging import Staging
 from kspfly.flight.telemetry import COLUMN, Telemetry
+from kspfly.ksp import mounting
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.aircraft import Aircraft
 from kspfly.ksp.game import Game
@@ -29,8 +30,8 @@ STOCK_RANGE = 22_000.0  # m; just beyond this the game unloads a flying vessel
 TORQUE_INTERVAL = 1.0  # s
 UNPACK_SECONDS = 6.0  # of game time
 _JUMP = 3.0  # s too many in a step, which suggest that a later save was loaded
-_STICKS = slice(COLUMN["stick_pitch"], COLUMN["stick_yaw"] + 1)
-_RATES = [COLUMN[f"{axis}_rate"] for axis in ("pitch", "roll", "yaw")]
+_MOST_WARP = 1.5  # at the end of a step that still counts; the rate takes a second to rise
+_WARP_READS = (krpc.warp_factor(), krpc.warp_rate())
 
 
 class BrokenOff(UnavailableError):
@@ -53,6 +54,8 @@ class Flight:
         self.aircraft: list[Aircraft] = []
         self.time = 0.0  # the game's, at the last reading
         self.may_touch_ground = False
+        self.disturbance: str | None = None  # why the last step, though flown, does not count
+        self._warp = (0.0, 1.0)  # its factor and its rate
         self._world_reads: list[Call] = []
         self._world: list[Any] = []  # the active vessel, then on 0.7.0 the count of loads
         self._torque_due = 0.0
@@ -128,13 +131,18 @@ class Flight:
             if lost or not patience - UNPACK_SECONDS <= self.time < patience:
                 raise NotFlyable(" ".join(self._why_missing(craft) for craft in missing))
             self.lease.check()
-            (self.game.clock.run if stop else self.game.clock.run_on)([], self.time, 5, [])
+            self._runner(not stop)(self._warp_off(at_once=False), self.time, 5, [])
             self.look()
-        if not self.player:
-            self.game.connection.call(krpc.set_physics_warp(0))  # warp lengthens the tick
+        for craft in self.aircraft:
+            if degrees := craft.misalignment(self.game.connection):
+                raise NotFlyable(
+                    f"'{craft.name}' is controlled from a part that is turned {degrees:.0f} "
+                    f"degrees against the aircraft. {mounting.CURE}"
+                )
         for craft, controls in zip(self.aircraft, self.telemetry.controls, strict=True):
             if craft.ours:
                 self._handover.take(craft, controls)
+                craft.keep("SAS", krpc.sas, krpc.set_sas, craft.control, False)
 
     def prepare(self, airborne: bool = True) -> None:
         """Light the engines; and in the air, raise the gear and let go of the brakes."""
@@ -142,10 +150,16 @@ class Flight:
         for craft in self._ours():
             lit = connection.call(krpc.time(), *map(krpc.engine_lit, craft.engines))[1:]
             # If some burn already, the rest may be boosters or spares that should stay cold.
-            calls = [] if any(lit) else [krpc.light_engine(one, True) for one in craft.engines]
+            calls = [
+                craft.keep(f"engine {number}", krpc.engine_lit, krpc.light_engine, engine, True)
+                for number, (engine, burns) in enumerate(zip(craft.engines, lit, strict=True), 1)
+                if burns or not any(lit)
+            ]
+            calls = [] if any(lit) else calls
             if airborne:
-                calls.append(krpc.set_gear(craft.control, False))
-            connection.call(*calls, krpc.set_brakes(craft.control, False))
+                calls.append(craft.keep("gear", krpc.gear, krpc.set_gear, craft.control, False))
+            brakes = craft.keep("brakes", krpc.brakes, krpc.set_brakes, craft.control, False)
+            connection.call(*calls, brakes)
 
     def require_airborne(self) -> None:
         for craft in self._ours():
@@ -161,14 +175,13 @@ class Flight:
         """Fly under `controls`, (aircraft, 4), and return the seconds that passed."""
         self.lease.check()
         flying = [craft for craft in self.aircraft if not craft.crashed]
-        writes = [*also]
+        writes = [*self._warp_off(at_once=self.active is not None), *also]
         for craft, row in zip(self.aircraft, controls, strict=True):
             if craft.ours and not craft.crashed:
-                writes += craft.writes(row)
+                writes += craft.corrections() + craft.writes(row)
         with_torque = self.time >= self._torque_due
         reads = [craft.reads(with_torque) for craft in flying]
-        run = self.game.clock.run_on if realtime else self.game.clock.run
-        results = run(writes, self.time, ticks, self._flatten(reads))
+        results = self._runner(realtime)(writes, self.time, ticks, self._flatten(reads))
         if isinstance(results[0], Failure):
             results = self._read_apart(reads, realtime)
         time, world, readings = self._split(results, reads)
@@ -183,8 +196,9 @@ class Flight:
             else:
                 craft.accept(reading, telemetry)
                 if not self.may_touch_ground:
-                    craft.authority.observe(dt, telemetry[_STICKS], telemetry[_RATES])
+                    craft.authority.observe(dt, telemetry)
         self.time, self._world = time, world
+        self.disturbance = self._disturbance()
         if with_torque:
             self._torque_due = time + TORQUE_INTERVAL
         return dt
@@ -213,24 +227,50 @@ class Flight:
     def _ours(self) -> list[Aircraft]:
         return [craft for craft in self.aircraft if craft.ours]
 
+    def _runner(self, realtime: bool) -> Callable[..., list[Any]]:
+        clock = self.game.clock
+        return clock.watch if self.player else clock.run_on if realtime else clock.run
+
+    def _warp_off(self, at_once: bool) -> list[Call]:
+        """Warp lengthens the tick. These are for a step's batch: sent while the game is paused,
+        they would set its physics going behind the pause menu.
+        """
+        if self.player or self._warp == (0, 1):
+            return []
+        log.warning("time warp was on, and is turned off")
+        # A change of mode drops the rate at once. This one also closes the active throttle.
+        return [krpc.set_rails_warp(0)] * at_once + [krpc.set_physics_warp(0)]
+
+    def _disturbance(self) -> str | None:
+        factor, rate = self._warp
+        if rate > _MOST_WARP or (factor and self.player):
+            return "Time warp is on, which changes how aircraft fly. Turn it off."
+        for craft in self.aircraft:
+            if not craft.crashed and craft.control_part_changed:
+                return f"'{craft.name}' is now controlled from another part. {mounting.CURE}"
+        return None
+
     def _flatten(self, reads: list[dict[str, Call]]) -> list[Call]:
-        return [*self._world_reads, *(call for calls in reads for call in calls.values())]
+        own = [call for calls in reads for call in calls.values()]
+        return [*self._world_reads, *_WARP_READS, *own]
 
     def _split(
         self, results: list[Any], reads: list[dict[str, Call]]
     ) -> tuple[float, list[Any], list[dict[str, Any]]]:
-        """The time, the world's readings and each aircraft's."""
+        """The time, the world's readings and each aircraft's. The warp is noted."""
         count = 1 + len(self._world_reads)
         if isinstance(results[0], Failure) or not math.isfinite(results[0]):
             raise BrokenOff("The game cannot tell the time: it is loading, or has left the flight.")
         rest = iter(results[count:])
+        warp = next(rest), next(rest)
+        self._warp = (0, 1) if first_failure(warp) else warp
         return results[0], results[1:count], [dict(zip(r, rest, strict=False)) for r in reads]
 
     def _read_apart(self, reads: list[dict[str, Call]], realtime: bool) -> list[Any]:
         """From 0.7.0 the handle of a destroyed object can fail the whole of a request."""
         if not realtime:
             self.game.clock.stop()
-        batches = [[krpc.time(), *self._world_reads], *(list(calls.values()) for calls in reads)]
+        batches = [[krpc.time(), *self._flatten([])], *(list(calls.values()) for calls in reads)]
         return [result for batch in self.game.connection.exchange(batches) for result in batch]
 
     def _lost(self, craft: Aircraft, readings: dict[str, Any], telemetry: Floats | None) -> bool:

@@ -15,6 +15,7 @@ Kind = str | tuple["Kind", ...] | list["Kind"]  # a type's name, a tuple of kind
 
 _TYPES = Types()
 _VECTOR = ("double",) * 3
+_QUATERNION = ("double",) * 4
 _TORQUES = (_VECTOR, _VECTOR)  # N m each way, about the pitch, roll and yaw axes
 
 
@@ -89,10 +90,15 @@ release_tick = Procedure("KRPC.ReleaseTick")
 # body, latitude, longitude, altitude, speed, heading, pitch, roll, angle of attack
 set_flight = Procedure("Debug.SetFlight", "CelestialBody", *["double"] * 8)
 refuel = Procedure("Debug.FillAllResources", "Vessel")
+# degrees, and an axis of the root part
+turn_vessel = Procedure("Debug.ApplyRotation", "double", _VECTOR, "Vessel")
 
 time = Procedure("get_UT", returns="double")
 warp_to = Procedure("WarpTo", "double", "float", "float")
 set_physics_warp = Procedure("set_PhysicsWarpFactor", "sint32")
+set_rails_warp = Procedure("set_RailsWarpFactor", "sint32")
+warp_factor = Procedure("get_WarpFactor", returns="float")
+warp_rate = Procedure("get_WarpRate", returns="float")
 far_installed = Procedure("get_FARAvailable", returns="bool")
 save = Procedure("Save", "string")
 load = Procedure("Load", "string")
@@ -107,17 +113,20 @@ orbit = _getter("Vessel.Orbit", "Orbit")
 body = _getter("Orbit.Body", "CelestialBody")
 body_name = _getter("CelestialBody.Name", "string")
 body_frame = _getter("CelestialBody.ReferenceFrame", "ReferenceFrame")
+vessel_frame = _getter("Vessel.ReferenceFrame", "ReferenceFrame")
 surface_frame = _getter("Vessel.SurfaceReferenceFrame", "ReferenceFrame")
 
 position = Procedure("Vessel_Position", "Vessel", "ReferenceFrame", returns=_VECTOR)
-rotation = Procedure("Vessel_Rotation", "Vessel", "ReferenceFrame", returns=("double",) * 4)
+rotation = Procedure("Vessel_Rotation", "Vessel", "ReferenceFrame", returns=_QUATERNION)
 velocity = Procedure("Vessel_Velocity", "Vessel", "ReferenceFrame", returns=_VECTOR)
 angular_velocity = Procedure("Vessel_AngularVelocity", "Vessel", "ReferenceFrame", returns=_VECTOR)
 thrust = _getter("Vessel.Thrust", "float")
 mass = _getter("Vessel.Mass", "float")
 inertia = _getter("Vessel.MomentOfInertia", _VECTOR)
+inertia_tensor = _getter("Vessel.InertiaTensor", ["double"])
 wheel_torque = _getter("Vessel.AvailableReactionWheelTorque", _TORQUES)
-surface_torque = _getter("Vessel.AvailableControlSurfaceTorque", _TORQUES)
+gimbal_torque = _getter("Vessel.AvailableEngineTorque", _TORQUES)
+surface_torque = _getter("ControlSurface.AvailableTorque", _TORQUES)
 
 flight = Procedure("Vessel_Flight", "Vessel", "ReferenceFrame", returns="Flight")
 altitude = _getter("Flight.MeanAltitude", "double")
@@ -137,10 +146,15 @@ game_sideslip = _getter("Flight.SideslipAngle", "float")
 
 parts = _getter("Vessel.Parts", "Parts")
 all_parts = _getter("Parts.All", ["Part"])
+root_part = _getter("Parts.Root", "Part")
+part_rotation = Procedure("Part_Rotation", "Part", "ReferenceFrame", returns=_QUATERNION)
+control_surfaces = _getter("Parts.ControlSurfaces", ["ControlSurface"])
 engines = _getter("Parts.Engines", ["Engine"])
 spool = _getter("Engine.Throttle", "float")
 engine_lit = _getter("Engine.Active", "bool")
 light_engine = _setter("Engine.Active", "bool")
+thrusters = _getter("Engine.Thrusters", ["Thruster"])
+thrust_line = Procedure("Thruster_ThrustDirection", "Thruster", "ReferenceFrame", returns=_VECTOR)
 resources = _getter("Vessel.Resources", "Resources")
 amount = Procedure("Resources_Amount", "Resources", "string", returns="float")
 capacity = Procedure("Resources_Max", "Resources", "string", returns="float")
@@ -153,7 +167,9 @@ input_mode = _getter("Control.InputMode", "ControlInputMode")
 set_input_mode = _setter("Control.InputMode", "ControlInputMode")
 sas = _getter("Control.SAS", "bool")
 set_sas = _setter("Control.SAS", "bool")
+gear = _getter("Control.Gear", "bool")
 set_gear = _setter("Control.Gear", "bool")
+brakes = _getter("Control.Brakes", "bool")
 set_brakes = _setter("Control.Brakes", "bool")
 steer_left = _setter("Control.WheelSteering", "float")
 stage = Procedure("Control_ActivateNextStage", "Control", returns=["Vessel"])
@@ -161,7 +177,7 @@ stage = Procedure("Control_ActivateNextStage", "Control", returns=["Vessel"])
 # What we can do without. Most are only in some versions, and their users ask the server first.
 OPTIONAL = (
     *(scene, scene_before_0_6, loads_finished, next_tick, release_tick),
-    *(set_flight, refuel, packed, set_physics_range, steer_left),
+    *(set_flight, turn_vessel, refuel, packed, set_physics_range, steer_left),
 )
 ESSENTIAL = (
     *(

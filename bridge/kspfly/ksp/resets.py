@@ -7,6 +7,7 @@ import numpy as np
 
 from kspfly.errors import InputError, StateError, UnavailableError
 from kspfly.flight.telemetry import COLUMN, Telemetry
+from kspfly.ksp import mounting
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.flight import BrokenOff, Flight, NotFlyable
 from kspfly.ksp.piloting import Unreachable, settle, steady_team
@@ -107,12 +108,17 @@ class Resetter:
         if self._settled is not None:
             known = ("spool", "stick_pitch", "angle_of_attack")
             throttle, stick, attack = (self._settled[name].item() for name in known)
-        game.connection.call(krpc.refuel(craft.vessel), *craft.writes([throttle, stick, 0, 0]))
+        # The teleport aims the root part, not the control part, and closes the throttle.
+        after = [
+            krpc.turn_vessel(*mounting.angle_and_axis(craft.readings["root"]), craft.vessel),
+            krpc.refuel(craft.vessel),
+            *craft.writes([throttle, stick, 0, 0]),
+        ]
         # Wings level, for the server gets the angle of attack wrong in a bank.
         attitude = (start["heading"] % 360, attack, 0.0, attack)
         where = map(float, (latitude, longitude, start["altitude"], speed, *attitude))
         call = krpc.set_flight(craft.body, *where)
-        if failure := game.clock.run_through(call, self._settings.load_seconds):
+        if failure := game.clock.run_through(call, self._settings.load_seconds, after):
             raise CallFailed(f"The game refused {failure}")
         self._flight.board()
 

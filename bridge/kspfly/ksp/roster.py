@@ -6,6 +6,7 @@ from kspfly.errors import StateError, suggest
 from kspfly.flight.staging import LONE
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.game import Game
+from kspfly.ksp.names import shown
 
 
 def find_vessels(game: Game, roles: Sequence[str], player: str | None) -> list[int]:
@@ -18,8 +19,9 @@ def find_vessels(game: Game, roles: Sequence[str], player: str | None) -> list[i
         vessels = connection.ask(krpc.vessels())
         # Debris can vanish between two requests, so some of these may fail.
         names = connection.exchange([[krpc.name(vessel) for vessel in vessels]])[0]
+        names = [shown(its) if isinstance(its, str) else its for its in names]
         for role in (role for role in roles if role not in found):
-            name = game.settings.vessels.get(role, role)
+            name = shown(game.settings.vessels.get(role, role))
             matches = [vessel for vessel, its in zip(vessels, names, strict=True) if its == name]
             if not matches:
                 known = [its for its in names if isinstance(its, str)]

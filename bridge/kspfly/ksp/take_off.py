@@ -1,7 +1,10 @@
 """Off the runway. A team rolls together, each aircraft in its own lane and at one pace."""
 
+import contextlib
+
 import numpy as np
 
+from kspfly.errors import KspflyError
 from kspfly.flight import kerbin, relative
 from kspfly.flight.frames import wrap_degrees
 from kspfly.flight.telemetry import Telemetry
@@ -15,6 +18,9 @@ ROTATE_SPEED = 45.0  # m/s
 TAKE_OFF_PITCH = 9.0  # degrees; more would scrape many a tail
 SAFE_HEIGHT = 50.0  # m above the runway
 TAKE_OFF_SECONDS = 120.0
+STRAYING = 1.5  # degrees off the way to its lane, at which an aircraft needs its wheels steered
+LOADING_HEIGHT = 300.0  # m above the runway, with room to fall during a load
+TRIMMING_SECONDS = 3.0  # after that load
 
 PARKING_GAP = 20.0  # m between any two, at the least
 PARKING_RANGE = 200.0  # m from the active vessel; on the ground the game packs them at 350
@@ -44,12 +50,41 @@ def check_line_up(flight: Flight) -> None:
 
 
 def take_off(flight: Flight) -> None:
-    """From boarded aircraft on the runway to a safe height, straight ahead."""
+    """From boarded aircraft on the runway to a safe height, straight ahead.
+
+    Once kRPC has steered an aircraft's wheels, the player's keys no longer do, until a load.
+    So they are steered only if it strays, and the flight is then saved and loaded in the air.
+    A take-off that fails is undone, by loading the aircraft as they were parked.
+    """
     game = flight.game
+    undo = f"{game.settings.start_save}-undo"
     check_line_up(flight)
-    _start_engines(flight)
-    roll = _Roll(flight.telemetry)
-    give_up, safe = flight.time + TAKE_OFF_SECONDS, flight.telemetry["altitude"] + SAFE_HEIGHT
+    for craft in flight.aircraft:
+        if not craft.engines:
+            raise NotFlyable(f"'{craft.name}' has no engine. Launch an aircraft that has one.")
+    game.save(undo)
+    try:
+        _start_engines(flight)
+        roll, runway = _Roll(flight.telemetry), flight.telemetry["altitude"]
+        steered = _lift_off(flight, roll, runway + SAFE_HEIGHT)
+        flight.prepare()
+        if steered:
+            _climb(flight, roll, TAKE_OFF_SECONDS, runway + LOADING_HEIGHT)
+    except BaseException:
+        with contextlib.suppress(KspflyError):
+            game.load(undo)
+        raise
+    if steered:
+        game.save(undo)
+        game.load(undo)
+        flight.board()
+        flight.prepare()
+        _climb(flight, roll, TRIMMING_SECONDS)
+
+
+def _lift_off(flight: Flight, roll: "_Roll", safe: Floats) -> bool:
+    """Returns whether any wheels were steered."""
+    give_up, steered = flight.time + TAKE_OFF_SECONDS, np.zeros(len(safe), bool)
     flight.may_touch_ground = True
     try:
         while ((now := flight.telemetry)["altitude"] < safe).any():
@@ -62,35 +97,42 @@ def take_off(flight: Flight) -> None:
                     "off by hand and run this again."
                 )
             controls = roll.controls(now, flight.authority)
+            rolling = np.array([craft.on_surface for craft in flight.aircraft])
+            steered |= rolling & (np.abs(wrap_degrees(roll.way(now) - now["heading"])) > STRAYING)
             # The rudder is weak at first, and the nose wheel dangerous later.
-            wheels = -controls[:, 3] * np.minimum(1, (15.0 / np.maximum(now["airspeed"], 1)) ** 2)
-            flight.step(controls, STEP_TICKS, also=_steering(flight, wheels))
-            check_whole(flight, "on take-off. Revert, take off by hand, and run this again")
-            check_apart(flight, "The take-off was stopped. Park them further apart.")
+            left = -controls[:, 3] * np.minimum(1, (15.0 / np.maximum(now["airspeed"], 1)) ** 2)
+            wheels = [
+                krpc.steer_left(flight.aircraft[row].control, float(left[row]))
+                for row in np.flatnonzero(steered)
+            ]
+            flight.step(controls, STEP_TICKS, also=wheels)
+            _check_flying(flight)
     finally:
         flight.may_touch_ground = False
-        if game.connected:
-            game.connection.exchange([_steering(flight, np.zeros(len(flight.aircraft)))])
-    flight.prepare()
+    return bool(steered.any())
+
+
+def _climb(flight: Flight, roll: "_Roll", seconds: float, enough: Floats | float = np.inf) -> None:
+    end = flight.time + seconds
+    while flight.time < end and ((now := flight.telemetry)["altitude"] < enough).any():
+        flight.step(roll.controls(now, flight.authority), STEP_TICKS)
+        _check_flying(flight)
+
+
+def _check_flying(flight: Flight) -> None:
+    check_whole(flight, "on take-off, which is undone. Take off by hand, and run this again")
+    check_apart(flight, "The take-off is undone. Park them further apart.")
 
 
 def _start_engines(flight: Flight) -> None:
     """Only the active vessel can be staged. `prepare` lights the others' engines directly."""
     game = flight.game
-    for craft in flight.aircraft:
-        if not craft.engines:
-            raise NotFlyable(f"'{craft.name}' has no engine. Launch an aircraft that has one.")
     active = flight.active
     if active and not any(game.connection.call(*map(krpc.engine_lit, active.engines))):
         game.clock.run_through(krpc.stage(active.control), game.settings.answer_seconds)
         game.memory.whole_parts.clear()  # staging may have shed clamps
         flight.board()
     flight.prepare(airborne=False)
-
-
-def _steering(flight: Flight, left: Floats) -> list[krpc.Call]:
-    pairs = zip(flight.aircraft, left.tolist(), strict=True)
-    return [krpc.steer_left(craft.control, amount) for craft, amount in pairs]
 
 
 def _course(start: Telemetry) -> float:
@@ -119,12 +161,15 @@ class _Roll:
         ahead = self._travelled(now)[0]
         return ahead.max() - ahead
 
+    def way(self, now: Telemetry) -> Floats:
+        """The heading that leads into its lane."""
+        into_lane = np.degrees(-0.2 * self._travelled(now)[1] / np.maximum(now["airspeed"], 10.0))
+        return self._course + np.clip(into_lane, -3.0, 3.0)
+
     def controls(self, now: Telemetry, authority: Floats) -> Floats:
         """(aircraft, 4)."""
-        ahead, right, _ = self._travelled(now)
-        speed = now["airspeed"]
-        into_lane = np.clip(np.degrees(-0.2 * right / np.maximum(speed, 10.0)), -3.0, 3.0)
-        wanted = np.column_stack([self._pitch, np.zeros_like(speed), self._course + into_lane])
+        ahead, speed = self._travelled(now)[0], now["airspeed"]
+        wanted = np.column_stack([self._pitch, np.zeros_like(speed), self.way(now)])
         attitude = np.column_stack([now[axis] for axis in ("pitch", "roll", "heading")])
         rates = np.column_stack([now[f"{axis}_rate"] for axis in ("pitch", "roll", "yaw")])
         errors = np.radians(np.clip(wrap_degrees(wanted - attitude), -4.0, 4.0) - rates)
