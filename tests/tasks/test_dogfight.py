@@ -106,3 +106,13 @@ def test_all_stay_in_physics_range_and_the_eliminated_circle_clear(latitude):
     assert step.details["hit_points"][0, 0] == 0 and not now["crashed"].any()
     assert now["altitude"][0, 0] == pytest.approx(5000, abs=30)
     assert step.details["scores"][0, -1] == 0.5
+
+
+def test_gunner_is_instinct_with_the_trigger_held_down():
+    with kspfly.open_session("dogfight") as session:
+        applied = []
+        for pilot in ("instinct", "gunner"):
+            session.reset(seed=0)
+            applied.append(session.step(pilot).details["action"][0].copy())
+    np.testing.assert_array_equal(applied[0][:, :3], applied[1][:, :3])
+    assert [each[:, 3].tolist() for each in applied] == [[-1, -1], [1, 1]]

@@ -12,8 +12,8 @@ from kspfly.tasks.dogfight import rules
 from kspfly.tasks.dogfight.arena import Pose, off_axis, sight
 from kspfly.tasks.dogfight.rules import CLIMB_STEP, EASY_BANK, HARD_BANK, RANGE, STEEPEST_CLIMB
 
-PILOTS = ("instinct", "aimed", "rusher", "random")
-INSTINCT, AIMED, RUSHER, RANDOM = range(4)
+PILOTS = ("instinct", "aimed", "rusher", "random", "gunner")
+INSTINCT, AIMED, RUSHER, RANDOM, GUNNER = range(5)
 TURN_GAIN, ROLL_LAG = 0.8, 0.9  # 1/s, and s
 FLOOR_MARGIN = 300.0  # m
 LEAD = 20.0  # degrees that `aimed` steers ahead of a plane that crosses its way
@@ -21,7 +21,7 @@ LANE = 100.0  # m of height between teammates that are near each other
 
 
 @inlined
-def _wish(
+def _decide(
     pilot: int, arena: Any, poses: Array, bases: Array, hit_points: Array, index: int
 ) -> tuple[float, float, bool]:
     """The arrays are one world's."""
@@ -108,7 +108,7 @@ def fly(
                 for axis in range(len(action)):
                     action[axis] = draw(streams, world, low, high)
                 continue
-            bank, climb, fires = _wish(
+            bank, climb, fires = _decide(
                 pilot, arena, poses[world], bases[world], hit_points[world], index
             )
             if len(action) == 1:
@@ -117,6 +117,8 @@ def fly(
                 action[0] = _as_choice(
                     bank, climb, fires, orders[world, index]["climb"], endangered
                 )
+                if pilot == GUNNER and action[0] == rules.STRAIGHT:
+                    action[0] = rules.FIRE
             else:
                 action[0], action[1] = bank / HARD_BANK, climb / STEEPEST_CLIMB
-                action[2], action[3] = 0.0, 1.0 if fires else -1.0
+                action[2], action[3] = 0.0, 1.0 if fires or pilot == GUNNER else -1.0

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from kspfly.tasks.airborne import AirborneSettings
 from kspfly.tasks.contest import ContestSettings, ContestWeights
 
-Flyer = Literal["seat", "instinct", "aimed", "rusher", "random"]
+Flyer = Literal["seat", "instinct", "aimed", "rusher", "random", "gunner"]
 
 
 class DogfightWeights(ContestWeights):

@@ -52,6 +52,7 @@ class Dogfight(AirborneTask):
     Pilots: `instinct` turns to the enemy or base with the least distance times angle, fires
         when its gun covers that, and keeps off the floor and its teammates. `aimed` also steers
         ahead of a crossing plane. `rusher` goes only for the base. `random` is uniform.
+        `gunner` is `instinct` with the trigger held down, and the strongest of them.
     """
 
     settings_type = DogfightSettings
@@ -107,22 +108,22 @@ class Dogfight(AirborneTask):
         shape = (int(mask.sum()), 2 * self._size)
         return make_starts(shape, altitude=self._settings.altitude, airspeed=rules.SPEED)
 
-    def apply_options(self, wishes: Array, given: Mapping[str, float]) -> None:
+    def apply_options(self, placed: Array, given: Mapping[str, float]) -> None:
         """The options place the arena: its centre, its level, and the way that red faces."""
-        super().apply_options(wishes, given)
+        super().apply_options(placed, given)
         latitude, longitude = (
-            np.nan_to_num(wishes[name][:, :1]) for name in ("latitude", "longitude")
+            np.nan_to_num(placed[name][:, :1]) for name in ("latitude", "longitude")
         )
-        facing, level = wishes["heading"][:, :1], wishes["altitude"][:, :1]
+        facing, level = placed["heading"][:, :1], placed["altitude"][:, :1]
         self._next_arenas = arena.arenas_at(
             latitude[:, 0], longitude[:, 0], facing[:, 0], level[:, 0]
         )
         planes = self._as_aircraft(self._layout[1])
-        wishes["latitude"], wishes["longitude"], heading = relative.moved(
+        placed["latitude"], placed["longitude"], heading = relative.moved(
             latitude, longitude, level + planes["z"], facing, planes["x"], -planes["y"]
         )
-        wishes["heading"] = heading - planes["course"]
-        wishes["altitude"] += planes["z"]
+        placed["heading"] = heading - planes["course"]
+        placed["altitude"] += planes["z"]
 
     def begin(self, mask: Mask) -> None:
         if self._placed_exactly:
