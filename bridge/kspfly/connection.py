@@ -21,12 +21,14 @@ def connect(
     """The bridge at HOST:PORT, or without an address, the simulator in this process.
 
     `recording` sets the sample and the caps for sessions in this process that name a `log_dir`.
-    A remote bridge has its own. `credentials` is the path of its pairing file.
+    `credentials` is the path of a bridge's pairing file.
     """
     if address is None:
         if credentials is not None:
             raise InputError("Credentials are for a bridge. Give its address too.")
         return LocalBridge(SimProvider(), logbook=Logbook(recording))
+    if recording is not None:
+        raise InputError("A bridge has its own 'recording' settings. Give them to 'kspfly serve'.")
     from kspfly.rpc.client import RemoteBridge
 
     return RemoteBridge(address, credentials=credentials)

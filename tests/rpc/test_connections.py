@@ -10,6 +10,7 @@ from kspfly import InputError, KspflyError, StateError, UnavailableError
 from kspfly.rpc.channel import Deadlines
 from kspfly.rpc.client import RemoteBridge
 from kspfly.session.interface import SessionRequest
+from kspfly.telemetry.recorder import RecordingSettings
 from support import PATIENCE, running
 
 RELAY = SessionRequest("relay", {})
@@ -105,3 +106,8 @@ def test_a_killed_bridge_gives_an_error_not_a_hang(tmp_path):
     with pytest.raises(UnavailableError, match="Lost the bridge"):
         session.reset()
     session.close()
+
+
+def test_recording_settings_are_not_dropped_on_the_way_to_a_bridge(address):
+    with pytest.raises(InputError, match="its own 'recording'"):
+        kspfly.connect(address, recording=RecordingSettings(worlds=16))

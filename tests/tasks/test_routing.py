@@ -127,3 +127,10 @@ def test_the_local_view_hides_the_goals_of_others():
 
     near, far = first_row(5), first_row(19)
     assert np.array_equal(near[0], far[0]) and not np.array_equal(near[1], far[1])
+
+
+def test_mixed_flies_as_many_drones_as_it_accepts():
+    with kspfly.open_session("routing", worlds=1000, map="mixed", view="local", drones=17) as most:
+        assert most.reset(seed=0).alive.sum(axis=1).max() == 17
+    with pytest.raises(kspfly.InputError, match="room for 17"):
+        kspfly.open_session("routing", map="mixed", view="local", drones=18)

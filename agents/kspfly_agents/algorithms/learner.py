@@ -62,6 +62,11 @@ class Learner(ABC):
     def make_actor(layout: Layout, network: Mapping[str, Any], agents: Sequence[str]) -> Actor:
         """An untrained actor; `network` holds the settings of that name."""
 
+    @classmethod
+    def unused_settings(cls, settings: Any, layout: Layout) -> dict[str, str]:
+        """Those that would change nothing here, each with why: "with discrete actions"."""
+        return {}
+
     @abstractmethod
     def attach(self, session: SessionInfo) -> None:
         """Trajectories break off here, and go on from `session`, perhaps with other weights."""
@@ -91,6 +96,11 @@ class Learner(ABC):
 
         It is called between `explore` and the `remember` of the same step, while the worlds fly.
         """
+
+    def has_learned(self) -> bool:
+        """Whether it has ever taken a gradient step, which leaves moments in an optimiser."""
+        parts = self.parts().values()
+        return any(part.state for part in parts if isinstance(part, torch.optim.Optimizer))
 
     def learning_rate(self, progress: float) -> float:
         first, last = self._optimising.learning_rate, self._optimising.final_learning_rate

@@ -57,7 +57,7 @@ class OffPolicyLearner(ReplayLearner):
     def remember(self, before: Step, actions: Array, after: Step) -> None:
         transitions = self._windows.add(before, actions, after)
         self._replay.add(transitions)
-        self.count_transitions(len(transitions), len(self._replay))
+        self.count_transitions(len(transitions), self._replay.added)
 
     def improve(self, learning_rate: float, progress: float) -> None:
         rows = self._replay.sample(self._common.batch_size, self.random)

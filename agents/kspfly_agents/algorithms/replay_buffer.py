@@ -70,10 +70,10 @@ class ReplayBuffer:
         self._type = record
         # Plain rows of float32 copy several times faster than records do.
         self._rows = np.zeros((capacity, record.itemsize // 4), np.float32)
-        self._added = 0
+        self.added = 0  # ever, or since a restore and with it
 
     def __len__(self) -> int:
-        return min(self._added, len(self._rows))
+        return min(self.added, len(self._rows))
 
     @property
     def records(self) -> Array:
@@ -91,13 +91,13 @@ class ReplayBuffer:
 
     def state(self) -> dict[str, Array]:
         """The rows, oldest first."""
-        return {"rows": np.roll(self._rows[: len(self)], -self._added, axis=0)}
+        return {"rows": np.roll(self._rows[: len(self)], -self.added, axis=0)}
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        self._added = 0
+        self.added = 0
         self._append(state["rows"])
 
     def _append(self, rows: Array) -> None:
         rows = rows[-len(self._rows) :]
-        self._rows[(self._added + np.arange(len(rows))) % len(self._rows)] = rows
-        self._added += len(rows)
+        self._rows[(self.added + np.arange(len(rows))) % len(self._rows)] = rows
+        self.added += len(rows)

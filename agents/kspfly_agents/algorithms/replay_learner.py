@@ -34,9 +34,9 @@ class ReplayLearner(Learner):
     def improve(self, learning_rate: float, progress: float) -> None:
         """Take one gradient step."""
 
-    def count_transitions(self, new: int, held: int) -> None:
-        """`new` transitions have come, and the replay now holds `held`."""
-        if held >= min(self._schedule.warmup_steps, self._schedule.replay_size):
+    def count_transitions(self, new: int, gathered: int) -> None:
+        """`new` transitions have come, and the replay has now been given `gathered` in all."""
+        if gathered >= self._schedule.warmup_steps or self.has_learned():
             self._updates_due += new / self._schedule.steps_per_update
 
     def learn(self, progress: float) -> None:

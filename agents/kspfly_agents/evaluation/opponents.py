@@ -43,6 +43,12 @@ class OpposedBridge(Bridge):
     def open(self, request: SessionRequest) -> Session:
         if request.seats:
             raise InputError("In a shared flight, start the opponent in seats of its own.")
+        if (red := request.settings.get("red", SEAT)) != SEAT:
+            raise InputError(
+                f"A policy as the opponent flies blue against yours, so red cannot be '{red}'. "
+                "Leave 'red' out.",
+                "red",
+            )
         labels = {**request.labels, "opponent": self._opponent.name}
         settings = {**request.settings, "red": SEAT, "blue": SEAT}
         session = self._bridge.open(replace(request, settings=settings, labels=labels))

@@ -14,7 +14,7 @@ from kspfly.config.yaml_files import parse_argument
 from kspfly.errors import InputError
 from kspfly.session.interface import Bridge, SessionRequest
 from kspfly_agents.training.folder import RunFolder
-from kspfly_agents.training.plan import plan_new_run
+from kspfly_agents.training.plan import check_used, plan_new_run
 from kspfly_agents.training.settings import RunSettings, run_schemas
 
 MAX_RUNS = 10_000
@@ -56,7 +56,7 @@ def plan_runs(
     """Checks them all, so that a mistake shows at once. `options` go to `plan_new_run`."""
     if (count := len(seeds) * math.prod(map(len, axes.values()))) > MAX_RUNS:
         raise InputError(f"That is {count:,} runs, and a sweep takes {MAX_RUNS:,}. Vary less.")
-    offer, runs = bridge.describe(), []
+    offer, runs, kinds = bridge.describe(), [], []
     if offer.max_worlds == 1:
         raise InputError("The game flies one run at a time. Sweep on the simulator.")
     schema = Schema(*run_schemas(offer.task(task).settings_schema))
@@ -68,7 +68,9 @@ def plan_runs(
             settings = plan_new_run(offer, task, own, seed=seed, **options)
             runs.append(Run(varied, settings, RunFolder(out / f"{number}-seed{seed}")))
             _check_folder(runs[-1])
-        bridge.open(SessionRequest(task, settings.task_settings)).close()
+        with bridge.open(SessionRequest(task, settings.task_settings)) as session:
+            kinds.append((settings, session.info.spec.layout))
+    check_used(own, *kinds)
     return runs
 
 

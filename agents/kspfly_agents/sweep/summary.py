@@ -57,7 +57,8 @@ def draw_sweep(runs: Sequence[Run], rows: Sequence[Row], figure: str) -> bytes:
     picture.suptitle(f"{runs[0].settings.task}: {runs[0].settings.learner}", parse_math=False)
     curves, dots = picture.subplots(2, height_ratios=[3, 0.6 + 0.3 * min(len(finals), 60)])
     for index, (label, own) in enumerate(_grouped(runs, runs).items()):
-        for run in own:
+        # A finished run's checkpoint may have been deleted, and its curve with it.
+        for run in (run for run in own if run.folder.checkpoint_file.exists()):
             history = read_progress(run.folder.checkpoint_file).history
             points = [
                 (row["steps"], row["training/reward"])

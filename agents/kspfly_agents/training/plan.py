@@ -6,6 +6,7 @@ from typing import Any
 from kspfly.config.settings import Settings, merge, split_sections
 from kspfly.errors import InputError
 from kspfly.session.interface import BridgeInfo, TaskInfo
+from kspfly.tasks.spec import Layout
 from kspfly_agents.algorithms.registry import find_learner
 from kspfly_agents.evaluation.comparison import EvaluationSettings, settings_for
 from kspfly_agents.evaluation.opponents import check_has_sides
@@ -61,7 +62,7 @@ def plan_new_run(
     if opponent == SELF:  # against a pool that keeps changing, no figure says which is the best
         recipe = merge(recipe, {"training": {"validations": 0}})
     below = {**with_choices({}, recipe), **about, "started_from": policy, "command": command}
-    return _checked(with_choices(below, values))
+    return _checked(bridge, below, values)
 
 
 def plan_resumed_run(
@@ -80,7 +81,28 @@ def plan_resumed_run(
             "with --address, or start a new run from its policy with --policy."
         )
     _check_sections(bridge.task(earlier.task), earlier.learner, values)
-    return _checked(with_choices(earlier.model_dump(mode="json"), values))
+    run = _checked(bridge, earlier.model_dump(mode="json"), values)
+    if run.agent["network"] != _agent_of(earlier)["network"]:
+        raise InputError("A run keeps its network. Leave 'agent.network' out, or start a new run.")
+    return run
+
+
+def check_used(values: Mapping[str, Any], *runs: tuple[RunSettings, Layout]) -> None:
+    """Refuse those of a user's `values` that would change nothing in any of the runs."""
+    first, *others = (_unused(*run) for run in runs)
+    for key in set(first).intersection(*others):
+        section, _, name = key.partition(".")
+        if name in (values.get(section) or {}):
+            raise InputError(f"'{key}' does nothing {first[key]}. Leave it out.", key)
+
+
+def _unused(run: RunSettings, layout: Layout) -> dict[str, str]:
+    learner = find_learner(run.learner)
+    own = learner.unused_settings(learner.settings_type.parse(run.agent, _AGENT), layout)
+    unused = {f"agent.{name}": why for name, why in own.items()}
+    if run.training.opponent != SELF:
+        unused["training.pool_size"] = "without --opponent self"
+    return unused
 
 
 def _check_sections(task: TaskInfo, learner: str, values: Mapping[str, Any]) -> None:
@@ -96,7 +118,22 @@ def _check_sections(task: TaskInfo, learner: str, values: Mapping[str, Any]) -> 
                 raise InputError(f"'{key}' is unknown. Did you mean '{section}.{key}'?", key)
 
 
-def _checked(fields: Mapping[str, Any]) -> RunSettings:
-    run = RunSettings.parse(fields, "Settings")
-    agent = find_learner(run.learner).settings_type.parse(run.agent, _AGENT)
-    return run.model_copy(update={"agent": agent.model_dump(mode="json")})
+def _checked(
+    bridge: BridgeInfo, below: Mapping[str, Any], values: Mapping[str, Any]
+) -> RunSettings:
+    run = RunSettings.parse(with_choices(below, values), "Settings")
+    training, most = run.training, bridge.max_worlds
+    if training.worlds > most:
+        if "worlds" in (values.get("training") or {}):
+            raise InputError(
+                f"'training.worlds' cannot be {training.worlds:,}: this bridge flies at most "
+                f"{most:,}. Lower it, or leave it out.",
+                "training.worlds",
+            )
+        training = training.model_copy(update={"worlds": most})  # only a default gives way
+    return run.model_copy(update={"agent": _agent_of(run), "training": training})
+
+
+def _agent_of(run: RunSettings) -> dict[str, Any]:
+    """With every default filled in."""
+    return find_learner(run.learner).settings_type.parse(run.agent, _AGENT).model_dump(mode="json")

@@ -43,7 +43,9 @@ class ReconnectingSessions:
         self.settings = run.task_settings  # of `session`
         self.session = self.open(self.settings, 1, "training")
 
-    def open(self, settings: dict[str, Any], worlds: int, purpose: str) -> Session:
+    def open(self, settings: dict[str, Any], episodes: int, purpose: str) -> Session:
+        """With fewer worlds than episodes to fly, they are flown in turn."""
+        worlds = min(episodes, self.offer.max_worlds)
         return self.bridge.open(self._request(settings, worlds, purpose))
 
     def reopen(self, settings: dict[str, Any]) -> None:
@@ -90,7 +92,7 @@ class ReconnectingSessions:
         return SessionRequest(
             self._run.task,
             settings,
-            worlds=min(worlds, self.offer.max_worlds),
+            worlds=worlds,
             details=bool(self._asked) or self.one_session or purpose != "training",
             owner=hashlib.sha256(bytes(self._folder.path.resolve())).hexdigest(),
             labels={"purpose": purpose, "policy": self._run.learner},

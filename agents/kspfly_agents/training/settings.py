@@ -22,7 +22,7 @@ class TrainingSettings(Settings):
     hours: float | None = Field(None, gt=0)
     """A bound on the wall time of this command, its evaluation included."""
     worlds: int = Field(256, ge=1)
-    """Flown at once, on each bridge, as far as it has them."""
+    """Flown at once, on each bridge. In the game, one."""
     episode_seconds: float | None = Field(None, gt=0)
     """Training episodes are cut this short, so that the learner sees more starts."""
     task: dict[str, Any] = Field({})

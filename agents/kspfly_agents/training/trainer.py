@@ -1,5 +1,6 @@
 """The training loop."""
 
+import logging
 import time
 from collections.abc import Callable
 from importlib.metadata import version
@@ -30,6 +31,8 @@ from kspfly_agents.training.plan import learned_policy
 from kspfly_agents.training.progress import Progress
 from kspfly_agents.training.reconnection import ReconnectingSessions
 from kspfly_agents.training.settings import RunSettings
+
+log = logging.getLogger(__name__)
 
 VALIDATION_SEED = FIRST_RESERVED_SEED
 HISTORY_ROWS = 100  # in a whole run
@@ -81,6 +84,11 @@ class Trainer:
             self._save()
             title = f"{self._run.task}: {self._run.learner}, seed {self._run.seed}"
             write_whole(self.folder.curve_file, draw_curves(title, self.progress.history))
+        if not (self._stop_asked or self._learner.has_learned()):
+            log.warning(
+                "warning: the run ended before its first update, so it has learned nothing. Give "
+                "it more steps or hours, or lower agent.warmup_steps."
+            )
         return not self._stop_asked
 
     def evaluate(self) -> Comparison:
@@ -101,11 +109,11 @@ class Trainer:
         card = PolicyCard(
             agent=run.learner,
             task=run.task,
-            layout=self._spec.layout,
+            layout=self.spec.layout,
             network=run.agent["network"],
             agents=self._learner.actor.agents,
             task_settings=run.chosen,
-            trained_for=self._spec.conditions,
+            trained_for=self.spec.conditions,
             steps=self.progress.steps,
             command=run.command,
             kspfly_version=version("kspfly"),
@@ -128,7 +136,7 @@ class Trainer:
         shares = (*(change.at for change in run.training.changes), 0.0)
         stages = [sessions.ready(self._task_settings(share)).info for share in shares]
         info = stages[-1]
-        self._spec = info.spec
+        self.spec = info.spec
 
         torch.set_num_threads(run.training.threads)
         torch.set_flush_denormal(True)  # Adam's moments decay into them, and they are slow
@@ -265,7 +273,7 @@ class Trainer:
 
     def _save(self) -> None:
         self._check_finite()
-        save_checkpoint(self.folder.checkpoint_file, self._learner, self._spec, self.progress)
+        save_checkpoint(self.folder.checkpoint_file, self._learner, self.spec, self.progress)
         if not self.kept:
             self.policy().save(self.folder.policy_file)
         self._saved_at = time.monotonic()

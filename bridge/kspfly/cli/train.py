@@ -75,7 +75,7 @@ def train(
     from kspfly.cli.display import say
     from kspfly.cli.results import TrainingBar, print_comparison
     from kspfly_agents.training.folder import RunFolder
-    from kspfly_agents.training.plan import plan_new_run, plan_resumed_run
+    from kspfly_agents.training.plan import check_used, plan_new_run, plan_resumed_run
     from kspfly_agents.training.settings import run_schemas
     from kspfly_agents.training.trainer import Trainer
 
@@ -106,6 +106,7 @@ def train(
         if resume:
             held.enter_context(folder)
         trainer = held.enter_context(closing(Trainer(bridge, run, folder)))
+        check_used(values, (run, trainer.spec.layout))
         if not resume:  # only now, so that wrong settings leave no folder behind
             held.enter_context(folder).check_unused()
         if trainer.progress.share >= 1:

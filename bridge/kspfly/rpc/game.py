@@ -105,11 +105,11 @@ class RemoteGame:
         return Diagnosis(findings, json.loads(answer.measurements_json))
 
     def save_start(self, staging: Staging, start: LevelStart | None) -> str:
-        wish = None if start is None else pb.Start(**start.given())
+        wanted = None if start is None else pb.Start(**start.given())
         flat = () if staging.slots is None else staging.slots.ravel().tolist()
         request, bridge = (
             pb.SaveStartRequest(
-                aircraft=staging.aircraft, task=staging.task, start=wish, slots=flat
+                aircraft=staging.aircraft, task=staging.task, start=wanted, slots=flat
             ),
             self._bridge,
         )

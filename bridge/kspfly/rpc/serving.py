@@ -44,10 +44,13 @@ class ServeSettings(Settings):
     recording: RecordingSettings = RecordingSettings()
 
     @model_validator(mode="after")
-    def _game_settings_need_the_game(self) -> Self:
+    def _settings_suit_the_backend(self) -> Self:
         for name in sorted({"krpc", "ksp"} & self.model_fields_set):
             if self.backend != "ksp":
                 raise ValueError(f"'{name}' is for the game: add --backend ksp, or leave it out")
+        for name in sorted(self.recording.model_fields_set - {"worlds"}):
+            if self.backend == "ksp":
+                raise ValueError(f"the game is always recorded whole. Leave 'recording.{name}' out")
         return self
 
     def identity(self) -> Identity | None:

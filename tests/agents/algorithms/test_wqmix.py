@@ -98,9 +98,9 @@ def test_sequences_keep_the_last_step_and_the_memory_before_their_burn_in(ending
 
 
 def test_priorities_bias_the_draw_and_the_weights_undo_it():
-    ring = PrioritisedReplayBuffer(record := np.dtype([("priority", "f4")]), 2)
-    ring.add(np.zeros(2, record))
-    ring.update_priorities(np.arange(2), np.array([[1.0, -4], [1, 4]]), np.ones((2, 2)))
-    indices, weights = ring.sample_indices(4000, 1.0, 1.0, np.random.default_rng(0))
+    replay = PrioritisedReplayBuffer(record := np.dtype([("priority", "f4")]), 2)
+    replay.add(np.zeros(2, record))
+    replay.update_priorities(np.arange(2), np.array([[1.0, -4], [1, 4]]), np.ones((2, 2)))
+    indices, weights = replay.sample_indices(4000, 1.0, 1.0, np.random.default_rng(0))
     assert indices.mean() == pytest.approx(0.8, abs=0.02)
     assert np.average(indices, weights=weights) == pytest.approx(0.5, abs=0.03)

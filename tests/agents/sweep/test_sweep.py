@@ -61,6 +61,7 @@ def test_a_sweep_on_this_machine(tmp_path, proxy):
     ]
     assert (tmp_path / "out" / "sweep.png").read_bytes().startswith(b"\x89PNG")
     kspfly("eval", "cruise", "--policy", "out/2-seed1", "--episodes", 1, cwd=tmp_path)
+    (tmp_path / "out" / "1-seed0" / "checkpoint.safetensors").unlink()
     assert "Training" not in kspfly(*command, "target_mach=0.7,0.8", cwd=tmp_path).stdout
     assert "other settings" in kspfly(*command, "target_mach=0.6", cwd=tmp_path, check=False).stderr
 

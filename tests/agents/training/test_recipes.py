@@ -42,3 +42,10 @@ def test_a_remote_bridge_hands_over_its_recipes(address):
     here, there = (kspfly.connect(at).describe().task("routing") for at in (None, address))
     assert list(there.recipes) == ["mpnn", "wqmix"]
     assert there == here
+
+
+def test_only_a_default_number_of_worlds_gives_way_to_the_bridges():
+    game = replace(offer_with({}), backend="ksp", max_worlds=1)
+    assert plan_new_run(game, "own", {}).training.worlds == 1
+    with pytest.raises(kspfly.InputError, match="flies at most 1"):
+        plan_new_run(game, "own", {"training": {"worlds": 8}})

@@ -132,3 +132,10 @@ def test_one_routing_policy_serves_any_map_and_team_through_pettingzoo(name, rou
             policy({agent: observations[agent] for agent in env.agents})
         )
     assert next(iter(infos.values()))["scores"]["goal_rate"] == 1
+
+
+def test_a_learned_opponent_does_not_displace_a_scripted_red():
+    with pytest.raises(kspfly.InputError, match="red cannot be 'aimed'"):
+        OpposedBridge(BRIDGE, load_policy("battlespace")).open(
+            SessionRequest("battlespace", {"red": "aimed"})
+        )

@@ -249,3 +249,23 @@ def test_a_learner_needs_no_replay(tmp_path, monkeypatch):
     finish(plan_new_run(BRIDGE.describe(), "cruise", values, learner="counting"), tmp_path)
     trainer = resume(tmp_path, {"training": {"steps": 128}})
     assert saved(tmp_path)["seen/count"].item() == trainer.progress.steps >= 128
+
+
+def test_a_warm_up_may_be_longer_than_the_replay(tmp_path, caplog):
+    def updates():
+        return saved(tmp_path).get("optimiser/0/step", 0)
+
+    start(tmp_path, {"agent": {"replay_size": 64, "warmup_steps": 900}})
+    assert updates() == 0
+    assert "has learned nothing" in caplog.text
+    resume(tmp_path, {"training": {"steps": 2400, "validations": 0}})
+    assert 0 < (before := int(updates())) < 800 / 16
+    resume(tmp_path, {"training": {"steps": 2700}})  # with no second warm-up
+    assert updates() > before
+
+
+@pytest.mark.parametrize("network", [{"activation": "tanh"}, {"hidden": [4]}])
+def test_a_resumed_run_keeps_its_network(network):
+    earlier = RunFolder(FIXTURES / "run-format-1").read_settings()
+    with pytest.raises(InputError, match="keeps its network"):
+        plan_resumed_run(BRIDGE.describe(), earlier, {"agent": {"network": network}})

@@ -68,6 +68,14 @@ class MaddpgLearner(OffPolicyLearner):
     def make_actor(layout: Layout, network: Mapping[str, Any], agents: Sequence[str]) -> TeamActor:
         return TeamActor(layout, ActorSettings.parse(network, "The policy's network"), agents)
 
+    @classmethod
+    def unused_settings(cls, settings: MaddpgSettings, layout: Layout) -> dict[str, str]:
+        unused = {} if cls.central else {"teammate_width": "where critics see no teammate"}
+        if layout.discrete:
+            return unused | {"saturation": "with discrete actions"}
+        for_choices = ("advantage_scale", "entropy", "final_entropy")
+        return unused | dict.fromkeys(for_choices, "with continuous actions")
+
     @property
     def actor(self) -> TeamActor:
         return self._target_actor

@@ -78,7 +78,7 @@ class MpnnLearner(ReplayLearner):
         examples = np.zeros(int(kept.sum()), self._example)
         examples["row"], examples["advice"] = rows[kept], advice[kept]
         self._replay.add(examples)
-        self.count_transitions(int(after.valid.sum()), len(self._replay))
+        self.count_transitions(int(after.valid.sum()), self._replay.added)
 
     def improve(self, learning_rate: float, progress: float) -> None:
         examples = self._replay.sample(self._settings.batch_size, self.random)

@@ -91,6 +91,11 @@ class WqmixLearner(ReplayLearner):
     def make_actor(layout: Layout, network: Mapping[str, Any], agents: Sequence[str]) -> Actor:
         return RecurrentQ(layout, NetworkSettings.parse(network, "The policy's network"))
 
+    @classmethod
+    def unused_settings(cls, settings: WqmixSettings, layout: Layout) -> dict[str, str]:
+        unweighted = ("alpha", "critic_width") if settings.weighting == "none" else ()
+        return dict.fromkeys(unweighted, "with agent.weighting=none")
+
     def attach(self, session: SessionInfo) -> None:
         settings, spec, size = self._settings, session.spec, self._settings.network.memory
         self._weights = (spec.weights() * settings.reward_scale).astype(np.float32)
@@ -128,7 +133,7 @@ class WqmixLearner(ReplayLearner):
         self._replay.add(self._sequences.add(before, actions, after, self._memory))
         self._memory[after.ended | ~after.valid] = 0
         self.count_transitions(
-            int(after.valid.sum()), len(self._replay) * self._settings.sequence_steps
+            int(after.valid.sum()), self._replay.added * self._settings.sequence_steps
         )
 
     def improve(self, learning_rate: float, progress: float) -> None:

@@ -50,7 +50,10 @@ class RoutingSettings(Settings):
     def _fits_the_map(self) -> Self:
         if self.map == MIXED and self.view == "official":
             raise ValueError("the official view has one map's size. With 'mixed', set view=local")
-        if self.map != MIXED and self.drones > (nodes := len(self.maps[0].nodes)):
+        nodes = max(len(each.nodes) for each in self.maps)
+        if self.map == MIXED and self.drones > nodes // 2:
+            raise ValueError(f"'mixed' has room for {nodes // 2} drones. Lower 'drones'")
+        if self.drones > nodes:
             raise ValueError(f"{self.drones} drones do not fit on {nodes} nodes. Lower 'drones'")
         return self
 
