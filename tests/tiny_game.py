@@ -1,4 +1,4 @@
-"""A game's folder with a dozen invented parts, and craft built from them."""
+"""A game's folder with a few invented parts, and craft built from them."""
 
 import math
 from dataclasses import dataclass, field
@@ -139,6 +139,12 @@ PARTS = {
     "roverWheel": (
         _part("roverWheel", 0.05, module("ModuleWheelBase"), module("ModuleWheelMotor")),
         [cube("Default", 0.2, 0.2, "0.5,0.5,0.5")],
+    ),
+    "seat": (
+        _part(
+            "seat", 0.05, module("KerbalSeat"), CrewCapacity=1, applyKerbalMassModification=False
+        ),
+        [_SMALL],
     ),
     "battery": (_part("battery", 0.02, PhysicsSignificance=1), [_SMALL]),
     "pylon": (

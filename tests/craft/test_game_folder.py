@@ -7,7 +7,18 @@ import pytest
 
 from kspfly.craft.importer import import_craft
 from kspfly.errors import InputError
-from tiny_game import PARTS, block, craft_text, fuel, save_text, trainer, vessel_block, write
+from tiny_game import (
+    PARTS,
+    Placed,
+    block,
+    craft_text,
+    fuel,
+    module,
+    save_text,
+    trainer,
+    vessel_block,
+    write,
+)
 
 HEAVY_TANK = PARTS["tank"][0].replace("mass = 0.25", "mass = 1.25")
 
@@ -38,6 +49,8 @@ def test_a_craft_by_name(game):
     )
     assert import_craft("f/a-18 v1.2?", game).definition.name == "F/A-18 v1.2?"
     assert import_craft("Trainer.craft", game).definition.name == "Trainer"
+    write(game / "saves/Mine/Ships/SPH/Auto-Saved Ship.craft", craft_text(trainer(), "Unsaved"))
+    assert import_craft("unsaved", game).source.stem == "Auto-Saved Ship"
     with pytest.raises(InputError, match="Did you mean 'Trainer'"):
         import_craft("Traner", game)
 
@@ -53,6 +66,37 @@ def test_namesakes_in_two_saves_must_be_told_apart_unless_they_are_copies(game):
 def test_a_vessel_in_a_save_is_the_same_aircraft_as_its_craft(game):
     save = write(game / "saves/a/quicksave.sfs", save_text(vessel_block(trainer(), "Trainer")))
     assert import_craft(save).definition == import_craft("Trainer", game).definition
+
+
+def test_a_kerbal_in_an_open_seat_is_weight_and_not_a_wing(game):
+    chute = module("ModuleLiftingSurface", deflectionLiftCoeff=8)
+    write(game / "GameData/kerbal.cfg", block("PART", module("KerbalEVA"), chute, name="kerbalEVA"))
+    parts = trainer() | {"rider": Placed("kerbalEVA (Val Kerman)", (0, 11, 0))}
+    jet = import_craft(write(game / "saves/a/a.sfs", save_text(vessel_block(parts, "Open"))))
+    assert (jet.definition.mass, len(jet.definition.surfaces)) == (3350 + 94, 4)
+
+
+def test_a_tank_that_a_part_has_gained_is_filled_unless_a_mod_chooses_its_tanks(game):
+    wet = PARTS["wing"][0].replace("{", "{\n" + fuel(10), 1)
+    write(game / "GameData/Maker/Parts/wing.cfg", wet)
+    jet = import_craft("Trainer", game)
+    assert jet.definition.fuel.mass == 1100
+    assert any("get the usual amount: wing (x2)" in note for note in jet.notes)
+    switched = wet.replace("{", "{\n" + module("FSfuelSwitch"), 1)
+    write(game / "GameData/Maker/Parts/wing.cfg", switched)
+    assert import_craft("Trainer", game).definition.fuel.mass == 1000
+
+
+def test_what_only_a_mods_code_describes_is_named(game):
+    def modify(name, old, new):
+        write(game / f"GameData/Maker/Parts/{name}.cfg", PARTS[name][0].replace(old, new))
+
+    modify("SmallGearBay", "ModuleWheelBase", "KSPWheelBase")
+    notes = import_craft("Trainer", game).notes
+    assert any("no KSPWheelBase, so that does nothing in: SmallGearBay" in note for note in notes)
+    modify("jet", "ModuleEnginesFX", "ModuleEnginesAJEJet")
+    with pytest.raises(InputError, match="run on a mod's own code: jet"):
+        import_craft("Trainer", game)
 
 
 def test_choosing_a_vessel(game):

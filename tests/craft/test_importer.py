@@ -1,5 +1,7 @@
 """Figures that can be worked out by hand, from the tiny game's parts."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -21,6 +23,7 @@ from tiny_game import (
     steering,
     then,
     trainer,
+    write,
 )
 
 CENTRE = 620 / 3350  # m ahead of the tank
@@ -70,6 +73,13 @@ def test_cabins_fly_empty_and_small_parts_weigh_on_their_parents(imported):
     assert result.definition.mass == approx(3350 + 500 - 2 * 45 + 30)
     assert result.definition.fuel.position[0] == approx(-CENTRE, abs=1e-4)
     assert said(result, "seats are empty: cabin")
+
+
+def test_an_open_seat_has_a_pilot_only_where_nothing_else_can_fly_it(imported):
+    parts = trainer() | {"seat": Placed("seat", (0, 11, 0))}
+    assert imported(parts).definition.mass == 3350 + 50
+    parts["cockpit"].name = "tank"
+    assert imported(parts).definition.mass == 3350 - 750 + 50 + 94
 
 
 def test_neighbours_hide_each_other(imported):
@@ -147,6 +157,12 @@ def test_the_players_settings_of_a_surface(imported):
     assert (flap.deployed, flap.pitch, flap.roll, flap.stops) == (-12, 0, 0, (-30, 30))
     assert (elevator.pitch, elevator.roll) == (-1, -0.5)
     assert (rudder.yaw, rudder.range) == (1, 10)
+
+
+def test_an_old_flap_deploys_as_far_as_its_authority(imported):
+    parts = trainer()
+    parts["right aileron"].extra = [steering(deploy=True, authorityLimiter=60)]
+    assert abs(imported(parts).definition.surfaces[1].control.deployed) == 12
 
 
 def test_lifting_bodies_and_airbrakes(imported):
@@ -269,6 +285,40 @@ def with_module(name, **values):
 def test_what_cannot_be_flown_is_named_with_its_cure(imported, parts, message):
     with pytest.raises(InputError, match=message):
         imported(parts)
+
+
+def changed(label, **fields):
+    parts = trainer()
+    return parts | {label: replace(parts[label], **fields)}
+
+
+@pytest.mark.parametrize(
+    ("parts", "options", "note"),
+    [
+        (
+            changed("cockpit", extra=[module("ModuleResourceIntake", intakeEnabled=False)]),
+            {},
+            "no open air intake",
+        ),
+        (trainer() | {"j": Placed("jet", (0, 11, -2), extra=["istg = 1"])}, {}, "different stages"),
+        (changed("nose gear", position=(0, 9.5, 0.3)), {}, "may tip over"),
+        (
+            changed("cockpit", turn=then(AHEAD, about("z", 90))),
+            {"tilt": about("x", -90)},
+            "on its side",
+        ),
+    ],
+)
+def test_what_may_surprise_the_player_is_pointed_out(imported, parts, options, note):
+    assert said(imported(parts, **options), note)
+    assert not said(imported(trainer(), **options), note)
+
+
+def test_a_part_twice_is_never_taken_for_one(game):
+    craft = game / "Ships/SPH/Trainer.craft"
+    write(craft, craft.read_text("utf-8").replace("wing_104", "wing_103"))
+    with pytest.raises(InputError, match="'wing_103' twice"):
+        importer.import_craft(craft)
 
 
 def test_unknown_parts_are_named_and_can_be_left_out(imported):

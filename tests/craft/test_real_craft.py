@@ -6,9 +6,14 @@ import pytest
 
 import simulated
 from conftest import outside_data
+from kspfly.craft.catalogue import Catalogue
 from kspfly.craft.config_node import parse, read_text
 from kspfly.craft.files import as_yaml
 from kspfly.craft.importer import import_craft
+from kspfly.craft.masses import weigh
+from kspfly.craft.notes import Notes
+from kspfly.craft.screening import identify
+from kspfly.craft.vessel import read_vessel
 from kspfly.sim.catalogue import BUILT_IN
 from sim import test_against_the_game as checks
 from sim.test_against_the_game import (  # noqa: F401 - run again here, on the imported Aeris
@@ -47,11 +52,23 @@ def in_the_imported_aeris(stock, monkeypatch):
         monkeypatch.setattr(checks, name, flier)
 
 
+def recorded_mass(craft):
+    return 1000 * parse(read_text(craft.with_suffix(".loadmeta")), "").number("totalMass")
+
+
 def test_the_stock_jets_weigh_what_the_game_says(stock):
     assert len(stock) == 16
     for name, jet in stock.items():
-        recorded = parse(read_text(jet.source.with_suffix(".loadmeta")), name).number("totalMass")
-        assert jet.definition.mass - jet.crew_mass == pytest.approx(1000 * recorded, abs=1), name
+        mass = jet.definition.mass - jet.crew_mass
+        assert mass == pytest.approx(recorded_mass(jet.source), abs=1), name
+
+
+@pytest.mark.parametrize("name", ["Bug-E Buggy", "Prospector Rover"])
+def test_retired_parts_and_open_seats_weigh_what_the_game_says(real_game, name):
+    path, catalogue = real_game / "Ships" / "SPH" / f"{name}.craft", Catalogue(real_game)
+    parts = identify(read_vessel(path), catalogue, (), Notes())
+    mass = sum(weigh(part, 0, catalogue, Notes()).total for part in parts)
+    assert mass == pytest.approx(recorded_mass(path), abs=1)
 
 
 def test_the_centre_of_mass_is_where_a_save_has_it(real_game):

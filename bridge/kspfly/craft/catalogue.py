@@ -13,6 +13,24 @@ from kspfly.errors import InputError
 _NAME = re.compile(r"name[ \t]*=([^\r\n{}/]*)")
 _DEPRECATED = "zDeprecated"
 _COPYING_SECONDS = 300  # files that were copied together differ in age by up to this
+# Retired parts whose successors have another name than theirs with _v2.
+_SUCCESSORS = {
+    "Mark1-2Pod": "mk1-3pod",
+    "liquidEngine1-2": "liquidEngineMainsail_v2",
+    "fuelTank4-2": "Rockomax8BW",
+    "fuelTank2-2": "Rockomax16_BW",
+    "fuelTank1-2": "Rockomax32_BW",
+    "fuelTank3-2": "Rockomax64_BW",
+    "toroidalFuelTank": "externalTankToroid",
+    "Size3to2Adapter": "Size3To2Adapter_v2",
+    "stackDecouplerMini": "Decoupler_0",
+    "stackDecoupler": "Decoupler_1",
+    "decoupler1-2": "Decoupler_2",
+    "size3Decoupler": "Decoupler_3",
+    "stackSeparatorMini": "Separator_0",
+    "stackSeparator": "Separator_1",
+    "stackSeparatorBig": "Separator_2",
+}
 _STOCK_PHYSICS = {
     "dragMultiplier": 8,
     "dragCubeMultiplier": 0.1,
@@ -70,7 +88,7 @@ class Catalogue:
         if name not in self._types:
             config = (
                 self._current("PART", name)
-                or self._current("PART", f"{name}.v2")
+                or self._current("PART", _SUCCESSORS.get(name, f"{name}_v2"))
                 or self._deprecated.find("PART", name)
             )
             self._types[name] = self._with_cubes(config) if config else None
@@ -110,6 +128,8 @@ class Catalogue:
                 )
         elif any(self._data.glob("ModuleManager*.dll")):
             yield "ModuleManager has no cache, so its patches are missing. Start the game once."
+        if (self._data / "Kopernicus").is_dir():
+            yield "This game's Kopernicus may change the planet, but the simulator's is stock."
         if not self._physics.values:
             yield "The game has no Physics.cfg, so seats weigh what they do in version 1.12."
         for key, stock in _STOCK_PHYSICS.items():

@@ -11,6 +11,7 @@ from kspfly.craft.notes import Notes
 from kspfly.craft.part import Module, Part
 
 _AIR = {"IntakeAir", "IntakeAtm"}
+_IMPULSE_CURVES = ("useAtmCurveIsp", "useVelCurveIsp", "useThrottleIspCurve")
 _AT_ONCE = 50.0  # 1/s: the whole way in one tick
 
 
@@ -45,9 +46,13 @@ def _propellants(mode: Module) -> set[str]:
     return {propellant.text("name") for propellant in mode.config.nodes("PROPELLANT")}
 
 
-def has_intake(parts: Iterable[Part]) -> bool:
-    modules = (module for part in parts for module in part.config.nodes("MODULE"))
-    return any(module.text("resourceName") in _AIR for module in modules)
+def has_open_intake(parts: Iterable[Part]) -> bool:
+    return any(
+        intake.config.text("resourceName") in _AIR and intake.settings.flag("intakeEnabled", True)
+        for part in parts
+        for intake in part.modules("ModuleResourceIntake")
+        if not part.shielded
+    )
 
 
 def within_reach(jets: Collection[Part], parts: Iterable[Part]) -> set[Part]:
@@ -79,8 +84,10 @@ def engine(part: Part, mode: Module, cube: Cube, notes: Notes) -> dict[str, Any]
     """Stock jets push along the part's y axis. Only its model could say otherwise."""
     config = mode.config
     impulses = [key[1] for key in _keys(config.node("atmosphereCurve"))] or [0.0]
-    if max(impulses) > min(impulses):
+    if max(impulses) > min(impulses) or any(map(config.flag, _IMPULSE_CURVES)):
         notes.add("The specific impulse of these is held at its value for thin air", part)
+    if config.number("minThrust") > 0:
+        notes.add("These idle at no thrust, although in the game they have some", part)
     if mode.settings.flag("independentThrottle"):
         notes.add("These follow the main throttle, not their own", part)
     if animation_time(part) >= 0.5:

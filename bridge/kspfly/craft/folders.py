@@ -15,7 +15,7 @@ _STEAM_IN_HOME = (
     "snap/steam/common/.local/share/Steam",
     "Library/Application Support/Steam",
 )
-_CRAFT_IN_GAME = ("Ships/**/*.craft", "saves/*/Ships/**/*.craft")
+_CRAFT_IN_GAME = ("Ships/**/*.craft", "saves/*/Ships/**/*.craft", "GameData/*/*/Ships/**/*.craft")
 
 
 def locate(craft: str | Path, game: Path | None = None) -> tuple[Path, Path]:
@@ -73,6 +73,8 @@ def _find_craft(name: str, game: Path) -> Path:
     files = sorted(file for pattern in _CRAFT_IN_GAME for file in game.glob(pattern))
     alike = [file for file in files if _as_file_name(file.stem) == _as_file_name(name)]
     found = [file for file in alike if file.stem == name] or alike
+    # A file that was renamed, or saved by the game at launch, has its craft's name only inside.
+    found = found or [file for file in files if _name_inside(file) == name.casefold()]
     if not found:
         cure = suggest(name, {file.stem for file in files})
         raise InputError(f"There is no file or craft '{name:.80}' in {game}. {cure}")
@@ -80,6 +82,11 @@ def _find_craft(name: str, game: Path) -> Path:
         paths = "".join(f'\n  "{file}"' for file in found)
         raise InputError(f"{len(found)} craft are called '{name}'. Give the path of one:{paths}")
     return found[0]
+
+
+def _name_inside(file: Path) -> str:
+    with file.open(encoding="utf-8", errors="replace") as lines:
+        return lines.readline(500).partition("ship =")[2].strip().casefold()
 
 
 def _as_file_name(name: str) -> str:

@@ -42,7 +42,16 @@ def find_tyres(cubes: Mapping[Part, Cube], notes: Notes) -> dict[Part, Floats]:
             notes.add("Landing legs, and wheels in a bay, carry nothing", part)
     if not tyres:
         notes.add("It has no wheels, so it can neither take off nor land.")
+    elif not _stands(np.array(list(tyres.values()))):
+        notes.add("Its wheels do not hold its centre of mass up, so it may tip over on the ground.")
     return tyres
+
+
+def _stands(tyres: Floats) -> bool:
+    """Whether the tyres, (count, 3), that are below the origin leave no side of it open."""
+    forward, right, _ = tyres[tyres[:, 2] < 0].T
+    bearings = np.sort(np.arctan2(right, forward))
+    return len(bearings) > 2 and np.diff(bearings, append=bearings[0] + 2 * np.pi).max() < np.pi
 
 
 def gear(tyres: Mapping[Part, Floats], cubes: Mapping[Part, Cube]) -> dict[str, Any]:

@@ -21,8 +21,8 @@ from kspfly.numerics.arrays import Floats
 from kspfly.sim.definition import AircraftDefinition
 
 ALWAYS_ASSUMED = (
-    "The inertia takes each part for a solid box, the airframe never bends or overheats, and "
-    "the jets always have air enough."
+    "The inertia takes each part for a solid box, and the airframe never bends or overheats. "
+    "Each jet pushes along its own axis, and always has air enough."
 )
 
 
@@ -53,7 +53,8 @@ def import_craft(
     cubes = {part: cube_in_cruise(part, notes) for part in parts}
     if not built.launched:
         bodies.shield(cubes, notes)
-    loads = {part: masses.weigh(part, catalogue, built.launched, notes) for part in parts}
+    crews = masses.crews(parts, built.launched, notes)
+    loads = {part: masses.weigh(part, crews[part], catalogue, notes) for part in parts}
     mass = {part: load.total for part, load in loads.items()}
 
     jets = engines.find_jets(parts, notes)
@@ -66,8 +67,13 @@ def import_craft(
     if not (wings := paired(surfaces(parts, notes))):
         kind = "is a rover: it has wheels but" if any(map(has_wheel, parts)) else "has"
         raise InputError(f"'{built.name}' {kind} no wings. Add some, or choose an aircraft.")
-    if not engines.has_intake(parts):
-        notes.add("It has no air intake, so its jets will not run in the game. Fit one.")
+    if sum(w["area"] * (w["normal"][2] ** 2 - 0.25) for w in wings if "lift" not in w) < 0:
+        notes.add(
+            "Most of its wing stands upright, like a fin. If the picture shows it on its side, "
+            "roll its command part in the game."
+        )
+    if not engines.has_open_intake(parts):
+        notes.add("It has no open air intake, so its jets will not run in the game. Give it one.")
     fuel, tyres = _fuel(built, loads, jets, notes), find_tyres(cubes, notes)
 
     figures = {
@@ -94,7 +100,12 @@ def _printable(text: str) -> str:
 
 
 def _why_no_jets(vessel: Vessel, parts: Sequence[Part]) -> str:
-    if rockets := [part.title for part in parts if part.module("ModuleEngines")]:
+    modules = ((part, module) for part in parts for module in part.config.nodes("MODULE"))
+    if foreign := [
+        p.title for p, m in modules if m.text("maxThrust") and not p.module("ModuleEngines")
+    ]:
+        what = f"has only engines that run on a mod's own code: {counted(foreign)}"
+    elif rockets := [part.title for part in parts if part.module("ModuleEngines")]:
         what = f"is a rocket: its only engines are {counted(rockets)}"
     elif any(
         part.module("ModuleWheelMotor") or part.module("ModuleWheelMotorSteering") for part in parts
@@ -119,6 +130,11 @@ def _running(vessel: Vessel, jets: Mapping[Part, Module], notes: Notes) -> dict[
             f"No jet of '{vessel.name}' is in the open and pushes the way that its cockpit faces, "
             "and the simulator does not hover. Turn the jets or the cockpit."
         )
+    if len({part.saved.text("istg") for part in running}) > 1 and not vessel.launched:
+        notes.add("Jets of different stages all run together", *running)
+    lit = {part: mode.settings.flag("EngineIgnited") for part, mode in running.items()}
+    if vessel.launched and any(lit.values()) and not all(lit.values()):
+        notes.add("These were off in the save, but run", *(part for part in lit if not lit[part]))
     return running
 
 

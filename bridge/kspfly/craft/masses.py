@@ -1,6 +1,7 @@
 """Mass, its centre, the fuel and the inertia."""
 
-from collections.abc import Collection, Iterable, Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,7 @@ from kspfly.craft.part import Part
 from kspfly.numerics.arrays import Floats
 
 _USUAL_ANGULAR_DRAG = 2.0
+_CHOOSES_TANKS = re.compile(r"(?i)(fuel|part|tank).*switch|switch.*tank|FuelTanks|TankManager")
 
 
 @dataclass(frozen=True)
@@ -33,26 +35,50 @@ class Load:
         return sum(self.resources.get(name, 0) for name in fuels if name not in self.locked)
 
 
-def weigh(part: Part, catalogue: Catalogue, launched: bool, notes: Notes) -> Load:
-    seats = part.config.number("CrewCapacity")
-    cockpit = part.module("ModuleCommand") is not None
-    tonnes = part.config.number("mass") + (part.saved.number("modMass") or _variant_mass(part))
-    aboard = len(part.saved.texts("crew")) if launched else seats * cockpit
-    if seats and not cockpit and not launched:
-        notes.add("Cockpits are full, but these seats are empty", part)
+def crews(parts: Sequence[Part], launched: bool, notes: Notes) -> dict[Part, float]:
+    """How many are aboard each part: those of the save, or as at launch."""
+    if launched:
+        notes.add("The crew and the fuel are those of the moment of the save.")
+        kerbals = {part: 1.0 for part in parts if part.module("KerbalEVA")}
+        return {part: float(len(part.saved.texts("crew"))) for part in parts} | kerbals
+    filled = [part for part in parts if part.module("ModuleCommand")]
+    if not filled and (filled := [part for part in parts if part.module("KerbalSeat")][:1]):
+        notes.add("The pilot adds weight but no drag, in the first of these", *filled)
+    for part in parts:
+        if part.config.number("CrewCapacity") and part not in filled:
+            notes.add("Cockpits are full, but these seats are empty", part)
+    return {part: part.config.number("CrewCapacity") * (part in filled) for part in parts}
 
-    tanks = {tank.text("name"): tank for tank in part.saved.nodes("RESOURCE")}
-    resources = {}
+
+def weigh(part: Part, aboard: float, catalogue: Catalogue, notes: Notes) -> Load:
+    tonnes = part.config.number("mass") + (part.saved.number("modMass") or _variant_mass(part))
+    allowance = catalogue.seat_allowance(command=part.module("ModuleCommand") is not None)
+    seats = part.config.number("CrewCapacity")
+    seats *= part.config.flag("applyKerbalMassModification", True)
+
+    tanks, resources = _tanks(part, catalogue, notes), {}
     for name, tank in tanks.items():
         if (density := catalogue.density(name)) is None:
             notes.add(f"The game has no resource '{name:.40}', so it weighs nothing in", part)
         resources[name] = tank.number("amount") * (density or 0)
     return Load(
-        1000 * tonnes - seats * catalogue.seat_allowance(cockpit),
+        1000 * tonnes - seats * allowance,
         aboard * catalogue.seat_allowance(command=True),
         resources,
         {name for name, tank in tanks.items() if not tank.flag("flowState", True)},
     )
+
+
+def _tanks(part: Part, catalogue: Catalogue, notes: Notes) -> dict[str, Node]:
+    """A part keeps the tanks that it has gained since the craft was saved, unless a mod chooses."""
+    tanks = {tank.text("name"): tank for tank in part.saved.nodes("RESOURCE")}
+    if any(map(_CHOOSES_TANKS.search, part.module_names)):
+        return tanks
+    for tank in part.config.nodes("RESOURCE"):
+        name = tank.text("name")
+        if tanks.setdefault(name, tank) is tank and catalogue.density(name):
+            notes.add(f"These had no {name:.40} when saved, and get the usual amount", part)
+    return tanks
 
 
 def _variant_mass(part: Part) -> float:

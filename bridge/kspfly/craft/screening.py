@@ -13,6 +13,13 @@ _FAR = re.compile(r"FAR[A-Z]|GeometryPartModule")
 _PROPELLER = re.compile(r"(?i).*propeller|FSengineBladed|ModuleRoboticServoRotor")
 _PROCEDURAL = {"WingProcedural", "WingManipulator", "ProceduralPart"}
 
+# Mods' own engines, wings, wheels and hinges, which only their code describes.
+_FOREIGN = re.compile(
+    r"ModuleEngines(?!FX$).|FS(engine|wing|wheel|BDwheel|airBrake|liftSurface|VTOLrotator)$"
+    r"|KSPWheelBase|ModuleLandingGear|ModuleWheel$|MuMechToggle|ModuleIRServo"
+    r"|Module(Lifting|Control|Aero)Surface."
+)
+
 # What is carried as weight and drag, and does nothing.
 _IDLE = {
     "Thrusters do not fire": {"ModuleRCS", "ModuleRCSFX"},
@@ -44,6 +51,13 @@ def identify(
         for text, modules in _IDLE.items():
             if modules & part.module_names:
                 notes.add(text, part)
+        for name in filter(_FOREIGN.match, (m.text("name") for m in part.config.nodes("MODULE"))):
+            notes.add(f"The simulator has no {name:.40}, so that does nothing in", part)
+    if vessel.version.startswith("0."):
+        notes.add(
+            f"It is from version {vessel.version:.10}, and parts have changed shape since. Open it "
+            "in the game, close any gaps, and save it again."
+        )
     return parts
 
 
@@ -87,8 +101,8 @@ def _refuse_parts(vessel: Vessel, parts: Sequence[Part], catalogue: Catalogue) -
         ),
         (
             [part for part in parts if not part.type.name],
-            "has parts that {game} lacks: {}. Install their mod, or give --game the game that "
-            "it was built in.",
+            "has parts that {game} lacks: {}. Install their mod or expansion, or give --game the "
+            "game that it was built in.",
         ),
         (
             [part for part in parts if part.type.name and _is_reshaped(part)],

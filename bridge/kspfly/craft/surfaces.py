@@ -25,7 +25,7 @@ def lifting_modules(part: Part) -> list[Module]:
 
 def surfaces(parts: Iterable[Part], notes: Notes) -> Iterator[dict[str, Any]]:
     for part in parts:
-        if part.shielded:
+        if part.shielded or part.module("KerbalEVA"):  # whose wing is a packed parachute
             continue
         if part.module(_FIXED) and not lifting_modules(part):
             notes.add("The special lift of these is left out", part)
@@ -99,7 +99,7 @@ def _control(part: Part, module: Module, sense: float, notes: Notes) -> dict[str
         flips = settings.flag("partDeployInvert") ^ settings.flag("mirrorDeploy")
     else:
         flips = part.position[1] < 0
-    angle = settings.number("deployAngle", travel) * sense
+    angle = settings.number("deployAngle", authority) * sense  # as before version 1.8
     angle *= 1 if flips ^ settings.flag("deployInvert") else -1
     if settings.flag("deploy"):
         control["deployed"] = angle

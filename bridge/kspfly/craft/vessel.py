@@ -24,6 +24,8 @@ class Vessel:
     launched: bool
     """It comes from a save, and so has a crew and a controlling part of its own."""
     controller: Part | None = None
+    version: str = ""
+    """Of the game that saved a craft."""
 
     def move(self, turn: Floats, origin: Floats) -> None:
         """Put every part in the axes that are the rows of `turn`, measured from `origin`."""
@@ -68,7 +70,9 @@ def _from_craft(top: Node, path: Path) -> Vessel:
     by_id: dict[str, Part] = {}
     for block in top.nodes("PART"):
         name, _, number = block.text("part").rpartition("_")
-        by_id[f"{dotted(name)}_{number}"] = _part(name, block, "pos", "rot")
+        if (key := f"{dotted(name)}_{number}") in by_id:
+            raise InputError(f"{path} holds '{key:.60}' twice. Save it again in the game.")
+        by_id[key] = _part(name, block, "pos", "rot")
     by_number = {key.rpartition("_")[2]: part for key, part in by_id.items()}
 
     def named(reference: str) -> Part | None:
@@ -89,11 +93,15 @@ def _from_craft(top: Node, path: Path) -> Vessel:
             if neighbour := named(reference):
                 part.stacked[node.strip()] = neighbour
         part.feeds = by_number.get(part.saved.node("PARTDATA").text("tgt"))
-    return Vessel(top.text("ship", path.stem), _in_tree_order(list(by_id.values()), path), False)
+    parts = _in_tree_order(list(by_id.values()), path)
+    return Vessel(top.text("ship", path.stem), parts, False, version=top.text("version"))
 
 
 def _from_save(vessel: Node, path: Path) -> Vessel:
-    parts = [_part(b.text("name"), b, "position", "rotation") for b in vessel.nodes("PART")]
+    parts = [
+        _part(block.text("name").partition(" (")[0], block, "position", "rotation")
+        for block in vessel.nodes("PART")  # a kerbal in an open seat is "kerbalEVA (Their Name)"
+    ]
     by_index = {str(index): part for index, part in enumerate(parts)}
     by_number = {part.saved.text("cid"): part for part in parts if part.saved.text("cid")}
     for part in parts:

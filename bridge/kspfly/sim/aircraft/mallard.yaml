@@ -1,8 +1,8 @@
 # Made by 'kspfly import' from the game's part files. Positions are metres [forward, right, up] from
 # the centre of mass with full tanks. Guessed or left out:
 # - Flaps that were saved retracted stay retracted: FAT-455 Aeroplane Control Surface (x4).
-# - The inertia takes each part for a solid box, the airframe never bends or overheats, and the jets
-#   always have air enough.
+# - The inertia takes each part for a solid box, and the airframe never bends or overheats. Each jet
+#   pushes along its own axis, and always has air enough.
 format: 2
 name: Mallard
 checked: false
@@ -167,4 +167,4 @@ gear:
   drag_area: 2.8117
   grip: 0.9
 
-# Checksum 2aa7da8a, by which a later import sees that you have edited this file.
+# Checksum 3d92d374, by which a later import sees that you have edited this file.

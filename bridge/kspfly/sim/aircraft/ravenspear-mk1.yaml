@@ -1,8 +1,8 @@
 # Made by 'kspfly import' from the game's part files. Positions are metres [forward, right, up] from
 # the centre of mass with full tanks. Guessed or left out:
 # - These stay in their saved mode, Dry: J-404 "Panther" Afterburning Turbofan (x2).
-# - The inertia takes each part for a solid box, the airframe never bends or overheats, and the jets
-#   always have air enough.
+# - The inertia takes each part for a solid box, and the airframe never bends or overheats. Each jet
+#   pushes along its own axis, and always has air enough.
 format: 2
 name: Ravenspear Mk1
 checked: false
@@ -163,4 +163,4 @@ gear:
   drag_area: 0.6405
   grip: 0.9
 
-# Checksum 17bad678, by which a later import sees that you have edited this file.
+# Checksum 6282a700, by which a later import sees that you have edited this file.

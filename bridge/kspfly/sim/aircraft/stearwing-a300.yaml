@@ -3,8 +3,8 @@
 # - Cockpits are full, but these seats are empty: Mk3 Passenger Module.
 # - Flaps that were saved retracted stay retracted: Elevon 3 (x2), Elevon 2 (x4), FAT-455 Aeroplane
 #   Control Surface (x4), Elevon 4 (x2), Elevon 5 (x2).
-# - The inertia takes each part for a solid box, the airframe never bends or overheats, and the jets
-#   always have air enough.
+# - The inertia takes each part for a solid box, and the airframe never bends or overheats. Each jet
+#   pushes along its own axis, and always has air enough.
 format: 2
 name: Stearwing A300
 checked: false
@@ -225,4 +225,4 @@ gear:
   drag_area: 3.3276
   grip: 0.9
 
-# Checksum cd817556, by which a later import sees that you have edited this file.
+# Checksum 2234b7cc, by which a later import sees that you have edited this file.
