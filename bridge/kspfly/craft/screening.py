@@ -53,10 +53,10 @@ def identify(
                 notes.add(text, part)
         for name in filter(_FOREIGN.match, (m.text("name") for m in part.config.nodes("MODULE"))):
             notes.add(f"The simulator has no {name:.40}, so that does nothing in", part)
-    if vessel.version.startswith("0."):
+    if vessel.version.startswith(("0.", "1.0")):
         notes.add(
-            f"It is from version {vessel.version:.10}, and parts have changed shape since. Open it "
-            "in the game, close any gaps, and save it again."
+            f"It is from version {vessel.version:.10}, and wheels and other parts have changed "
+            "shape since. Check it in the game, and save it again."
         )
     return parts
 

@@ -1,6 +1,7 @@
 """An imported aircraft from above, the side and the front, with its centres of mass and lift."""
 
 import io
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -52,7 +53,8 @@ def three_view(imported: Imported, lift_behind: float | None) -> bytes:
     ]
 
     sheet = _Sheet(round(_HEAD + tall + _FOOT))
-    sheet.text((_MARGIN, 30), imported.definition.name, 24)
+    title = unicodedata.normalize("NFKD", imported.definition.name)  # the font has only ASCII
+    sheet.text((_MARGIN, 30), title.encode("ascii", "ignore").decode().strip(), 24)
     size = f"{length:.1f} m long, {span:.1f} m wide, {height:.1f} m high"
     sheet.text((_WIDTH - _MARGIN, 30), f"{imported.definition.mass:,.0f} kg, {size}", 15, "rm")
     heart = (points.min(0) + points.max(0)) / 2
