@@ -3,8 +3,9 @@ import pytest
 
 from kspfly.flight import frames, kerbin
 from kspfly.sim.airframe import Airframe
-from kspfly.sim.catalogue import BUILT_IN, resolve_aircraft
+from kspfly.sim.catalogue import BUILT_IN, read_aircraft, resolve_aircraft
 from kspfly.sim.fleet import Fleet, place
+from support import FIXTURES
 
 RUNWAY_LENGTH = 2461.0  # m
 SECOND = 50  # ticks
@@ -76,6 +77,20 @@ def test_brakes_stop_it(airframe):
     fleet.states["brakes"] = True
     telemetry = fly(fleet, 25)
     assert telemetry["airspeed"][0] < 0.05 and not telemetry["crashed"][0]
+
+
+@pytest.mark.parametrize(
+    ("brake_force", "expected"), [(0, 0.2), (12_000, 2 * 12_000 / 9000), (1e6, 0.8 * 0.7 * 9.8)]
+)
+def test_brakes_act_with_their_own_force_up_to_the_grip_of_their_tyres(brake_force, expected):
+    """Only the main wheels have any, and braking hard leaves them about 70 % of the weight."""
+    aircraft = read_aircraft(FIXTURES / "aircraft-format-2.yaml").as_data()
+    aircraft["gear"]["wheels"][1]["brake_force"] = brake_force
+    fleet = parked(Airframe.build(resolve_aircraft(aircraft)))
+    roll_to(fleet, 15)
+    fleet.states["engine_on"], fleet.states["brakes"] = False, True
+    first, second = (fly(fleet, 0.8)["airspeed"][0] for _ in range(2))
+    assert (first - second) / 0.8 == pytest.approx(expected, rel=0.15, abs=0.2)
 
 
 @pytest.mark.parametrize(
