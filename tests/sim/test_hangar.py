@@ -43,6 +43,15 @@ def test_each_world_draws_from_a_list_by_its_own_seed():
         assert (batch.reset().details["aircraft_choice"] != choice).any()
 
 
+def test_a_refused_reset_leaves_each_world_its_aircraft():
+    with flight(NAMES, 8) as session:
+        session.reset(seed=0)
+        with pytest.raises(InputError, match="Mallard cannot fly steadily"):
+            session.reset(seed=100, options={"airspeed": 300})
+        step = session.step("autopilot")
+        assert masses(step) == pytest.approx(MASSES[step.details["aircraft_choice"]], abs=1)
+
+
 def test_an_aircraft_flies_the_same_among_others_and_through_their_resets():
     mixed, actions = [*NAMES, "generated"], np.tile([0.7, 0.2, 0.1, -0.1], (40, 1, 1))
     with flight(mixed, 40, variation={"delay_ticks": 3}) as batch:
@@ -112,7 +121,8 @@ def test_roles_fly_their_own_aircraft_and_the_log_names_them(tmp_path):
     ("settings", "message"),
     [
         ({"aircraft": ["aeris3a", "malard"]}, "no built-in aircraft 'malard'.*mallard"),
-        ({"aircraft": []}, "at least 1"),
+        ({"aircraft": []}, r"'aircraft' cannot be \[\]: give a name.* 1 to 256.$"),
+        ({"aircraft": "generate"}, "Choose from.*generated|mean 'generated'"),
         ({"aircraft_by_role": {"leed": "mallard"}}, "cannot name 'leed'.*lead"),
         ({"generated": {"mass": [1, 2]}}, "between 500 and 300000"),
     ],

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Protocol, runtime_checkable
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, WrapValidator
 
 from kspfly.config.files import names_file
 from kspfly.config.settings import Settings
@@ -56,8 +56,19 @@ class Variation(Settings):
 
 # A built-in name or a definition. A client may give a file's path, and sends its content.
 Aircraft = Annotated[str | dict[str, Any], names_file("aircraft", content_key="name")]
-Choice = Aircraft | Annotated[list[Aircraft], Field(min_length=1, max_length=256)]
+_Several = Annotated[list[Aircraft], Field(min_length=1, max_length=256)]
 GENERATED = "generated"  # as an aircraft's name; 'generated-7' is the one with that serial number
+
+
+def _one_or_several(value: Any, validate: Any) -> Any:
+    """Pydantic would give a reason for each form that it is not."""
+    try:
+        return validate(value)
+    except ValidationError:
+        raise ValueError("give a name, a file or a definition, or a list of 1 to 256") from None
+
+
+Choice = Annotated[Aircraft | _Several, WrapValidator(_one_or_several)]
 
 
 def _range_within(least: float, most: float) -> Any:
@@ -201,7 +212,7 @@ class ModelledAircraft(Protocol):
         """Choose what the worlds in `mask` fly from their next reset, each by its own seed."""
 
     def envelope(self, world: int, aircraft: int = 0) -> Envelope:
-        """Of the aircraft that was last drawn, as defined. The first call for each takes 0.1 s."""
+        """Of the aircraft that was last drawn, as defined. The first call for each takes 60 ms."""
 
     def aircraft_name(self, world: int, aircraft: int = 0) -> str: ...
 

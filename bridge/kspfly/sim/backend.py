@@ -55,6 +55,7 @@ class SimBackend:
 
         telemetry = self._by_world(trimmed.observe())
         self._fleet.replace(mask.repeat(self._shape[1]), trimmed)
+        self._hangar.confirm(mask)
         self._random.seed(mask, ~seeds)
         return telemetry
 

@@ -1,6 +1,6 @@
 """Where definitions come from: the built-in files, a user's file, or data in any format."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -32,15 +32,19 @@ def read_aircraft(path: Path) -> AircraftDefinition:
     return parse_aircraft(read_yaml(path), str(path))
 
 
-def resolve_aircraft(aircraft: str | Mapping[str, Any] | None) -> AircraftDefinition:
-    """A built-in aircraft, or a definition given as data. This never opens a caller's path."""
+def resolve_aircraft(
+    aircraft: str | Mapping[str, Any] | None, other_names: Sequence[str] = ()
+) -> AircraftDefinition:
+    """A built-in aircraft, or a definition given as data. This never opens a caller's path.
+
+    An error also suggests the `other_names` that the caller takes.
+    """
     if isinstance(aircraft, Mapping):
         return parse_aircraft(aircraft, "The aircraft")
     name = DEFAULT_AIRCRAFT if aircraft is None else aircraft
     if name not in BUILT_IN:
-        raise InputError(
-            f"There is no built-in aircraft '{name:.60}'. {suggest(name[:60], BUILT_IN)}"
-        )
+        advice = suggest(name[:60], [*BUILT_IN, *other_names])
+        raise InputError(f"There is no built-in aircraft '{name:.60}'. {advice}")
     return _built_in(name)
 
 

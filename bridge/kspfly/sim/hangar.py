@@ -28,23 +28,22 @@ class Hangar:
             self.airframes[:, columns] = built[0] or _generated(ranges.first, ranges)
         everything = [each for _, built in self._groups for each in built]
         self._only = everything[0] if len(everything) == 1 else None
-        self.details: dict[str, Array] = {}  # each (worlds, aircraft)
+        self._drawn: dict[str, Array] = {}  # each (worlds, aircraft)
         if len(everything) > len(self._groups):
-            self.details[CHOICE] = np.zeros(self.airframes.shape, np.int64)
+            self._drawn[CHOICE] = np.zeros(self.airframes.shape, np.int64)
         if None in everything:
-            self.details[SERIAL] = np.full(self.airframes.shape, NOT_GENERATED)
+            self._drawn[SERIAL] = np.full(self.airframes.shape, NOT_GENERATED)
+        self.details = {name: values.copy() for name, values in self._drawn.items()}
 
     def airframes_of(self, mask: Mask) -> Airframes:
         """Those of the chosen worlds, in one row."""
         return self._only or self.airframes[mask].ravel()
 
     def draw(self, mask: Mask, seeds: Seeds) -> None:
-        if not self.details:
+        if not self._drawn:
             return
         random, every = WorldRandom(len(seeds)), np.ones(len(seeds), bool)
         random.seed(every, seeds)
-        # Callers keep the old ones.
-        details = {name: values.copy() for name, values in self.details.items()}
         for columns, built in self._groups:
             counts = len(built), self._ranges.count
             choice, serial = random.uniform(every, 0, counts, (2,)).astype(np.int64).T
@@ -54,9 +53,15 @@ class Hangar:
             drawn[new] = [_generated(number, self._ranges) for number in serial[new].tolist()]
             places = np.flatnonzero(mask)[:, None], columns
             self.airframes[places] = drawn[:, None]
-            for name, values in details.items():
+            for name, values in self._drawn.items():
                 values[places] = (choice if name == CHOICE else serial)[:, None]
-        self.details = details
+
+    def confirm(self, mask: Mask) -> None:
+        """These worlds now fly what they drew. After a refused reset, they do not."""
+        self.details = {
+            name: np.where(mask[:, None], values, self.details[name])
+            for name, values in self._drawn.items()
+        }
 
 
 def airframe_of(aircraft: str | dict[str, Any] | None, ranges: Generated | None = None) -> Airframe:
@@ -68,7 +73,7 @@ def airframe_of(aircraft: str | dict[str, Any] | None, ranges: Generated | None 
 
 @lru_cache(64)  # with it goes its envelope
 def _built(aircraft: str) -> Airframe:
-    return Airframe.build(resolve_aircraft(json.loads(aircraft)))
+    return Airframe.build(resolve_aircraft(json.loads(aircraft), [GENERATED]))
 
 
 @lru_cache(1024)
