@@ -53,6 +53,8 @@ def test_a_craft_by_name(game):
     assert import_craft("unsaved", game).source.stem == "Auto-Saved Ship"
     with pytest.raises(InputError, match="Did you mean 'Trainer'"):
         import_craft("Traner", game)
+    with pytest.raises(InputError, match="is a folder"):
+        import_craft(game / "Ships")
 
 
 def test_namesakes_in_two_saves_must_be_told_apart_unless_they_are_copies(game):
@@ -141,6 +143,17 @@ def test_a_deprecated_part_never_wins_but_serves_where_nothing_else_does(game):
     assert old.definition.mass == 4350
     assert any("guessed: tank" in note for note in old.notes)
     assert old.definition.bodies[1].faces.top[0] == pytest.approx(2 * 1.25)  # between its nodes
+
+
+def test_a_retired_part_has_a_successor_only_in_a_game_that_does_not_load_it(game):
+    parts = trainer()
+    parts["tank"].name = "painted"
+    craft = write(game / "old.craft", craft_text(parts))
+    write(game / "GameData/A/zDeprecated/old.cfg", HEAVY_TANK.replace("= tank", "= painted"))
+    assert import_craft(craft).definition.mass == 3350
+    database = game / "PartDatabase.cfg"
+    write(database, database.read_text("utf-8").replace("/tank/tank", "/zDeprecated/painted"))
+    assert import_craft(craft).definition.mass == 4350
 
 
 def test_other_physics_are_pointed_out_and_old_games_have_no_seat_allowance(game):

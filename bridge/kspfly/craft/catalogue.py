@@ -86,11 +86,12 @@ class Catalogue:
         """The part that the game would load for `name`: itself, or its successor."""
         name = dotted(name)
         if name not in self._types:
-            config = (
-                self._current("PART", name)
-                or self._current("PART", _SUCCESSORS.get(name, f"{name}_v2"))
-                or self._deprecated.find("PART", name)
-            )
+            if not (config := self._current("PART", name)):
+                retired = self._deprecated.find("PART", name)
+                successor = self._current("PART", _SUCCESSORS.get(name, f"{name}_v2"))
+                # Older games still load their retired parts, and so have measured them.
+                loaded = retired and name in self._measured_cubes
+                config = retired if loaded else successor or retired
             self._types[name] = self._with_cubes(config) if config else None
         return self._types[name]
 

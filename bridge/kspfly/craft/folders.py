@@ -23,11 +23,16 @@ def locate(craft: str | Path, game: Path | None = None) -> tuple[Path, Path]:
     path = Path(os.path.expanduser(craft))  # noqa: PTH111 - a craft's name may begin with ~
     if os.path.isfile(path):  # noqa: PTH113 - or be too long for a path
         return path, _find_game(game, path)
-    if os.path.isdir(path) and (path / "persistent.sfs").is_file():  # noqa: PTH112
-        return locate(path / "persistent.sfs", game)
+    if os.path.isfile(save := path / "persistent.sfs"):  # noqa: PTH113
+        return locate(save, game)
+    if len(path.parts) > 1 and os.path.isdir(path):  # noqa: PTH112
+        raise InputError(f"{path} is a folder. Name one .craft or .sfs file.")
     if path.suffix.lower() == ".sfs" or (path.suffix.lower() == ".craft" and len(path.parts) > 1):
         raise InputError(f"There is no file {path}. Check the path.")
-    game = _find_game(game, None)
+    try:
+        game = _find_game(game, None)
+    except InputError as error:
+        raise InputError(f"There is no file '{craft!s:.80}' here. {error}") from None
     return _find_craft(str(craft).removesuffix(".craft"), game), game
 
 

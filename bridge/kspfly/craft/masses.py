@@ -59,7 +59,7 @@ def weigh(part: Part, aboard: float, catalogue: Catalogue, notes: Notes) -> Load
     tanks, resources = _tanks(part, catalogue, notes), {}
     for name, tank in tanks.items():
         if (density := catalogue.density(name)) is None:
-            notes.add(f"The game has no resource '{name:.40}', so it weighs nothing in", part)
+            notes.add("Resources of mods that this game lacks weigh nothing in", part)
         resources[name] = tank.number("amount") * (density or 0)
     return Load(
         1000 * tonnes - seats * allowance,
