@@ -20,6 +20,13 @@ from kspfly_agents.policies.base import Policy
 from kspfly_agents.policies.storage import read_tensors, write_tensors
 
 KIND, FORMAT = "kspfly.policy", 2
+# Format 1 was trained on these defaults whatever its aircraft, and so keeps them.
+_UNFITTED = {
+    "cruise": {"target_altitude": 6000.0, "target_mach": 0.85},
+    "cruise-paper": {"target_altitude": 6000.0, "target_mach": 0.85},
+    "formation": {"altitude": 6000.0, "mach": 0.85},
+    "dogfight": {"altitude": 3000.0},
+}
 
 
 class PolicyCard(Settings):
@@ -48,6 +55,8 @@ class LearnedPolicy(Policy):
         self.task = card.task
         self.agents = card.agents
         self.task_settings = card.task_settings
+        if card.format == 1 and card.task_settings.get("aircraft"):
+            self.task_settings = _UNFITTED.get(card.task, {}) | card.task_settings
         self.remembers = actor.memory_size > 0
         self._device = next(actor.parameters()).device
         self._memory: torch.Tensor | None = None

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch.utils.tensorboard import SummaryWriter
 
+from kspfly.config.schema import FITTED, Schema
 from kspfly.config.settings import merge
 from kspfly.errors import InputError, KspflyError, UnavailableError, suggest
 from kspfly.session.interface import Bridge, Session
@@ -112,13 +113,23 @@ class Trainer:
             layout=self.spec.layout,
             network=run.agent["network"],
             agents=self._learner.actor.agents,
-            task_settings=run.chosen,
+            task_settings=self._fitted() | run.chosen,
             trained_for=self.spec.conditions,
             steps=self.progress.steps,
             command=run.command,
             kspfly_version=version("kspfly"),
         )
         return LearnedPolicy(str(self.folder.path), card, self._learner.actor)
+
+    def _fitted(self) -> dict[str, Any]:
+        """Defaults that gave way to the aircraft. The game could not work them out again."""
+        schema = self._sessions.offer.task(self._run.task).settings_schema
+        return {
+            key: value
+            for key, value in self._run.task_settings.items()
+            if Schema(schema)[key].marker(FITTED.name)
+            and value != schema["properties"][key]["default"]
+        }
 
     def _prepare(self) -> None:
         sessions, run = self._sessions, self._run

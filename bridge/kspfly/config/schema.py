@@ -24,6 +24,8 @@ class Marker:
 
 # For a switch that helps whoever flies. `eval` scores a policy without it too, and pilots so.
 AID = Marker("aid")
+# For one whose default may give way to what suits the aircraft. A policy keeps the value it got.
+FITTED = Marker("fitted")
 
 
 class Schema:

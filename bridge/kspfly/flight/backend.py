@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Protocol, runtime_checkable
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, WrapValidator
 
 from kspfly.config.files import names_file
@@ -215,6 +216,23 @@ class ModelledAircraft(Protocol):
         """Of the aircraft that was last drawn, as defined. The first call for each takes 60 ms."""
 
     def aircraft_name(self, world: int, aircraft: int = 0) -> str: ...
+
+    def aircraft_names(self) -> tuple[str, ...]:
+        """Of all that can be drawn, with GENERATED for the generated ones."""
+
+    def envelopes(self, generated: bool) -> list[tuple[str, Envelope]]:
+        """Of those that fly at all. A sample stands for the `generated` ones, here and below."""
+
+    def unable_to_hold(self, starts: Array, varied: bool = False) -> list[str]:
+        """Those that cannot fly one of `starts`, (count,): as defined, or at their weakest."""
+
+    def within_reach(
+        self, mask: Mask, starts: Array, seeds: Seeds, movable: tuple[bool, bool]
+    ) -> tuple[Array, Seeds]:
+        """What to give a reset that would refuse these: another altitude, speed or variation."""
+
+    def sound_speed(self, altitude: ArrayLike) -> Floats:
+        """m/s, over the equator."""
 
     def drawn(self) -> dict[str, Array]:
         """Details, (worlds, aircraft), that tell what was drawn; none where there is no choice."""

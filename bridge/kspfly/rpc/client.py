@@ -32,6 +32,7 @@ from kspfly.session.interface import (
     checked_mask,
     checked_seeds,
 )
+from kspfly.system.notes import note_once
 from kspfly.tasks.spec import checked_actions
 from kspfly.v1 import bridge_pb2 as pb
 from kspfly.v1 import bridge_pb2_grpc
@@ -75,6 +76,8 @@ class RemoteBridge(BridgeChannel, Bridge):
         )
         self.describe()  # so that an address where nothing answers fails on the short deadline
         info = self.call(self.stub.OpenSession, message, self.deadlines.reset)
+        for note in info.notes:
+            note_once(note)
         log_dir = None if request.log_dir is None else Path(request.log_dir)
         return RemoteSession(
             self, codec.unpack_session(info), request.seats, log_dir, request.guard

@@ -175,6 +175,7 @@ def pack_session(info: SessionInfo) -> pb.SessionInfo:
         agent_details=spec.agent_details,
         board_json=spec.board.model_dump_json() if spec.board else "",
         conditions_json=spec.conditions.model_dump_json() if spec.conditions else "",
+        notes=info.notes,
     )
 
 
@@ -205,7 +206,8 @@ def unpack_session(message: pb.SessionInfo) -> SessionInfo:
         conditions=unpack_conditions(message.conditions_json),
     )
     settings = json.loads(message.settings_json)
-    return SessionInfo(message.id, message.task, settings, message.backend, message.worlds, spec)
+    about = message.id, message.task, settings, message.backend, message.worlds
+    return SessionInfo(*about, spec, tuple(message.notes))
 
 
 def pack_bridge(info: BridgeInfo) -> pb.ListTasksResponse:

@@ -67,6 +67,7 @@ class SessionInfo:
     backend: str
     worlds: int
     spec: TaskSpec
+    notes: tuple[str, ...] = ()  # for the user, such as a default that was fitted to the aircraft
 
 
 class Session(ABC):

@@ -33,6 +33,7 @@ from kspfly.session.interface import (
     checked_seeds,
 )
 from kspfly.session.recording import Logbook, Recorder
+from kspfly.system.notes import note_once
 from kspfly.tasks.base import Task
 from kspfly.tasks.registry import TaskRegistry
 from kspfly.tasks.spec import checked_actions
@@ -232,11 +233,14 @@ class LocalBridge(Bridge):
         info = SessionInfo(
             id=secrets.token_hex(8),
             task=request.task,
-            settings=settings.model_dump(mode="json"),
+            settings=(task.fitted or settings).model_dump(mode="json"),
             backend=self._backends.name,
             worlds=request.worlds,
             spec=replace(task.spec, pilots=task.pilots),
+            notes=tuple(task.notes),
         )
+        for note in info.notes:
+            note_once(note)
         task.guard(range(len(task.spec.agents)), request.guard)
         recorder = self._logbook.begin(info, request) if self._logbook else None
         return LocalSession(task, info, request.details, lease, recorder)

@@ -1,8 +1,10 @@
 """The simulator behind the Backend protocol."""
 
 import time
+from contextlib import suppress
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kspfly.errors import InputError
 from kspfly.flight.backend import Advance, BackendSettings, Variation
@@ -11,12 +13,16 @@ from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import FIELDS, Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
 from kspfly.numerics.randomness import WorldRandom
+from kspfly.sim.air import air_at
 from kspfly.sim.envelope import envelope_of
 from kspfly.sim.fleet import Fleet, fresh_states
 from kspfly.sim.ground import height_above_surface
 from kspfly.sim.hangar import Hangar
+from kspfly.sim.reach import holds_all, nearest_steady
 from kspfly.sim.sharing import CORES
 from kspfly.sim.trim import trim
+
+_MOST_DRAWS = 30  # of a variation that can fly
 
 
 class SimBackend:
@@ -40,18 +46,48 @@ class SimBackend:
     def aircraft_name(self, world: int, aircraft: int = 0) -> str:
         return str(self._hangar.airframes[world, aircraft].definition.name)
 
+    def aircraft_names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for name, _ in self._hangar.samples()))
+
+    def envelopes(self, generated: bool) -> list[tuple[str, Envelope]]:
+        found = []
+        for name, airframe in self._hangar.samples(generated):
+            with suppress(InputError):  # a reset says why it cannot fly
+                found.append((name, envelope_of(airframe)))
+        return found
+
+    def unable_to_hold(self, starts: Array, varied: bool = False) -> list[str]:
+        spreads = _spreads(self._variation if varied else Variation())
+        samples = self._hangar.samples()
+        return [name for name, airframe in samples if not holds_all(airframe, starts, spreads)]
+
+    def within_reach(
+        self, mask: Mask, starts: Array, seeds: Seeds, movable: tuple[bool, bool]
+    ) -> tuple[Array, Seeds]:
+        starts, seeds, pending = starts.copy(), seeds.copy(), mask.copy()
+        for _ in range(_MOST_DRAWS if any(_spreads(self._variation).values()) else 1):
+            rows = pending[mask]
+            airframes = self._hangar.airframes[pending].ravel()
+            states = self._fresh_states(pending, seeds[rows])
+            moved, steady = nearest_steady(airframes, states, starts[rows].ravel(), *movable)
+            pending[pending] = hopeless = ~steady.reshape(-1, self._shape[1]).all(axis=1)
+            starts[rows & ~pending[mask]] = moved.reshape(-1, self._shape[1])[~hopeless]
+            if not hopeless.any():
+                break
+            seeds[pending[mask]] += np.uint64(1)
+        return starts, seeds
+
+    def sound_speed(self, altitude: ArrayLike) -> Floats:
+        return air_at(altitude).sound_speed
+
     def drawn(self) -> dict[str, Array]:
         return self._hangar.details
 
     def reset(self, mask: Mask, starts: Array | None, seeds: Seeds) -> Telemetry:
         if starts is None:
             raise InputError("The simulator has no flight to take over. Reset without 'engage'.")
-        random = WorldRandom(len(seeds))
-        random.seed(np.ones(len(seeds), bool), seeds)
-        airframes = self._hangar.airframes_of(mask)
-        states = fresh_states(airframes, starts.size).reshape(starts.shape)
-        _vary(states, self._variation, random)
-        trimmed = trim(airframes, states.ravel(), starts.ravel())
+        states = self._fresh_states(mask, seeds)
+        trimmed = trim(self._hangar.airframes_of(mask), states, starts.ravel())
 
         telemetry = self._by_world(trimmed.observe())
         self._fleet.replace(mask.repeat(self._shape[1]), trimmed)
@@ -89,22 +125,34 @@ class SimBackend:
     def close(self) -> None:
         """The simulator holds nothing but memory."""
 
+    def _fresh_states(self, mask: Mask, seeds: Seeds) -> Array:
+        """The chosen worlds' aircraft in one row, each varied by its world's seed."""
+        random = WorldRandom(len(seeds))
+        random.seed(np.ones(len(seeds), bool), seeds)
+        states = fresh_states(self._hangar.airframes_of(mask), len(seeds) * self._shape[1])
+        _vary(states.reshape(-1, self._shape[1]), self._variation, random)
+        return states
+
     def _by_world(self, flat: Telemetry) -> Telemetry:
         return Telemetry(flat.values.reshape(-1, self._shape[1], len(FIELDS)))
+
+
+def _spreads(variation: Variation) -> dict[str, float]:
+    own = {
+        "mass_scale": variation.mass,
+        "lift_scale": variation.lift,
+        "thrust_scale": variation.thrust,
+        "roll_scale": variation.roll_authority,
+    }
+    return {scale: variation.spread if spread is None else spread for scale, spread in own.items()}
 
 
 def _vary(states: Array, variation: Variation, random: WorldRandom) -> None:
     """Draw each aircraft's differences; `states` is (worlds, aircraft)."""
     worlds, aircraft = states.shape
     draws = random.uniform(np.ones(worlds, bool), -1.0, 1.0, (aircraft, 8))
-    spreads = {
-        "mass_scale": variation.mass,
-        "lift_scale": variation.lift,
-        "thrust_scale": variation.thrust,
-        "roll_scale": variation.roll_authority,
-    }
-    for column, (scale, spread) in enumerate(spreads.items()):
-        states[scale] = 1 + draws[..., column] * (variation.spread if spread is None else spread)
+    for column, (scale, spread) in enumerate(_spreads(variation).items()):
+        states[scale] = 1 + draws[..., column] * spread
     states["stick_bias"] = draws[..., 4:7] * variation.stick_bias
     least, most = variation.delay_ticks
     states["delay"] = least + ((draws[:, :1, 7] + 1) / 2 * (most - least + 1)).astype(int)

@@ -16,6 +16,8 @@ from kspfly.sim.choices import CHOICE, NOT_GENERATED, SERIAL, groups_of
 from kspfly.sim.fleet import Airframes
 from kspfly.sim.generator import generate
 
+_SAMPLE = 12
+
 
 class Hangar:
     def __init__(self, worlds: int, roles: tuple[str, ...], settings: BackendSettings) -> None:
@@ -27,6 +29,7 @@ class Hangar:
             self._groups.append((columns, built))
             self.airframes[:, columns] = built[0] or _generated(ranges.first, ranges)
         everything = [each for _, built in self._groups for each in built]
+        self._choices = list(dict.fromkeys(everything))
         self._only = everything[0] if len(everything) == 1 else None
         self._drawn: dict[str, Array] = {}  # each (worlds, aircraft)
         if len(everything) > len(self._groups):
@@ -34,6 +37,13 @@ class Hangar:
         if None in everything:
             self._drawn[SERIAL] = np.full(self.airframes.shape, NOT_GENERATED)
         self.details = {name: values.copy() for name, values in self._drawn.items()}
+
+    def samples(self, generated: bool = True) -> list[tuple[str, Airframe]]:
+        """By name: each aircraft that can be drawn, and a few for all the `generated` ones."""
+        named = [(each.definition.name, each) for each in self._choices if each]
+        count = min(self._ranges.count, _SAMPLE) if generated and None in self._choices else 0
+        serials = range(self._ranges.first, self._ranges.first + count)
+        return named + [(GENERATED, _generated(serial, self._ranges)) for serial in serials]
 
     def airframes_of(self, mask: Mask) -> Airframes:
         """Those of the chosen worlds, in one row."""

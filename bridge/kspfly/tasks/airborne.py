@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import ConfigDict, Field
 
+from kspfly.config.settings import merge
 from kspfly.errors import InputError, suggest
 from kspfly.flight.autopilot import Autopilot
 from kspfly.flight.backend import (
@@ -25,6 +26,7 @@ from kspfly.flight.telemetry import Telemetry, reading
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import kernel
 from kspfly.tasks.base import Outcome, Task
+from kspfly.tasks.fitting import Demand, fit
 from kspfly.tasks.guard import GUARD, Guard
 from kspfly.tasks.registry import TaskRegistry
 
@@ -54,6 +56,10 @@ class AirborneSettings(BackendSettings):
     def step_seconds(self) -> float:
         return self.step_ticks * TICK
 
+    def demand(self) -> Demand | None:
+        """The level flight that these ask for. With it, defaults are fitted to the aircraft."""
+        return None
+
 
 class AirborneTask(Task):
     """Subclasses choose starts, turn actions into controls, and judge the flight."""
@@ -67,7 +73,7 @@ class AirborneTask(Task):
         backends: BackendProvider,
         aircraft: tuple[str, ...] = (),
     ) -> None:
-        """`aircraft` names them in place of `staging`."""
+        """`aircraft` names them in place of `staging`. Go on with `fitted`, if there is one."""
         super().__init__(settings, worlds, backends)
         staging = self.staging(settings)
         aircraft = aircraft or staging.aircraft
@@ -85,6 +91,14 @@ class AirborneTask(Task):
         self._guarded = np.zeros(self._reserve.shape, np.int8)  # its reasons, in the last step
         self.backend = backends.open(worlds, replace(staging, aircraft=aircraft), settings)
         self.models = self.backend if isinstance(self.backend, ModelledAircraft) else None
+        self.aircraft_names = self.models.aircraft_names() if self.models else ()
+        self._movable = (False, False)
+        if self.models:
+            fitted = fit(settings.demand(), self.models, bool(settings.aircraft_choices))
+            self.notes, self._movable = fitted.notes, fitted.movable
+            if fitted.settings:
+                values = merge(settings.model_dump(), fitted.settings)
+                self.fitted = settings.parse(values, "The settings that suit the aircraft")
 
     @classmethod
     def staging(cls, settings: Any) -> Staging:
@@ -141,7 +155,14 @@ class AirborneTask(Task):
         if not wishes.engage:
             starts = self.choose_starts(mask)
             self.apply_options(starts, given)
-        fresh = self.backend.reset(mask, starts, self.random.seeds(mask))
+        seeds, (lower, pace) = self.random.seeds(mask), self._movable
+        movable = (
+            lower and "altitude" not in given,
+            pace and not given.keys() & {"airspeed", "mach"},
+        )
+        if self.models and starts is not None and any(movable):
+            starts, seeds = self.models.within_reach(mask, starts, seeds, movable)
+        fresh = self.backend.reset(mask, starts, seeds)
         self.telemetry = Telemetry(self.telemetry.values.copy())
         self.telemetry.values[mask] = fresh.values
         self.elapsed[mask] = 0.0

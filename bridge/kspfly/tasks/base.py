@@ -46,6 +46,8 @@ class Task(ABC):
     # For each learner, the settings that train this task well; the first is the default learner.
     recipes: ClassVar[Mapping[str, Any]] = {}
     spec: TaskSpec
+    fitted: Any = None  # its settings, if it has replaced defaults that did not suit the aircraft
+    notes: Sequence[str] = ()  # for the user, who hears each once, on opening a session
 
     def __init__(self, settings: Any, worlds: int, backends: BackendProvider) -> None:
         self.worlds = worlds

@@ -14,6 +14,7 @@ from kspfly.flight.start_options import StartOptions
 from kspfly.flight.telemetry import FIELDS, Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.tasks.airborne import AirborneSettings, AirborneTask
+from kspfly.tasks.fitting import Demand
 from kspfly.tasks.spec import Box, Score, TaskSpec
 
 CONTROL_SPACE = Box(CONTROL_NAMES, tuple(CONTROLS_LOW.tolist()), tuple(CONTROLS_HIGH.tolist()))
@@ -46,6 +47,20 @@ class StartRanges(Settings):
 class FlightSettings(AirborneSettings):
     start: StartRanges = StartRanges()
 
+    def demand(self) -> Demand:
+        ranges, given = self.start.ranges(), self.start.model_dump(exclude_unset=True)
+        chosen = "altitude" in given, bool(self.start.mach or self.start.airspeed)
+        altitude, speed = ranges["altitude"][1], sum(ranges.get("mach") or ranges["airspeed"]) / 2
+        return Demand(
+            altitude,
+            speed,
+            ("start.altitude", "start.mach" if "mach" in ranges else ""),
+            chosen,
+            airspeed=speed,
+            only_a_start=True,
+            movable=(not chosen[0], not chosen[1]),
+        )
+
 
 class Flight(AirborneTask):
     """One aircraft, its four controls, and no reward.
@@ -54,7 +69,8 @@ class Flight(AirborneTask):
     Observation: the 28 telemetry fields, unscaled, as float64.
     Reward: always 0.
     Start: 6,000 m, Mach 0.85, due east, unless `start` or `reset(options=...)` says otherwise.
-        On the simulator it is exact: level, in trim, with the engine spooled.
+        On the simulator it is exact: level, in trim, with the engine spooled. There, an aircraft
+        that cannot hold the default gets one that it can.
     Termination: a crash.
     Truncation: after `episode_seconds`, or at `fuel_reserve`.
     Pilot: `autopilot` holds the altitude, heading and airspeed of the start.
@@ -65,7 +81,7 @@ class Flight(AirborneTask):
 
     def __init__(self, settings: FlightSettings, worlds: int, backends: BackendProvider) -> None:
         super().__init__(settings, worlds, backends)
-        self._ranges = settings.start.ranges()
+        self._ranges = (self.fitted or settings).start.ranges()
         self._start = Telemetry.zeros(worlds, 1)
         self.spec = TaskSpec(
             agents=("pilot",),

@@ -102,3 +102,14 @@ def test_any_damage_gives_an_error_or_the_same_policy(tmp_path):
         except InputError:
             refused += 1
     assert refused > 150
+
+
+def test_a_policy_of_format_1_keeps_the_default_target_on_its_own_aircraft(tmp_path):
+    tensors, header = read_tensors(PRETRAINED["cruise"], KIND)
+    header["task_settings"] = {"aircraft": "stearwing-a300"}
+    write_tensors(tmp_path / "old", KIND, tensors, header)
+    with kspfly.open_session("cruise", **load_policy(str(tmp_path / "old")).task_settings) as flown:
+        assert (flown.info.spec.targets["altitude"], flown.info.spec.targets["mach"]) == (
+            6000,
+            0.85,
+        )

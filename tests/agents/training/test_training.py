@@ -1,6 +1,7 @@
 import shutil
 import time
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from kspfly_agents import load_policy
 from kspfly_agents.algorithms.dqn.learner import DqnLearner
 from kspfly_agents.algorithms.learner import Learner, LearnerSettings
 from kspfly_agents.algorithms.registry import LEARNERS
+from kspfly_agents.evaluation.comparison import EvaluationSettings, compare, settings_for
 from kspfly_agents.evaluation.episodes import FIRST_RESERVED_SEED
 from kspfly_agents.policies.storage import read_tensors
 from kspfly_agents.training import checkpoint
@@ -64,6 +66,16 @@ def test_a_seed_repeats_a_run(tmp_path):
     a, b, c = (saved(tmp_path / name)["online/head.weight"] for name in "abc")
     assert torch.equal(a, b)
     assert not torch.equal(a, c)
+
+
+def test_a_policy_keeps_its_fitted_target_and_knows_its_aircraft(tmp_path, caplog):
+    start(tmp_path, {"aircraft": "mallard"})
+    resume(tmp_path, {"training": {"steps": 900}})
+    policy = load_policy(str(tmp_path))
+    in_game = settings_for(policy, "cruise", replace(BRIDGE.describe(), backend="ksp"), {})
+    assert in_game == {"episode_seconds": 3, "target_altitude": 3500, "target_mach": 0.51}
+    compare(BRIDGE, "cruise", in_game, policy, EvaluationSettings(episodes=1), with_baselines=False)
+    assert "was trained for Mallard, not Aeris 3A" in caplog.text
 
 
 def test_training_and_validation_use_only_reserved_seeds(tmp_path, monkeypatch):

@@ -1,25 +1,22 @@
 """The settings of `cruise`."""
 
-import logging
 import math
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
+from kspfly.config.schema import FITTED
 from kspfly.config.settings import Settings
 from kspfly.flight.backend import Range
 from kspfly.tasks.airborne import AirborneSettings
-
-log = logging.getLogger(__name__)
+from kspfly.tasks.fitting import Demand
 
 LOWEST_START = {"altitude": 50.0, "mach": 0.05}
-# The default ranges and the recipe's. Nobody chose them for a low or slow target, so they stop at
-# this share of it. Any other range is flown as it is, or refused.
-_FITTED = {
-    "altitude": ([(-200.0, 200.0), (-350.0, 350.0)], 0.5),
-    "mach": ([(-0.1, 0.0), (-0.15, 0.05)], 0.7),
-}
+# The default ranges and the recipe's. Nobody chose them for this target or this aircraft, so they
+# give way to both. Any other range is flown as it is, or refused.
+_USUAL = {"altitude": [(-200.0, 200.0), (-350.0, 350.0)], "mach": [(-0.1, 0.0), (-0.15, 0.05)]}
+_LEAST_SHARE = {"altitude": 0.5, "mach": 0.7}  # of the target
 
 
 class ShapedWeights(Settings):
@@ -59,13 +56,16 @@ class StartRanges(Settings):
             raise ValueError(f"it is an offset from the target, of at most {limit}")
         return bounds
 
+    def is_usual(self, name: str) -> bool:
+        return getattr(self, name) in _USUAL[name]
+
 
 class CruiseSettings(AirborneSettings):
     FREE_FLIGHT: ClassVar[Mapping[str, Any]] = {**AirborneSettings.FREE_FLIGHT, "cut_off": False}
 
-    target_altitude: float = Field(6000.0, ge=100, le=30_000)
-    """Metres above sea level."""
-    target_mach: float = Field(0.85, ge=0.1, le=5)
+    target_altitude: Annotated[float, FITTED] = Field(6000.0, ge=100, le=30_000)
+    """Metres above sea level. By default, this and the speed are fitted to the aircraft."""
+    target_mach: Annotated[float, FITTED] = Field(0.85, ge=0.1, le=5)
     target_heading: float = Field(90.0, ge=0, le=360)
     """Degrees from north."""
     start: StartRanges = Field(StartRanges(), validate_default=True)
@@ -87,16 +87,12 @@ class CruiseSettings(AirborneSettings):
     @field_validator("start")
     @classmethod
     def _above_the_sea(cls, start: StartRanges, info: ValidationInfo) -> StartRanges:
-        for name, (usual, share) in _FITTED.items():
-            (least, most), target = getattr(start, name), info.data.get(f"target_{name}", math.inf)
-            if (least, most) in usual and target + least < share * target:
-                least = round((share - 1) * target, 6)
-                log.warning("note: start.%s is %s, to suit that target.", name, [least, most])
-                start = start.model_copy(update={name: (least, most)})
-            elif target + least < LOWEST_START[name] - 1e-9:
+        for name, lowest in LOWEST_START.items():
+            target = info.data.get(f"target_{name}", math.inf)
+            if not start.is_usual(name) and target + getattr(start, name)[0] < lowest - 1e-9:
                 raise ValueError(
                     f"its {name} is an offset from the target, {target:g}, and must leave at least "
-                    f"{LOWEST_START[name]:g}"
+                    f"{lowest:g}"
                 )
         return start
 
@@ -105,3 +101,27 @@ class CruiseSettings(AirborneSettings):
     def _of_the_chosen_reward(cls, weights: Any, info: ValidationInfo) -> Settings:
         published = info.data.get("reward") == "published"
         return (PublishedWeights if published else ShapedWeights).model_validate(weights)
+
+    def start_ranges(self) -> StartRanges:
+        """`start`, but a usual range stops short of a low or slow target."""
+        narrowed = {}
+        for name, share in _LEAST_SHARE.items():
+            (least, most), target = getattr(self.start, name), getattr(self, f"target_{name}")
+            if self.start.is_usual(name):
+                narrowed[name] = max(least, round((share - 1) * target, 6)), most
+        return self.start.model_copy(update=narrowed)
+
+    def demand(self) -> Demand:
+        keys, given, ranges = (
+            ("target_altitude", "target_mach"),
+            self.model_fields_set,
+            self.start_ranges(),
+        )
+        return Demand(
+            self.target_altitude,
+            self.target_mach,
+            keys,
+            chosen=(keys[0] in given, keys[1] in given),
+            starts=(ranges.altitude, ranges.mach),
+            movable=(self.start.is_usual("altitude"), self.start.is_usual("mach")),
+        )

@@ -15,7 +15,7 @@ from kspfly.tasks.airborne import AirborneTask
 from kspfly.tasks.base import recipes_beside
 from kspfly.tasks.cruise import rewards, scoring
 from kspfly.tasks.cruise.cockpit import Cockpit
-from kspfly.tasks.cruise.settings import CruiseSettings
+from kspfly.tasks.cruise.settings import CruiseSettings, StartRanges
 from kspfly.tasks.spec import TaskSpec
 
 CUT_OFF_ALTITUDE = 1000.0  # m
@@ -26,6 +26,8 @@ _SHAPED, _EAGER, _PUBLISHED = range(3)
 
 class Cruise(AirborneTask):
     """Hold an altitude, a Mach number and a heading: by default 6,000 m, Mach 0.85, due east.
+
+    For a simulated aircraft that cannot hold that default, it is moved to one that it can.
 
     Action: one of nine, at 10 Hz. Each moves one control by `increment`, and it stays there:
         0, 1 throttle up, down; 2, 3 pitch up, down; 4, 5 yaw right, left; 6, 7 roll right,
@@ -53,7 +55,11 @@ class Cruise(AirborneTask):
 
     def __init__(self, settings: CruiseSettings, worlds: int, backends: BackendProvider) -> None:
         super().__init__(settings, worlds, backends)
-        self._settings = settings
+        settings = self.fitted or settings
+        self._ranges: StartRanges = settings.start_ranges()
+        for name, bounds in self._ranges:
+            if bounds != getattr(settings.start, name):
+                self.notes = [*self.notes, f"start.{name} is {list(bounds)}, to suit that target."]
         self._cockpit = Cockpit(settings, worlds)
         self._cards = np.zeros(worlds, scoring.CARD)
         settle, length = settings.settle_seconds, settings.episode_seconds
@@ -78,12 +84,12 @@ class Cruise(AirborneTask):
                 "heading": settings.target_heading,
                 "roll": 0.0,
             },
-            conditions=_conditions(settings),
+            conditions=_conditions(settings, self.aircraft_names),
         )
 
     @classmethod
     def staging(cls, settings: CruiseSettings) -> Staging:
-        ranges = settings.start
+        ranges = settings.start_ranges()
         middle = {
             "altitude": settings.target_altitude + sum(ranges.altitude) / 2,
             "mach": settings.target_mach + sum(ranges.mach) / 2,
@@ -92,7 +98,7 @@ class Cruise(AirborneTask):
         return Staging(start=middle)
 
     def choose_starts(self, mask: Mask) -> Array:
-        ranges, targets = self._settings.start, self.spec.targets
+        ranges, targets = self._ranges, self.spec.targets
         altitude, mach, heading, bank = (
             self.random.uniform(mask, *bounds, (1,))
             for bounds in (ranges.altitude, ranges.mach, ranges.heading, ranges.bank)
@@ -139,7 +145,7 @@ class Cruise(AirborneTask):
         return self._cockpit.autopilot_actions(self.autopilot, self.backend.authority())
 
 
-def _conditions(settings: CruiseSettings) -> Conditions:
+def _conditions(settings: CruiseSettings, aircraft: tuple[str, ...]) -> Conditions:
     """The starts and the target, with what an exploring learner overshoots them by."""
 
     def around(target: float, offsets: tuple[float, float], room: float) -> tuple[float, float]:
@@ -147,10 +153,12 @@ def _conditions(settings: CruiseSettings) -> Conditions:
             target + max(0, *offsets) + room, 3
         )
 
+    ranges = settings.start_ranges()
     return Conditions(
-        altitude=around(settings.target_altitude, settings.start.altitude, 300.0),
-        mach=around(settings.target_mach, settings.start.mach, 0.05),
-        roll=around(0.0, settings.start.bank, 35.0),
+        aircraft=aircraft,
+        altitude=around(settings.target_altitude, ranges.altitude, 300.0),
+        mach=around(settings.target_mach, ranges.mach, 0.05),
+        roll=around(0.0, ranges.bank, 35.0),
         vertical_speed=(-40.0, 40.0),
     )
 

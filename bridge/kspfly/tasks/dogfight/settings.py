@@ -1,14 +1,19 @@
 """The settings of `dogfight`."""
 
+import math
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from kspfly.config.schema import FITTED
 from kspfly.tasks.airborne import AirborneSettings
 from kspfly.tasks.contest import ContestSettings, ContestWeights
+from kspfly.tasks.dogfight.rules import SPEED
+from kspfly.tasks.fitting import Demand
 
 Flyer = Literal["seat", "instinct", "aimed", "rusher", "random", "gunner"]
+_HEIGHTS = (1000.0, 8000.0)  # m
 
 
 class DogfightWeights(ContestWeights):
@@ -29,9 +34,20 @@ class DogfightSettings(ContestSettings, AirborneSettings):
     """Likewise."""
     continuous: bool = True
     """Actions are numbers in -1..1, and not choices."""
-    altitude: float = Field(3000.0, ge=1000, le=8000)
+    altitude: Annotated[float, FITTED] = Field(3000.0, ge=_HEIGHTS[0], le=_HEIGHTS[1])
     """Of the bases and the start. The floor is at half of it, and the ceiling 1,500 m above it."""
     weights: DogfightWeights = DogfightWeights()
+
+    def demand(self) -> Demand:
+        return Demand(
+            self.altitude,
+            math.nan,
+            ("altitude", ""),
+            chosen=("altitude" in self.model_fields_set, True),
+            airspeed=SPEED,
+            heights=_HEIGHTS,
+            starts=((-300.0, 300.0), (0.0,)),
+        )
 
     @model_validator(mode="after")
     def _no_player(self) -> Self:

@@ -64,6 +64,7 @@ class Dogfight(AirborneTask):
     def __init__(self, settings: DogfightSettings, worlds: int, backends: BackendProvider) -> None:
         self.contest = game = Contest(settings, worlds)
         super().__init__(settings, worlds, backends)
+        settings = self.fitted or settings
         self._settings, self._placed_exactly = settings, backends.name == "sim"
         self._size, shape = settings.team_size, game.hit_points.shape
         self.arenas = np.zeros(worlds, arena.ARENA)
@@ -82,7 +83,10 @@ class Dogfight(AirborneTask):
             agent_details=("hit_points", "shot"),
             board=_board(game.planes),
             # From below the floor to where eliminated aircraft circle.
-            conditions=Conditions(altitude=(settings.altitude / 4, settings.altitude + 3000)),
+            conditions=Conditions(
+                aircraft=self.aircraft_names,
+                altitude=(settings.altitude / 4, settings.altitude + 3000),
+            ),
         )
 
     @classmethod

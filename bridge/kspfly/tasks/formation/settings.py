@@ -5,12 +5,15 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from kspfly.config.schema import Marker
+from kspfly.config.schema import FITTED, Marker
 from kspfly.config.settings import Settings
 from kspfly.tasks.airborne import AirborneSettings
+from kspfly.tasks.fitting import Demand
 
 Shape = Literal["wedge", "echelon", "line_abreast", "trail"]
 Style = Literal["smooth", "keyboard", "straight"]
+HIGHEST_START = 300.0  # m above or below the slot
+_HEIGHTS = (2500.0, 30_000.0)  # m; a lead dives far
 
 # One value, or a list from which each episode draws one.
 _one_or_more = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
@@ -37,9 +40,9 @@ class FormationSettings(AirborneSettings):
     """Who flies the lead: a script, a client in the seat `lead`, or in the game, the player."""
     manoeuvres: Annotated[list[Style], _one_or_more] = Field(["smooth"], min_length=1)
     """Of a scripted lead: smooth, keyboard or straight, or a list to draw from."""
-    altitude: float = Field(6000.0, ge=2500, le=30_000)
-    """Where the lead starts, and about which it stays."""
-    mach: float = Field(0.85, ge=0.1, le=5)
+    altitude: Annotated[float, FITTED] = Field(6000.0, ge=_HEIGHTS[0], le=_HEIGHTS[1])
+    """Where the lead starts, and about which it stays. The default is fitted to the aircraft."""
+    mach: Annotated[float, FITTED] = Field(0.85, ge=0.1, le=5)
     start_distance: Annotated[list[Annotated[float, Field(ge=0, le=5000)]], _one_or_more] = Field(
         [300.0], min_length=1
     )
@@ -68,6 +71,17 @@ class FormationSettings(AirborneSettings):
         if self.player != ("lead" if self.lead == "player" else None):
             raise ValueError("the player can only lead: set lead=player, and leave 'player' out")
         return self
+
+    def demand(self) -> Demand:
+        given, farthest = self.model_fields_set, min(max(self.start_distance), HIGHEST_START)
+        return Demand(
+            self.altitude,
+            self.mach,
+            ("altitude", "mach"),
+            chosen=("altitude" in given, "mach" in given),
+            heights=_HEIGHTS,
+            starts=((-farthest, farthest), (0.0,)),
+        )
 
     @property
     def substeps(self) -> int:

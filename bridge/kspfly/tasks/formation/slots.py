@@ -7,7 +7,7 @@ import numpy as np
 
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.randomness import WorldRandom
-from kspfly.tasks.formation.settings import FormationSettings
+from kspfly.tasks.formation.settings import HIGHEST_START, FormationSettings
 
 # In spacings.
 SHAPES = {
@@ -18,7 +18,6 @@ SHAPES = {
 }
 
 START_CLEARANCE = 40.0  # m between any two aircraft
-HIGHEST_START = 300.0  # m above or below the slot
 
 
 def draw_one(random: WorldRandom, mask: Mask, choices: Sequence[Any]) -> Array:

@@ -64,6 +64,7 @@ class Formation(AirborneTask):
 
     def __init__(self, settings: FormationSettings, worlds: int, backends: BackendProvider) -> None:
         super().__init__(settings, worlds, backends)
+        settings = self.fitted or settings
         count, aircraft = settings.wingmen, self.staging(settings).aircraft
         self.substeps = settings.substeps
         self._settings = settings
@@ -87,6 +88,7 @@ class Formation(AirborneTask):
             guests={"lead": self._seat.guest} if self._seat else {},
             # As far as the wildest of the scripted leads takes them.
             conditions=Conditions(
+                aircraft=self.aircraft_names,
                 altitude=(settings.altitude - 2500, settings.altitude + 2000),
                 mach=(round(0.5 * settings.mach, 3), round(settings.mach + 0.35, 3)),
             ),
