@@ -16,6 +16,7 @@ ROUGH = {"spread": 0.15, "delay_ticks": 5, "stick_bias": 0.005}
         ("aeris3a", 1000.0, 100.0, 60.0),
         ("airliner", 6000.0, 250.0, 60.0),
         ("airliner", 1500.0, 150.0, 45.0),
+        ("stearwing-a300", 1000.0, 200.0, 45.0),
     ],
 )
 def test_it_recovers_then_turns_climbs_and_settles(aircraft, altitude, airspeed, bank):

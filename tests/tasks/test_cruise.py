@@ -132,6 +132,9 @@ def test_in_band_agrees_with_a_count_from_the_telemetry():
     [
         {"variation": {"spread": 0.15, "delay_ticks": 5}},
         {"aircraft": "airliner"},
+        {"aircraft": "ravenspear-mk1", "variation": {"delay_ticks": 5}},
+        {"aircraft": "mallard"},
+        {"aircraft": "stearwing-a300"},
         {"continuous": True, "target_altitude": 3000, "target_mach": 0.6, "target_heading": 0},
     ],
 )

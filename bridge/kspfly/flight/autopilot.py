@@ -23,6 +23,7 @@ ALTITUDE_GAIN = 0.15  # 1/s: climb rate for each metre of error
 CLIMB_GAIN = 0.7  # 1/s
 PITCH_RATE_GAIN = 1.8  # 1/s
 PITCH_TRIM_GAIN = 4.0  # 1/s²
+LEAST_PITCH_PER_G = 0.4  # rad/s² that hold an extra g; stable jets need from 0.2 to 1.2
 HEADING_GAIN = 0.15  # 1/s: turn rate for each degree of error
 BANK_GAIN = 1.3  # 1/s
 ROLL_RATE_GAIN = 3.0  # 1/s
@@ -68,8 +69,22 @@ def upward_acceleration(telemetry: Telemetry, climb: ArrayLike) -> Floats:
     return _pull(telemetry["vertical_speed"], np.asarray(climb))
 
 
+def stick_per_g(trim: Any, authority: Any) -> Any:
+    """Roughly the pitch stick that each extra g takes, from the stick of level flight.
+
+    KSP's wings have no camber, so that is about what the first g took. But wings set at an angle,
+    or thrust off the centre, need less trim than that, and so the authority sets a floor.
+    """
+    return np.maximum(np.minimum(np.maximum(trim, 0.03), 0.4), LEAST_PITCH_PER_G / authority)
+
+
+_stick_per_g_of_one = inlined(stick_per_g)
+
 _MEMORY = np.dtype(
-    [(name, "f8") for name in ("pitch_trim", "roll_trim", "time", "airspeed", "acceleration")]
+    [
+        (name, "f8")
+        for name in ("pitch_trim", "roll_trim", "yaw_trim", "time", "airspeed", "acceleration")
+    ]
 )
 _BANK, _CLIMB, _AIRSPEED, _THROTTLE, _ROLL_RATE = range(5)  # wishes
 
@@ -81,11 +96,18 @@ class Autopilot:
         self._memory = np.zeros(shape, _MEMORY)
         self._wishes = np.zeros((5, *shape))
 
-    def engage(self, telemetry: Telemetry, mask: Mask | slice = slice(None)) -> None:
-        """Take over the chosen rows smoothly, from the stick as it stands."""
+    def engage(
+        self, telemetry: Telemetry, mask: Mask | slice = slice(None), in_trim: bool = False
+    ) -> None:
+        """Take over the chosen rows smoothly, from the pitch stick as it stands.
+
+        `in_trim` says that the other sticks hold a lopsided aircraft steady, and are no manoeuvre.
+        """
         memory = self._memory
-        memory["roll_trim"][mask] = memory["acceleration"][mask] = 0.0
+        memory["acceleration"][mask] = 0.0
         memory["pitch_trim"][mask] = telemetry["stick_pitch"][mask]
+        for axis in ("roll", "yaw"):
+            memory[f"{axis}_trim"][mask] = in_trim * telemetry[f"stick_{axis}"][mask]
         for name in ("time", "airspeed"):
             memory[name][mask] = telemetry[name][mask]
 
@@ -137,7 +159,8 @@ def _fly(
         controls[index, THROTTLE] = clipped(lever, 0.0, 1.0)
         controls[index, PITCH] = clipped(pitch, -1.0, 1.0)
         controls[index, ROLL] = clipped(roll, -1.0, 1.0)
-        controls[index, YAW] = clipped(_yaw_stick(now, authority[index, 2]), -1.0, 1.0)
+        yaw = memory["yaw_trim"] + _yaw_stick(now, authority[index, 2])
+        controls[index, YAW] = clipped(yaw, -1.0, 1.0)
 
 
 @inlined
@@ -152,8 +175,8 @@ def _pitch_stick(memory: Any, now: Reading, authority: float, climb: float, dt: 
     error = min(rate, margin) - math.radians(now["pitch_rate"])
     trim = clipped(memory["pitch_trim"] + PITCH_TRIM_GAIN * error * dt / authority, -1.0, 1.0)
     memory["pitch_trim"] = trim
-    # KSP's wings have no camber, so each extra g takes about the stick that the first did.
-    return trim + clipped(trim, 0.03, 0.4) * (load - 1) + PITCH_RATE_GAIN * error / authority
+    pull = _stick_per_g_of_one(trim, authority) * (load - 1)
+    return trim + pull + PITCH_RATE_GAIN * error / authority
 
 
 @inlined
@@ -164,7 +187,7 @@ def _roll_stick(
     rate = clipped(BANK_GAIN * error, -math.radians(fastest), math.radians(fastest))
     # Only small errors feed the trim, or it would wind up in every roll.
     trim = memory["roll_trim"] + ROLL_TRIM_GAIN * clipped(error, -0.02, 0.02) * dt / authority
-    memory["roll_trim"] = trim = clipped(trim, -0.3, 0.3)
+    memory["roll_trim"] = trim = clipped(trim, -0.6, 0.6)
     return trim + ROLL_RATE_GAIN * (rate - math.radians(now["roll_rate"])) / authority
 
 

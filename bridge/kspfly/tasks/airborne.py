@@ -167,7 +167,7 @@ class AirborneTask(Task):
         self.telemetry.values[mask] = fresh.values
         self.elapsed[mask] = 0.0
         self._reserve[mask] = self._limits.fuel_reserve * fresh["fuel"]
-        self.autopilot.engage(self.telemetry, mask)
+        self.autopilot.engage(self.telemetry, mask, in_trim=self.models is not None)
         self.begin(mask)
         if self._guard:
             self._guard.restart(mask, self.telemetry)

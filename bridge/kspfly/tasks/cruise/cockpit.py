@@ -3,8 +3,15 @@
 import numpy as np
 
 from kspfly.flight.angles import clipped, wrapped
-from kspfly.flight.autopilot import Autopilot, airspeed_at, bank_towards, climb_towards
-from kspfly.flight.kerbin import TICK
+from kspfly.flight.autopilot import (
+    CLIMB_GAIN,
+    Autopilot,
+    airspeed_at,
+    bank_towards,
+    climb_towards,
+    stick_per_g,
+)
+from kspfly.flight.kerbin import STANDARD_GRAVITY, TICK
 from kspfly.flight.telemetry import Telemetry, reading
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import kernel
@@ -13,6 +20,10 @@ from kspfly.tasks.cruise.increments import Increments
 from kspfly.tasks.cruise.settings import CruiseSettings
 from kspfly.tasks.cruise.situation import SITUATION
 from kspfly.tasks.spec import Box
+
+# A share of the quickest manoeuvre that could still be stopped, since four controls take turns.
+_MARGIN = 0.33
+_CALMER = np.array([1.0, 2.0, 1.0])  # halves the roll gains, which with increments excite a sway
 
 
 class Cockpit:
@@ -41,17 +52,28 @@ class Cockpit:
         _look(telemetry.values, dt, *self._targets, *moved, self.situations, self.observation)
 
     def autopilot_actions(self, autopilot: Autopilot, authority: Floats) -> Array:
+        """Increments move a stick slowly, so it asks only for what it can take back in time."""
         now, settings = self.telemetry, self._settings
-        # A sluggish aircraft needs large stick movements, which increments make only slowly:
-        # ask less of it, and with lower gains.
-        steepest = np.clip(5 * authority[..., 0], 3.0, 20.0)
-        authority = np.maximum(authority, [3.0, 0.0, 0.0])
+        slew = settings.increment / settings.step_seconds  # of stick in a second
+        authority = np.maximum(authority, 0.05) * _CALMER
+        pitch, roll, _ = np.moveaxis(authority, -1, 0)
+
+        bank = bank_towards(now, settings.target_heading)
+        to_roll = np.radians(bank - now["roll"])
+        roll_rate = np.degrees(_MARGIN * np.cbrt(slew * roll * to_roll**2))
+
+        steepest = np.clip(2.5 * pitch, 3.0, 20.0)
+        to_gain = climb_towards(now, settings.target_altitude, steepest) - now["vertical_speed"]
+        jerk = STANDARD_GRAVITY * slew / stick_per_g(now["stick_pitch"], pitch)
+        most = _MARGIN * np.sqrt(jerk * np.abs(to_gain)) / CLIMB_GAIN
+
         wanted = autopilot.fly(
             now,
             authority,
-            bank=bank_towards(now, settings.target_heading),
-            climb=climb_towards(now, settings.target_altitude, steepest),
+            bank=bank,
+            climb=now["vertical_speed"] + np.clip(to_gain, -most, most),
             airspeed=airspeed_at(now, settings.target_mach),
+            max_roll_rate=np.minimum(roll_rate, 45.0),
         )
         return self.increments.actions_towards(wanted, authority)
 

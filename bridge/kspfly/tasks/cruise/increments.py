@@ -32,8 +32,8 @@ _MOVES = np.array([sign * np.eye(4)[axis] for axis, sign in _ACTIONS.values()]) 
 
 # When several controls are off and only one can move, the quick axes come first. Each
 # stick's share is then scaled by its authority.
-_THROTTLE_URGENCY = 1.0
-_STICK_URGENCY = np.array([1.0, 1.0, 0.5])
+_THROTTLE_URGENCY = 0.4
+_STICK_URGENCY = np.array([1.0, 0.5, 1.0])
 
 
 class Increments:
@@ -68,7 +68,9 @@ class Increments:
             return np.clip(gap, -1.0, 1.0)
         # Carrying the shortfall makes a stick dither, so that its mean can lie between steps.
         self._shortfall = np.clip(self._shortfall + gap, -1.5, 1.5)
-        gap = gap + 0.5 * self._shortfall
+        gap = gap + 0.2 * self._shortfall
+        # However far the throttle has to go, it must not starve a sluggish aircraft's sticks.
+        gap[..., THROTTLE] = np.clip(gap[..., THROTTLE], -1.0, 1.0)
         urgency = np.insert(_STICK_URGENCY * authority, THROTTLE, _THROTTLE_URGENCY, axis=-1)
         gains = (_MOVES * gap[..., None, :] - np.abs(_MOVES) / 2) * urgency[..., None, :]
         return gains.sum(axis=-1).argmax(axis=-1)
