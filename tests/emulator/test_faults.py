@@ -158,7 +158,7 @@ def test_faults_as_text(line, answer):
     [
         ({"listen": "0.0.0.0:0"}, "only loopback"),
         ({"krpc_version": "0.4"}, "'0.5.4', '0.6.0' or '0.7.0'"),
-        ({"names": ["a", "b"]}, "one name for each"),
+        ({"names": ["a", "b"]}, "one for each"),
         ({"mach": 3}, "cannot fly steadily"),
         ({"start": "runway", "aircraft_count": 2, "spacing": 40_000}, "cannot be parked"),
     ],

@@ -87,7 +87,7 @@ def test_a_distant_wingman_stays_packed_until_its_range_is_raised(start):
     assert not wingman.packed
 
 
-def test_a_teleport_keeps_spool_and_fuel_and_loses_a_wingman_left_far_behind(start):
+def test_a_teleport_closes_the_throttle_keeps_the_fuel_and_loses_a_wingman_left_far_behind(start):
     game = start(aircraft_count=2)
     game.vessel.control.throttle = 1
     game.run(500)
@@ -97,7 +97,7 @@ def test_a_teleport_keeps_spool_and_fuel_and_loses_a_wingman_left_far_behind(sta
     wanted = {"latitude": 20, "longitude": -75, "heading": 60, "pitch": 5, "airspeed": 200}
     assert {name: after[name] for name in wanted} == approx(wanted, abs=2)
     assert after["altitude"] == approx(3000, abs=10)
-    assert after["spool"] == approx(before["spool"], abs=0.02)
+    assert after["throttle"] == 0 and 0.8 < after["spool"] / before["spool"] < 1
     assert after["fuel"] < before["fuel"]
     assert (game.state().teleports, len(game.centre.vessels)) == (1, 1)
     game.client.debug.fill_all_resources()

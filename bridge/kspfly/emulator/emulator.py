@@ -2,14 +2,18 @@
 
 from typing import Any, Self
 
+from kspfly.config.files import with_files_read
+from kspfly.config.schema import Schema
 from kspfly.emulator.faults import Faults
 from kspfly.emulator.game import Game
 from kspfly.emulator.saves import Saves
 from kspfly.emulator.server import Server
 from kspfly.emulator.settings import EmulatorSettings
+from kspfly.emulator.starts import opening
 from kspfly.emulator.state import GameState, read_state
-from kspfly.sim.airframe import Airframe
-from kspfly.sim.catalogue import resolve_aircraft
+from kspfly.flight.backend import listed
+from kspfly.sim.catalogue import DEFAULT_AIRCRAFT
+from kspfly.sim.hangar import airframe_of
 from kspfly.system.addresses import Address
 
 
@@ -17,9 +21,13 @@ class Emulator:
     """Serves on a thread of its own from the moment it is made until `stop`."""
 
     def __init__(self, /, listen: str = "127.0.0.1:0", **settings: Any) -> None:
+        settings = with_files_read(settings, Schema(EmulatorSettings.schema_with_defaults()))
         self.settings = EmulatorSettings.parse(settings, "The emulator's settings")
         address = Address.parse(listen)
-        self._airframe = Airframe.build(resolve_aircraft(self.settings.aircraft))
+        given = self.settings.aircraft
+        kinds = [airframe_of(each) for each in listed(DEFAULT_AIRCRAFT if given is None else given)]
+        self._airframes = kinds * (self.settings.aircraft_count // len(kinds))
+        self._opening = opening(self.settings, self._airframes)
         self._saves = Saves(self.settings.saves)
         self._server = self._start(address)
         self.host, self.rpc_port = self._server.ports.address
@@ -47,4 +55,4 @@ class Emulator:
         self.stop()
 
     def _start(self, address: Address) -> Server:
-        return Server(Game(self.settings, self._airframe, self._saves), address)
+        return Server(Game(self.settings, self._airframes, self._opening, self._saves), address)

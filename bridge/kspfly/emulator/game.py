@@ -12,15 +12,15 @@ import numpy as np
 from kspfly.emulator import errors, unity
 from kspfly.emulator.errors import CallError
 from kspfly.emulator.piloting import SteadyPlayer
-from kspfly.emulator.saves import SavedGame, Saves
+from kspfly.emulator.saves import SavedGame, SavedVessel, Saves
 from kspfly.emulator.settings import EmulatorSettings
-from kspfly.emulator.starts import opening
-from kspfly.emulator.vessel import G_SMOOTHING, Vessel
+from kspfly.emulator.vessel import G_SMOOTHING, MOTION, Vessel
 from kspfly.emulator.warp import Warp
-from kspfly.flight.kerbin import TICK
+from kspfly.flight.kerbin import SOLAR_DAY, TICK
 from kspfly.flight.telemetry import COLUMN
 from kspfly.sim.airframe import Airframe
 from kspfly.sim.fleet import Fleet
+from kspfly.sim.records import Record
 
 # Ticks for which vessels stay packed.
 PACKED_AFTER_LOAD, PACKED_AFTER_LANDED_LOAD, PACKED_AFTER_MOVE = 25, 75, 10
@@ -51,8 +51,12 @@ LANDED_RANGES = Ranges(2250.0, 200.0, 350.0, 2500.0)
 
 
 class Game:
-    def __init__(self, settings: EmulatorSettings, airframe: Airframe, saves: Saves) -> None:
-        self.settings, self.airframe, self.saves = settings, airframe, saves
+    def __init__(
+        self, settings: EmulatorSettings, airframes: list[Airframe], launch: SavedGame, saves: Saves
+    ) -> None:
+        """`airframes` are those of the vessels in `launch`, the flight that it opens with."""
+        self.settings, self.launch, self.saves = settings, launch, saves
+        self._airframes = airframes
         self.version: str = settings.krpc_version
         self._random = random.Random(settings.seed)
         self.loads = self.teleports = self.ticks = 0
@@ -69,7 +73,6 @@ class Game:
 
         self._wanted: SavedGame | None = None  # the save that a load is bringing in
         self.loaded_at: float | None = None  # the wall clock's time, once that load has begun
-        self.launch = opening(settings, airframe)
         self._enter(self.launch)
         for vessel in self.vessels:
             vessel.unpack_wait = 0
@@ -82,9 +85,9 @@ class Game:
         self.scene, self.ut = Scene.Flight, saved.ut
         self.paused, self.leak = False, 0  # `leak` is the ticks that a pause has yet to let by
         self.input_clients.clear()
-        self._fleet = Fleet(self.airframe, len(saved.vessels))
-        rows = zip(saved.vessels, self._fleet.states, strict=True)
-        self._rows = [Vessel(self.airframe, vessel, state) for vessel, state in rows]
+        airframes = [self._airframe_of(vessel) for vessel in saved.vessels]
+        self._fleet = Fleet(airframes, len(airframes))
+        self._rows = list(map(Vessel, airframes, saved.vessels, self._fleet.states))
         self._by_guid = {vessel.guid: vessel for vessel in self._rows}
         self.active = self._rows[0]
         self.warp = Warp(on_rails=self.active.grounded)
@@ -93,7 +96,7 @@ class Game:
         self._controls = self._fleet.states["controls"].copy()
         self.observe()
         if isinstance(self.player, SteadyPlayer):
-            self.player = SteadyPlayer(self.airframe, self.active.readings)
+            self.player = SteadyPlayer(self.active.airframe, self.active.readings)
         for vessel in self._rows:
             vessel.unpack_wait = PACKED_AFTER_LANDED_LOAD if vessel.grounded else PACKED_AFTER_LOAD
             if vessel is not self.active:
@@ -119,8 +122,20 @@ class Game:
 
     def observe(self) -> None:
         """Renew the readings, after a change that took no time."""
+        self._fleet.observe()  # which finds how warm it is there
         for vessel, readings in zip(self._rows, self._fleet.observe().values.tolist(), strict=True):
             vessel.observed(readings)
+
+    def probe(self, vessel: Vessel, pose: unity.Frame, ut: float) -> Record:
+        """The STATE that a vessel would have there and then, with its surfaces as they are now."""
+        probe = self._fleet.select(np.array([self._rows.index(vessel)]))
+        state = probe.states[0]
+        for key, value in zip(MOTION, unity.pose_to_simulator(pose), strict=True):
+            state[key] = value
+        state["day_phase"] += math.tau * ((ut - self.ut) / SOLAR_DAY % 1)
+        probe.observe()  # which finds how warm it is there
+        probe.observe()
+        return state
 
     def pause(self, paused: bool) -> None:
         if paused != self.paused and self.scene == Scene.Flight:
@@ -130,14 +145,21 @@ class Game:
     def snapshot(self) -> SavedGame:
         others = [v for v in self._by_guid.values() if v is not self.active and not v.debris]
         vessels = tuple(vessel.saved() for vessel in (self.active, *others))
-        return SavedGame(aircraft=self.airframe.definition.name, ut=self.ut, vessels=vessels)
+        return SavedGame(ut=self.ut, vessels=vessels)
 
     def read_save(self, name: str) -> SavedGame:
-        saved, definition = self.saves.read(name), self.airframe.definition
-        engines = {len(vessel.engines_lit) for vessel in saved.vessels}
-        if saved.aircraft != definition.name or engines != {len(self.airframe.engines)}:
-            raise CallError(f"Failed to load {name}: it holds another aircraft", errors.ARGUMENT)
+        saved = self.saves.read(name)
+        for vessel in saved.vessels:
+            self._airframe_of(vessel)
         return saved
+
+    def _airframe_of(self, vessel: SavedVessel) -> Airframe:
+        """A save names it. Two may share a name, so the one that this vessel began as is first."""
+        wanted = vessel.aircraft, len(vessel.engines_lit)
+        for airframe in (*self._airframes[vessel.guid :], *self._airframes):
+            if (airframe.definition.name, len(airframe.engines)) == wanted:
+                return airframe
+        raise CallError(f"The save holds another aircraft, the {vessel.aircraft}", errors.ARGUMENT)
 
     def load(self, saved: SavedGame) -> None:
         """The scene changes only after this update, so later calls still see the old one."""
@@ -184,7 +206,7 @@ class Game:
         vessel.parts.remove(part)
         vessel.apply_switches()
         count = len(self._rows)
-        fleet = Fleet(self.airframe, count + 1)
+        fleet = Fleet([*self._fleet.airframes, vessel.airframe], count + 1)
         fleet.replace(np.arange(count + 1) < count, self._fleet)
         for other, state in zip(self._rows, fleet.states, strict=False):
             other.state = state

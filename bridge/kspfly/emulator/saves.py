@@ -1,10 +1,10 @@
 """Saved games: JSON files in a folder, or kept in memory. They are not the game's own format."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import quote, unquote
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from kspfly.config.settings import Settings
 from kspfly.emulator.errors import ARGUMENT, CallError
@@ -21,6 +21,7 @@ Share = Annotated[float, Field(ge=-1, le=1)]
 class SavedVessel(Settings):
     guid: int
     name: str
+    aircraft: str  # the name of its definition
     position: Three  # these four as in the simulator's STATE
     velocity: Three
     attitude: tuple[Share, Share, Share, Share]
@@ -36,15 +37,26 @@ class SavedVessel(Settings):
     switches: dict[str, bool]
     lost_parts: tuple[int, ...] = ()
     destroyed: bool = False
-    control_part: Turn = (0.0, 0.0, 0.0)  # these two came with format 2
+    control_part: Turn = (0.0, 0.0, 0.0)
     root_part: Turn = (0.0, 0.0, 0.0)
 
 
 class SavedGame(Settings):
-    format: Literal[1, 2] = 2
-    aircraft: str
+    format: Literal[2] = 2
     ut: float
     vessels: tuple[SavedVessel, ...] = Field(min_length=1)  # the active one first
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, saved: Any) -> Any:
+        """It named one aircraft for all its vessels."""
+        match saved:
+            case {"aircraft": aircraft, "vessels": [*vessels], **rest} if rest.get(
+                "format", 1
+            ) == 1 and all(isinstance(each, dict) for each in vessels):
+                named = [each | {"aircraft": aircraft} for each in vessels]
+                return rest | {"format": 2, "vessels": named}
+        return saved
 
 
 class Saves:

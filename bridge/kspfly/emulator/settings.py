@@ -1,12 +1,12 @@
 """What the emulator can be told."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
 from kspfly.config.settings import Settings
-from kspfly.flight.backend import Aircraft, TickRange
+from kspfly.flight.backend import Choice, TickRange
 
 Version = Literal["0.5.4", "0.6.0", "0.7.0"]  # as text, these sort by age
 VERSIONS: tuple[Version, ...] = get_args(Version)
@@ -25,15 +25,17 @@ class EmulatorSettings(Settings):
     unattended_speed: float = Field(50.0, ge=0.01)
     """The limit on `speed` while no call is waiting for a tick."""
 
-    aircraft: Aircraft | None = None
-    """A built-in name or a definition. The default is aeris3a."""
+    aircraft: Choice | None = None
+    """A built-in name (aeris3a by default), a file or a definition; or a list with one of these
+    for each vessel, the active one first."""
     aircraft_count: int = Field(1, ge=1, le=MAX_AIRCRAFT)
+    """By default 1, or as many as `aircraft` lists."""
     names: tuple[str, ...] | None = None
     """One for each vessel, the active one first. The default numbers the aircraft's name."""
     start: Literal["cruise", "runway"] = "cruise"
     """In trimmed flight, or parked and unstaged."""
     altitude: float = Field(6000.0, ge=100, le=30_000)
-    """m, of a start in cruise."""
+    """m, of a start in cruise. Unless given, this and `mach` give way to what can be flown."""
     mach: float = Field(0.85, ge=0.1, le=5)
     heading: float = 90.0
     spacing: float = Field(60.0, gt=0, le=50_000)
@@ -66,11 +68,19 @@ class EmulatorSettings(Settings):
     """After a load, other vessels unpack up to this many ticks after the active one."""
     seed: int = 0
 
+    @model_validator(mode="before")
+    @classmethod
+    def _count_the_list(cls, values: Any) -> Any:
+        if isinstance(aircraft := values.get("aircraft"), list | tuple) and aircraft:
+            return {"aircraft_count": len(aircraft), **values}
+        return values
+
     @model_validator(mode="after")
-    def _names_fit(self) -> Self:
-        if self.names is not None and len(self.names) != self.aircraft_count:
-            raise ValueError(
-                f"'names' has {len(self.names)} entries but 'aircraft_count' is "
-                f"{self.aircraft_count}. Give one name for each aircraft"
-            )
+    def _lists_fit(self) -> Self:
+        for key, entries in (("names", self.names), ("aircraft", self.aircraft)):
+            if isinstance(entries, list | tuple) and len(entries) != self.aircraft_count:
+                raise ValueError(
+                    f"'{key}' has {len(entries)} entries but 'aircraft_count' is "
+                    f"{self.aircraft_count}. Give one for each aircraft"
+                )
         return self

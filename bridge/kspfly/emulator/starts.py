@@ -2,7 +2,9 @@
 
 import contextlib
 import itertools
+import logging
 import math
+from typing import Any
 
 import numpy as np
 
@@ -14,24 +16,32 @@ from kspfly.flight import kerbin
 from kspfly.flight.backend import make_starts
 from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Floats
+from kspfly.sim.air import air_at
 from kspfly.sim.airframe import Airframe
+from kspfly.sim.envelope import envelope_of
 from kspfly.sim.fleet import Fleet, fresh_states, place
 from kspfly.sim.trim import trim
+
+log = logging.getLogger(__name__)
 
 FIRST_UT = 21_600.0  # s; not zero, so that no client can count on that
 SETTLING_TICKS = 500
 OVER_THE_SEA = (0.0, -73.0)  # degrees of latitude and longitude
 
 
-def opening(settings: EmulatorSettings, airframe: Airframe) -> SavedGame:
+def opening(settings: EmulatorSettings, airframes: list[Airframe]) -> SavedGame:
     flying = settings.start == "cruise"
-    fleet = _cruising(settings, airframe) if flying else _parked(settings, airframe)
-    model, count = airframe.definition.name, settings.aircraft_count
-    names = settings.names or [model, *(f"{model} {number}" for number in range(2, count + 1))]
+    fleet = _cruising(settings, airframes) if flying else _parked(settings, airframes)
+    models = [airframe.definition.name for airframe in airframes]
+    names = settings.names or [
+        f"{model} {before + 1}" if (before := models[:guid].count(model)) else model
+        for guid, model in enumerate(models)
+    ]
     vessels = tuple(
         SavedVessel(
             guid=guid,
             name=name,
+            aircraft=models[guid],
             **{key: state[key].tolist() for key in ("position", "velocity", "attitude", "rates")},
             day_phase=state["day_phase"],
             fuel=state["fuel"],
@@ -39,7 +49,7 @@ def opening(settings: EmulatorSettings, airframe: Airframe) -> SavedGame:
             throttle=state["controls"][0],
             sticks=state["controls"][1:].tolist(),
             trims=state["controls"][1:].tolist(),
-            engines_lit=(flying,) * len(airframe.engines),
+            engines_lit=(flying,) * len(airframes[guid].engines),
             launched=FIRST_UT - 300 if flying else None,
             switches={"Gear": not flying, "SAS": settings.sas},
             control_part=settings.control_part,
@@ -47,7 +57,7 @@ def opening(settings: EmulatorSettings, airframe: Airframe) -> SavedGame:
         )
         for guid, (name, state) in enumerate(zip(names, fleet.states, strict=True))
     )
-    return SavedGame(aircraft=model, ut=FIRST_UT, vessels=vessels)
+    return SavedGame(ut=FIRST_UT, vessels=vessels)
 
 
 def placed(
@@ -91,27 +101,63 @@ def _wedge(count: int, spacing: float, heading: float) -> tuple[Floats, Floats]:
     )
 
 
-def _cruising(settings: EmulatorSettings, airframe: Airframe) -> Fleet:
-    count = settings.aircraft_count
+def _cruising(settings: EmulatorSettings, airframes: list[Airframe]) -> Fleet:
+    count = len(airframes)
     latitude, longitude = _wedge(count, settings.spacing, settings.heading)
-    starts = make_starts(
-        (count,),
-        altitude=settings.altitude,
-        mach=settings.mach,
-        heading=settings.heading,
-        latitude=latitude,
-        longitude=longitude,
+    where: dict[str, Any] = {
+        "heading": settings.heading,
+        "latitude": latitude,
+        "longitude": longitude,
+    }
+
+    def trimmed(altitude: float, mach: float) -> Fleet:
+        starts = make_starts((count,), altitude=altitude, mach=mach, **where)
+        return trim(airframes, fresh_states(airframes, count), starts)
+
+    try:
+        return trimmed(settings.altitude, settings.mach)
+    except InputError:
+        if (start := _flyable_start(settings, airframes)) is None:
+            raise
+    log.warning(
+        "note: starting at %.0f m and Mach %.2f, since %.0f m and Mach %.2f is out of reach.",
+        *(*start, settings.altitude, settings.mach),
     )
-    return trim(airframe, fresh_states(airframe, count), starts)
+    return trimmed(*start)
 
 
-def _parked(settings: EmulatorSettings, airframe: Airframe) -> Fleet:
-    count, definition = settings.aircraft_count, airframe.definition
-    legs = max((-wheel.position[2] for wheel in definition.gear.wheels), default=0.0)
-    fleet = Fleet(airframe, count)
+def _flyable_start(
+    settings: EmulatorSettings, airframes: list[Airframe]
+) -> tuple[float, float] | None:
+    """The nearest altitude and Mach number that all can fly. What the user gave is kept."""
+    given = settings.model_fields_set
+    if {"altitude", "mach"} <= given:
+        return None
+    altitudes = [settings.altitude] if "altitude" in given else np.arange(500.0, 20_000, 500)
+    machs = [settings.mach] if "mach" in given else np.arange(10, 200, 1) / 100
+    sound = {altitude: float(air_at(altitude).sound_speed) for altitude in altitudes}
+    starts = sorted(
+        itertools.product(altitudes, machs),
+        key=lambda at: abs(at[0] - settings.altitude) / 5000 + abs(math.log(at[1] / settings.mach)),
+    )
+    envelopes = [envelope_of(airframe) for airframe in dict.fromkeys(airframes)]
+    for regions in ([envelope.easy for envelope in envelopes], envelopes):
+        for altitude, mach in starts:
+            if all(region.holds(altitude, mach * sound[altitude]) for region in regions):
+                return float(altitude), float(mach)
+    return None
+
+
+def _parked(settings: EmulatorSettings, airframes: list[Airframe]) -> Fleet:
+    count = len(airframes)
+    legs = [
+        max((-wheel.position[2] for wheel in airframe.definition.gear.wheels), default=0.0)
+        for airframe in airframes
+    ]
+    fleet = Fleet(airframes, count)
     states = fleet.states
     wedge = _wedge(count, settings.spacing / 2, kerbin.RUNWAY_HEADING)
-    place(states, *wedge, kerbin.RUNWAY_ELEVATION + legs)
+    place(states, *wedge, kerbin.RUNWAY_ELEVATION + np.array(legs))
     for row, state in enumerate(states):
         heading = kerbin.RUNWAY_HEADING + settings.askew * (row == 0)
         level = unity.from_pitch_heading_roll(0.0, heading, 0.0)
@@ -119,9 +165,11 @@ def _parked(settings: EmulatorSettings, airframe: Airframe) -> Fleet:
         state["attitude"] = unity.pose_to_simulator(unity.Frame(rotation=rotation))[2]
     states["gear_down"], states["brakes"], states["engine_on"] = True, True, False
     fleet.advance(np.zeros((count, 4)), SETTLING_TICKS)
-    if states["crashed"].any() or math.hypot(*states["rates"].ravel()) > 0.1:
-        raise InputError(
-            f"The {definition.name} cannot be parked there. Give it 'gear.wheels' on both sides "
-            "of its centre of mass, keep 'spacing' within the airfield, or start in cruise."
-        )
+    for airframe, state in zip(airframes, states, strict=True):
+        if state["crashed"] or math.hypot(*state["velocity"]) > 0.5:
+            raise InputError(
+                f"The {airframe.definition.name} cannot be parked there. Give it 'gear.wheels' on "
+                "both sides of its centre of mass, keep 'spacing' within the airfield, or start in "
+                "cruise."
+            )
     return fleet

@@ -17,7 +17,7 @@ from kspfly.sim.records import Record
 SWITCHES = ("SAS", "RCS", "Gear", "Brakes", "Lights")
 G_SMOOTHING = 0.3  # share of the new reading in each tick
 _YAW = COLUMN["stick_yaw"]
-_MOTION = ("position", "velocity", "attitude", "rates")
+MOTION = ("position", "velocity", "attitude", "rates")
 
 
 class Situation(IntEnum):
@@ -36,7 +36,7 @@ class Vessel:
         self.airframe, self.part_names = airframe, _part_names(airframe)
         self.state = state  # this vessel's row of the fleet's STATE
         self.guid, self.name, self.launched = saved.guid, saved.name, saved.launched
-        for key in (*_MOTION, "day_phase", "fuel", "spool"):
+        for key in (*MOTION, "day_phase", "fuel", "spool"):
             state[key] = getattr(saved, key)
         self.readings: list[float] = []  # its telemetry, in the order of FIELDS
         self._pose: unity.Frame | None = None
@@ -68,7 +68,8 @@ class Vessel:
         return SavedVessel(
             guid=self.guid,
             name=self.name,
-            **{key: state[key].tolist() for key in (*_MOTION, "fuel", "spool")},
+            aircraft=self.airframe.definition.name,
+            **{key: state[key].tolist() for key in (*MOTION, "fuel", "spool")},
             day_phase=state["day_phase"]
             + math.tau * state["ticks"] * kerbin.TICK / kerbin.SOLAR_DAY,
             throttle=self.throttle,
@@ -93,7 +94,7 @@ class Vessel:
     @property
     def pose(self) -> unity.Frame:
         if self._pose is None:
-            self._pose = unity.pose_from_simulator(*[self.state[key].tolist() for key in _MOTION])
+            self._pose = unity.pose_from_simulator(*[self.state[key].tolist() for key in MOTION])
         return self._pose
 
     @property
@@ -112,7 +113,7 @@ class Vessel:
         self.move_to(pose.turned_by(unity.inverse(self.root_turn)))
 
     def move_to(self, pose: unity.Frame) -> None:
-        for key, value in zip(_MOTION, unity.pose_to_simulator(pose), strict=True):
+        for key, value in zip(MOTION, unity.pose_to_simulator(pose), strict=True):
             self.state[key] = value
         self._pose = self._hold = None
 
@@ -151,9 +152,10 @@ class Vessel:
 
     def apply_switches(self) -> None:
         """Hand the simulator a change of gear, brakes, engines or parts."""
-        state, lit = self.state, sum(self.engines_lit[engine] for engine in self.engines)
+        state, rated = self.state, [each.thrust * each.limiter for each in self.airframe.engines]
+        lit = sum(rated[engine] for engine in self.engines if self.engines_lit[engine])
         state["gear_down"], state["brakes"] = self.switches["Gear"], self.switches["Brakes"]
-        state["engine_on"], state["thrust_scale"] = lit > 0, lit / len(self.engines_lit)
+        state["engine_on"], state["thrust_scale"] = lit > 0, lit / (sum(rated) or 1)
         if not self.destroyed:
             state["mass_scale"] = self.whole_share
 

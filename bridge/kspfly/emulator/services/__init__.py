@@ -1,6 +1,7 @@
 """The procedures that the emulator serves. Importing a module declares its own."""
 
 from kspfly.emulator.services import (
+    air,
     control,
     core,
     debug,
@@ -11,4 +12,4 @@ from kspfly.emulator.services import (
     vessel,
 )
 
-__all__ = ["control", "core", "debug", "flight", "parts", "space_center", "torque", "vessel"]
+__all__ = ["air", "control", "core", "debug", "flight", "parts", "space_center", "torque", "vessel"]

@@ -2,31 +2,15 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
 
 from kspfly.emulator import errors, unity
 from kspfly.emulator.catalogue import OLD, Declarations
 from kspfly.emulator.piloting import clamp
+from kspfly.emulator.services.air import air_around
 from kspfly.emulator.services.classes import FLIGHT, Flight
 from kspfly.emulator.vessel import Vessel
 from kspfly.emulator.wire import DOUBLE, FLOAT, QUATERNION, VECTOR
-from kspfly.sim import air, tables
-from kspfly.sim.records import ALTITUDE_ROWS, ALTITUDE_STEP
-
-
-class Air(NamedTuple):
-    pressure: float  # Pa
-    temperature: float  # K
-    density: float  # kg/m³
-
-
-def air_around(vessel: Vessel) -> Air:
-    row, share = divmod(clamp(vessel["altitude"] / ALTITUDE_STEP, 0, ALTITUDE_ROWS - 2), 1)
-    table = tables.sampled()["by_altitude"][0]
-    below, above = table[int(row) : int(row) + 2].tolist()
-    pressure, base, warmth_share = unity.plus(unity.scaled(below, 1 - share), above, share)
-    temperature = base + warmth_share * float(vessel.state["warmth"])
-    return Air(pressure, temperature, pressure / (air.GAS_CONSTANT * temperature))
+from kspfly.sim import air
 
 
 def _reading(field: str) -> Callable[[Flight], float]:

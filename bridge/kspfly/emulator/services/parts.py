@@ -3,6 +3,7 @@
 from kspfly.emulator import errors, unity
 from kspfly.emulator.catalogue import Declarations
 from kspfly.emulator.client import Client
+from kspfly.emulator.services.air import air_around
 from kspfly.emulator.services.classes import (
     ENGINE,
     FRAME,
@@ -14,7 +15,6 @@ from kspfly.emulator.services.classes import (
     Piece,
     engine_handle,
 )
-from kspfly.emulator.services.flight import air_around
 from kspfly.emulator.vessel import Vessel
 from kspfly.emulator.wire import BOOL, FLOAT, QUATERNION, STRING, VECTOR, Handle, list_of
 
