@@ -1,22 +1,19 @@
 """An imported aircraft from above, the side and the front, with its centres of mass and lift."""
 
-import io
-import unicodedata
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
+from PIL import Image
 
 from kspfly.craft.gear import has_wheel
 from kspfly.craft.importer import Imported
 from kspfly.craft.outlines import hull, is_wing, solid
 from kspfly.craft.part import Part
 from kspfly.numerics.arrays import Floats
+from kspfly.system.drawing import DIM, FINE, INK, Sheet
 
 _SIGNATURE = "kspfly import"
-_FINE = 2  # drawn this much larger and then shrunk, since Pillow's shapes have jagged edges
 _WIDTH, _TALLEST, _MARGIN, _GAP, _HEAD, _FOOT = 1200, 800, 40, 60, 100, 80  # pixels
-_INK, _DIM = "#1f2933", "#6b7785"
 _PARTS = {"Body": "#d9dee4", "Wing": "#b9d3ea", "Control surface": "#f0a868", "Engine": "#8894a1"}
 _CENTRES = {"Centre of mass": "#ffd21f", "With empty tanks": "#ffffff", "Centre of lift": "#1e78e6"}
 # Rows, in the aircraft's axes: the picture's right, its down, and towards the viewer.
@@ -52,16 +49,15 @@ def three_view(imported: Imported, lift_behind: float | None) -> bytes:
         (middle, _HEAD + tall - (tall - _GAP) / 4),
     ]
 
-    sheet = _Sheet(round(_HEAD + tall + _FOOT))
-    title = unicodedata.normalize("NFKD", imported.definition.name)  # the font has only ASCII
-    sheet.text((_MARGIN, 30), title.encode("ascii", "ignore").decode().strip(), 24)
+    sheet = _Sheet(_WIDTH, round(_HEAD + tall + _FOOT))
+    sheet.text((_MARGIN, 30), imported.definition.name[:55], 24)
     size = f"{length:.1f} m long, {span:.1f} m wide, {height:.1f} m high"
     sheet.text((_WIDTH - _MARGIN, 30), f"{imported.definition.mass:,.0f} kg, {size}", 15, "rm")
     heart = (points.min(0) + points.max(0)) / 2
     for (label, view), place in zip(_VIEWS.items(), places, strict=True):
         flat = scale * view[:2].T
         shift = np.array(place) - heart @ flat
-        sheet.text((place[0], (points @ flat + shift)[:, 1].min() - 18), label, 14, "mm", _DIM)
+        sheet.text((place[0], (points @ flat + shift)[:, 1].min() - 18), label, 14, "mm", DIM)
         for leg in legs:
             sheet.leg(leg @ flat + shift, 0.15 * np.linalg.norm(leg[1] - leg[0]) * scale, view)
         for part in sorted(solids, key=lambda part: (solids[part] @ view[2]).mean()):
@@ -69,7 +65,7 @@ def three_view(imported: Imported, lift_behind: float | None) -> bytes:
         for (name, centre), radius in zip(centres.items(), (10, 6, 6), strict=False):
             sheet.dot(centre @ flat + shift, radius, _CENTRES[name])
     sheet.key([*centres])
-    return sheet.as_png()
+    return sheet.as_png(_SIGNATURE)
 
 
 def is_three_view(path: Path) -> bool:
@@ -107,47 +103,25 @@ def _kind(part: Part) -> str:
     return "Wing" if is_wing(part) else "Body"
 
 
-class _Sheet:
-    def __init__(self, height: int) -> None:
-        self._height = height
-        self._image = Image.new("RGB", (_FINE * _WIDTH, _FINE * height), "white")
-        self._pen = ImageDraw.Draw(self._image)
-
-    def text(
-        self, at: tuple[float, float], text: str, size: int, anchor: str = "lm", colour: str = _INK
-    ) -> float:
-        """Returns its width."""
-        font = ImageFont.load_default(_FINE * size)
-        self._pen.text((_FINE * at[0], _FINE * at[1]), text[:55], colour, font, anchor)
-        return font.getlength(text) / _FINE
-
+class _Sheet(Sheet):
     def shape(self, points: Floats, colour: str) -> None:
-        outline = hull(_FINE * points)
-        self._pen.polygon(outline, colour)
-        self._pen.line([*outline, outline[0]], _INK, _FINE)
-
-    def dot(self, at: Floats, radius: float, colour: str) -> None:
-        self._pen.circle(tuple(_FINE * at), _FINE * radius, colour, _INK, _FINE)
+        outline = hull(FINE * points)
+        self.pen.polygon(outline, colour)
+        self.pen.line([*outline, outline[0]], INK, FINE)
 
     def leg(self, ends: Floats, radius: float, view: Floats) -> None:
         """From its mount to the ground, with a tyre that is round from the side only."""
         hub = ends[1] + radius * view[:2, 2]
         reach = radius * np.where(view[:2, 1], 0.45, 1)
-        self._pen.line([tuple(_FINE * ends[0]), tuple(_FINE * hub)], _DIM, 3 * _FINE)
-        self._pen.ellipse([*_FINE * (hub - reach), *_FINE * (hub + reach)], _INK)
+        self.pen.line([tuple(FINE * ends[0]), tuple(FINE * hub)], DIM, 3 * FINE)
+        self.pen.ellipse([*FINE * (hub - reach), *FINE * (hub + reach)], INK)
 
     def key(self, centres: list[str]) -> None:
-        x, y = float(_MARGIN), self._height - 32
+        x, y = float(_MARGIN), self.height - 32
         for name in centres:
             self.dot(np.array([x + 8, y]), 8, _CENTRES[name])
             x += 50 + self.text((x + 24, y), name, 14)
         for name, colour in _PARTS.items():
             self.shape(np.array([[x, y - 7], [x + 16, y - 7], [x, y + 7], [x + 16, y + 7]]), colour)
             x += 50 + self.text((x + 24, y), name, 14)
-        self.text((_WIDTH - _MARGIN, y), "Outlines are rough", 14, "rm", _DIM)
-
-    def as_png(self) -> bytes:
-        file, details = io.BytesIO(), PngImagePlugin.PngInfo()
-        details.add_text("Software", _SIGNATURE)
-        self._image.reduce(_FINE).save(file, "PNG", pnginfo=details)
-        return file.getvalue()
+        self.text((_WIDTH - _MARGIN, y), "Outlines are rough", 14, "rm", DIM)
