@@ -51,3 +51,9 @@ bodies:
     origin: [0, 0, 0]
     faces: {front: [1.2, 0.3], back: [1.2, 0.4], right: [6, 0.75], left: [6, 0.75],
             top: [6, 0.75], bottom: [6, 0.75]}
+
+gear:
+  drag_area: 0.3
+  wheels:
+    - {position: [2, 0, -1.2], steering: 30}
+    - {position: [-0.4, 1.1, -1.2], mirrored: true, brake_force: 5000}

@@ -30,6 +30,12 @@ def test_a_sound_game_passes_the_flight_check_and_is_left_as_it_was(rig, version
     assert after.ut - before.ut < 3
 
 
+def test_a_flight_in_the_air_is_not_left_running_with_nobody_flying(rig):
+    game = rig("0.7.0")
+    assert "paused" in troubles(game.tools.diagnose(LONE, False), "ok")["your flight"]
+    assert game.state().paused
+
+
 def test_on_the_runway_it_asks_for_a_start_save_and_lights_nothing(rig):
     game = rig("0.5.4", start="runway")
     diagnosis = game.tools.diagnose(LONE, flight_check=False)

@@ -10,7 +10,7 @@ from support import ROOT
 
 ABSENT = {
     "0.5.4": {
-        *(krpc.scene, krpc.loads_finished, krpc.next_tick, krpc.release_tick),
+        *(krpc.scene, krpc.loads_finished, krpc.next_tick, krpc.release_tick, krpc.air_loads_at),
         *(krpc.set_flight, krpc.turn_vessel, krpc.refuel, krpc.packed, krpc.set_physics_range),
     },
     "0.6.0": {
@@ -23,7 +23,8 @@ ABSENT = {
     },
     "0.7.0": {krpc.scene_before_0_6},
 }
-TORQUES = "tuple(tuple(double,double,double),tuple(double,double,double))"
+STRUCTS = ("SpaceCenter.AxisRange", "SpaceCenter.Wrench")
+PAIR = "tuple(tuple(double,double,double),tuple(double,double,double))"
 
 
 def spelt(kind):
@@ -45,21 +46,26 @@ def test_every_name_argument_and_type_is_as_the_stubs_declare(version):
         assert (signature is None) == (procedure in ABSENT[version]), procedure.full_name
         if signature:
             assert signature.types == list(map(spelt, procedure.parameters)), procedure.full_name
-            returns = TORQUES if signature.returns == "SpaceCenter.AxisRange" else signature.returns
+            returns = PAIR if signature.returns in STRUCTS else signature.returns
             assert returns == spelt(procedure.returns), procedure.full_name
     assert ABSENT[version] <= set(krpc.OPTIONAL)
 
 
-def test_the_torque_struct_travels_as_the_pair_of_vectors_that_it_replaced():
-    from krpc.services.spacecenter import AxisRange
+def test_the_structs_travel_as_the_pairs_of_vectors_that_they_replaced():
+    from krpc.services.spacecenter import AxisRange, Wrench
 
-    fields = [kind.__forward_arg__ for kind in AxisRange.__annotations__.values()]
-    assert fields == ["Tuple[float, float, float]"] * 2
+    for struct in (AxisRange, Wrench):
+        fields = [kind.__forward_arg__ for kind in struct.__annotations__.values()]
+        assert fields == ["Tuple[float, float, float]"] * 2
+    assert Wrench._fields == ("force", "torque")
 
 
 def test_arguments_of_one_type_are_in_the_order_that_we_assume(version):
     declared = signatures(version)
     assert declared["SpaceCenter", "WarpTo"].names == ["ut", "max_rails_rate", "max_physics_rate"]
+    if version != "0.5.4":
+        names = declared["SpaceCenter", krpc.air_loads_at.name].names
+        assert names[-5:] == ["position", "velocity", "rotation", "angular_velocity", "ut"]
     if version == "0.7.0":
         assert declared["Debug", "SetFlight"].names == [
             *("body", "latitude", "longitude", "altitude", "speed"),

@@ -1,4 +1,7 @@
-"""After our take-off, the player can still steer on the ground."""
+"""From the runway to a start save, however that ends."""
+
+import os
+import signal
 
 import pytest
 
@@ -6,6 +9,7 @@ from kspfly.errors import StateError
 from kspfly.flight.staging import Staging
 from kspfly.flight.start_options import LevelStart
 from kspfly.ksp import take_off
+from support import ROOT, running
 
 LOW = LevelStart(altitude=400, airspeed=150, heading=90)
 TEAM = ("wingman_0", "lead")
@@ -34,3 +38,41 @@ def test_a_take_off_that_fails_is_undone(rig, monkeypatch):
     for vessel in game.state().vessels:
         assert not (vessel.steering_held or any(vessel.engines_lit))
         assert vessel.telemetry["airspeed"] < 1
+
+
+@pytest.mark.slow
+def test_the_example_aircraft_takes_off(rig):
+    game = rig("0.5.4", start="runway", aircraft=ROOT / "examples/own_task/trainer_jet.yaml")
+    game.tools.save_start(Staging(), LOW)
+    assert game.state().active.telemetry["altitude"] == pytest.approx(400, abs=50)
+
+
+def test_only_a_default_start_gives_way_to_one_that_can_be_flown(rig):
+    game = rig("0.6.0", ksp={"settle_seconds": 25}, aircraft="mallard", altitude=2000)
+    usual = LevelStart(altitude=2000, mach=0.85, heading=90)
+    with pytest.raises(StateError, match="did not reach"):
+        game.tools.save_start(Staging(), usual)
+    assert game.state().paused and not game.state().saves
+    assert "one that it can fly" in game.tools.save_start(Staging(), usual, or_nearest=True)
+    assert game.state().paused and game.state().saves == ("kspfly-start",)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.name == "nt", reason="Windows ends a process without telling it")
+@pytest.mark.parametrize(
+    ("version", "stop", "start"),
+    [("0.7.0", signal.SIGTERM, "cruise"), ("0.5.4", signal.SIGINT, "runway")],
+)
+def test_stopping_the_command_leaves_a_whole_aircraft_paused(rig, tmp_path, version, stop, start):
+    game = rig(version, start=start, speed=5)
+    with running(
+        "save-start", "--krpc", game.game.address, "--altitude", 9000, cwd=tmp_path
+    ) as run:
+        game.wait_until(
+            lambda state: state.active.override and state.active.telemetry["spool"] > 0.1
+        )
+        run.process.send_signal(stop)
+        assert "Traceback" not in run.finish()[1]
+    state = game.state()
+    assert (state.paused, state.held, state.active.destroyed) == (True, False, False)
+    assert start == "cruise" or not any(state.active.engines_lit)

@@ -28,6 +28,13 @@ def doctor(
     krpc: KrpcOption = None,
     address: BridgeOption = None,
     credentials: CredentialsOption = None,
+    aircraft: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE",
+            help="Compare this aircraft file, craft or built-in name with the active vessel.",
+        ),
+    ] = None,
     flight_check: Annotated[
         bool,
         typer.Option(
@@ -37,7 +44,8 @@ def doctor(
     report: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", help="Write everything as JSON. A flight check always writes one."
+            metavar="FILE",
+            help="Write everything as JSON. A flight check or a comparison always writes one.",
         ),
     ] = None,
     config: ConfigOption = None,
@@ -45,36 +53,53 @@ def doctor(
 ) -> None:
     """Check the game's set-up. It flies for a moment, loads the start save, and comes back."""
     from kspfly.errors import InputError
+    from kspfly.ksp.aircraft_check import MEASUREMENT
+    from kspfly.ksp.aircraft_plot import plot_errors
     from kspfly.tasks.airborne import staging_of
 
+    if aircraft is not None:
+        assignments = [*(assignments or []), f"aircraft={json.dumps(aircraft, ensure_ascii=False)}"]
     bridge_settings, task_settings = split_settings(task, config, assignments)
-    staging = staging_of(task, task_settings)
-    if flight_check and report is None:
+    staging, compared = staging_of(task, task_settings), task_settings.get("aircraft")
+    if isinstance(compared, list):
+        raise InputError("The doctor compares one aircraft with the game. Name it with --aircraft.")
+    if (flight_check or compared) and report is None:
         report = Path(time.strftime("kspfly-doctor-%Y%m%d-%H%M%S.json"))
-    if report is not None and (report.exists() or not report.parent.is_dir()):
-        raise InputError(f"Cannot write {report}: give --report a new file in an existing folder.")
+    picture = report.with_name(f"{report.stem}-errors.png") if report and compared else None
+    for path in filter(None, (report, picture)):
+        if path.exists() or not path.parent.is_dir():
+            raise InputError(
+                f"Cannot write {path}: give --report a new file in an existing folder."
+            )
     with reach_game(krpc, address, credentials, bridge_settings) as game:
         print("Checking. Leave the game alone for a minute or two.", flush=True)
-        diagnosis = game.diagnose(staging, flight_check)
+        diagnosis = game.diagnose(staging, flight_check, compared)
     for finding in diagnosis.findings:
         print(f"{finding.verdict:8} {finding.check:12} {finding.detail}")
     if report is not None:
-        _write_report(report, diagnosis)
+        _write(report, _as_json(diagnosis))
         print(
             f"Wrote {report}. It holds these lines and the measurements; send it with any question."
         )
+    if picture and MEASUREMENT in diagnosis.measurements:
+        _write(picture, plot_errors(diagnosis.measurements[MEASUREMENT]))
+        print(f"Wrote {picture}, which shows how the file differs from the game.")
     if not diagnosis.healthy:
         raise typer.Exit(1)
 
 
-def _write_report(path: Path, diagnosis: "Diagnosis") -> None:
+def _as_json(diagnosis: "Diagnosis") -> bytes:
     from dataclasses import asdict
     from importlib.metadata import version
 
+    about = {"format": REPORT_FORMAT, "kspfly": version("kspfly"), "system": platform.system()}
+    return json.dumps(about | asdict(diagnosis), indent=1).encode()
+
+
+def _write(path: Path, content: bytes) -> None:
     from kspfly.errors import InputError
 
-    about = {"format": REPORT_FORMAT, "kspfly": version("kspfly"), "system": platform.system()}
     try:
-        path.write_text(json.dumps(about | asdict(diagnosis), indent=1), "utf-8")
+        path.write_bytes(content)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Give another --report.") from None

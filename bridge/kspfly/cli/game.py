@@ -1,5 +1,6 @@
 """What `doctor` and `save-start` share: reaching the game, directly or through a bridge."""
 
+import signal
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -47,6 +48,8 @@ def reach_game(
     from kspfly.rpc.client import RemoteBridge
     from kspfly.rpc.game import DirectGame, RemoteGame
 
+    # Either way of being stopped then runs the code that leaves the game paused.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     if address is None:
         if credentials:
             raise InputError("Credentials are for a bridge. Give its address too.")

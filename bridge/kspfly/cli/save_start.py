@@ -44,9 +44,10 @@ def save_start(
     if mach is not None:
         usual.pop("airspeed", None)
     start = None if as_is else LevelStart.parse(usual | chosen, "The start")
+    or_nearest = altitude is None and mach is None and staging.start == staging_of(task, {}).start
     with reach_game(krpc, address, credentials, bridge_settings) as game:
         if start:
             print(
                 f"Flying to {start.altitude:.0f} m. From the runway it takes minutes.", flush=True
             )
-        print(game.save_start(staging, start))
+        print(game.save_start(staging, start, or_nearest))

@@ -8,9 +8,11 @@ import numpy as np
 
 from kspfly.errors import KspflyError, UnavailableError
 from kspfly.flight.autopilot import Autopilot
+from kspfly.flight.backend import Aircraft
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.staging import LONE
 from kspfly.ksp import procedures as krpc
+from kspfly.ksp.aircraft_check import check_aircraft
 from kspfly.ksp.findings import FAILED, OK, SKIPPED, WARNING, Diagnosis
 from kspfly.ksp.flight import Flight, NotFlyable
 from kspfly.ksp.flight_check import check_flight
@@ -19,6 +21,8 @@ from kspfly.ksp.take_off import check_line_up
 from kspfly.ksp.team import check_apart, nearest_pair
 from kspfly.ksp.transport import PAUSED_SERVER_CURE, Silence
 from kspfly.numerics.arrays import Floats
+from kspfly.sim.airframe import Airframe
+from kspfly.sim.hangar import airframe_of
 
 OTHER_MOD_CURE = (
     "Another mod or kRPC client is holding the controls. Turn off MechJeb, Atmosphere Autopilot, "
@@ -30,13 +34,20 @@ _TRIAL_THROTTLE = 0.1  # on the ground; in the air it is full
 _PAUSED_ANSWER_SECONDS = 3.0
 
 
-def diagnose(flight: Flight, flight_check: bool = False) -> Diagnosis:
-    """Run every check that the ones before it allow, and leave the flight as it was found."""
-    return _Doctor(flight, flight_check).examine()
+def diagnose(
+    flight: Flight, flight_check: bool = False, aircraft: Aircraft | None = None
+) -> Diagnosis:
+    """Run every check that the ones before it allow, and put the flight back as it was found.
+
+    `aircraft` is one of the simulator's, to compare with the active vessel.
+    """
+    airframe = None if aircraft is None else airframe_of(aircraft)
+    return _Doctor(flight, flight_check, airframe).examine()
 
 
 class _Doctor:
-    def __init__(self, flight: Flight, flight_check: bool) -> None:
+    def __init__(self, flight: Flight, flight_check: bool, airframe: Airframe | None) -> None:
+        self._airframe = airframe
         self._flight = flight
         self._game = flight.game
         self._flight_check = flight_check
@@ -45,6 +56,7 @@ class _Doctor:
         self._was_running = False
         self._undo = f"{flight.game.settings.start_save}-undo"
         self._disturbed = False
+        self._flying = False  # as it was found
 
     def examine(self) -> Diagnosis:
         checks: dict[str, Callable[[], None]] = {
@@ -54,8 +66,10 @@ class _Doctor:
             "pausing": self._pausing,
             "aircraft": self._aircraft,
             "timing": self._timing_and_controls,
-            "start save": self._start_save,
         }
+        if airframe := self._airframe:
+            checks["comparison"] = lambda: check_aircraft(self._flight, airframe, self._diagnosis)
+        checks["start save"] = self._start_save
         blocked_by = None
         try:
             for name, check in checks.items():
@@ -77,10 +91,13 @@ class _Doctor:
         with contextlib.suppress(UnavailableError):
             if self._game.connected:
                 restored = restored or self._game.load(self._undo)
-                if self._was_running:
+                # In the air it stays paused, since the player was told to leave the game alone.
+                if self._was_running and not self._flying:
                     self._game.clock.resume()
-                elif self._disturbed:
+                elif self._disturbed or self._flying:
                     self._game.clock.pause()
+                if restored and self._flying:
+                    self._add("your flight", OK, "it is as it was, and paused; press Esc to fly on")
         if not restored:
             self._add("your flight", WARNING, f"It was not put back. Load the save '{self._undo}'.")
 
@@ -115,6 +132,10 @@ class _Doctor:
     def _pausing(self) -> None:
         connection = self._game.connection
         self._was_running = not connection.ask(krpc.paused())
+        (situation,) = connection.exchange(
+            [[krpc.situation(connection.ask(krpc.active_vessel()))]]
+        )[0]
+        self._flying = situation not in krpc.ON_SURFACE
         self._game.clock.pause()
         time.sleep(0.3)  # the server goes on answering until the frame is over
         seconds = min(_PAUSED_ANSWER_SECONDS, self._game.settings.answer_seconds)
@@ -232,7 +253,7 @@ class _Doctor:
             command = flight.staging.save_command
             self._add("start save", verdict, f"There is no '{name}'. Run '{command}'.")
         if self._flight_check:
-            check_flight(flight, self._diagnosis)
+            check_flight(flight, self._airframe or airframe_of(None), self._diagnosis)
 
     def _judge_start_save(self, name: str) -> None:
         flight = self._flight

@@ -6,17 +6,18 @@ from typing import Any
 import numpy as np
 
 from kspfly.errors import InputError, KspflyError
-from kspfly.flight.backend import BackendSettings, make_starts
+from kspfly.flight.backend import make_starts
 from kspfly.flight.frames import wrap_degrees
 from kspfly.flight.kerbin import TICK
-from kspfly.flight.staging import Staging
 from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.findings import FAILED, OK, SKIPPED, WARNING, Diagnosis
 from kspfly.ksp.flight import Flight, NotFlyable
 from kspfly.ksp.piloting import STEP_TICKS, settle
 from kspfly.numerics.arrays import Floats
-from kspfly.sim.provider import SimProvider
+from kspfly.sim.airframe import Airframe
+from kspfly.sim.fleet import fresh_states
+from kspfly.sim.trim import trim
 
 AXES = {"pitch": "pitch", "roll": "roll", "yaw": "heading"}  # and the angle that each turns
 STEADY_SECONDS = 8.0
@@ -39,7 +40,7 @@ _FIGURES = {
 _ROOT_PART_FIGURES = {"angle_of_attack", "sideslip"}
 
 
-def check_flight(flight: Flight, diagnosis: Diagnosis) -> None:
+def check_flight(flight: Flight, airframe: Airframe, diagnosis: Diagnosis) -> None:
     if len(flight.roles) > 1:
         diagnosis.add("flight check", SKIPPED, "it flies a lone aircraft; leave the team out")
         return
@@ -64,7 +65,7 @@ def check_flight(flight: Flight, diagnosis: Diagnosis) -> None:
         return
     flight.game.clock.pause()  # the simulator may need compiling
     _judge_attitude(diagnosis, list(pulses.values()))
-    _judge_likeness(diagnosis, flight.aircraft[0].name, pulses)
+    _judge_likeness(diagnosis, flight.aircraft[0].name, airframe, pulses)
 
 
 def _pulse(flight: Flight, column: int, axis: str) -> dict[str, Any]:
@@ -143,30 +144,35 @@ def _judge_attitude(diagnosis: Diagnosis, pulses: list[dict[str, Any]]) -> None:
         diagnosis.add("attitude", FAILED, f"The game differs in {listed}. Send us the report.")
 
 
-def _judge_likeness(diagnosis: Diagnosis, name: str, pulses: dict[str, Any]) -> None:
+def _judge_likeness(
+    diagnosis: Diagnosis, name: str, airframe: Airframe, pulses: dict[str, Any]
+) -> None:
     ratios = {}
     try:
         for column, (axis, pulse) in enumerate(pulses.items()):
-            simulated = _simulate(column, axis, pulse)
+            simulated = _simulate(airframe, column, axis, pulse)
             pulse["simulated_rates"] = simulated.tolist()
             ratios[axis] = max(pulse["rates"]) / simulated.max()
     except InputError as error:
         diagnosis.add("simulator", SKIPPED, str(error))
         return
     listed = ", ".join(f"{ratio:.2f} in {axis}" for axis, ratio in ratios.items())
-    detail = f"'{name}' responds, beside the simulator's Aeris 3A, by {listed}"
+    detail = f"'{name}' responds, beside the simulator's {airframe.definition.name}, by {listed}"
     if all(ALIKE[0] < ratio < ALIKE[1] for ratio in ratios.values()):
         diagnosis.add("simulator", OK, detail)
     else:
-        cure = "Fine-tune policies in the game; and if it is a stock Aeris 3A, send us the report."
+        cure = "If that is another aircraft, give yours with --aircraft. If not, send the report."
         diagnosis.add("simulator", WARNING, f"{detail}. {cure}")
 
 
-def _simulate(column: int, axis: str, pulse: dict[str, Any]) -> Floats:
-    backend = SimProvider().open(1, Staging(), BackendSettings())
+def _simulate(airframe: Airframe, column: int, axis: str, pulse: dict[str, Any]) -> Floats:
+    states = fresh_states(airframe, 1)
+    burnt = airframe.definition.mass - pulse["start"]["mass"]
+    states["fuel"] *= np.clip(1 - burnt / states["fuel"], 0.1, 1)
     where = {name: pulse["start"][name] for name in ("altitude", "airspeed")}
-    start = backend.reset(np.ones(1, bool), make_starts((1, 1), **where), np.zeros(1, np.uint64))
+    fleet = trim(airframe, states, make_starts((1,), **where))
+    start = fleet.observe()
     controls = start.controls.copy()
-    controls[..., 1 + column] += pulse["stick"]
-    flown = [backend.advance(controls, ticks).telemetry for ticks in pulse["ticks"]]
+    controls[:, 1 + column] += pulse["stick"]
+    flown = [fleet.advance(controls, ticks) for ticks in pulse["ticks"]]
     return np.array([(now[f"{axis}_rate"] - start[f"{axis}_rate"]).item() for now in flown])

@@ -113,6 +113,9 @@ orbit = _getter("Vessel.Orbit", "Orbit")
 body = _getter("Orbit.Body", "CelestialBody")
 body_name = _getter("CelestialBody.Name", "string")
 body_frame = _getter("CelestialBody.ReferenceFrame", "ReferenceFrame")
+temperature_at = Procedure(
+    "CelestialBody_TemperatureAt", "CelestialBody", _VECTOR, "ReferenceFrame", returns="double"
+)
 vessel_frame = _getter("Vessel.ReferenceFrame", "ReferenceFrame")
 surface_frame = _getter("Vessel.SurfaceReferenceFrame", "ReferenceFrame")
 
@@ -135,6 +138,12 @@ mach = _getter("Flight.Mach", "float")
 dynamic_pressure = _getter("Flight.DynamicPressure", "float")
 g_force = _getter("Flight.GForce", "float")
 air_force = _getter("Flight.AerodynamicForce", _VECTOR)
+# body, position, velocity, rotation, angular velocity, time; a force and a torque
+air_loads_at = Procedure(
+    "Flight_SimulateAerodynamicWrenchAt",
+    *("Flight", "CelestialBody", _VECTOR, _VECTOR, _QUATERNION, _VECTOR, "double"),
+    returns=(_VECTOR, _VECTOR),
+)
 game_pitch = _getter("Flight.Pitch", "float")
 game_roll = _getter("Flight.Roll", "float")
 game_heading = _getter("Flight.Heading", "float")
@@ -177,7 +186,7 @@ stage = Procedure("Control_ActivateNextStage", "Control", returns=["Vessel"])
 # What we can do without. Most are only in some versions, and their users ask the server first.
 OPTIONAL = (
     *(scene, scene_before_0_6, loads_finished, next_tick, release_tick),
-    *(set_flight, turn_vessel, refuel, packed, set_physics_range, steer_left),
+    *(set_flight, turn_vessel, refuel, packed, set_physics_range, steer_left, air_loads_at),
 )
 ESSENTIAL = (
     *(

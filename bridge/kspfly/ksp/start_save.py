@@ -1,20 +1,25 @@
 """Making the save that resets go back to."""
 
+import math
 import time
 from typing import Any
 
 from kspfly.flight.backend import make_starts
 from kspfly.flight.start_options import LevelStart
 from kspfly.ksp.flight import Flight, NotFlyable
-from kspfly.ksp.piloting import settle
+from kspfly.ksp.piloting import Unreachable, settle
 from kspfly.ksp.take_off import take_off
 from kspfly.ksp.team import Escort, check_apart, wedge
+from kspfly.numerics.arrays import Floats
+
+SPARE_SPEED = 0.9  # share of the speed reached that a nearest start keeps, to leave some thrust
 
 
-def save_start(flight: Flight, start: LevelStart | None) -> str:
+def save_start(flight: Flight, start: LevelStart | None, or_nearest: bool = False) -> str:
     """Save the flight at `start`, or as it is, and say what was saved. The game ends paused.
 
-    A team joins up on its last aircraft, in the slots of its staging.
+    A team joins up on its last aircraft, in the slots of its staging. With `or_nearest`, a start
+    that is out of reach gives way to level flight where the aircraft got to.
     """
     game, count, slots = flight.game, len(flight.roles), flight.staging.slots
     if start and count > 1 and slots is None:
@@ -33,11 +38,7 @@ def save_start(flight: Flight, start: LevelStart | None) -> str:
             take_off(flight)
         flight.require_airborne()
         flight.prepare()
-        if start:
-            wish: dict[str, Any] = start.given()
-            deadline = time.monotonic() + game.settings.reset_seconds
-            escort = None if slots is None else Escort(flight, slots)
-            settle(flight, make_starts((count,), **wish), deadline, escort=escort)
+        note = _fly_to(flight, start, slots, or_nearest) if start else ""
         check_apart(flight, "Spread them out, and run this again.")
         name = game.settings.save_name(flight.staging)
         game.save(name)
@@ -47,7 +48,31 @@ def save_start(flight: Flight, start: LevelStart | None) -> str:
     if len(names) == 1:
         game.memory.note_start(names[0], float(now["fuel"][0]))
     return (
-        f"Saved '{name}': {', '.join(names)} at {now['altitude'][-1]:.0f} m, Mach "
+        f"{note}Saved '{name}': {', '.join(names)} at {now['altitude'][-1]:.0f} m, Mach "
         f"{now['mach'][-1]:.2f}, heading {now['heading'][-1]:.0f}, with {now['fuel'].min():.0f} kg "
         f"of fuel{' or more each' if count > 1 else ''}. The game is paused."
+    )
+
+
+def _fly_to(flight: Flight, start: LevelStart, slots: Floats | None, or_nearest: bool) -> str:
+    """Returns what the user must be told, if it went elsewhere."""
+
+    def fly(wish: dict[str, Any]) -> None:
+        deadline = time.monotonic() + flight.game.settings.reset_seconds
+        escort = None if slots is None else Escort(flight, slots)
+        settle(flight, make_starts((len(flight.roles),), **wish), deadline, escort=escort)
+
+    wish = start.given()
+    try:
+        fly(wish)
+        return ""
+    except Unreachable:
+        if not or_nearest:
+            raise
+    now, speed = flight.telemetry, "airspeed" if "airspeed" in wish else "mach"
+    altitude = min(wish["altitude"], math.ceil(now["altitude"][-1] / 100) * 100)
+    fly(wish | {"altitude": altitude, speed: min(wish[speed], SPARE_SPEED * now[speed].min())})
+    return (
+        f"'{flight.aircraft[-1].name}' did not reach the task's usual start, so this is one that "
+        "it can fly. To train or evaluate in the game, set the task's targets and starts near it.\n"
     )

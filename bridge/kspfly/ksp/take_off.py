@@ -72,6 +72,7 @@ def take_off(flight: Flight) -> None:
             _climb(flight, roll, TAKE_OFF_SECONDS, runway + LOADING_HEIGHT)
     except BaseException:
         with contextlib.suppress(KspflyError):
+            game.connect()  # an interrupt closes the connection
             game.load(undo)
         raise
     if steered:

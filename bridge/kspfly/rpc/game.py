@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 import grpc
 import numpy as np
 
+from kspfly.config.settings import Settings
 from kspfly.errors import InputError
+from kspfly.flight.backend import Aircraft
 from kspfly.flight.staging import LONE, Staging
 from kspfly.flight.start_options import LevelStart
 from kspfly.ksp.doctor import diagnose
@@ -18,6 +20,7 @@ from kspfly.ksp.flight import Flight
 from kspfly.ksp.provider import KspProvider
 from kspfly.ksp.start_save import save_start
 from kspfly.numerics.arrays import Floats
+from kspfly.rpc.codec import from_json
 from kspfly.rpc.service import errors_as_status
 from kspfly.rpc.sessions import SessionTable
 from kspfly.tasks.airborne import staging_of
@@ -28,6 +31,10 @@ if TYPE_CHECKING:
     from kspfly.rpc.client import RemoteBridge
 
 MAX_TEAM = 16
+
+
+class _Compared(Settings):
+    aircraft: Aircraft | None = None
 
 
 class GameService(game_pb2_grpc.GameServicer):
@@ -41,8 +48,11 @@ class GameService(game_pb2_grpc.GameServicer):
         game_pb2_grpc.add_GameServicer_to_server(self, server)
 
     def Diagnose(self, request: pb.DiagnoseRequest, context: grpc.ServicerContext) -> pb.Diagnosis:
-        with errors_as_status(context), self._claim(request, context) as flight:
-            diagnosis = diagnose(flight, request.flight_check)
+        with errors_as_status(context):
+            compared = from_json(request.compare_json, "The settings in 'compare_json'")
+            aircraft = _Compared.parse(compared, "The request").aircraft
+            with self._claim(request, context) as flight:
+                diagnosis = diagnose(flight, request.flight_check, aircraft)
         return pb.Diagnosis(
             findings=[pb.Finding(**vars(finding)) for finding in diagnosis.findings],
             measurements_json=json.dumps(diagnosis.measurements),
@@ -64,7 +74,7 @@ class GameService(game_pb2_grpc.GameServicer):
                     raise InputError("Give three offsets of up to 2 km for each wingman's slot.")
                 slots = slots.reshape(-1, 3)
             with self._claim(request, context, slots) as flight:
-                return pb.SaveStartResponse(summary=save_start(flight, start))
+                return pb.SaveStartResponse(summary=save_start(flight, start, request.or_nearest))
 
     @contextmanager
     def _claim(
@@ -96,20 +106,31 @@ class RemoteGame:
         self._bridge = bridge
         self._stub = game_pb2_grpc.GameStub(bridge.channel)
 
-    def diagnose(self, staging: Staging, flight_check: bool) -> Diagnosis:
+    def diagnose(
+        self, staging: Staging, flight_check: bool, aircraft: Aircraft | None = None
+    ) -> Diagnosis:
         request = pb.DiagnoseRequest(
-            aircraft=staging.aircraft, task=staging.task, flight_check=flight_check
+            aircraft=staging.aircraft,
+            task=staging.task,
+            flight_check=flight_check,
+            compare_json=json.dumps({"aircraft": aircraft}),
         )
         answer = self._bridge.call(self._stub.Diagnose, request, self._bridge.deadlines.reset)
         findings = [Finding(one.check, one.verdict, one.detail) for one in answer.findings]
         return Diagnosis(findings, json.loads(answer.measurements_json))
 
-    def save_start(self, staging: Staging, start: LevelStart | None) -> str:
+    def save_start(
+        self, staging: Staging, start: LevelStart | None, or_nearest: bool = False
+    ) -> str:
         wanted = None if start is None else pb.Start(**start.given())
         flat = () if staging.slots is None else staging.slots.ravel().tolist()
         request, bridge = (
             pb.SaveStartRequest(
-                aircraft=staging.aircraft, task=staging.task, start=wanted, slots=flat
+                aircraft=staging.aircraft,
+                task=staging.task,
+                start=wanted,
+                slots=flat,
+                or_nearest=or_nearest,
             ),
             self._bridge,
         )
@@ -122,10 +143,14 @@ class DirectGame:
     def __init__(self, provider: KspProvider) -> None:
         self._provider = provider
 
-    def diagnose(self, staging: Staging, flight_check: bool) -> Diagnosis:
+    def diagnose(
+        self, staging: Staging, flight_check: bool, aircraft: Aircraft | None = None
+    ) -> Diagnosis:
         with self._provider.claim(staging) as flight:
-            return diagnose(flight, flight_check)
+            return diagnose(flight, flight_check, aircraft)
 
-    def save_start(self, staging: Staging, start: LevelStart | None) -> str:
+    def save_start(
+        self, staging: Staging, start: LevelStart | None, or_nearest: bool = False
+    ) -> str:
         with self._provider.claim(staging) as flight:
-            return save_start(flight, start)
+            return save_start(flight, start, or_nearest)

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14kspfly/v1/game.proto\x12\tkspfly.v1\"G\n\x0f\x44iagnoseRequest\x12\x10\n\x08\x61ircraft\x18\x01 \x03(\t\x12\x14\n\x0c\x66light_check\x18\x02 \x01(\x08\x12\x0c\n\x04task\x18\x03 \x01(\t\"9\n\x07\x46inding\x12\r\n\x05\x63heck\x18\x01 \x01(\t\x12\x0f\n\x07verdict\x18\x02 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\"L\n\tDiagnosis\x12$\n\x08\x66indings\x18\x01 \x03(\x0b\x32\x12.kspfly.v1.Finding\x12\x19\n\x11measurements_json\x18\x02 \x01(\t\"W\n\x05Start\x12\x10\n\x08\x61ltitude\x18\x01 \x01(\x01\x12\x0f\n\x07heading\x18\x02 \x01(\x01\x12\x12\n\x08\x61irspeed\x18\x03 \x01(\x01H\x00\x12\x0e\n\x04mach\x18\x04 \x01(\x01H\x00\x42\x07\n\x05speed\"b\n\x10SaveStartRequest\x12\x10\n\x08\x61ircraft\x18\x01 \x03(\t\x12\x1f\n\x05start\x18\x02 \x01(\x0b\x32\x10.kspfly.v1.Start\x12\r\n\x05slots\x18\x03 \x03(\x01\x12\x0c\n\x04task\x18\x04 \x01(\t\"$\n\x11SaveStartResponse\x12\x0f\n\x07summary\x18\x01 \x01(\t2\x8c\x01\n\x04Game\x12<\n\x08\x44iagnose\x12\x1a.kspfly.v1.DiagnoseRequest\x1a\x14.kspfly.v1.Diagnosis\x12\x46\n\tSaveStart\x12\x1b.kspfly.v1.SaveStartRequest\x1a\x1c.kspfly.v1.SaveStartResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14kspfly/v1/game.proto\x12\tkspfly.v1\"]\n\x0f\x44iagnoseRequest\x12\x10\n\x08\x61ircraft\x18\x01 \x03(\t\x12\x14\n\x0c\x66light_check\x18\x02 \x01(\x08\x12\x0c\n\x04task\x18\x03 \x01(\t\x12\x14\n\x0c\x63ompare_json\x18\x04 \x01(\t\"9\n\x07\x46inding\x12\r\n\x05\x63heck\x18\x01 \x01(\t\x12\x0f\n\x07verdict\x18\x02 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\"L\n\tDiagnosis\x12$\n\x08\x66indings\x18\x01 \x03(\x0b\x32\x12.kspfly.v1.Finding\x12\x19\n\x11measurements_json\x18\x02 \x01(\t\"W\n\x05Start\x12\x10\n\x08\x61ltitude\x18\x01 \x01(\x01\x12\x0f\n\x07heading\x18\x02 \x01(\x01\x12\x12\n\x08\x61irspeed\x18\x03 \x01(\x01H\x00\x12\x0e\n\x04mach\x18\x04 \x01(\x01H\x00\x42\x07\n\x05speed\"v\n\x10SaveStartRequest\x12\x10\n\x08\x61ircraft\x18\x01 \x03(\t\x12\x1f\n\x05start\x18\x02 \x01(\x0b\x32\x10.kspfly.v1.Start\x12\r\n\x05slots\x18\x03 \x03(\x01\x12\x0c\n\x04task\x18\x04 \x01(\t\x12\x12\n\nor_nearest\x18\x05 \x01(\x08\"$\n\x11SaveStartResponse\x12\x0f\n\x07summary\x18\x01 \x01(\t2\x8c\x01\n\x04Game\x12<\n\x08\x44iagnose\x12\x1a.kspfly.v1.DiagnoseRequest\x1a\x14.kspfly.v1.Diagnosis\x12\x46\n\tSaveStart\x12\x1b.kspfly.v1.SaveStartRequest\x1a\x1c.kspfly.v1.SaveStartResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,17 +32,17 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'kspfly.v1.game_pb2', _globa
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_DIAGNOSEREQUEST']._serialized_start=35
-  _globals['_DIAGNOSEREQUEST']._serialized_end=106
-  _globals['_FINDING']._serialized_start=108
-  _globals['_FINDING']._serialized_end=165
-  _globals['_DIAGNOSIS']._serialized_start=167
-  _globals['_DIAGNOSIS']._serialized_end=243
-  _globals['_START']._serialized_start=245
-  _globals['_START']._serialized_end=332
-  _globals['_SAVESTARTREQUEST']._serialized_start=334
-  _globals['_SAVESTARTREQUEST']._serialized_end=432
-  _globals['_SAVESTARTRESPONSE']._serialized_start=434
-  _globals['_SAVESTARTRESPONSE']._serialized_end=470
-  _globals['_GAME']._serialized_start=473
-  _globals['_GAME']._serialized_end=613
+  _globals['_DIAGNOSEREQUEST']._serialized_end=128
+  _globals['_FINDING']._serialized_start=130
+  _globals['_FINDING']._serialized_end=187
+  _globals['_DIAGNOSIS']._serialized_start=189
+  _globals['_DIAGNOSIS']._serialized_end=265
+  _globals['_START']._serialized_start=267
+  _globals['_START']._serialized_end=354
+  _globals['_SAVESTARTREQUEST']._serialized_start=356
+  _globals['_SAVESTARTREQUEST']._serialized_end=474
+  _globals['_SAVESTARTRESPONSE']._serialized_start=476
+  _globals['_SAVESTARTRESPONSE']._serialized_end=512
+  _globals['_GAME']._serialized_start=515
+  _globals['_GAME']._serialized_end=655
 # @@protoc_insertion_point(module_scope)

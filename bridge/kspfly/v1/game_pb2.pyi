@@ -7,14 +7,16 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class DiagnoseRequest(_message.Message):
-    __slots__ = ("aircraft", "flight_check", "task")
+    __slots__ = ("aircraft", "flight_check", "task", "compare_json")
     AIRCRAFT_FIELD_NUMBER: _ClassVar[int]
     FLIGHT_CHECK_FIELD_NUMBER: _ClassVar[int]
     TASK_FIELD_NUMBER: _ClassVar[int]
+    COMPARE_JSON_FIELD_NUMBER: _ClassVar[int]
     aircraft: _containers.RepeatedScalarFieldContainer[str]
     flight_check: bool
     task: str
-    def __init__(self, aircraft: _Optional[_Iterable[str]] = ..., flight_check: _Optional[bool] = ..., task: _Optional[str] = ...) -> None: ...
+    compare_json: str
+    def __init__(self, aircraft: _Optional[_Iterable[str]] = ..., flight_check: _Optional[bool] = ..., task: _Optional[str] = ..., compare_json: _Optional[str] = ...) -> None: ...
 
 class Finding(_message.Message):
     __slots__ = ("check", "verdict", "detail")
@@ -47,16 +49,18 @@ class Start(_message.Message):
     def __init__(self, altitude: _Optional[float] = ..., heading: _Optional[float] = ..., airspeed: _Optional[float] = ..., mach: _Optional[float] = ...) -> None: ...
 
 class SaveStartRequest(_message.Message):
-    __slots__ = ("aircraft", "start", "slots", "task")
+    __slots__ = ("aircraft", "start", "slots", "task", "or_nearest")
     AIRCRAFT_FIELD_NUMBER: _ClassVar[int]
     START_FIELD_NUMBER: _ClassVar[int]
     SLOTS_FIELD_NUMBER: _ClassVar[int]
     TASK_FIELD_NUMBER: _ClassVar[int]
+    OR_NEAREST_FIELD_NUMBER: _ClassVar[int]
     aircraft: _containers.RepeatedScalarFieldContainer[str]
     start: Start
     slots: _containers.RepeatedScalarFieldContainer[float]
     task: str
-    def __init__(self, aircraft: _Optional[_Iterable[str]] = ..., start: _Optional[_Union[Start, _Mapping]] = ..., slots: _Optional[_Iterable[float]] = ..., task: _Optional[str] = ...) -> None: ...
+    or_nearest: bool
+    def __init__(self, aircraft: _Optional[_Iterable[str]] = ..., start: _Optional[_Union[Start, _Mapping]] = ..., slots: _Optional[_Iterable[float]] = ..., task: _Optional[str] = ..., or_nearest: _Optional[bool] = ...) -> None: ...
 
 class SaveStartResponse(_message.Message):
     __slots__ = ("summary",)
