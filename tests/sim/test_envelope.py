@@ -79,6 +79,13 @@ def test_its_edges_are_within_a_few_percent():
     assert not trims(airframe, [(envelope.ceiling + 200, speed) for speed in range(30, 400)]).any()
 
 
+def test_it_claims_no_speed_that_an_edge_jumps_over_near_mach_1():
+    airframe = airframe_of("generated-173")
+    envelope = envelope_of(airframe)
+    wishes = np.mgrid[9100:12_000:300, 250:500:10].reshape(2, -1).T
+    assert trims(airframe, [envelope.easy.nearest(*wish) for wish in wishes]).all()
+
+
 def test_the_range_is_near_that_of_its_most_frugal_level_flight():
     envelope = envelope_of(airframe_of("aeris3a"))
     heights, speeds = np.mgrid[1000:13_000:1000, 100:400:10].reshape(2, -1)

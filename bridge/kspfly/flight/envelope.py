@@ -8,6 +8,7 @@ import numpy as np
 from kspfly.numerics.arrays import Floats
 
 _MARGIN = 0.02  # of the speed, by which `nearest` stays inside an edge
+_JUMP = 1.15  # an edge that moves by more from one height to the next may have leapt Mach 1
 _METRES_FOR_A_DOUBLING = 5000.0  # of the speed: what `nearest` counts as equally far
 
 
@@ -55,14 +56,21 @@ class Region:
         return points[np.argmin(far)]
 
     def _spans(self, altitude: float) -> list[tuple[float, float]]:
-        """Between two heights, it leaves out the gaps of both."""
+        """Between two heights, it leaves out the gaps of both, and all that an edge jumps over."""
         slowest, fastest = self.speeds_at(altitude)
         below = max(int(np.searchsorted(self.altitudes, altitude, "right")) - 1, 0)
-        gaps = self.gaps[below : np.searchsorted(self.altitudes, altitude) + 1]
-        if np.isnan(gaps).all():
-            return [(slowest, fastest)]
-        start, end = float(np.nanmin(gaps)), float(np.nanmax(gaps))
-        spans = (slowest, min(start, fastest)), (max(end, slowest), fastest)
+        rows = slice(below, np.searchsorted(self.altitudes, altitude) + 1)
+        lows, highs, gaps = (
+            self.slowest[rows].tolist(),
+            self.fastest[rows].tolist(),
+            self.gaps[rows],
+        )
+        slowest = max(lows) if max(lows) > _JUMP * min(lows) else slowest
+        fastest = min(highs) if max(highs) > _JUMP * min(highs) else fastest
+        spans = [(slowest, fastest)]
+        if not np.isnan(gaps).all():
+            start, end = float(np.nanmin(gaps)), float(np.nanmax(gaps))
+            spans = [(slowest, min(start, fastest)), (max(end, slowest), fastest)]
         return [span for span in spans if span[0] <= span[1]]
 
 
