@@ -11,27 +11,41 @@ import numpy as np
 
 from benchmarks.result import Result, in_turn
 from kspfly.flight.backend import BackendSettings, make_starts
+from kspfly.flight.controls import CONTROLS_HIGH, CONTROLS_LOW
 from kspfly.flight.kerbin import TICK
 from kspfly.sim.backend import SimBackend
 
+WORLDS = 4096
 TICKS_PER_STEP = 5
 FLIGHT_STEPS = 100  # ten seconds: short enough that neither leaves its trim
 FEET = 0.3048
 
 
-def kspfly_flight(threads: int, worlds: int = 4096) -> Callable[[], float]:
-    backend = SimBackend(worlds, ("aircraft",), BackendSettings(threads=threads))
-    starts = make_starts((worlds, 1), altitude=6000.0, mach=0.85)
+def kspfly_flight(threads: int, aircraft: str = "", varied: bool = False) -> Callable[[], float]:
+    """`varied` starts each anywhere in its envelope, and moves its sticks at every step."""
+    settings = BackendSettings(threads=threads, aircraft=aircraft or None)
+    backend, random = SimBackend(WORLDS, ("aircraft",), settings), np.random.default_rng(0)
+    every, seeds = np.ones(WORLDS, bool), np.arange(WORLDS, dtype=np.uint64)
+    backend.draw_aircraft(every, seeds)
+    starts = make_starts((WORLDS, 1), altitude=6000.0, mach=0.85)
+    if varied:
+        wishes = random.uniform((2000, 100), (10_000, 500), (WORLDS, 2))
+        points = np.array([backend.envelope(at).easy.nearest(*wishes[at]) for at in range(WORLDS)])
+        heading, bank = random.uniform((0, -60), (360, 60), (WORLDS, 1, 2)).transpose(2, 0, 1)
+        starts = make_starts(
+            (WORLDS, 1), altitude=points[:, :1], airspeed=points[:, 1:], heading=heading, bank=bank
+        )
+    inputs = random.uniform(-0.3, 0.3, (FLIGHT_STEPS if varied else 1, WORLDS, 1, 4)) * varied
 
     def ticks_per_second() -> float:
-        telemetry = backend.reset(np.ones(worlds, bool), starts, np.arange(worlds, dtype=np.uint64))
-        controls = telemetry.controls.copy()
+        telemetry = backend.reset(every, starts, seeds)
+        controls = np.clip(telemetry.controls + inputs, CONTROLS_LOW, CONTROLS_HIGH)
         began = time.perf_counter()
-        for _ in range(FLIGHT_STEPS):
-            telemetry = backend.advance(controls, TICKS_PER_STEP).telemetry
+        for step in range(FLIGHT_STEPS):
+            telemetry = backend.advance(controls[step % len(controls)], TICKS_PER_STEP).telemetry
         elapsed = time.perf_counter() - began
-        assert np.abs(telemetry["altitude"] - 6000).max() < 100
-        return worlds * FLIGHT_STEPS * TICKS_PER_STEP / elapsed
+        assert varied or np.abs(telemetry["altitude"] - 6000).max() < 100
+        return telemetry["time"].sum() / TICK / elapsed  # a wreck's clock stops
 
     return ticks_per_second
 
@@ -68,6 +82,10 @@ def jsbsim_flight(flights: int = 10) -> Callable[[], float]:
 
 
 def measure(rounds: int) -> Iterator[Result]:
-    one, two, f16 = in_turn(rounds, kspfly_flight(1), kspfly_flight(2), jsbsim_flight())
+    ours = kspfly_flight(1), kspfly_flight(2)
+    varying = kspfly_flight(1, varied=True), kspfly_flight(1, "generated", varied=True)
+    one, two, varied, mixed, f16 = in_turn(rounds, *ours, *varying, jsbsim_flight())
     yield Result("Aircraft-ticks a second, one core", one, 300, "JSBSim's F-16", f16)
+    yield Result("The same, in varied flight", varied, 300, "JSBSim's F-16", f16)
+    yield Result("The same, of 256 different aircraft", mixed, 300, "JSBSim's F-16", f16)
     yield Result("Aircraft-ticks a second, two cores", two, 1.7, "kspfly on one", one)
