@@ -6,6 +6,7 @@ import pytest
 from kspfly.errors import StateError
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.staging import Staging
+from kspfly.sim.catalogue import resolve_aircraft
 
 TEAM = ("wingman_0", "lead")
 
@@ -75,6 +76,15 @@ def test_switches_are_put_back(rig, version, caplog):
     assert (active.sas, active.gear, active.brakes) == (False, False, False)
     assert all(active.engines_lit)
     assert "SAS was switched" in caplog.text
+
+
+def test_cold_jets_are_lit_but_never_a_rocket(rig):
+    aircraft = resolve_aircraft("aeris3a").as_data()
+    aircraft["engines"].append(aircraft["engines"][0] | {"density_curve": [[0, 1]]})
+    game = rig("0.5.4", aircraft=aircraft).open()
+    game.faults.player_presses("engines")
+    game.engage()
+    assert game.state().active.engines_lit == (True, False)
 
 
 @pytest.mark.parametrize("start", ["cruise", "runway"])

@@ -54,6 +54,10 @@ class Aircraft:
         self.engines, surfaces, all_parts, root, capacity = (
             ([], [], [], 0, 0.0) if first_failure(fittings) else fittings
         )
+        # Only its jets, if it has any: rockets and boosters must never be lit.
+        burnt = connection.call(krpc.time(), *map(krpc.propellants, self.engines))[1:]
+        jets = [one for one, its in zip(self.engines, burnt, strict=True) if "IntakeAir" in its]
+        self.engines = jets or self.engines
         self.whole_parts = len(all_parts)
         self.fuel_capacity: float = capacity * FUEL_UNIT
         frame = connection.ask(krpc.body_frame(self.body))

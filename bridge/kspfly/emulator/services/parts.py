@@ -51,6 +51,12 @@ def _engine_thrust(engine: Piece) -> float:
     return thrust(vessel) * own / lit_max_thrust(vessel) if own else 0.0
 
 
+def _propellants(engine: Piece) -> list[str]:
+    """One that needs no air is taken for a rocket."""
+    density, thrust, *_ = engine.vessel.airframe.engines[engine.number].density_curve[0]
+    return [FUEL, "Oxidizer" if density <= 0 < thrust else "IntakeAir"]
+
+
 def _all_parts(vessel: Vessel) -> list[Handle]:
     return [Handle("Part", vessel.guid, part) for part in vessel.parts] if vessel.loaded else []
 
@@ -105,6 +111,7 @@ engine.attribute("Throttle", FLOAT, lambda e: e.vessel["spool"] * _lit(e))
 engine.attribute("Thrust", FLOAT, _engine_thrust)
 engine.attribute("MaxThrust", FLOAT, lambda e: max_thrusts(e.vessel)[e.number])
 engine.attribute("HasFuel", BOOL, lambda e: e.vessel["fuel"] > 0)
+engine.attribute("PropellantNames", list_of(STRING), _propellants)
 engine.attribute("Thrusters", list_of(THRUSTER), _thrusters)
 
 thruster = Declarations("SpaceCenter", THRUSTER, flight_only=True)
