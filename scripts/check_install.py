@@ -7,6 +7,7 @@ import argparse
 import json
 import os
 import re
+import runpy
 import subprocess
 import sys
 import tempfile
@@ -90,6 +91,10 @@ def use_bridge(user: Installation) -> None:
             with build_opener(ProxyHandler({})).open(f"http://{page}/", timeout=30) as answer:
                 if b"<canvas" not in answer.read():
                     sys.exit("'watch' served no page.")
+    game = user.folder / "game"
+    runpy.run_path(str(ROOT / "tests" / "tiny_game.py"))["write_game"](game)
+    user.run("kspfly", "import", game / "Ships" / "SPH" / "Trainer.craft")
+    user.run("kspfly", "report", "logs")
     for command in ("train", "eval", "fly", "sweep"):
         if "pip install" not in user.run("kspfly", command, "cruise", succeeds=False):
             sys.exit(f"'{command}' did not say how to get the learners.")

@@ -25,7 +25,10 @@ def test_the_bridge_is_the_whole_without_the_learners_packages():
         for each in WHOLE["dependencies"]
         if re.split("[<>=]", each)[0] not in LEARNERS_PACKAGES
     ]
-    assert (WHOLE | {"dependencies": kept}).items() >= BRIDGE.items()
+    extras = {"minari": WHOLE["optional-dependencies"]["minari"]}
+    assert (
+        WHOLE | {"dependencies": kept, "optional-dependencies": extras}
+    ).items() >= BRIDGE.items()
 
 
 def test_version(tmp_path):
@@ -53,7 +56,7 @@ kspfly.cli.main()
 
 def test_shared_code_compares_nothing_with_a_tasks_name():
     for path in (*ROOT.glob("bridge/kspfly/**/*.py"), *ROOT.glob("agents/**/*.py")):
-        if "tasks" in path.relative_to(ROOT).parts or path.name == "fly.py":
+        if "tasks" in path.relative_to(ROOT).parts:
             continue
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Compare):
