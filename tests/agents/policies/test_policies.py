@@ -1,6 +1,7 @@
 import gymnasium as gym
 import numpy as np
 import pytest
+import torch
 
 import kspfly
 from kspfly import InputError
@@ -9,6 +10,7 @@ from kspfly_agents.evaluation.episodes import evaluate
 from kspfly_agents.policies.learned import KIND
 from kspfly_agents.policies.loading import PRETRAINED
 from kspfly_agents.policies.storage import read_tensors, write_tensors
+from support import FIXTURES
 
 
 @pytest.mark.parametrize(
@@ -113,3 +115,21 @@ def test_a_policy_of_format_1_keeps_the_default_target_on_its_own_aircraft(tmp_p
             6000,
             0.85,
         )
+
+
+@pytest.mark.parametrize(
+    ("stored", "format", "altitudes"),
+    [("run-format-1", 1, (5500, 6500)), ("policy-format-2.safetensors", 2, (5350, 6650))],
+)
+def test_a_stored_policy_still_flies_and_knows_its_training(stored, format, altitudes):
+    policy = load_policy(FIXTURES / stored)
+    known = policy.trained_for
+    assert (policy.card.format, known.aircraft, known.altitude) == (
+        format,
+        ("Aeris 3A",),
+        altitudes,
+    )
+    values = policy.actor(torch.linspace(-3, 3, 19))[:3].tolist()
+    assert values == pytest.approx([0.01725, -1.04038, -1.00241], abs=1e-4)
+    with kspfly.open_session(policy.task, **policy.task_settings) as session:
+        assert evaluate(session, policy, 1, seed=0)["seconds"] == pytest.approx(2)

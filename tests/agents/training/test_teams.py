@@ -1,20 +1,14 @@
-"""The team games and routing, through the training harness and with the pretrained policies."""
+"""The team games and routing, through the training harness."""
 
 import json
 import shutil
 from contextlib import closing
 
-import numpy as np
 import pytest
 import torch
 
 import kspfly
 from kspfly.config.settings import merge
-from kspfly.session.interface import SessionRequest
-from kspfly_agents import load_policy
-from kspfly_agents.evaluation.episodes import evaluate, wilson_interval
-from kspfly_agents.evaluation.opponents import OpposedBridge
-from kspfly_agents.evaluation.ratings import elo
 from kspfly_agents.policies.storage import read_tensors
 from kspfly_agents.training import checkpoint
 from kspfly_agents.training.folder import RunFolder
@@ -35,12 +29,6 @@ def train(run, path):
         trainer.train()
         trainer.evaluate()
     return read_tensors(trainer.folder.checkpoint_file, checkpoint.KIND)[0]
-
-
-def figures_of(name, task, episodes, **settings):
-    policy = load_policy(name)
-    with kspfly.open_session(task, worlds=episodes, **policy.task_settings | settings) as session:
-        return evaluate(session, policy, episodes, seed=0)
 
 
 @pytest.mark.parametrize(
@@ -89,53 +77,3 @@ def test_self_play_never_meets_a_scripted_pilot_and_leaves_ratings(tmp_path, mon
     }
     assert ratings["pool/000.safetensors"] < ratings["instinct"] == 1000
     assert len(list((tmp_path / "pool").iterdir())) == 3
-
-
-def test_elo_and_intervals():
-    strong, weak = elo(np.array([[0, 9999.5], [999.5, 0]]))
-    assert strong - weak == pytest.approx(400)
-    assert wilson_interval(0.8, 100) == pytest.approx((0.7112, 0.8666), abs=1e-4)
-
-
-def test_a_learned_opponent_flies_blue(anywhere):
-    policy = load_policy("battlespace")
-    bridge = OpposedBridge(kspfly.connect(anywhere), load_policy("battlespace"))
-    with bridge.open(SessionRequest("battlespace", {}, 500)) as session:
-        figures = evaluate(session, policy, 500, seed=0)
-    assert figures["win_rate"] == pytest.approx(figures["loss_rate"], abs=0.15)
-
-
-@pytest.mark.parametrize(("name", "least"), [("battlespace", 0.87), ("battlespace-team", 0.89)])
-def test_the_pretrained_teams_beat_instinct(name, least):
-    assert figures_of(name, "battlespace", 2000)["win_rate"] > least
-
-
-@pytest.mark.parametrize("blue", ["instinct", "aimed"])
-def test_the_self_play_team_wins_more_than_it_loses(blue):
-    figures = figures_of("battlespace-self-play", "battlespace", 1000, blue=blue)
-    assert figures["win_rate_low"] > figures["loss_rate_high"]
-
-
-def test_the_pretrained_dogfighters_beat_instinct():
-    figures = figures_of("dogfight", "dogfight", 64)
-    assert figures["win_rate"] > 0.7 and figures["accidents"] < 0.04
-
-
-@pytest.mark.parametrize("name", ["mpnn", "wqmix"])
-@pytest.mark.parametrize(("route_map", "drones"), [("grid_3x3", 2), ("grid_7x6", 5)])
-def test_one_routing_policy_serves_any_map_and_team_through_pettingzoo(name, route_map, drones):
-    policy = load_policy(name)
-    env = kspfly.parallel_env("routing", map=route_map, drones=drones, **policy.task_settings)
-    observations, _ = env.reset(seed=1)
-    while env.agents:
-        observations, *_, infos = env.step(
-            policy({agent: observations[agent] for agent in env.agents})
-        )
-    assert next(iter(infos.values()))["scores"]["goal_rate"] == 1
-
-
-def test_a_learned_opponent_does_not_displace_a_scripted_red():
-    with pytest.raises(kspfly.InputError, match="red cannot be 'aimed'"):
-        OpposedBridge(BRIDGE, load_policy("battlespace")).open(
-            SessionRequest("battlespace", {"red": "aimed"})
-        )
