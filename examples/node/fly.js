@@ -10,7 +10,10 @@ import { loadSync } from "@grpc/proto-loader";
 
 const proto = fileURLToPath(new URL("../../proto/kspfly/v1/bridge.proto", import.meta.url));
 const { Bridge } = grpc.loadPackageDefinition(loadSync(proto, { enums: String, oneofs: true })).kspfly.v1;
-const bridge = new Bridge(process.argv[2], grpc.credentials.createInsecure(), { "grpc.enable_http_proxy": 0 });
+const bridge = new Bridge(process.argv[2], grpc.credentials.createInsecure(), {
+  "grpc.enable_http_proxy": 0,
+  "grpc.max_receive_message_length": 256 * 2 ** 20, // large batches pass the default 4 MiB
+});
 const call = (method, request) => promisify(bridge[method]).call(bridge, request);
 
 const VIEWS = { FLOAT32: Float32Array, FLOAT64: Float64Array, BOOL: Uint8Array };
