@@ -1,4 +1,7 @@
-"""Measure how fast the KSP backend steps the emulator, in steps of five ticks over loopback."""
+"""Measure how fast the KSP backend steps the emulator, in steps of five ticks over loopback.
+
+The two take turns in one process, so its CPU time is the wall clock's on a quiet machine.
+"""
 
 import argparse
 import time
@@ -22,12 +25,12 @@ def game_seconds_per_second(version: str, aircraft: int, steps: int) -> float:
         names = tuple(vessel.name for vessel in emulator.state().vessels)
         with closing(provider.open(1, Staging(names), BackendSettings())) as backend:
             controls = backend.reset(np.ones(1, bool), None, np.zeros(1, np.uint64)).controls.copy()
-            began, flown = time.perf_counter(), 0.0
+            began, flown = time.process_time(), 0.0
             for _ in range(steps):
                 step = backend.advance(controls, TICKS_PER_STEP)
                 assert step.valid.all() and not step.telemetry["crashed"].any()
                 flown += step.dt[0]
-            return flown / (time.perf_counter() - began)
+            return flown / (time.process_time() - began)
 
 
 def main() -> None:

@@ -73,7 +73,7 @@ def check_aircraft(flight: Flight, airframe: Airframe, diagnosis: Diagnosis) -> 
         quantities.extend(found)
         worst = sorted(found, key=lambda one: -one.error / one.allowed)
         if wrong := [one for one in worst if not one.error <= one.allowed]:
-            listed = ", ".join(f"{one.name} by {one.error:.1%}" for one in wrong[:4])
+            listed = ", ".join(f"{one.name} ({one.error:.1%})" for one in wrong[:4])
             more = f", and in {len(wrong) - 4} more" if len(wrong) > 4 else ""
             diagnosis.add(check, FAILED, f"The file differs in {listed}{more}: {detail}. {_CURE}")
         else:
@@ -88,7 +88,7 @@ def check_aircraft(flight: Flight, airframe: Airframe, diagnosis: Diagnosis) -> 
     tensor = np.reshape(connection.ask(krpc.inertia_tensor(craft.vessel)), (3, 3))
     inertias = list(_inertias(tensor[[1, 0, 2]][:, [1, 0, 2]], airframe.inertia(fuel)))
     figures = ", ".join(f"{one.game[0]:,.0f} in {one.name.split()[0]}" for one in inertias[:3])
-    judge("inertia", inertias, f"the game has {figures}, in kg m2")
+    judge("inertia", inertias, f"in kg m2, the game has {figures}")
 
     if reason := _why_no_sweep(flight, craft):
         diagnosis.add("air forces", SKIPPED, reason)
@@ -96,8 +96,7 @@ def check_aircraft(flight: Flight, airframe: Airframe, diagnosis: Diagnosis) -> 
         radii = np.sqrt(airframe.inertia(fuel).diagonal() / file)
         gear = connection.ask(krpc.gear(craft.control))
         loads = list(_air_loads(flight, craft, airframe, radii, gear))
-        how = "down, so that its drag counts" if gear else "up"
-        judge("air forces", loads, f"lift, drag, moments, damping and sticks, with the gear {how}")
+        judge("air forces", loads, f"swept with the gear {'down' if gear else 'up'}")
     diagnosis.measurements[MEASUREMENT] = {
         "file": airframe.definition.name,
         "vessel": craft.name,

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from kspfly.errors import InputError
 from kspfly.flight.backend import GENERATED, BackendSettings, Generated
 from kspfly.numerics.arrays import Array, Mask, Seeds
 from kspfly.numerics.randomness import WorldRandom
@@ -78,6 +79,8 @@ def airframe_of(aircraft: str | dict[str, Any] | None, ranges: Generated | None 
     """A built-in aircraft, a definition, or a generated one by its serial number."""
     if isinstance(aircraft, str) and re.fullmatch(rf"{GENERATED}-[0-9]{{1,10}}", aircraft):
         return _generated(int(aircraft.rpartition("-")[2]), ranges or Generated())
+    if aircraft == GENERATED:
+        raise InputError(f"Name one aircraft here, by its serial number, as in '{GENERATED}-7'.")
     return _built(json.dumps(aircraft))
 
 
