@@ -164,3 +164,10 @@ def test_an_error_in_a_settings_file_names_the_file(address, tmp_path, content, 
     error = kspfly(*arguments, cwd=tmp_path, check=False).stderr
     assert error.startswith("error: mine.yaml: ")
     assert message in error
+
+
+def test_a_name_beyond_the_outputs_encoding_is_escaped(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    route_map = "map={name: 燕, nodes: [[0, 0], [9, 0]], edges: [[0, 1]]}"
+    flight = "--policy", "shortest", "--episodes", 1, "--set", "drones=1", "--set", route_map
+    assert '"map": "\\u71d5"' in kspfly("eval", "routing", *flight, cwd=tmp_path).stdout

@@ -2,7 +2,8 @@
 
 import json
 import time
-from typing import Self
+from collections.abc import Mapping
+from typing import Any, Self
 
 from rich import box
 from rich.progress import (
@@ -26,7 +27,7 @@ def print_comparison(result: Comparison) -> None:
     columns = {result.policy: result.figures, **result.baselines}
     say(f"{info.task} ({info.backend}): {episodes} episode(s) from seed {result.seed}")
     if result.settings:
-        say(f"Settings: {json.dumps(result.settings, ensure_ascii=False):.300}")
+        say(f"Settings: {json.dumps(_files_by_name(result.settings), ensure_ascii=False)}")
     table = Table("", box=box.SIMPLE_HEAD)
     for name in columns:
         table.add_column(name, justify="right", overflow="fold")
@@ -38,6 +39,13 @@ def print_comparison(result: Comparison) -> None:
     console.print(table)
     if result.ratings:
         print_rows(result.ratings)
+
+
+def _files_by_name(value: Any) -> Any:
+    """Settings with an aircraft's or a map's name in place of its whole content."""
+    if isinstance(value, Mapping):
+        return value.get("name") or {key: _files_by_name(value[key]) for key in value}
+    return [_files_by_name(item) for item in value] if isinstance(value, list) else value
 
 
 def print_problem_scores(scores: ProblemScores) -> None:
