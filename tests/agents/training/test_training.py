@@ -113,7 +113,8 @@ def test_weights_can_change_on_resume_and_old_experience_is_kept(tmp_path):
     ("values", "message"),
     [
         ({"inputs": "published"}, "cannot go on with these settings"),
-        ({"agent": {"network": {"hidden": [4]}}}, "does not fit"),
+        ({"agent": {"network": {"hidden": [4]}}}, "keeps its network"),
+        ({"agent": {"network": {"activation": "tanh"}}}, "keeps its network"),
         ({"training": {"stepz": 5}}, "Did you mean 'training.steps'"),
         ({"training": {"task": {"start": {"bank": "steep"}}}}, "'start.bank"),
     ],
@@ -274,10 +275,3 @@ def test_a_warm_up_may_be_longer_than_the_replay(tmp_path, caplog):
     assert 0 < (before := int(updates())) < 800 / 16
     resume(tmp_path, {"training": {"steps": 2700}})  # with no second warm-up
     assert updates() > before
-
-
-@pytest.mark.parametrize("network", [{"activation": "tanh"}, {"hidden": [4]}])
-def test_a_resumed_run_keeps_its_network(network):
-    earlier = RunFolder(FIXTURES / "run-format-1").read_settings()
-    with pytest.raises(InputError, match="keeps its network"):
-        plan_resumed_run(BRIDGE.describe(), earlier, {"agent": {"network": network}})
