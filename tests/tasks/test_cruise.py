@@ -64,6 +64,16 @@ def test_the_reward_is_nearly_one_on_target_and_follows_its_weights():
         assert own.step([[NOTHING]]).reward.item() == pytest.approx(expected, abs=1e-3)
 
 
+def test_the_decoupled_reward_counts_speed_and_height_together():
+    def speed_term(altitude, mach):
+        with kspfly.open_session("cruise", reward="decoupled") as session:
+            session.reset(options={**ON_TARGET, "altitude": altitude, "mach": mach})
+            return session.step([[NOTHING]]).reward_terms[0, 0, 2]
+
+    assert speed_term(5800, 0.8725) > 0.95  # which it could trade for the target
+    assert max(speed_term(5800, 0.85), speed_term(6000, 0.8725)) < 0.7
+
+
 def test_the_paper_task_has_the_published_inputs_reward_and_rate():
     with kspfly.open_session("cruise-paper") as session:
         session.reset(options={"altitude": 5900, "mach": 0.8, "bank": 9})

@@ -1,7 +1,12 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
 import torch
 
 from kspfly.tasks.cruise.paper import CruisePaper
 from kspfly_agents.algorithms.dqn.network import QNetwork
+from kspfly_agents.algorithms.dqn.relative import GAIN, RewardChanges
 from kspfly_agents.algorithms.dqn.settings import DqnSettings, NetworkSettings
 from kspfly_agents.algorithms.dqn.targets import action_gap, q_target
 
@@ -36,3 +41,22 @@ def test_the_paper_recipe_is_the_published_network():
     torch.testing.assert_close(network(x), expected)
     assert (settings.double, settings.n_steps, settings.gap) == (False, 1, 0)
     assert recipe["training"]["steps"] == 1_800_000
+
+
+def test_relative_values_are_the_true_ones_less_the_last_reward():
+    rewards, discount = [0.3, 0.5, 0.9, 0.2], 0.9
+    changes, paid = RewardChanges(1, discount), []
+    for _ in range(2):  # the second episode owes nothing to the first
+        for at, reward in enumerate(rewards):
+            last = np.array([at == len(rewards) - 1])
+            step = SimpleNamespace(
+                reward_terms=np.full((1, 1, 1), reward),
+                valid=np.ones(1, bool),
+                ended=last,
+                terminated=last[:, None],
+            )
+            paid.append(changes.terms(step).item() * (1 - discount))
+    weights = discount ** np.arange(3)
+    true_value = (1 - discount) * weights @ rewards[1:]
+    assert weights @ paid[1:4] == pytest.approx(GAIN * (true_value - rewards[0]))
+    assert paid[:4] == paid[4:]

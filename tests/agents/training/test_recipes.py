@@ -49,3 +49,9 @@ def test_only_a_default_number_of_worlds_gives_way_to_the_bridges():
     assert plan_new_run(game, "own", {}).training.worlds == 1
     with pytest.raises(kspfly.InputError, match="flies at most 1"):
         plan_new_run(game, "own", {"training": {"worlds": 8}})
+
+
+def test_a_layer_can_ask_that_a_setting_was_given_whatever_its_value():
+    offer = offer_with({"dqn": [{"when": {"given.aircraft": True}, "training.steps": 3}]})
+    assert plan_new_run(offer, "own", {"aircraft": "mallard"}).training.steps == 3
+    assert plan_new_run(offer, "own", {"aircraft": None}).training.steps > 3

@@ -74,6 +74,13 @@ def test_a_policy_keeps_its_fitted_target_and_knows_its_aircraft(tmp_path, caplo
     policy = load_policy(str(tmp_path))
     in_game = settings_for(policy, "cruise", replace(BRIDGE.describe(), backend="ksp"), {})
     assert in_game == {"episode_seconds": 3, "target_altitude": 3500, "target_mach": 0.51}
+    game = replace(BRIDGE.describe(), backend="ksp", max_worlds=1)
+    for offer in (BRIDGE.describe(), game):  # fine-tuning goes on from the values that it knows
+        run = plan_new_run(offer, "cruise", {}, policy=str(tmp_path))
+        assert (run.agent["network"]["relative"], run.training.task["reward"]) == (
+            True,
+            "decoupled",
+        )
     compare(BRIDGE, "cruise", in_game, policy, EvaluationSettings(episodes=1), with_baselines=False)
     assert "was trained for Mallard, not Aeris 3A" in caplog.text
 

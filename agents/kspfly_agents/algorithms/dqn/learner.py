@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -13,6 +14,7 @@ from kspfly.session.interface import SessionInfo, Step
 from kspfly.tasks.spec import Layout
 from kspfly_agents.algorithms.actor import Actor
 from kspfly_agents.algorithms.dqn.network import QNetwork
+from kspfly_agents.algorithms.dqn.relative import RewardChanges
 from kspfly_agents.algorithms.dqn.settings import FINE_TUNING, IN_GAME, DqnSettings, NetworkSettings
 from kspfly_agents.algorithms.dqn.targets import action_gap, q_target
 from kspfly_agents.algorithms.layers import pick
@@ -26,6 +28,7 @@ class DqnLearner(OffPolicyLearner):
     fine_tuning = FINE_TUNING
 
     def __init__(self, settings: DqnSettings, session: SessionInfo, seed: int) -> None:
+        self._settings = settings
         super().__init__(settings, session, seed)
         layout = session.spec.layout
         if not layout.discrete:
@@ -33,7 +36,6 @@ class DqnLearner(OffPolicyLearner):
                 f"DQN needs discrete actions, but '{session.task}' has continuous ones with "
                 "these settings. Use --agent maddpg."
             )
-        self._settings = settings
         self._actions = len(layout.action)
         self._online = QNetwork(len(layout.observation), self._actions, settings.network)
         self._online.to(self.device)
@@ -57,6 +59,15 @@ class DqnLearner(OffPolicyLearner):
     def parts(self) -> dict[str, Part]:
         networks = {"online": self._online, "target": self._target}
         return {**super().parts(), **networks, "optimiser": self._optimiser}
+
+    def attach(self, session: SessionInfo) -> None:
+        super().attach(session)
+        self._changes = RewardChanges(session.worlds, self._settings.discount)
+
+    def remember(self, before: Step, actions: Array, after: Step) -> None:
+        if self._settings.network.relative:
+            after = replace(after, reward_terms=self._changes.terms(after))
+        super().remember(before, actions, after)
 
     def explore(self, step: Step, progress: float) -> Array:
         greedy = self._online.act(self.tensor(step.observation)).cpu().numpy()

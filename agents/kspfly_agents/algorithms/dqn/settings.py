@@ -38,6 +38,8 @@ class NetworkSettings(Settings):
     """Apply tanh to the inputs too, as the published network does."""
     dueling: bool = True
     """Learn a state's value and the actions' advantages apart."""
+    relative: bool = False
+    """Its values leave out the reward that was just paid. For rewards that change slowly."""
 
 
 class DqnSettings(OffPolicySettings):

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from kspfly.flight.backend import Range
 from kspfly.tasks.base import recipes_beside
-from kspfly.tasks.cruise.settings import CruiseSettings, StartRanges
+from kspfly.tasks.cruise.settings import CruiseSettings, Reward, StartRanges
 from kspfly.tasks.cruise.task import Cruise
 
 
@@ -20,7 +20,7 @@ class CruisePaperSettings(CruiseSettings):
     step_ticks: int = Field(8, ge=1, le=50)
     start: LevelStartRanges = Field(LevelStartRanges(), validate_default=True)
     inputs: Literal["full", "published", "published+forces"] = "published"
-    reward: Literal["shaped", "eager", "published"] = "published"
+    reward: Reward = "published"
     cut_off: bool = False
 
 

@@ -11,3 +11,22 @@ dqn:
   - when: {backend: ksp, fine_tuning: false}
     agent: {discount: 0.8, n_steps: 3, target_rate: 0.02}
     training: {episode_seconds: 30, task: {reward: eager}}
+
+  # The first recipe is tuned to the Aeris, and fails on a sluggish aircraft. This one learns those
+  # too, and flies a little less finely.
+  - when: {backend: sim, fine_tuning: false, given.aircraft: true}
+    agent: &any_aircraft
+      network: {relative: true}
+      discount: 0.97
+      n_steps: 10
+      gap: 0.5
+      huber: 0.3
+      target_rate: 0.05
+      learning_rate: 0.002
+      final_exploration: 0.1
+    training: {steps: 2_400_000, episode_seconds: 40, validations: 3, task: {reward: decoupled}}
+
+  # Its policies go on learning the values that they know.
+  - when: {fine_tuning: true, agent.network.relative: true}
+    agent: *any_aircraft
+    training.task.reward: decoupled

@@ -1,11 +1,14 @@
 """The terms of the cruise rewards, in the order of their weights' fields."""
 
 from kspfly.flight.angles import clipped
+from kspfly.flight.kerbin import STANDARD_GRAVITY
 from kspfly.flight.telemetry import Reading
 from kspfly.numerics.arrays import Floats
 from kspfly.numerics.compiler import inlined
 from kspfly.tasks.cruise.situation import Situation
 from kspfly.tasks.scaling import closeness
+
+_SOUND_SPEED = 320.0  # m/s, near enough at any height
 
 
 @inlined
@@ -31,6 +34,27 @@ def put_shaped(
     terms[3] = closeness(situation["heading_error"], 1.0, 180.0)
     terms[4] = closeness(bank, 1.0, 120.0)
     terms[5] = closeness(now["sideslip"], 0.2, 30.0)
+
+
+@inlined
+def decouple(terms: Floats, now: Reading, situation: Situation, lever: float) -> None:
+    """Replace three of the shaped terms with ones that each answer to a single control.
+
+    Speed and height count together, as energy, or an aircraft with slow engines learns to hold its
+    speed by diving. The scales are coarser, so that no axis drowns another that is far off.
+    """
+    climb = now["vertical_speed"] - clipped(-0.12 * situation["altitude_error"], -15.0, 15.0)
+    climb = clipped(climb, -6.0, 6.0) + 2.0 * situation["vertical_acceleration"]
+    bank = now["roll"] - clipped(-2.0 * situation["heading_error"], -20.0, 20.0)
+    bank = clipped(bank, -15.0, 15.0) + 2.0 * now["roll_rate"]
+    trade = STANDARD_GRAVITY / max(now["airspeed"], 30.0)  # m/s of speed for each metre of height
+    height = trade * clipped(situation["altitude_error"], -250.0, 250.0) / _SOUND_SPEED
+    energy = clipped(situation["mach_error"] + height, -0.05, 0.05)
+    energy += 0.02 * (situation["acceleration"] + trade * now["vertical_speed"])
+    energy += 0.1 * (lever - now["spool"])
+    terms[1] = closeness(climb, 2.0, 60.0)
+    terms[2] = closeness(energy, 0.02, 0.15)
+    terms[4] = closeness(bank, 4.0, 100.0)
 
 
 @inlined

@@ -12,6 +12,8 @@ from kspfly.flight.backend import Range
 from kspfly.tasks.airborne import AirborneSettings
 from kspfly.tasks.fitting import Demand
 
+Reward = Literal["shaped", "eager", "decoupled", "published"]
+
 LOWEST_START = {"altitude": 50.0, "mach": 0.05}
 # The default ranges and the recipe's. Nobody chose them for this target or this aircraft, so they
 # give way to both. Any other range is flown as it is, or refused.
@@ -20,7 +22,7 @@ _LEAST_SHARE = {"altitude": 0.5, "mach": 0.7}  # of the target
 
 
 class ShapedWeights(Settings):
-    """Weights of the `shaped` and `eager` rewards, whose terms each lie between 0 and 1."""
+    """Weights of the rewards other than `published`, whose terms each lie between 0 and 1."""
 
     altitude: float = 0.15
     climb: float = 0.25
@@ -75,8 +77,9 @@ class CruiseSettings(AirborneSettings):
     """How far an action moves a control, as a share of full travel."""
     inputs: Literal["full", "published", "published+forces"] = "full"
     """The published sets are there for the ablation."""
-    reward: Literal["shaped", "eager", "published"] = "shaped"
-    """`eager` is `shaped` with more look-ahead: it needs far fewer steps, but flies less finely."""
+    reward: Reward = "shaped"
+    """`eager` is `shaped` with more look-ahead: it needs far fewer steps, but flies less finely.
+    `decoupled` also counts speed and height together, which a sluggish aircraft needs."""
     weights: ShapedWeights | PublishedWeights = Field({}, validate_default=True)
     """The weights of the chosen reward's terms."""
     cut_off: bool = True

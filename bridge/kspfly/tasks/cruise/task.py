@@ -20,8 +20,8 @@ from kspfly.tasks.spec import TaskSpec
 
 CUT_OFF_ALTITUDE = 1000.0  # m
 CUT_OFF_BANK = 70.0  # degrees
-_REWARDS = ("shaped", "eager", "published")
-_SHAPED, _EAGER, _PUBLISHED = range(3)
+_REWARDS = ("shaped", "eager", "decoupled", "published")
+_SHAPED, _EAGER, _DECOUPLED, _PUBLISHED = range(4)
 
 
 class Cruise(AirborneTask):
@@ -186,6 +186,8 @@ def _judge(
         else:
             lever = controls[world, 0, THROTTLE]
             rewards.put_shaped(terms[world, 0], now, situation, lever, reward == _EAGER)
+            if reward == _DECOUPLED:
+                rewards.decouple(terms[world, 0], now, situation, lever)
         scoring.add(card, now, situation, elapsed[world] - settle_seconds, dt[world])
         strayed = (
             abs(situation["altitude_error"]) > card["leash"] or abs(now["roll"]) > CUT_OFF_BANK
