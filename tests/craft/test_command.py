@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 
+import gymnasium as gym
 import pytest
 from PIL import Image
 from typer.testing import CliRunner
@@ -43,12 +44,16 @@ def test_it_writes_the_aircraft_and_sums_it_up_without_the_heavy_libraries(game,
 
 
 def test_the_command_that_it_suggests_flies_the_aircraft(game):
-    parts = trainer()
-    parts["jet"].extra = [module("MultiModeEngine", runningPrimary=False)]
-    output = run(save(game, parts), "--out", "my jets/one (2).yaml")
+    output = run(save(game, trainer()), "--out", "my jets/one (2).yaml")
     _, *words = shlex.split(re.search(r"To fly it: +(.*)", output)[1])
     words += ["--set", "episode_seconds=2"]
     assert CliRunner().invoke(app, words, catch_exceptions=False).exit_code == 0
+
+
+def test_a_craft_serves_as_the_aircraft_of_an_environment_and_says_what_was_guessed(game, caplog):
+    with gym.make("kspfly/Cruise-v0", aircraft=save(game, trainer(), "Direct")) as env:
+        assert env.reset(seed=0)[1]["telemetry"]["mass"] == pytest.approx(3350, abs=1)
+    assert re.search(r"(?s)imported 'Direct'.*saved mode, Dry", caplog.text)
 
 
 def test_importing_again_replaces_only_what_an_import_wrote(game, tmp_path):

@@ -67,9 +67,11 @@ def import_craft(
     say(f"\n{verb} {path} and {picture}")
     if problem:
         raise problem
-    setting = quoted(f"aircraft={path if path.suffix else path.absolute()}")
+    path = path if path.suffix else path.absolute()  # or it could be taken for a built-in's name
+    setting = quoted(f"aircraft={path}")
     say(f"To fly it:   kspfly fly cruise --policy autopilot --set {setting}")
     say(f"To train it: kspfly train cruise --set {setting}")
+    say(f"To check it against the running game: kspfly doctor --aircraft {quoted(path)}")
 
 
 def _say_indented(head: str, text: str) -> None:

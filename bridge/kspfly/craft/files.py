@@ -1,10 +1,8 @@
 """Aircraft files: writing an import as one, and reading a craft in place of one."""
 
-import logging
 import re
 import textwrap
 import zlib
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +14,7 @@ from kspfly.craft.three_view import is_three_view
 from kspfly.errors import InputError
 from kspfly.sim.catalogue import read_aircraft
 from kspfly.system.atomic_write import replacing
-
-log = logging.getLogger(__name__)
+from kspfly.system.notes import note_once
 
 
 def aircraft_in(path: Path) -> dict[str, Any]:
@@ -26,13 +23,8 @@ def aircraft_in(path: Path) -> dict[str, Any]:
         return read_aircraft(path).as_data()
     imported = import_craft(path.absolute())
     notes = "".join(f"\n  - {note}" for note in (*imported.notes, ALWAYS_ASSUMED))
-    _say_once(f"note: imported '{imported.definition.name}'. Guessed or left out:{notes}")
+    note_once(f"imported '{imported.definition.name}'. Guessed or left out:{notes}")
     return imported.definition.as_data()
-
-
-@cache  # a sweep, or a list of environments, reads the same craft many times
-def _say_once(text: str) -> None:
-    log.warning(text)
 
 
 def destinations(name: str, out: Path | None, force: bool) -> tuple[Path, Path]:
