@@ -113,3 +113,26 @@ def test_the_vector_view_behaves_as_gymnasiums_own_over_single_ones(anywhere, mo
     assert endings.all()
     ours.close()
     theirs.close()
+
+
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+def test_an_autoreset_repeats_each_worlds_options(mode):
+    envs = gym.make_vec("kspfly/Flight-v0", 3, episode_seconds=0.2, autoreset_mode=mode)
+    envs.reset(seed=0, options={"altitude": 2000, "mach": 0.6})
+    envs.reset(options={"altitude": 3000, "reset_mask": np.array([False, True, False])})
+    for _ in range(7):
+        *_, info = envs.step(np.zeros((3, 4), np.float32))
+        assert info["telemetry"]["altitude"] == pytest.approx([2000, 3000, 2000], abs=5)
+    envs.close()
+
+
+def test_flight_draws_its_starts_from_ranges():
+    start = {"altitude": [1000, 3000], "airspeed": [150, 200], "heading": 270}
+    envs = gym.make_vec("kspfly/Flight-v0", 200, start=start)
+    now = envs.reset(seed=0)[1]["telemetry"]
+    envs.close()
+    for name in ("altitude", "airspeed"):
+        assert [now[name].min(), now[name].max()] == pytest.approx(start[name], rel=0.05)
+    assert now["heading"] == pytest.approx(270)
+    with pytest.raises(kspfly.InputError, match="not both"):
+        gym.make("kspfly/Flight-v0", start={"mach": 0.5, "airspeed": 150})

@@ -51,6 +51,15 @@ def test_starts_cover_the_stated_ranges():
         )
 
 
+def test_a_start_far_from_the_target_is_flown_as_it_is_or_refused():
+    far = {"altitude": [-5500, -5500], "mach": [-0.6, -0.6]}
+    with kspfly.open_session("cruise", start=far) as session:
+        now = Telemetry(session.reset(seed=0).details["telemetry"])
+    assert (now["altitude"].item(), now["mach"].item()) == pytest.approx((500, 0.25))
+    with pytest.raises(kspfly.InputError, match="offset from the target"):
+        kspfly.open_session("cruise", start={"altitude": [-7000, 0]})
+
+
 def test_the_reward_is_nearly_one_on_target_and_follows_its_weights():
     weights = {"altitude": 2, "climb": 0, "mach": 0, "heading": 0, "roll": 0, "sideslip": 0}
     with (

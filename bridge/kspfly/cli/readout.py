@@ -97,7 +97,7 @@ class Readout:
                     flyer = "the scripted pilot" if step.scripted[row] else "a client"
                     say(f"{spec.agents[row]} is now flown by {flyer}.")
             self._scripted = step.scripted
-        elif not step.truncated.any():
+        elif now.any() or not step.truncated.any():
             self._stand_in_seconds += step.dt[0]
             if step.dt[0] and not now.any():
                 say(f"{self._seconds:5.0f} s  {self._pilot} was late, and the autopilot stood in.")

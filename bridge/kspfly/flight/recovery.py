@@ -5,7 +5,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kspfly.flight.autopilot import Autopilot, bank_towards, climb_towards
+from kspfly.flight.autopilot import Autopilot, bank_towards, climb_towards, stick_per_g
 from kspfly.flight.controls import THROTTLE
 from kspfly.flight.kerbin import STANDARD_GRAVITY
 from kspfly.flight.telemetry import Telemetry
@@ -66,19 +66,24 @@ class Recovery:
         }
         return np.select(list(found.values()), list(found), Danger.NONE)
 
-    def recovered(self) -> Mask:
+    def recovered(self, bank: float = 30.0) -> Mask:
         """Well clear of every danger, so that none returns at once."""
         now = self._now
-        upright = (np.abs(now["roll"]) < 35) & (np.abs(now["pitch"]) < 25)
-        level = (now["vertical_speed"] > -25) & (np.abs(now["g_load"] - 1) < 0.6)
+        upright = (np.abs(now["roll"]) < bank + 5) & (np.abs(now["pitch"]) < 25)
+        turning = 1 / np.cos(np.radians(np.clip(now["roll"], -bank, bank)))  # g
+        level = (now["vertical_speed"] > -25) & (np.abs(now["g_load"] - turning) < 0.6)
         roomy = (self._level_attack < SLOW + 1) & (self._heights > 0.8 * CLEARANCE)
         return upright & level & roomy & (self.dangers() == Danger.NONE)
 
-    def engage(self, mask: Mask | slice = slice(None)) -> None:
+    def engage(self, authority: Floats, mask: Mask | slice = slice(None)) -> None:
         # The stick of a pilot in trouble is no trim to start from.
         now = Telemetry(self._now.values.copy())
-        load = np.maximum(now["g_load"], 1.0)
-        now["stick_pitch"] = np.clip(now["stick_pitch"] / load, -0.1, 0.5)
+        for_one_g = now["stick_pitch"] / np.maximum(now["g_load"], 1.0)
+        usual = stick_per_g(for_one_g, np.maximum(authority[..., 0], 0.05))
+        pushing = (now["angle_of_attack"] < 0) | (
+            now["lift"] < 0.6 * STANDARD_GRAVITY * now["mass"]
+        )
+        now["stick_pitch"] = np.clip(np.where(pushing, usual, for_one_g), -0.1, 0.5)
         self._autopilot.engage(now, mask)
         self._airspeed[mask] = now["airspeed"][mask]
 
@@ -88,6 +93,7 @@ class Recovery:
         altitude: ArrayLike | None = None,
         heading: ArrayLike | None = None,
         airspeed: ArrayLike | None = None,
+        most_bank: float = 30.0,
     ) -> Floats:
         """Controls, (..., 4). It flies straight, level and at its speed where it has no goal."""
         now, attack = self._now, self._level_attack
@@ -95,12 +101,13 @@ class Recovery:
         climb = np.zeros_like(speed) if altitude is None else climb_towards(now, altitude)
         # Speed comes before height, and the ground before both.
         climb = np.minimum(
-            climb, np.interp(attack, [EASY, SLOW, TOO_SLOW], [0.15, 0, -0.2]) * speed
+            climb,
+            np.interp(attack, [EASY, SLOW, TOO_SLOW - 2, TOO_SLOW + 1], [0.15, 0, 0, -0.2]) * speed,
         )
         floor = self._ground_rise + 0.15 * (CLEARANCE - self._heights)
         climb = np.maximum(climb, np.minimum(floor, speed / 8))
-        easy = self.recovered() & (attack < SLOW - 1)
-        bank = 0.0 if heading is None else easy * bank_towards(now, heading)
+        easy = self.recovered(most_bank) & (attack < SLOW - 1)
+        bank = 0.0 if heading is None else easy * bank_towards(now, heading, most_bank)
         self._airspeed = np.where(
             attack > EASY + 1, np.maximum(self._airspeed, speed), self._airspeed
         )

@@ -65,6 +65,9 @@ class AirborneTask(Task):
     """Subclasses choose starts, turn actions into controls, and judge the flight."""
 
     substeps = 1  # of `step_ticks` each, for which one decision is flown
+    agile = (
+        False  # its pilots manoeuvre hard on purpose, which a guard takes for no loss of control
+    )
 
     def __init__(
         self,
@@ -183,7 +186,7 @@ class AirborneTask(Task):
             return
         if self._guard is None:
             shape = (self.worlds, len(spec.aircraft))
-            self._guard = Guard(self.backend, shape, spec.targets)
+            self._guard = Guard(self.backend, shape, spec.targets, self.agile)
             # Agents fly the first aircraft. The task's own scripted ones can be lost too.
             self._guard.limits = dict.fromkeys(range(len(spec.agents), shape[1]), Conditions())
         self._guard.limits |= dict.fromkeys(agents, limits)

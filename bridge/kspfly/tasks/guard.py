@@ -35,11 +35,14 @@ FIRST_WAIT, LONGEST_WAIT, SOON = 2.0, 120.0, 60.0  # s
 
 
 class Guard:
-    def __init__(self, backend: Backend, shape: tuple[int, int], targets: Mapping[str, float]):
+    def __init__(
+        self, backend: Backend, shape: tuple[int, int], targets: Mapping[str, float], agile: bool
+    ) -> None:
         self.limits: dict[int, Conditions] = {}  # by aircraft; the others are left alone
         self.reasons = np.zeros(shape, np.int8)  # for the coming step
         self._backend = backend
         self._targets = targets
+        self._agile = agile
         self._recovery = Recovery(*shape)
         self._now = Telemetry.zeros(*shape)
         self._recovering = np.zeros(shape, bool)
@@ -79,23 +82,24 @@ class Guard:
         goes_on = guarded & (self._calm < self._wait)
         self.reasons = np.where(alarms > 0, alarms, self.reasons * goes_on).astype(np.int8)
         self._handed_back = np.where(self.reasons > 0, 0.0, self._handed_back + dt)
-        recovery.engage(self.on_the_controls & ~was_on)
+        if (taking := self.on_the_controls & ~was_on).any():
+            recovery.engage(self._backend.authority(), taking)
 
     def override(self, controls: Floats) -> Floats:
         """`controls`, (worlds, aircraft, 4), with its own for the aircraft that it flies."""
         if not (mine := self.on_the_controls).any():
             return controls
-        goal = {name: self._targets.get(name) for name in ("altitude", "heading")}
+        altitude, heading = self._targets.get("altitude"), self._targets.get("heading")
         mach = self._targets.get("mach")
         speed = self._targets.get("airspeed") if mach is None else airspeed_at(self._now, mach)
-        own = self._recovery.fly(self._backend.authority(), **goal, airspeed=speed)
+        own = self._recovery.fly(self._backend.authority(), altitude, heading, speed)
         return np.where(mine[..., None], own, controls)
 
     def _losing_control(self, now: Telemetry, dt: Floats) -> Mask:
         share, rates = np.minimum(dt / SWING_SECONDS, 1.0)[..., None], _rates(now)
         self._mean_rates += np.minimum(3 * share, 1.0) * (rates - self._mean_rates)
         self._swings += share * ((rates - self._mean_rates) ** 2 - self._swings)
-        swinging = (self._swings > MOST_SWINGING**2).any(axis=-1)
+        swinging = (self._swings > MOST_SWINGING**2).any(axis=-1) & (not self._agile)
         return swinging | (now["g_load"] > MOST_LOAD) | (np.abs(now["sideslip"]) > MOST_SIDESLIP)
 
 

@@ -57,6 +57,7 @@ class Dogfight(AirborneTask):
 
     settings_type = DogfightSettings
     recipes = recipes_beside(__file__)
+    agile = True
     pilots = pilots.PILOTS
     pays_ended_agents = True
     substeps = 5

@@ -60,6 +60,7 @@ class Formation(AirborneTask):
 
     settings_type = FormationSettings
     recipes = recipes_beside(__file__)
+    agile = True
     pilots = ("scripted",)
 
     def __init__(self, settings: FormationSettings, worlds: int, backends: BackendProvider) -> None:

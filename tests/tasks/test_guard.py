@@ -1,0 +1,77 @@
+"""The guard of `kspfly fly`, on the simulator."""
+
+import numpy as np
+import pytest
+
+from kspfly import connect
+from kspfly.flight.conditions import Conditions
+from kspfly.session.interface import SessionRequest
+from kspfly.tasks.guard import GUARD, REASONS
+from kspfly.telemetry.log import FlightLog
+from kspfly_agents import load_policy
+from kspfly_agents.evaluation.episodes import fly as fly_episodes
+from support import kspfly, settings_flags
+
+FREE = {"cut_off": False, "episode_seconds": 1000}
+
+
+def fly(session, act, seconds, **start):
+    steps = [session.reset(seed=0, options=start)]
+    while steps[-1].alive.all() and len(steps) <= 10 * seconds:
+        steps.append(session.step(act(steps[-1].observation)))
+    return steps[1:]
+
+
+def reasons_of(steps):
+    return [REASONS[step.details[GUARD].item()] for step in steps]
+
+
+def test_a_slow_start_that_the_policy_loses_is_flown_back_to_it():
+    policy, slow = load_policy("cruise"), {"altitude": 300, "airspeed": 75}
+    with connect().open(SessionRequest("cruise", FREE)) as session:
+        assert fly(session, policy.act, 400, **slow)[-1].terminated.all()
+    with connect().open(SessionRequest("cruise", FREE, guard=policy.trained_for)) as session:
+        steps = fly(session, policy.act, 400, **slow)
+    reasons = reasons_of(steps)
+    assert steps[-1].alive.all()
+    assert "outside the policy's training" in reasons[100]
+    assert not any(reasons[-300:])
+    for step, reason in zip(steps, reasons, strict=True):
+        assert (step.scripted.item(), step.valid.item()) == (bool(reason), not reason)
+
+
+@pytest.mark.parametrize(
+    ("controls", "reason"),
+    [([1, -0.05, 0, 0], "ground"), ([0, 0.25, 0, 0], "stall"), ([1, 0.1, 0.2, 0], "upset")],
+)
+def test_a_pilot_who_keeps_failing_gets_the_aircraft_less_and_less(controls, reason):
+    request = SessionRequest("flight", {}, guard=Conditions())
+    with connect().open(request) as session:
+        steps = fly(session, lambda _: np.array([[controls]]), 100, altitude=500, airspeed=110)
+    assert steps[-1].alive.all()
+    assert any(reason in each for each in reasons_of(steps))
+    taken = np.flatnonzero(np.diff([step.scripted.item() for step in steps], prepend=0) == 1)
+    assert len(taken) >= 2
+    assert np.diff(taken)[-1] >= np.diff(taken)[0]
+
+
+@pytest.mark.parametrize("task", ["cruise", "formation", "dogfight"])
+def test_it_leaves_a_pretrained_policy_alone_on_its_own_task(task, anywhere):
+    policy = load_policy(task)
+    settings = {**policy.task_settings, "episode_seconds": 40}
+    request = SessionRequest(task, settings, 4, guard=policy.trained_for or Conditions())
+    with connect(anywhere).open(request) as session:
+        assert not any(step.details[GUARD].any() for step in fly_episodes(session, policy, 1))
+
+
+def test_fly_says_who_flies_and_logs_it_while_eval_only_warns(tmp_path):
+    flags = settings_flags({"target_altitude": 1000, "target_mach": 0.5, "episode_seconds": 5})
+    flight = kspfly("fly", "cruise", "--speed", 1000, *flags, cwd=tmp_path)
+    assert "takes over: the flight is outside the policy's training" in flight.stdout
+    assert "The autopilot flew 5.0 s of that" in flight.stdout
+    (path,) = (tmp_path / "logs").glob("*.parquet")
+    flown = FlightLog(path).table().slice(1).to_pydict()
+    assert all(flown["scripted"])
+    assert all(flown["detail_guard"])
+    scored = kspfly("eval", "cruise", "--episodes", 2, *flags, cwd=tmp_path)
+    assert "was trained for altitudes of 5," in scored.stderr
