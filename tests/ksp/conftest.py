@@ -7,12 +7,15 @@ import pytest
 from kspfly.emulator import VERSIONS, Emulator
 from kspfly.flight.backend import BackendSettings, make_starts
 from kspfly.flight.staging import Staging
+from kspfly.ksp import procedures as krpc
 from kspfly.ksp.provider import KspProvider
 from kspfly.ksp.settings import KspSettings
+from kspfly.ksp.transport import Connection
 from kspfly.rpc.game import DirectGame, GameService
 from kspfly.rpc.server import BridgeServer
 from kspfly.rpc.sessions import Limits
 from kspfly.session.local import LocalBridge
+from kspfly.system.addresses import Address
 from support import PATIENCE
 
 WORLD, SEEDS = np.ones(1, bool), np.zeros(1, np.uint64)
@@ -27,7 +30,8 @@ class Rig:
         defaults = {"speed": 1000, "unattended_speed": 1, "hold_timeout": 120, "load_seconds": 1}
         self.game = cleanup.enter_context(Emulator(krpc_version=version, **defaults | emulated))
         self.faults, self.state = self.game.faults, self.game.state
-        settings = KspSettings(**{"hold_seconds": 60, "answer_seconds": 20} | ksp)
+        patient = {"hold_seconds": 60, "answer_seconds": 20, "silence_seconds": 3600}
+        settings = KspSettings(**patient | ksp)
         provider = KspProvider(self.game.address, settings, greet=False)
         self.provider = cleanup.enter_context(closing(provider))
         self.tools = DirectGame(self.provider)
@@ -59,6 +63,13 @@ class Rig:
         services = [GameService(self.provider)]
         server = BridgeServer(LocalBridge(self.provider), "127.0.0.1:0", Limits(**limits), services)
         return self._cleanup.enter_context(server)
+
+    def resume_for(self, seconds):
+        """The player closes the pause menu and touches nothing. A waiting call hurries the game."""
+        self.faults.player_pauses(False)
+        with closing(Connection(Address.parse(self.game.address), PATIENCE, PATIENCE)) as link:
+            link.call(krpc.warp_to(self.state().ut + seconds, 1.0, 1.0))
+        return self.state()
 
     def wait_until(self, condition):
         deadline = time.monotonic() + PATIENCE

@@ -140,6 +140,7 @@ def test_wingmen_follow_the_player_and_leave_their_game_alone(rig, tmp_path, mon
     game = rig("0.7.0", sas=False, **IN_PLACE | {"names": ("Mine", "wingman_0", "wingman_1")})
     staging = staging_of("formation", {"lead": "player"})
     assert game.tools.diagnose(staging, flight_check=False).healthy
+    game.faults.player_pauses(False)
     game.faults.player_flies_level()
     disturbances, before = [], game.state()
 
@@ -158,4 +159,6 @@ def test_wingmen_follow_the_player_and_leave_their_game_alone(rig, tmp_path, mon
     assert "Finished after 10" in said
     assert float(re.search(r"worst_final_error ([\d.]+)", said)[1]) < 15
     assert (disturbances, after.loads, after.saves) == ([], before.loads, before.saves)
-    assert not (after.teleports or after.held or any(one.override for one in after.vessels))
+    assert not (after.teleports or after.held)
+    assert [one.override for one in after.vessels] == [False, True, True]  # the bridge flies on
+    monkeypatch.undo()

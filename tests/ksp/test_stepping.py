@@ -103,7 +103,8 @@ def test_engaging_moves_nothing_and_closing_gives_the_controls_back(rig, version
     after = game.state()
     assert (after.active.sas, after.active.override) == (True, False)
     assert set(after.active.inputs.values()) == {0}
-    assert not (after.paused or after.held or after.loads or after.teleports or after.saves)
+    assert after.paused
+    assert not (after.held or after.loads or after.teleports or after.saves)
 
 
 def test_a_damaged_aircraft_is_given_back_too(rig, version):

@@ -94,7 +94,6 @@ def test_a_player_who_leads_is_never_disturbed(rig, version):
     game.reset(altitude=1000)
     for _ in range(3):
         flown = game.step([0.1, 0.05, 0.01, 0.0])
-        game.backend.pause()
         state = game.state()
         assert flown.valid.all()
         assert not (state.paused or state.held or state.loads or state.teleports or state.saves)
@@ -102,6 +101,8 @@ def test_a_player_who_leads_is_never_disturbed(rig, version):
         assert set(state.active.inputs.values()) == {0}
     assert flown.telemetry["throttle"][0] == pytest.approx([0.1, 0.1, 0.77])
     game.backend.close()
+    assert not game.state().paused
+    game.provider.close()
     state = game.state()
-    assert not state.paused
+    assert state.paused
     assert all(vessel.sas and not vessel.override for vessel in state.vessels)

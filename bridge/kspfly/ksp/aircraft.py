@@ -12,6 +12,7 @@ from kspfly.flight.telemetry import FIELDS
 from kspfly.ksp import mounting
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.authority import Authority
+from kspfly.ksp.level_trim import LevelTrim
 from kspfly.ksp.motion import read_motion
 from kspfly.ksp.names import shown
 from kspfly.ksp.procedures import Call, Procedure
@@ -35,6 +36,8 @@ class Aircraft:
         self.vessel = vessel
         self.ours = ours  # to fly; otherwise it is the player's
         self.authority = Authority()
+        self.trim = LevelTrim()
+        self.can_trim = connection.offers(krpc.set_trims[0])
         self.readings: dict[str, Any] = {}
         self.telemetry: Floats = np.zeros(len(FIELDS))  # the last good one
         self.crashed = False
@@ -114,6 +117,14 @@ class Aircraft:
         whole = len(readings["parts"]) >= self.whole_parts and readings["mass"] > 0
         return telemetry if whole and np.isfinite(telemetry).all() else None
 
+    def is_wreck(self, readings: dict[str, Any]) -> bool:
+        """Whether the readings of a lost aircraft show a crash, and not only a loaded save."""
+        parts = readings["parts"]
+        broken = isinstance(parts, list) and len(parts) < self.whole_parts
+        # A load puts the input mode back.
+        still_ours = readings.get("input_mode") == krpc.OVERRIDE
+        return broken or still_ours or readings["situation"] == krpc.Situation.SPLASHED
+
     def accept(self, readings: dict[str, Any], telemetry: Floats) -> None:
         self.readings, self.telemetry = readings, telemetry
         self._boarded_root = self._boarded_root or readings.get("root")
@@ -159,6 +170,11 @@ class Aircraft:
         if "packed" in self.readings:
             return not self.readings["packed"]
         return self.whole_parts > 0 and (self.on_surface or any(self.readings["air_force"]))
+
+    def trim_writes(self) -> list[Call]:
+        """Set the game's own trim, which outlasts our connection. For the active vessel only."""
+        pairs = zip(krpc.set_trims, self.trim.sticks, strict=True) if self.can_trim else ()
+        return [setter(self.control, stick) for setter, stick in pairs if stick is not None]
 
     def writes(self, controls: Sequence[float] | Floats) -> list[Call]:
         """Set throttle, pitch, roll and yaw. The game would take NaN for full deflection."""

@@ -10,6 +10,8 @@ from kspfly.errors import InputError, UnavailableError
 from kspfly.flight.backend import Advance
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import Telemetry
+from kspfly.ksp import procedures as krpc
+from kspfly.ksp.custody import Custody
 from kspfly.ksp.flight import BrokenOff, Flight
 from kspfly.ksp.resets import Resetter
 from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
@@ -18,21 +20,31 @@ log = logging.getLogger(__name__)
 
 _PLACE = ("latitude", "longitude")
 _OVERRUN_REPORT_INTERVAL = 30.0  # s of flight
+_MOST_GAP = 1.0  # s for which the game may have run since we let go, if we are to go on
+_WINGMEN_KEPT = (
+    "The bridge's autopilot keeps your wingmen with you, until another flight claims them. "
+    "Stopping the bridge pauses the game."
+)
 
 
 class KspBackend:
-    def __init__(self, flight: Flight, realtime: bool, release: contextlib.ExitStack) -> None:
+    def __init__(
+        self, flight: Flight, custody: Custody, realtime: bool, release: contextlib.ExitStack
+    ) -> None:
         self.steps = 0
         self.overruns = 0  # real-time steps that ran more than a tick long
         self._flight = flight
+        self._custody = custody
         self._game = flight.game
         self._realtime = realtime or flight.player is not None
         self._release = release
         self._resetter = Resetter(flight)
         self._telemetry = Telemetry.zeros(1, len(flight.roles))
         self._authority: Floats = np.ones((1, len(flight.roles), 3))
+        self._heights: Floats = np.zeros((1, len(flight.roles)))
         self._under_way = False
-        self._engaged = False
+        self._time = 0.0  # the game's, at what we last reported
+        self._notice = ""  # how the game was last left
         self._closed = False
         self._report_due = -np.inf
 
@@ -53,34 +65,27 @@ class KspBackend:
         flight = self._flight
         if starts is not None and len(flight.roles) == 1 and not flight.player:
             self.check_options([name for name in _PLACE if not np.isnan(starts[name]).all()])
-        self._under_way = False
-        self._game.connect()
-        self._game.check_scene()
-        self._engaged = starts is None or flight.player is not None
-        if starts is None or flight.player:
-            self._engage()
-        else:
-            self._resetter.reset(starts[0])
-        self._under_way = True
-        self._report_due = -np.inf
-        return self._observe()
+        with self._custody.turn(flight):
+            self._under_way = False
+            self._game.connect()
+            self._game.check_scene()
+            if starts is None or flight.player:
+                self._engage()
+            else:
+                self._resetter.reset(starts[0])
+            self._under_way, flight.broken_off = True, None
+            self._report_due = -np.inf
+            return self._observe()
 
     def advance(self, controls: Floats, ticks: int) -> Advance:
-        if self._under_way:
-            active = self._flight.active
-            try:
-                dt = self._flight.step(controls[0], ticks, self._realtime)
-                if self._flight.disturbance:
-                    raise BrokenOff(self._flight.disturbance)
-            except UnavailableError as reason:
-                self._under_way = False
-                log.warning("the flight was broken off: %s", reason)
-            else:
-                self.steps += 1
-                if self._realtime and dt > (ticks + 1.5) * TICK:
-                    self._note_overrun(dt, ticks)
-                lost = active is not None and active.crashed
-                return Advance(self._observe(), np.array([dt]), np.ones(1, bool), active_lost=lost)
+        flight = self._flight
+        with self._custody.turn(flight):
+            if self._under_way and not flight.broken_off:
+                try:
+                    return self._fly(controls[0], ticks)
+                except UnavailableError as reason:
+                    flight.broken_off = str(reason)
+                    log.warning("the flight was broken off: %s", reason)
         return Advance(
             Telemetry(self._telemetry.values.copy()), np.zeros(1), np.zeros(1, bool), True
         )
@@ -89,23 +94,68 @@ class KspBackend:
         return self._authority.copy()
 
     def heights(self) -> Floats:
-        return self._flight.heights[None]
+        return self._heights.copy()
 
     def pause(self) -> None:
-        if self._flight.boarded and not self._flight.player and self._game.connected:
-            with contextlib.suppress(UnavailableError):  # the next step finds out
-                self._game.clock.pause()
+        flight = self._flight
+        if flight.player:
+            self._custody.take_over(flight)
+            return
+        with self._custody.turn(flight):
+            # In lock-step nothing is touched, so that a learner who comes back can go on.
+            self._let_go(level_off=self._realtime)
 
     def close(self) -> None:
         if self._closed:
             return
-        self._closed = True
+        self._closed, flight = True, self._flight
         if self.overruns:
             log.warning("%d of %d steps overran in real time", self.overruns, self.steps)
-        # Someone who watched or lent their own flight wants it back. A learner's would crash.
-        watched = self._engaged or self._realtime
         with self._release:
-            self._flight.hand_back(leave_running=watched)
+            if flight.player:
+                self._custody.take_over(flight)
+                self._notice = _WINGMEN_KEPT if flight.boarded else ""
+            else:
+                with self._custody.turn(flight):
+                    self._let_go(level_off=True)
+                    if not flight.boarded:
+                        flight.hand_back()  # which ends a hold that a failed boarding has left
+            flight.lease.notice = self._notice
+
+    def _fly(self, controls: Floats, ticks: int) -> Advance:
+        flight, before = self._flight, self._time
+        # Then the controls answer an old observation, and the agent must first see a new one.
+        relieved = flight.time > before
+        if not flight.boarded and flight.ours:
+            self._take_up_again()
+        if relieved and not self._realtime:
+            self._game.clock.stop()
+        if not relieved:
+            dt = flight.step(controls, ticks, self._realtime)
+            if flight.disturbance:
+                raise BrokenOff(flight.disturbance)
+            self.steps += 1
+            if self._realtime and dt > (ticks + 1.5) * TICK:
+                self._note_overrun(dt, ticks)
+        return Advance(
+            self._observe(),
+            np.array([flight.time - before]),
+            np.array([not relieved]),
+            relieved=relieved,
+            active_lost=flight.active is not None and flight.active.crashed,
+        )
+
+    def _let_go(self, level_off: bool) -> None:
+        flight = self._flight
+        notice = self._custody.let_go(flight, level_off and self._under_way, self._realtime)
+        self._notice = notice or self._notice
+
+    def _take_up_again(self) -> None:
+        gap = self._game.connection.ask(krpc.time()) - self._flight.time
+        if not -TICK < gap < _MOST_GAP:
+            raise BrokenOff("The player has taken the flight over.")
+        self._game.clock.notice_pause()
+        self._flight.take_controls()
 
     def _engage(self) -> None:
         flight = self._flight
@@ -121,7 +171,8 @@ class KspBackend:
 
     def _observe(self) -> Telemetry:
         self._telemetry = Telemetry(self._flight.telemetry.values[None])
-        self._authority = self._flight.authority[None]
+        self._authority, self._heights = self._flight.authority[None], self._flight.heights[None]
+        self._time = self._flight.time
         return Telemetry(self._telemetry.values.copy())
 
     def _note_overrun(self, dt: float, ticks: int) -> None:

@@ -3,7 +3,7 @@
 import contextlib
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from kspfly.errors import UnavailableError
@@ -11,7 +11,7 @@ from kspfly.flight.kerbin import TICK
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.procedures import Call
 from kspfly.ksp.settings import KspSettings
-from kspfly.ksp.transport import Connection, Failure, first_failure
+from kspfly.ksp.transport import Connection, Failure, Silence, first_failure
 
 _TIME, _NEXT_TICK, _RELEASE = krpc.time(), krpc.next_tick(), krpc.release_tick()
 _PAUSE, _UNPAUSE = krpc.set_paused(True), krpc.set_paused(False)
@@ -52,11 +52,6 @@ class Clock:
         """Leave the game running, whoever paused it."""
         with self._lock:
             self._look()
-            self.carry_on()
-
-    def carry_on(self) -> None:
-        """End our own pause or hold, but not a pause of the player's."""
-        with self._lock:
             self._send(self._unpause(), self._release())
 
     def end_hold(self) -> None:
@@ -69,6 +64,10 @@ class Clock:
         """If the game is paused, by whomever, the next step resumes it."""
         with self._lock:
             self._look()
+
+    def paused_by_player(self) -> bool:
+        with self._lock:
+            return not self._paused and self._connection.ask(krpc.paused())
 
     def forget_pause(self) -> None:
         """Whether the game is paused is the player's business from now on."""
@@ -86,16 +85,26 @@ class Clock:
             return self._connection.exchange([first, [_PAUSE, _TIME, *reads]])[1][1:]
 
     def run_on(
-        self, writes: Sequence[Call], since: float, ticks: int, reads: Sequence[Call]
+        self,
+        writes: Sequence[Call],
+        since: float,
+        ticks: int,
+        reads: Sequence[Call],
+        check: Callable[[], None],
     ) -> list[Any]:
-        """Like `run`, but the game goes on afterwards."""
+        """Like `run`, but the game goes on afterwards. `check` can end a wait for the player."""
         with self._lock:
             first = [*writes, *self._unpause(), *self._release(), _wait_until(since, ticks)]
             patience = self._settings.player_pause_seconds
-            return self._connection.exchange([first, [_TIME, *reads]], patience)[1]
+            return self._connection.exchange([first, [_TIME, *reads]], patience, check)[1]
 
     def watch(
-        self, writes: Sequence[Call], since: float, ticks: int, reads: Sequence[Call]
+        self,
+        writes: Sequence[Call],
+        since: float,
+        ticks: int,
+        reads: Sequence[Call],
+        check: Callable[[], None],
     ) -> list[Any]:
         """Like `run_on`, but we do the waiting: the server's wait ends the player's time warp."""
         with self._lock:
@@ -112,7 +121,8 @@ class Clock:
                     pace = min((now - start) / (time.monotonic() - began), 2 * self._pace)
                     self._pace = max(0.8 * self._pace + 0.2 * pace, 1.0)
                     return results
-            raise UnavailableError("The game has been paused for too long.")
+                check()
+            raise Silence("The game has been paused for too long. Resume it, and begin again.")
 
     def run_through(self, call: Call, seconds: float, also: Sequence[Call] = ()) -> Failure | None:
         """Let the game run for a call that takes many ticks, and stop it right after.

@@ -86,7 +86,7 @@ class _Doctor:
         return self._diagnosis
 
     def _put_back(self) -> None:
-        self._flight.hand_back(leave_running=False)
+        self._flight.hand_back()
         restored = not self._disturbed
         with contextlib.suppress(UnavailableError):
             if self._game.connected:

@@ -1,6 +1,7 @@
 """The aircraft of one session, flown together: boarding, stepping, crashes and handing back."""
 
 import contextlib
+import functools
 import logging
 import math
 from collections.abc import Callable, Sequence
@@ -17,10 +18,9 @@ from kspfly.ksp import mounting
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.aircraft import Aircraft
 from kspfly.ksp.game import Game
-from kspfly.ksp.handover import Handover
 from kspfly.ksp.procedures import Call
 from kspfly.ksp.roster import find_vessels
-from kspfly.ksp.transport import CallFailed, Failure, first_failure
+from kspfly.ksp.transport import CallFailed, Failure, Silence, first_failure
 from kspfly.numerics.arrays import Floats
 
 log = logging.getLogger(__name__)
@@ -53,13 +53,15 @@ class Flight:
         self.player = player
         self.aircraft: list[Aircraft] = []
         self.time = 0.0  # the game's, at the last reading
+        self.boarded = False
+        self.broken_off: str | None = None  # why it is no longer the flight that its pilot began
         self.may_touch_ground = False
         self.disturbance: str | None = None  # why the last step, though flown, does not count
         self._warp = (0.0, 1.0)  # its factor and its rate
         self._world_reads: list[Call] = []
         self._world: list[Any] = []  # the active vessel, then on 0.7.0 the count of loads
         self._torque_due = 0.0
-        self._handover = Handover(game, team=len(self.roles) > 1)
+        self._took_over = False  # from whatever flight the bridge had kept going
 
     @property
     def telemetry(self) -> Telemetry:
@@ -80,8 +82,9 @@ class Flight:
         return np.array([0 if one.crashed else one.readings["height"] for one in self.aircraft])
 
     @property
-    def boarded(self) -> bool:
-        return self._handover.holding
+    def ours(self) -> list[Aircraft]:
+        """Those that are whole, and not the player's."""
+        return [craft for craft in self.aircraft if craft.ours and not craft.crashed]
 
     @property
     def active(self) -> Aircraft | None:
@@ -124,7 +127,7 @@ class Flight:
         if stop:
             self.game.clock.stop()
         self.look()
-        self._handover.extend_range(self._ours(), self.game.settings.physics_range)
+        self._extend_range()
         patience = self.time + UNPACK_SECONDS
         while missing := [c for c in self.aircraft if c.crashed or not c.simulated]:
             lost = any(craft.crashed and self.distance(craft) < 2000 for craft in missing)
@@ -139,15 +142,25 @@ class Flight:
                     f"'{craft.name}' is controlled from a part that is turned {degrees:.0f} "
                     f"degrees against the aircraft. {mounting.CURE}"
                 )
-        for craft, controls in zip(self.aircraft, self.telemetry.controls, strict=True):
-            if craft.ours:
-                self._handover.take(craft, controls)
-                craft.keep("SAS", krpc.sas, krpc.set_sas, craft.control, False)
+        self.take_controls()
+
+    def take_controls(self) -> None:
+        """Any other aircraft that we still have, from an earlier flight, go back."""
+        connection, handover = self.game.connection, self.game.handover
+        for craft in self.ours:
+            handover.take(connection, craft, in_team=len(self.roles) > 1)
+            craft.keep("SAS", krpc.sas, krpc.set_sas, craft.control, False)
+            self.boarded = True
+        if not self._took_over:
+            self._took_over = True
+            for name in handover.give_back(connection, trimmed=True, but=self.aircraft):
+                log.warning("'%s' has no part in this flight, and is left to its SAS", name)
+        handover.brief_watchdog(connection, self._world[0])
 
     def prepare(self, airborne: bool = True) -> None:
         """Light the engines; and in the air, raise the gear and let go of the brakes."""
         connection = self.game.connection
-        for craft in self._ours():
+        for craft in self.ours:
             lit = connection.call(krpc.time(), *map(krpc.engine_lit, craft.engines))[1:]
             # If some burn already, the rest may be boosters or spares that should stay cold.
             calls = [
@@ -162,7 +175,7 @@ class Flight:
             connection.call(*calls, brakes)
 
     def require_airborne(self) -> None:
-        for craft in self._ours():
+        for craft in self.ours:
             if craft.on_surface:
                 raise NotFlyable(
                     f"'{craft.name}' is not in the air. Take off first, or let "
@@ -180,6 +193,8 @@ class Flight:
             if craft.ours and not craft.crashed:
                 writes += craft.corrections() + craft.writes(row)
         with_torque = self.time >= self._torque_due
+        if with_torque and (active := self.active) and active.ours:
+            writes += active.trim_writes()
         reads = [craft.reads(with_torque) for craft in flying]
         results = self._runner(realtime)(writes, self.time, ticks, self._flatten(reads))
         if isinstance(results[0], Failure):
@@ -197,39 +212,61 @@ class Flight:
                 craft.accept(reading, telemetry)
                 if not self.may_touch_ground:
                     craft.authority.observe(dt, telemetry)
+                    craft.trim.observe(dt, telemetry)
         self.time, self._world = time, world
         self.disturbance = self._disturbance()
         if with_torque:
             self._torque_due = time + TORQUE_INTERVAL
+            if self.boarded:
+                self.game.handover.brief_watchdog(self.game.connection, world[0])
         return dt
 
-    def hand_back(self, leave_running: bool) -> None:
-        """Give up the controls, with SAS and the input mode as we found them."""
-        game = self.game
+    def hand_back(self) -> bool:
+        """Pause the game and give up the controls, and say whether it is paused.
+
+        If the game hangs we are still `boarded`, and can try again.
+        """
+        game, pause = self.game, not self.player or any(not one.on_surface for one in self.ours)
         try:
             if not self.boarded:
                 if game.connected:
                     game.clock.end_hold()
-                return
+                return False
             game.connect()
-            if not (leave_running or self.player):
-                game.clock.pause()  # first, so that the last tick is still flown in trim
-            if self._handover.stale:
+            game.check_scene()
+            if pause:  # first, so that the last tick is still flown in trim
+                game.clock.pause()
+            now = game.connection.exchange([[krpc.time()]])[0][0]
+            # Else a save has been loaded, which our trim and throttle would not suit.
+            same_flight = isinstance(now, float) and -TICK < now - self.time < _JUMP
+            if game.handover.stale(game.connection):
                 with contextlib.suppress(StateError, CallFailed):  # a vessel is gone
                     self.look()
-                    self._handover.renew(self.aircraft)
-            self._handover.give_back()
-            if leave_running:
-                game.clock.carry_on()
+                    game.handover.renew(game.connection, self.aircraft)
+            game.handover.give_back(game.connection, trimmed=same_flight)
         except UnavailableError as reason:
             log.warning("could not give the controls back: %s", reason)
+            if isinstance(reason, Silence):
+                return False
+            game.handover.forget()
+            pause = False
+        self.boarded = False
+        return pause
 
-    def _ours(self) -> list[Aircraft]:
-        return [craft for craft in self.aircraft if craft.ours]
+    def _extend_range(self) -> None:
+        """Where the server can."""
+        connection, metres = self.game.connection, self.game.settings.physics_range
+        if len(self.roles) > 1 and connection.offers(krpc.set_physics_range):
+            team = [craft for craft in self.aircraft if craft.ours]
+            connection.exchange([[krpc.set_physics_range(one.vessel, metres)] for one in team])
 
     def _runner(self, realtime: bool) -> Callable[..., list[Any]]:
         clock = self.game.clock
-        return clock.watch if self.player else clock.run_on if realtime else clock.run
+        if not (self.player or realtime):
+            return clock.run
+        return functools.partial(
+            clock.watch if self.player else clock.run_on, check=self.lease.check
+        )
 
     def _warp_off(self, at_once: bool) -> list[Call]:
         """Warp lengthens the tick. These are for a step's batch: sent while the game is paused,
@@ -297,7 +334,10 @@ class Flight:
         lost: list[bool],
     ) -> None:
         """A load, or a vessel out of range, can look like a crash, and must not pass for one."""
-        if dt < -TICK / 2 or world[1:] != self._world[1:] or (jumped and any(lost)):
+        crashes = [c.is_wreck(r) for c, r, gone in zip(flying, readings, lost, strict=True) if gone]
+        # Where loads are not counted, a jump in time with no sign of a crash must pass for one.
+        suspect = jumped and not world[1:] and crashes and not any(crashes)
+        if dt < -TICK / 2 or world[1:] != self._world[1:] or suspect:
             raise BrokenOff("A save was loaded in the game.")
         if dt < TICK / 2:
             raise BrokenOff("The game's time stands still. Close any dialog in the game.")

@@ -2,11 +2,13 @@
 
 import contextlib
 import logging
+import threading
 from dataclasses import dataclass, field
 
 from kspfly.errors import UnavailableError
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.clock import Clock
+from kspfly.ksp.handover import Handover
 from kspfly.ksp.settings import KspSettings
 from kspfly.ksp.transport import Connection, ConnectionLost
 from kspfly.system.addresses import Address
@@ -37,7 +39,9 @@ class Game:
         self.address = Address.parse(address)
         self.settings = settings
         self.memory = Memory()
+        self.handover = Handover(self.address)
         self._ever_connected = False
+        self._connecting = threading.Lock()  # a session may open while the autopilot flies
 
     @property
     def connected(self) -> bool:
@@ -45,17 +49,16 @@ class Game:
 
     def connect(self) -> None:
         """Make sure that the game answers. Handles from an earlier connection are void."""
-        if self.connected:
-            with contextlib.suppress(ConnectionLost):
-                self.connection.exchange([[krpc.paused()]])
-                return
-        settings = self.settings
-        self.connection = Connection(
-            self.address, settings.connect_seconds, settings.answer_seconds
-        )
-        self.clock = Clock(self.connection, settings)
-        self.memory = Memory()
-        self._ever_connected = True
+        with self._connecting:
+            if self.connected:
+                with contextlib.suppress(ConnectionLost):
+                    self.connection.exchange([[krpc.paused()]])
+                    return
+            settings = self.settings
+            connection = Connection(self.address, settings.connect_seconds, settings.answer_seconds)
+            self.connection, self.clock = connection, Clock(connection, settings)
+            self.memory = Memory()
+            self._ever_connected = True
         log.info("connected to kRPC %s at %s", self.connection.status.version, self.address)
 
     def check_scene(self) -> None:
@@ -79,5 +82,6 @@ class Game:
         return failure is None
 
     def close(self) -> None:
+        self.handover.close()
         if self._ever_connected:
             self.connection.close()

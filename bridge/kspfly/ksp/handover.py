@@ -1,13 +1,15 @@
-"""Borrowing aircraft's controls, and giving them back as they were."""
+"""Borrowing aircraft's controls, and giving them back so that they fly on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.aircraft import Aircraft
-from kspfly.ksp.game import Game
-from kspfly.ksp.transport import Connection
-from kspfly.numerics.arrays import Floats
+from kspfly.ksp.procedures import Call
+from kspfly.ksp.transport import Connection, framed, greeting
+from kspfly.ksp.watchdog import Watchdog
+from kspfly.system.addresses import Address
 
 
 @dataclass(frozen=True)
@@ -16,66 +18,81 @@ class _Loan:
     connection: Connection  # on which its handles hold
     sas: bool
     input_mode: int
+    in_team: bool
 
 
 class Handover:
-    def __init__(self, game: Game, team: bool) -> None:
-        self._game = game
-        self._team = team
+    """While it holds any controls, its watchdog gives them back if this process dies."""
+
+    def __init__(self, address: Address) -> None:
         self._loans: dict[str, _Loan] = {}  # by vessel name, which outlasts loads
+        self._watchdog = Watchdog(*address)
 
-    @property
-    def holding(self) -> bool:
-        return bool(self._loans)
+    def stale(self, connection: Connection) -> bool:
+        return any(loan.connection is not connection for loan in self._loans.values())
 
-    @property
-    def stale(self) -> bool:
-        return any(loan.connection is not self._game.connection for loan in self._loans.values())
-
-    def take(self, craft: Aircraft, controls: Floats) -> None:
+    def take(self, connection: Connection, craft: Aircraft, in_team: bool) -> None:
         """Again after every load, which puts kRPC's input mode back to additive."""
-        connection = self._game.connection
-        sas, *_ = connection.call(
+        sas, input_mode, *_ = connection.call(
             krpc.sas(craft.control),
+            krpc.input_mode(craft.control),
             krpc.set_sas(craft.control, False),
             krpc.set_input_mode(craft.control, krpc.OVERRIDE),
-            *craft.writes(controls),
+            *craft.writes(Telemetry(craft.telemetry).controls),
         )
-        self._loans.setdefault(
-            craft.name, _Loan(craft, connection, sas, craft.readings["input_mode"])
-        )
-        self.renew([craft])
+        self._loans.setdefault(craft.name, _Loan(craft, connection, sas, input_mode, in_team))
+        self.renew(connection, [craft])
 
-    def renew(self, aircraft: Sequence[Aircraft]) -> None:
+    def renew(self, connection: Connection, aircraft: Sequence[Aircraft]) -> None:
         """Go on with these fresh handles."""
         for craft in aircraft:
             if loan := self._loans.get(craft.name):
-                self._loans[craft.name] = replace(
-                    loan, craft=craft, connection=self._game.connection
-                )
+                self._loans[craft.name] = replace(loan, craft=craft, connection=connection)
 
-    def extend_range(self, aircraft: Sequence[Aircraft], metres: float) -> None:
-        """Where the server can; 0 is the game's own range."""
-        connection = self._game.connection
-        if self._team and connection.offers(krpc.set_physics_range):
-            connection.exchange([[krpc.set_physics_range(one.vessel, metres)] for one in aircraft])
-
-    def give_back(self) -> None:
-        """Calls fail for what has been destroyed, so each aircraft has a request of its own."""
-        connection = self._game.connection
+    def brief_watchdog(self, connection: Connection, active: int) -> None:
+        """`active` is the game's active vessel."""
         loans = [loan for loan in self._loans.values() if loan.connection is connection]
+        batches = [[krpc.set_paused(True)], *(_parting(loan, active, True) for loan in loans)]
+        self._watchdog.arm([greeting(), *map(framed, batches)])
+
+    def give_back(
+        self, connection: Connection, trimmed: bool, but: Sequence[Aircraft] = ()
+    ) -> list[str]:
+        """Returns the vessels' names. `trimmed`: they still fly as we last saw them."""
+        kept = {craft.name for craft in but}
+        names = [name for name in self._loans if name not in kept]
+        if names:
+            ((active,),) = connection.exchange([[krpc.active_vessel()]])
+        for name in names:
+            # Calls fail for what has been destroyed, so each aircraft has a request of its own.
+            if self._loans[name].connection is connection:
+                connection.exchange([_parting(self._loans[name], active, trimmed)])
+            del self._loans[name]
+        if not self._loans:
+            self.forget()
+        return names
+
+    def forget(self) -> None:
+        """There is nothing left to give back, or no game to give it to."""
         self._loans.clear()
-        time, paused = connection.call(krpc.time(), krpc.paused())
-        if self._team and not paused:
-            # A vessel that is not the active one would keep its last deflection for good.
-            centre = [call for loan in loans for call in loan.craft.writes([0, 0, 0, 0])[1:]]
-            self._game.clock.run_on(centre, time, 3, [])
-        for loan in loans:
-            control = loan.craft.control
-            calls = [setter(control, 0.0) for setter in krpc.set_controls[1:]]
-            calls += [
-                krpc.set_input_mode(control, loan.input_mode),
-                krpc.set_sas(control, loan.sas),
-            ]
-            connection.exchange([calls])
-        self.extend_range([loan.craft for loan in loans], 0.0)
+        self._watchdog.arm([])
+
+    def close(self) -> None:
+        self._watchdog.close()
+
+
+def _parting(loan: _Loan, active: object, trimmed: bool) -> list[Call]:
+    craft, control = loan.craft, loan.craft.control
+    # Only the active vessel has trim. Another may keep its last deflection, which SAS checks.
+    adrift = craft.vessel != active and not craft.on_surface
+    calls = [setter(control, 0.0) for setter in krpc.set_controls[1:]]
+    calls += [
+        krpc.set_input_mode(control, loan.input_mode),
+        krpc.set_sas(control, loan.sas or adrift),
+    ]
+    if trimmed and craft.trim.throttle is not None and not craft.crashed:
+        calls.append(krpc.set_controls[0](control, craft.trim.throttle))
+        calls += craft.trim_writes() if craft.vessel == active else []
+    if loan.in_team and loan.connection.offers(krpc.set_physics_range):
+        calls.append(krpc.set_physics_range(craft.vessel, 0.0))  # the game's own
+    return calls

@@ -10,7 +10,7 @@ from kspfly.flight.backend import make_starts
 from kspfly.flight.frames import wrap_degrees
 from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp.flight import Flight, NotFlyable
-from kspfly.ksp.team import IN_SLOT, Escort
+from kspfly.ksp.team import IN_SLOT, Escort, check_apart
 from kspfly.numerics.arrays import Array, Floats
 
 STEP_TICKS = 5
@@ -74,6 +74,7 @@ def settle(
         check_whole(flight, "on its way to the start")
         if escort:
             escort.look()
+            check_apart(flight, "Spread them out, and save the start again.")
         return flight.telemetry
 
     def arrived() -> bool:

@@ -11,9 +11,11 @@ from kspfly.flight.backend import SIMULATOR_ONLY, BackendSettings
 from kspfly.flight.lease import BusyError, Lease
 from kspfly.flight.staging import Staging
 from kspfly.ksp.backend import KspBackend
+from kspfly.ksp.custody import Custody
 from kspfly.ksp.flight import Flight
 from kspfly.ksp.game import Game
 from kspfly.ksp.restart import Restarter
+from kspfly.ksp.safety_pilot import SafetyPilot
 from kspfly.ksp.settings import KspSettings
 
 log = logging.getLogger(__name__)
@@ -26,6 +28,7 @@ class KspProvider:
     def __init__(self, krpc: str, settings: KspSettings | None = None, greet: bool = True) -> None:
         """With `greet` it connects at once, and logs the reason if it cannot."""
         self._game = Game(krpc, settings or KspSettings())
+        self._custody = Custody(self._game)
         self._restarter = Restarter(self._game.settings)
         self._taken = threading.Lock()
         self._lease = Lease()  # of whoever has the game, or last had it
@@ -48,17 +51,24 @@ class KspProvider:
         if worlds != 1:
             raise InputError(f"Cannot open {worlds} worlds: the game has one.")
         with ExitStack() as release:
-            flight = release.enter_context(self.claim(staging, settings.player, lease))
+            flight = release.enter_context(self._take(staging, settings.player, lease))
             with self._restarter.watching():
                 self._game.connect()
                 self._game.check_scene()
-            return KspBackend(flight, settings.realtime, release.pop_all())
+            SafetyPilot.compile()
+            return KspBackend(flight, self._custody, settings.realtime, release.pop_all())
 
     @contextmanager
-    def claim(
+    def claim(self, staging: Staging) -> Iterator[Flight]:
+        """The game to oneself, not yet connected, for a tool that hands it back when done."""
+        with self._take(staging) as flight, self._custody.turn(flight):
+            self._custody.end_flight()
+            yield flight
+
+    @contextmanager
+    def _take(
         self, staging: Staging, player: str | None = None, lease: Lease | None = None
     ) -> Iterator[Flight]:
-        """The game to oneself, not yet connected."""
         self._greeting.join()  # within the deadlines of connecting
         if not self._taken.acquire(blocking=False):
             raise BusyError(
@@ -77,6 +87,7 @@ class KspProvider:
         self._lease.ending.set()
         if self._taken.acquire(timeout=self._game.settings.answer_seconds):
             self._taken.release()
+        self._custody.close()
         self._game.close()
 
     def _greet(self) -> None:

@@ -37,6 +37,8 @@ class KspSettings(Settings):
     """Game time that the autopilot has to reach a start."""
     physics_range: float = Field(30_000.0, ge=2500, le=200_000)
     """Metres from the active vessel within which a team keeps flying. From kRPC 0.6.0."""
+    silence_seconds: float = Field(1.0, ge=0.2, le=3600)
+    """Game time for which an agent may leave a running flight alone. Then the autopilot flies."""
 
     connect_seconds: float = Field(8.0, gt=0, le=600)
     """This and the following are by the wall clock."""

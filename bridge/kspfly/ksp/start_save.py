@@ -44,7 +44,7 @@ def save_start(flight: Flight, start: LevelStart | None, or_nearest: bool = Fals
         game.save(name)
         now, names = flight.telemetry, [craft.name for craft in flight.aircraft]
     finally:
-        flight.hand_back(leave_running=False)
+        flight.hand_back()
     if len(names) == 1:
         game.memory.note_start(names[0], float(now["fuel"][0]))
     return (

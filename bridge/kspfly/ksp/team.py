@@ -61,9 +61,8 @@ class Escort:
     def look(self) -> None:
         """After each step."""
         self._before, self._now = self._now, Telemetry(self._flight.telemetry.values[None])
-        present = np.ones(self._now["time"].shape, bool)
+        present = self._now["crashed"] == 0
         self._picture = Picture.of(self._now, self._before, self._slots, present)
-        check_apart(self._flight, "Spread them out, and save the start again.")
 
     @property
     def errors(self) -> Floats:

@@ -4,7 +4,7 @@ import socket
 import struct
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +22,7 @@ from kspfly.system.addresses import Address
 
 _PROTOCOL_VERSION = 1  # servers before 0.7.0 ignore it
 _LARGEST_MESSAGE = 32 * 2**20  # the list of services takes about 1 MB
+_CHECK_SECONDS = 2.0  # no step takes this long, unless the player has paused
 _BYTES = Types().bytes_type  # framed like a message: a length, then the bytes
 _GARBLED = (DecodeError, EncodingError, IndexError, ValueError, struct.error)
 
@@ -57,6 +58,17 @@ class Failure:
 
 def first_failure(results: Sequence[Any]) -> Failure | None:
     return next((result for result in results if isinstance(result, Failure)), None)
+
+
+def greeting() -> bytes:
+    """What a client sends first."""
+    request = schema.ConnectionRequest(client_name="kspfly", protocol_version=_PROTOCOL_VERSION)
+    return Encoder.encode_message_with_size(request)
+
+
+def framed(batch: Sequence[Call]) -> bytes:
+    """One request, as it travels."""
+    return Encoder.encode(b"".join(call.request for call in batch), _BYTES)
 
 
 class Connection:
@@ -106,12 +118,15 @@ class Connection:
         return self.call(call)[0]
 
     def exchange(
-        self, batches: Sequence[Sequence[Call]], seconds: float | None = None
+        self,
+        batches: Sequence[Sequence[Call]],
+        seconds: float | None = None,
+        check: Callable[[], None] | None = None,
     ) -> list[list[Any]]:
         """Send all `batches` at once, then wait for their results: values or Failures.
 
         A batch runs within one tick. Calls after one that takes several ticks do not wait
-        for it, but the next batch does.
+        for it, but the next batch does. During a long wait, `check` can raise to give up.
         """
         seconds = seconds or self._answer_seconds
         with self._lock:
@@ -126,7 +141,7 @@ class Connection:
                 for batch in batches:
                     if results:
                         self._nudge()
-                    results.append(_results(batch, self._receive(deadline)))
+                    results.append(_results(batch, self._receive(deadline, check)))
                 return results
             except BaseException as error:
                 self.close()  # a late answer would be taken for the next request's
@@ -136,8 +151,7 @@ class Connection:
         self._socket.close()
 
     def _send(self, batches: Sequence[Sequence[Call]]) -> None:
-        requests = (b"".join(call.request for call in batch) for batch in batches)
-        self._socket.sendall(b"".join(Encoder.encode(request, _BYTES) for request in requests))
+        self._socket.sendall(b"".join(map(framed, batches)))
         self.requests_sent += len(batches)
 
     def _nudge(self) -> None:
@@ -149,9 +163,8 @@ class Connection:
             self._nudges_unanswered += 1
 
     def _shake_hands(self, seconds: float) -> None:
-        request = schema.ConnectionRequest(client_name="kspfly", protocol_version=_PROTOCOL_VERSION)
         try:
-            self._socket.sendall(Encoder.encode_message_with_size(request))
+            self._socket.sendall(greeting())
             answer = schema.ConnectionResponse.FromString(self._receive(time.monotonic() + seconds))
         except TimeoutError:
             raise Silence(
@@ -167,7 +180,7 @@ class Connection:
                 "RPC port with --krpc, and use kRPC 0.5.4, 0.6.0 or 0.7.0."
             )
 
-    def _receive(self, deadline: float) -> bytes:
+    def _receive(self, deadline: float, check: Callable[[], None] | None = None) -> bytes:
         while True:
             try:
                 size, start = Decoder.decode_size_prefix(self._received)
@@ -182,8 +195,14 @@ class Connection:
                     return message
             if (left := deadline - time.monotonic()) <= 0:
                 raise TimeoutError
-            self._socket.settimeout(left)
-            if not (data := self._socket.recv(2**16)):
+            self._socket.settimeout(min(left, _CHECK_SECONDS) if check else left)
+            try:
+                data = self._socket.recv(2**16)
+            except TimeoutError:
+                if check:
+                    check()
+                continue
+            if not data:
                 raise ConnectionResetError
             self._received += data
 

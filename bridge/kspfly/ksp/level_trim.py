@@ -1,0 +1,48 @@
+"""The sticks and throttle on which an aircraft would fly level by itself, as its flight shows."""
+
+import numpy as np
+
+from kspfly.flight.telemetry import COLUMN, FIELDS, Telemetry
+from kspfly.numerics.arrays import Floats
+
+_SMOOTHING_SECONDS = 0.6  # three times over, so that a pilot's dithering averages out
+_FRESH_SECONDS = 2.0
+_LEVEL = {"roll": 15.0, "pitch": 25.0, "pitch_rate": 0.5}  # the most, smoothed: degrees, seconds
+# Nothing rights an aircraft that keeps rolling, so the roll stick must be known very well.
+_MOST_BANK, _MOST_ROLLING = 2.0, 0.02  # degrees, and degrees/s
+_ROLL = COLUMN["roll"]
+_SPARE_THRUST = 1.05  # so that it drifts up, not down
+
+
+class LevelTrim:
+    def __init__(self) -> None:
+        self.sticks: list[float | None] = [None] * 3  # pitch, roll and yaw, once it has shown them
+        self.throttle: float | None = None
+        self._means = np.zeros((3, len(FIELDS)))  # each smooths the one before
+        self._seconds, self._straight_at = 0.0, -np.inf
+
+    @property
+    def fresh(self) -> bool:
+        """Whether all three sticks are from the last moments."""
+        return self._seconds < self._straight_at + _FRESH_SECONDS
+
+    def observe(self, dt: float, telemetry: Floats) -> None:
+        """After a step in the air, with its telemetry, (fields,)."""
+        self._seconds += dt
+        share = min(dt / min(self._seconds, _SMOOTHING_SECONDS), 1.0)
+        for mean in self._means:
+            mean += share * (telemetry - mean)
+            telemetry = mean
+        now = Telemetry(telemetry)
+        level = all(abs(now[name]) < most for name, most in _LEVEL.items())
+        if self._seconds < 3 * _SMOOTHING_SECONDS or not level:
+            return
+        _, pitch, roll, yaw = now.controls.tolist()
+        self.sticks[0] = pitch
+        # The lever itself swings about, to hurry the jets.
+        needed = _SPARE_THRUST * now["spool"] * now["drag"] / max(float(now["thrust"]), 1.0)
+        self.throttle = min(float(needed), 1.0)
+        # From the bank, for the rate that is read at a step's end is not that step's mean.
+        earlier, later = np.abs(np.diff(self._means[:, _ROLL])) / _SMOOTHING_SECONDS
+        if abs(now["roll"]) < _MOST_BANK and max(earlier / 3, later) < _MOST_ROLLING:
+            self.sticks[1:], self._straight_at = [roll, yaw], self._seconds
