@@ -17,6 +17,7 @@ _PRESSURE = COLUMN["dynamic_pressure"]
 
 _LEAST_SURFACES = 1e-5  # rad/s² for each Pa; under FAR the game lists no surfaces at all
 _SURFACE_SPEED = 1.6  # sticks a second, at which stock surfaces follow
+_GENTLE = 0.15  # of that speed, on average
 _LEAST_STEPS, _MOST_STEPS, _FIT_EVERY = 20, 40, 5
 _LONGEST_STEP = 0.3  # s; in longer ones the response has died down
 _LEAST_NOISE = 0.003  # rad/s²
@@ -24,6 +25,8 @@ _MOST_DOUBT = 0.2  # a fit counts if its standard error is within this share of 
 _MODEL_ERROR = 0.1  # likewise a share: no fit is trusted more than this
 _MEMORY = 0.8  # of the weight of earlier fits, at each new one
 _FIRST_WEIGHT = 5.0  # of the game's own figure
+_WIDE_SWING = 0.05  # of stick, as a standard deviation
+_FAR_TOO_LOW = 3.0  # the swing of the acceleration over that expected
 _SCALES = (0.02, 200.0)
 
 
@@ -87,6 +90,11 @@ class Authority:
             steps[:, 14:17].mean(axis=0),
             steps[:, 17:].T,
         )
+        # Far too low a figure makes the stick bang to and fro, which no straight line fits.
+        swings = causes[-_LEAST_STEPS:, :3].std(axis=0)
+        felt = accelerations[-_LEAST_STEPS:].std(axis=0) / np.maximum(swings, 1e-9)
+        banging = (swings > _WIDE_SWING) & (felt > _FAR_TOO_LOW * self.value)
+        self._scale = np.minimum(np.where(banging, 1.5, 1.0) * self._scale, _SCALES[1])
         if pressure.max() >= 1.3 * pressure.min():
             return
         # Every stick, its move (for the delay), and the motion at the step's start, which the
@@ -103,6 +111,9 @@ class Authority:
         response = response / np.clip(1 - damping * dt.mean() / 2, 0.4, 1.0)
         scale = np.clip((response - self._wheels) / (surfaces + 1e-9), *_SCALES)
         telling = (doubt < _MOST_DOUBT) & (response > 1.2 * self._wheels)
+        # A stick that outruns slow surfaces seems weaker than it is.
+        gentle = np.abs(steps[:, 6:9]).mean(axis=0) < _GENTLE * _SURFACE_SPEED * dt.mean()
+        telling &= gentle | (scale > self._scale)
         weight = telling / (doubt**2 + _MODEL_ERROR**2)
         self._weight = np.where(telling, _MEMORY * self._weight + weight, self._weight)
         self._scale *= (scale / self._scale) ** (weight / self._weight)
