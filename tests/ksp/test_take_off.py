@@ -9,9 +9,11 @@ from kspfly.errors import StateError
 from kspfly.flight.staging import Staging
 from kspfly.flight.start_options import LevelStart
 from kspfly.ksp import take_off
+from kspfly.sim.catalogue import read_aircraft
 from support import ROOT, running
 
 LOW = LevelStart(altitude=400, airspeed=150, heading=90)
+TRAINER = ROOT / "examples/own_task/trainer_jet.yaml"
 TEAM = ("wingman_0", "lead")
 ASKEW = {"start": "runway", "aircraft_count": 2, "names": TEAM[::-1], "askew": 8}
 
@@ -42,7 +44,7 @@ def test_a_take_off_that_fails_is_undone(rig, monkeypatch):
 
 @pytest.mark.slow
 def test_the_example_aircraft_takes_off(rig):
-    game = rig("0.5.4", start="runway", aircraft=ROOT / "examples/own_task/trainer_jet.yaml")
+    game = rig("0.5.4", start="runway", aircraft=TRAINER)
     game.tools.save_start(Staging(), LOW)
     assert game.state().active.telemetry["altitude"] == pytest.approx(400, abs=50)
 
@@ -52,9 +54,31 @@ def test_only_a_default_start_gives_way_to_one_that_can_be_flown(rig):
     usual = LevelStart(altitude=2000, mach=0.85, heading=90)
     with pytest.raises(StateError, match="did not reach"):
         game.tools.save_start(Staging(), usual)
-    assert game.state().paused and not game.state().saves
+    assert game.state().paused and "kspfly-start" not in game.state().saves
     assert "one that it can fly" in game.tools.save_start(Staging(), usual, or_nearest=True)
-    assert game.state().paused and game.state().saves == ("kspfly-start",)
+    assert game.state().paused and "kspfly-start" in game.state().saves
+
+
+def test_an_aircraft_whose_torque_the_game_understates_tenfold_climbs_out_calmly(rig):
+    aircraft = read_aircraft(TRAINER).as_data()
+    (tailplane,) = (one for one in aircraft["surfaces"] if one["name"] == "tailplane")
+    tailplane["origin"][1], tailplane["area"] = 0.05, 0.8  # the game multiplies by that offset
+    aircraft["reaction_wheels"]["pitch"] = 0
+    game = rig("0.6.0", start="runway", aircraft=aircraft)
+    with game.provider.claim(Staging()) as flight:
+        flight.game.connect()
+        flight.board()
+        take_off.take_off(flight)
+        now = flight.telemetry
+    assert abs(now["pitch_rate"]) < 2 and abs(now["stick_pitch"]) < 0.2
+
+
+def test_a_crash_on_the_way_to_the_start_is_undone(rig):
+    game = rig("0.7.0", altitude=150, mach=0.5)
+    game.faults.other_mod(pitch=-0.1)
+    with pytest.raises(StateError, match=r"crashed .* undone"):
+        game.tools.save_start(Staging(), LOW)
+    assert game.state().paused and not game.state().active.destroyed
 
 
 @pytest.mark.slow

@@ -17,7 +17,7 @@ from kspfly.ksp.findings import FAILED, OK, SKIPPED, WARNING, Diagnosis
 from kspfly.ksp.flight import Flight, NotFlyable
 from kspfly.ksp.flight_check import check_flight
 from kspfly.ksp.piloting import STEP_TICKS
-from kspfly.ksp.take_off import check_line_up
+from kspfly.ksp.take_off import check_line_up, undo_save
 from kspfly.ksp.team import check_apart, nearest_pair
 from kspfly.ksp.transport import PAUSED_SERVER_CURE, Silence
 from kspfly.numerics.arrays import Floats
@@ -54,7 +54,7 @@ class _Doctor:
         self._diagnosis = Diagnosis()
         self._add = self._diagnosis.add
         self._was_running = False
-        self._undo = f"{flight.game.settings.start_save}-undo"
+        self._undo = undo_save(flight)
         self._disturbed = False
         self._flying = False  # as it was found
 

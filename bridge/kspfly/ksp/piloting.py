@@ -50,7 +50,7 @@ def settle(
     def fly(bank: Floats) -> Telemetry:
         nonlocal authority
         # At first, and whenever an oscillation has wound the trim up and corrected the gains.
-        if (flight.authority > 1.5 * authority).any():
+        if (flight.authority > 1.5 * authority)[:, 0].any():
             trimmed = flight.telemetry
             trimmed["stick_pitch"] = trim
             autopilot.engage(trimmed)

@@ -8,7 +8,7 @@ from kspfly.flight.backend import make_starts
 from kspfly.flight.start_options import LevelStart
 from kspfly.ksp.flight import Flight, NotFlyable
 from kspfly.ksp.piloting import Unreachable, settle
-from kspfly.ksp.take_off import take_off
+from kspfly.ksp.take_off import take_off, undo_save
 from kspfly.ksp.team import Escort, check_apart, wedge
 from kspfly.numerics.arrays import Floats
 
@@ -27,6 +27,7 @@ def save_start(flight: Flight, start: LevelStart | None, or_nearest: bool = Fals
     game.connect()
     game.check_scene()
     game.memory.whole_parts.clear()
+    at_risk = False
     try:
         flight.board()
         if not flight.active:
@@ -36,13 +37,23 @@ def save_start(flight: Flight, start: LevelStart | None, or_nearest: bool = Fals
             )
         if start and any(craft.on_surface for craft in flight.aircraft):
             take_off(flight)
+        elif start:
+            game.save(undo_save(flight))
         flight.require_airborne()
         flight.prepare()
+        at_risk = start is not None
         note = _fly_to(flight, start, slots, or_nearest) if start else ""
         check_apart(flight, "Spread them out, and run this again.")
         name = game.settings.save_name(flight.staging)
         game.save(name)
         now, names = flight.telemetry, [craft.name for craft in flight.aircraft]
+    except NotFlyable as error:
+        if not (at_risk and any(craft.crashed for craft in flight.aircraft)):
+            raise
+        game.load(undo_save(flight))
+        raise NotFlyable(
+            f"{error} That is undone. Fly to a start by hand, and save it with --as-is."
+        ) from None
     finally:
         flight.hand_back()
     if len(names) == 1:

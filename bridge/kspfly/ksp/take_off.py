@@ -16,7 +16,8 @@ from kspfly.numerics.arrays import Floats
 
 ROTATE_SPEED = 45.0  # m/s
 TAKE_OFF_PITCH = 9.0  # degrees; more would scrape many a tail
-SAFE_HEIGHT = 50.0  # m above the runway
+CLEAR_HEIGHT = 15.0  # m above the runway, from which the sticks' true authority can be found
+SAFE_HEIGHT = 120.0  # by which it has been, so that the stick that is handed on is near its trim
 TAKE_OFF_SECONDS = 120.0
 STRAYING = 1.5  # degrees off the way to its lane, at which an aircraft needs its wheels steered
 LOADING_HEIGHT = 300.0  # m above the runway, with room to fall during a load
@@ -49,6 +50,11 @@ def check_line_up(flight: Flight) -> None:
     check_apart(flight, f"Park them at least {PARKING_GAP:.0f} m apart.", PARKING_GAP)
 
 
+def undo_save(flight: Flight) -> str:
+    """The name of the save that holds the player's flight while we put it at risk."""
+    return f"{flight.game.settings.start_save}-undo"
+
+
 def take_off(flight: Flight) -> None:
     """From boarded aircraft on the runway to a safe height, straight ahead.
 
@@ -57,7 +63,7 @@ def take_off(flight: Flight) -> None:
     A take-off that fails is undone, by loading the aircraft as they were parked.
     """
     game = flight.game
-    undo = f"{game.settings.start_save}-undo"
+    undo = undo_save(flight)
     check_line_up(flight)
     for craft in flight.aircraft:
         if not craft.engines:
@@ -66,10 +72,11 @@ def take_off(flight: Flight) -> None:
     try:
         _start_engines(flight)
         roll, runway = _Roll(flight.telemetry), flight.telemetry["altitude"]
-        steered = _lift_off(flight, roll, runway + SAFE_HEIGHT)
+        steered = _lift_off(flight, roll, runway + CLEAR_HEIGHT)
         flight.prepare()
-        if steered:
-            _climb(flight, roll, TAKE_OFF_SECONDS, runway + LOADING_HEIGHT)
+        _climb(
+            flight, roll, TAKE_OFF_SECONDS, runway + (LOADING_HEIGHT if steered else SAFE_HEIGHT)
+        )
     except BaseException:
         with contextlib.suppress(KspflyError):
             game.connect()  # an interrupt closes the connection
@@ -83,12 +90,12 @@ def take_off(flight: Flight) -> None:
         _climb(flight, roll, TRIMMING_SECONDS)
 
 
-def _lift_off(flight: Flight, roll: "_Roll", safe: Floats) -> bool:
+def _lift_off(flight: Flight, roll: "_Roll", clear: Floats) -> bool:
     """Returns whether any wheels were steered."""
-    give_up, steered = flight.time + TAKE_OFF_SECONDS, np.zeros(len(safe), bool)
+    give_up, steered = flight.time + TAKE_OFF_SECONDS, np.zeros(len(clear), bool)
     flight.may_touch_ground = True
     try:
-        while ((now := flight.telemetry)["altitude"] < safe).any():
+        while ((now := flight.telemetry)["altitude"] < clear).any():
             lag = roll.lag(now)
             if flight.time > give_up or lag.max() > MOST_LAG:
                 last = int(lag.argmax())
