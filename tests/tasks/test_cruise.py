@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 import kspfly
+from conftest import outside_data
+from craft.test_real_craft import NOT_JETS
 from kspfly.flight.telemetry import Telemetry
 
 NOTHING = 8
@@ -153,6 +155,7 @@ def test_in_band_agrees_with_a_count_from_the_telemetry():
         {"aircraft": "airliner"},
         {"aircraft": "ravenspear-mk1", "variation": {"delay_ticks": 5}},
         {"aircraft": "mallard"},
+        {"step_ticks": 8},
         {"aircraft": "stearwing-a300"},
         {"continuous": True, "target_altitude": 3000, "target_mach": 0.6, "target_heading": 0},
     ],
@@ -162,6 +165,21 @@ def test_the_autopilot_holds_the_band(settings):
         step = to_the_end(session, "autopilot", seed=0)
         assert scores(session, step)["in_band"].min() > 0.99
     assert step.truncated.all()
+
+
+@pytest.mark.slow
+def test_the_autopilot_holds_the_band_on_every_stock_jet():
+    held = {}
+    for craft in (outside_data("game") / "Ships" / "SPH").glob("*.craft"):
+        if craft.stem not in NOT_JETS:
+            with kspfly.open_session(
+                "cruise", worlds=8, aircraft=craft, episode_seconds=200
+            ) as one:
+                held[craft.stem] = scores(one, to_the_end(one, "autopilot", seed=0))[
+                    "in_band"
+                ].mean()
+    assert len(held) == 16
+    assert min(held.values()) > 0.95, held
 
 
 def test_the_fuel_reserve_truncates():

@@ -33,6 +33,7 @@ _MOVES = np.array([sign * np.eye(4)[axis] for axis, sign in _ACTIONS.values()]) 
 # When several controls are off and only one can move, the quick axes come first. Each
 # stick's share is then scaled by its authority.
 _THROTTLE_URGENCY = 0.4
+_IMPATIENCE = 1.5  # multiplies that for each step of waiting, or dithering sticks would starve it
 _STICK_URGENCY = np.array([1.0, 0.5, 1.0])
 
 
@@ -43,6 +44,7 @@ class Increments:
         self.controls = np.zeros((worlds, 1, 4))
         self.last_move = np.zeros((worlds, 1, 4))  # in increments
         self._shortfall = np.zeros((worlds, 1, 4))
+        self._waited = np.zeros((worlds, 1))  # steps, by the throttle
 
     @property
     def space(self) -> Space:
@@ -54,7 +56,7 @@ class Increments:
         # Snapped to whole increments, so that a stick can be centred exactly.
         snapped = np.round(controls[mask] / self._size) * self._size
         self.controls[mask] = np.clip(snapped, CONTROLS_LOW, CONTROLS_HIGH)
-        self.last_move[mask] = self._shortfall[mask] = 0.0
+        self.last_move[mask] = self._shortfall[mask] = self._waited[mask] = 0.0
 
     def apply(self, actions: Array) -> Floats:
         self.last_move = actions.astype(float) if self._continuous else _MOVES.take(actions, axis=0)
@@ -68,12 +70,17 @@ class Increments:
             return np.clip(gap, -1.0, 1.0)
         # Carrying the shortfall makes a stick dither, so that its mean can lie between steps.
         self._shortfall = np.clip(self._shortfall + gap, -1.5, 1.5)
-        gap = gap + 0.2 * self._shortfall
+        gap = gap + 0.4 * self._shortfall
         # However far the throttle has to go, it must not starve a sluggish aircraft's sticks.
         gap[..., THROTTLE] = np.clip(gap[..., THROTTLE], -1.0, 1.0)
-        urgency = np.insert(_STICK_URGENCY * authority, THROTTLE, _THROTTLE_URGENCY, axis=-1)
+        urgency = np.empty(gap.shape)
+        urgency[..., THROTTLE] = _THROTTLE_URGENCY * _IMPATIENCE**self._waited
+        urgency[..., PITCH:] = _STICK_URGENCY * authority
         gains = (_MOVES * gap[..., None, :] - np.abs(_MOVES) / 2) * urgency[..., None, :]
-        return gains.sum(axis=-1).argmax(axis=-1)
+        actions = gains.sum(axis=-1).argmax(axis=-1)
+        passed_over = (np.abs(gap[..., THROTTLE]) > 0.5) & (_MOVES[actions, THROTTLE] == 0)
+        self._waited = (self._waited + 1) * passed_over
+        return actions
 
 
 @kernel
