@@ -1,20 +1,19 @@
 """Hands aircraft to the `cruise` policy at seeded moments on the emulator, and ends in every way.
 
 Each flight is guarded and in real time, as `kspfly fly` asks for it. Afterwards the game must be
-paused. Then the player resumes it and touches nothing for five minutes, having pressed T where the
-bridge told them to. An aircraft that is lost is handed to `autopilot` at the same moment, to see
-whether it could have been saved.
+paused, with the aircraft whole. One that is lost is handed to `autopilot` at the same moment, to
+see whether it could have been saved. Where kRPC has trim, the player then resumes the game and
+touches nothing for five minutes.
 """
 
 import argparse
-import contextlib
 import logging
 import sys
 import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +25,6 @@ from kspfly.config.schema import Schema
 from kspfly.config.yaml_files import read_yaml
 from kspfly.emulator import VERSIONS, Emulator
 from kspfly.emulator.state import GameState
-from kspfly.errors import KspflyError
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.provider import KspProvider
 from kspfly.ksp.transport import Connection
@@ -39,7 +37,8 @@ from kspfly_agents import load_policy
 TRAINER = Path(__file__).parents[1] / "examples" / "own_task" / "trainer_jet.yaml"
 AIRCRAFT = {"Aeris": "aeris3a", "airliner": "airliner", "trainer": read_yaml(TRAINER)}
 ENDINGS = ("time limit", "close", "client killed", "silent", "bridge stopped", "bridge killed")
-SILENCE, AFTERWARDS = 70.0, 300.0  # s
+SILENCE = 70.0  # s
+MINUTES = 5  # hands off
 PATIENCE = 600.0  # s
 
 
@@ -106,27 +105,25 @@ def fly(case: HandOver, game: Emulator, pilot: Any) -> None:
             wait_until(game, lambda state: state.paused and not state.active.override)
 
 
-def outcome(case: HandOver, pilot: Any) -> tuple[str, float]:
-    """What became of the aircraft, and the most height that it lost by itself, in metres."""
+def outcome(case: HandOver, pilot: Any) -> tuple[str, list[float]]:
+    """How the game was left, and the height above that at each minute hands off, in metres."""
     settings = {"speed": 1000, "unattended_speed": 1, "paused": True, "leak_ticks": 0}
     with Emulator(krpc_version=case.version, aircraft=AIRCRAFT[case.aircraft], **settings) as game:
-        with contextlib.suppress(KspflyError):  # it is wrecked before it can be engaged
-            fly(case, game, pilot)
+        fly(case, game, pilot)
         left = game.state()
-        if left.active.destroyed:
-            return "lost in flight", 0.0
-        if not left.paused:
-            return "left running", 0.0
-        game.faults.player_sets_sas(case.version == "0.5.4")
+        if left.active.destroyed or not left.paused:
+            return ("lost" if left.active.destroyed else "left running"), []
+        if case.version == "0.5.4":
+            return "whole", []
         game.faults.player_pauses(False)
-        lowest = left.active.telemetry["altitude"]
+        climbs = []
         with closing(Connection(Address.parse(game.address), PATIENCE, PATIENCE)) as link:
-            for seconds in np.linspace(0, AFTERWARDS, 31)[1:]:  # a waiting call hurries the game
-                link.call(krpc.warp_to(left.ut + seconds, 1.0, 1.0))
-                if (now := game.state().active).destroyed:
-                    return "lost hands off", 0.0
-                lowest = min(lowest, now.telemetry["altitude"])
-        return "whole", left.active.telemetry["altitude"] - lowest
+            for minute in range(1, MINUTES + 1):  # a waiting call hurries the game
+                link.call(krpc.warp_to(left.ut + 60 * minute, 1.0, 1.0))
+                now = game.state().active
+                climb = now.telemetry["altitude"] - left.active.telemetry["altitude"]
+                climbs.append(-np.inf if now.destroyed else round(climb))
+        return "whole", climbs
 
 
 def main() -> None:
@@ -135,20 +132,26 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0, help="of the first hand-over")
     options = parser.parse_args()
     logging.disable(logging.WARNING)
-    policy, tally, sinks = load_policy("cruise"), Counter[tuple[str, str]](), []
+    policy, tally = load_policy("cruise"), Counter[tuple[str, str]]()
+    hands_off: dict[str, list[list[float]]] = {"levelled off": [], "bridge killed": []}
     for case in map(HandOver.drawn, range(options.seed, options.seed + options.count)):
-        result, sink = outcome(case, policy)
-        if result.startswith("lost"):
-            alone = HandOver(**vars(case) | {"ending": "close", "seconds": 120.0})
-            if outcome(alone, "autopilot")[0] == "lost in flight":
-                result = "lost by autopilot too"
-        print(f"{case}: {result}, sank {sink:.0f} m", flush=True)
+        result, climbs = outcome(case, policy)
+        alone = replace(case, ending="close", seconds=120.0)
+        if result == "lost" and outcome(alone, "autopilot")[0] == "lost":
+            result = "lost by autopilot too"
+        print(f"{case}: {result} {climbs}", flush=True)
         tally[case.ending, result] += 1
-        sinks += [sink] * (result == "whole" and case.ending != "bridge killed")
+        if climbs:
+            hands_off.get(case.ending, hands_off["levelled off"]).append(climbs)
     for (ending, result), count in sorted(tally.items()):
         print(f"{ending:15} {result:22} {count:4}")
-    median, most = np.percentile(sinks or [0], [50, 100])
-    print(f"Hands off after levelling, it sank {median:.0f} m (median), {most:.0f} m at most.")
+    for name, flights in hands_off.items():
+        for minute in (1, MINUTES) if flights else ():
+            moved = np.abs(flights)[:, minute - 1]
+            print(
+                f"Hands off, {name}, after {minute} min: {np.isfinite(moved).sum()} of "
+                f"{len(moved)} are flying, a median {np.median(moved):.0f} m from their height."
+            )
     if any(result not in ("whole", "lost by autopilot too") for _, result in tally):
         sys.exit("Some aircraft were lost, or left to themselves.")
 

@@ -125,6 +125,9 @@ def test_a_flight_that_is_broken_off_is_paused_without_waiting_for_its_client(ri
     game.faults.drop_connections()
     assert game.step().broken_off
     game.wait_until(lambda state: state.paused and state.active.sas)
+    game.backend.close()
+    assert "closed the connection" in game.provider._lease.notice
+    assert "press Esc" in game.provider._lease.notice
 
 
 def test_a_client_that_comes_back_goes_on_unless_the_player_has_taken_over(rig, version):
@@ -227,6 +230,15 @@ class TestBehindAPlayer:
         game.faults.quickload()
         game.wait_until(lambda state: state.loads and state.vessels and state.vessels[2].override)
         self.fly_on(game, 2)
+
+    @pytest.mark.slow
+    def test_they_circle_a_lead_that_they_cannot_follow(self, game):
+        game.faults.place(120, 70)
+        game.faults.player_flies_level()
+        for _ in range(6):
+            state = self.fly_on(game, 25)
+            assert spread(state) < 18_000
+            assert min(vessel.telemetry["altitude"] for vessel in state.vessels[1:]) > 300
 
     def test_a_tool_gets_the_game_paused(self, game):
         game.tools.save_start(Staging(), None)

@@ -1,41 +1,49 @@
 """The commands, as a player runs them. scripts/live_check.py flies the full ten minutes."""
 
 import json
+import signal
 import socket
+import sys
 
 import pytest
 
 from kspfly import connect
+from kspfly.emulator import VERSIONS
 from kspfly.flight.start_options import LevelStart
 from kspfly.rpc.game import RemoteGame
 from kspfly.session.interface import SessionRequest
 from kspfly.tasks.airborne import staging_of
 from kspfly_agents import load_policy
 from kspfly_agents.evaluation.episodes import evaluate
-from support import ROOT, kspfly, running, settings_flags
+from support import ROOT, kspfly, running
 
 ANY_PORT = ("--listen", "127.0.0.1:0")
 SHORT = {"episode_seconds": 50, "settle_seconds": 40}
 
 
-def test_from_the_runway_the_pretrained_policy_comes_to_hold_its_band(tmp_path):
-    game = ("--krpc-version", "0.5.4", "--speed", 1000, "--set", "start=runway")
-    with running("emulate", *ANY_PORT, *game, cwd=tmp_path) as emulate:
-        recipe = ("--config", ROOT / "configs" / "ksp.yaml", "--krpc", emulate.address())
-        with running("serve", *ANY_PORT, *recipe, cwd=tmp_path) as serve:
-            bridge = ("--address", serve.address())
-            assert "Saved 'kspfly-start'" in kspfly("save-start", *bridge, cwd=tmp_path).stdout
-            flags = (*bridge, *settings_flags(SHORT), "--json")
-            figures = json.loads(kspfly("eval", "cruise", *flags, cwd=tmp_path).stdout)
-    assert (figures["backend"], figures["policy"]) == ("ksp", "cruise")
-    assert figures["seconds"] > 49.9
-    assert figures["in_band"] > 0.95
+@pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C would reach the whole console")
+@pytest.mark.parametrize(
+    "version", [*(pytest.param(older, marks=pytest.mark.slow) for older in VERSIONS[:2]), "0.7.0"]
+)
+def test_the_manuals_first_flight_ends_with_a_whole_aircraft(rig, version, tmp_path):
+    game = rig(version, start="runway")
+    recipe = ("--config", ROOT / "configs" / "ksp.yaml", "--krpc", game.game.address)
+    with running("serve", *ANY_PORT, *recipe, cwd=tmp_path) as serve:
+        bridge = ("--address", serve.address())
+        assert "Saved 'kspfly-start'" in kspfly("save-start", *bridge, cwd=tmp_path).stdout
+        with running("fly", "cruise", *bridge, cwd=tmp_path) as fly:
+            assert "flown by cruise" in fly.wait_for("   20 s  altitude")
+            fly.process.send_signal(signal.SIGINT)
+            status, said = fly.finish()
+    assert (status, game.state().paused, game.state().active.override) == (0, True, False)
+    assert "The game is paused. To take over, press Esc" in said
+    assert game.state().active.telemetry["altitude"] == pytest.approx(6000, abs=100)
+    if version != "0.5.4":  # which has no trim
+        assert game.resume_for(120).active.telemetry["altitude"] == pytest.approx(6000, abs=500)
 
 
-@pytest.mark.parametrize("newer", ["0.6.0", "0.7.0"])
-def test_it_does_on_newer_servers_too(rig, newer):
-    """Over the same sockets, without the cost of starting four processes."""
-    bridge = connect(rig(newer, start="runway").serve().address)
+def test_from_the_runway_the_pretrained_policy_comes_to_hold_its_band(rig, version):
+    bridge = connect(rig(version, start="runway").serve().address)
     staging = staging_of("cruise", {})
     RemoteGame(bridge).save_start(staging, LevelStart(**staging.start))
     with bridge.open(SessionRequest("cruise", SHORT)) as session:

@@ -61,7 +61,7 @@ def fly(
 ) -> None:
     """Fly once, with a live readout. In the game it takes over the flight, in real time."""
     from kspfly import connect
-    from kspfly.cli.display import point_at_logs
+    from kspfly.cli.display import point_at_logs, say
     from kspfly.cli.pilots import choose_pilot, opposed
     from kspfly.cli.readout import Readout
     from kspfly.config.schema import Schema
@@ -103,11 +103,7 @@ def fly(
     )
     options = {"engage": True} if free_flight and not reset else {}
     stops: list[bool] = []
-    with (
-        on_stop_signal(lambda: stops.append(True)),
-        bridge.open(request) as session,
-        Readout(session, name) as readout,
-    ):
+    with on_stop_signal(lambda: stops.append(True)), bridge.open(request) as session:
         flyer: Any = pilot
         if not isinstance(pilot, str):
             from kspfly_agents.policies.seating import SeatedPolicies
@@ -115,11 +111,14 @@ def fly(
             pilot.warn_if_untrained(session.info)
             flyer = SeatedPolicies(session, pilot).actions
         due = time.monotonic()
-        for step in rollout(session, flyer, seed, options, join=bool(seats)):
-            readout.show(step)
-            if stops:
-                break
-            if speed:
-                due = max(due + step.dt[0] / speed, time.monotonic() - 0.1)
-                time.sleep(max(due - time.monotonic(), 0.0))
+        with Readout(session, name) as readout:
+            for step in rollout(session, flyer, seed, options, join=bool(seats)):
+                readout.show(step)
+                if stops:
+                    break
+                if speed:
+                    due = max(due + step.dt[0] / speed, time.monotonic() - 0.1)
+                    time.sleep(max(due - time.monotonic(), 0.0))
+        if free_flight and not (seats or session.info.settings.get("player")) and step.dt.any():
+            say("Handing the aircraft back. Levelling off can take half a minute.")
     point_at_logs(session.log_path)

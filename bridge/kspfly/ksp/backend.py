@@ -35,6 +35,7 @@ class KspBackend:
         self.overruns = 0  # real-time steps that ran more than a tick long
         self._flight = flight
         self._custody = custody
+        self._lease = flight.lease
         self._game = flight.game
         self._realtime = realtime or flight.player is not None
         self._release = release
@@ -44,7 +45,6 @@ class KspBackend:
         self._heights: Floats = np.zeros((1, len(flight.roles)))
         self._under_way = False
         self._time = 0.0  # the game's, at what we last reported
-        self._notice = ""  # how the game was last left
         self._closed = False
         self._report_due = -np.inf
 
@@ -103,7 +103,7 @@ class KspBackend:
             return
         with self._custody.turn(flight):
             # In lock-step nothing is touched, so that a learner who comes back can go on.
-            self._let_go(level_off=self._realtime)
+            self._custody.let_go(flight, self._under_way and self._realtime, self._realtime)
 
     def close(self) -> None:
         if self._closed:
@@ -114,13 +114,14 @@ class KspBackend:
         with self._release:
             if flight.player:
                 self._custody.take_over(flight)
-                self._notice = _WINGMEN_KEPT if flight.boarded else ""
-            else:
-                with self._custody.turn(flight):
-                    self._let_go(level_off=True)
-                    if not flight.boarded:
-                        flight.hand_back()  # which ends a hold that a failed boarding has left
-            flight.lease.notice = self._notice
+                why = f"{flight.broken_off} " if flight.broken_off else ""
+                self._lease.notice = why + _WINGMEN_KEPT if flight.boarded else flight.notice
+                return
+            with self._custody.turn(flight):
+                self._custody.let_go(flight, self._under_way, self._realtime)
+                if not flight.boarded:
+                    flight.hand_back()  # which ends a hold that a failed boarding has left
+            self._lease.notice = flight.notice
 
     def _fly(self, controls: Floats, ticks: int) -> Advance:
         flight, before = self._flight, self._time
@@ -145,14 +146,10 @@ class KspBackend:
             active_lost=flight.active is not None and flight.active.crashed,
         )
 
-    def _let_go(self, level_off: bool) -> None:
-        flight = self._flight
-        notice = self._custody.let_go(flight, level_off and self._under_way, self._realtime)
-        self._notice = notice or self._notice
-
     def _take_up_again(self) -> None:
         gap = self._game.connection.ask(krpc.time()) - self._flight.time
         if not -TICK < gap < _MOST_GAP:
+            self._flight.notice = ""
             raise BrokenOff("The player has taken the flight over.")
         self._game.clock.notice_pause()
         self._flight.take_controls()

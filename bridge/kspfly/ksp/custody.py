@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 LEVELLING_SECONDS = 30.0  # at most, by the game's clock and by the wall's
 _LAST_FUEL = 0.01  # of the tanks
 _RETRY_SECONDS = 0.5
+_GRACE_SECONDS = 2.0  # after a load, in which a whole aircraft can look missing
 
 
 class Custody:
@@ -61,23 +62,26 @@ class Custody:
             self._deserted = True
             self._wake.set()
 
-    def let_go(self, flight: Flight, level_off: bool, realtime: bool) -> str:
-        """In a turn: pause the game and give the aircraft back. Returns what to tell the player."""
+    def let_go(self, flight: Flight, level_off: bool, realtime: bool) -> None:
+        """In a turn: pause the game, give the aircraft back, and leave the flight's `notice`."""
         if not flight.boarded:
-            return ""
+            return
         if level_off and not flight.broken_off:
             with suppress(UnavailableError), _leased(flight, Lease()):
                 _level_off(flight, realtime)
+        why = f"{flight.broken_off} " if flight.broken_off else ""
         if flight.hand_back():
-            return _how_to_take_over(flight)
+            flight.notice = why + _how_to_take_over(flight)
+        elif not flight.player:
+            flight.notice = why + "The game could not be paused. Check on your aircraft."
         if flight.boarded:  # so the thread goes on trying
             flight.broken_off = flight.broken_off or "The game does not answer."
-        return "" if flight.player else "The game could not be paused. Check on your aircraft."
 
     def end_flight(self) -> None:
         """In a turn: let go of whatever the autopilot still has."""
-        if self._flight and (notice := self.let_go(self._flight, level_off=False, realtime=True)):
-            log.warning("%s", notice)
+        if (flight := self._flight) and flight.boarded:
+            self.let_go(flight, level_off=False, realtime=True)
+            log.warning("%s", flight.notice or "the wingmen are given back")
 
     def close(self) -> None:
         """If a turn does not end in time, it is for the watchdog to pause the game."""
@@ -150,21 +154,28 @@ class Custody:
 
     def _keep_wingmen(self, flight: Flight) -> None:
         """The player flies on, so take up their wingmen again, after any load that is under way."""
-        patience = time.monotonic() + self._game.settings.load_seconds
+        game, flown_at, loading_at = self._game, time.monotonic(), time.monotonic()
         while flight.boarded and not self._recalled:
+            boarded = False
             try:
                 with _leased(flight, self._recall):
-                    self._game.connect()
-                    self._game.check_scene()
-                    self._game.memory.whole_parts.clear()
+                    game.connect()
+                    game.check_scene()
+                    if not game.connection.ask(krpc.active_vessel()):
+                        raise BrokenOff("The game is loading.")
+                    game.memory.whole_parts.clear()
                     flight.look()
                     flight.require_airborne()
                     flight.board(stop=False)
-                patience = time.monotonic() + self._game.settings.load_seconds
+                boarded = True
                 self._fly(flight)
             except KspflyError as reason:
-                passing = isinstance(reason, BrokenOff | CallFailed | Silence)
-                if not (self._recalled or (passing and time.monotonic() < patience)):
+                now = time.monotonic()
+                flown_at = now if boarded else flown_at
+                if boarded or isinstance(reason, BrokenOff | CallFailed | Silence):
+                    loading_at = now
+                late = now > min(flown_at + game.settings.load_seconds, loading_at + _GRACE_SECONDS)
+                if late and not self._recalled:
                     log.warning("the wingmen cannot be flown: %s", reason)
                     self.end_flight()
                 self._recall.ending.wait(_RETRY_SECONDS / 5)

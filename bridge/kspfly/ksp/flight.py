@@ -55,6 +55,7 @@ class Flight:
         self.time = 0.0  # the game's, at the last reading
         self.boarded = False
         self.broken_off: str | None = None  # why it is no longer the flight that its pilot began
+        self.notice = ""  # for the player: how the game was left, when we last let go
         self.may_touch_ground = False
         self.disturbance: str | None = None  # why the last step, though flown, does not count
         self._warp = (0.0, 1.0)  # its factor and its rate

@@ -6,10 +6,11 @@ from kspfly.flight.telemetry import COLUMN, FIELDS, Telemetry
 from kspfly.numerics.arrays import Floats
 
 _SMOOTHING_SECONDS = 0.6  # three times over, so that a pilot's dithering averages out
-_FRESH_SECONDS = 2.0
 _LEVEL = {"roll": 15.0, "pitch": 25.0, "pitch_rate": 0.5}  # the most, smoothed: degrees, seconds
 # Nothing rights an aircraft that keeps rolling, so the roll stick must be known very well.
-_MOST_BANK, _MOST_ROLLING = 2.0, 0.02  # degrees, and degrees/s
+# Its error is counted as the degrees a second at which the aircraft would roll.
+_SURE, _USELESS, _AGEING = 0.03, 0.5, 0.01  # the last for each second
+_MOST_BANK = 2.0  # degrees
 _ROLL = COLUMN["roll"]
 _SPARE_THRUST = 1.05  # so that it drifts up, not down
 
@@ -19,16 +20,17 @@ class LevelTrim:
         self.sticks: list[float | None] = [None] * 3  # pitch, roll and yaw, once it has shown them
         self.throttle: float | None = None
         self._means = np.zeros((3, len(FIELDS)))  # each smooths the one before
-        self._seconds, self._straight_at = 0.0, -np.inf
+        self._seconds, self._error = 0.0, _USELESS
 
     @property
-    def fresh(self) -> bool:
-        """Whether all three sticks are from the last moments."""
-        return self._seconds < self._straight_at + _FRESH_SECONDS
+    def sure(self) -> bool:
+        """Whether the roll and yaw sticks are as good as they get."""
+        return self._error < _SURE
 
     def observe(self, dt: float, telemetry: Floats) -> None:
         """After a step in the air, with its telemetry, (fields,)."""
         self._seconds += dt
+        self._error = min(self._error + _AGEING * dt, _USELESS)
         share = min(dt / min(self._seconds, _SMOOTHING_SECONDS), 1.0)
         for mean in self._means:
             mean += share * (telemetry - mean)
@@ -44,5 +46,5 @@ class LevelTrim:
         self.throttle = min(float(needed), 1.0)
         # From the bank, for the rate that is read at a step's end is not that step's mean.
         earlier, later = np.abs(np.diff(self._means[:, _ROLL])) / _SMOOTHING_SECONDS
-        if abs(now["roll"]) < _MOST_BANK and max(earlier / 3, later) < _MOST_ROLLING:
-            self.sticks[1:], self._straight_at = [roll, yaw], self._seconds
+        if abs(now["roll"]) < _MOST_BANK and (error := later + earlier / 3) < self._error:
+            self.sticks[1:], self._error = [roll, yaw], error

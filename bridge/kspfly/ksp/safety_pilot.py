@@ -48,7 +48,7 @@ class SafetyPilot:
     @property
     def level(self) -> bool:
         active = self._flight.active
-        untrimmed = active and active.can_trim and not (active.trim.fresh or active.crashed)
+        untrimmed = active and active.can_trim and not (active.trim.sure or active.crashed)
         needed = _TRIMMING_SECONDS if untrimmed else _LEVEL_SECONDS
         return self._flight.time - self._level_since >= needed
 
