@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kspfly.flight.kerbin import STANDARD_GRAVITY
 from kspfly.flight.telemetry import COLUMN, FIELDS, Telemetry
 from kspfly.numerics.arrays import Floats
 
@@ -11,7 +12,9 @@ _LEVEL = {"roll": 15.0, "pitch": 25.0, "pitch_rate": 0.5}  # the most, smoothed:
 # Its error is counted as the degrees a second at which the aircraft would roll.
 _SURE, _USELESS, _AGEING = 0.03, 0.5, 0.01  # the last for each second
 _MOST_BANK = 2.0  # degrees
-_ROLL = COLUMN["roll"]
+# A pitch stick that pulls more than this, in m/s², sets off a swing of over 100 m in height.
+_MOST_PULL = 0.04
+_ROLL, _CLIMB = COLUMN["roll"], COLUMN["vertical_speed"]
 _SPARE_THRUST = 1.05  # so that it drifts up, not down
 
 
@@ -20,12 +23,12 @@ class LevelTrim:
         self.sticks: list[float | None] = [None] * 3  # pitch, roll and yaw, once it has shown them
         self.throttle: float | None = None
         self._means = np.zeros((3, len(FIELDS)))  # each smooths the one before
-        self._seconds, self._error = 0.0, _USELESS
+        self._seconds, self._error, self._pull = 0.0, _USELESS, np.inf
 
     @property
     def sure(self) -> bool:
-        """Whether the roll and yaw sticks are as good as they get."""
-        return self._error < _SURE
+        """Whether the sticks are as good as they get."""
+        return self._error < _SURE and self._pull < _MOST_PULL
 
     def observe(self, dt: float, telemetry: Floats) -> None:
         """After a step in the air, with its telemetry, (fields,)."""
@@ -40,7 +43,9 @@ class LevelTrim:
         if self._seconds < 3 * _SMOOTHING_SECONDS or not level:
             return
         _, pitch, roll, yaw = now.controls.tolist()
-        self.sticks[0] = pitch
+        pulls = np.diff(-self._means[:, _CLIMB]) / _SMOOTHING_SECONDS
+        self._pull = np.abs(pulls).max()
+        self.sticks[0] = pitch / float(1 + np.clip(pulls[1] / STANDARD_GRAVITY, -0.3, 0.3))
         # The lever itself swings about, to hurry the jets.
         needed = _SPARE_THRUST * now["spool"] * now["drag"] / max(float(now["thrust"]), 1.0)
         self.throttle = min(float(needed), 1.0)

@@ -14,7 +14,7 @@ from kspfly.numerics.arrays import Floats
 
 # The most, in degrees, seconds and metres, of an aircraft that can be left to itself.
 _LEVEL = {"roll": 1.0, "pitch_rate": 1.0, "vertical_speed": 2.0}
-_LEVEL_SECONDS, _TRIMMING_SECONDS = 3.0, 10.0  # at least, and at most
+_LEVEL_SECONDS, _TRIMMING_SECONDS = 3.0, 12.0  # at least, and at most
 
 # A team that is not in formation circles the lead, or the game would drop those that stray.
 _CIRCLING_BANK = 50.0  # degrees
