@@ -36,7 +36,7 @@ class Region:
         return slowest, float(np.interp(altitude, self.altitudes, self.fastest))
 
     def holds(self, altitude: float, airspeed: float) -> bool:
-        spans = self._spans(altitude) if altitude <= self.ceiling else []
+        spans = self.spans(altitude) if altitude <= self.ceiling else []
         return any(slowest <= airspeed <= fastest for slowest, fastest in spans)
 
     def nearest(self, altitude: float, airspeed: float) -> Point:
@@ -45,17 +45,19 @@ class Region:
             return Point(altitude, airspeed)
         points = []
         for height in (min(altitude, self.ceiling), *self.altitudes.tolist()):
-            for slowest, fastest in self._spans(height):
-                margin = min(_MARGIN, (fastest - slowest) / (fastest + slowest))
-                speed = min(max(airspeed, slowest * (1 + margin)), fastest * (1 - margin))
-                points.append(Point(height, speed))
+            points += [Point(height, _inside(span, airspeed)) for span in self.spans(height)]
         heights, speeds = np.transpose(points)
         far = np.abs(heights - altitude) + _METRES_FOR_A_DOUBLING * np.abs(
             np.log2(speeds / airspeed)
         )
         return points[np.argmin(far)]
 
-    def _spans(self, altitude: float) -> list[tuple[float, float]]:
+    def nearest_speed(self, altitude: float, airspeed: float) -> float:
+        """Just inside, at a height that has `spans`."""
+        speeds = [_inside(span, airspeed) for span in self.spans(altitude)]
+        return min(speeds, key=lambda speed: abs(speed - airspeed))
+
+    def spans(self, altitude: float) -> list[tuple[float, float]]:
         """Between two heights, it leaves out the gaps of both, and all that an edge jumps over."""
         slowest, fastest = self.speeds_at(altitude)
         below = max(int(np.searchsorted(self.altitudes, altitude, "right")) - 1, 0)
@@ -72,6 +74,12 @@ class Region:
             start, end = float(np.nanmin(gaps)), float(np.nanmax(gaps))
             spans = [(slowest, min(start, fastest)), (max(end, slowest), fastest)]
         return [span for span in spans if span[0] <= span[1]]
+
+
+def _inside(span: tuple[float, float], airspeed: float) -> float:
+    slowest, fastest = span
+    margin = min(_MARGIN, (fastest - slowest) / (fastest + slowest))
+    return min(max(airspeed, slowest * (1 + margin)), fastest * (1 - margin))
 
 
 @dataclass(frozen=True, eq=False)

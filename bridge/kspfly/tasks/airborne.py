@@ -27,6 +27,7 @@ from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import kernel
 from kspfly.tasks.base import Outcome, Task
 from kspfly.tasks.fitting import Demand, fit
+from kspfly.tasks.goals import GOALS, Goals
 from kspfly.tasks.guard import GUARD, Guard
 from kspfly.tasks.registry import TaskRegistry
 
@@ -68,6 +69,7 @@ class AirborneTask(Task):
     agile = (
         False  # its pilots manoeuvre hard on purpose, which a guard takes for no loss of control
     )
+    goals: Goals | None = None  # for a task that takes commands; `begin` gives them their values
 
     def __init__(
         self,
@@ -118,6 +120,9 @@ class AirborneTask(Task):
 
     def begin(self, mask: Mask) -> None:
         """The chosen worlds have restarted, and `telemetry` shows where they really are."""
+
+    def retarget(self, mask: Mask) -> None:
+        """The chosen worlds' `goals` have changed between steps: show that in the observation."""
 
     def resume(self, mask: Mask) -> None:
         """Another pilot has flown these aircraft, (worlds, aircraft): go on from its controls."""
@@ -171,10 +176,19 @@ class AirborneTask(Task):
         self.elapsed[mask] = 0.0
         self._reserve[mask] = self._limits.fuel_reserve * fresh["fuel"]
         self.autopilot.engage(self.telemetry, mask, in_trim=self.models is not None)
+        if self.goals:
+            self.goals.commanded[mask] = False
         self.begin(mask)
         if self._guard:
             self._guard.restart(mask, self.telemetry)
             self._guarded = np.where(mask[:, None], np.int8(0), self._guarded)
+
+    def command(self, mask: Mask, goals: Mapping[str, Array]) -> Sequence[str]:
+        if self.goals is None:
+            return super().command(mask, goals)
+        notes = self.goals.command(mask, goals)
+        self.retarget(mask)
+        return notes
 
     def guard(self, agents: Sequence[int], limits: Conditions | None) -> None:
         spec, player = self.spec, self._limits.player
@@ -186,7 +200,7 @@ class AirborneTask(Task):
             return
         if self._guard is None:
             shape = (self.worlds, len(spec.aircraft))
-            self._guard = Guard(self.backend, shape, spec.targets, self.agile)
+            self._guard = Guard(self.backend, shape, self.goals or spec.targets, self.agile)
             # Agents fly the first aircraft. The task's own scripted ones can be lost too.
             self._guard.limits = dict.fromkeys(range(len(spec.agents), shape[1]), Conditions())
         self._guard.limits |= dict.fromkeys(agents, limits)
@@ -233,7 +247,8 @@ class AirborneTask(Task):
     def details(self) -> dict[str, Array]:
         guarded = {GUARD: self._guarded} if self._guard else {}
         drawn = self.models.drawn() if self.models else {}
-        return {"telemetry": self.telemetry.values, **guarded, **drawn}
+        goals = {GOALS: self.goals.values.copy()} if self.goals else {}
+        return {"telemetry": self.telemetry.values, **goals, **guarded, **drawn}
 
     def pause(self) -> None:
         self.backend.pause()

@@ -91,6 +91,14 @@ class Task(ABC):
         """(worlds, agents, ...): what one of `pilots` would do now."""
         raise NotImplementedError(f"{type(self).__name__} lists '{pilot}' but does not fly it")
 
+    def command(self, mask: Mask, goals: Mapping[str, Array]) -> Sequence[str]:
+        """Change the chosen worlds' goals and return notes for the user, or raise InputError.
+
+        `goals` has some of `spec.commands`, each (worlds,) of floats or of text. `observe` and
+        `details` show the change at once. After an error, nothing has changed.
+        """
+        raise NotImplementedError(f"{type(self).__name__} lists commands but does not take them")
+
     def guard(self, agents: Sequence[int], limits: Conditions | None) -> None:  # noqa: B027
         """Keep these agents' aircraft out of danger and within `limits`; with None, stop."""
 

@@ -13,6 +13,7 @@ from kspfly.flight.conditions import Conditions
 from kspfly.flight.recovery import Danger, Recovery
 from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Floats, Mask
+from kspfly.tasks.goals import GOAL_NAMES, Goals
 
 GUARD = "guard"  # the detail that says why the guard flew a step, as an index into REASONS
 REASONS = (
@@ -36,7 +37,11 @@ FIRST_WAIT, LONGEST_WAIT, SOON = 2.0, 120.0, 60.0  # s
 
 class Guard:
     def __init__(
-        self, backend: Backend, shape: tuple[int, int], targets: Mapping[str, float], agile: bool
+        self,
+        backend: Backend,
+        shape: tuple[int, int],
+        targets: Goals | Mapping[str, float],
+        agile: bool,
     ) -> None:
         self.limits: dict[int, Conditions] = {}  # by aircraft; the others are left alone
         self.reasons = np.zeros(shape, np.int8)  # for the coming step
@@ -89,11 +94,17 @@ class Guard:
         """`controls`, (worlds, aircraft, 4), with its own for the aircraft that it flies."""
         if not (mine := self.on_the_controls).any():
             return controls
-        altitude, heading = self._targets.get("altitude"), self._targets.get("heading")
-        mach = self._targets.get("mach")
-        speed = self._targets.get("airspeed") if mach is None else airspeed_at(self._now, mach)
+        altitude, speed, heading = self._aims()
         own = self._recovery.fly(self._backend.authority(), altitude, heading, speed)
         return np.where(mine[..., None], own, controls)
+
+    def _aims(self) -> list[Floats | float | None]:
+        """In the order of GOAL_NAMES."""
+        if isinstance(targets := self._targets, Goals):
+            return [targets[name] for name in GOAL_NAMES]
+        mach = targets.get("mach")
+        speed = targets.get("airspeed") if mach is None else airspeed_at(self._now, mach)
+        return [targets.get("altitude"), speed, targets.get("heading")]
 
     def _losing_control(self, now: Telemetry, dt: Floats) -> Mask:
         share, rates = np.minimum(dt / SWING_SECONDS, 1.0)[..., None], _rates(now)

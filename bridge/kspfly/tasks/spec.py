@@ -147,6 +147,7 @@ class TaskSpec:
     agent_details: tuple[str, ...] = ()  # those of which each agent's `info` has only its own row
     board: Board | None = None
     conditions: Conditions | None = None  # in which its episodes are flown, if it has aircraft
+    commands: tuple[str, ...] = ()  # the goals that `command` can change in flight
 
     def spaces_of(self, agent: str) -> tuple[Box, Space]:
         """What one agent observes, and what it can do."""

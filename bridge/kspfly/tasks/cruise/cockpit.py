@@ -1,16 +1,17 @@
 """What a cruising pilot sees and moves, apart from the task's starts, rewards and endings."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kspfly.flight.angles import clipped, wrapped
 from kspfly.flight.autopilot import (
     CLIMB_GAIN,
     Autopilot,
-    airspeed_at,
     bank_towards,
     climb_towards,
     stick_per_g,
 )
+from kspfly.flight.backend import ModelledAircraft
 from kspfly.flight.kerbin import STANDARD_GRAVITY, TICK
 from kspfly.flight.telemetry import Telemetry, reading
 from kspfly.numerics.arrays import Array, Floats, Mask
@@ -19,6 +20,7 @@ from kspfly.tasks.cruise import inputs
 from kspfly.tasks.cruise.increments import Increments
 from kspfly.tasks.cruise.settings import CruiseSettings
 from kspfly.tasks.cruise.situation import SITUATION
+from kspfly.tasks.goals import AIRSPEED, ALTITUDE, HEADING, Goals
 from kspfly.tasks.spec import Box
 
 # A share of the quickest manoeuvre that could still be stopped, since four controls take turns.
@@ -29,9 +31,16 @@ _CALMER = np.array([1.0, 2.0, 1.0])  # halves the roll gains, which with increme
 class Cockpit:
     """One aircraft in each world; its telemetry is (worlds, 1)."""
 
-    def __init__(self, settings: CruiseSettings, worlds: int) -> None:
+    def __init__(
+        self, settings: CruiseSettings, worlds: int, models: ModelledAircraft | None = None
+    ) -> None:
         self._settings = settings
-        self._targets = settings.target_altitude, settings.target_mach, settings.target_heading
+        # Until an airspeed is commanded, that goal follows the Mach number. Then it leads.
+        self.goals = Goals(worlds, models)
+        self.mach = np.full(worlds, settings.target_mach)
+        self.aim(
+            slice(None), settings.target_altitude, settings.target_mach, settings.target_heading
+        )
         names = inputs.INPUTS[settings.inputs]
         self._shape = (worlds, 1, len(names))
         self.observation_space = Box.within(names, inputs.LIMIT)
@@ -39,6 +48,13 @@ class Cockpit:
         self.telemetry = Telemetry.zeros(worlds, 1)
         self.situations = np.zeros(worlds, SITUATION)
         self.observation = np.zeros(self._shape, np.float32)
+
+    def aim(
+        self, mask: Mask | slice, altitude: ArrayLike, mach: ArrayLike, heading: ArrayLike
+    ) -> None:
+        """The task's own targets, each a number or (chosen,). They show from the next `update`."""
+        self.goals.values[mask, ALTITUDE], self.goals.values[mask, HEADING] = altitude, heading
+        self.mach[mask] = mach
 
     def restart(self, mask: Mask, telemetry: Telemetry) -> None:
         self.increments.restart(mask, telemetry.controls)
@@ -49,7 +65,8 @@ class Cockpit:
         """A `dt` of NaN leaves the accelerations as they are."""
         self.telemetry, self.observation = telemetry, np.empty(self._shape, np.float32)
         moved = self.increments.controls, self.increments.last_move
-        _look(telemetry.values, dt, *self._targets, *moved, self.situations, self.observation)
+        goals = self.goals.values, self.goals.commanded, self.mach
+        _look(telemetry.values, dt, *goals, *moved, self.situations, self.observation)
 
     def autopilot_actions(self, autopilot: Autopilot, authority: Floats) -> Array:
         """Increments move a stick slowly, so it asks only for what it can take back in time."""
@@ -58,12 +75,12 @@ class Cockpit:
         authority = np.maximum(authority, 0.05) * _CALMER
         pitch, roll, _ = np.moveaxis(authority, -1, 0)
 
-        bank = bank_towards(now, settings.target_heading)
+        bank = bank_towards(now, self.goals["heading"])
         to_roll = np.radians(bank - now["roll"])
         roll_rate = np.degrees(_MARGIN * np.cbrt(slew * roll * to_roll**2))
 
         steepest = np.clip(2.5 * pitch, 3.0, 20.0)
-        to_gain = climb_towards(now, settings.target_altitude, steepest) - now["vertical_speed"]
+        to_gain = climb_towards(now, self.goals["altitude"], steepest) - now["vertical_speed"]
         jerk = STANDARD_GRAVITY * slew / stick_per_g(now["stick_pitch"], pitch)
         most = _MARGIN * np.sqrt(jerk * np.abs(to_gain)) / CLIMB_GAIN
 
@@ -72,7 +89,7 @@ class Cockpit:
             authority,
             bank=bank,
             climb=now["vertical_speed"] + np.clip(to_gain, -most, most),
-            airspeed=airspeed_at(now, settings.target_mach),
+            airspeed=self.goals["airspeed"],
             max_roll_rate=np.minimum(roll_rate, 45.0),
         )
         return self.increments.actions_towards(wanted, authority)
@@ -82,9 +99,9 @@ class Cockpit:
 def _look(
     telemetry: Floats,
     dt: Floats,
-    altitude: float,
-    mach: float,
-    heading: float,
+    goals: Floats,
+    commanded: Mask,
+    mach: Floats,
     controls: Floats,
     last_move: Floats,
     situations: Array,
@@ -98,9 +115,14 @@ def _look(
             situation["vertical_acceleration"] = climb_gained / seconds
             situation["acceleration"] = (now["airspeed"] - situation["airspeed"]) / seconds
         situation["vertical_speed"], situation["airspeed"] = now["vertical_speed"], now["airspeed"]
-        situation["altitude_error"] = now["altitude"] - altitude
-        situation["mach_error"] = now["mach"] - mach
-        situation["heading_error"] = wrapped(now["heading"] - heading)
+        sound = max(now["airspeed"], 0.34) / max(now["mach"], 0.001)
+        if commanded[world, AIRSPEED]:
+            mach[world] = goals[world, AIRSPEED] / sound
+        else:
+            goals[world, AIRSPEED] = mach[world] * sound
+        situation["altitude_error"] = now["altitude"] - goals[world, ALTITUDE]
+        situation["mach_error"] = now["mach"] - mach[world]
+        situation["heading_error"] = wrapped(now["heading"] - goals[world, HEADING])
         if len(row) == len(inputs.FULL):
             values = inputs.full(now, situation, controls[world, 0], last_move[world, 0])
             for column in range(len(values)):

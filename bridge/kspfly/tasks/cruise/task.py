@@ -16,6 +16,7 @@ from kspfly.tasks.base import recipes_beside
 from kspfly.tasks.cruise import rewards, scoring
 from kspfly.tasks.cruise.cockpit import Cockpit
 from kspfly.tasks.cruise.settings import CruiseSettings, StartRanges
+from kspfly.tasks.goals import ALTITUDE, GOAL_NAMES
 from kspfly.tasks.spec import TaskSpec
 
 CUT_OFF_ALTITUDE = 1000.0  # m
@@ -46,6 +47,7 @@ class Cruise(AirborneTask):
     Truncation: after `episode_seconds`, or at `fuel_reserve`.
     Scores: `in_band` is the share of the time after `settle_seconds` spent within 10 m,
         Mach 0.01, 2° of roll and 5° of heading, all at once.
+    Commands: `altitude`, `airspeed` and `heading` replace the targets until the next reset.
     Pilot: `autopilot`, through the same actions.
     """
 
@@ -60,16 +62,13 @@ class Cruise(AirborneTask):
         for name, bounds in self._ranges:
             if bounds != getattr(settings.start, name):
                 self.notes = [*self.notes, f"start.{name} is {list(bounds)}, to suit that target."]
-        self._cockpit = Cockpit(settings, worlds)
+        self._cockpit = Cockpit(settings, worlds, self.models)
+        self.goals = self._cockpit.goals
         self._cards = np.zeros(worlds, scoring.CARD)
         settle, length = settings.settle_seconds, settings.episode_seconds
         settle = settle if length > settle else length / 2
         self._scored_seconds = length - settle
-        reward, targets = (
-            _REWARDS.index(settings.reward),
-            (settings.target_altitude, settings.target_mach),
-        )
-        self._rules = (reward, *targets, settle, settings.cut_off)
+        self._rules = (_REWARDS.index(settings.reward), settle, settings.cut_off)
         self.spec = TaskSpec(
             agents=("pilot",),
             observation=self._cockpit.observation_space,
@@ -85,6 +84,7 @@ class Cruise(AirborneTask):
                 "roll": 0.0,
             },
             conditions=_conditions(settings, self.aircraft_names),
+            commands=GOAL_NAMES,
         )
 
     @classmethod
@@ -112,8 +112,17 @@ class Cruise(AirborneTask):
         )
 
     def begin(self, mask: Mask) -> None:
+        targets = self.spec.targets
+        self._cockpit.aim(mask, targets["altitude"], targets["mach"], targets["heading"])
         self._cockpit.restart(mask, self.telemetry)
         self._cards[mask] = 0
+        self._lengthen_leash(mask)
+
+    def retarget(self, mask: Mask) -> None:
+        self._cockpit.update(self.telemetry, np.full(self.worlds, np.nan))
+        self._lengthen_leash(mask)
+
+    def _lengthen_leash(self, mask: Mask) -> None:
         errors = self._cockpit.situations["altitude_error"][mask]
         self._cards["leash"][mask] = np.abs(errors) + CUT_OFF_ALTITUDE
 
@@ -129,7 +138,8 @@ class Cruise(AirborneTask):
         terms = np.empty((self.worlds, 1, len(self.spec.reward_weights)))
         terminated = np.empty((self.worlds, 1), bool)
         flight = self.telemetry.values, cockpit.situations, cockpit.increments.controls
-        _judge(*self._rules, *flight, self.elapsed, dt, self._cards, terms, terminated)
+        rules = *self._rules, cockpit.goals.values, cockpit.mach
+        _judge(*rules, *flight, self.elapsed, dt, self._cards, terms, terminated)
         return terms, terminated
 
     def observe(self) -> Array:
@@ -166,10 +176,10 @@ def _conditions(settings: CruiseSettings, aircraft: tuple[str, ...]) -> Conditio
 @kernel
 def _judge(
     reward: int,
-    altitude: float,
-    mach: float,
     settle_seconds: float,
     cuts_off: bool,
+    goals: Floats,
+    mach: Floats,
     telemetry: Floats,
     situations: Array,
     controls: Floats,
@@ -182,7 +192,8 @@ def _judge(
     for world in range(len(cards)):
         now, situation, card = reading(telemetry[world, 0]), situations[world], cards[world]
         if reward == _PUBLISHED:
-            rewards.put_published(terms[world, 0], now, situation, altitude, mach)
+            altitude = goals[world, ALTITUDE]
+            rewards.put_published(terms[world, 0], now, situation, altitude, mach[world])
         else:
             lever = controls[world, 0, THROTTLE]
             rewards.put_shaped(terms[world, 0], now, situation, lever, reward == _EAGER)
