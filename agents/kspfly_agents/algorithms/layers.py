@@ -9,6 +9,8 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
+from kspfly.tasks.spec import Layout
+
 Frequencies = Annotated[list[Annotated[float, Field(gt=0, le=1000)]], Field(max_length=16)]
 
 
@@ -45,15 +47,25 @@ class SeparateLinear(nn.Module):
         return torch.einsum("...ai,aoi->...ao", inputs, self.weight) + self.bias
 
 
-def perceptron(widths: Sequence[int], separate: int | None = None) -> nn.Sequential:
+def perceptron(
+    widths: Sequence[int], separate: int | None = None, activation: type[nn.Module] = nn.ReLU
+) -> nn.Sequential:
     """Shared weights, or one set for each of `separate` agents. It starts with small outputs."""
     layers: list[nn.Module] = []
     for shape in pairwise(widths):
         linear = nn.Linear(*shape) if separate is None else SeparateLinear(separate, *shape)
-        layers += [linear, nn.ReLU()]
+        layers += [linear, activation()]
     for parameter in layers[-2].parameters():
         parameter.data *= 0.1
     return nn.Sequential(*layers[:-1])
+
+
+def mask_inputs(layout: Layout) -> list[int]:
+    """Where an input named `can_ACTION` allows each action; empty if the task has none."""
+    masks = [f"can_{action}" for action in layout.action]
+    if not set(masks) <= set(layout.observation):
+        return []
+    return [layout.observation.index(name) for name in masks]
 
 
 def pick(values: Tensor, actions: Tensor) -> Tensor:

@@ -5,10 +5,12 @@ from kspfly_agents.algorithms.dqn.learner import DqnLearner
 from kspfly_agents.algorithms.learner import Learner
 from kspfly_agents.algorithms.maddpg.learner import IndependentDdpgLearner, MaddpgLearner
 from kspfly_agents.algorithms.mpnn.learner import MpnnLearner
+from kspfly_agents.algorithms.ppo.learner import PpoLearner
 from kspfly_agents.algorithms.wqmix.learner import WqmixLearner
 
 LEARNERS: dict[str, type[Learner]] = {
     "dqn": DqnLearner,
+    "ppo": PpoLearner,
     "maddpg": MaddpgLearner,
     "iddpg": IndependentDdpgLearner,
     "wqmix": WqmixLearner,

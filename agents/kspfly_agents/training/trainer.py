@@ -88,7 +88,7 @@ class Trainer:
         if not (self._stop_asked or self._learner.has_learned()):
             log.warning(
                 "warning: the run ended before its first update, so it has learned nothing. Give "
-                "it more steps or hours, or lower agent.warmup_steps."
+                "it more steps or hours, or lower agent.warmup_steps (for ppo, agent.batch_size)."
             )
         return not self._stop_asked
 

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from kspfly.tasks.spec import Layout
 from kspfly_agents.algorithms.actor import Actor
-from kspfly_agents.algorithms.layers import FourierFeatures, perceptron, pick
+from kspfly_agents.algorithms.layers import FourierFeatures, mask_inputs, perceptron, pick
 from kspfly_agents.algorithms.wqmix.settings import NetworkSettings
 
 _CROWD = 0.25  # scales sums over a team
@@ -37,9 +37,7 @@ class RecurrentQ(Actor):
         self.head = perceptron(
             [settings.width + settings.memory, settings.width, len(layout.action)]
         )
-        masks = [f"can_{action}" for action in layout.action]
-        known = set(masks) <= set(layout.observation)
-        self._masks = [layout.observation.index(name) for name in masks] if known else []
+        self._masks = mask_inputs(layout)
 
     def forward(self, inputs: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         """From (time, members, features) and (members, memory): values, and the last memory."""

@@ -1,0 +1,1 @@
+"""Proximal policy optimisation: Schulman, Wolski, Dhariwal, Radford and Klimov, 2017."""

@@ -1,0 +1,149 @@
+"""The PPO learner. With several agents, they share both networks and learn independently."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from kspfly.errors import InputError
+from kspfly.numerics.arrays import Array
+from kspfly.session.interface import SessionInfo, Step
+from kspfly.tasks.spec import Box, Layout
+from kspfly_agents.algorithms.actor import Actor
+from kspfly_agents.algorithms.learner import Learner, Part
+from kspfly_agents.algorithms.ppo.networks import (
+    CategoricalActor,
+    Critic,
+    GaussianActor,
+    StochasticActor,
+)
+from kspfly_agents.algorithms.ppo.rollout import Rollout
+from kspfly_agents.algorithms.ppo.settings import FINE_TUNING, IN_GAME, NetworkSettings, PpoSettings
+
+ROWS_IN_CACHE = 1024  # a network takes longer for each row of a larger batch
+
+
+def clipped_objective(ratio: Tensor, advantage: Tensor, clip: float) -> Tensor:
+    """`ratio` is an action's probability now, over that when it was taken."""
+    return torch.minimum(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage).mean()
+
+
+class PpoLearner(Learner):
+    settings_type = PpoSettings
+    in_game = IN_GAME
+    fine_tuning = FINE_TUNING
+
+    def __init__(self, settings: PpoSettings, session: SessionInfo, seed: int) -> None:
+        super().__init__(settings, session, seed)
+        spec, self._settings = session.spec, settings
+        if spec.guests:
+            raise InputError(
+                f"PPO's agents share one network, and {', '.join(spec.guests)} has other inputs "
+                "and actions than the team. Train without that seat."
+            )
+        self._actor = self.make_actor(spec.layout, settings.network.model_dump(), ())
+        if isinstance(self._actor, GaussianActor) and isinstance(spec.action, Box):
+            low, high = torch.tensor(spec.action.low), torch.tensor(spec.action.high)
+            self._actor.middle.copy_((high + low) / 2)
+            self._actor.reach.copy_((high - low) / 2)
+        self._critic = Critic(spec.layout, settings.network, settings.critic_hidden)
+        self._actor_optimiser = self.optimiser_for(self._actor.to(self.device))
+        self._critic_optimiser = self.optimiser_for(self._critic.to(self.device))
+        self._rollout = Rollout()
+
+    @staticmethod
+    def make_actor(
+        layout: Layout, network: Mapping[str, Any], agents: Sequence[str]
+    ) -> StochasticActor:
+        settings = NetworkSettings.parse(network, "The policy's network")
+        return (CategoricalActor if layout.discrete else GaussianActor)(layout, settings)
+
+    @property
+    def actor(self) -> StochasticActor:
+        return self._actor
+
+    def start_from(self, actor: Actor) -> None:
+        self._actor.load_state_dict(actor.state_dict())
+
+    def parts(self) -> dict[str, Part]:
+        return {
+            "actor": self._actor,
+            "critic": self._critic,
+            "actor_optimiser": self._actor_optimiser,
+            "critic_optimiser": self._critic_optimiser,
+        }
+
+    def attach(self, session: SessionInfo) -> None:
+        self._rollout.break_off()
+
+    @torch.no_grad()
+    def explore(self, step: Step, progress: float) -> Array:
+        draw, log_p = self._actor.draw(self.tensor(step.observation))
+        # An update may come before `remember`, so the probability must be taken now.
+        self._drawn = draw.cpu().numpy(), log_p.cpu().numpy()
+        return self._actor.action_of(draw).cpu().numpy()
+
+    def remember(self, before: Step, actions: Array, after: Step) -> None:
+        self._rollout.add(before, *self._drawn, after)
+
+    def learn(self, progress: float) -> None:
+        settings, rollout = self._settings, self._rollout
+        if len(rollout) >= settings.rollout_steps and rollout.samples >= settings.batch_size:
+            with _precision(settings.precision):
+                self._update(progress)
+
+    def _update(self, progress: float) -> None:
+        settings = self._settings
+        samples = self._rollout.finish(self._values, settings.discount, settings.trace)
+        observation, draw, log_p, advantage, value = (
+            torch.from_numpy(array).to(self.device) for array in samples
+        )
+        returns = value + advantage
+        self._critic.follow(returns)
+        self.figures["explained_variance"] = 1 - (advantage.var() / (returns.var() + 1e-12)).item()
+        advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
+
+        rate, columns = self.learning_rate(progress), (observation, draw, log_p, advantage, returns)
+        for _ in range(settings.epochs):
+            order = torch.from_numpy(self.random.permutation(len(returns))).to(self.device)
+            for rows in order.tensor_split(len(order) // settings.batch_size):
+                seen, *taken, target = (column.index_select(0, rows) for column in columns)
+                self._improve_critic(seen, target, rate)
+                if progress >= settings.critic_warmup:
+                    self._improve_actor(seen, taken, rate * settings.actor_rate, progress)
+
+    @torch.no_grad()
+    def _values(self, observation: Array) -> Array:
+        pieces = torch.from_numpy(observation).to(self.device).split(ROWS_IN_CACHE)
+        return np.concatenate([self._critic(piece).cpu().numpy() for piece in pieces])
+
+    def _improve_critic(self, observation: Tensor, returns: Tensor, rate: float) -> None:
+        loss = ((self._critic(observation) - returns) / self._critic.spread).square().mean()
+        self.descend(self._critic_optimiser, loss, rate, self._settings.gradient_clip)
+        self.figures["loss"] = loss.item()
+
+    def _improve_actor(
+        self, observation: Tensor, taken: Sequence[Tensor], rate: float, progress: float
+    ) -> None:
+        settings, (draw, log_p_then, advantage) = self._settings, taken
+        log_p, entropy = self._actor.judge(observation, draw)
+        log_ratio = (log_p - log_p_then).clamp(max=10)  # or one freak draw could overflow
+        first, last = settings.entropy, settings.final_entropy
+        bonus = first if last is None else first + (last - first) * progress
+        gain = clipped_objective(log_ratio.exp(), advantage, settings.clip) + bonus * entropy
+        self.descend(self._actor_optimiser, -gain, rate, settings.gradient_clip)
+        divergence = log_ratio.detach().square().mean() / 2  # Kullback-Leibler's, nearly
+        self.figures.update(entropy=entropy.item(), divergence=divergence.item())
+
+
+@contextmanager
+def _precision(name: str) -> Iterator[None]:
+    before = torch.get_float32_matmul_precision()
+    torch.set_float32_matmul_precision(name)
+    try:
+        yield
+    finally:
+        torch.set_float32_matmul_precision(before)

@@ -1,0 +1,133 @@
+"""The stochastic policy and its critic. Every agent of a team uses the same weights."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from kspfly.tasks.spec import Layout
+from kspfly_agents.algorithms.actor import Actor
+from kspfly_agents.algorithms.layers import FourierFeatures, mask_inputs, perceptron, pick
+from kspfly_agents.algorithms.ppo.settings import NetworkSettings
+
+_ACTIVATIONS = {"relu": nn.ReLU, "silu": nn.SiLU, "tanh": nn.Tanh}
+_FORBIDDEN = -1e9  # a logit. Finite, since an agent that has ended may have no action at all
+
+
+def _network(
+    layout: Layout, settings: NetworkSettings, hidden: Sequence[int], outputs: int
+) -> nn.Sequential:
+    features = FourierFeatures(len(layout.observation), settings.frequencies)
+    widths = [features.width, *hidden, outputs]
+    return nn.Sequential(features, *perceptron(widths, None, _ACTIVATIONS[settings.activation]))
+
+
+class StochasticActor(Actor):
+    """It learns from draws, and flies the likeliest action once trained."""
+
+    def __init__(self, layout: Layout, settings: NetworkSettings) -> None:
+        super().__init__()
+        self.layers = _network(layout, settings, settings.hidden, len(layout.action))
+
+    @abstractmethod
+    def draw(self, observation: Tensor) -> tuple[Tensor, Tensor]:
+        """A draw for each observation, and its log probability."""
+
+    @abstractmethod
+    def judge(self, observation: Tensor, draw: Tensor) -> tuple[Tensor, Tensor]:
+        """The log probability of each earlier draw now, and the policy's mean entropy."""
+
+    def action_of(self, draw: Tensor) -> Tensor:
+        return draw
+
+
+class CategoricalActor(StochasticActor):
+    def __init__(self, layout: Layout, settings: NetworkSettings) -> None:
+        super().__init__(layout, settings)
+        self._masks = mask_inputs(layout)
+
+    def forward(self, observation: Tensor) -> Tensor:
+        """The log probability of each choice."""
+        logits = self.layers(observation)
+        if self._masks:
+            logits = logits.masked_fill(observation[..., self._masks] == 0, _FORBIDDEN)
+        return logits - logits.logsumexp(dim=-1, keepdim=True)
+
+    def draw(self, observation: Tensor) -> tuple[Tensor, Tensor]:
+        log_p = self(observation)
+        gumbel = -(-torch.rand_like(log_p).clamp_min(1e-20).log()).log()
+        choice = (log_p + gumbel).argmax(dim=-1)
+        return choice, pick(log_p, choice)
+
+    def judge(self, observation: Tensor, draw: Tensor) -> tuple[Tensor, Tensor]:
+        log_p = self(observation)
+        return pick(log_p, draw), -(log_p.exp() * log_p).sum(dim=-1).mean()
+
+    @torch.no_grad()
+    def act(self, observation: Tensor, memory: Tensor | None = None) -> Tensor:
+        return self(observation).argmax(dim=-1)
+
+
+class GaussianActor(StochasticActor):
+    """Draws are unbounded, and -1..1 spans an action's range. Only the action is clipped."""
+
+    def __init__(self, layout: Layout, settings: NetworkSettings) -> None:
+        super().__init__(layout, settings)
+        actions = len(layout.action)
+        self.log_noise = nn.Parameter(torch.full((actions,), math.log(settings.noise)))
+        # The learner sets these, and they are saved with the weights.
+        self.middle = nn.Buffer(torch.zeros(actions))
+        self.reach = nn.Buffer(torch.ones(actions))
+
+    def draw(self, observation: Tensor) -> tuple[Tensor, Tensor]:
+        mean = self.layers(observation)
+        deviations = torch.randn_like(mean)
+        return mean + deviations * self.log_noise.exp(), self._log_density(deviations)
+
+    def judge(self, observation: Tensor, draw: Tensor) -> tuple[Tensor, Tensor]:
+        deviations = (draw - self.layers(observation)) / self.log_noise.exp()
+        entropy = (self.log_noise + math.log(2 * math.pi * math.e) / 2).sum()
+        return self._log_density(deviations), entropy
+
+    def action_of(self, draw: Tensor) -> Tensor:
+        return self.middle + self.reach * draw.clamp(-1, 1)
+
+    @torch.no_grad()
+    def act(self, observation: Tensor, memory: Tensor | None = None) -> Tensor:
+        return self.action_of(self.layers(observation))
+
+    def _log_density(self, deviations: Tensor) -> Tensor:
+        return -deviations.square().sum(-1) / 2 - (self.log_noise + math.log(2 * math.pi) / 2).sum()
+
+
+class Critic(nn.Module):
+    """Its layers learn standardised returns, so that rewards can have any size.
+
+    This is Pop-Art: Van Hasselt, Guez, Hessel, Mnih and Silver, 2016.
+    """
+
+    def __init__(self, layout: Layout, settings: NetworkSettings, hidden: Sequence[int]) -> None:
+        super().__init__()
+        self.layers = _network(layout, settings, hidden, 1)
+        self.mean = nn.Buffer(torch.zeros(()))
+        self.spread = nn.Buffer(torch.ones(()))
+        self.rollouts = nn.Buffer(torch.zeros(()))
+
+    def forward(self, observation: Tensor) -> Tensor:
+        return self.mean + self.spread * self.layers(observation)[..., 0]
+
+    @torch.no_grad()
+    def follow(self, returns: Tensor) -> None:
+        """Move the standard towards these returns, and change no value by it."""
+        self.rollouts.add_(1)
+        share = max(1 / self.rollouts.item(), 0.05)
+        mean = self.mean.lerp(returns.mean(), share)
+        spread = self.spread.square().lerp((returns - mean).square().mean(), share).sqrt() + 1e-6
+        if self.rollouts > 1:  # before that, its values mean nothing
+            weight, bias = self.layers[-1].parameters()
+            weight.mul_(self.spread / spread)
+            bias.copy_((bias * self.spread + self.mean - mean) / spread)
+        self.mean.copy_(mean)
+        self.spread.copy_(spread)

@@ -1,0 +1,85 @@
+"""The steps between two updates, and the advantage of each action in them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from kspfly.numerics.arrays import Array, Mask
+from kspfly.session.interface import Step
+
+
+class _Record(NamedTuple):
+    """Arrays are (worlds, agents, ...), with time in front once they are stacked."""
+
+    observation: Array
+    draw: Array
+    log_p: Array
+    reward: Array
+    next_observation: Array  # the episode's last, where it ended
+    acted: Mask  # the agent was alive, and the step was valid
+    terminated: Mask
+    goes_on: Mask  # the agent's next step follows from this one
+
+
+class Samples(NamedTuple):
+    """One row for each step in which an agent acted."""
+
+    observation: Array
+    draw: Array
+    log_p: Array
+    advantage: Array
+    value: Array
+
+
+class Rollout:
+    def __init__(self) -> None:
+        self._records: list[_Record] = []
+        self.samples = 0
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def add(self, before: Step, draw: Array, log_p: Array, after: Step) -> None:
+        acted = before.alive & after.valid[:, None]
+        seen, next_seen = (step.observation.astype(np.float32) for step in (before, after))
+        ends = after.terminated.copy(), acted & after.alive
+        reward = after.reward.astype(np.float32)
+        self._records.append(_Record(seen, draw, log_p, reward, next_seen, acted, *ends))
+        self.samples += int(acted.sum())
+
+    def break_off(self) -> None:
+        """Whatever comes next does not follow from the last step."""
+        if self._records:
+            self._records[-1].goes_on[:] = False
+
+    def finish(self, critic: Callable[[Array], Array], discount: float, trace: float) -> Samples:
+        """Leaves the rollout empty. `critic` gives the value of each row of observations."""
+        self.break_off()
+        steps = _Record(*map(np.stack, zip(*self._records, strict=True)))
+        self._records, self.samples = [], 0
+        acted, goes_on = steps.acted, steps.goes_on
+        goes_on[:-1] &= acted[1:]
+
+        observation, value = steps.observation[acted], np.zeros_like(steps.reward)
+        value[acted] = critic(observation)
+        next_value = np.roll(value, -1, axis=0) * goes_on
+        # Cut off by a time limit, an invalid step or the rollout's end: the future still counts.
+        cut = acted & ~goes_on & ~steps.terminated
+        next_value[cut] = critic(steps.next_observation[cut])
+
+        surprise = np.where(acted, steps.reward + discount * next_value - value, 0)
+        advantage = advantages(surprise, goes_on, discount * trace)
+        rest = steps.draw, steps.log_p, advantage, value
+        return Samples(observation, *(array[acted] for array in rest))
+
+
+def advantages(surprise: Array, goes_on: Mask, decay: float) -> Array:
+    """Each step's temporal difference, plus the decaying ones of its trajectory's later steps.
+
+    Generalised advantage estimation: Schulman, Moritz, Levine, Jordan and Abbeel, 2016.
+    """
+    advantage = surprise.copy()
+    for time in reversed(range(len(surprise) - 1)):
+        advantage[time] += decay * advantage[time + 1] * goes_on[time]
+    return advantage

@@ -1,0 +1,55 @@
+"""The settings of the PPO agent, under `agent.` on the command line."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from kspfly.config.settings import Settings
+from kspfly_agents.algorithms.layers import Frequencies
+from kspfly_agents.algorithms.learner import LearnerSettings, Widths
+
+IN_GAME = {
+    "agent": {"rollout_steps": 512, "batch_size": 128, "epochs": 8, "learning_rate": 3e-4},
+    "training": {"steps": 130_000, "validation_episodes": 1, "validation_seconds": 60},
+}
+# A policy file has no critic, so the actor waits while a new one learns, and then moves gently.
+FINE_TUNING = {"agent": {"critic_warmup": 0.15, "actor_rate": 0.1, "entropy": 0.0}}
+
+
+class NetworkSettings(Settings):
+    hidden: Widths = Field([128, 128])
+    activation: Literal["silu", "relu", "tanh"] = "silu"
+    """SiLU is as smooth as tanh, and several times quicker on some processors."""
+    frequencies: Frequencies = Field([])
+    """Actor and critic also see each input's sine and cosine, at these cycles for each unit."""
+    noise: float = Field(0.4, gt=0, le=10)
+    """Continuous actions: their deviation at first, as a share of half their range."""
+
+
+class PpoSettings(LearnerSettings):
+    network: NetworkSettings = NetworkSettings()
+    critic_hidden: Widths = Field([128, 128])
+    rollout_steps: int = Field(16, ge=1, le=100_000)
+    """Steps of each world between updates. More are flown if those would not fill a batch."""
+    epochs: int = Field(2, ge=1, le=1000)
+    """Passes over each rollout."""
+    batch_size: int = Field(1024, ge=2, le=1_000_000)
+    """Steps of single agents in each gradient step."""
+    discount: float = Field(0.97, ge=0, lt=1)
+    trace: float = Field(0.92, ge=0, le=1)
+    """The lambda of generalised advantage estimation."""
+    clip: float = Field(0.2, gt=0, le=1)
+    """Nothing is gained by changing an action's probability by more than this share."""
+    entropy: float = Field(0.0, ge=0)
+    """The bonus for an undecided policy, in standard deviations of the advantage."""
+    final_entropy: float | None = Field(None, ge=0)
+    """If given, the bonus falls to this over the run."""
+    gradient_clip: float = Field(1.0, ge=0)
+    """The longest gradient of either network. With 0, there is no limit."""
+    learning_rate: float = Field(2e-3, gt=0, le=1)
+    actor_rate: float = Field(1.0, gt=0, le=100)
+    """The actor's learning rate, as a share of the critic's."""
+    critic_warmup: float = Field(0.0, ge=0, lt=1)
+    """The share of the run in which only the critic learns."""
+    precision: Literal["medium", "highest"] = "medium"
+    """Of an update's matrix products. Medium is bfloat16, on processors that are quicker at it."""
