@@ -53,6 +53,10 @@ class Variation(Settings):
     """Controls act this many ticks late: a number, or [least, most]."""
     extra_ticks: TickRange = (0, 0)
     """Steps run this many ticks long: a number, or [least, most], drawn at every step."""
+    authority_error: float = Field(1.0, ge=1, le=10)
+    """The reported authority is wrong by up to this factor, either way, on each axis."""
+    rate_noise: float = Field(0.0, ge=0, le=10)
+    """The measured body rates are off by up to this many degrees a second, anew at every step."""
 
 
 # A built-in name or a definition. A client may give a file's path, and sends its content.
@@ -95,6 +99,12 @@ class Generated(Settings):
     static_margin: Annotated[Range, _range_within(-0.05, 0.1)] = (0.005, 0.07)
     """The stability in pitch, as a share of the length. Below zero is unstable."""
     thrust_to_weight: Annotated[Range, _range_within(0.3, 4)] = (0.4, 2.2)
+    control_power: Annotated[Range, _range_within(0.05, 1.5)] = (1.0, 1.0)
+    """Scales the reaction wheels and the surfaces' travel, by a factor drawn for each stick."""
+    inertia: Annotated[Range, _range_within(0.25, 8)] = (1.0, 1.0)
+    """Scales the inertia, by one factor for roll and another for pitch."""
+    fin: Annotated[Range, _range_within(0.05, 2)] = (1.0, 1.0)
+    """Scales the fin. With a small one, an aircraft sways in yaw."""
 
 
 class BackendSettings(Settings):
@@ -146,6 +156,7 @@ START = np.dtype(
         ("heading", float),  # degrees
         ("bank", float),  # degrees
         ("climb", float),  # m/s
+        ("pitch", float),  # degrees, of the nose; NaN leaves it as it trims
         ("latitude", float),  # degrees; NaN leaves the place to the backend
         ("longitude", float),
     ]

@@ -1,11 +1,15 @@
 """A start, as a user spells it out."""
 
-from typing import Self
+from collections.abc import Mapping
+from typing import Any, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from kspfly.config.settings import Settings
+from kspfly.errors import InputError
 from kspfly.flight.kerbin import ATMOSPHERE_DEPTH
+from kspfly.numerics.arrays import Floats, Mask
 
 
 class StartOptions(Settings):
@@ -16,6 +20,7 @@ class StartOptions(Settings):
     mach: float | None = Field(None, ge=0.01, le=10)
     heading: float | None = Field(None, ge=-360, le=360)
     bank: float | None = Field(None, ge=-180, le=180)
+    pitch: float | None = Field(None, ge=-89, le=89)
     latitude: float | None = Field(None, ge=-90, le=90)
     longitude: float | None = Field(None, ge=-360, le=360)
     engage: bool = False
@@ -31,6 +36,24 @@ class StartOptions(Settings):
 
     def given(self) -> dict[str, float]:
         return self.model_dump(exclude={"engage"}, exclude_none=True)
+
+
+def read_options(options: Mapping[str, Any], mask: Mask) -> tuple[bool, dict[str, Floats]]:
+    """Whether to engage, and the given values, each (chosen, 1). A list has one for each world."""
+    source = "The reset options"
+    lists = {name: each for name, each in options.items() if isinstance(each, list)}
+    for name, values in lists.items():
+        if name == "engage" or len(values) != len(mask) or None in values:
+            each = "" if name == "engage" else f", or a list of {len(mask)}, one for each world"
+            raise InputError(f"{source}: '{name:.60}' must be one value{each}.")
+    wishes = [
+        StartOptions.parse({**options, **{name: lists[name][world] for name in lists}}, source)
+        for world in (np.flatnonzero(mask).tolist() if lists else [0])
+    ]
+    given: dict[str, Floats] = {name: np.empty((int(mask.sum()), 1)) for name in wishes[0].given()}
+    for name, column in given.items():
+        column[:, 0] = [getattr(wish, name) for wish in wishes]
+    return wishes[0].engage, given
 
 
 class LevelStart(StartOptions):

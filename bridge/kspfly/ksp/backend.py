@@ -53,6 +53,8 @@ class KspBackend:
             refused, why = list(names), "the player is flying, so the flight is taken as it is"
         elif len(self._flight.roles) > 1:
             refused, why = list(names), "a team begins as its start save has it"
+        elif "pitch" in names:
+            refused, why = ["pitch"], "its autopilot flies to a level start"
         else:
             self._game.connect()
             refused = [name for name in _PLACE if name in names and not self._resetter.can_teleport]

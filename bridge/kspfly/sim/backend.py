@@ -10,7 +10,7 @@ from kspfly.errors import InputError
 from kspfly.flight.backend import Advance, BackendSettings, Variation
 from kspfly.flight.envelope import Envelope
 from kspfly.flight.kerbin import TICK
-from kspfly.flight.telemetry import FIELDS, Telemetry
+from kspfly.flight.telemetry import COLUMN, FIELDS, Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
 from kspfly.numerics.randomness import WorldRandom
 from kspfly.sim.air import air_at
@@ -23,6 +23,7 @@ from kspfly.sim.sharing import CORES
 from kspfly.sim.trim import trim
 
 _MOST_DRAWS = 30  # of a variation that can fly
+_RATES = slice(COLUMN["pitch_rate"], COLUMN["yaw_rate"] + 1)
 
 
 class SimBackend:
@@ -36,6 +37,8 @@ class SimBackend:
         airframes = self._hangar.airframes_of(self._everywhere)
         self._fleet = Fleet(airframes, worlds * len(roles), settings.threads or CORES)
         self._random = WorldRandom(worlds)
+        self._authority_errors = np.ones((*self._shape, 3))
+        self._rate_noise = np.zeros(worlds)  # degrees/s
 
     def draw_aircraft(self, mask: Mask, seeds: Seeds) -> None:
         self._hangar.draw(mask, seeds)
@@ -93,6 +96,11 @@ class SimBackend:
         self._fleet.replace(mask.repeat(self._shape[1]), trimmed)
         self._hangar.confirm(mask)
         self._random.seed(mask, ~seeds)
+        if (factor := self._variation.authority_error) > 1:
+            shape = self._authority_errors.shape[1:]
+            self._authority_errors[mask] = factor ** self._random.uniform(mask, -1, 1, shape)
+        if self._variation.rate_noise:
+            self._rate_noise[mask] = self._random.uniform(mask, 0, self._variation.rate_noise)
         return telemetry
 
     def advance(self, controls: Floats, ticks: int) -> Advance:
@@ -110,10 +118,14 @@ class SimBackend:
         else:
             dt.fill((ticks + least) * TICK)
             telemetry = self._fleet.advance(controls, ticks + least)
-        return Advance(self._by_world(telemetry), dt, self._everywhere.copy())
+        telemetry = self._by_world(telemetry)
+        if self._variation.rate_noise:
+            noise = self._random.uniform(self._everywhere, -1, 1, (self._shape[1], 3))
+            telemetry.values[..., _RATES] += self._rate_noise[:, None, None] * noise
+        return Advance(telemetry, dt, self._everywhere.copy())
 
     def authority(self) -> Floats:
-        return self._fleet.authority().reshape(*self._shape, 3)
+        return self._fleet.authority().reshape(*self._shape, 3) * self._authority_errors
 
     def heights(self) -> Floats:
         places = self._fleet.states["position"].tolist()

@@ -30,8 +30,22 @@ class _Dice(random.Random):
         return math.exp(self.between(math.log(least), math.log(most)))
 
 
+class _Factors(NamedTuple):
+    power: dict[str, float]  # by stick
+    roll_inertia: float
+    pitch_inertia: float
+    fin: float
+
+
+def _factors(serial: int, ranges: Generated) -> _Factors:
+    """From dice of their own, so that a serial number keeps its aircraft where they are 1."""
+    dice = _Dice(serial + 2**40)
+    power = {stick: dice.spread(*ranges.control_power) for stick in _STICKS}
+    return _Factors(power, *(dice.spread(*each) for each in [ranges.inertia] * 2 + [ranges.fin]))
+
+
 def generate(serial: int, ranges: Generated) -> AircraftDefinition:
-    dice = _Dice(serial)
+    dice, factors = _Dice(serial), _factors(serial, ranges)
     mass = dice.spread(*ranges.mass)
     area = mass / dice.spread(*ranges.wing_loading)
     length = 0.55 * mass ** (1 / 3) * dice.between(0.8, 1.25)
@@ -39,6 +53,7 @@ def generate(serial: int, ranges: Generated) -> AircraftDefinition:
     size = _Size(mass, length, half_span, 0.032 * mass ** (1 / 3) * dice.between(0.8, 1.2))
     roll = mass * ((half_span * dice.between(0.2, 0.32)) ** 2 + size.radius**2 / 2)
     pitch = mass * (length * dice.between(0.2, 0.27)) ** 2
+    roll, pitch = roll * factors.roll_inertia, pitch * factors.pitch_inertia
     inertia = {"roll": roll, "pitch": pitch, "yaw": 0.96 * (roll + pitch)}
     wheels = 0.0 if dice.random() < 0.25 else 130 * math.sqrt(mass) * dice.spread(0.5, 1.5)
     return AircraftDefinition.model_validate(
@@ -47,10 +62,10 @@ def generate(serial: int, ranges: Generated) -> AircraftDefinition:
             "mass": mass,
             "inertia": inertia,
             "part_inertia": {axis: 0.15 * value for axis, value in inertia.items()},
-            "reaction_wheels": dict.fromkeys(_STICKS, wheels),
+            "reaction_wheels": {stick: wheels * factors.power[stick] for stick in _STICKS},
             "fuel": {"mass": mass * dice.between(0.15, 0.35)},
             "engines": [_engine(dice, size, dice.spread(*ranges.thrust_to_weight))],
-            "surfaces": _surfaces(dice, size, area, dice.between(*ranges.static_margin)),
+            "surfaces": _surfaces(dice, size, area, dice.between(*ranges.static_margin), factors),
             "bodies": _fuselage(dice, size),
             "gear": _gear(size),
         }
@@ -72,7 +87,9 @@ def _engine(dice: _Dice, size: _Size, thrust_to_weight: float) -> dict[str, Any]
     return engine | ({"gimbal": {"range": gimbal}} if dice.random() < 0.2 else {})
 
 
-def _surfaces(dice: _Dice, size: _Size, area: float, margin: float) -> list[dict[str, Any]]:
+def _surfaces(
+    dice: _Dice, size: _Size, area: float, margin: float, factors: _Factors
+) -> list[dict[str, Any]]:
     """The wing stands where it puts the middle of all level area at the margin."""
     length, half_span = size.length, size.half_span
     canard, every_stick = dice.random() < 0.35, dice.random() < 0.5
@@ -83,6 +100,7 @@ def _surfaces(dice: _Dice, size: _Size, area: float, margin: float) -> list[dict
 
     def moving(stick: str, share: float) -> dict[str, Any]:
         axes, travel = _STICKS if every_stick else [stick], dice.between(15, 25)
+        travel *= factors.power[stick]
         return {"axes": axes, "share": share, "range": travel, "rate": dice.between(25, 40)}
 
     def pair(name: str, share: float, at: float, root: float, out: float, **rest: Any) -> Any:
@@ -98,7 +116,7 @@ def _surfaces(dice: _Dice, size: _Size, area: float, margin: float) -> list[dict
         | {"control": moving("pitch", dice.between(0.6, 1.0))},
         {
             "name": "fin",
-            "area": area * dice.between(0.07, 0.16),
+            "area": area * dice.between(0.07, 0.16) * factors.fin,
             "origin": (fin_at, 0, size.radius),
             "centre": (fin_at, 0, 2 * size.radius),
             "dihedral": 90,

@@ -17,7 +17,8 @@ from kspfly.sim.fleet import Airframes, Fleet
 def trim(airframes: Airframes, states: Array, starts: Array) -> Fleet:
     """The aircraft in `states`, (count,), flying steadily at `starts`, (count,) of START.
 
-    A banked start is the wings-level trim, rolled about its flight path.
+    A banked start is the wings-level trim, rolled about its flight path. A pitched one is that,
+    tilted with its flight path.
     """
     fleet = launch(airframes, states, starts)
     unknowns, steady = balance(fleet)
@@ -30,11 +31,26 @@ def trim(airframes: Airframes, states: Array, starts: Array) -> Fleet:
             f"{asked.airspeed:.0f} m/s: {_reason(unknowns[first])}."
         )
         raise InputError(f"{refusal} {_advice(airframe, states[one], starts[one], asked)}")
+    if not np.isnan(starts["pitch"]).all():
+        _tilt(fleet, starts, unknowns[:, 0])
     if starts["bank"].any():
         attitude = fleet.states["attitude"]
         attitude[:] = frames.compose(attitude, frames.turn(0, starts["bank"]))
     pose(fleet, unknowns)
     return fleet
+
+
+def _tilt(fleet: Fleet, starts: Array, attack: Floats) -> None:
+    """Raise level flight paths until the noses, once banked and posed, are at their pitch."""
+    rows = ~np.isnan(starts["pitch"])
+    attack, bank, pitch = np.radians([attack[rows], starts["bank"][rows], starts["pitch"][rows]])
+    ahead, up = np.cos(attack), np.sin(attack) * np.cos(bank)  # the nose, from the path
+    tilt = np.arcsin(np.clip(np.sin(pitch) / np.hypot(ahead, up), -1, 1)) - np.arctan2(up, ahead)
+    states = fleet.states
+    path = frames.compose(states["attitude"][rows], frames.turn(1, np.degrees(tilt)))
+    speed = np.linalg.norm(states["velocity"][rows], axis=1, keepdims=True)
+    states["attitude"][rows] = path
+    states["velocity"][rows] = frames.rotate(path, speed * (1.0, 0.0, 0.0))
 
 
 def _reason(unknowns: Floats) -> str:

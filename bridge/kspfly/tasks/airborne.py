@@ -21,7 +21,7 @@ from kspfly.flight.backend import (
 from kspfly.flight.conditions import Conditions
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.staging import LONE, Staging
-from kspfly.flight.start_options import StartOptions
+from kspfly.flight.start_options import read_options
 from kspfly.flight.telemetry import Telemetry, reading
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import kernel
@@ -97,10 +97,10 @@ class AirborneTask(Task):
         self.backend = backends.open(worlds, replace(staging, aircraft=aircraft), settings)
         self.models = self.backend if isinstance(self.backend, ModelledAircraft) else None
         self.aircraft_names = self.models.aircraft_names() if self.models else ()
-        self._movable = (False, False)
+        self.movable = (False, False)  # whether a start's altitude and speed may give way
         if self.models:
             fitted = fit(settings.demand(), self.models, bool(settings.aircraft_choices))
-            self.notes, self._movable = fitted.notes, fitted.movable
+            self.notes, self.movable = fitted.notes, fitted.movable
             if fitted.settings:
                 values = merge(settings.model_dump(), fitted.settings)
                 self.fitted = settings.parse(values, "The settings that suit the aircraft")
@@ -146,24 +146,23 @@ class AirborneTask(Task):
         """(worlds,): those that a rule of the task's own truncates, after `judge`."""
         return False
 
-    def apply_options(self, starts: Array, given: Mapping[str, float]) -> None:
+    def apply_options(self, starts: Array, given: Mapping[str, Floats]) -> None:
         if "airspeed" in given or "mach" in given:
             starts["airspeed"] = starts["mach"] = np.nan
         for name, value in given.items():
             starts[name] = value
 
     def reset(self, mask: Mask, options: Mapping[str, Any]) -> None:
-        wishes = StartOptions.parse(options, "The reset options")
-        given = wishes.given()
+        engage, given = read_options(options, mask)
         if given and isinstance(self.backend, LimitedStarts):
             self.backend.check_options(given)
         if self.models:
             self.models.draw_aircraft(mask, self.random.aside(mask))
         starts = None
-        if not wishes.engage:
+        if not engage:
             starts = self.choose_starts(mask)
             self.apply_options(starts, given)
-        seeds, (lower, pace) = self.random.seeds(mask), self._movable
+        seeds, (lower, pace) = self.random.seeds(mask), self.movable
         movable = (
             lower and "altitude" not in given,
             pace and not given.keys() & {"airspeed", "mach"},

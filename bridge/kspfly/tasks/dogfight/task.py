@@ -113,7 +113,7 @@ class Dogfight(AirborneTask):
         shape = (int(mask.sum()), 2 * self._size)
         return make_starts(shape, altitude=self._settings.altitude, airspeed=rules.SPEED)
 
-    def apply_options(self, placed: Array, given: Mapping[str, float]) -> None:
+    def apply_options(self, placed: Array, given: Mapping[str, Floats]) -> None:
         """The options place the arena: its centre, its level, and the way that red faces."""
         super().apply_options(placed, given)
         latitude, longitude = (

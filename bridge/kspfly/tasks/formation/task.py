@@ -120,7 +120,7 @@ class Formation(AirborneTask):
             (int(mask.sum()), settings.wingmen + 1), altitude=settings.altitude, mach=settings.mach
         )
 
-    def apply_options(self, starts: Array, given: Mapping[str, float]) -> None:
+    def apply_options(self, starts: Array, given: Mapping[str, Floats]) -> None:
         """The options place the lead, and the wingmen go with it."""
         super().apply_options(starts, given)
         ahead, right, up = np.moveaxis(self._offsets, -1, 0)
