@@ -1,6 +1,6 @@
 """Kerbal Space Program aircraft behind Gymnasium and PettingZoo.
 
-Importing this registers `kspfly/Flight-v0`, `kspfly/Cruise-v0` and `kspfly/CruisePaper-v0`.
+Importing this registers the Gymnasium environments, such as `kspfly/Cruise-v0`.
 """
 
 from kspfly.connection import connect, open_session

@@ -7,7 +7,12 @@ import gymnasium
 if TYPE_CHECKING:
     from kspfly.envs.parallel import SessionParallelEnv
 
-_IDS = {"Flight-v0": "flight", "Cruise-v0": "cruise", "CruisePaper-v0": "cruise-paper"}
+_IDS = {
+    "Flight-v0": "flight",
+    "Cruise-v0": "cruise",
+    "CruisePaper-v0": "cruise-paper",
+    "Tracking-v0": "tracking",
+}
 
 
 def parallel_env(task: str, **settings: Any) -> "SessionParallelEnv":

@@ -10,6 +10,7 @@ BUILT_IN = {
     "flight": "kspfly.tasks.flight:Flight",
     "cruise": "kspfly.tasks.cruise.task:Cruise",
     "cruise-paper": "kspfly.tasks.cruise.paper:CruisePaper",
+    "tracking": "kspfly.tasks.tracking.task:Tracking",
     "formation": "kspfly.tasks.formation.task:Formation",
     "battlespace": "kspfly.tasks.battlespace.task:Battlespace",
     "dogfight": "kspfly.tasks.dogfight.task:Dogfight",

@@ -1,0 +1,1 @@
+"""Reaching and holding goals of altitude, airspeed and heading, in any aircraft."""

@@ -1,0 +1,53 @@
+"""What an action does to the controls, and the action that gets given controls."""
+
+import numpy as np
+
+from kspfly.flight.angles import clipped
+from kspfly.flight.controls import PITCH, THROTTLE
+from kspfly.flight.telemetry import Telemetry, reading
+from kspfly.numerics.arrays import Array, Floats
+from kspfly.numerics.compiler import elementwise, kernel
+from kspfly.tasks.spec import Box
+
+SPACE = Box.within(("throttle_lead", "pitch_move", "roll_move", "yaw_move"), 1.0)
+
+_LINEAR = 0.25  # the rest is cubic, so that small actions are fine and large ones quick
+_SPIN_UP = np.array([1.2, 3.0, 0.8])  # rad/s² that a full action adds, in pitch, roll and yaw
+_LEAST_MOVE, _MOST_MOVE = 0.02, 0.4  # of a stick, by a full action
+
+
+@elementwise
+def _full_move(spin_up: Floats, authority: Floats) -> Floats:
+    return np.minimum(spin_up / np.maximum(authority, 0.05) + _LEAST_MOVE, _MOST_MOVE)
+
+
+@kernel
+def apply(
+    actions: Floats, telemetry: Floats, authority: Floats, situations: Array, controls: Floats
+) -> None:
+    """Move `controls`. All but `situations` are (worlds, 1, ...)."""
+    for world in range(len(controls)):
+        situation, levers = situations[world], controls[world, 0]
+        situation["stick_travel"] = 0.0
+        for axis in range(4):
+            action = float(actions[world, 0, axis])
+            situation["earlier_action"][axis] = situation["action"][axis]
+            situation["action"][axis] = action
+            share = action * (_LINEAR + (1 - _LINEAR) * action * action)
+            if axis == THROTTLE:
+                levers[axis] = clipped(reading(telemetry[world, 0])["spool"] + share, 0.0, 1.0)
+            else:
+                full = _full_move(_SPIN_UP[axis - PITCH], authority[world, 0, axis - PITCH])
+                moved = clipped(levers[axis] + share * full, -1.0, 1.0)
+                situation["stick_travel"] += abs(moved - levers[axis])
+                levers[axis] = moved
+
+
+def towards(wanted: Floats, controls: Floats, now: Telemetry, authority: Floats) -> Floats:
+    """The actions, (worlds, 1, 4), that bring `controls` nearest to `wanted`."""
+    shares = wanted - controls
+    shares[..., THROTTLE] = wanted[..., THROTTLE] - now["spool"]
+    shares[..., PITCH:] /= _full_move(_SPIN_UP, authority)
+    size = np.sqrt(_LINEAR / (3 * (1 - _LINEAR)))  # for the cubic's one real root
+    roots = 2 * size * np.sinh(np.arcsinh(1.5 * shares / (_LINEAR * size)) / 3)
+    return np.clip(roots, -1.0, 1.0)

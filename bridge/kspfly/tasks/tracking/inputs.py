@@ -1,0 +1,88 @@
+"""What a tracking policy sees. Everything here is something that the game reports too."""
+
+import math
+
+from kspfly.flight.controls import PITCH, ROLL, YAW
+from kspfly.flight.kerbin import STANDARD_GRAVITY
+from kspfly.flight.telemetry import Reading
+from kspfly.numerics.arrays import Floats
+from kspfly.numerics.compiler import inlined
+from kspfly.tasks.scaling import squash
+from kspfly.tasks.spec import Box
+from kspfly.tasks.tracking.situation import Situation
+
+LIMIT = 5.0  # every input is clipped to this, either way
+
+_AXES = ("pitch", "roll", "yaw")
+SPACE = Box.within(
+    (
+        *("altitude_error", "airspeed_error", "heading_error"),
+        *("most_bank", "most_descent", "most_climb"),
+        *("vertical_speed", "coarse_vertical_speed", "vertical_acceleration", "acceleration"),
+        *("roll", "coarse_roll", "uprightness", "pitch", "angle_of_attack", "sideslip"),
+        *(f"{axis}_{what}" for what in ("rate", "spin_up", "earlier_spin_up") for axis in _AXES),
+        *("airspeed", "dynamic_pressure", "lift", "drag", "thrust", "spool"),
+        *(f"{axis}_{what}" for what in ("stick", "authority") for axis in _AXES),
+        "last_throttle_lead",
+        *(f"{when}_{axis}_move" for when in ("last", "earlier") for axis in _AXES),
+        "step_seconds",
+    ),
+    LIMIT,
+)
+
+
+@inlined
+def read(
+    now: Reading, situation: Situation, controls: Floats, authority: Floats
+) -> tuple[float, ...]:
+    """`controls` are as commanded. Large errors look alike, so a far goal is known ground."""
+    weight = STANDARD_GRAVITY * max(now["mass"], 1.0)
+    spin_up, earlier = situation["spin_up"], situation["earlier_spin_up"]
+    action, earlier_action = situation["action"], situation["earlier_action"]
+    return (
+        squash(situation["altitude_error"], 8.0, 400.0),
+        squash(situation["airspeed_error"], 1.0, 25.0),
+        squash(situation["heading_error"], 1.0, 45.0),
+        situation["most_bank"] / 20 - 2.5,
+        situation["most_descent"] / 20 - 2,
+        situation["most_climb"] / 20 - 2,
+        squash(now["vertical_speed"], 3.0),
+        now["vertical_speed"] / 30,
+        squash(situation["vertical_acceleration"], 1.0),
+        squash(situation["acceleration"], 0.3),
+        squash(now["roll"], 5.0),
+        now["roll"] / 40,
+        math.cos(math.radians(now["roll"])) * 2 - 1.5,
+        now["pitch"] / 25,
+        squash(now["angle_of_attack"], 3.0) * 2 - 1,
+        squash(now["sideslip"], 0.4),
+        squash(now["pitch_rate"], 1.0),
+        squash(now["roll_rate"], 4.0),
+        squash(now["yaw_rate"], 0.7),
+        squash(spin_up[0], 5.0),
+        squash(spin_up[1], 12.0),
+        squash(spin_up[2], 4.0),
+        squash(earlier[0], 5.0),
+        squash(earlier[1], 12.0),
+        squash(earlier[2], 4.0),
+        math.log(max(now["airspeed"], 1.0) / 170) * 1.3,
+        math.log(max(now["dynamic_pressure"], 1.0) / 8000) * 0.7,
+        squash(now["lift"] / weight - 1, 0.4),
+        squash(now["drag"] / weight, 0.1) * 2 - 1.5,
+        squash(now["thrust"] / weight, 0.1) * 2 - 1.5,
+        now["spool"] * 3 - 1.3,
+        squash(controls[PITCH], 0.1),
+        squash(controls[ROLL], 0.05),
+        squash(controls[YAW], 0.1),
+        math.log(max(authority[0], 0.05) / 5) * 0.7,
+        math.log(max(authority[1], 0.05) / 15) * 0.7,
+        math.log(max(authority[2], 0.05) / 2) * 0.7,
+        action[0],
+        2 * action[1],
+        2 * action[2],
+        2 * action[3],
+        2 * earlier_action[1],
+        2 * earlier_action[2],
+        2 * earlier_action[3],
+        (situation["seconds"] - 0.1) * 15,
+    )

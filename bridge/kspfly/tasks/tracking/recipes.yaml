@@ -1,0 +1,28 @@
+ppo:
+  - training: {episode_seconds: 70, validation_seconds: 300, task: {goal_seconds: [30, 70]}}
+
+  # Harder than most real aircraft and than the game, so that the policy has room to spare.
+  - when: {backend: sim}
+    training:
+      worlds: 2048
+      validation_episodes: 256
+      validations: 3
+      task:
+        upsets: {bank: 0.35, pitch: 0.25, slow: 0.15}
+        variation:
+          {delay_ticks: [0, 6], extra_ticks: [0, 2], stick_bias: 0.01, authority_error: 2, rate_noise: 0.4}
+
+  - when: {backend: sim, fine_tuning: false}
+    agent: {network: {hidden: [128, 128], noise: 0.35}}
+    training:
+      steps: 30_000_000
+      task:
+        aircraft: generated
+        generated:
+          count: 384
+          wing_loading: [180, 2000]
+          static_margin: [-0.03, 0.08]
+          thrust_to_weight: [0.3, 2.2]
+          control_power: [0.25, 1.3]
+          inertia: [0.7, 3]
+          fin: [0.25, 1.3]

@@ -1,0 +1,69 @@
+"""The settings of the `tracking` task."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar
+
+from pydantic import Field, field_validator
+
+from kspfly.config.settings import Settings
+from kspfly.flight.backend import Range
+from kspfly.tasks.airborne import LONGEST_EPISODE, AirborneSettings
+
+_Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Upsets(Settings):
+    """The share of the simulator's starts that has each. A start can have several."""
+
+    bank: _Share = 0.25
+    """Any bank, upside down too."""
+    pitch: _Share = 0.15
+    """A climb or a dive of up to 60°."""
+    slow: _Share = 0.1
+    """A speed near the stall."""
+
+
+class Reach(Settings):
+    """How far a drawn goal can lie from the aircraft, either way."""
+
+    altitude: float = Field(1700.0, ge=0, le=30_000)
+    """Metres."""
+    airspeed: float = Field(0.25, ge=0, le=0.9)
+    """A share of the airspeed."""
+    heading: float = Field(180.0, ge=0, le=180)
+    """Degrees."""
+
+
+class Weights(Settings):
+    altitude: float = 0.06
+    airspeed: float = 0.08
+    heading: float = 0.06
+    climb: float = 0.3
+    acceleration: float = 0.17
+    bank: float = 0.25
+    sideslip: float = 0.08
+    movement: float = 0.1
+    strain: float = 0.3
+
+
+class TrackingSettings(AirborneSettings):
+    FREE_FLIGHT: ClassVar[Mapping[str, Any]] = {**AirborneSettings.FREE_FLIGHT, "hold": True}
+
+    episode_seconds: float = Field(300.0, gt=0, le=LONGEST_EPISODE)
+    """Flight time after which an episode is truncated."""
+    hold: bool = False
+    """Start calmly, draw no goals, and hold what is found until a command comes."""
+    reach: Reach = Reach()
+    """In the game, whose aircraft has no known envelope, the defaults are 300 m, 0.05 and 45°."""
+    goal_seconds: Range | None = None
+    """A new goal is drawn this often, until the last two fifths: a number, or [least, most]."""
+    upsets: Upsets = Upsets()
+    weights: Weights = Weights()
+    """The weights of the reward's terms."""
+
+    @field_validator("goal_seconds")
+    @classmethod
+    def _long_enough(cls, seconds: Range | None) -> Range | None:
+        if seconds and seconds[0] < 1:
+            raise ValueError("a goal lasts at least a second")
+        return seconds

@@ -1,0 +1,58 @@
+"""What the tracking task knows of a flight beyond its telemetry."""
+
+from typing import Any
+
+import numpy as np
+
+from kspfly.flight.angles import wrapped
+from kspfly.flight.kerbin import TICK
+from kspfly.flight.telemetry import Reading
+from kspfly.numerics.arrays import Floats
+from kspfly.numerics.compiler import inlined
+from kspfly.tasks.goals import AIRSPEED, ALTITUDE, HEADING
+from kspfly.tasks.tracking.limits import limits
+
+Situation = Any  # one world's, in compiled code
+
+# An error is the value less its goal. Axes are pitch, roll and yaw.
+SITUATION = np.dtype(
+    [
+        ("altitude_error", "f8"),  # m
+        ("airspeed_error", "f8"),  # m/s
+        ("heading_error", "f8"),  # degrees
+        ("most_bank", "f8"),  # degrees
+        ("most_descent", "f8"),  # m/s
+        ("most_climb", "f8"),
+        ("seconds", "f8"),  # that the last step took
+        ("vertical_acceleration", "f8"),  # m/s², over that step
+        ("acceleration", "f8"),  # along the path, likewise
+        ("spin_up", "f8", 3),  # degrees/s² about each axis, likewise
+        ("earlier_spin_up", "f8", 3),  # over the step before
+        ("action", "f8", 4),  # the last
+        ("earlier_action", "f8", 4),
+        ("stick_travel", "f8"),  # of all three, in the last step
+    ]
+)
+
+
+@inlined
+def note_motion(situation: Situation, before: Reading, now: Reading, dt: float) -> None:
+    situation["seconds"] = dt = max(dt, TICK)
+    situation["vertical_acceleration"] = (now["vertical_speed"] - before["vertical_speed"]) / dt
+    situation["acceleration"] = (now["airspeed"] - before["airspeed"]) / dt
+    spin_up = situation["spin_up"]
+    for axis in range(3):
+        situation["earlier_spin_up"][axis] = spin_up[axis]
+    spin_up[0] = (now["pitch_rate"] - before["pitch_rate"]) / dt
+    spin_up[1] = (now["roll_rate"] - before["roll_rate"]) / dt
+    spin_up[2] = (now["yaw_rate"] - before["yaw_rate"]) / dt
+
+
+@inlined
+def note_errors(situation: Situation, now: Reading, goal: Floats) -> None:
+    situation["altitude_error"] = now["altitude"] - goal[ALTITUDE]
+    situation["airspeed_error"] = now["airspeed"] - goal[AIRSPEED]
+    situation["heading_error"] = wrapped(now["heading"] - goal[HEADING])
+    bank, descent, climb = limits(now, max(goal[AIRSPEED], 1.0))
+    situation["most_bank"], situation["most_descent"] = bank, descent
+    situation["most_climb"] = climb

@@ -1,0 +1,263 @@
+"""The `tracking` task."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from kspfly.errors import InputError
+from kspfly.flight.angles import clipped
+from kspfly.flight.autopilot import bank_towards, climb_towards
+from kspfly.flight.backend import GENERATED, BackendProvider, ModelledAircraft, make_starts
+from kspfly.flight.conditions import Conditions
+from kspfly.flight.controls import CONTROLS_HIGH, CONTROLS_LOW, THROTTLE
+from kspfly.flight.envelope import Envelope, Point
+from kspfly.flight.recovery import ROLL_RATE
+from kspfly.flight.staging import Staging
+from kspfly.flight.telemetry import Telemetry, reading
+from kspfly.numerics.arrays import Array, Floats, Mask
+from kspfly.numerics.compiler import kernel
+from kspfly.tasks.airborne import AirborneTask
+from kspfly.tasks.base import recipes_beside
+from kspfly.tasks.goals import GOAL_NAMES, Goals
+from kspfly.tasks.spec import TaskSpec
+from kspfly.tasks.tracking import actions as moves
+from kspfly.tasks.tracking import draws, inputs, rewards, scoring
+from kspfly.tasks.tracking.limits import MOST_BANK, MOST_CLIMB
+from kspfly.tasks.tracking.settings import Reach, TrackingSettings
+from kspfly.tasks.tracking.situation import SITUATION, note_errors, note_motion
+
+_GAME_START = {"altitude": 3000.0, "airspeed": 170.0, "heading": 90.0}  # most jets can hold it
+_GAME_REACH = Reach(altitude=300.0, airspeed=0.05, heading=45.0)
+_CHANGING_SHARE = 0.6  # of an episode, in which new goals are drawn
+_MOST_REDRAWS = 20
+
+
+class Tracking(AirborneTask):
+    """Reach and hold goals of altitude, airspeed and heading, in any aircraft.
+
+    Goal: within 1,700 m, 25 % of speed and 180° (`reach`), where the aircraft has power to spare.
+        With `goal_seconds`, new ones follow. With `hold` or `engage`, it is what the aircraft is
+        doing at the start. A command replaces it, and no more are drawn.
+    Action: four numbers in -1..1, at 10 Hz, each mostly cubed. The first sets the throttle above
+        or below the engines' spool. The others move the pitch, roll and yaw sticks, by amounts
+        that are divided by the aircraft's reported authority.
+    Observation: 45 numbers within ±5, most squashed by asinh. The three errors; the limits on bank
+        and climb; attitude, air angles, rates and accelerations; speed, pressure and forces; the
+        controls and their authority; the last two actions, and the last step's length.
+    Reward: nine terms times `weights`, at most 1 by default. Seven fall from 1 with the logarithm
+        of an error: in the three goals; in a climb, an acceleration and a bank that lead to them,
+        within 50 m/s and 60°; and in sideslip. Two are penalties: on moving the controls, and on
+        more than 16° of attack or 4 g.
+    Start: anywhere in the envelope. Some (`upsets`) have any bank, a steep climb or dive, or a
+        speed near the stall, unless the reset has options. In the game, 3,000 m and 170 m/s.
+    Termination: a crash.
+    Truncation: after five minutes (`episode_seconds`), or at `fuel_reserve`.
+    Scores: `success` is a last minute within 10 m, 2 m/s and 2°. `time_to_goal` runs until it is
+        within those for good. `stick_movement` is the three sticks' travel in a second.
+    Pilot: `autopilot`, through the same actions and under the same limits.
+    """
+
+    settings_type: ClassVar[type[TrackingSettings]] = TrackingSettings
+    recipes = recipes_beside(__file__)
+    pilots = ("autopilot",)
+    goals: Goals
+
+    def __init__(self, settings: TrackingSettings, worlds: int, backends: BackendProvider) -> None:
+        super().__init__(settings, worlds, backends)
+        self._settings, self._reach = settings, settings.reach
+        if not self.models:
+            self._reach = _GAME_REACH.model_copy(update=self._reach.model_dump(exclude_unset=True))
+            self.fitted = settings.model_copy(update={"reach": self._reach})
+        self.movable = (True, True)
+        self.goals = Goals(worlds, self.models)
+        self._grounded: set[str] = set()  # generated aircraft that can fly nowhere
+        self._holding = self._placed = False  # of the reset under way
+        self._next_goal = np.full(worlds, np.inf)  # s since the reset
+        self._first = Telemetry.zeros(worlds, 1)
+        self._situations = np.zeros(worlds, SITUATION)
+        self._cards = np.zeros(worlds, scoring.CARD)
+        self._controls = np.zeros((worlds, 1, 4))
+        self._authority: Floats = np.ones((worlds, 1, 3))
+        self._observation = np.zeros((worlds, 1, *inputs.SPACE.shape), np.float32)
+        self.spec = TaskSpec(
+            agents=("pilot",),
+            observation=inputs.SPACE,
+            action=moves.SPACE,
+            step_seconds=settings.step_seconds,
+            reward_weights=settings.weights.model_dump(),
+            scores=scoring.SCORES,
+            aircraft=("aircraft",),
+            commands=GOAL_NAMES,
+            # Generated aircraft stand for all, and their envelopes for every height and speed.
+            conditions=Conditions(
+                aircraft=() if GENERATED in self.aircraft_names else self.aircraft_names
+            ),
+        )
+
+    @classmethod
+    def staging(cls, settings: TrackingSettings) -> Staging:
+        return Staging(start=_GAME_START)
+
+    def reset(self, mask: Mask, options: Mapping[str, Any]) -> None:
+        self._holding = self._settings.hold or bool(options.get("engage"))
+        self._placed = any(value is not None for value in options.values())
+        super().reset(mask, options)
+
+    def choose_starts(self, mask: Mask) -> Array:
+        starts = make_starts((int(mask.sum()), 1))
+        if not self.models:
+            self.apply_options(starts, {name: np.array(at) for name, at in _GAME_START.items()})
+            return starts
+        models, upsets = self.models, self._settings.upsets
+        envelopes = [self._flyable(models, world) for world in np.flatnonzero(mask).tolist()]
+        if self._holding or self._placed:
+            starts["altitude"][:, 0], starts["airspeed"][:, 0] = np.transpose(
+                [envelope.cruise for envelope in envelopes]
+            )
+            return starts
+        numbers = self.random.uniform(mask, 0, 1, (draws.START_DRAWS,)).tolist()
+        drawn = [draws.draw_start(e, upsets, n) for e, n in zip(envelopes, numbers, strict=True)]
+        for name, values in zip(draws.Start._fields, np.transpose(drawn), strict=True):
+            starts[name][:, 0] = values
+        return starts
+
+    def begin(self, mask: Mask) -> None:
+        self._first.values[mask] = self.telemetry.values[mask]
+        self._cards[mask], self._next_goal[mask] = 0, np.inf
+        for name in GOAL_NAMES:
+            self.goals[name][mask] = self.telemetry[name][mask]
+        if not self._holding:
+            self._draw_goals(mask)
+        self._take_controls(mask)
+        self._look()
+
+    def retarget(self, mask: Mask) -> None:
+        self._next_goal[mask] = np.inf
+        scoring.note_new_goals(self._cards, mask, self.elapsed)
+        self._look()
+
+    def resume(self, mask: Mask) -> None:
+        self._take_controls(mask[:, 0])
+
+    def controls(self, actions: Array) -> Floats:
+        flight = self.telemetry.values, self._authority, self._situations
+        moves.apply(actions, *flight, self._controls)
+        return self._controls
+
+    def judge(self, before: Telemetry, dt: Floats) -> tuple[Floats, Mask]:
+        terms = np.empty((self.worlds, 1, len(self.spec.reward_weights)))
+        flight = before.values, self.telemetry.values, self.goals.values, self._controls
+        _judge(*flight, dt, self.elapsed, self._situations, self._cards, terms)
+        if (due := self.elapsed >= self._next_goal).any():
+            self._draw_goals(due)
+            scoring.note_new_goals(self._cards, due, self.elapsed)
+        self._look()
+        return terms, self.telemetry["crashed"] > 0
+
+    def observe(self) -> Array:
+        return self._observation
+
+    def scores(self) -> Floats:
+        scores = np.empty((self.worlds, len(scoring.SCORES)))
+        scoring.fill(self._cards, self.elapsed, self._settings.episode_seconds, scores)
+        return scores
+
+    def scripted_actions(self, pilot: str) -> Array:
+        now, goals, limits = self.telemetry, self.goals, self._situations[:, None]
+        bank = bank_towards(now, goals["heading"], MOST_BANK)
+        climb = climb_towards(now, goals["altitude"], MOST_CLIMB)
+        wanted = self.autopilot.fly(
+            now,
+            self._authority,
+            bank=np.clip(bank, -limits["most_bank"], limits["most_bank"]),
+            climb=np.clip(climb, -limits["most_descent"], limits["most_climb"]),
+            airspeed=goals["airspeed"],
+            max_roll_rate=np.where(np.abs(now["roll"]) > MOST_BANK + 10, ROLL_RATE, 60.0),
+        )
+        return moves.towards(wanted, self._controls, now, self._authority)
+
+    def _flyable(self, models: ModelledAircraft, world: int) -> Envelope:
+        """A world that drew a generated aircraft which cannot fly draws again."""
+        for _ in range(_MOST_REDRAWS if GENERATED in self.aircraft_names else 0):
+            if (name := models.aircraft_name(world)) not in self._grounded:
+                try:
+                    return models.envelope(world)
+                except InputError:
+                    if name in self.aircraft_names:
+                        raise
+                    self._grounded.add(name)
+            alone = np.arange(self.worlds) == world
+            models.draw_aircraft(alone, self.random.seeds(alone))
+        return models.envelope(world)
+
+    def _draw_goals(self, mask: Mask) -> None:
+        """In the game they stay around the start, and never below it: no terrain is known."""
+        goals, reach = self.goals, self._reach
+        numbers = self.random.uniform(mask, 0, 1, (draws.GOAL_DRAWS,))
+        turn = reach.heading * (2 * numbers[:, -1:] - 1)
+        goals["heading"][mask] = (self.telemetry["heading"][mask] + turn) % 360
+        if self.models:
+            altitude, airspeed = self.telemetry["altitude"], self.telemetry["airspeed"]
+            for world, own in zip(np.flatnonzero(mask).tolist(), numbers.tolist(), strict=True):
+                here = Point(altitude.item(world), airspeed.item(world))
+                goal = draws.draw_goal(self.models.envelope(world), here, reach, own)
+                goals["altitude"][world], goals["airspeed"][world] = goal
+        else:
+            factor = 1 + reach.airspeed * (2 * numbers[:, 1:2] - 1)
+            goals["altitude"][mask] = (
+                self._first["altitude"][mask] + reach.altitude * numbers[:, :1]
+            )
+            goals["airspeed"][mask] = self._first["airspeed"][mask] * factor
+        if seconds := self._settings.goal_seconds:
+            due = self.elapsed[mask] + self.random.uniform(mask, *seconds)
+            in_time = due <= _CHANGING_SHARE * self._settings.episode_seconds
+            self._next_goal[mask] = np.where(in_time, due, np.inf)
+
+    def _take_controls(self, mask: Mask) -> None:
+        self._controls[mask] = np.clip(self.telemetry.controls[mask], CONTROLS_LOW, CONTROLS_HIGH)
+        self._situations[mask] = 0
+        self._situations["seconds"][mask] = self._settings.step_seconds
+
+    def _look(self) -> None:
+        self._authority = self.backend.authority()
+        self._observation = np.empty_like(self._observation)
+        flight = self.telemetry.values, self.goals.values, self._controls, self._authority
+        _look(*flight, self._situations, self._observation)
+
+
+@kernel
+def _judge(
+    before: Floats,
+    telemetry: Floats,
+    goals: Floats,
+    controls: Floats,
+    dt: Floats,
+    elapsed: Floats,
+    situations: Array,
+    cards: Array,
+    terms: Floats,
+) -> None:
+    for world in range(len(cards)):
+        now, situation = reading(telemetry[world, 0]), situations[world]
+        note_motion(situation, reading(before[world, 0]), now, dt[world])
+        note_errors(situation, now, goals[world])
+        rewards.put(terms[world, 0], now, situation, controls[world, 0, THROTTLE])
+        scoring.add(cards[world], now, situation, elapsed[world])
+
+
+@kernel
+def _look(
+    telemetry: Floats,
+    goals: Floats,
+    controls: Floats,
+    authority: Floats,
+    situations: Array,
+    observation: Floats,
+) -> None:
+    for world in range(len(situations)):
+        now, situation = reading(telemetry[world, 0]), situations[world]
+        note_errors(situation, now, goals[world])
+        values = inputs.read(now, situation, controls[world, 0], authority[world, 0])
+        for column in range(len(values)):
+            observation[world, 0, column] = clipped(values[column], -inputs.LIMIT, inputs.LIMIT)

@@ -1,0 +1,158 @@
+import numpy as np
+import pytest
+
+import kspfly
+from kspfly.errors import InputError
+from kspfly.flight.frames import wrap_degrees
+from kspfly.flight.telemetry import Telemetry
+from kspfly.sim.envelope import envelope_of
+from kspfly.sim.hangar import airframe_of
+from kspfly.tasks.tracking import actions
+from kspfly.tasks.tracking.situation import SITUATION
+
+CALM = {"bank": 0, "pitch": 0, "slow": 0}
+
+
+def seen(step):
+    return Telemetry(step.details["telemetry"][:, 0])
+
+
+def scores(session, step):
+    return dict(zip(session.info.spec.score_names, step.details["scores"].T, strict=True))
+
+
+def test_goals_lie_within_reach_and_within_each_worlds_own_envelope():
+    names = ["aeris3a", "mallard"]
+    with kspfly.open_session("tracking", worlds=200, aircraft=names, upsets=CALM) as session:
+        step = session.reset(seed=0)
+    now, (altitude, airspeed, heading) = seen(step), step.details["goals"].T
+    for choice, *goal in zip(
+        step.details["aircraft_choice"][:, 0], altitude, airspeed, strict=True
+    ):
+        assert envelope_of(airframe_of(names[choice])).easy.holds(*goal)
+    assert 1500 < np.abs(altitude - now["altitude"]).max() <= 1700
+    assert 0.2 < np.abs(airspeed / now["airspeed"] - 1).max() <= 0.25
+    assert np.abs(wrap_degrees(heading - now["heading"])).max() > 170
+
+
+def test_starts_include_any_bank_steep_paths_and_slow_flight():
+    with kspfly.open_session("tracking", worlds=200) as session:
+        now = seen(session.reset(seed=0))
+    assert now["roll"].min() < -150 < 150 < now["roll"].max()
+    assert now["pitch"].min() < -40 < 40 < now["pitch"].max()
+    assert now["angle_of_attack"].max() > 14
+
+
+def test_the_autopilot_reaches_its_goals_and_the_scores_agree_with_the_telemetry():
+    with kspfly.open_session("tracking", worlds=4, upsets=CALM, step_ticks=8) as session:
+        step, outside, travel, load = session.reset(seed=1), *np.zeros((3, 4))
+        while not step.ended.all():
+            before, step = seen(step), session.step("autopilot")
+            now, (altitude, airspeed, heading) = seen(step), step.details["goals"].T
+            inside = (abs(now["altitude"] - altitude) <= 10) & (
+                abs(now["airspeed"] - airspeed) <= 2
+            )
+            inside &= abs(wrap_degrees(now["heading"] - heading)) <= 2
+            outside = np.where(inside, outside, now["time"])
+            travel += np.abs(now.controls - before.controls)[:, 1:].sum(axis=1)
+            load = np.maximum(load, now["g_load"])
+        got = scores(session, step)
+    assert got["success"].all()
+    assert not got["crashes"].any()
+    assert got["time_to_goal"] == pytest.approx(outside)
+    assert got["stick_movement"] == pytest.approx(travel / 300, rel=1e-3)
+    assert got["peak_g"] == pytest.approx(load)
+
+
+def test_a_crash_fails_and_counts_the_whole_flights_time():
+    with kspfly.open_session("tracking") as session:
+        step = session.reset(seed=0, options={"altitude": 100, "pitch": -50})
+        while not step.ended.all():
+            step = session.step(np.zeros((1, 1, 4)))
+        got = scores(session, step)
+    assert step.terminated.all()
+    assert (got["success"], got["crashes"], got["time_to_goal"]) == (0, 1, 300)
+
+
+def test_goals_change_until_the_last_two_fifths():
+    with kspfly.open_session("tracking", goal_seconds=2, episode_seconds=9) as session:
+        step, changes = session.reset(seed=0), []
+        while not step.ended.all():
+            before, step = step, session.step("autopilot")
+            if (step.details["goals"] != before.details["goals"]).any():
+                changes.append(seen(step)["time"].item())
+    assert changes == pytest.approx([2, 4], abs=0.21)
+
+
+def test_holding_takes_the_start_for_its_goal():
+    with kspfly.open_session("tracking", hold=True, goal_seconds=1) as session:
+        start = seen(session.reset(seed=0, options={"heading": 10}))
+        for _ in range(15):
+            step = session.step("autopilot")
+    found = [start[name].item() for name in ("altitude", "airspeed", "heading")]
+    assert step.details["goals"][0].tolist() == found
+
+
+def test_a_worlds_flight_depends_on_its_seed_alone():
+    variation = {"authority_error": 2, "rate_noise": 1}
+    last = []
+    for worlds, seed in ((3, 5), (1, 7)):
+        settings = {"variation": variation, "goal_seconds": 1}
+        with kspfly.open_session("tracking", worlds=worlds, **settings) as session:
+            session.reset(seed=seed)
+            last.append([session.step("autopilot") for _ in range(15)][-1].observation[-1])
+    assert (last[0] == last[1]).all()
+
+
+def test_the_scripted_pilots_actions_invert_the_mapping():
+    random, now = np.random.default_rng(0), Telemetry.zeros(50, 1)
+    now["spool"] = 0.5
+    given, authority = random.uniform(-0.7, 0.7, (50, 1, 4)), random.uniform(0, 30, (50, 1, 3))
+    moved = np.zeros((50, 1, 4))
+    actions.apply(given.astype("f4"), now.values, authority, np.zeros(50, SITUATION), moved)
+    assert actions.towards(moved, np.zeros_like(moved), now, authority) == pytest.approx(given)
+
+
+def test_a_generated_aircraft_that_cannot_fly_is_passed_over():
+    generated = {"count": 4, "control_power": [0.05, 0.1], "static_margin": [0, 0.1]}
+    generated |= {"thrust_to_weight": 0.3, "wing_loading": 2500}
+    with kspfly.open_session("tracking", worlds=16, aircraft="generated", generated=generated) as s:
+        assert 0 < len(np.unique(s.reset(seed=0).details["aircraft_serial"])) < 4
+
+
+def test_authority_errors_and_rate_noise_stay_within_their_bounds():
+    def first_step(**variation):
+        with kspfly.open_session("tracking", worlds=64, hold=True, variation=variation) as session:
+            session.reset(seed=0)
+            step = session.step(np.zeros((64, 1, 4)))
+            column = session.info.spec.observation.names.index("pitch_authority")
+            return np.exp(step.observation[:, 0, column] / 0.7), seen(step)["roll_rate"]
+
+    true, wrong = first_step(), first_step(authority_error=2, rate_noise=0.5)
+    assert 0.5 <= min(wrong[0] / true[0]) < 0.6 < 1.7 < max(wrong[0] / true[0]) <= 2
+    assert 0.25 < np.abs(wrong[1] - true[1]).max() <= 0.5
+
+
+@pytest.mark.parametrize("task", ["flight", "cruise", "tracking", "formation", "dogfight"])
+def test_reset_options_differ_by_world_and_take_a_pitch(task):
+    options = {"pitch": [-40, 0, 70], "bank": [100, 0, -30], "airspeed": 170, "altitude": 4000}
+    with kspfly.open_session(task, worlds=3) as session:
+        now = seen(session.reset(seed=0, options=options))
+        assert now["pitch"] == pytest.approx([-40, 0, 70], abs=0.01)
+        assert now["vertical_speed"][[0, 2]] == pytest.approx([-109, 158], abs=6)
+        again = seen(session.reset([False, False, True], options=options | {"pitch": [1, 2, 3]}))
+        assert again["pitch"] == pytest.approx([-40, 0, 3], abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"pitch": [1, 2, 3]}, "a list of 2, one for each world"),
+        ({"pitch": [1, None]}, "a list of 2"),
+        ({"pitch": [1, 95]}, "'pitch' cannot be 95"),
+        ({"engage": [True, False]}, "must be one value"),
+    ],
+)
+def test_bad_options_are_refused(options, said):
+    with kspfly.open_session("flight", worlds=2) as session, pytest.raises(InputError, match=said):
+        session.reset(options=options)
