@@ -55,6 +55,8 @@ class EmulatorSettings(Settings):
     """Answer as with the FAR mod. The air stays the stock game's."""
     true_torque: bool = False
     """Report the control surfaces' true torque, as a mod can make the game do."""
+    rate_noise: float = Field(0.0, ge=0, le=90)
+    """Degrees a second of random error in each reported rate of turn, as from flexing joints."""
 
     saves: Path | None = None
     """A folder that keeps saves between runs. Without one they last as long as the process."""

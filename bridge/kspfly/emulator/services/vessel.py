@@ -1,5 +1,8 @@
 """The Vessel class."""
 
+import math
+import random
+
 import numpy as np
 
 from kspfly.emulator import unity
@@ -25,6 +28,15 @@ from kspfly.numerics.arrays import Floats
 
 SITUATION = enumeration("SpaceCenter", "VesselSituation", Situation)
 TYPE = enumeration("SpaceCenter", "VesselType", "Base Debris Lander Plane")
+
+
+def _angular_velocity(client: Client, vessel: Vessel, reference_frame: unity.Frame) -> unity.Vector:
+    spin, game = reference_frame.spin_of(vessel.pose), client.game
+    if not game.settings.rate_noise:
+        return spin
+    chance = random.Random(f"{game.settings.seed} {game.ticks} {vessel.guid}")  # one for each tick
+    x, y, z = (chance.gauss(0, math.radians(game.settings.rate_noise)) for _ in range(3))
+    return unity.plus(spin, (x, y, z))
 
 
 def _flight(vessel: Vessel, reference_frame: Handle | None = None) -> Handle:
@@ -92,7 +104,6 @@ for _name, _kind, _read in (
         QUATERNION,
         lambda v, reference_frame: reference_frame.rotation_of(v.control_pose),
     ),
-    ("AngularVelocity", VECTOR, lambda v, reference_frame: reference_frame.spin_of(v.pose)),
     (
         "Direction",
         VECTOR,
@@ -102,3 +113,4 @@ for _name, _kind, _read in (
     ),
 ):
     flying.method(_name, [FRAME], _kind, _read)
+flying.method("AngularVelocity", [FRAME], VECTOR, _angular_velocity)
