@@ -22,6 +22,7 @@ class Relay(Task):
             action=Discrete(tuple("0123456789")),
             step_seconds=1.0,
             reward_weights={"action": 1.0},
+            commands=("parity",),
         )
         self._totals = np.zeros((worlds, 2), np.float32)
 
@@ -37,6 +38,10 @@ class Relay(Task):
         return Outcome(
             actions[..., None].astype(float), never, ~always, np.ones(self.worlds), always
         )
+
+    def command(self, mask, goals):
+        self._totals[mask] = 100 + (goals["parity"][mask, None] == "odd")
+        return ["as you say"]
 
     def observe(self):
         return self._totals[..., None].copy()

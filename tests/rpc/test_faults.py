@@ -188,6 +188,16 @@ def test_a_step_whose_answer_is_lost_is_not_applied_twice(address):
     assert clocks == pytest.approx(np.arange(1, 41) / 10)
 
 
+def test_a_command_whose_answer_is_lost_holds_and_costs_no_step(address):
+    cable = Cable(address)
+    with cable.listener, kspfly.open_session("cruise", cable.address) as session:
+        session.reset()
+        cable.lose_next_answer()
+        assert session.command(altitude=3000).details["goals"][0, 0] == 3000
+        step = session.step("autopilot")
+    assert (step.sequence, step.details["goals"][0, 0]) == (2, 3000)
+
+
 @pytest.mark.slow
 def test_hours_bound_a_live_run_and_its_evaluation(tmp_path):
     with Emulator(speed=1000) as game, bridge_to(game.address, tmp_path) as (_, address):

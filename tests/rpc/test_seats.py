@@ -26,6 +26,14 @@ def test_worlds_step_once_every_seat_has_acted(relay_bridge):
     assert not step.scripted.any()
 
 
+def test_a_command_from_one_seat_does_not_cost_another_its_action(relay_bridge):
+    left, right = seated(relay_bridge(seat_seconds=600))
+    waiting = left.begin_step([[1]])
+    commanded = right.command(parity="odd")
+    assert (totals(commanded), commanded.notes) == ([101, 101], ("as you say",))
+    assert totals(right.step([[2]])) == totals(waiting()) == [102, 103]
+
+
 def test_a_late_seat_is_flown_by_the_scripted_pilot_and_catches_up(relay_bridge):
     left, right = seated(relay_bridge(seat_seconds=0.05))
     left.step([[1]])

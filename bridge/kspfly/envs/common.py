@@ -12,6 +12,7 @@ from kspfly.errors import InputError
 from kspfly.flight.telemetry import FIELDS
 from kspfly.session.interface import Session, Step
 from kspfly.tasks.board import MARKS
+from kspfly.tasks.goals import GOAL_NAMES, GOALS
 from kspfly.tasks.spec import Discrete, Space, TaskSpec
 
 
@@ -52,6 +53,8 @@ def info_of(spec: TaskSpec, step: Step, agent: int = 0) -> dict[str, Any]:
         # Agents fly the first aircraft, in order.
         telemetry = dict(zip(FIELDS, details.pop("telemetry")[:, agent].T.copy(), strict=True))
         info["telemetry"] = {**telemetry, "crashed": telemetry["crashed"] > 0}
+    if GOALS in details and spec.commands:
+        info[GOALS] = dict(zip(GOAL_NAMES, details.pop(GOALS).T.copy(), strict=True))
     details.pop(MARKS, None)
     own = spec.agent_details
     return info | {
@@ -73,6 +76,8 @@ def first_world_info(spec: TaskSpec, step: Step, agent: int = 0) -> dict[str, An
         if name == "telemetry":
             info[name] = readings = dict(zip(FIELDS, array[0, agent].tolist(), strict=True))
             readings["crashed"] = readings["crashed"] > 0
+        elif name == GOALS and spec.commands:
+            info[name] = dict(zip(GOAL_NAMES, array[0].tolist(), strict=True))
         elif name not in ("action", "scores", MARKS):
             own = array[0, agent] if name in spec.agent_details else array[0]
             info[name] = own.copy() if own.ndim else own.item()

@@ -73,6 +73,11 @@ class SessionParallelEnv(ParallelEnv):  # type: ignore[misc]
         )
         return observations, rewards, terminated, truncated, infos
 
+    def command(self, **goals: Any) -> tuple[ByAgent, ByAgent]:
+        """As `Session.command`. Returns the observations and infos under the new goals."""
+        step = self.session.command(**goals)
+        return self._show(step, step.alive[0])
+
     def state(self) -> Array:
         """All observations in a row."""
         if self._latest is None:

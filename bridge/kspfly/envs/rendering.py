@@ -12,6 +12,7 @@ from kspfly.flight.telemetry import COLUMN, Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.session.interface import SessionInfo, SessionRequest, Step
 from kspfly.tasks.board import MARKS
+from kspfly.tasks.goals import GOALS, present_targets
 from kspfly.telemetry.logbook import Logbook
 
 RENDER_MODES = ["human", "rgb_array"]
@@ -87,7 +88,10 @@ class _Filming(Renderer):
         track, rewards, marks = (np.array([entry[i][world] for entry in recent]) for i in range(3))
         minutes, seconds = divmod(round(self._elapsed[world], 1), 60)
         title = f"{self._info.task}   {minutes:.0f}:{seconds:04.1f}"
-        return self._picture(spec, title, now, track, rewards[1:], marks)
+        targets = dict(spec.targets)
+        if now is not None and spec.commands and GOALS in self._latest.details:
+            targets = present_targets(targets, self._latest.details[GOALS][world], now)
+        return self._picture(spec, title, now, track, rewards[1:], marks, targets)
 
     def _entry(self, step: Step) -> list[Floats]:
         """Copies of the track, the rewards and the marks."""

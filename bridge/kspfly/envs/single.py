@@ -54,6 +54,11 @@ class SessionEnv(gymnasium.Env[Array, Any]):
             first_world_info(self._task, step),
         )
 
+    def command(self, **goals: Any) -> tuple[Array, dict[str, Any]]:
+        """As `Session.command`. Returns the observation and `info` under the new goals."""
+        step = self.session.command(**goals)
+        return step.observation[0, 0].copy(), first_world_info(self._task, step)
+
     def render(self) -> Any:
         return self._renderer.frame()
 

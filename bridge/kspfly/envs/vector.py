@@ -90,6 +90,11 @@ class SessionVectorEnv(VectorEnv[Array, Array, Array]):
             _marked(info_of(self._task, shown), np.ones(self.num_envs, bool)) | final,
         )
 
+    def command(self, mask: Any = None, **goals: Any) -> tuple[Array, dict[str, Any]]:
+        """As `Session.command`. Returns the observations and `info` under the new goals."""
+        step, everywhere = self.session.command(mask, **goals), np.ones(self.num_envs, bool)
+        return step.observation[:, 0].copy(), _marked(info_of(self._task, step), everywhere)
+
     def render(self) -> Any:
         if self.render_mode != "rgb_array":
             return None

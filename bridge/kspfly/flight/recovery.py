@@ -30,6 +30,12 @@ class Danger(IntEnum):
     UPSET = 3
 
 
+def level_attack(now: Telemetry) -> Floats:
+    """Degrees. Lift grows in step with the angle, so no stall speed needs to be known."""
+    load = now["lift"] / (STANDARD_GRAVITY * np.maximum(now["mass"], 1.0))
+    return np.divide(np.abs(now["angle_of_attack"]), np.maximum(load, 0.4))
+
+
 class Recovery:
     """An autopilot that puts the aircraft's safety before its goal, for a batch of any shape."""
 
@@ -38,7 +44,7 @@ class Recovery:
         self._now = Telemetry.zeros(*shape)
         self._heights: Floats = np.zeros(shape)  # m above the surface
         self._ground_rise = np.zeros(shape)  # m/s, of the surface beneath
-        self._level_attack = np.zeros(shape)
+        self._level_attack: Floats = np.zeros(shape)
         self._airspeed = np.zeros(shape)  # to keep, for want of a goal
 
     def look(self, now: Telemetry, heights: Floats) -> None:
@@ -50,9 +56,7 @@ class Recovery:
         self._ground_rise += np.clip(dt, 0, 1) * (rate - self._ground_rise)
         self._ground_rise *= (dt >= 0) & (dt < 1)
         self._now, self._heights = now, heights
-        # Lift grows in step with the angle, so no stall speed needs to be known.
-        load = now["lift"] / (STANDARD_GRAVITY * np.maximum(now["mass"], 1.0))
-        self._level_attack = np.abs(now["angle_of_attack"]) / np.maximum(load, 0.4)
+        self._level_attack = level_attack(now)
 
     def dangers(self) -> Array:
         """Of `Danger`."""

@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 from kspfly.config.settings import plain_data
 from kspfly.errors import InputError, KspflyError, StateError, UnavailableError
 from kspfly.flight.conditions import Conditions
+from kspfly.numerics.arrays import Array, Mask
 from kspfly.rpc import codec
 from kspfly.rpc.channel import BridgeChannel
 from kspfly.rpc.stream import ControlStream, StreamBroken
@@ -32,7 +33,7 @@ from kspfly.session.interface import (
     checked_mask,
     checked_seeds,
 )
-from kspfly.system.notes import note_once
+from kspfly.system.notes import note, note_once
 from kspfly.tasks.spec import checked_actions
 from kspfly.v1 import bridge_pb2 as pb
 from kspfly.v1 import bridge_pb2_grpc
@@ -76,8 +77,8 @@ class RemoteBridge(BridgeChannel, Bridge):
         )
         self.describe()  # so that an address where nothing answers fails on the short deadline
         info = self.call(self.stub.OpenSession, message, self.deadlines.reset)
-        for note in info.notes:
-            note_once(note)
+        for text in info.notes:
+            note_once(text)
         log_dir = None if request.log_dir is None else Path(request.log_dir)
         return RemoteSession(
             self, codec.unpack_session(info), request.seats, log_dir, request.guard
@@ -173,6 +174,12 @@ class RemoteSession(Session):
             codec.pack(checked, request.step.actions)
         return self._send(request, self._bridge.deadlines.step)
 
+    def apply_command(self, mask: Mask, goals: Mapping[str, Array]) -> Step:
+        request = pb.ControlRequest()
+        codec.pack(mask, request.command.mask)
+        codec.pack_goals(goals, request.command)
+        return self._send(request, self._bridge.deadlines.reset)()  # envelopes may need finding
+
     def close(self) -> None:
         goes_on = self._finalizer()
         folder, self._log_dir = self._log_dir, None
@@ -198,6 +205,8 @@ class RemoteSession(Session):
                 again.send(request)
                 response = self._receive_or_give_up(again, timeout)
             self.latest = codec.unpack_step(response.step)
+            for text in self.latest.notes:
+                note(text)
             return self.latest
 
         return wait

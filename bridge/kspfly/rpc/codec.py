@@ -22,6 +22,7 @@ PROTOCOL = 1  # raised only for a change that old clients would misread
 MAX_MESSAGE_BYTES = 256 * 2**20
 MAX_REQUEST_BYTES = 16 * 2**20
 _MAX_JSON_BYTES = 2**20
+_MAX_GOAL_TEXT = 32
 # Trailing metadata that tells the bridge's own refusals from the transport's failures.
 FROM_BRIDGE = ("kspfly-error", "1")
 SETTING_AT_FAULT = "kspfly-setting-bin"  # and that which holds `InputError.setting`
@@ -119,15 +120,34 @@ def pack_step(step: Step, message: pb.Step) -> None:
         pack(getattr(step, name), getattr(message, name))
     for name, array in step.details.items():
         pack(array, message.details[name])
+    if step.notes:
+        message.notes.extend(step.notes)
 
 
 def unpack_step(message: pb.Step) -> Step:
     details = message.details
     return Step(
         sequence=message.sequence,
+        notes=tuple(message.notes),
         details={name: unpack(details[name]) for name in sorted(details)},
         **{name: unpack(getattr(message, name)) for name in _STEP_ARRAYS},
     )
+
+
+def pack_goals(goals: Mapping[str, Array], message: pb.CommandRequest) -> None:
+    for name, values in goals.items():
+        goal = message.goals[name]
+        (goal.texts if values.dtype.kind == "U" else goal.numbers).extend(values.tolist())
+
+
+def unpack_goals(message: pb.CommandRequest) -> dict[str, Any]:
+    goals: dict[str, Any] = {}
+    for name, goal in message.goals.items():
+        if any(len(text) > _MAX_GOAL_TEXT for text in goal.texts):  # an array pads all to that
+            raise InputError(f"The {name:.60} is over {_MAX_GOAL_TEXT} characters. Give a name.")
+        values = list(goal.texts or goal.numbers)
+        goals[name] = values[0] if len(values) == 1 else values
+    return goals
 
 
 def _pack_space(space: Space) -> pb.Space:
@@ -176,6 +196,7 @@ def pack_session(info: SessionInfo) -> pb.SessionInfo:
         board_json=spec.board.model_dump_json() if spec.board else "",
         conditions_json=spec.conditions.model_dump_json() if spec.conditions else "",
         notes=info.notes,
+        commands=spec.commands,
     )
 
 
@@ -204,6 +225,7 @@ def unpack_session(message: pb.SessionInfo) -> SessionInfo:
         agent_details=tuple(message.agent_details),
         board=Board.model_validate_json(message.board_json) if message.board_json else None,
         conditions=unpack_conditions(message.conditions_json),
+        commands=tuple(message.commands),
     )
     settings = json.loads(message.settings_json)
     about = message.id, message.task, settings, message.backend, message.worlds

@@ -11,7 +11,7 @@ import numpy as np
 from kspfly.errors import InputError, StateError, UnavailableError, suggest
 from kspfly.flight.conditions import Conditions
 from kspfly.numerics.arrays import Array
-from kspfly.session.interface import Step
+from kspfly.session.interface import Step, checked_goals, checked_mask
 from kspfly.session.local import LocalSession
 from kspfly.tasks.spec import checked_actions
 
@@ -40,6 +40,10 @@ class SharedSession:
     @property
     def latest(self) -> Step | None:
         return self.session.latest
+
+    @property
+    def _reached(self) -> int:
+        return self.latest.sequence if self.latest else 0
 
     def attach(
         self,
@@ -124,18 +128,26 @@ class SharedSession:
                 self.session.check_pilot(choice)
             else:
                 choice = checked_actions(info.spec.action, choice, (info.worlds, len(holder.seats)))
-            holder.choice, before = choice, self.latest
+            holder.choice, before = choice, self._reached
             try:
                 self._changed.wait_for(
-                    lambda: self.latest is not before or self._all_in(), self._seat_timeout
+                    lambda: self._reached > before or self._all_in(), self._seat_timeout
                 )
-                if self.latest is before:
+                if self._reached == before:
                     self._check_seated(holder)
                     return self._publish(self._step_worlds())
             finally:
                 holder.choice = None
             assert self.latest is not None
             return self.latest
+
+    def command(self, holder: Holder, mask: Array | None, goals: Mapping[str, Any]) -> Step:
+        """Actions that other seats have handed in for the coming step still stand."""
+        chosen = checked_mask(mask, self.session.info.worlds)
+        checked = checked_goals(goals, chosen, self.session.info)
+        with self._changed:
+            self._check_seated(holder)
+            return self.session.apply_command(chosen, checked)
 
     def close(self) -> None:
         with self._changed:
@@ -151,7 +163,7 @@ class SharedSession:
     def _already_done(self, holder: Holder, sequence: int) -> Step | None:
         self._check_seated(holder)
         holder.late = False
-        reached = self.latest.sequence if self.latest else 0
+        reached = self._reached
         if sequence > reached + 1:
             raise InputError(f"The sequence number is {sequence}, but the next is {reached + 1}.")
         return self.latest if 0 < sequence <= reached else None

@@ -185,4 +185,8 @@ class _Stream:
                 codec.from_json(reset.options_json, "The reset options"),
                 self._context.is_active,
             )
-        raise InputError("The request is empty. Send 'attach', 'reset' or 'step'.")
+        if request.HasField("command"):
+            command = request.command
+            mask = codec.unpack(command.mask) if command.HasField("mask") else None
+            return shared.command(holder, mask, codec.unpack_goals(command))
+        raise InputError("The request is empty. Send 'attach', 'reset', 'step' or 'command'.")

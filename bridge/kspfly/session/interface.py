@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kspfly.errors import InputError, suggest
+from kspfly.errors import InputError, StateError, suggest
 from kspfly.flight.conditions import Conditions
 from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
 from kspfly.tasks.spec import TaskSpec
@@ -32,6 +32,7 @@ class Step:
     valid: Mask  # (worlds,): whether this was a transition to learn from
     scripted: Mask  # (agents,): whom a scripted pilot flew
     details: Mapping[str, Array]  # each (worlds, ...): "action", "scores", "telemetry", ...
+    notes: tuple[str, ...] = ()  # for the user, such as a goal that had to be limited
 
     @property
     def ended(self) -> Mask:
@@ -95,6 +96,19 @@ class Session(ABC):
         """Apply `actions`, (worlds, agents, ...), or let the scripted pilot of that name fly."""
         return self.begin_step(actions)()
 
+    def command(self, mask: ArrayLike | None = None, **goals: ArrayLike) -> Step:
+        """Change goals until the next reset, in the worlds of `mask`, or in all.
+
+        `info.spec.commands` names them, and each is one value or one for each world. No time
+        passes: it returns the latest step, with the observation and details of the new goals.
+        """
+        chosen = checked_mask(mask, self.info.worlds)
+        return self.apply_command(chosen, checked_goals(goals, chosen, self.info))
+
+    def apply_command(self, mask: Mask, goals: Mapping[str, Array]) -> Step:
+        """`goals` are checked, and each is (worlds,)."""
+        raise StateError("This session cannot pass commands on. Open one with open_session.")
+
     @abstractmethod
     def close(self) -> None:
         """End the session. Closing twice is harmless."""
@@ -144,8 +158,32 @@ def checked_mask(mask: ArrayLike | None, worlds: int) -> Mask:
         return np.ones(worlds, bool)
     array = np.asarray(mask)
     if array.dtype != bool or array.shape != (worlds,):
-        raise InputError(f"A reset mask is {worlds} booleans, not {array.dtype} {array.shape}.")
+        raise InputError(f"A mask is {worlds} booleans, not {array.dtype} {array.shape}.")
     return array
+
+
+def checked_goals(goals: Mapping[str, Any], mask: Mask, info: SessionInfo) -> dict[str, Array]:
+    """Each as (worlds,) floats or text. The task judges the values."""
+    known, checked = info.spec.commands, {}
+    if not known:
+        raise InputError(f"'{info.task}' takes no commands. Fly one that does, such as tracking.")
+    if not goals:
+        raise InputError(f"The command is empty. Give any of: {', '.join(known)}.")
+    for name, value in goals.items():
+        if name not in known:
+            raise InputError(f"There is no goal '{name:.60}'. {suggest(name, known)}")
+        try:
+            array = np.asarray(value)
+        except ValueError:  # ragged
+            array = np.asarray(None)
+        if array.dtype.kind not in "iufU" or array.shape not in ((), mask.shape, (mask.sum(),)):
+            raise InputError(
+                f"The {name} cannot be {value!r:.60}. Give one value, or one for each of the "
+                f"{len(mask)} world(s)."
+            )
+        checked[name] = np.zeros(mask.shape, array.dtype if array.dtype.kind == "U" else float)
+        checked[name][mask] = array[mask] if array.shape == mask.shape else array
+    return checked
 
 
 def checked_seeds(seed: Seed, worlds: int) -> Seeds | None:

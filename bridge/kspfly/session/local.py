@@ -33,7 +33,7 @@ from kspfly.session.interface import (
     checked_seeds,
 )
 from kspfly.session.recording import Logbook, Recorder
-from kspfly.system.notes import note_once
+from kspfly.system.notes import note, note_once
 from kspfly.tasks.base import Task
 from kspfly.tasks.registry import TaskRegistry
 from kspfly.tasks.spec import checked_actions
@@ -125,9 +125,23 @@ class LocalSession(Session):
         if outcome.stood_in is not None:
             scripted = scripted | outcome.stood_in
         step = self._report(flown, checked, scripted)
+        if outcome.notes:
+            step.notes = _told(outcome.notes)
         if self._sampler:
             self._sampler.advance(step, self._to_record(step, checked), self._task.scores)
         return step
+
+    def apply_command(self, mask: Mask, goals: Mapping[str, Array]) -> Step:
+        self._check_open()
+        latest, flying = self.latest, mask & self._alive.any(axis=1)
+        if latest is None or (mask.any() and not flying.any()):
+            raise StateError("There is no flight to command. Call reset first.")
+        notes = list(self._task.command(flying, goals))
+        if ended := int((mask & ~flying).sum()):
+            notes.append(f"{ended} world(s) have ended, and take no command before their reset.")
+        details = {**latest.details, **self._task.details()} if self._details else {}
+        self.latest = replace(latest, observation=self._task.observe(), details=details, notes=())
+        return replace(self.latest, notes=_told(notes))
 
     def check_can_step(self) -> None:
         self._check_open()
@@ -173,6 +187,12 @@ class LocalSession(Session):
         self._sequence += 1
         self.latest = Step(self._sequence, task.observe(), *flown, scripted, details)
         return self.latest
+
+
+def _told(notes: Sequence[str]) -> tuple[str, ...]:
+    for text in notes:
+        note(text)
+    return tuple(notes)
 
 
 class LocalBridge(Bridge):
@@ -239,8 +259,8 @@ class LocalBridge(Bridge):
             spec=replace(task.spec, pilots=task.pilots),
             notes=tuple(task.notes),
         )
-        for note in info.notes:
-            note_once(note)
+        for text in info.notes:
+            note_once(text)
         task.guard(range(len(task.spec.agents)), request.guard)
         recorder = self._logbook.begin(info, request) if self._logbook else None
         return LocalSession(task, info, request.details, lease, recorder)

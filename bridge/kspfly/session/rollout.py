@@ -23,5 +23,6 @@ def rollout(
         step = session.reset(seed=seed, options=options)
     yield step
     while step.alive.any():
+        step = session.latest or step  # the caller may have given a command
         step = session.step(pilot if isinstance(pilot, str) else pilot(step))
         yield step

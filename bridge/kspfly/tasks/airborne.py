@@ -176,7 +176,7 @@ class AirborneTask(Task):
         self._reserve[mask] = self._limits.fuel_reserve * fresh["fuel"]
         self.autopilot.engage(self.telemetry, mask, in_trim=self.models is not None)
         if self.goals:
-            self.goals.commanded[mask] = False
+            self.goals.forget_commands(mask)
         self.begin(mask)
         if self._guard:
             self._guard.restart(mask, self.telemetry)
@@ -185,6 +185,7 @@ class AirborneTask(Task):
     def command(self, mask: Mask, goals: Mapping[str, Array]) -> Sequence[str]:
         if self.goals is None:
             return super().command(mask, goals)
+        self.goals.watched |= self._guard is not None  # which would else resist them for ever
         notes = self.goals.command(mask, goals)
         self.retarget(mask)
         return notes
@@ -222,7 +223,12 @@ class AirborneTask(Task):
         if flown.broken_off:  # which says nothing about the agent
             terminated = np.zeros_like(terminated)
         spent |= self.cut_short() | (flown.broken_off or flown.active_lost)
-        return Outcome(terms, terminated, spent, flown.dt, flown.valid, stood_in)
+        notes: Sequence[str] = ()
+        if self.goals and self.goals.attempts and not flown.broken_off:
+            eased, notes = self.goals.retreat(self.telemetry, self.backend.heights(), flown.dt)
+            if notes:
+                self.retarget(eased)
+        return Outcome(terms, terminated, spent, flown.dt, flown.valid, stood_in, notes)
 
     def fly(self, orders: Array, guard: Guard | None = None) -> Advance:
         """The substeps of one decision, as one."""

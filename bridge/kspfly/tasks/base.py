@@ -27,6 +27,7 @@ class Outcome:
     dt: Floats  # (worlds,) s, measured
     valid: Mask  # (worlds,)
     stood_in: Mask | None = None  # (agents,): for whom the autopilot flew, in some world
+    notes: Sequence[str] = ()  # for the user
 
 
 def recipes_beside(module_file: str, name: str = "recipes.yaml") -> dict[str, Any]:

@@ -5,11 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from kspfly.errors import InputError
+from kspfly.flight.autopilot import airspeed_at
 from kspfly.flight.backend import ModelledAircraft
 from kspfly.flight.envelope import Envelope, Point
 from kspfly.flight.kerbin import ATMOSPHERE_DEPTH
 from kspfly.flight.recovery import CLEARANCE
+from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask
+from kspfly.tasks.attempt import Attempt
 
 GOALS = "goals"  # the detail, (worlds, 3), with the columns below
 GOAL_NAMES = ("altitude", "airspeed", "heading")
@@ -29,11 +32,17 @@ class Goals:
     def __init__(self, worlds: int, models: ModelledAircraft | None) -> None:
         self.values = np.zeros((worlds, len(GOAL_NAMES)))  # m, m/s, degrees
         self.commanded = np.zeros(self.values.shape, bool)  # since the world's reset
+        self.attempts: dict[int, Attempt] = {}  # by world, where they are watched
+        self.watched = models is None
         self._models = models
 
     def __getitem__(self, name: str) -> Floats:
         """A view, (worlds, 1), to go with one aircraft's telemetry."""
         return self.values[:, GOAL_NAMES.index(name), None]
+
+    def forget_commands(self, mask: Mask) -> None:
+        self.commanded[mask] = False
+        self.attempts = {world: each for world, each in self.attempts.items() if not mask[world]}
 
     def command(self, mask: Mask, goals: Mapping[str, Array]) -> list[str]:
         """As `Task.command`, for those of `goals` that it holds."""
@@ -47,6 +56,8 @@ class Goals:
         limited, notes = wanted.copy(), {}
         if given.keys() - {"heading"}:
             for world in np.flatnonzero(mask).tolist():
+                if self.watched:
+                    self.attempts[world] = Attempt(given)
                 point = Point(*wanted[world, :HEADING].tolist())
                 limited[world, :HEADING], note = self._limited(world, point)
                 if note:
@@ -55,6 +66,24 @@ class Goals:
         self.commanded[mask] |= (limited != wanted)[mask]
         self.values[mask] = limited[mask]
         return _summary(notes, len(mask))
+
+    def retreat(self, now: Telemetry, heights: Floats, dt: Floats) -> tuple[Mask, list[str]]:
+        """After a step: the worlds whose commands proved out of reach and were eased, and why."""
+        eased, notes = np.zeros(len(dt), bool), {}
+        for world, attempt in self.attempts.items():
+            own, goals = Telemetry(now.values[world, 0]), self.values[world, :HEADING].tolist()
+            if own["crashed"] or not (
+                to := attempt.watch(own, heights[world, 0], dt[world], *goals)
+            ):
+                continue
+            column, unit = GOAL_NAMES.index(to.name), "m" if to.name == "altitude" else "m/s"
+            notes[world] = (
+                f"the aircraft cannot hold {goals[column]:,.0f} {unit}: {to.reason}. "
+                f"The goal is now {to.value:,.0f} {unit}."
+            )
+            self.values[world, column] = to.value
+            eased[world] = self.commanded[world, column] = True
+        return eased, _summary(notes, len(dt))
 
     def _limited(self, world: int, wanted: Point) -> tuple[Point, str]:
         point = wanted._replace(altitude=max(wanted.altitude, CLEARANCE))
@@ -71,6 +100,12 @@ class Goals:
                 )
         goal = f"{point.altitude:,.0f} m and {point.airspeed:,.0f} m/s"
         return point, f"{', and '.join(reasons)}. The goal is now {goal}." if reasons else ""
+
+
+def present_targets(fixed: Mapping[str, float], goals: Floats, now: Telemetry) -> dict[str, float]:
+    """A task's `targets` under one world's GOALS, by telemetry name. `now` is (aircraft,)."""
+    mach = float(goals[AIRSPEED] / airspeed_at(now, 1.0)[0])
+    return {**fixed, **dict(zip(GOAL_NAMES, goals.tolist(), strict=True)), "mach": mach}
 
 
 def _holdable(envelope: Envelope, wanted: Point) -> Point:

@@ -12,6 +12,7 @@ from kspfly.flight.frames import wrap_degrees
 from kspfly.numerics.arrays import Array
 from kspfly.sim.choices import CHOICE, SERIAL
 from kspfly.telemetry.log import FlightLog
+from kspfly.telemetry.metadata import Metadata
 from kspfly.telemetry.sampler import DETAIL
 
 _ALWAYS = ("world", "episode", "step", "elapsed", "seed", "reward", "terminated", "truncated")
@@ -88,7 +89,8 @@ def summaries_of(log: FlightLog) -> list[dict[str, Any]]:
     }
     scores = metadata.score_columns
     rows = []
-    for episode in episodes_of(log, ["crashed", *returns.values(), *scores, *metadata.targets]):
+    judged = [*metadata.targets, *metadata.goals, *metadata.goal_columns]
+    for episode in episodes_of(log, ["crashed", *returns.values(), *scores, *judged]):
         row = {
             "episode": episode.number,
             "world": episode.world,
@@ -103,13 +105,24 @@ def summaries_of(log: FlightLog) -> list[dict[str, Any]]:
             row[name] = _finite(episode[column][:, team].sum(axis=0).mean())
         for name in scores:
             row[name] = None if row["ending"] == "unfinished" else _finite(episode[name][-1, 0])
-        for name, target in metadata.targets.items():
+        for name, target in _targets(metadata, episode).items():
             if name in episode.columns:
                 error: Array = episode[name][:, team] - target
                 error = wrap_degrees(error) if name in _ANGLES else error
                 row[f"rms_error_{name}"] = _finite(np.sqrt(np.mean(error**2)))
         rows.append(row)
     return sorted(rows, key=lambda row: row["episode"])
+
+
+def _targets(metadata: Metadata, episode: Episode) -> dict[str, Any]:
+    """Each a number, or (steps, 1) for a goal that can change."""
+    targets: dict[str, Any] = dict(metadata.targets)
+    for name, column in zip(metadata.goals, metadata.goal_columns, strict=False):
+        targets[name] = episode[column][:, :1]
+    if metadata.goal_columns and "mach" in targets:
+        sound = np.maximum(episode["airspeed"], 0.34) / np.maximum(episode["mach"], 0.001)
+        targets["mach"] = targets["airspeed"] / sound[:, :1]
+    return targets
 
 
 def _ending(episode: Episode, team: slice) -> str:

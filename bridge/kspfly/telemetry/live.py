@@ -16,9 +16,11 @@ import numpy as np
 from kspfly.errors import InputError, KspflyError
 from kspfly.flight.telemetry import FIELDS
 from kspfly.system.addresses import Address, listen_on_loopback
+from kspfly.tasks.goals import GOALS
 from kspfly.telemetry.feed import Frames, RunningSession
 from kspfly.telemetry.metadata import Metadata
 from kspfly.telemetry.pages import packed, page, shown_columns
+from kspfly.telemetry.sampler import DETAIL
 
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -157,5 +159,7 @@ def _message(frames: Frames, metadata: Metadata) -> dict[str, Any]:
         columns[f"obs_{name}"] = arrays["observation"][..., index]
     if metadata.aircraft:
         columns |= dict(zip(FIELDS, np.moveaxis(arrays["telemetry"], -1, 0), strict=True))
+    if metadata.goal_columns:
+        columns |= zip(metadata.goal_columns, arrays[DETAIL + GOALS].T[..., None], strict=True)
     shown = {name: columns[name] for name in shown_columns(metadata) if name in columns}
     return {"episode": int(episodes[-1]), "missed": frames.missed, **packed(shown)}

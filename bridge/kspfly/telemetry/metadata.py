@@ -17,6 +17,7 @@ from kspfly.flight.telemetry import UNITS
 from kspfly.session.interface import SessionInfo
 from kspfly.sim.choices import CHOICE, NOT_GENERATED, SERIAL, names_by_role
 from kspfly.tasks.board import Board
+from kspfly.tasks.goals import GOAL_NAMES, GOALS
 from kspfly.tasks.spec import Discrete, Score
 
 FORMAT_VERSION = 1
@@ -54,6 +55,7 @@ class Metadata(BaseModel):
     reward_weights: dict[str, float]
     scores: tuple[Score, ...]
     targets: dict[str, float]
+    goals: tuple[str, ...] = ()  # telemetry fields whose targets can change, and so have columns
     units: dict[str, str]
     detail_shapes: dict[str, tuple[int, ...]] = {}  # in one world
     agent_details: tuple[str, ...] = ()
@@ -91,6 +93,7 @@ class Metadata(BaseModel):
             reward_weights=dict(spec.reward_weights),
             scores=spec.scores,
             targets=dict(spec.targets),
+            goals=GOAL_NAMES if set(GOAL_NAMES) <= set(spec.commands) else (),
             units={"dt": "s", "elapsed": "s", **(UNITS if spec.aircraft else {"time": "s"})},
             agent_details=spec.agent_details,
             board=spec.board,
@@ -113,6 +116,12 @@ class Metadata(BaseModel):
     @property
     def score_columns(self) -> list[str]:
         return [f"score_{score.name}" for score in self.scores]
+
+    @property
+    def goal_columns(self) -> list[str]:
+        """These stand in a log for the detail GOALS."""
+        recorded = self.detail_shapes.get(GOALS) == (len(self.goals),)
+        return [f"goal_{name}" for name in self.goals if recorded]
 
     @property
     def names(self) -> tuple[str, ...]:

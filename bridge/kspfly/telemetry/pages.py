@@ -30,7 +30,7 @@ _OBSERVATIONS_SHOWN = 6  # of a task without aircraft
 def shown_columns(metadata: Metadata) -> list[str]:
     """The columns of a log that the pages draw."""
     observations = [f"obs_{name}" for name in metadata.observation_names[:_OBSERVATIONS_SHOWN]]
-    state = [*_TELEMETRY, *metadata.targets] if metadata.aircraft else []
+    state = [*_TELEMETRY, *metadata.targets, *metadata.goal_columns] if metadata.aircraft else []
     state += [DETAIL + MARKS] if metadata.board else []
     terms = [f"reward_{term}" for term in metadata.reward_weights]
     details = [  # those with one number in each row

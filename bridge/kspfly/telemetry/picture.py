@@ -1,6 +1,7 @@
 """One frame of video: the attitude, the track from above, and strip charts against the targets."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ def picture(
     history: Floats,
     rewards: Floats,
     marks: Floats,
+    targets: Mapping[str, float],
 ) -> Array:
     """(height, width, 3) bytes.
 
@@ -46,7 +48,7 @@ def picture(
         frame.paste(_readout(now), 242, 26)
         frame.paste(_map(now, history), 398, 26)
         charts = [
-            (name.title(), history[..., HISTORY.index(name)], spec.targets.get(name), least, digits)
+            (name.title(), history[..., HISTORY.index(name)], targets.get(name), least, digits)
             for name, least, digits in (("altitude", 20.0, 0), ("mach", 0.02, 3), ("roll", 4.0, 1))
         ]
         for index, chart in enumerate([*charts, ("Reward", rewards, None, 0.1, 2)]):

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from kspfly.flight.telemetry import COLUMN, FIELDS
 from kspfly.numerics.arrays import Array, Mask
+from kspfly.tasks.goals import GOALS
 from kspfly.telemetry.metadata import Metadata
 from kspfly.telemetry.sampler import DETAIL, flown, step_numbers
 
@@ -48,6 +49,9 @@ def rows_of(records: Array, metadata: Metadata) -> pa.RecordBatch:
     table.add_each("", metadata.score_columns, records["scores"], ended)
     for name, shape in metadata.detail_shapes.items():
         values = records[DETAIL + name]
+        if name == GOALS and metadata.goal_columns:
+            table.add_each("", metadata.goal_columns, values)
+            continue
         if shape and not metadata.is_by_row(name):
             values = np.repeat(values[:, :, None], len(metadata.names), axis=2)
         table.add(DETAIL + name, values)

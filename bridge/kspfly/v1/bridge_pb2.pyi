@@ -117,7 +117,7 @@ class CloseSessionResponse(_message.Message):
     def __init__(self, goes_on: _Optional[bool] = ..., notice: _Optional[str] = ...) -> None: ...
 
 class SessionInfo(_message.Message):
-    __slots__ = ("id", "task", "settings_json", "backend", "worlds", "agents", "observation", "action", "step_seconds", "reward_weights", "scores", "pilots", "aircraft", "telemetry_fields", "targets", "guests", "agent_details", "board_json", "conditions_json", "notes")
+    __slots__ = ("id", "task", "settings_json", "backend", "worlds", "agents", "observation", "action", "step_seconds", "reward_weights", "scores", "pilots", "aircraft", "telemetry_fields", "targets", "guests", "agent_details", "board_json", "conditions_json", "notes", "commands")
     class GuestsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -145,6 +145,7 @@ class SessionInfo(_message.Message):
     BOARD_JSON_FIELD_NUMBER: _ClassVar[int]
     CONDITIONS_JSON_FIELD_NUMBER: _ClassVar[int]
     NOTES_FIELD_NUMBER: _ClassVar[int]
+    COMMANDS_FIELD_NUMBER: _ClassVar[int]
     id: str
     task: str
     settings_json: str
@@ -165,7 +166,8 @@ class SessionInfo(_message.Message):
     board_json: str
     conditions_json: str
     notes: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, id: _Optional[str] = ..., task: _Optional[str] = ..., settings_json: _Optional[str] = ..., backend: _Optional[str] = ..., worlds: _Optional[int] = ..., agents: _Optional[_Iterable[str]] = ..., observation: _Optional[_Union[Space, _Mapping]] = ..., action: _Optional[_Union[Space, _Mapping]] = ..., step_seconds: _Optional[float] = ..., reward_weights: _Optional[_Iterable[_Union[NamedNumber, _Mapping]]] = ..., scores: _Optional[_Iterable[_Union[Score, _Mapping]]] = ..., pilots: _Optional[_Iterable[str]] = ..., aircraft: _Optional[_Iterable[str]] = ..., telemetry_fields: _Optional[_Iterable[str]] = ..., targets: _Optional[_Iterable[_Union[NamedNumber, _Mapping]]] = ..., guests: _Optional[_Mapping[str, Guest]] = ..., agent_details: _Optional[_Iterable[str]] = ..., board_json: _Optional[str] = ..., conditions_json: _Optional[str] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
+    commands: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, id: _Optional[str] = ..., task: _Optional[str] = ..., settings_json: _Optional[str] = ..., backend: _Optional[str] = ..., worlds: _Optional[int] = ..., agents: _Optional[_Iterable[str]] = ..., observation: _Optional[_Union[Space, _Mapping]] = ..., action: _Optional[_Union[Space, _Mapping]] = ..., step_seconds: _Optional[float] = ..., reward_weights: _Optional[_Iterable[_Union[NamedNumber, _Mapping]]] = ..., scores: _Optional[_Iterable[_Union[Score, _Mapping]]] = ..., pilots: _Optional[_Iterable[str]] = ..., aircraft: _Optional[_Iterable[str]] = ..., telemetry_fields: _Optional[_Iterable[str]] = ..., targets: _Optional[_Iterable[_Union[NamedNumber, _Mapping]]] = ..., guests: _Optional[_Mapping[str, Guest]] = ..., agent_details: _Optional[_Iterable[str]] = ..., board_json: _Optional[str] = ..., conditions_json: _Optional[str] = ..., notes: _Optional[_Iterable[str]] = ..., commands: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Guest(_message.Message):
     __slots__ = ("task", "observation", "action")
@@ -210,16 +212,18 @@ class Score(_message.Message):
     def __init__(self, name: _Optional[str] = ..., combine: _Optional[str] = ..., unit: _Optional[str] = ...) -> None: ...
 
 class ControlRequest(_message.Message):
-    __slots__ = ("sequence", "attach", "reset", "step")
+    __slots__ = ("sequence", "attach", "reset", "step", "command")
     SEQUENCE_FIELD_NUMBER: _ClassVar[int]
     ATTACH_FIELD_NUMBER: _ClassVar[int]
     RESET_FIELD_NUMBER: _ClassVar[int]
     STEP_FIELD_NUMBER: _ClassVar[int]
+    COMMAND_FIELD_NUMBER: _ClassVar[int]
     sequence: int
     attach: AttachRequest
     reset: ResetRequest
     step: StepRequest
-    def __init__(self, sequence: _Optional[int] = ..., attach: _Optional[_Union[AttachRequest, _Mapping]] = ..., reset: _Optional[_Union[ResetRequest, _Mapping]] = ..., step: _Optional[_Union[StepRequest, _Mapping]] = ...) -> None: ...
+    command: CommandRequest
+    def __init__(self, sequence: _Optional[int] = ..., attach: _Optional[_Union[AttachRequest, _Mapping]] = ..., reset: _Optional[_Union[ResetRequest, _Mapping]] = ..., step: _Optional[_Union[StepRequest, _Mapping]] = ..., command: _Optional[_Union[CommandRequest, _Mapping]] = ...) -> None: ...
 
 class AttachRequest(_message.Message):
     __slots__ = ("session_id", "seats", "client_id", "guard_json")
@@ -251,6 +255,29 @@ class StepRequest(_message.Message):
     pilot: str
     def __init__(self, actions: _Optional[_Union[Array, _Mapping]] = ..., pilot: _Optional[str] = ...) -> None: ...
 
+class CommandRequest(_message.Message):
+    __slots__ = ("mask", "goals")
+    class GoalsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Goal
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Goal, _Mapping]] = ...) -> None: ...
+    MASK_FIELD_NUMBER: _ClassVar[int]
+    GOALS_FIELD_NUMBER: _ClassVar[int]
+    mask: Array
+    goals: _containers.MessageMap[str, Goal]
+    def __init__(self, mask: _Optional[_Union[Array, _Mapping]] = ..., goals: _Optional[_Mapping[str, Goal]] = ...) -> None: ...
+
+class Goal(_message.Message):
+    __slots__ = ("numbers", "texts")
+    NUMBERS_FIELD_NUMBER: _ClassVar[int]
+    TEXTS_FIELD_NUMBER: _ClassVar[int]
+    numbers: _containers.RepeatedScalarFieldContainer[float]
+    texts: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, numbers: _Optional[_Iterable[float]] = ..., texts: _Optional[_Iterable[str]] = ...) -> None: ...
+
 class ControlResponse(_message.Message):
     __slots__ = ("error", "attached", "step")
     ERROR_FIELD_NUMBER: _ClassVar[int]
@@ -276,7 +303,7 @@ class Attached(_message.Message):
     def __init__(self, latest: _Optional[_Union[Step, _Mapping]] = ...) -> None: ...
 
 class Step(_message.Message):
-    __slots__ = ("sequence", "observation", "reward", "reward_terms", "terminated", "truncated", "alive", "dt", "valid", "scripted", "details")
+    __slots__ = ("sequence", "observation", "reward", "reward_terms", "terminated", "truncated", "alive", "dt", "valid", "scripted", "details", "notes")
     class DetailsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -295,6 +322,7 @@ class Step(_message.Message):
     VALID_FIELD_NUMBER: _ClassVar[int]
     SCRIPTED_FIELD_NUMBER: _ClassVar[int]
     DETAILS_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
     sequence: int
     observation: Array
     reward: Array
@@ -306,4 +334,5 @@ class Step(_message.Message):
     valid: Array
     scripted: Array
     details: _containers.MessageMap[str, Array]
-    def __init__(self, sequence: _Optional[int] = ..., observation: _Optional[_Union[Array, _Mapping]] = ..., reward: _Optional[_Union[Array, _Mapping]] = ..., reward_terms: _Optional[_Union[Array, _Mapping]] = ..., terminated: _Optional[_Union[Array, _Mapping]] = ..., truncated: _Optional[_Union[Array, _Mapping]] = ..., alive: _Optional[_Union[Array, _Mapping]] = ..., dt: _Optional[_Union[Array, _Mapping]] = ..., valid: _Optional[_Union[Array, _Mapping]] = ..., scripted: _Optional[_Union[Array, _Mapping]] = ..., details: _Optional[_Mapping[str, Array]] = ...) -> None: ...
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, sequence: _Optional[int] = ..., observation: _Optional[_Union[Array, _Mapping]] = ..., reward: _Optional[_Union[Array, _Mapping]] = ..., reward_terms: _Optional[_Union[Array, _Mapping]] = ..., terminated: _Optional[_Union[Array, _Mapping]] = ..., truncated: _Optional[_Union[Array, _Mapping]] = ..., alive: _Optional[_Union[Array, _Mapping]] = ..., dt: _Optional[_Union[Array, _Mapping]] = ..., valid: _Optional[_Union[Array, _Mapping]] = ..., scripted: _Optional[_Union[Array, _Mapping]] = ..., details: _Optional[_Mapping[str, Array]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...

@@ -87,8 +87,8 @@ class BridgeServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Control(self, request_iterator, context):
-        """Resets and steps a session. The first request is `attach`. Every request gets exactly one
-        response, in order.
+        """Resets, steps and commands a session. The first request is `attach`. Every request gets
+        exactly one response, in order.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

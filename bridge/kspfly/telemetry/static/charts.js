@@ -23,7 +23,8 @@ function chartsOf(traces) {
   const { targets, reward_weights: weights } = flight.metadata;
   const quantity = (name, title = name) => {
     const { column = name, ...look } = { title, digits: 2, least: 0.01, ...QUANTITIES[name] };
-    return { ...look, target: targets[name], lines: traces.map((one) => ({ ...one, column })) };
+    const goal = flight.columns.has(`goal_${column}`) && { flight, who: 0, column: `goal_${column}` };
+    return { ...look, goal, target: goal ? undefined : targets[name], lines: traces.map((one) => ({ ...one, column })) };
   };
   const parts = (columns, labelOf) => columns.map((column, i) => ({ flight, who, column, colour: colour(i), label: labelOf(column) }));
   const terms = parts(Object.keys(weights).map((term) => `reward_${term}`), (column) => column.slice("reward_".length));
@@ -49,7 +50,9 @@ class StripChart {
     this.cursor = element("div", { className: "cursor" });
     this.reading = element("output");
     const keys = spec.lines.filter((line) => line.label).map((line) => element("span", {}, swatch(line.colour), line.label));
+    this.goal = element("span", { className: "target" });
     const target = spec.target === undefined ? [] : [element("span", { className: "target" }, `target ${this.format(spec.target)}`)];
+    if (spec.goal) target.push(this.goal);
     const caption = element("figcaption", {}, element("b", {}, spec.title), element("small", {}, ...target, ...keys), this.reading);
     this.figure = element("figure", {}, caption, element("div", { className: "plot" }, this.canvas, this.cursor));
     this.canvas.onpointerdown = this.canvas.onpointermove = (event) => {
@@ -69,6 +72,8 @@ class StripChart {
     this.key = key;
     this.cursor.style.left = `${MARGIN.left + (time - from) * this.perSecond}px`;
     const value = first.flight.series(first.column, first.who)[first.flight.stepAt(time)];
+    const { goal } = this.spec;
+    if (goal) this.goal.textContent = `goal ${this.format(goal.flight.series(goal.column)[goal.flight.stepAt(time)])}`;
     if (this.spec.digits !== undefined) this.reading.value = Number.isFinite(value) ? this.format(value) : "–";
   }
 
@@ -99,7 +104,8 @@ class StripChart {
     Object.assign(this, { from, perSecond: (right - MARGIN.left) / (to - from) });
     const { period, least, lines } = this.spec;
     const paths = lines.map((line) => this.thinned(line, from, to));
-    const values = paths.flat().map(([, value]) => value);
+    const goal = this.spec.goal ? this.thinned(this.spec.goal, from, to) : [];
+    const values = [...paths, goal].flat().map(([, value]) => value);
     let { target } = this.spec;
     if (period && values.length) target = values[0] + wrap(target - values[0]);
     if (Number.isFinite(target) || !values.length) values.push(target || 0);
@@ -130,5 +136,6 @@ class StripChart {
     }
     pen.setLineDash([5, 4]);
     stroke(pen, [[MARGIN.left, yOf(target)], [right, yOf(target)]], TARGET_COLOUR, 1.2);
+    stroke(pen, goal.map(([x, value]) => [x, yOf(value)]), TARGET_COLOUR, 1.2);
   }
 }

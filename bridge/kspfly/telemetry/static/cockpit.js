@@ -63,7 +63,7 @@ class Cockpit {
     if (flight.aircraft) {
       const focus = Math.min(this.focus, flight.aircraft - 1);
       for (const view of this.views) view.draw(flight, time, focus, this.colourOf);
-      drawDisplay(byId("display"), flight.reader(focus, time), flight.metadata.targets);
+      drawDisplay(byId("display"), flight.reader(focus, time), flight.targetsAt(time));
     }
     const span = Number(byId("span").value) || Math.max(flight.end - flight.start, 1);
     const from = Math.max(flight.start, Math.min(time - span / 2, flight.end - span));

@@ -154,11 +154,27 @@ class Flight {
       const before = this.series("course")[who ? step : step - 1];
       this.push("course", who, Number.isFinite(before) ? before + wrap(read("heading") - before) : read("heading"));
     }
+    if (this.columns.has("goal_heading")) this.deriveGoals(step);
     if (this.aircraft < 2) return;
     places.forEach((place, who) => {
       const others = places.filter((_, other) => other !== who);
       this.push("separation", who, Math.min(...others.map((other) => length(minus(other, place)))));
     });
+  }
+
+  deriveGoals(step) {
+    const read = (name, at = step) => this.series(name)[at];
+    this.push("goal_mach", 0, (read("goal_airspeed") * read("mach")) / read("airspeed"));
+    // On the turn of the course that was nearest when the goal was set.
+    const same = read("goal_heading") === read("goal_heading", step - 1);
+    this.push("goal_course", 0, same ? read("goal_course", step - 1) : read("course") + wrap(read("goal_heading") - read("course")));
+  }
+
+  /** The targets, with the goals of that moment in place of those that can change. */
+  targetsAt(time) {
+    const goals = ["altitude", "airspeed", "mach", "heading"].filter((name) => this.columns.has(`goal_${name}`));
+    const step = this.stepAt(time);
+    return { ...this.metadata.targets, ...Object.fromEntries(goals.map((name) => [name, this.series(`goal_${name}`)[step]])) };
   }
 
   /** The last step at or before `time`. */
