@@ -4,6 +4,7 @@ import io
 import logging
 import os
 import sys
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
@@ -76,6 +77,14 @@ def _options(
     pass
 
 
+class _Stderr(logging.Handler):
+    """Finds sys.stderr anew for each line, since a live display redirects it to make room."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(OSError):
+            print(self.format(record), file=sys.stderr, flush=True)
+
+
 def main() -> None:
     # Our matrices are small: threads in the maths libraries would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -84,7 +93,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # as stderr does, for names beyond its encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     sys.path.append(str(Path.cwd()))  # for a user's own module:callable
-    logging.basicConfig(format="%(message)s")
+    logging.basicConfig(format="%(message)s", handlers=[_Stderr()])
     for package in ("kspfly", "kspfly_agents"):
         logging.getLogger(package).setLevel(logging.INFO)
     # gRPC answers an undecodable message with an error; its traceback would only alarm.

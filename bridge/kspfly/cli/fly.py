@@ -1,6 +1,7 @@
 """`kspfly fly`."""
 
 import time
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,17 +15,23 @@ from kspfly.cli.options import (
     OpponentOption,
     PolicyOption,
     SetOption,
-    TaskArgument,
     gather,
     task_settings,
 )
 from kspfly.cli.signals import on_stop_signal
 
+COMMANDED_TASK = "tracking"
 SIMULATOR_SPEED = 30.0  # times real time: ten minutes take twenty seconds, and can be followed
 
 
 def fly(
-    task: TaskArgument,
+    task: Annotated[
+        str | None,
+        typer.Argument(
+            help="A task's name; 'kspfly tasks' lists them. Without one, hold the present flight, "
+            "and take typed commands."
+        ),
+    ] = None,
     policy: PolicyOption = None,
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="Of the start. By default a new one each time.")
@@ -41,7 +48,9 @@ def fly(
     speed: Annotated[
         float | None,
         typer.Option(
-            min=0.01, metavar="X", help="At most X times real time. Simulator: 30, or in a seat, 1."
+            min=0.01,
+            metavar="X",
+            help="At most X times real time. Simulator: 30; 1 in a seat, or while you command.",
         ),
     ] = None,
     reset: Annotated[
@@ -61,14 +70,17 @@ def fly(
 ) -> None:
     """Fly once, with a live readout. In the game it takes over the flight, in real time."""
     from kspfly import connect
-    from kspfly.cli.display import point_at_logs, say
+    from kspfly.cli.display import console, point_at_logs, say
+    from kspfly.cli.keyboard import Keyboard
     from kspfly.cli.pilots import choose_pilot, opposed
+    from kspfly.cli.prompt import obey
     from kspfly.cli.readout import Readout
     from kspfly.config.schema import Schema
     from kspfly.flight.conditions import Conditions
     from kspfly.session.interface import SessionRequest
     from kspfly.session.rollout import rollout
 
+    open_ended, task = task is None, task or COMMANDED_TASK
     bridge = connect(address, credentials=credentials)
     in_game = bridge.describe().backend != "sim"
     schema = bridge.describe().task(task).settings_schema
@@ -83,14 +95,16 @@ def fly(
     pilot, settings = choose_pilot(bridge, task, policy, chosen, plays)
     name, trained_for = (pilot, None) if isinstance(pilot, str) else (pilot.name, pilot.trained_for)
 
-    free_flight = (in_game and Schema(schema).marker("free-flight")) or {}
-    if free_flight:
-        settings = {
-            key: value for key, value in settings.items() if key in chosen or key not in free_flight
-        }
+    free_flight = ((in_game or open_ended) and Schema(schema).marker("free-flight")) or {}
+    settings = {
+        key: value for key, value in settings.items() if key in chosen or key not in free_flight
+    }
+    takes_over, unattended_speed = in_game and bool(free_flight), speed
+    if takes_over:
         settings.setdefault("realtime", speed is None)
     elif speed is None:
-        speed = 1.0 if seats else SIMULATOR_SPEED  # other processes need time to join
+        speed = 1.0
+        unattended_speed = 1.0 if seats else SIMULATOR_SPEED  # other processes need time to join
     request = SessionRequest(
         task,
         settings,
@@ -101,7 +115,7 @@ def fly(
         defaults=free_flight,
         guard=(trained_for or Conditions()) if guard else None,
     )
-    options = {"engage": True} if free_flight and not reset else {}
+    options = {"engage": True} if takes_over and not reset else {}
     stops: list[bool] = []
     with on_stop_signal(lambda: stops.append(True)), bridge.open(request) as session:
         flyer: Any = pilot
@@ -111,14 +125,16 @@ def fly(
             pilot.warn_if_untrained(session.info)
             flyer = SeatedPolicies(session, pilot).actions
         due = time.monotonic()
-        with Readout(session, name) as readout:
+        keyboard = Keyboard(console.is_terminal) if session.info.spec.commands else None
+        with keyboard or nullcontext(), Readout(session, name, keyboard) as readout:
             for step in rollout(session, flyer, seed, options, join=bool(seats)):
                 readout.show(step)
-                if stops:
+                if stops or (keyboard and step.alive.any() and not obey(keyboard, session, step)):
                     break
-                if speed:
-                    due = max(due + step.dt[0] / speed, time.monotonic() - 0.1)
+                attended = keyboard and keyboard.open and (open_ended or keyboard.touched)
+                if pace := speed if attended else unattended_speed:
+                    due = max(due + step.dt[0] / pace, time.monotonic() - 0.1)
                     time.sleep(max(due - time.monotonic(), 0.0))
-        if free_flight and not (seats or session.info.settings.get("player")) and step.dt.any():
+        if takes_over and not (seats or session.info.settings.get("player")) and step.dt.any():
             say("Handing the aircraft back. Levelling off can take half a minute.")
     point_at_logs(session.log_path)

@@ -5,19 +5,24 @@ from typing import Self
 
 import numpy as np
 from rich import box
+from rich.console import Group
 from rich.live import Live
 from rich.table import Table
 
 from kspfly.cli.display import console, figure, say
+from kspfly.cli.keyboard import Keyboard
+from kspfly.cli.prompt import HINT, spelt_goals
 from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Floats
 from kspfly.session.interface import Session, Step
 from kspfly.tasks.contest import SEAT, SIDES
+from kspfly.tasks.goals import GOALS, present_targets
 from kspfly.tasks.guard import GUARD, REASONS
 
 _GAUGES = {
     "altitude": ("altitude", "{:,.1f} m"),
     "vertical_speed": ("climb", "{:+.1f} m/s"),
+    "airspeed": ("speed", "{:,.1f} m/s"),
     "mach": ("Mach", "{:.3f}"),
     "heading": ("heading", "{:.1f}°"),
     "roll": ("roll", "{:+.1f}°"),
@@ -33,7 +38,9 @@ _BURN_SECONDS = 10.0
 class Readout:
     """The first world's instruments and who is flying, and afterwards its scores."""
 
-    def __init__(self, session: Session, pilot: str) -> None:
+    def __init__(self, session: Session, pilot: str, keyboard: Keyboard | None = None) -> None:
+        self._keyboard = keyboard if keyboard and keyboard.interactive else None
+        self._goals_told = ""
         self._info = info = session.info
         self._pilot = pilot
         self._shared = session.seats != info.spec.agents
@@ -52,6 +59,8 @@ class Readout:
 
     def __enter__(self) -> Self:
         say(self._title)
+        if self._keyboard:
+            say(HINT)
         if console.is_terminal:
             self._live.start()
         return self
@@ -67,9 +76,10 @@ class Readout:
         rows = Telemetry(step.details["telemetry"][0])
         self._watch_fuel(rows["fuel"])
         if console.is_terminal:
-            if time.monotonic() - self._drawn_at > 0.1 or step.ended[0]:
+            if time.monotonic() - self._drawn_at > 0.05 or step.ended[0]:
                 self._drawn_at = time.monotonic()
-                self._live.update(self._panel(rows), refresh=True)
+                prompt = [f"> {self._keyboard.typed}_"] if self._keyboard else []
+                self._live.update(Group(self._panel(rows, step), *prompt), refresh=True)
         elif self._seconds > self._next_line - 1e-6:
             self._next_line = 10 * (round(self._seconds) // 10 + 1)
             row = self._rows[0]
@@ -77,6 +87,12 @@ class Readout:
                 f"{label} {form.format(rows[name][row])}" for name, (label, form) in _GAUGES.items()
             ]
             say(f"{self._seconds:5.0f} s  {', '.join(gauges)}, flown by {self._flyer(row)}")
+            if self._has_goals(step) and (goals := spelt_goals(step)) != self._goals_told:
+                self._goals_told = goals
+                say(f"{self._seconds:5.0f} s  goals: {goals}")
+
+    def _has_goals(self, step: Step) -> bool:
+        return GOALS in step.details and bool(self._info.spec.commands)
 
     def _tell_who_flies(self, step: Step) -> None:
         spec, before = self._info.spec, self._guarded
@@ -123,14 +139,16 @@ class Readout:
             say(f"Warning: low fuel{whose}. {fuel[row]:,.0f} kg last about {left[row]:.0f} s.")
         self._warned = np.maximum(self._warned, urgency)
 
-    def _panel(self, rows: Telemetry) -> Table:
-        spec = self._info.spec
+    def _panel(self, rows: Telemetry, step: Step) -> Table:
+        spec, targets = self._info.spec, self._info.spec.targets
+        if self._has_goals(step):
+            targets = present_targets(targets, step.details[GOALS][0], rows)
         table = Table(f"{self._seconds:.0f} s", box=box.SIMPLE_HEAD)
-        for heading in (*spec.aircraft, *(["target"] if spec.targets else [])):
+        for heading in (*spec.aircraft, *(["goal"] if targets else [])):
             table.add_column(heading, justify="right", min_width=10)
         table.add_row("flown by", *map(self._flyer, range(len(spec.aircraft))))
         for name, (label, form) in _GAUGES.items():
-            target = [form.format(spec.targets[name])] if name in spec.targets else []
+            target = [form.format(targets[name])] if name in targets else []
             table.add_row(label, *(form.format(value) for value in rows[name]), *target)
         return table
 

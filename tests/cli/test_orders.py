@@ -1,0 +1,111 @@
+import os
+import select
+import subprocess
+import sys
+import time
+
+import pytest
+
+from kspfly import InputError
+from kspfly.cli.keyboard import Keyboard
+from kspfly.cli.orders import parse
+from support import KSPFLY, PATIENCE, running
+
+PRESENT = {"altitude": 1.0, "airspeed": 2.0, "heading": 3.0}
+
+
+@pytest.mark.parametrize(
+    ("line", "goals"),
+    [
+        ("altitude 3000", {"altitude": 3000}),
+        (
+            "Altitude 3,000 m, heading 270°; speed=180m/s",
+            {"altitude": 3000, "heading": 270, "airspeed": 180},
+        ),
+        ("alt 10,000 ft heading west", {"altitude": 3048, "heading": 270}),
+        ("altitude 2.500 km speed 720 km/h", {"altitude": 2500, "airspeed": 200}),
+        ("heading 090 hold", {**PRESENT, "heading": 90}),
+        ("help", {}),
+    ],
+)
+def test_lines_as_people_type_them(line, goals):
+    assert parse(line, PRESENT)[0] == pytest.approx(goals)
+
+
+@pytest.mark.parametrize(
+    ("line", "cure"),
+    [
+        ("altitud 3000", "Did you mean 'altitude'"),
+        ("altitude", "Try: altitude 3000"),
+        ("altitude 3,5 km", "needs a number, not '3,5'"),
+        ("altitude 3.000", "3000 or 3,000"),
+        ("altitude 3 000", "no command '000'"),
+        ("altitude 3e3", "no command 'e'"),
+        ("speed 180 ft", "m/s, km/h, kt"),
+        ("speed nan", "needs a number"),
+        ("heading 400", "from 0 to 360"),
+        ("heading 1 heading 2", "twice"),
+    ],
+)
+def test_a_mistake_is_answered_with_its_cure(line, cure):
+    with pytest.raises(InputError, match=cure):
+        parse(line, PRESENT)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_of_commands_reads_however_it_was_saved(tmp_path, monkeypatch, encoding):
+    (tmp_path / "orders").write_bytes("hold\r\n\r\nheading\t27x\x7f0".encode(encoding))
+    with (tmp_path / "orders").open() as file:
+        monkeypatch.setattr(sys, "stdin", file)
+        lines, deadline = [], time.monotonic() + PATIENCE
+        with Keyboard(echoed=False) as keyboard:
+            while keyboard.open and time.monotonic() < deadline:
+                lines += keyboard.lines()
+    assert lines == ["hold", "heading 270"]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.name == "nt", reason="it needs a pseudo-terminal")
+def test_keys_are_read_in_a_terminal_which_is_then_left_as_it_was(tmp_path):
+
+    import termios
+
+    ours, theirs = os.openpty()
+    usual, name = termios.tcgetattr(theirs), os.ttyname(theirs)
+    flight = subprocess.Popen(
+        ["sh", "-c", 'exec "$@" <>"$0" >&0 2>&0', name, *KSPFLY, "fly", "--policy", "autopilot"],
+        cwd=tmp_path,
+        env={**os.environ, "TERM": "xterm"},
+        start_new_session=True,
+    )
+    try:
+        seen = b""
+        for awaited, keys in [(b"> _", b"heading 27x\x7f0\r"), (b"heading 270\xc2", b"quit\r")]:
+            while awaited not in seen:
+                assert select.select([ours], [], [], PATIENCE)[0], seen
+                seen += os.read(ours, 65_536)
+            os.write(ours, keys)
+        while flight.poll() is None:
+            if select.select([ours], [], [], 0.1)[0]:
+                seen += os.read(ours, 65_536)
+        assert flight.returncode == 0
+        assert termios.tcgetattr(theirs) == usual
+    finally:
+        flight.kill()
+        flight.wait()
+        os.close(ours)
+        os.close(theirs)
+
+
+@pytest.mark.slow
+def test_a_piped_flight_outlasts_mistakes_and_the_end_of_its_input(tmp_path):
+    flags = "--policy", "autopilot", "--speed", 100, "--set", "episode_seconds=200", "--seed", 0
+    with running("fly", *flags, cwd=tmp_path) as fly:
+        fly.process.stdin.write("altitud 1\nheading 270 speed 2000\n")
+        fly.process.stdin.close()
+        status, said = fly.finish()
+    assert status == 0
+    for text in ("Did you mean 'altitude'", "cannot safely hold 2,000 m/s", "Finished after 200"):
+        assert text in said
+    heading = said.rpartition("flown by")[0].rpartition("heading ")[2].partition("°")[0]
+    assert float(heading) == pytest.approx(270, abs=3)
