@@ -172,3 +172,23 @@ def test_watch_draws_routes_as_they_are_flown(page, server, tmp_path):
             expect(page.locator("#clock")).to_have_text(shown)
             frames.append(pixels(page, "#board"))
     assert (frames[0] != frames[1]).any(axis=-1).sum() > 500
+
+
+@pytest.mark.slow
+def test_a_report_draws_the_goals_as_they_change(page, tmp_path):
+    with open_session("cruise", log_dir=tmp_path) as session:
+        session.reset(seed=0)
+        for step in range(100):
+            session.step("autopilot")
+            if step == 50:
+                session.command(altitude=6500, heading=300)
+    page.goto(report.write_report([session.log_path], tmp_path / "goals.html").as_uri())
+    captions = page.locator("figcaption .target")
+    for seconds, altitude, heading in [(1, "6,000 m", "90.0°"), (9, "6,500 m", "300.0°")]:
+        expect(captions.first).to_be_visible()
+        seek(page, seconds)
+        expect(captions.nth(0)).to_have_text(f"goal {altitude}")
+        expect(captions.nth(2)).to_have_text(f"goal {heading}")
+    red, green, blue = np.moveaxis(pixels(page, "#charts figure:first-child canvas"), -1, 0)
+    rows, columns = np.nonzero((red > 150) & (blue > 150) & (green < 130))
+    assert rows[columns.argmin()] - rows[columns.argmax()] > 20
