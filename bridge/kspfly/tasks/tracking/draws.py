@@ -10,6 +10,7 @@ from kspfly.tasks.tracking.settings import Reach, Upsets
 
 LOWEST = 500.0  # m, of a drawn start or goal
 STEEPEST_START = 60.0  # degrees
+_MOST_SECONDS_AWAY = 25.0  # in height, at its airspeed, or a slow aircraft would never arrive
 START_DRAWS, GOAL_DRAWS = 9, 17
 _RECOVERY_LOAD, _RECOVERY_SECONDS = 2.0, 4.0  # g, and how long a pilot may take to begin pulling
 
@@ -46,9 +47,9 @@ def draw_start(envelope: Envelope, upsets: Upsets, draws: Sequence[float]) -> St
 
 def draw_goal(envelope: Envelope, here: Point, reach: Reach, draws: Sequence[float]) -> Point:
     """Where it has power to spare, and with nothing that it cannot fly on the way."""
-    easy = envelope.easy
-    lowest = min(max(here.altitude - reach.altitude, min(LOWEST, here.altitude)), easy.ceiling)
-    highest = min(here.altitude + reach.altitude, easy.ceiling)
+    easy, metres = envelope.easy, min(reach.altitude, _MOST_SECONDS_AWAY * here.airspeed)
+    lowest = min(max(here.altitude - metres, min(LOWEST, here.altitude)), easy.ceiling)
+    highest = min(here.altitude + metres, easy.ceiling)
     for height, pace in zip(draws[::2], draws[1::2], strict=False):
         factor = 1 + _between(-reach.airspeed, reach.airspeed, pace)
         goal = Point(_between(lowest, highest, height), here.airspeed * factor)

@@ -13,6 +13,9 @@ from kspfly.tasks.tracking.situation import Situation
 
 LIMIT = 5.0  # every input is clipped to this, either way
 
+# Larger errors look like these, and earn the same, so that a far goal is known ground.
+FARTHEST_ALTITUDE, FARTHEST_AIRSPEED, FARTHEST_HEADING = 400.0, 30.0, 45.0
+
 _AXES = ("pitch", "roll", "yaw")
 SPACE = Box.within(
     (
@@ -35,20 +38,20 @@ SPACE = Box.within(
 def read(
     now: Reading, situation: Situation, controls: Floats, authority: Floats
 ) -> tuple[float, ...]:
-    """`controls` are as commanded. Large errors look alike, so a far goal is known ground."""
+    """`controls` are as commanded, which a delay may not have let through yet."""
     weight = STANDARD_GRAVITY * max(now["mass"], 1.0)
     spin_up, earlier = situation["spin_up"], situation["earlier_spin_up"]
     action, earlier_action = situation["action"], situation["earlier_action"]
     return (
-        squash(situation["altitude_error"], 8.0, 400.0),
-        squash(situation["airspeed_error"], 1.0, 25.0),
-        squash(situation["heading_error"], 1.0, 45.0),
+        squash(situation["altitude_error"], 4.0, FARTHEST_ALTITUDE),
+        squash(situation["airspeed_error"], 0.5, FARTHEST_AIRSPEED),
+        squash(situation["heading_error"], 1.0, FARTHEST_HEADING),
         situation["most_bank"] / 20 - 2.5,
         situation["most_descent"] / 20 - 2,
         situation["most_climb"] / 20 - 2,
-        squash(now["vertical_speed"], 3.0),
+        squash(now["vertical_speed"], 1.5),
         now["vertical_speed"] / 30,
-        squash(situation["vertical_acceleration"], 1.0),
+        squash(situation["vertical_acceleration"], 0.7),
         squash(situation["acceleration"], 0.3),
         squash(now["roll"], 5.0),
         now["roll"] / 40,

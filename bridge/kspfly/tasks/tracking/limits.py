@@ -31,6 +31,8 @@ def limits(now: Reading, goal_airspeed: float) -> tuple[float, float, float]:
     bank = math.degrees(math.acos(min(attack / _TURNING_ATTACK, 1.0)))
     diving = clipped((-now["vertical_speed"] - descent - 15.0) / 30.0, 0.0, 1.0)
     lift_to_spare = (_TURNING_ATTACK - attack) / 5.0
-    speed_to_spare = (now["airspeed"] / goal_airspeed - 0.7) / 0.25
-    climb = descent * clipped(min(lift_to_spare, max(speed_to_spare, 0.15)), -0.5, 1.0)
+    speed_to_spare = (now["airspeed"] / goal_airspeed - 0.8) / 0.15
+    # Short of its speed, it climbs only while drag is low, and sinks once drag is high.
+    regardless = (max(5.0 - attack, 0.0) - max(attack - 8.0, 0.0)) / 10.0
+    climb = descent * clipped(min(lift_to_spare, max(speed_to_spare, regardless)), -0.4, 1.0)
     return clipped(bank, _LEAST_BANK, MOST_BANK) * (1 - diving), descent, climb

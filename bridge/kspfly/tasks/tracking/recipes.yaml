@@ -1,5 +1,5 @@
 ppo:
-  - training: {episode_seconds: 70, validation_seconds: 300, task: {goal_seconds: [30, 70]}}
+  - training: {episode_seconds: 75, validation_seconds: 300, task: {reach: {altitude: 1200, heading: 120}}}
 
   # Harder than most real aircraft and than the game, so that the policy has room to spare.
   - when: {backend: sim}
@@ -13,7 +13,14 @@ ppo:
           {delay_ticks: [0, 6], extra_ticks: [0, 2], stick_bias: 0.01, authority_error: 2, rate_noise: 0.4}
 
   - when: {backend: sim, fine_tuning: false}
-    agent: {network: {hidden: [128, 128], noise: 0.35}}
+    agent:
+      network: {hidden: [128, 128], noise: 0.35}
+      batch_size: 2048
+      learning_rate: 0.003
+      discount: 0.96
+      trace: 0.88
+      entropy: 0.01
+      final_entropy: 0.0
     training:
       steps: 30_000_000
       task:

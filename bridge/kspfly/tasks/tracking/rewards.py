@@ -8,6 +8,7 @@ from kspfly.flight.telemetry import Reading
 from kspfly.numerics.arrays import Floats
 from kspfly.numerics.compiler import inlined
 from kspfly.tasks.scaling import closeness
+from kspfly.tasks.tracking.inputs import FARTHEST_AIRSPEED, FARTHEST_ALTITUDE, FARTHEST_HEADING
 from kspfly.tasks.tracking.situation import Situation
 
 _GAIN = 0.4  # 1/s: the climb for each metre of error, and the turn for each degree
@@ -44,17 +45,21 @@ def put(terms: Floats, now: Reading, situation: Situation, lever: float) -> None
     A stick's move shows in the altitude or heading only many seconds later. So three terms pay at
     once for a climb, an acceleration and a bank that lead to the goal. Each looks a little ahead.
     """
-    climb = now["vertical_speed"] - _wanted_climb(situation)
+    wanted_climb = _wanted_climb(situation)
+    climb = now["vertical_speed"] - wanted_climb
     climb_ahead = _softened(climb, 6.0, 0.08) + 1.0 * situation["vertical_acceleration"]
     bank = wrapped(now["roll"] - _wanted_bank(now, situation))
     bank_ahead = _softened(bank, 20.0, 0.25) + 0.6 * now["roll_rate"]
-    speed_ahead = clipped(situation["airspeed_error"], -18.0, 18.0)
-    speed_ahead += 2.5 * situation["acceleration"] + 2.0 * (lever - now["spool"])
-    terms[0] = closeness(situation["altitude_error"], 3.0, 3000.0)
-    terms[1] = closeness(situation["airspeed_error"], 0.6, 300.0)
-    terms[2] = closeness(situation["heading_error"], 0.6, 180.0)
+    # A climb counts as the acceleration that it costs, or it would pay to hold speed by diving.
+    trade = STANDARD_GRAVITY / max(now["airspeed"], 10.0)
+    speed_ahead = clipped(situation["airspeed_error"] - 2.5 * trade * wanted_climb, -18.0, 18.0)
+    speed_ahead += 2.5 * (situation["acceleration"] + trade * now["vertical_speed"])
+    speed_ahead += 2.0 * (lever - now["spool"])
+    terms[0] = closeness(situation["altitude_error"], 2.0, FARTHEST_ALTITUDE)
+    terms[1] = closeness(situation["airspeed_error"], 0.4, FARTHEST_AIRSPEED)
+    terms[2] = closeness(situation["heading_error"], 0.6, FARTHEST_HEADING)
     terms[3] = 0.4 * closeness(climb, 2.0, 500.0) + 0.6 * closeness(climb_ahead, 1.5, 120.0)
-    terms[4] = closeness(speed_ahead, 3.0, 60.0)
+    terms[4] = closeness(speed_ahead, 1.0, 60.0)
     terms[5] = 0.4 * closeness(bank, 3.0, 180.0) + 0.6 * closeness(bank_ahead, 3.0, 250.0)
     terms[6] = closeness(now["sideslip"], 0.5, 40.0)
     movement = 0.0

@@ -27,7 +27,7 @@ class Reach(Settings):
     """How far a drawn goal can lie from the aircraft, either way."""
 
     altitude: float = Field(1700.0, ge=0, le=30_000)
-    """Metres."""
+    """Metres. For a slow aircraft, at most as far as it flies in 25 s."""
     airspeed: float = Field(0.25, ge=0, le=0.9)
     """A share of the airspeed."""
     heading: float = Field(180.0, ge=0, le=180)
@@ -35,14 +35,14 @@ class Reach(Settings):
 
 
 class Weights(Settings):
-    altitude: float = 0.06
-    airspeed: float = 0.08
-    heading: float = 0.06
-    climb: float = 0.3
-    acceleration: float = 0.17
-    bank: float = 0.25
-    sideslip: float = 0.08
-    movement: float = 0.1
+    altitude: float = 0.07
+    airspeed: float = 0.04
+    heading: float = 0.03
+    climb: float = 0.38
+    acceleration: float = 0.2
+    bank: float = 0.22
+    sideslip: float = 0.06
+    movement: float = 0.06
     strain: float = 0.3
 
 
