@@ -157,3 +157,12 @@ def test_attitude_and_sticks_are_the_control_parts(start):
     game.vessel.control.roll = 0.5  # about what is now its nose, which points up
     game.run(10)
     assert game.state().active.telemetry["yaw_rate"] < -2
+
+
+def test_rate_noise_has_its_size_and_changes_only_with_the_tick(start):
+    game, rates = start(rate_noise=2), []
+    for _ in range(30):
+        game.run(1)
+        rates.append(game.vessel.angular_velocity(game.planet))
+    assert game.vessel.angular_velocity(game.planet) == rates[-1]
+    assert np.degrees(np.std(rates)) == approx(2, rel=0.25)
