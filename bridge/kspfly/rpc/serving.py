@@ -97,6 +97,8 @@ def _how_to_pair(identity: Identity, address: Address) -> str:
 
 
 def _warm_up() -> None:
-    """Compile or load the simulator before the first client needs it."""
-    with LocalBridge(SimProvider()).open(SessionRequest("flight", {})) as session:
+    """Compile or load the simulator and the tasks before the first client needs them."""
+    bridge = LocalBridge(SimProvider())
+    bridge.describe()
+    with bridge.open(SessionRequest("flight", {})) as session:
         session.reset()
