@@ -4,6 +4,7 @@ import pytest
 import kspfly
 from conftest import outside_data
 from craft.test_real_craft import NOT_JETS
+from kspfly.craft.importer import import_craft
 from kspfly.flight.telemetry import Telemetry
 
 NOTHING = 8
@@ -165,6 +166,14 @@ def test_the_autopilot_holds_the_band(settings):
         step = to_the_end(session, "autopilot", seed=0)
         assert scores(session, step)["in_band"].min() > 0.99
     assert step.truncated.all()
+
+
+def test_the_autopilot_flies_wings_level_with_a_rudder_that_was_saved_deployed():
+    craft = outside_data("craft") / "Exa123_Scout1.craft"
+    lopsided = import_craft(craft, outside_data("game")).definition.as_data()
+    with kspfly.open_session("cruise", worlds=4, aircraft=lopsided, episode_seconds=180) as session:
+        step = to_the_end(session, "autopilot", seed=0)
+        assert scores(session, step)["roll_rms"].max() < 1  # it takes 1.9° without the rudder
 
 
 @pytest.mark.slow

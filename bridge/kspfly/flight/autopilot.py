@@ -29,6 +29,8 @@ BANK_GAIN = 1.3  # 1/s
 ROLL_RATE_GAIN = 3.0  # 1/s
 ROLL_TRIM_GAIN = 1.0  # 1/s³
 YAW_RATE_GAIN = 1.2  # 1/s
+YAW_TRIM_GAIN = 2.0  # 1/s²
+LOPSIDED = 0.1  # of yaw stick, in trim
 SPEED_GAIN = 0.12  # 1/s
 SPOOL_LEAD = 4.0  # how far the lever overshoots, to hurry a slow jet
 
@@ -159,7 +161,7 @@ def _fly(
         controls[index, THROTTLE] = clipped(lever, 0.0, 1.0)
         controls[index, PITCH] = clipped(pitch, -1.0, 1.0)
         controls[index, ROLL] = clipped(roll, -1.0, 1.0)
-        yaw = memory["yaw_trim"] + _yaw_stick(now, authority[index, 2])
+        yaw = _yaw_stick(memory, now, authority[index, 2], dt)
         controls[index, YAW] = clipped(yaw, -1.0, 1.0)
 
 
@@ -192,9 +194,13 @@ def _roll_stick(
 
 
 @inlined
-def _yaw_stick(now: Reading, authority: float) -> float:
+def _yaw_stick(memory: Any, now: Reading, authority: float, dt: float) -> float:
     coordinated = G * math.sin(math.radians(now["roll"])) / max(now["airspeed"], 30.0)
-    return YAW_RATE_GAIN * (coordinated - math.radians(now["yaw_rate"])) / authority
+    error, trim = coordinated - math.radians(now["yaw_rate"]), memory["yaw_trim"]
+    if abs(trim) > LOPSIDED:  # it would otherwise fly straight only with a wing down
+        trim += YAW_TRIM_GAIN * clipped(error, -0.003, 0.003) * dt / authority
+        memory["yaw_trim"] = trim = clipped(trim, -1.0, 1.0)
+    return trim + YAW_RATE_GAIN * error / authority
 
 
 @inlined
