@@ -40,7 +40,7 @@ def test_a_recipe_that_cannot_be_followed_is_refused(recipes, message):
 
 def test_a_remote_bridge_hands_over_its_recipes(address):
     here, there = (kspfly.connect(at).describe().task("routing") for at in (None, address))
-    assert list(there.recipes) == ["mpnn", "wqmix"]
+    assert list(there.recipes) == ["mpnn", "wqmix", "ppo"]
     assert there == here
 
 

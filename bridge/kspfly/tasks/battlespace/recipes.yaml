@@ -41,3 +41,14 @@ wqmix:
   agent: {network: {frequencies: [2, 9]}, batch_size: 128, steps_per_update: 1024, replay_size: 200_000}
   training: *training
   evaluation: {episodes: 10_000}
+
+ppo:
+  agent:
+    network: {hidden: [64, 64], frequencies: [2, 9]}
+    critic_hidden: [96, 96]
+    discount: 0.985
+    batch_size: 2048
+    entropy: 0.05
+    final_entropy: 0.005
+  training: *training
+  evaluation: {episodes: 10_000}

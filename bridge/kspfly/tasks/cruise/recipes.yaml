@@ -30,3 +30,11 @@ dqn:
   - when: {fine_tuning: true, agent.network.relative: true}
     agent: *any_aircraft
     training.task.reward: decoupled
+
+ppo:
+  - agent: {network: {hidden: [64, 64]}, critic_hidden: [64, 64], entropy: 0.01, final_entropy: 0}
+    training: {episode_seconds: 60, task: {reward: eager}}
+
+  - when: {backend: sim}
+    agent: {discount: 0.95, trace: 0.8}
+    training: {steps: 3_000_000, worlds: 512, validations: 4}

@@ -19,7 +19,7 @@ maddpg: &ddpg
       saturation: 1e-3
       exploration: 0.4
       final_exploration: 0.1
-    training:
+    training: &paid_for_aiming
       keep_by: win_rate
       validation_seconds: 480
       task:
@@ -28,7 +28,8 @@ maddpg: &ddpg
         weights: {aim: 0.7, base_hit: 2, plane_hit: 12, miss: 0, win: 50, hit_taken: -8,
           death: -15, accident: -60}
 
-  - when: {backend: sim}
+  - &on_the_simulator
+    when: {backend: sim}
     training:
       steps: 5_000_000
       worlds: 256
@@ -38,3 +39,8 @@ maddpg: &ddpg
     evaluation: {episodes: 1000}
 
 iddpg: *ddpg
+
+ppo:
+  - agent: {network: {hidden: [64, 64]}, critic_hidden: [96, 96], discount: 0.96}
+    training: *paid_for_aiming
+  - *on_the_simulator

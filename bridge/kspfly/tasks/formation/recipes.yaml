@@ -3,7 +3,7 @@ maddpg: &ddpg
 
   # Harder than the task, so that one policy serves every shape, team and lead.
   - when: {backend: sim}
-    training:
+    training: &harder
       steps: 600_000
       validations: 5
       worlds: 96
@@ -19,3 +19,9 @@ maddpg: &ddpg
     training.task.wingmen: 4
 
 iddpg: *ddpg
+
+ppo:
+  - training: {episode_seconds: 60}
+  - {when: {backend: sim}, training: *harder}
+  - when: {backend: sim}
+    training: {steps: 1_000_000, worlds: 256}

@@ -16,10 +16,15 @@ mpnn:
 
 wqmix:
   view: local
-  training:
+  training: &local
     steps: 3_000_000
     worlds: 384
     reset_interval: 2
     validations: 6
     validation_episodes: 512
     task: {map: mixed, drones: 10, weights: *delays}
+
+ppo:
+  view: local
+  agent: {batch_size: 2048, entropy: 0.02, final_entropy: 0.002}
+  training: *local
