@@ -39,6 +39,10 @@ class TrainingSettings(Settings):
     """How often the policy is tried on seeds kept for that; the best is kept. 0 keeps the last."""
     keep_by: str = "return"
     """What makes a policy the best: its return, or the highest of one of the task's scores."""
+    never_lower: list[str] = Field([])
+    """Scores in which a policy must also reach the kept one's, such as `success`."""
+    never_higher: list[str] = Field([])
+    """Scores in which it must not exceed the kept one's, such as `crashes`."""
     validation_episodes: int = Field(64, ge=1)
     validation_seconds: float = Field(120.0, gt=0)
     save_seconds: float = Field(45.0, gt=0)
@@ -47,6 +51,14 @@ class TrainingSettings(Settings):
     """How long to wait for a bridge or a game that has gone."""
     threads: int = Field(1, ge=1, le=256)
     """Torch's threads. Networks this small gain little from more."""
+
+    def prefers(self, new: Mapping[str, float], kept: Mapping[str, float]) -> bool:
+        """Given the figures of two policies on the same flights."""
+        return (
+            new[self.keep_by] > kept[self.keep_by]
+            and all(new[name] >= kept[name] for name in self.never_lower)
+            and all(new[name] <= kept[name] for name in self.never_higher)
+        )
 
 
 class RunSettings(Settings):

@@ -31,7 +31,7 @@ from kspfly_agents.training.league import SELF, League
 from kspfly_agents.training.plan import learned_policy
 from kspfly_agents.training.progress import Progress
 from kspfly_agents.training.reconnection import ReconnectingSessions
-from kspfly_agents.training.settings import RunSettings
+from kspfly_agents.training.settings import RunSettings, TrainingSettings
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +53,8 @@ class Trainer:
         self._stages: dict[int, dict[str, Any]] = {}  # task settings, by the changes that apply
         # The policy in the run's file, once it is one that only a better may replace.
         self.kept: LearnedPolicy | None = None
-        self._kept_under: dict[str, Any] | None = None  # task settings, of `progress.best_return`
+        self._kept_under: dict[str, Any] | None = None  # task settings, of `_kept_figures`
+        self._kept_figures: Figures | None = None
         self._league = None
         opponent = None
         if run.training.opponent == SELF:
@@ -138,8 +139,7 @@ class Trainer:
             raise InputError(
                 f"'{run.task}' has no reward to learn from. 'kspfly tasks' lists others."
             )
-        if (wanted := run.training.keep_by) not in (known := ["return", *final.spec.score_names]):
-            raise InputError(f"'training.keep_by' cannot be '{wanted}'. {suggest(wanted, known)}")
+        _check_scores(run.training, ["return", *final.spec.score_names])
         self._run = run = run.model_copy(update={"task_settings": dict(final.settings)})
         # Only in the game is the session that is open already the one to train in.
         sessions.settings = run.task_settings if sessions.one_session else {}
@@ -228,20 +228,22 @@ class Trainer:
             if sessions.in_game:
                 sessions.release()
             session = sessions.open(settings, training.validation_episodes, "validation")
-        best = progress.best_return if self._kept_under == settings and not self._league else None
+        best = self._kept_figures if self._kept_under == settings and not self._league else None
         try:
             figures = self._score(session, policy)
             if kept and best is None and kept.card.steps != progress.steps:
-                best = self._score(session, kept)[training.keep_by]
+                best = self._score(session, kept)
         finally:
             if not sessions.one_session:
                 session.close()
         if self._must_stop():
             return
         self._log("validation", figures)
-        progress.best_return, self._kept_under = best, settings
-        if best is None or figures[training.keep_by] > best:
-            progress.best_return = figures[training.keep_by]
+        if best is None or training.prefers(figures, best):
+            best = figures
+        self._kept_figures, self._kept_under = best, settings
+        progress.best_return = best[training.keep_by]
+        if best is figures:
             policy.save(self.folder.policy_file)
             self.kept = self._load_policy()
             self._save()
@@ -295,6 +297,14 @@ class Trainer:
                 "Learning has diverged; the last checkpoint is kept. Resume with a lower "
                 "agent.learning_rate."
             )
+
+
+def _check_scores(training: TrainingSettings, known: list[str]) -> None:
+    lists = {"never_lower": training.never_lower, "never_higher": training.never_higher}
+    for key, names in {"keep_by": [training.keep_by], **lists}.items():
+        for name in names:
+            if name not in known:
+                raise InputError(f"'training.{key}' cannot be '{name}'. {suggest(name, known)}")
 
 
 def _shapes(spec: TaskSpec) -> tuple[object, ...]:

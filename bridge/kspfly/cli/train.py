@@ -120,7 +120,9 @@ def train(
             say(f"Saved. To go on: kspfly train {run.task} --resume {folder.path}{through}")
             raise typer.Exit(INTERRUPTED)
         if trainer.kept and trainer.kept.card.steps < trainer.progress.steps:
-            say(f"Keeping the policy of step {trainer.kept.card.steps:,}: no later one beat it.")
+            step = trainer.kept.card.steps
+            which = f"the policy of step {step:,}" if step else "the starting policy"
+            say(f"Keeping {which}: no later one beat it.")
         say("Evaluating on unseen seeds")
         result = trainer.evaluate()
     print_comparison(result)

@@ -122,6 +122,7 @@ def test_weights_can_change_on_resume_and_old_experience_is_kept(tmp_path):
         ({"inputs": "published"}, "cannot go on with these settings"),
         ({"agent": {"network": {"hidden": [4]}}}, "keeps its network"),
         ({"agent": {"network": {"activation": "tanh"}}}, "keeps its network"),
+        ({"training": {"never_higher": ["crash"]}}, "Did you mean 'crashes'"),
         ({"training": {"stepz": 5}}, "Did you mean 'training.steps'"),
         ({"training": {"task": {"start": {"bank": "steep"}}}}, "'start.bank"),
     ],
@@ -155,6 +156,16 @@ def test_fine_tuning_keeps_the_starting_policy_unless_it_is_beaten(tmp_path):
     kept, original = (load_policy(policy).actor.state_dict() for policy in (tmp_path, "cruise"))
     torch.testing.assert_close(kept, original, rtol=0, atol=0)
     assert not torch.equal(saved(tmp_path)["target/head.weight"], original["head.weight"])
+
+
+@pytest.mark.parametrize(
+    ("change", "preferred"),
+    [({}, True), ({"return": 5}, False), ({"success": 0.8}, False), ({"crashes": 2}, False)],
+)
+def test_a_higher_return_does_not_make_up_for_a_protected_score(change, preferred):
+    training = TrainingSettings(never_lower=["success"], never_higher=["crashes"])
+    kept = {"return": 5, "success": 0.9, "crashes": 1}
+    assert training.prefers(kept | {"return": 6} | change, kept) == preferred
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,12 @@ ppo:
         variation:
           {delay_ticks: [0, 6], extra_ticks: [0, 2], stick_bias: 0.01, authority_error: 2, rate_noise: 0.4}
 
+  - when: {fine_tuning: true}
+    training: {never_lower: [success], never_higher: [crashes]}
+
+  - when: {backend: sim, fine_tuning: true}
+    training: {steps: 3_000_000, worlds: 1024}
+
   - when: {backend: sim, fine_tuning: false}
     agent:
       network: {hidden: [128, 128], noise: 0.35}
