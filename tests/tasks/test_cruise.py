@@ -6,6 +6,8 @@ from conftest import outside_data
 from craft.test_real_craft import NOT_JETS
 from kspfly.craft.importer import import_craft
 from kspfly.flight.telemetry import Telemetry
+from kspfly.sim.envelope import envelope_of
+from kspfly.sim.hangar import airframe_of
 
 NOTHING = 8
 ON_TARGET = {"altitude": 6000, "mach": 0.85, "heading": 90, "bank": 0}
@@ -196,3 +198,31 @@ def test_the_fuel_reserve_truncates():
         step = to_the_end(session, "autopilot", options=ON_TARGET)
     assert step.truncated.item()
     assert telemetry(step)["fuel"].item() == pytest.approx(1198.8, abs=0.03)
+
+
+@pytest.mark.parametrize("far", [0, 1])
+def test_roaming_draws_targets_that_can_be_held_and_starts_near_or_far(far):
+    roam = {"altitude": [1000, 10_000], "far_starts": far}
+    with kspfly.open_session("cruise", worlds=64, roam=roam) as session:
+        step, spec = session.reset(seed=0), session.info.spec
+        again = session.reset(np.arange(64) < 2, seed=0)
+    (altitude, airspeed, _), now = step.details["goals"].T, Telemetry(step.details["telemetry"])
+    assert (again.details["goals"] == step.details["goals"]).all()
+    assert 1000 <= altitude.min() < 2000 < 9000 < altitude.max() <= 10_000
+    assert airspeed.min() < 70 < 400 < airspeed.max()
+    assert all(map(envelope_of(airframe_of("aeris3a")).holds, altitude, airspeed))
+    assert (np.abs(now["altitude"][:, 0] - altitude).max() > 200.1) == far
+    assert spec.conditions.hold(now).all()
+    assert "altitude" not in spec.targets
+
+
+@pytest.mark.parametrize(("altitude", "cure"), [([0, 500], "100 m"), ([500, 30_000], "End it at")])
+def test_roaming_where_the_aircraft_cannot_is_refused(altitude, cure):
+    with pytest.raises(kspfly.InputError, match=cure):
+        kspfly.open_session("cruise", roam={"altitude": altitude})
+
+
+def test_a_roaming_start_that_a_weak_aircraft_cannot_fly_gives_way():
+    settings = {"roam": {"altitude": [10_000, 11_000]}, "variation": {"spread": 0.2}}
+    with kspfly.open_session("cruise", worlds=128, **settings) as session:
+        assert session.reset(seed=0).alive.all()

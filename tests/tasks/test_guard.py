@@ -10,9 +10,10 @@ from kspfly.tasks.guard import GUARD, REASONS
 from kspfly.telemetry.log import FlightLog
 from kspfly_agents import load_policy
 from kspfly_agents.evaluation.episodes import fly as fly_episodes
-from support import kspfly, settings_flags
+from support import FIXTURES, kspfly, settings_flags
 
 FREE = {"cut_off": False, "episode_seconds": 1000}
+NARROW = FIXTURES / "policy-format-1.safetensors"  # it knows only 6,000 m and Mach 0.85
 
 
 def fly(session, act, seconds, **start):
@@ -27,7 +28,7 @@ def reasons_of(steps):
 
 
 def test_a_slow_start_that_the_policy_loses_is_flown_back_to_it():
-    policy, slow = load_policy("cruise"), {"altitude": 300, "airspeed": 75}
+    policy, slow = load_policy(NARROW), {"altitude": 300, "airspeed": 75}
     with connect().open(SessionRequest("cruise", FREE)) as session:
         assert fly(session, policy.act, 400, **slow)[-1].terminated.all()
     with connect().open(SessionRequest("cruise", FREE, guard=policy.trained_for)) as session:
@@ -66,6 +67,7 @@ def test_it_leaves_a_pretrained_policy_alone_on_its_own_task(task, anywhere):
 
 def test_fly_says_who_flies_and_logs_it_while_eval_only_warns(tmp_path):
     flags = settings_flags({"target_altitude": 1000, "target_mach": 0.5, "episode_seconds": 5})
+    flags = [*flags, "--policy", NARROW]
     flight = kspfly("fly", "cruise", "--speed", 1000, *flags, cwd=tmp_path)
     assert "takes over: the flight is outside the policy's training" in flight.stdout
     assert "The autopilot flew 5.0 s of that" in flight.stdout

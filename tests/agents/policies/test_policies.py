@@ -25,6 +25,23 @@ def test_the_pretrained_policy_holds_the_band(variation, least):
     assert figures["worst_in_band"] >= least
 
 
+def test_the_pretrained_policy_holds_the_band_all_over_the_envelope():
+    settings = {"roam": {"altitude": [1000, 10_000]}, "episode_seconds": 120}
+    with kspfly.open_session("cruise", worlds=32, **settings) as session:
+        figures = evaluate(session, load_policy("cruise"), 32, seed=1000)
+    assert (figures["crashes"], figures["cut_off"]) == (0, 0)
+    assert figures["in_band"] >= 0.95
+
+
+def test_the_pretrained_policy_climbs_away_from_low_slow_starts():
+    starts = {"altitude": [200, 200, 3000, 3000], "airspeed": [70, 150, 70, 150]}
+    policy = load_policy("cruise")
+    with kspfly.open_session("cruise", worlds=4, episode_seconds=60) as session:
+        figures = evaluate(session, policy, 4, seed=1000, options=starts)
+    assert (figures["crashes"], figures["cut_off"]) == (0, 0)
+    assert policy.trained_for.altitude[0] <= 200
+
+
 def test_a_policy_takes_one_observation_a_batch_or_a_team():
     policy = load_policy("cruise")
     observations, _ = gym.make_vec("kspfly/Cruise-v0", 20).reset(seed=0)
@@ -69,7 +86,7 @@ def test_a_mismatch_is_refused(task, settings, message):
     ],
 )
 def test_a_card_that_cannot_be_honoured(tmp_path, card, message):
-    tensors, header = read_tensors(PRETRAINED["cruise"], KIND)
+    tensors, header = read_tensors(PRETRAINED["cruise"], KIND, 2)
     write_tensors(tmp_path / "policy.safetensors", KIND, tensors, header | card)
     with pytest.raises(InputError, match=message):
         load_policy(tmp_path)
@@ -107,7 +124,7 @@ def test_any_damage_gives_an_error_or_the_same_policy(tmp_path):
 
 
 def test_a_policy_of_format_1_keeps_the_default_target_on_its_own_aircraft(tmp_path):
-    tensors, header = read_tensors(PRETRAINED["cruise"], KIND)
+    tensors, header = read_tensors(FIXTURES / "policy-format-1.safetensors", KIND)
     header["task_settings"] = {"aircraft": "stearwing-a300"}
     write_tensors(tmp_path / "old", KIND, tensors, header)
     with kspfly.open_session("cruise", **load_policy(str(tmp_path / "old")).task_settings) as flown:

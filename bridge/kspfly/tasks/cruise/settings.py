@@ -62,6 +62,22 @@ class StartRanges(Settings):
         return getattr(self, name) in _USUAL[name]
 
 
+class Roaming(Settings):
+    """Each episode draws its own target, in place of `target_altitude` and `target_mach`."""
+
+    altitude: Range = (300.0, 11_000.0)
+    """Metres above sea level. The speed is any that the aircraft can hold there."""
+    far_starts: float = Field(0.0, ge=0, le=1)
+    """The share of episodes that start at another such point, and not near their target."""
+
+    @field_validator("altitude")
+    @classmethod
+    def _above_the_sea(cls, bounds: Range) -> Range:
+        if bounds[0] < 100:
+            raise ValueError("the lowest target is 100 m")
+        return bounds
+
+
 class CruiseSettings(AirborneSettings):
     FREE_FLIGHT: ClassVar[Mapping[str, Any]] = {**AirborneSettings.FREE_FLIGHT, "cut_off": False}
 
@@ -71,6 +87,8 @@ class CruiseSettings(AirborneSettings):
     target_heading: float = Field(90.0, ge=0, le=360)
     """Degrees from north."""
     start: StartRanges = Field(StartRanges(), validate_default=True)
+    roam: Roaming | None = None
+    """On the simulator, targets from all over the aircraft's envelope."""
     continuous: bool = False
     """Move all four controls at once, each by -1..1 increments."""
     increment: float = Field(0.01, gt=0, le=1)

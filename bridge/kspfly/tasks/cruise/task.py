@@ -15,6 +15,7 @@ from kspfly.tasks.airborne import AirborneTask
 from kspfly.tasks.base import recipes_beside
 from kspfly.tasks.cruise import rewards, scoring
 from kspfly.tasks.cruise.cockpit import Cockpit
+from kspfly.tasks.cruise.roaming import Roamer
 from kspfly.tasks.cruise.settings import CruiseSettings, StartRanges
 from kspfly.tasks.goals import ALTITUDE, GOAL_NAMES
 from kspfly.tasks.spec import TaskSpec
@@ -29,6 +30,7 @@ class Cruise(AirborneTask):
     """Hold an altitude, a Mach number and a heading: by default 6,000 m, Mach 0.85, due east.
 
     For a simulated aircraft that cannot hold that default, it is moved to one that it can.
+    With `roam`, each episode draws its own altitude and speed from the aircraft's envelope.
 
     Action: one of nine, at 10 Hz. Each moves one control by `increment`, and it stays there:
         0, 1 throttle up, down; 2, 3 pitch up, down; 4, 5 yaw right, left; 6, 7 roll right,
@@ -64,6 +66,14 @@ class Cruise(AirborneTask):
                 self.notes = [*self.notes, f"start.{name} is {list(bounds)}, to suit that target."]
         self._cockpit = Cockpit(settings, worlds, self.models)
         self.goals = self._cockpit.goals
+        # Of each world's episode: altitude and Mach number.
+        self._targets = np.tile([settings.target_altitude, settings.target_mach], (worlds, 1))
+        fixed = {"altitude": settings.target_altitude, "mach": settings.target_mach}
+        conditions, self._roamer = _conditions(settings, self.aircraft_names), None
+        if settings.roam:
+            self._roamer = Roamer(settings.roam, self.models, self.random)
+            fixed, self.movable = {}, (True, True)
+            conditions = self._roamer.widened(conditions, self._ranges)
         self._cards = np.zeros(worlds, scoring.CARD)
         settle, length = settings.settle_seconds, settings.episode_seconds
         settle = settle if length > settle else length / 2
@@ -77,13 +87,8 @@ class Cruise(AirborneTask):
             reward_weights=settings.weights.model_dump(),
             scores=scoring.SCORES,
             aircraft=("aircraft",),
-            targets={
-                "altitude": settings.target_altitude,
-                "mach": settings.target_mach,
-                "heading": settings.target_heading,
-                "roll": 0.0,
-            },
-            conditions=_conditions(settings, self.aircraft_names),
+            targets={**fixed, "heading": settings.target_heading, "roll": 0.0},
+            conditions=conditions,
             commands=GOAL_NAMES,
         )
 
@@ -98,22 +103,27 @@ class Cruise(AirborneTask):
         return Staging(start=middle)
 
     def choose_starts(self, mask: Mask) -> Array:
-        ranges, targets = self._ranges, self.spec.targets
+        ranges = self._ranges
         altitude, mach, heading, bank = (
             self.random.uniform(mask, *bounds, (1,))
             for bounds in (ranges.altitude, ranges.mach, ranges.heading, ranges.bank)
         )
+        offsets = np.hstack([altitude, mach])
+        if self._roamer:
+            self._targets[mask], points = self._roamer.draw(mask, offsets)
+        else:
+            points = self._targets[mask] + offsets
         return make_starts(
             bank.shape,
-            altitude=targets["altitude"] + altitude,
-            mach=targets["mach"] + mach,
-            heading=targets["heading"] + heading,
+            altitude=points[:, :1],
+            mach=points[:, 1:],
+            heading=self.spec.targets["heading"] + heading,
             bank=bank,
         )
 
     def begin(self, mask: Mask) -> None:
-        targets = self.spec.targets
-        self._cockpit.aim(mask, targets["altitude"], targets["mach"], targets["heading"])
+        altitude, mach = self._targets[mask].T
+        self._cockpit.aim(mask, altitude, mach, self.spec.targets["heading"])
         self._cockpit.restart(mask, self.telemetry)
         self._cards[mask] = 0
         self._lengthen_leash(mask)
