@@ -19,7 +19,7 @@ def retreats(seconds, altitude=3000, airspeed=200, ground=0, **readings):
     attempt, now, found = Attempt(["altitude"]), Telemetry.zeros(), []
     goals = {"altitude": altitude, "airspeed": airspeed}
     for second in range(seconds):
-        for name, value in {**CRUISING, "mass": 1000, "lift": 9807, **readings}.items():
+        for name, value in {**CRUISING, "mass": 1000, "lift": 9807, "spool": 1, **readings}.items():
             now[name.removeprefix("own_")] = value(second) if callable(value) else value
         if retreat := attempt.watch(now, now["altitude"] - ground, 1.0, *goals.values()):
             goals[retreat.name] = retreat.value
@@ -30,6 +30,8 @@ def retreats(seconds, altitude=3000, airspeed=200, ground=0, **readings):
 def test_a_goal_stands_while_there_is_progress_or_power_to_spare():
     assert not retreats(300, altitude=9000, throttle=1, own_altitude=lambda t: 3000 + 5 * t)
     assert not retreats(300, altitude=9000, airspeed=500)
+    assert not retreats(300, airspeed=500, throttle=1, roll=60, stick_pitch=1)
+    assert not retreats(300, airspeed=500, throttle=1, spool=0.5)
     assert not retreats(300, airspeed=100, throttle=0)
 
 

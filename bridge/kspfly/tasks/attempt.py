@@ -14,6 +14,7 @@ NEAR_ALTITUDE, NEAR_AIRSPEED = 50.0, 3.0  # m, m/s: as good as reached
 LONGEST_DIVE = 200.0  # m that may be given away for speed
 _STEP_DOWN = 300.0  # m, into thicker air
 _FULL_THROTTLE = 0.9
+_STRAIGHT = 20.0  # degrees of bank
 _MOST_STICK = 0.8  # for level flight; a stable aircraft runs out of it before its wings stall
 _STALL_SECONDS, _RECOVERY_SECONDS = 2.0, 15.0
 _GROUND_IN_VIEW = 1000.0  # m
@@ -67,8 +68,10 @@ class Attempt:
         self, now: Telemetry, dt: float, altitude: float, airspeed: float
     ) -> Retreat | None:
         own_altitude, own_speed = float(now["altitude"]), float(now["airspeed"])
-        attack, flat_out = float(level_attack(now)), now["throttle"] > _FULL_THROTTLE
-        stick = now["stick_pitch"] / max(float(now["g_load"]), 1.0)
+        # A turn takes power and stick, and jets are slow to give theirs. Neither shows a limit.
+        attack, straight = float(level_attack(now)), abs(now["roll"]) < _STRAIGHT
+        flat_out = straight and min(float(now["throttle"]), float(now["spool"])) > _FULL_THROTTLE
+        stick = straight * now["stick_pitch"] / max(float(now["g_load"]), 1.0)
         too_low = own_altitude < altitude - NEAR_ALTITUDE
         too_slow = own_speed < airspeed - NEAR_AIRSPEED
         slower = Retreat("airspeed", math.floor(0.98 * own_speed), "it can fly no faster here")
