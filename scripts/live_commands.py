@@ -18,8 +18,8 @@ import numpy as np
 from kspfly.cli.display import print_rows
 from kspfly.config.yaml_files import read_yaml
 from kspfly.emulator import Emulator
+from kspfly.flight.angles import wrapped
 from kspfly.flight.conditions import Conditions
-from kspfly.flight.frames import wrap_degrees
 from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp.provider import KspProvider
 from kspfly.session.interface import Session, SessionRequest
@@ -47,7 +47,7 @@ def series(session: Session, pilot: Any) -> dict[str, Any]:
             step = session.step(pilot if isinstance(pilot, str) else pilot.act(step.observation))
             now, dt = Telemetry(step.details["telemetry"][0, 0]), float(step.dt[0])
             errors = np.array([now[name] for name in GOAL_NAMES]) - wanted
-            errors[2] = wrap_degrees(errors[2])
+            errors[2] = wrapped(errors[2])
             held = held + dt if (np.abs(errors) <= BAND).all() else 0.0
             seconds, flown, eased = seconds + dt, flown + dt, eased + len(step.notes)
             guarded += dt * bool(step.details["guard"].any())

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from kspfly.flight.angles import wrapped
 from kspfly.flight.autopilot import Autopilot, bank_towards, climb_towards
-from kspfly.flight.frames import wrap_degrees
 from simulated import airborne
 
 ROUGH = {"spread": 0.15, "delay_ticks": 5, "stick_bias": 0.005}
@@ -35,6 +35,6 @@ def test_it_recovers_then_turns_climbs_and_settles(aircraft, altitude, airspeed,
         )
         now = backend.advance(controls, 5).telemetry
     assert np.abs(now["altitude"] - altitude - 300).max() < 5
-    assert np.abs(wrap_degrees(now["heading"] - 130)).max() < 1
+    assert np.abs(wrapped(now["heading"] - 130)).max() < 1
     assert np.abs(now["airspeed"] - airspeed).max() < 1
     assert np.abs(now["pitch_rate"]).max() < 0.2

@@ -3,7 +3,7 @@ import pytest
 
 import kspfly
 from kspfly.errors import InputError
-from kspfly.flight.frames import wrap_degrees
+from kspfly.flight.angles import wrapped
 from kspfly.flight.telemetry import Telemetry
 from kspfly.sim.envelope import envelope_of
 from kspfly.sim.hangar import airframe_of
@@ -32,7 +32,7 @@ def test_goals_lie_within_reach_and_within_each_worlds_own_envelope():
         assert envelope_of(airframe_of(names[choice])).easy.holds(*goal)
     assert 1500 < np.abs(altitude - now["altitude"]).max() <= 1700
     assert 0.2 < np.abs(airspeed / now["airspeed"] - 1).max() <= 0.25
-    assert np.abs(wrap_degrees(heading - now["heading"])).max() > 170
+    assert np.abs(wrapped(heading - now["heading"])).max() > 170
 
 
 def test_starts_include_any_bank_steep_paths_and_slow_flight():
@@ -52,7 +52,7 @@ def test_the_autopilot_reaches_its_goals_and_the_scores_agree_with_the_telemetry
             inside = (abs(now["altitude"] - altitude) <= 10) & (
                 abs(now["airspeed"] - airspeed) <= 2
             )
-            inside &= abs(wrap_degrees(now["heading"] - heading)) <= 2
+            inside &= abs(wrapped(now["heading"] - heading)) <= 2
             outside = np.where(inside, outside, now["time"])
             travel += np.abs(now.controls - before.controls)[:, 1:].sum(axis=1)
             load = np.maximum(load, now["g_load"])

@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 
 from kspfly.flight.angles import clipped, wrapped
 from kspfly.flight.controls import PITCH, ROLL, THROTTLE, YAW
-from kspfly.flight.frames import wrap_degrees
 from kspfly.flight.kerbin import RADIUS
 from kspfly.flight.kerbin import STANDARD_GRAVITY as G
 from kspfly.flight.telemetry import FIELDS, Reading, Telemetry, reading
@@ -46,7 +45,7 @@ def climb_towards(telemetry: Telemetry, altitude: ArrayLike, limit: ArrayLike = 
 
 def bank_towards(telemetry: Telemetry, heading: ArrayLike, limit: float = 30.0) -> Floats:
     """The bank, degrees, that leads to `heading`."""
-    turn_rate = HEADING_GAIN * np.radians(wrap_degrees(np.subtract(heading, telemetry["heading"])))
+    turn_rate = HEADING_GAIN * np.radians(wrapped(np.subtract(heading, telemetry["heading"])))
     return np.clip(np.degrees(np.arctan(turn_rate * telemetry["airspeed"] / G)), -limit, limit)
 
 

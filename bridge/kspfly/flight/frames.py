@@ -13,11 +13,6 @@ from kspfly.numerics.arrays import Floats
 from kspfly.numerics.compiler import kernel
 
 
-def wrap_degrees(angle: Floats) -> Floats:
-    """The same angle within [-180, 180)."""
-    return (angle + 180.0) % 360.0 - 180.0
-
-
 def planet_position(latitude: ArrayLike, longitude: ArrayLike, altitude: ArrayLike) -> Floats:
     """(..., 3) metres in the planet frame."""
     phi, lam = np.broadcast_arrays(np.radians(latitude), np.radians(longitude))

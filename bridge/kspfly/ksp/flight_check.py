@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from kspfly.errors import InputError, KspflyError
+from kspfly.flight.angles import wrapped
 from kspfly.flight.backend import make_starts
-from kspfly.flight.frames import wrap_degrees
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp import procedures as krpc
@@ -111,7 +111,7 @@ def _both_readings(flight: Flight) -> dict[str, dict[str, float]]:
 
 def _judge_signs(diagnosis: Diagnosis, axis: str, pulse: dict[str, Any]) -> None:
     angle = AXES[axis]
-    turned = float(wrap_degrees(pulse["after"]["game"][angle] - pulse["before"]["game"][angle]))
+    turned = float(wrapped(pulse["after"]["game"][angle] - pulse["before"]["game"][angle]))
     rate = float(np.mean(pulse["rates"]))
     detail = (
         f"{pulse['stick']:+.2f} of stick: {rate:+.1f} deg/s, and the game's {angle} {turned:+.1f}"
@@ -129,7 +129,7 @@ def _judge_signs(diagnosis: Diagnosis, axis: str, pulse: dict[str, Any]) -> None
 def _judge_attitude(diagnosis: Diagnosis, pulses: list[dict[str, Any]]) -> None:
     moments = [pulse[when] for pulse in pulses for when in ("before", "after")]
     gaps = {
-        name: max(abs(wrap_degrees(one["ours"][name] - one["game"][name])) for one in moments)
+        name: max(abs(wrapped(one["ours"][name] - one["game"][name])) for one in moments)
         for name in _FIGURES
     }
     wrong = {name: gap for name, gap in gaps.items() if gap > _FIGURES[name][1]}

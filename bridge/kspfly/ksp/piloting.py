@@ -5,9 +5,9 @@ import time
 import numpy as np
 
 from kspfly.errors import UnavailableError
+from kspfly.flight.angles import wrapped
 from kspfly.flight.autopilot import Autopilot, airspeed_at, bank_towards
 from kspfly.flight.backend import make_starts
-from kspfly.flight.frames import wrap_degrees
 from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp.flight import Flight, NotFlyable
 from kspfly.ksp.team import IN_SLOT, Escort, check_apart
@@ -95,7 +95,7 @@ def settle(
         now = fly(np.clip(bank_towards(now, course, MOST_BANK), -most, most))
 
     give_up = flight.time + BANKING_SECONDS
-    while flight.time < give_up and np.abs(wrap_degrees(now["roll"] - starts["bank"])).max() > 2:
+    while flight.time < give_up and np.abs(wrapped(now["roll"] - starts["bank"])).max() > 2:
         now = fly(starts["bank"])
 
 
@@ -134,7 +134,7 @@ def _least_climb(flight: Flight, starts: Array) -> Floats:
 
 
 def _heading_error(now: Telemetry, starts: Array) -> Floats:
-    return wrap_degrees(starts["heading"] - now["heading"])
+    return wrapped(starts["heading"] - now["heading"])
 
 
 def _misses(now: Telemetry, starts: Array) -> Floats:

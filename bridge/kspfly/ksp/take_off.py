@@ -6,7 +6,7 @@ import numpy as np
 
 from kspfly.errors import KspflyError
 from kspfly.flight import kerbin, relative
-from kspfly.flight.frames import wrap_degrees
+from kspfly.flight.angles import wrapped
 from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.flight import Flight, NotFlyable
@@ -32,7 +32,7 @@ MOST_LAG = 100.0  # m lost to the others during the roll
 def check_line_up(flight: Flight) -> None:
     """Whether a team, of which some are on the ground, can take off together."""
     now = flight.telemetry
-    askew = np.abs(wrap_degrees(now["heading"] - _course(now)))
+    askew = np.abs(wrapped(now["heading"] - _course(now)))
     for craft, angle in zip(flight.aircraft, askew, strict=True):
         if not craft.on_surface:
             raise NotFlyable(
@@ -106,7 +106,7 @@ def _lift_off(flight: Flight, roll: "_Roll", clear: Floats) -> bool:
                 )
             controls = roll.controls(now, flight.authority)
             rolling = np.array([craft.on_surface for craft in flight.aircraft])
-            steered |= rolling & (np.abs(wrap_degrees(roll.way(now) - now["heading"])) > STRAYING)
+            steered |= rolling & (np.abs(wrapped(roll.way(now) - now["heading"])) > STRAYING)
             # The rudder is weak at first, and the nose wheel dangerous later.
             left = -controls[:, 3] * np.minimum(1, (15.0 / np.maximum(now["airspeed"], 1)) ** 2)
             wheels = [
@@ -146,7 +146,7 @@ def _start_engines(flight: Flight) -> None:
 def _course(start: Telemetry) -> float:
     """The middle heading; for a team, which is lined up by hand, the runway's if that is near."""
     headings = start["heading"]
-    course = float(headings[-1] + np.median(wrap_degrees(headings - headings[-1])))
+    course = float(headings[-1] + np.median(wrapped(headings - headings[-1])))
     off = (course - kerbin.RUNWAY_HEADING + 90) % 180 - 90
     return course - off if len(headings) > 1 and abs(off) < MOST_ASKEW / 2 else course
 
@@ -180,7 +180,7 @@ class _Roll:
         wanted = np.column_stack([self._pitch, np.zeros_like(speed), self.way(now)])
         attitude = np.column_stack([now[axis] for axis in ("pitch", "roll", "heading")])
         rates = np.column_stack([now[f"{axis}_rate"] for axis in ("pitch", "roll", "yaw")])
-        errors = np.radians(np.clip(wrap_degrees(wanted - attitude), -4.0, 4.0) - rates)
+        errors = np.radians(np.clip(wrapped(wanted - attitude), -4.0, 4.0) - rates)
         sticks = 3.0 * errors / np.maximum(authority, 0.5)
         # The wheels hold the nose down, so it takes a growing pull to raise it.
         rotating = speed >= ROTATE_SPEED

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from kspfly.errors import InputError
-from kspfly.flight.frames import wrap_degrees
+from kspfly.flight.angles import wrapped
 from kspfly.flight.telemetry import FIELDS
 from kspfly.numerics.arrays import Floats
 from kspfly.telemetry import acmi_combat
@@ -126,7 +126,7 @@ def _values(episode: Episode, count: int, true_scale: bool) -> Floats:
     heading = (of["heading"] + twist) % 360
     longitude, latitude, yaw = of["longitude"], of["latitude"], of["heading"]
     if true_scale:  # by Mercator's projection, which keeps shapes and headings
-        longitude = wrap_degrees(np.degrees(east / EARTH_RADIUS))
+        longitude = wrapped(np.degrees(east / EARTH_RADIUS))
         latitude, yaw = np.degrees(np.arctan(np.sinh(north / EARTH_RADIUS))), heading
     pose = [longitude, latitude, of["altitude"], of["roll"], of["pitch"], yaw, east, north, heading]
     return np.stack([*pose, *(of[name] for name in _PROPERTIES.values())], axis=-1)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from kspfly.flight.frames import wrap_degrees
+from kspfly.flight.angles import wrapped
 from kspfly.numerics.arrays import Floats
 from kspfly.tasks import contest
 from kspfly.telemetry.episodes import Episode
@@ -72,7 +72,7 @@ class Combat:
         yield f"{bullet},{_AT.format(*start)},{about}"
         if shot == contest.MISSED:
             move = start - self._places[step - 1, shooter]
-            move[0] = wrap_degrees(move[0])
+            move[0] = wrapped(move[0])
             self._flying[bullet] = start + move * _MISS_LENGTH / max(np.linalg.norm(move[2:]), 1)
             return
         # Planes are numbered red first, though the aircraft may begin with blue.

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from kspfly.flight.frames import wrap_degrees
+from kspfly.flight.angles import wrapped
 from kspfly.numerics.arrays import Array
 from kspfly.sim.choices import CHOICE, SERIAL
 from kspfly.telemetry.log import FlightLog
@@ -108,7 +108,7 @@ def summaries_of(log: FlightLog) -> list[dict[str, Any]]:
         for name, target in _targets(metadata, episode).items():
             if name in episode.columns:
                 error: Array = episode[name][:, team] - target
-                error = wrap_degrees(error) if name in _ANGLES else error
+                error = wrapped(error) if name in _ANGLES else error
                 row[f"rms_error_{name}"] = _finite(np.sqrt(np.mean(error**2)))
         rows.append(row)
     return sorted(rows, key=lambda row: row["episode"])

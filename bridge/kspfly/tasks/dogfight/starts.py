@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kspfly.flight.frames import wrap_degrees
+from kspfly.flight.angles import wrapped
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.randomness import WorldRandom
 from kspfly.tasks.dogfight import rules
@@ -43,13 +43,13 @@ def ferry(poses: Array, starts: Array, orders: Array) -> Iterator[None]:
         there |= np.hypot(east, north) < 1100  # no nearer, or it might circle for ever
         _order(orders, poses, heights, np.degrees(np.arctan2(north, east)))
         yield
-    while np.abs(wrap_degrees(poses["course"] - starts["course"])).max() > 20:
+    while np.abs(wrapped(poses["course"] - starts["course"])).max() > 20:
         _order(orders, poses, heights, starts["course"])
         yield
 
 
 def _order(orders: Array, poses: Array, heights: Floats, courses: Floats) -> None:
-    bank = 2.5 * wrap_degrees(poses["course"] - courses)
+    bank = 2.5 * wrapped(poses["course"] - courses)
     orders["bank"] = np.clip(bank, -rules.HARD_BANK, rules.HARD_BANK)
     climb = 0.25 * (heights - poses["z"])
     orders["climb"] = np.clip(climb, -rules.STEEPEST_CLIMB, rules.STEEPEST_CLIMB)

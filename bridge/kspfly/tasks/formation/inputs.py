@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kspfly.flight.frames import wrap_degrees
+from kspfly.flight.angles import wrapped
 from kspfly.flight.station_keeping.picture import COMFORT, LOOKAHEAD, THREATS, Picture
 from kspfly.numerics.arrays import Array
 from kspfly.tasks.scaling import squash
@@ -32,7 +32,7 @@ def observe(picture: Picture) -> Array:
     """(worlds, wingmen, len(NAMES))."""
     own, lead = picture.wingmen, picture.lead
     gauges = np.broadcast_arrays(
-        squash(wrap_degrees(own["roll"] - lead["roll"]), 2.0),
+        squash(wrapped(own["roll"] - lead["roll"]), 2.0),
         squash(own["roll_rate"], 3.0),
         squash(own["pitch_rate"], 1.0),
         own["angle_of_attack"] / 6,
