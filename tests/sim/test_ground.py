@@ -1,82 +1,99 @@
 import numpy as np
 import pytest
 
-from kspfly.flight import frames, kerbin
-from kspfly.sim.airframe import Airframe
-from kspfly.sim.catalogue import BUILT_IN, read_aircraft, resolve_aircraft
-from kspfly.sim.fleet import Fleet, place
+from kspfly import InputError
+from kspfly.flight.backend import BackendSettings, make_starts
+from kspfly.flight.ground import Damage
+from kspfly.flight.runways import ISLAND, KSC, Runway
+from kspfly.sim.backend import SimBackend
+from kspfly.sim.catalogue import BUILT_IN, read_aircraft
 from support import FIXTURES
 
-RUNWAY_LENGTH = 2461.0  # m
 SECOND = 50  # ticks
+EVERY = pytest.mark.parametrize("aircraft", sorted(BUILT_IN))
+FAR = {"start": (2.0, -70.0), "end": (2.2, -70.0), "elevation": 900}
 
 
-@pytest.fixture(scope="module", params=sorted(BUILT_IN))
-def airframe(request):
-    return Airframe.build(resolve_aircraft(request.param))
+class Aircraft:
+    """One, on a runway unless it is given an altitude."""
+
+    def __init__(self, settings=None, runway=KSC, along=0.0, right=0.0, **start):
+        self.backend = SimBackend(1, ("aircraft",), BackendSettings.parse(settings or {}, "test"))
+        place = dict(
+            zip(("latitude", "longitude", "heading"), runway.place(along, right), strict=True)
+        )
+        starts = make_starts((1, 1), **{"on_ground": "altitude" not in start, **place, **start})
+        self.now = self.backend.reset(np.ones(1, bool), starts, np.zeros(1, np.uint64))
+        self.runway, self.wheels = runway, self.backend.undercarriage()[0, 0]
+
+    def __getitem__(self, name):
+        ground = self.backend.ground()
+        return (ground if name in ground.dtype.names else self.now)[name].item()
+
+    @property
+    def place(self):
+        return self.runway.locate(self["latitude"], self["longitude"])
+
+    def fly(self, seconds, throttle=0.0, pitch=0.0, roll=0.0, yaw=0.0, gear=1, brakes=0, steer=0):
+        controls = np.array([[[throttle, pitch, roll, yaw, gear, brakes, steer]]], float)
+        self.now = self.backend.advance(controls, round(seconds * SECOND)).telemetry
+        return self
 
 
-def parked(airframe, latitude=kerbin.RUNWAY_LATITUDE, drop=0.0, gear=True):
-    fleet = Fleet(airframe, 1)
-    legs = airframe.tyres["position"][:, 2].max()
-    longitude = kerbin.RUNWAY_LONGITUDE
-    place(fleet.states, latitude, longitude, kerbin.RUNWAY_ELEVATION + legs + drop)
-    fleet.states["attitude"] = frames.compose(
-        frames.ned_to_planet(latitude, longitude), frames.body_to_ned(kerbin.RUNWAY_HEADING, 0, 0)
-    )
-    fleet.states["gear_down"] = gear
-    fly(fleet, 10)
-    return fleet
+def over_the_runway(height, sink, aircraft="aeris3a", **start):
+    start = {"airspeed": 70.0, "gear": 1, "along": 300.0, **start}
+    return Aircraft({"aircraft": aircraft}, altitude=70 + height, climb=-sink, **start)
 
 
-def fly(fleet, seconds, throttle=0.0, pitch=0.0, yaw=0.0):
-    return fleet.advance(np.array([[throttle, pitch, 0.0, yaw]]), round(seconds * SECOND))
+def until_it_touches(craft, gear=1):
+    throttle, pitch = craft["throttle"], craft["stick_pitch"]
+    for _ in range(100):
+        if craft.fly(0.1, throttle, pitch, gear=gear)["contact"] or craft["crashed"]:
+            return craft
+    raise AssertionError(f"still {craft['height']} m up")
 
 
-def roll_to(fleet, speed):
-    for _ in range(600):
-        if (telemetry := fly(fleet, 0.1, throttle=1.0))["airspeed"][0] >= speed:
-            return telemetry
-    raise AssertionError(f"only reached {telemetry['airspeed'][0]} m/s")
+@EVERY
+@pytest.mark.parametrize("runway", [KSC, ISLAND.reversed()])
+def test_it_parks_quietly(aircraft, runway):
+    craft = Aircraft({"aircraft": aircraft}, runway)
+    assert craft["brakes"] == craft["contact"] == craft["gear"] == 1
+    craft.fly(300, brakes=1)
+    assert np.hypot(*craft.place) < 0.1
+    assert craft["g_load"] == pytest.approx(1, abs=0.01)
+    assert craft["pitch"] == pytest.approx(craft.wheels["stance"], abs=0.01)
+    assert craft["height"] == pytest.approx(craft.wheels["legs"], abs=0.001)
+    assert craft["altitude"] - craft["height"] == pytest.approx(runway.elevation)
+    assert craft["contact"] and not (craft["crashed"] or craft["sink"])
 
 
-def test_it_parks_quietly(airframe):
-    fleet = parked(airframe)
-    start = fleet.states["position"].copy()
-    telemetry = fly(fleet, 300)
-    assert np.linalg.norm(fleet.states["position"] - start) < 0.1
-    assert telemetry["g_load"][0] == pytest.approx(1, abs=0.01)
-    assert abs(telemetry["pitch"][0]) < 3 and abs(telemetry["roll"][0]) < 0.01
-    assert fleet.states["on_ground"][0] and not telemetry["crashed"][0]
+@EVERY
+def test_it_rolls_straight_and_lifts_off_within_the_runway(aircraft):
+    craft = Aircraft({"aircraft": aircraft})
+    while craft["airspeed"] < 50:
+        assert craft.fly(0.1, throttle=1)["contact"]
+    assert abs(craft.place[1]) < 1
+    while craft.place[0] < KSC.length:
+        stick = 0.3 + 0.08 * (8 - craft["pitch"]) - 0.05 * craft["pitch_rate"]
+        assert not craft.fly(0.1, throttle=1, pitch=np.clip(stick, -1, 1))["crashed"]
+    assert craft["height"] > 30 and not craft["contact"]
 
 
-def test_it_rolls_straight_and_lifts_off_within_the_runway(airframe):
-    fleet = parked(airframe)
-    start = fleet.states["position"].copy()
-    rolling = roll_to(fleet, 60)
-    assert fleet.states["on_ground"][0]
-    assert rolling["heading"][0] == pytest.approx(kerbin.RUNWAY_HEADING, abs=0.5)
-
-    telemetry = rolling
-    while np.linalg.norm(fleet.states["position"] - start) < RUNWAY_LENGTH:
-        stick = 0.3 + 0.08 * (10 - telemetry["pitch"][0]) - 0.05 * telemetry["pitch_rate"][0]
-        telemetry = fly(fleet, 0.1, throttle=1.0, pitch=np.clip(stick, -1, 1))
-        assert not telemetry["crashed"][0]
-    assert telemetry["altitude"][0] > kerbin.RUNWAY_ELEVATION + 30
+def test_steering_turns_the_wheels():
+    turned = Aircraft(airspeed=5.0).fly(3, steer=0.5)
+    assert turned["heading"] > KSC.heading + 10 and turned.place[1] > 1
 
 
-def test_the_yaw_stick_steers_to_the_right(airframe):
-    fleet = parked(airframe)
-    roll_to(fleet, 5)
-    assert fly(fleet, 3, yaw=0.5)["heading"][0] > kerbin.RUNWAY_HEADING + 5
+def test_the_aeris_brakes_as_in_the_game_and_half_as_hard_on_grass():
+    def slowing(brakes, right=0.0):
+        craft = Aircraft(airspeed=15.0, right=right).fly(0.3, brakes=brakes)
+        return craft["airspeed"] - craft.fly(1, brakes=brakes)["airspeed"]
 
-
-def test_brakes_stop_it(airframe):
-    fleet = parked(airframe)
-    roll_to(fleet, 30)
-    fleet.states["brakes"] = True
-    telemetry = fly(fleet, 25)
-    assert telemetry["airspeed"][0] < 0.05 and not telemetry["crashed"][0]
+    assert slowing(1) == pytest.approx(9, abs=0.3)
+    assert slowing(1) == pytest.approx(Aircraft().wheels["braking"], abs=0.3)
+    assert slowing(0.5) == pytest.approx(4.5, abs=0.3)
+    assert slowing(1, right=50.0) == pytest.approx(4.5, abs=0.3)
+    assert slowing(0, right=50.0) > 3 * slowing(0)
 
 
 @pytest.mark.parametrize(
@@ -86,15 +103,109 @@ def test_brakes_act_with_their_own_force_up_to_the_grip_of_their_tyres(brake_for
     """Only the main wheels have any, and braking hard leaves them about 70 % of the weight."""
     aircraft = read_aircraft(FIXTURES / "aircraft-format-2.yaml").as_data()
     aircraft["gear"]["wheels"][1]["brake_force"] = brake_force
-    fleet = parked(Airframe.build(resolve_aircraft(aircraft)))
-    roll_to(fleet, 15)
-    fleet.states["engine_on"], fleet.states["brakes"] = False, True
-    first, second = (fly(fleet, 0.8)["airspeed"][0] for _ in range(2))
-    assert (first - second) / 0.8 == pytest.approx(expected, rel=0.15, abs=0.2)
+    braking = Aircraft({"aircraft": aircraft}).wheels["braking"]
+    assert braking == pytest.approx(expected, rel=0.15, abs=0.2)
+
+
+@EVERY
+def test_a_gentle_touchdown_is_reported_once_and_breaks_nothing(aircraft):
+    craft = over_the_runway(8, 2, aircraft, airspeed=95.0)
+    assert until_it_touches(craft)["sink"] == pytest.approx(2, abs=0.2)
+    assert craft.fly(0.02)["sink"] == 0
+    craft.fly(40, brakes=1)
+    assert craft["airspeed"] < 0.05 and craft["damage"] == Damage.NONE
+    assert KSC.holds(craft["latitude"], craft["longitude"])
 
 
 @pytest.mark.parametrize(
-    "mishap", [{"gear": False}, {"drop": 10.0}, {"latitude": 2.0}], ids=["belly", "hard", "sea"]
+    ("start", "damage"),
+    [
+        ({"sink": 7}, Damage.HARD_LANDING),
+        ({"gear": 0}, Damage.BELLY),
+        ({"bank": 55.0, "height": 4}, Damage.WING_STRIKE),
+        ({"along": -550.0, "height": -20}, Damage.GROUND),
+        ({"along": -5000.0, "height": -65}, Damage.SEA),
+    ],
 )
-def test_it_crashes_unless_it_settles_on_its_tyres_on_the_field(airframe, mishap):
-    assert parked(airframe, **mishap).states["crashed"][0]
+def test_a_bad_touchdown_is_a_crash_that_names_its_cause(start, damage):
+    craft = over_the_runway(**{"height": 5, "sink": 2, **start})
+    assert until_it_touches(craft, start.get("gear", 1))["damage"] == damage
+    assert craft["crashed"] == 1
+
+
+def test_the_tail_strikes_at_the_angle_that_is_reported():
+    aircraft = read_aircraft(BUILT_IN["aeris3a"]).as_data()
+    aircraft["reaction_wheels"]["pitch"] = 45_000  # enough to lift its nose at any speed
+    craft = Aircraft({"aircraft": aircraft}, airspeed=15.0).fly(5, pitch=1)
+    assert craft["damage"] == Damage.TAIL_STRIKE
+    assert craft["pitch"] == pytest.approx(craft.wheels["tail_strike"], abs=2)
+
+
+def test_running_off_the_end_ends_in_a_crash():
+    craft = Aircraft(runway=ISLAND, along=1100.0, airspeed=25.0).fly(6, throttle=0.3)
+    assert craft["contact"] and not ISLAND.holds(craft["latitude"], craft["longitude"])
+    assert craft.fly(60, throttle=0.3)["damage"] == Damage.GROUND
+
+
+def test_the_gear_takes_time_and_a_delay_holds_all_seven_controls_back():
+    craft = Aircraft({"variation": {"delay_ticks": 5}}, altitude=2000.0, airspeed=100.0)
+    craft.fly(0.1, brakes=0.5, steer=-1)
+    assert (craft["gear"], craft["brakes"], craft["steering"]) == (0, 0, 0)
+    craft.fly(2, brakes=0.5, steer=-1)
+    assert (craft["gear"], craft["brakes"], craft["steering"]) == pytest.approx((0.5, 0.5, -1))
+    craft.backend.advance(np.zeros((1, 1, 4)), 5)
+    assert craft["brakes"] == 0.5
+
+
+def test_generated_aircraft_stand_and_one_reset_mixes_both_kinds_of_start():
+    count, settings = 48, BackendSettings(aircraft="generated")
+    backend = SimBackend(count, ("aircraft",), settings)
+    every, seeds = np.ones(count, bool), np.arange(count, dtype=np.uint64)
+    backend.draw_aircraft(every, seeds)
+    wheels, parked = backend.undercarriage(), (np.arange(count) % 4 > 0)[:, None]
+    assert wheels["stands"].all() and wheels["tail_strike"].min() > 10
+    starts = make_starts((count, 1), on_ground=parked, altitude=1000.0, airspeed=150.0 * ~parked)
+    now = backend.reset(every, *backend.within_reach(every, starts, seeds, (True, True)))
+    assert (backend.ground()["contact"] == parked).all()
+    assert ((now["altitude"] < 100) == parked).all()
+
+
+def test_hills_reach_their_height_and_leave_a_way_to_every_runway():
+    settings = {"hills": {"height": 7000}, "runways": {"far": FAR}}
+    backend = Aircraft(settings, Runway(**FAR)).backend
+    land = backend.terrain(*np.meshgrid(np.linspace(-10, 10, 200), np.linspace(-80, -60, 200)))
+    assert land.min() == 0 and 6500 < land.max() <= 7000
+    out = np.linspace(0, 15_000, 100)
+    for runway in (KSC, ISLAND, Runway(**FAR)):
+        for end in (runway, runway.reversed()):
+            above = backend.terrain(*end.place(-out)[:2]) - runway.elevation
+            assert above[0] == 0 and (above <= 0.021 * out).all()
+
+
+@pytest.mark.parametrize("ticks", [1, 5, 2000])
+def test_a_hill_stops_it_at_the_same_place_however_long_the_step(ticks):
+    craft = Aircraft({"hills": {"height": 7000}}, altitude=700.0, airspeed=250.0, heading=0.0)
+    controls = craft.now.controls.copy()
+    for _ in range(2000 // ticks):
+        craft.now = craft.backend.advance(controls, ticks).telemetry
+    assert craft["damage"] == Damage.GROUND and -2 < craft["height"] < 0.5
+
+
+@pytest.mark.parametrize(
+    ("settings", "start", "message"),
+    [
+        ({}, {"along": -1000.0}, "no runway at latitude"),
+        ({}, {"altitude": 60.0, "airspeed": 100.0}, "in the ground, which is 70 m high"),
+        ({"runways": {"x": FAR | {"end": (2.0, -70.0)}}}, {}, "its ends are 0 m apart"),
+    ],
+)
+def test_a_start_that_cannot_be_is_refused(settings, start, message):
+    with pytest.raises(InputError, match=message):
+        Aircraft(settings, **start)
+
+
+def test_an_aircraft_that_would_sit_on_its_tail_cannot_be_parked():
+    aircraft = read_aircraft(BUILT_IN["aeris3a"]).as_data()
+    aircraft["gear"]["wheels"][1]["position"][0] = 0.5
+    with pytest.raises(InputError, match="does not stand"):
+        Aircraft({"aircraft": aircraft})

@@ -18,15 +18,17 @@ from kspfly.emulator.vessel import G_SMOOTHING, MOTION, Vessel
 from kspfly.emulator.warp import Warp
 from kspfly.flight.kerbin import SOLAR_DAY, TICK
 from kspfly.flight.telemetry import COLUMN
+from kspfly.numerics.arrays import Floats
 from kspfly.sim.airframe import Airframe
 from kspfly.sim.fleet import Fleet
+from kspfly.sim.landscape import make_landscape
 from kspfly.sim.records import Record
 
 # Ticks for which vessels stay packed.
 PACKED_AFTER_LOAD, PACKED_AFTER_LANDED_LOAD, PACKED_AFTER_MOVE = 25, 75, 10
 DELETION_ALTITUDE = 25_000.0  # m; about where the pressure is 1 kPa
 
-_CRASHED, _G_LOAD, _ALTITUDE = COLUMN["crashed"], COLUMN["g_load"], COLUMN["altitude"]
+_CRASHED, _G_LOAD = COLUMN["crashed"], COLUMN["g_load"]
 
 
 class Scene(IntEnum):
@@ -50,6 +52,12 @@ FLYING_RANGES = Ranges(2250.0, 2000.0, 25_000.0, 22_500.0)
 LANDED_RANGES = Ranges(2250.0, 200.0, 350.0, 2500.0)
 
 
+def _all_controls(fleet: Fleet) -> Floats:
+    return np.column_stack(
+        [fleet.states[name] for name in ("controls", "gear", "brakes", "steering")]
+    )
+
+
 class Game:
     def __init__(
         self, settings: EmulatorSettings, airframes: list[Airframe], launch: SavedGame, saves: Saves
@@ -57,6 +65,7 @@ class Game:
         """`airframes` are those of the vessels in `launch`, the flight that it opens with."""
         self.settings, self.launch, self.saves = settings, launch, saves
         self._airframes = airframes
+        self.landscape = make_landscape(settings.all_runways.values(), settings.hills)
         self.version: str = settings.krpc_version
         self._random = random.Random(settings.seed)
         self.loads = self.teleports = self.ticks = 0
@@ -86,14 +95,17 @@ class Game:
         self.paused, self.leak = False, 0  # `leak` is the ticks that a pause has yet to let by
         self.input_clients.clear()
         airframes = [self._airframe_of(vessel) for vessel in saved.vessels]
-        self._fleet = Fleet(airframes, len(airframes))
-        self._rows = list(map(Vessel, airframes, saved.vessels, self._fleet.states))
+        self._fleet = Fleet(airframes, len(airframes), landscape=self.landscape)
+        self._rows = [
+            Vessel(*each, self.landscape)
+            for each in zip(airframes, saved.vessels, self._fleet.states, strict=True)
+        ]
         self._by_guid = {vessel.guid: vessel for vessel in self._rows}
         self.active = self._rows[0]
         self.warp = Warp(on_rails=self.active.grounded)
         self._fleet.set_controls(np.array([[v.throttle, *v.sticks] for v in saved.vessels]))
         self._fleet.states["spool"] = [vessel.spool for vessel in saved.vessels]
-        self._controls = self._fleet.states["controls"].copy()
+        self._controls = _all_controls(self._fleet)
         self.observe()
         if isinstance(self.player, SteadyPlayer):
             self.player = SteadyPlayer(self.active.airframe, self.active.readings)
@@ -181,10 +193,10 @@ class Game:
         vessel.light_engines(self.ut)
         vessel.throttle, *vessel.sticks = vessel.reported = controls
         vessel.acting_trims = (vessel.trims[0], vessel.trims[1], vessel.trims[2])
-        vessel.state["stick_bias"] = 0.0
+        vessel.state["gear_down"] = 0.0
         others = self._fleet.states["spool"].copy()
-        self._controls[self._rows.index(vessel)] = controls
-        self._fleet.set_controls(self._controls)
+        self._controls[self._rows.index(vessel), :4] = controls
+        self._fleet.set_controls(self._controls[:, :4])
         self._fleet.states["spool"], vessel.state["spool"] = others, controls[0]
         self.observe()
 
@@ -206,15 +218,19 @@ class Game:
         vessel.parts.remove(part)
         vessel.apply_switches()
         count = len(self._rows)
-        fleet = Fleet([*self._fleet.airframes, vessel.airframe], count + 1)
+        fleet = Fleet(
+            [*self._fleet.airframes, vessel.airframe], count + 1, landscape=self.landscape
+        )
         fleet.replace(np.arange(count + 1) < count, self._fleet)
         for other, state in zip(self._rows, fleet.states, strict=False):
             other.state = state
-        debris = self._by_guid[guid] = Vessel(vessel.airframe, saved, fleet.states[count])
+        debris = self._by_guid[guid] = Vessel(
+            vessel.airframe, saved, fleet.states[count], self.landscape
+        )
         debris.destroy()
         debris.debris, debris.parts = True, [part]
         self._rows.append(debris)
-        self._fleet, self._controls = fleet, fleet.states["controls"].copy()
+        self._fleet, self._controls = fleet, _all_controls(fleet)
         self.observe()
 
     def forget_client(self, client: bytes) -> None:
@@ -284,7 +300,7 @@ class Game:
                 self.destroy(vessel)
             elif not vessel.packed:
                 vessel.g_force += G_SMOOTHING * (readings[_G_LOAD] - vessel.g_force)
-                vessel.grounded = readings[_ALTITUDE] < 100 and bool(vessel.state["on_ground"])
+                vessel.grounded = bool(vessel.state["on_ground"])
         if len(self._rows) > 1:
             self._note_closest()
 

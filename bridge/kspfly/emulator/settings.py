@@ -6,7 +6,9 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import Field, model_validator
 
 from kspfly.config.settings import Settings
-from kspfly.flight.backend import Choice, TickRange
+from kspfly.errors import suggest
+from kspfly.flight.backend import MAX_RUNWAYS, Choice, Hills, TickRange
+from kspfly.flight.runways import RUNWAYS, Runway
 
 Version = Literal["0.5.4", "0.6.0", "0.7.0"]  # as text, these sort by age
 VERSIONS: tuple[Version, ...] = get_args(Version)
@@ -34,6 +36,11 @@ class EmulatorSettings(Settings):
     """One for each vessel, the active one first. The default numbers the aircraft's name."""
     start: Literal["cruise", "runway"] = "cruise"
     """In trimmed flight, or parked and unstaged."""
+    runway: str = "ksc"
+    """Where it is parked, or what its cruise begins above."""
+    runways: dict[str, Runway] = Field({}, max_length=MAX_RUNWAYS)
+    """By name, beside 'ksc' and 'island'."""
+    hills: Hills = Hills()
     altitude: float = Field(6000.0, ge=100, le=30_000)
     """m, of a start in cruise. Unless given, this and `mach` give way to what can be flown."""
     mach: float = Field(0.85, ge=0.1, le=5)
@@ -70,6 +77,10 @@ class EmulatorSettings(Settings):
     """After a load, other vessels unpack up to this many ticks after the active one."""
     seed: int = 0
 
+    @property
+    def all_runways(self) -> dict[str, Runway]:
+        return RUNWAYS | self.runways
+
     @model_validator(mode="before")
     @classmethod
     def _count_the_list(cls, values: Any) -> Any:
@@ -85,4 +96,7 @@ class EmulatorSettings(Settings):
                     f"'{key}' has {len(entries)} entries but 'aircraft_count' is "
                     f"{self.aircraft_count}. Give one for each aircraft"
                 )
+        if self.runway not in self.all_runways:
+            advice = suggest(self.runway[:60], self.all_runways).rstrip(".")
+            raise ValueError(f"there is no runway '{self.runway:.60}'. {advice}")
         return self

@@ -19,19 +19,23 @@ from kspfly.numerics.arrays import Floats
 from kspfly.sim.air import air_at
 from kspfly.sim.airframe import Airframe
 from kspfly.sim.envelope import envelope_of
-from kspfly.sim.fleet import Fleet, fresh_states, place
+from kspfly.sim.fleet import Fleet, fresh_states
+from kspfly.sim.landscape import make_landscape
+from kspfly.sim.standing import stand
 from kspfly.sim.trim import trim
 
 log = logging.getLogger(__name__)
 
 FIRST_UT = 21_600.0  # s; not zero, so that no client can count on that
-SETTLING_TICKS = 500
 OVER_THE_SEA = (0.0, -73.0)  # degrees of latitude and longitude
 
 
 def opening(settings: EmulatorSettings, airframes: list[Airframe]) -> SavedGame:
     flying = settings.start == "cruise"
     fleet = _cruising(settings, airframes) if flying else _parked(settings, airframes)
+    fleet.landscape = make_landscape(settings.all_runways.values(), settings.hills)
+    if flying and (height := fleet.heights().min()) < 10:
+        raise InputError(f"That start is {-height:,.0f} m inside the ground. Raise 'altitude'.")
     models = [airframe.definition.name for airframe in airframes]
     names = settings.names or [
         f"{model} {before + 1}" if (before := models[:guid].count(model)) else model
@@ -90,20 +94,18 @@ def _nearest_steady(airframe: Airframe, altitude: float, airspeed: float) -> Tel
     raise InputError(f"The {airframe.definition.name} cannot fly steadily at any speed.")
 
 
-def _wedge(count: int, spacing: float, heading: float) -> tuple[Floats, Floats]:
-    """Latitudes and longitudes: the lead over the runway's start, the rest right and left."""
+def _wedge(count: int, spacing: float) -> tuple[Floats, Floats]:
+    """Metres ahead of the lead and to its right: the rest are behind it, right and left."""
     index = np.arange(count)
-    bearing = np.radians(heading + np.where(index % 2, 135.0, -135.0))
-    arc = np.degrees((index + 1) // 2 * spacing / kerbin.RADIUS)
-    return (
-        kerbin.RUNWAY_LATITUDE + arc * np.cos(bearing),
-        kerbin.RUNWAY_LONGITUDE + arc * np.sin(bearing),
-    )
+    behind = (index + 1) // 2 * spacing * math.sqrt(0.5)
+    return -behind, np.where(index % 2, behind, -behind)
 
 
 def _cruising(settings: EmulatorSettings, airframes: list[Airframe]) -> Fleet:
-    count = len(airframes)
-    latitude, longitude = _wedge(count, settings.spacing, settings.heading)
+    count, runway = len(airframes), settings.all_runways[settings.runway]
+    ahead, right = _wedge(count, settings.spacing)
+    turned = (ahead + 1j * right) * np.exp(1j * np.radians(settings.heading - runway.heading))
+    latitude, longitude, _ = runway.place(turned.real, turned.imag)
     where: dict[str, Any] = {
         "heading": settings.heading,
         "latitude": latitude,
@@ -149,27 +151,15 @@ def _flyable_start(
 
 
 def _parked(settings: EmulatorSettings, airframes: list[Airframe]) -> Fleet:
-    count = len(airframes)
-    legs = [
-        max((-wheel.position[2] for wheel in airframe.definition.gear.wheels), default=0.0)
-        for airframe in airframes
-    ]
-    fleet = Fleet(airframes, count)
-    states = fleet.states
-    wedge = _wedge(count, settings.spacing / 2, kerbin.RUNWAY_HEADING)
-    place(states, *wedge, kerbin.RUNWAY_ELEVATION + np.array(legs))
-    for row, state in enumerate(states):
-        heading = kerbin.RUNWAY_HEADING + settings.askew * (row == 0)
-        level = unity.from_pitch_heading_roll(0.0, heading, 0.0)
-        rotation = unity.product(unity.horizon_at(unity.mirrored(state["position"])), level)
-        state["attitude"] = unity.pose_to_simulator(unity.Frame(rotation=rotation))[2]
-    states["gear_down"], states["brakes"], states["engine_on"] = True, True, False
-    fleet.advance(np.zeros((count, 4)), SETTLING_TICKS)
-    for airframe, state in zip(airframes, states, strict=True):
-        if state["crashed"] or math.hypot(*state["velocity"]) > 0.5:
-            raise InputError(
-                f"The {airframe.definition.name} cannot be parked there. Give it 'gear.wheels' on "
-                "both sides of its centre of mass, keep 'spacing' within the airfield, or start in "
-                "cruise."
-            )
-    return fleet
+    count, runway = len(airframes), settings.all_runways[settings.runway]
+    ahead, right = _wedge(count, settings.spacing / 2)
+    latitude, longitude, heading = runway.place(ahead - ahead.min(), right)
+    heading[0] += settings.askew
+    starts = make_starts((count,), latitude=latitude, longitude=longitude, heading=heading)
+    try:
+        return stand(airframes, fresh_states(airframes, count), starts, make_landscape([runway]))
+    except InputError:
+        raise InputError(
+            "The aircraft cannot be parked there. Give each 'gear.wheels' on all sides of its "
+            "centre of mass, keep 'spacing' within the airfield, or start in cruise."
+        ) from None

@@ -9,14 +9,13 @@ from kspfly.emulator.saves import SavedVessel
 from kspfly.emulator.settings import Turn
 from kspfly.flight import kerbin
 from kspfly.flight.telemetry import COLUMN
-from kspfly.numerics.arrays import Floats
-from kspfly.sim import ground
+from kspfly.numerics.arrays import Array, Floats
 from kspfly.sim.airframe import Airframe
+from kspfly.sim.landscape import heights_above
 from kspfly.sim.records import Record
 
 SWITCHES = ("SAS", "RCS", "Gear", "Brakes", "Lights")
 G_SMOOTHING = 0.3  # share of the new reading in each tick
-_YAW = COLUMN["stick_yaw"]
 MOTION = ("position", "velocity", "attitude", "rates")
 
 
@@ -32,7 +31,10 @@ class Situation(IntEnum):
 
 
 class Vessel:
-    def __init__(self, airframe: Airframe, saved: SavedVessel, state: Record) -> None:
+    def __init__(
+        self, airframe: Airframe, saved: SavedVessel, state: Record, landscape: Array
+    ) -> None:
+        self._landscape = landscape
         self.airframe, self.part_names = airframe, _part_names(airframe)
         self.state = state  # this vessel's row of the fleet's STATE
         self.guid, self.name, self.launched = saved.guid, saved.name, saved.launched
@@ -51,6 +53,7 @@ class Vessel:
         self.destroyed = state["crashed"] = saved.destroyed
         self.grounded = self.switches["Gear"] and self.height() < 10
         self.apply_switches()
+        state["gear_down"] = state["gear"]
 
         self.throttle, self.sticks = saved.throttle, list(saved.sticks)  # the game's own state
         self.trims = list(saved.trims)
@@ -88,7 +91,6 @@ class Vessel:
         return self.readings[COLUMN[field]]
 
     def observed(self, readings: list[float]) -> None:
-        readings[_YAW] += float(self.state["stick_bias"][2])
         self.readings, self._pose = readings, None
 
     @property
@@ -143,7 +145,7 @@ class Vessel:
 
     def height(self) -> float:
         """m above the terrain or the sea."""
-        return height_above_surface(self.state["position"].tolist())
+        return float(heights_above(self._landscape, self.state["position"]))
 
     def authority(self) -> Floats:
         """(3,) rad/s² from full pitch, roll and yaw stick."""
@@ -154,7 +156,7 @@ class Vessel:
         """Hand the simulator a change of gear, brakes, engines or parts."""
         state, rated = self.state, [each.thrust * each.limiter for each in self.airframe.engines]
         lit = sum(rated[engine] for engine in self.engines if self.engines_lit[engine])
-        state["gear_down"], state["brakes"] = self.switches["Gear"], self.switches["Brakes"]
+        state["gear"], state["brakes"] = self.switches["Gear"], self.switches["Brakes"]
         state["engine_on"], state["thrust_scale"] = lit > 0, lit / (sum(rated) or 1)
         if not self.destroyed:
             state["mass_scale"] = self.whole_share
@@ -196,10 +198,8 @@ class Vessel:
         if self.control_turn != unity.IDENTITY:
             about = unity.turned(self.control_turn, (pitch, roll, yaw))
             pitch, roll, yaw = (clamp(stick, -1.0, 1.0) for stick in about)
-        # The simulator has one stick for tyres and rudder, but only the rudder feels its bias.
-        tyres = yaw if self["altitude"] > ground.CEILING else -(self.inputs.steering or 0.0)
-        self.state["stick_bias"][2] = yaw - tyres
-        return [throttle, pitch, roll, tyres]
+        gear, brakes = self.switches["Gear"], self.switches["Brakes"]
+        return [throttle, pitch, roll, yaw, gear, brakes, -(self.inputs.steering or 0.0)]
 
     def coast(self, seconds: float) -> None:
         """Fall along its orbit, as a packed vessel does, with no air and no engines."""
@@ -217,8 +217,3 @@ def _part_names(airframe: Airframe) -> list[str]:
     parts = [*definition.bodies, *definition.surfaces]
     names = [part.name for part in parts for _ in range(1 + part.mirrored)]
     return names + [engine.name for engine in airframe.engines]
-
-
-def height_above_surface(position: list[float] | unity.Vector) -> float:
-    """m, of a position in the simulator's frame."""
-    return ground.height_above_surface((position[0], position[1], position[2]))

@@ -9,6 +9,7 @@ from gymnasium import spaces
 
 from kspfly.connection import open_session
 from kspfly.errors import InputError
+from kspfly.flight.ground import GROUND_DETAIL, GROUND_UNITS
 from kspfly.flight.telemetry import FIELDS
 from kspfly.session.interface import Session, Step
 from kspfly.tasks.board import MARKS
@@ -53,6 +54,9 @@ def info_of(spec: TaskSpec, step: Step, agent: int = 0) -> dict[str, Any]:
         # Agents fly the first aircraft, in order.
         telemetry = dict(zip(FIELDS, details.pop("telemetry")[:, agent].T.copy(), strict=True))
         info["telemetry"] = {**telemetry, "crashed": telemetry["crashed"] > 0}
+    if GROUND_DETAIL in details and spec.aircraft:
+        readings = details.pop(GROUND_DETAIL)[:, agent].T.copy()
+        info[GROUND_DETAIL] = dict(zip(GROUND_UNITS, readings, strict=True))
     if GOALS in details and spec.commands:
         info[GOALS] = dict(zip(GOAL_NAMES, details.pop(GOALS).T.copy(), strict=True))
     details.pop(MARKS, None)
@@ -76,6 +80,8 @@ def first_world_info(spec: TaskSpec, step: Step, agent: int = 0) -> dict[str, An
         if name == "telemetry":
             info[name] = readings = dict(zip(FIELDS, array[0, agent].tolist(), strict=True))
             readings["crashed"] = readings["crashed"] > 0
+        elif name == GROUND_DETAIL and spec.aircraft:
+            info[name] = dict(zip(GROUND_UNITS, array[0, agent].tolist(), strict=True))
         elif name == GOALS and spec.commands:
             info[name] = dict(zip(GOAL_NAMES, array[0].tolist(), strict=True))
         elif name not in ("action", "scores", MARKS):

@@ -13,6 +13,7 @@ from kspfly.config.settings import Settings
 from kspfly.flight.controls import MAX_DELAY_TICKS
 from kspfly.flight.envelope import Envelope
 from kspfly.flight.lease import Lease
+from kspfly.flight.runways import RUNWAYS, Runway
 from kspfly.flight.staging import Staging
 from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
@@ -107,6 +108,19 @@ class Generated(Settings):
     """Scales the fin. With a small one, an aircraft sways in yaw."""
 
 
+class Hills(Settings):
+    """Generated hills, which are not Kerbin's. They leave a valley along each runway."""
+
+    height: float = Field(0.0, ge=0, le=10_000)
+    """m, of the highest summits. With 0 there is only sea around the airfields."""
+    spacing: float = Field(30_000.0, ge=2000, le=500_000)
+    """m from one summit to the next, roughly."""
+    seed: int = Field(0, ge=0, le=10**9)
+
+
+MAX_RUNWAYS = 32  # of a user's own
+
+
 class BackendSettings(Settings):
     """The settings of a flight task that its backend reads. It refuses those it cannot honour."""
 
@@ -117,12 +131,19 @@ class BackendSettings(Settings):
     """Replaces `aircraft` for a role such as 'lead' or 'red_0', or a group such as 'red'."""
     generated: Generated = Generated()
     variation: Variation = Variation()
+    runways: dict[str, Runway] = Field({}, max_length=MAX_RUNWAYS)
+    """By name, beside 'ksc' and 'island'. The simulator lays a field around each."""
+    hills: Hills = Hills()
     threads: int | None = Field(None, ge=1, le=256)
     """The most that the simulator uses: by default a core for each 1,024 aircraft. Same results."""
     realtime: bool = False
     """Keep to the wall clock. The game then runs on between steps, however long they take."""
     player: str | None = None
     """The aircraft that the player flies, in the game. All then runs in real time, as it is."""
+
+    @property
+    def all_runways(self) -> dict[str, Runway]:
+        return RUNWAYS | self.runways
 
     @property
     def aircraft_choices(self) -> list[str | dict[str, Any]]:
@@ -145,7 +166,7 @@ def listed(choice: Choice) -> list[str | dict[str, Any]]:
 
 
 # Of BackendSettings.
-SIMULATOR_ONLY = ("aircraft", "aircraft_by_role", "generated", "variation", "threads")
+SIMULATOR_ONLY = ("aircraft", "aircraft_by_role", "generated", "variation", "hills", "threads")
 
 
 START = np.dtype(
@@ -159,6 +180,9 @@ START = np.dtype(
         ("pitch", float),  # degrees, of the nose; NaN leaves it as it trims
         ("latitude", float),  # degrees; NaN leaves the place to the backend
         ("longitude", float),
+        ("gear", float),  # 1 lowers it for a start in the air
+        ("on_ground", float),  # 1 stands it on its wheels: at `airspeed`, or else with brakes on
+        ("throttle", float),  # on the ground; in the air it is that of the trim
     ]
 )
 
@@ -166,7 +190,8 @@ START = np.dtype(
 def make_starts(shape: tuple[int, ...], **values: Floats | float) -> Array:
     """START records; what is not given is level, due east, and anywhere."""
     starts = np.full(shape, np.nan, START)
-    for name, value in {"heading": 90.0, "bank": 0.0, "climb": 0.0, **values}.items():
+    usual = dict.fromkeys(("bank", "climb", "gear", "on_ground", "throttle"), 0.0)
+    for name, value in {"heading": 90.0, **usual, **values}.items():
         starts[name] = value
     return starts
 
@@ -194,13 +219,25 @@ class Backend(Protocol):
         """
 
     def advance(self, controls: Floats, ticks: int) -> Advance:
-        """Hold `controls`, (worlds, aircraft, 4), finite and in range, for about `ticks` ticks."""
+        """Hold `controls`, finite and in range, for about `ticks` ticks.
+
+        They are (worlds, aircraft, 4), which leaves the wheels as they are, or (..., 7).
+        """
 
     def authority(self) -> Floats:
         """(worlds, aircraft, 3): rough rad/s² from full pitch, roll and yaw stick, right now."""
 
     def heights(self) -> Floats:
         """(worlds, aircraft) m above the terrain or the sea."""
+
+    def ground(self) -> Array:
+        """(worlds, aircraft) GROUND, as of the last reset or advance."""
+
+    def undercarriage(self) -> Array:
+        """(worlds, aircraft) UNDERCARRIAGE. On the simulator, of the aircraft last drawn."""
+
+    def terrain(self, latitude: ArrayLike, longitude: ArrayLike) -> Floats:
+        """m above sea level of the land or the sea, runways included, for places of any shape."""
 
     def pause(self) -> None:
         """Nobody is flying for now. The next reset or advance carries on."""

@@ -9,8 +9,3 @@ SPIN_RATE = 2 * math.pi / 21_549.425  # rad/s
 SOLAR_DAY = 21_600.0  # s
 ATMOSPHERE_DEPTH = 70_000.0  # m
 STANDARD_GRAVITY = 9.80665  # m/s², the unit of g-load and specific impulse
-
-RUNWAY_LATITUDE = -0.04855  # degrees, the west end, where aircraft are launched
-RUNWAY_LONGITUDE = -74.72449
-RUNWAY_HEADING = 90.4
-RUNWAY_ELEVATION = 70.0  # m

@@ -18,6 +18,7 @@ class Staging:
     slots: Floats | None = None  # (wingmen, 3) m ahead of, right of and above the lead, or a wedge
     task: str = ""  # as `save-start` takes it, for a team
     team_save: str = "team"  # teams that give the same name, and are of one size, share a save
+    ground: bool = False  # its aircraft may be parked, roll and land, and it works their wheels
 
     @property
     def save_command(self) -> str:

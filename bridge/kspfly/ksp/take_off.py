@@ -5,8 +5,9 @@ import contextlib
 import numpy as np
 
 from kspfly.errors import KspflyError
-from kspfly.flight import kerbin, relative
+from kspfly.flight import relative
 from kspfly.flight.angles import wrapped
+from kspfly.flight.runways import KSC
 from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.flight import Flight, NotFlyable
@@ -147,7 +148,7 @@ def _course(start: Telemetry) -> float:
     """The middle heading; for a team, which is lined up by hand, the runway's if that is near."""
     headings = start["heading"]
     course = float(headings[-1] + np.median(wrapped(headings - headings[-1])))
-    off = (course - kerbin.RUNWAY_HEADING + 90) % 180 - 90
+    off = (course - KSC.heading + 90) % 180 - 90
     return course - off if len(headings) > 1 and abs(off) < MOST_ASKEW / 2 else course
 
 

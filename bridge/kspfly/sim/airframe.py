@@ -11,6 +11,7 @@ from kspfly.errors import InputError
 from kspfly.numerics.arrays import Array, Floats
 from kspfly.sim import parts, records, stock
 from kspfly.sim.air import REFERENCE_DENSITY
+from kspfly.sim.contacts import contact_records
 from kspfly.sim.curves import Curve
 from kspfly.sim.definition import AircraftDefinition, Axes, Engine
 
@@ -27,7 +28,7 @@ class Airframe:
     bodies: Array  # BODY
     jets: Array  # JET
     nozzles: Array  # NOZZLE
-    tyres: Array  # TYRE
+    contacts: Array  # CONTACT
 
     @classmethod
     def build(cls, definition: AircraftDefinition) -> Self:
@@ -37,16 +38,16 @@ class Airframe:
             "bodies": parts.body_records(definition.bodies),
             "jets": jets,
             "nozzles": nozzles,
-            "tyres": parts.tyre_records(definition.gear.wheels),
+            "contacts": (contacts := contact_records(definition)),
         }
         constants = _constants(definition)
         for name, array in arrays.items():
             constants[name] = array.ctypes.data
         constants["surface_count"], constants["jet_count"] = len(arrays["surfaces"]), len(jets)
-        constants["body_count"], constants["tyre_count"] = (
-            len(arrays["bodies"]),
-            len(arrays["tyres"]),
-        )
+        constants["body_count"], constants["contact_count"] = len(arrays["bodies"]), len(contacts)
+        farthest = np.linalg.norm(contacts["position"], axis=1).max()
+        constants["reach"] = farthest + 1 + np.linalg.norm(definition.fuel.position)
+        constants["retracts"] = contacts["retracts"].any()
         spools = len(jets) if len(jets) > 1 else 0
         constants["actuators"] = arrays["surfaces"]["actuator"].max() + 1 + spools
         return cls(definition, constants, **arrays)

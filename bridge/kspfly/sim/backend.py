@@ -14,12 +14,15 @@ from kspfly.flight.telemetry import COLUMN, FIELDS, Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
 from kspfly.numerics.randomness import WorldRandom
 from kspfly.sim.air import air_at
+from kspfly.sim.airframe import Airframe
 from kspfly.sim.envelope import envelope_of
-from kspfly.sim.fleet import Fleet, fresh_states
-from kspfly.sim.ground import height_above_surface
+from kspfly.sim.fleet import Airframes, Fleet, fresh_states
+from kspfly.sim.ground import BELLY_CLEARANCE
 from kspfly.sim.hangar import Hangar
+from kspfly.sim.landscape import elevation_at, make_landscape
 from kspfly.sim.reach import holds_all, nearest_steady
 from kspfly.sim.sharing import CORES
+from kspfly.sim.standing import stand, undercarriage_of
 from kspfly.sim.trim import trim
 
 _MOST_DRAWS = 30  # of a variation that can fly
@@ -35,7 +38,9 @@ class SimBackend:
         self._everywhere = np.ones(worlds, bool)
         self._hangar = Hangar(worlds, roles, settings)
         airframes = self._hangar.airframes_of(self._everywhere)
-        self._fleet = Fleet(airframes, worlds * len(roles), settings.threads or CORES)
+        self._landscape = make_landscape(settings.all_runways.values(), settings.hills)
+        threads = settings.threads or CORES
+        self._fleet = Fleet(airframes, worlds * len(roles), threads, self._landscape)
         self._random = WorldRandom(worlds)
         self._authority_errors = np.ones((*self._shape, 3))
         self._rate_noise = np.zeros(worlds)  # degrees/s
@@ -90,7 +95,7 @@ class SimBackend:
         if starts is None:
             raise InputError("The simulator has no flight to take over. Reset without 'engage'.")
         states = self._fresh_states(mask, seeds)
-        trimmed = trim(self._hangar.airframes_of(mask), states, starts.ravel())
+        trimmed = self._launch(self._hangar.airframes_of(mask), states, starts.ravel())
 
         telemetry = self._by_world(trimmed.observe())
         self._fleet.replace(mask.repeat(self._shape[1]), trimmed)
@@ -128,14 +133,46 @@ class SimBackend:
         return self._fleet.authority().reshape(*self._shape, 3) * self._authority_errors
 
     def heights(self) -> Floats:
-        places = self._fleet.states["position"].tolist()
-        return np.reshape([height_above_surface(tuple(each)) for each in places], self._shape)
+        return self._fleet.heights().reshape(self._shape)
+
+    def ground(self) -> Array:
+        return self._fleet.ground().reshape(self._shape)
+
+    def undercarriage(self) -> Array:
+        kinds: dict[Airframe, int] = {}
+        rows = [kinds.setdefault(each, len(kinds)) for each in self._hangar.airframes.flat]
+        return np.array([undercarriage_of(each) for each in kinds])[rows].reshape(self._shape)
+
+    def terrain(self, latitude: ArrayLike, longitude: ArrayLike) -> Floats:
+        return elevation_at(self._landscape, latitude, longitude)
 
     def pause(self) -> None:
         """The simulator moves only when asked to."""
 
     def close(self) -> None:
         """The simulator holds nothing but memory."""
+
+    def _launch(self, airframes: Airframes, states: Array, starts: Array) -> Fleet:
+        standing = starts["on_ground"] > 0
+        if standing.all():
+            return stand(airframes, states, starts, self._landscape)
+        if standing.any():
+            fleet = Fleet(airframes, len(starts), landscape=self._landscape)
+            for rows in (standing, ~standing):
+                own = airframes if isinstance(airframes, Airframe) else fleet.airframes[rows]
+                fleet.replace(rows, self._launch(own, states[rows], starts[rows]))
+            return fleet
+        fleet = trim(airframes, states, starts)
+        fleet.landscape = self._landscape
+        if starts["altitude"].min() < self._landscape["highest"][0] + 1:
+            heights = fleet.heights()
+            if heights[lowest := heights.argmin()] < BELLY_CLEARANCE:
+                altitude = starts["altitude"][lowest]
+                raise InputError(
+                    f"A start at {altitude:,.0f} m is in the ground, which is "
+                    f"{altitude - heights[lowest]:,.0f} m high there. Start higher, or elsewhere."
+                )
+        return fleet
 
     def _fresh_states(self, mask: Mask, seeds: Seeds) -> Array:
         """The chosen worlds' aircraft in one row, each varied by its world's seed."""

@@ -43,6 +43,7 @@ def launch(airframes: Airframes, states: Array, starts: Array) -> Fleet:
     """The aircraft at their `starts`, wings level, and pointing along their flight paths."""
     fleet = Fleet(airframes, len(starts))
     fleet.states[:] = states
+    fleet.states["gear"] = fleet.states["gear_down"] = starts["gear"] > 0
     latitude, longitude = (
         np.where(np.isnan(at), 0.0, at) for at in (starts["latitude"], starts["longitude"])
     )

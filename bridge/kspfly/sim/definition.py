@@ -194,7 +194,7 @@ class Wheel(Settings):
     brake_force: Amount = 0.0
     """N: the brake's torque over the wheel's radius."""
     steering: float = Field(0.0, ge=-45, le=45)
-    """Degrees to the right for full right yaw stick; negative on a tail wheel."""
+    """Degrees to the right for full right steering, at rest; negative on a tail wheel."""
     fixed: bool = False
     """It stays down when the gear is raised."""
 

@@ -7,13 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kspfly.flight import frames
-from kspfly.flight.controls import PITCH, THROTTLE
+from kspfly.flight.controls import ALL_CONTROL_NAMES, BRAKES, GEAR, PITCH, STEERING, THROTTLE
+from kspfly.flight.ground import GROUND
 from kspfly.flight.telemetry import FIELDS, Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import kernel
 from kspfly.sim import air, records, sharing, stepping, tables
 from kspfly.sim.aerodynamics import wanted_deflection
 from kspfly.sim.airframe import Airframe, authority
+from kspfly.sim.landscape import OPEN_SEA, heights_above
 from kspfly.sim.lanes import LANES, TILE
 from kspfly.sim.vectors import add, load
 
@@ -23,10 +25,16 @@ _FRESH = np.zeros(1, records.STATE)
 _FRESH[["mass_scale", "lift_scale", "thrust_scale", "roll_scale", "engine_on"]] = 1.0
 _FRESH["position"] = frames.planet_position(0.0, 0.0, 1000.0)
 _FRESH["attitude"] = (1.0, 0.0, 0.0, 0.0)
+_GROUND_STATES = {"contact": "on_ground", "gear": "gear_down", "damage": "crashed"} | {
+    name: name for name in ("sink", "brakes", "steering")
+}
 
 
 class Fleet:
-    def __init__(self, airframes: Airframes, count: int, threads: int = 1) -> None:
+    def __init__(
+        self, airframes: Airframes, count: int, threads: int = 1, landscape: Array = OPEN_SEA
+    ) -> None:
+        self.landscape = landscape
         self.airframes = np.empty(count, object)  # (count,) Airframe; `replace` changes them
         self.airframes[:] = airframes
         constants, self._addresses, self._leverage = _describe(airframes, count)
@@ -34,7 +42,7 @@ class Fleet:
         self.numbers = self.states[:, None].view(float)  # the same, and much quicker to copy
         tiles = max(-(-constants["actuators"].max(initial=0) // TILE), 1)
         self.actuators = np.zeros((count, tiles * TILE), np.float32)  # as AIRFRAME describes
-        self._history = np.zeros((count, records.COMMAND_HISTORY, 4))
+        self._history = np.zeros((count, records.COMMAND_HISTORY, len(ALL_CONTROL_NAMES)))
         self._threads = min(threads, sharing.CORES)
         self._memory = records.new_block()
         self._blocks = _into_blocks(self._addresses)
@@ -46,17 +54,18 @@ class Fleet:
         self.numbers = self.states[:, None].view(float)
 
     def advance(self, controls: Floats, ticks: ArrayLike) -> Telemetry:
-        """Fly under `controls`, (count, 4), for `ticks`, one number or one for each aircraft."""
+        """Fly under `controls`, (count, 4) or (count, 7), for `ticks`: one number, or one each."""
         count, blocks = len(self.states), len(self._blocks)
         telemetry = np.empty((count, len(FIELDS)))
         arguments = (
             tables.sampled(),
+            self.landscape,
             self._addresses,
             self._blocks,
             self.numbers,
             self.actuators,
             self._history,
-            np.ascontiguousarray(controls, float).reshape(count, 4),
+            np.ascontiguousarray(controls, float).reshape(count, np.shape(controls)[-1]),
             np.array(ticks, np.int64, ndmin=1),
             telemetry,
         )
@@ -74,6 +83,18 @@ class Fleet:
         """(count, 3) rad/s² from full pitch, roll and yaw stick."""
         now = (self.states[name] for name in ("dynamic_pressure", "mach", "thrust"))
         return authority(self._leverage, *now)
+
+    def heights(self) -> Floats:
+        """(count,) m above the surface."""
+        return heights_above(self.landscape, self.states["position"])
+
+    def ground(self) -> Array:
+        """(count,) GROUND."""
+        readings = np.empty(len(self.states), GROUND)
+        readings["height"] = self.heights()
+        for name, source in _GROUND_STATES.items():
+            readings[name] = self.states[source]
+        return readings
 
     def air_loads(
         self, index: int, position: Floats, velocity: Floats, attitude: Floats, rates: Floats
@@ -173,6 +194,11 @@ def _settle(addresses: Array, states: Array, actuators: Floats, history: Floats)
         for tick in range(records.COMMAND_HISTORY if state["delay"] > 0 else 0):
             for axis in range(4):
                 history[index, tick, axis] = controls[axis]
+            history[index, tick, GEAR], history[index, tick, BRAKES] = (
+                state["gear"],
+                state["brakes"],
+            )
+            history[index, tick, STEERING] = state["steering"]
 
 
 def fresh_states(airframes: Airframes, count: int) -> Array:

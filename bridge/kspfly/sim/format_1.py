@@ -142,5 +142,5 @@ def _body(part: Body) -> dict[str, Any]:
 
 def _wheel(position: Position) -> dict[str, Any]:
     """Every wheel braked as hard as it could grip, and those ahead of the centre steered."""
-    steering = math.degrees(math.atan(0.2)) if position[0] > 0 else 0.0
+    steering = 30.0 if position[0] > 0 else 0.0
     return {"position": position, "brake_force": 1e10, "steering": steering}

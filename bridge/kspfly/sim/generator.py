@@ -67,7 +67,7 @@ def generate(serial: int, ranges: Generated) -> AircraftDefinition:
             "engines": [_engine(dice, size, dice.spread(*ranges.thrust_to_weight))],
             "surfaces": _surfaces(dice, size, area, dice.between(*ranges.static_margin), factors),
             "bodies": _fuselage(dice, size),
-            "gear": _gear(size),
+            "gear": _gear(serial, size),
         }
     )
 
@@ -138,13 +138,18 @@ def _fuselage(dice: _Dice, size: _Size) -> list[dict[str, Any]]:
     ]
 
 
-def _gear(size: _Size) -> dict[str, Any]:
-    legs, track = size.radius + 0.07 * size.length, max(0.35 * size.half_span, 0.15 * size.length)
-    main = (-0.06 * size.length, track, -legs)
+def _gear(serial: int, size: _Size) -> dict[str, Any]:
+    """A tricycle, from dice of its own. The tail clears the ground by 14 to 23 degrees."""
+    dice, length = _Dice(serial + 2**41), size.length
+    legs = size.radius + 0.15 + length * dice.between(0.08, 0.14)
+    track = max(0.35 * size.half_span, 0.15 * length, 1.1 * legs)
+    behind, ahead = length * dice.between(0.045, 0.08), length * dice.between(0.3, 0.4)
+    nose_legs = legs + (ahead + behind) * math.radians(dice.between(-1, 2))
+    brake = size.mass * dice.spread(3, 12) / 2.5  # m/s² in all, before the grip limits it
     return {
         "drag_area": 1.5 * size.radius**2,
         "wheels": [
-            {"position": (0.35 * size.length, 0, -legs), "steering": 11},
-            {"position": main, "mirrored": True, "brake_force": 2.5 * size.mass},
+            {"position": (ahead, 0, -nose_legs), "steering": 30, "brake_force": brake / 2},
+            {"position": (-behind, track, -legs), "mirrored": True, "brake_force": brake},
         ],
     }

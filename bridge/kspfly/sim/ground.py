@@ -1,83 +1,153 @@
-"""The surface: sea everywhere but a flat field around the runway, on which tyres roll.
+"""Where aircraft meet the surface, for the lanes of a block.
 
-This is a plain spring-and-friction model for taking off. It is not the game's wheel model.
+Tyres and the corners of the hull are springs with friction. This is our model, not the game's.
 """
 
-from kspfly.flight import kerbin
 from kspfly.flight.angles import clipped
-from kspfly.flight.controls import YAW
-from kspfly.flight.frames import planet_position
+from kspfly.flight.ground import Damage
+from kspfly.flight.kerbin import RADIUS, TICK
 from kspfly.numerics.compiler import inlined
-from kspfly.sim.records import Record, tyre_at
+from kspfly.sim.aerodynamics import Load
+from kspfly.sim.landscape import GRASS, PAVED, SEA, surface_at
+from kspfly.sim.lanes import Lanes, bits, get, lowest, put, single, where
+from kspfly.sim.records import Record, contact_at
 from kspfly.sim.vectors import (
     Vector,
     add,
+    add_cross,
+    as_single,
     cross,
     dot,
+    get_attitude,
+    get_vector,
     length,
     load,
     load_lane,
     scale,
-    store_lane,
     subtract,
     to_body,
 )
 
-CEILING = 300.0  # m; nothing higher can touch the surface
-FIELD_RADIUS = 4000.0  # m
-_FIELD_CENTRE = tuple(planet_position(kerbin.RUNWAY_LATITUDE, kerbin.RUNWAY_LONGITUDE + 0.12, 0.0))
+BELLY_CLEARANCE = 0.5  # m below the centre of mass, over the sea and rough ground
+MAX_TOUCHDOWN_SINK = 6.0  # m/s
+MAX_STRIKE_SPEED = 7.0  # m/s, at which the game breaks a Wheesley
+ROLLING_FRICTION, GRASS_FRICTION, SIDE_FRICTION = 0.02, 0.08, 0.6
+GRASS_GRIP = 0.5  # of that on a runway
+# The slip angle's tangent at which a tyre's side force is full. Those ahead give way sooner, as
+# players set them to, or braking would spin the aircraft.
+REAR_SLIP, FRONT_SLIP = 0.06, 0.15
 
-BELLY_CLEARANCE = 0.5  # m below the centre of mass
-MAX_TOUCHDOWN_SINK = 8.0  # m/s
-STIFFNESS = 25.0  # 1/s² for each tyre: N/m for each kg of aircraft
-DAMPING = 3.0  # 1/s
-ROLLING_FRICTION, SIDE_FRICTION = 0.02, 0.6
-SLIP_SPEED = 0.5  # m/s at which friction is full; below it, it fades so that parking is stable
-
-
-@inlined
-def height_above_surface(position: Vector) -> float:
-    radius = length(position)
-    below = scale(position, kerbin.RADIUS / radius)
-    on_field = length(subtract(below, _FIELD_CENTRE)) < FIELD_RADIUS
-    return radius - kerbin.RADIUS - (kerbin.RUNWAY_ELEVATION if on_field else 0.0)
+_SEA, _GROUND, _HARD, _BELLY = map(
+    float, (Damage.SEA, Damage.GROUND, Damage.HARD_LANDING, Damage.BELLY)
+)
 
 
 @inlined
-def touch_surface(airframe: Record, block: Record, lane: int) -> None:
-    """Add the tyres to a lane's net force and torque. Sets `on_ground` and `crashed`."""
-    position, rows = load_lane(block.position, lane), block.attitude
-    attitude = rows[0, lane], rows[1, lane], rows[2, lane], rows[3, lane]
-    mass = (airframe.dry_mass + block.fuel[lane]) * block.mass_scale[lane]
-    height = height_above_surface(position)
-    over_land = length(position) - kerbin.RADIUS - height > 1.0
-    if height < BELLY_CLEARANCE:
-        block.crashed[lane] = 1
-    if not over_land:
-        return
+def meet_surface(
+    landscape: Record,
+    airframe: Record,
+    block: Record,
+    net: Load,
+    motion: Load,  # the velocity and the rates, in the body frame
+    mass: Lanes,
+    centre: Vector,
+    radius: Lanes,
+    moving: Lanes,
+    tick: int,
+) -> Load:
+    """`net` with the surface's force and torque. Sets `on_ground`, `sink` and `crashed`."""
+    was_on_ground = get(block.on_ground, 0) > 0
+    put(block.on_ground, 0, 0.0)
+    low = radius < RADIUS + landscape.highest + airframe.reach
+    if not bits(low):
+        return net
+    _look_down(landscape, airframe, block, bits(low & (get(block.clear_until, 0) <= tick)), tick)
+    height = single(radius - RADIUS - get(block.floor, 0))
+    near = low & (height < airframe.reach)
+    if not bits(near):
+        return net
 
-    up = to_body(attitude, scale(position, 1 / length(position)))
-    velocity = to_body(attitude, load_lane(block.velocity, lane))
-    for index in range(airframe.tyre_count):
-        tyre = tyre_at(airframe.tyres, index)
-        arm = subtract(load(tyre.position), load_lane(block.centre, lane))
+    up = as_single(to_body(get_attitude(block), scale(get_vector(block.position), 1 / radius)))
+    footing, locked = get(block.footing, 0), get(block.gear_down, 0) >= 1
+    firm, paved = footing >= GRASS, footing == PAVED
+    mishap = where(footing == SEA, _SEA, _GROUND)
+    damage = where(near & (height < where(firm, 0.0, BELLY_CLEARANCE)), mishap, 0.0)
+    contact = near & ~near
+    for index in range(airframe.contact_count):
+        point = contact_at(airframe.contacts, index)
+        arm = subtract(load(point.position), centre)
         depth = -(height + dot(arm, up))
-        if depth <= 0 or not (tyre.fixed or block.gear_down[lane]):
+        touching = near & (depth > 0)
+        if point.retracts:
+            touching = touching & locked
+        if point.strike:
+            touching = touching & (footing > SEA)
+        if not bits(touching):
             continue
-        motion = add(velocity, cross(load_lane(block.rates, lane), arm))
-        block.on_ground[lane] = 1
-        if -dot(motion, up) > MAX_TOUCHDOWN_SINK:
-            block.crashed[lane] = 1
-        weight = mass * max(STIFFNESS * depth - DAMPING * dot(motion, up), 0.0)
-        sideways = cross((1.0, tyre.steering * block.controls[YAW, lane], 0.0), up)
-        sideways = scale(sideways, 1 / (length(sideways) + 1e-9))
-        ahead = cross(up, sideways)
-        braking = block.brakes[lane] * min(tyre.brake_force / (weight + 1e-9), airframe.grip)
-        rolling = max(braking, ROLLING_FRICTION)
-        drag = scale(ahead, rolling * clipped(dot(motion, ahead) / SLIP_SPEED, -1.0, 1.0))
-        grip = scale(
-            sideways, SIDE_FRICTION * clipped(dot(motion, sideways) / SLIP_SPEED, -1.0, 1.0)
+        velocity = add_cross(motion[0], motion[1], arm)
+        sink = -dot(velocity, up)
+        if point.strike:
+            breaks = dot(velocity, velocity) > MAX_STRIKE_SPEED**2
+            cause = where(locked | (airframe.retracts == 0), point.strike, _BELLY)
+        else:
+            breaks, cause = sink > MAX_TOUCHDOWN_SINK, single(_HARD)
+        damage = where(touching & (breaks | ~firm), where(firm, cause, mishap), damage)
+        contact = contact | touching
+        weight = mass * max(point.stiffness * depth + point.damping * sink, 0.0)
+        weight = where(touching, weight, 0.0)
+        push = scale(
+            subtract(up, _friction(airframe, block, point, up, velocity, weight, paved)), weight
         )
-        push = scale(subtract(up, add(drag, grip)), weight)
-        store_lane(block.net_force, lane, add(load_lane(block.net_force, lane), push))
-        store_lane(block.net_torque, lane, add(load_lane(block.net_torque, lane), cross(arm, push)))
+        net = add(net[0], push), add_cross(net[1], arm, push)
+
+    whole = get(block.crashed, 0) == 0
+    sink = where(contact & ~was_on_ground & moving, -dot(motion[0], up), 0.0)
+    put(block.sink, 0, max(get(block.sink, 0), sink))
+    put(block.on_ground, 0, contact)
+    put(block.crashed, 0, where(whole, damage, get(block.crashed, 0)))
+    return net
+
+
+@inlined
+def _look_down(landscape: Record, airframe: Record, block: Record, lanes: int, tick: int) -> None:
+    """Find the surface under these lanes, and for how long each cannot come within reach of it."""
+    while lanes:
+        lane, lanes = lowest(lanes)
+        position = load_lane(block.position, lane)
+        radius = length(position)
+        floor, block.footing[lane] = surface_at(landscape, scale(position, 1 / radius))
+        room = radius - RADIUS - floor - airframe.reach
+        closing = (length(load_lane(block.velocity, lane)) + 50.0) * (1 + landscape.steepest)
+        block.clear_until[lane] = tick + min(room / (closing * TICK), 50.0) - 1
+        block.floor[lane] = floor
+
+
+@inlined
+def _friction(
+    airframe: Record,
+    block: Record,
+    point: Record,
+    up: Vector,
+    velocity: Vector,
+    weight: Lanes,
+    paved: Lanes,
+) -> Vector:
+    """For each newton of `weight`, along the way that the point slides."""
+    speed, one = length(velocity), single(1.0)
+    if point.strike:
+        sliding = subtract(velocity, scale(up, dot(velocity, up)))
+        return scale(sliding, SIDE_FRICTION / max(speed, point.slip_speed))
+    # The game's two curves: a third is left at 7.5 m/s, and two thirds of that at 25.
+    fade = max(1 - speed * (2 / 22.5), 1 / 3) * max(1 - speed * (1 / 75), 2 / 3)
+    steered = point.steering * fade * single(get(block.steering, 0))
+    sideways = cross((one, steered, one - one), up)
+    sideways = scale(sideways, 1 / (length(sideways) + 1e-9))
+    ahead, grip = cross(up, sideways), where(paved, 1.0, GRASS_GRIP)
+    braking = min(point.brake_force / (weight + 1e-9), airframe.grip * grip)
+    rolling = max(
+        single(get(block.brakes, 0)) * braking, where(paved, ROLLING_FRICTION, GRASS_FRICTION)
+    )
+    slip = point.slip_speed + speed * (FRONT_SLIP if point.position[0] > 0 else REAR_SLIP)
+    drag = rolling * clipped(dot(velocity, ahead) * (1 / point.slip_speed), -1.0, 1.0)
+    side = SIDE_FRICTION * grip * clipped(dot(velocity, sideways) / slip, -1.0, 1.0)
+    return add(scale(ahead, drag), scale(sideways, side))

@@ -135,11 +135,3 @@ def _nozzle(part: Engine, side: Floats) -> Array:
         if name in part.gimbal.axes and math.hypot(*arms) > _LEAST_GIMBAL_ARM:
             nozzle["mixing"][:, stick] = _unit(arms)
     return nozzle
-
-
-def tyre_records(wheels: Sequence[Wheel]) -> Array:
-    rows = [
-        (side * each.position, each.brake_force, math.tan(math.radians(each.steering)), each.fixed)
-        for each, side in with_mirrors(wheels)
-    ]
-    return np.array(rows, records.TYRE)

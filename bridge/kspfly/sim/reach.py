@@ -33,7 +33,9 @@ def nearest_steady(
     Also says which are now steady.
     """
     starts = starts.copy()
-    settled = balance(launch(airframes, states, starts)).steady
+    settled = starts["on_ground"] > 0
+    if (flying := ~settled).any():
+        settled[flying] = balance(launch(airframes[flying], states[flying], starts[flying])).steady
     rows = np.flatnonzero(~settled)
     factors, share = _FACTORS if pace else _FACTORS[:1], 1.0
     while len(rows):

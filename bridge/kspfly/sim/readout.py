@@ -98,7 +98,7 @@ def _read_gauges(airframe: Record, block: Record) -> None:
     put(rows, _FUEL, fuel * heavy)
     put(rows, _SPOOL, get(block.spool, 0))
     put(rows, _TIME, get(block.ticks, 0) * TICK)
-    put(rows, _CRASHED, get(block.crashed, 0))
+    put(rows, _CRASHED, get(block.crashed, 0) > 0)
     for axis in range(4):
         put(rows, _THROTTLE + axis, get(block.controls, axis))
 

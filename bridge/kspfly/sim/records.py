@@ -47,8 +47,13 @@ _CHANGING = {
     "air_torque": 3,  # N·m about the centre of mass, likewise
     "thrust": 1,  # N, summed over the engines, likewise
     "ticks": 1,  # flown so far; the clock
-    "crashed": 1,
+    "crashed": 1,  # of Damage
     "on_ground": 1,
+    "sink": 1,  # m/s, at a touchdown in this step
+    "gear": 1,  # this lever and the next two act as `controls` do
+    "brakes": 1,
+    "steering": 1,
+    "gear_down": 1,  # how far it has followed its lever
     "warmth": 1,  # K, from latitude and hour; this and the next two follow the telemetry
     "mach": 1,
     "dynamic_pressure": 1,
@@ -62,8 +67,6 @@ _GIVEN = {
     "stick_bias": 3,  # pitch, roll, yaw
     "delay": 1,  # ticks
     "engine_on": 1,
-    "gear_down": 1,
-    "brakes": 1,  # 0 to 1
 }
 _STATE = _CHANGING | _GIVEN
 STATE = _record(*((name, "f8", rows if rows > 1 else ()) for name, rows in _STATE.items()))
@@ -88,11 +91,15 @@ AIRFRAME = _record(
     ("wheel_torque", "f8", 3),  # N·m: roll, pitch, yaw
     ("gear_drag_area", "f8"),
     ("grip", "f8"),
+    ("reach", "f8"),  # m from the centre of mass, beyond which nothing of it can touch
+    ("retracts", "i8"),  # whether any of its gear does
     # An aircraft's actuators are each control surface's deflection in radians, and then, where
     # it has several kinds of jet, how far each one's spool is from the state's.
     ("actuators", "i8"),
-    *((parts, "i8") for parts in ("surfaces", "bodies", "jets", "nozzles", "tyres")),  # addresses
-    *((f"{part}_count", "i8") for part in ("surface", "body", "jet", "tyre")),
+    *(
+        (parts, "i8") for parts in ("surfaces", "bodies", "jets", "nozzles", "contacts")
+    ),  # addresses
+    *((f"{part}_count", "i8") for part in ("surface", "body", "jet", "contact")),
 )
 
 SURFACE = _record(
@@ -145,11 +152,16 @@ NOZZLE = _record(
     ("range", "f4"),  # rad
 )
 
-TYRE = _record(
-    ("position", "f8", 3),
-    ("brake_force", "f8"),  # N
-    ("steering", "f8"),  # the tangent of its angle at full stick
-    ("fixed", "?"),
+# A tyre, or a corner of the hull.
+CONTACT = _record(
+    ("position", "f4", 3),
+    ("stiffness", "f4"),  # N/m for each kg of aircraft
+    ("damping", "f4"),  # N·s/m, likewise
+    ("slip_speed", "f4"),  # m/s at which its friction is full
+    ("brake_force", "f4"),  # N
+    ("steering", "f4"),  # the tangent of its full angle at rest
+    ("strike", "i4"),  # the Damage that a corner does; none for a tyre
+    ("retracts", "?"),
 )
 
 
@@ -164,8 +176,8 @@ def _reader(kind: np.dtype[np.void]) -> Any:
     return primitive(lambda _, address, index: (record(types.int64, types.int64), emit))
 
 
-airframe_at, surface_at, body_at, jet_at, nozzle_at, tyre_at = map(
-    _reader, (AIRFRAME, SURFACE, BODY, JET, NOZZLE, TYRE)
+airframe_at, surface_at, body_at, jet_at, nozzle_at, contact_at = map(
+    _reader, (AIRFRAME, SURFACE, BODY, JET, NOZZLE, CONTACT)
 )
 
 
@@ -182,9 +194,9 @@ def _table_rows(columns: int) -> tuple[str, tuple[int, ...]]:
 BLOCK = _record(
     *((name, *_lanes("f8", *(rows,) * (rows > 1))) for name, rows in _STATE.items()),
     ("telemetry", *_lanes("f8", len(FIELDS))),
-    ("net_force", *_lanes("f4", 3)),  # these three are for the ground's scalar code
-    ("net_torque", *_lanes("f4", 3)),
-    ("centre", *_lanes("f4", 3)),  # of mass, from where it is with full tanks
+    ("floor", *_lanes("f8")),  # m, the surface's elevation when it was last looked up
+    ("footing", *_lanes("f4")),  # its kind
+    ("clear_until", *_lanes("f4")),  # the tick of this step before which it is out of reach
     ("felt", *_lanes("f4", 3)),  # m/s² from everything but gravity, in the last tick flown
     ("due_ticks", *_lanes("f4")),  # in this step
     ("by_altitude", *_table_rows(3)),

@@ -1,11 +1,14 @@
 """The simulator's compiled entry point: runs the ticks of a step, a block of aircraft at a time."""
 
-from kspfly.flight.kerbin import RADIUS, TICK
+from kspfly.flight.angles import clipped
+from kspfly.flight.controls import BRAKES, GEAR, STEERING
+from kspfly.flight.ground import GEAR_SECONDS
+from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import FIELDS
 from kspfly.numerics.arrays import Array, Floats
 from kspfly.numerics.compiler import inlined, kernel
 from kspfly.sim import dynamics, ground, records, sharing
-from kspfly.sim.aerodynamics import Load, add_body, add_surface
+from kspfly.sim.aerodynamics import add_body, add_surface
 from kspfly.sim.engines import run_engines
 from kspfly.sim.lanes import (
     LANES,
@@ -24,7 +27,6 @@ from kspfly.sim.readout import read_out
 from kspfly.sim.records import COMMAND_HISTORY, Record, airframe_at, body_at, surface_at
 from kspfly.sim.tables import air_at, factors_at, forget_rows
 from kspfly.sim.vectors import (
-    Vector,
     add,
     add_cross,
     as_single,
@@ -40,17 +42,19 @@ from kspfly.sim.vectors import (
 
 BREAKING_ACCELERATION = 10_000.0  # m/s²; the explicit step is unstable not far beyond
 _FIELD_COUNT = len(FIELDS)
+_GEAR_STEP = TICK / GEAR_SECONDS
 
 
 @kernel
 def advance(
     sampled: Array,  # (1,) TABLES
+    landscape: Array,  # (1,) LANDSCAPE
     airframes: Array,  # (aircraft,) addresses
     blocks: Array,  # (blocks, LANES) aircraft of one airframe; spare lanes repeat one of them
     states: Floats,  # (aircraft, STATE_NUMBERS)
     actuators: Floats,  # (aircraft, whole tiles) float32
-    history: Floats,  # (aircraft, COMMAND_HISTORY, 4): past commands, a ring indexed by tick
-    controls: Floats,  # (aircraft, 4)
+    history: Floats,  # (aircraft, COMMAND_HISTORY, 7): past commands, a ring indexed by tick
+    controls: Floats,  # (aircraft, 4) or (aircraft, 7)
     ticks: Array,  # (aircraft,) or (1,); zero only renews the forces and the telemetry
     telemetry: Floats,  # (aircraft, fields), filled
     shares: Array,  # of the blocks, between threads
@@ -68,11 +72,15 @@ def advance(
             _copy_in(actuators, members, airframe.actuators, block.actuators)
             longest = _take_ticks(block, ticks, members)
             late = bits(get(block.delay, 0) > 0)
+            put(block.clear_until, 0, 0.0)
+            put(block.sink, 0, where(get(block.due_ticks, 0) > 0, 0.0, get(block.sink, 0)))
             for tick in range(longest):
                 moving = (get(block.due_ticks, 0) > tick) & (get(block.crashed, 0) == 0)
                 if tick == 0 or late:
                     _take_controls(block, bits(moving), controls, history, members)
-                _tick(tables, airframe, block, moving, tick == 0)
+                if controls.shape[1] > 4:
+                    _move_gear(block, moving)
+                _tick(tables, landscape[0], airframe, block, moving, tick)
             read_out(tables, airframe, block)
             _copy_out(states, members, records.CHANGING_NUMBERS, memory)
             _copy_out(actuators, members, airframe.actuators, block.actuators)
@@ -81,7 +89,9 @@ def advance(
 
 
 @inlined
-def _tick(tables: Record, airframe: Record, block: Record, moving: Lanes, is_first: bool) -> None:
+def _tick(
+    tables: Record, landscape: Record, airframe: Record, block: Record, moving: Lanes, tick: int
+) -> None:
     radius = length(get_vector(block.position))
     velocity = as_single(to_body(get_attitude(block), get_vector(block.velocity)))
     rates, speed = as_single(get_vector(block.rates)), length(velocity)
@@ -105,13 +115,15 @@ def _tick(tables: Record, airframe: Record, block: Record, moving: Lanes, is_fir
     jets = dynamics.about_centre(jets, centre)
     net = add(air[0], jets[0]), add(add(air[1], jets[1]), dynamics.wheel_torque(airframe, sticks))
 
-    force, torque = _meet_surface(airframe, block, net, centre, radius)
+    force, torque = ground.meet_surface(
+        landscape, airframe, block, net, (velocity, rates), mass, centre, radius, moving, tick
+    )
     felt = scale(force, 1 / mass)
-    crashed = (get(block.crashed, 0) > 0) | ~(dot(felt, felt) <= BREAKING_ACCELERATION**2)
-    moving = moving & ~crashed  # a wreck stops where it is
-    put(block.crashed, 0, crashed)
+    damage = max(get(block.crashed, 0), ~(dot(felt, felt) <= BREAKING_ACCELERATION**2))
+    moving = moving & (damage == 0)  # a wreck stops where it is
+    put(block.crashed, 0, damage)
     put(block.ticks, 0, get(block.ticks, 0) + moving)
-    fresh = moving | is_first
+    fresh = moving | (tick == 0)
     put_vector(block.air_force, choose(fresh, air[0], get_vector(block.air_force)))
     put_vector(block.air_torque, choose(fresh, air[1], get_vector(block.air_torque)))
     put_vector(block.felt, choose(fresh, felt, get_vector(block.felt)))
@@ -123,20 +135,9 @@ def _tick(tables: Record, airframe: Record, block: Record, moving: Lanes, is_fir
 
 
 @inlined
-def _meet_surface(
-    airframe: Record, block: Record, net: Load, centre: Vector, radius: Lanes
-) -> Load:
-    put(block.on_ground, 0, 0.0)
-    low = bits(radius < RADIUS + ground.CEILING)
-    if not low:
-        return net
-    put_vector(block.net_force, net[0])
-    put_vector(block.net_torque, net[1])
-    put_vector(block.centre, centre)
-    while low:
-        lane, low = lowest(low)
-        ground.touch_surface(airframe, block, lane)
-    return get_vector(block.net_force), get_vector(block.net_torque)
+def _move_gear(block: Record, moving: Lanes) -> None:
+    travel = where(get(block.gear, 0) > 0.5, _GEAR_STEP, -_GEAR_STEP)
+    put(block.gear_down, 0, clipped(get(block.gear_down, 0) + travel * moving, 0.0, 1.0))
 
 
 @inlined
@@ -159,15 +160,18 @@ def _take_controls(
     while moving:
         lane, moving = lowest(moving)
         aircraft, delay = members[lane], int(block.delay[lane])
-        if delay == 0:
-            for axis in range(4):
-                block.controls[axis, lane] = controls[aircraft, axis]
-            continue
         now = int(block.ticks[lane]) % COMMAND_HISTORY
         then = now - delay if now >= delay else now - delay + COMMAND_HISTORY
+        acting = controls[aircraft]
+        if delay > 0:
+            for axis in range(len(acting)):
+                history[aircraft, now, axis] = acting[axis]
+            acting = history[aircraft, then]
         for axis in range(4):
-            history[aircraft, now, axis] = controls[aircraft, axis]
-            block.controls[axis, lane] = history[aircraft, then, axis]
+            block.controls[axis, lane] = acting[axis]
+        if controls.shape[1] > 4:
+            block.gear[lane], block.brakes[lane] = acting[GEAR], acting[BRAKES]
+            block.steering[lane] = acting[STEERING]
 
 
 @inlined

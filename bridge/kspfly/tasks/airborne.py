@@ -19,6 +19,8 @@ from kspfly.flight.backend import (
     ModelledAircraft,
 )
 from kspfly.flight.conditions import Conditions
+from kspfly.flight.controls import BRAKES
+from kspfly.flight.ground import GROUND, GROUND_DETAIL, as_numbers
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.staging import LONE, Staging
 from kspfly.flight.start_options import read_options
@@ -89,6 +91,8 @@ class AirborneTask(Task):
                 raise InputError(f"'player' cannot be '{player:.60}'. {suggest(player, aircraft)}")
         self._limits = settings
         self.telemetry = Telemetry.zeros(worlds, len(aircraft))
+        self.ground = np.zeros((worlds, len(aircraft)), GROUND)  # kept up if `staging` allows it
+        self._uses_ground = staging.ground
         self.autopilot = Autopilot(worlds, len(aircraft))
         self.elapsed = np.zeros(worlds)  # s since each world's reset
         self._reserve = np.zeros((worlds, len(aircraft)))  # kg
@@ -133,7 +137,7 @@ class AirborneTask(Task):
 
     @abstractmethod
     def controls(self, actions: Array) -> Floats:
-        """(worlds, aircraft, 4) for the coming substep."""
+        """(worlds, aircraft, 4) for the coming substep, or (..., 7) to work the wheels too."""
 
     def track(self, before: Telemetry, dt: Floats) -> None:
         """After each substep, for what must not slip between two decisions."""
@@ -172,6 +176,8 @@ class AirborneTask(Task):
         fresh = self.backend.reset(mask, starts, seeds)
         self.telemetry = Telemetry(self.telemetry.values.copy())
         self.telemetry.values[mask] = fresh.values
+        if self._uses_ground:
+            self.ground = self.backend.ground()
         self.elapsed[mask] = 0.0
         self._reserve[mask] = self._limits.fuel_reserve * fresh["fuel"]
         self.autopilot.engage(self.telemetry, mask, in_trim=self.models is not None)
@@ -236,10 +242,12 @@ class AirborneTask(Task):
         for _ in range(self.substeps):
             before, controls = self.telemetry, self.controls(orders)
             if guard:
-                controls = guard.override(controls)
+                controls = _overridden(controls, guard)
                 self._guarded = np.maximum(self._guarded, guard.reasons * guard.on_the_controls)
             flown = self.backend.advance(controls, self._limits.step_ticks)
             self.telemetry = flown.telemetry
+            if self._uses_ground:
+                self.ground = self.backend.ground()
             self.elapsed += flown.dt
             if flown.relieved or guard:
                 self._take_back(flown, guard)
@@ -253,7 +261,8 @@ class AirborneTask(Task):
         guarded = {GUARD: self._guarded} if self._guard else {}
         drawn = self.models.drawn() if self.models else {}
         goals = {GOALS: self.goals.values.copy()} if self.goals else {}
-        return {"telemetry": self.telemetry.values, **goals, **guarded, **drawn}
+        ground = {GROUND_DETAIL: as_numbers(self.ground)} if self._uses_ground else {}
+        return {"telemetry": self.telemetry.values, **ground, **goals, **guarded, **drawn}
 
     def pause(self) -> None:
         self.backend.pause()
@@ -280,6 +289,13 @@ class AirborneTask(Task):
         if others.any():
             self.autopilot.engage(self.telemetry, others)
             self.resume(others)
+
+
+def _overridden(controls: Floats, guard: Guard) -> Floats:
+    """The guard has no use for the wheels, but lets go of the brakes, which open airbrakes."""
+    controls = np.concatenate([guard.override(controls[..., :4]), controls[..., 4:]], axis=-1)
+    controls[guard.on_the_controls, BRAKES:] = 0.0
+    return controls
 
 
 def staging_of(task: str, settings: Mapping[str, Any]) -> Staging:

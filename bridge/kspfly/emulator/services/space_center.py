@@ -18,7 +18,7 @@ from kspfly.emulator.services.classes import (
     frame_handle,
     handle_to,
 )
-from kspfly.emulator.vessel import Vessel, height_above_surface
+from kspfly.emulator.vessel import Vessel
 from kspfly.emulator.warp import RATES
 from kspfly.emulator.wire import (
     BOOL,
@@ -33,6 +33,7 @@ from kspfly.emulator.wire import (
     list_of,
 )
 from kspfly.flight import kerbin
+from kspfly.sim.landscape import elevation_at
 
 SWITCH_UPDATES = 25  # that a load or a switch waits after the active vessel unpacks
 
@@ -124,11 +125,10 @@ def _warp_to(
         game.warp.set(True, 0)
 
 
-def _surface_height(_: Game, latitude: float, longitude: float) -> float:
+def _surface_height(game: Game, latitude: float, longitude: float) -> float:
     if not math.isfinite(latitude + longitude):
         return math.nan
-    sea_level = unity.mirrored(unity.place_at(latitude, longitude, kerbin.RADIUS))
-    return round(-height_above_surface(sea_level), 6) + 0.0
+    return float(elevation_at(game.landscape, latitude, longitude))
 
 
 centre = Declarations("SpaceCenter")

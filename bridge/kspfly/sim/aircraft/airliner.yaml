@@ -87,5 +87,5 @@ gear:
   drag_area: 3.0
   grip: 0.5
   wheels:
-    - {position: [10, 0, -3.4], brake_force: 32000, steering: 11}
+    - {position: [10, 0, -3.4], brake_force: 32000, steering: 30}
     - {position: [-0.8, 3.2, -3.4], mirrored: true, brake_force: 85000}

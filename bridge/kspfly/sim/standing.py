@@ -1,0 +1,124 @@
+"""How an aircraft rests on its wheels, and starts on the ground."""
+
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from kspfly.errors import InputError
+from kspfly.flight import frames
+from kspfly.flight.backend import make_starts
+from kspfly.flight.ground import UNDERCARRIAGE
+from kspfly.flight.kerbin import STANDARD_GRAVITY
+from kspfly.flight.runways import KSC, direction_of
+from kspfly.numerics.arrays import Array, Floats
+from kspfly.sim.airframe import Airframe
+from kspfly.sim.fleet import Airframes, Fleet, place
+from kspfly.sim.landscape import GRASS, make_landscape, survey
+
+_SETTLING_TICKS = 500
+_APRON = make_landscape([KSC])
+_ANGLES = np.radians(np.arange(0, 45.01, 0.25))  # that are tried for a strike
+_SAG = 0.15  # m by which the tyres give under the whole weight, roughly
+
+
+class _Rest(NamedTuple):
+    undercarriage: Array  # () UNDERCARRIAGE
+    roll: float  # degrees
+
+
+_found: WeakKeyDictionary[Airframe, _Rest] = WeakKeyDictionary()
+
+
+def undercarriage_of(airframe: Airframe) -> Array:
+    """() UNDERCARRIAGE, with full tanks."""
+    return _rest_of(airframe).undercarriage
+
+
+def stand(airframes: Airframes, states: Array, starts: Array, landscape: Array) -> Fleet:
+    """The aircraft in `states`, (count,), on their wheels at `starts`, (count,) of START."""
+    fleet = Fleet(airframes, len(starts), landscape=landscape)
+    rests = [_rest_of(airframe) for airframe in fleet.airframes]
+    wheels = np.array([rest.undercarriage for rest in rests])
+    if not wheels["stands"].all():
+        raise InputError(
+            f"The {fleet.airframes[wheels['stands'].argmin()].definition.name} does not stand on "
+            "its wheels. Give it 'gear.wheels' on all sides of its centre of mass, or start in "
+            "the air."
+        )
+    starts = starts.copy()
+    anywhere = np.isnan(starts["latitude"] + starts["longitude"])
+    for name, value in zip(("latitude", "longitude", "heading"), KSC.place(0.0), strict=True):
+        starts[name][anywhere] = value
+    latitude, longitude = starts["latitude"], starts["longitude"]
+    elevation, kind = survey(landscape, direction_of(latitude, longitude))
+    if (kind < GRASS).any():
+        first = kind.argmin()
+        raise InputError(
+            f"There is no runway at latitude {latitude[first]:.4f} and longitude "
+            f"{longitude[first]:.4f}. Add one to 'runways', or start in the air."
+        )
+    fleet.states[:] = states
+    rolls = np.array([rest.roll for rest in rests])
+    _put_down(fleet, starts, elevation + wheels["legs"], wheels["stance"], rolls)
+    return fleet
+
+
+def _put_down(fleet: Fleet, starts: Array, altitude: Floats, pitch: Floats, roll: Floats) -> None:
+    states, speed = fleet.states, np.nan_to_num(starts["airspeed"])
+    place(states, starts["latitude"], starts["longitude"], altitude)
+    horizon = frames.ned_to_planet(starts["latitude"], starts["longitude"])
+    level = frames.compose(horizon, frames.turn(2, starts["heading"]))
+    states["attitude"] = frames.compose(level, frames.turn(1, pitch), frames.turn(0, roll))
+    states["velocity"] = frames.rotate(level, speed[:, None] * (1.0, 0.0, 0.0))
+    states["gear"] = states["gear_down"] = states["on_ground"] = 1.0
+    states["brakes"] = speed == 0
+    fleet.set_controls(starts["throttle"][:, None] * (1.0, 0.0, 0.0, 0.0))
+
+
+def _rest_of(airframe: Airframe) -> _Rest:
+    if airframe not in _found:
+        _found[airframe] = _settle(airframe)
+    return _found[airframe]
+
+
+def _settle(airframe: Airframe) -> _Rest:
+    """Set it down on the runway, and see how it comes to rest."""
+    contacts = airframe.contacts
+    tyres, hull = (contacts["position"][(contacts["strike"] > 0) == kind] for kind in (False, True))
+    found = np.zeros((), UNDERCARRIAGE)
+    if len(tyres) < 3:
+        return _Rest(found, 0.0)
+    fleet, (latitude, longitude, heading) = Fleet(airframe, 1, landscape=_APRON), KSC.place(500.0)
+    start = make_starts((1,), latitude=latitude, longitude=longitude, heading=heading)
+    slope = np.arctan(np.linalg.lstsq(np.c_[tyres[:, 0], np.ones(len(tyres))], tyres[:, 2])[0][:1])
+    legs = (tyres[:, 2] * np.cos(slope) - tyres[:, 0] * np.sin(slope)).max(keepdims=True)
+    _put_down(fleet, start, KSC.elevation + legs, np.degrees(slope), np.zeros(1))
+    rest = fleet.advance(np.zeros((1, 4)), _SETTLING_TICKS)
+    legs, pitch, roll = rest["altitude"].item() - KSC.elevation, rest["pitch"], rest["roll"]
+    down = frames.rotate(frames.body_to_ned(0.0, pitch, roll) * (1, -1, -1, -1), (0.0, 0.0, 1.0))[0]
+    upright = (hull @ down).max() < legs and abs(roll) < 10 and rest["airspeed"] < 0.5
+    found["stands"] = upright and not rest["crashed"]
+    found["legs"], found["stance"] = legs, pitch.item()
+    found["tail_strike"] = pitch.item() + strike_angle(tyres, hull, down, (-1.0, 0.0, 0.0))
+    found["wing_strike"] = min(strike_angle(tyres, hull, down, (0.0, way, 0.0)) for way in (-1, 1))
+    found["braking"] = _braking(airframe, fleet)
+    return _Rest(found, roll.item())
+
+
+def strike_angle(tyres: Floats, hull: Floats, down: Floats, towards: tuple[float, ...]) -> float:
+    """Degrees by which it can tilt `towards` a side, on its tyres, before its hull touches."""
+    side = towards - down * (down @ towards)
+    downs = np.outer(down, np.cos(_ANGLES)) + np.outer(side / np.linalg.norm(side), np.sin(_ANGLES))
+    struck = (hull @ downs).max(axis=0) > (tyres @ downs).max(axis=0) - _SAG
+    return float(np.degrees(_ANGLES[struck.argmax() if struck.any() else -1]))
+
+
+def _braking(airframe: Airframe, parked: Fleet) -> float:
+    """Measured at a speed at which the air does next to nothing."""
+    states, controls = parked.states, np.zeros((1, 4))
+    ahead = frames.rotate(states["attitude"], (1.0, 0.0, 0.0))[0]
+    up = states["position"][0] / np.linalg.norm(states["position"][0])
+    states["velocity"] = 15 * (ahead - up * (ahead @ up))
+    first, second = (parked.advance(controls, 25)["airspeed"].item() for _ in range(2))
+    return min((first - second) / 0.5, airframe.definition.gear.grip * STANDARD_GRAVITY)
