@@ -5,6 +5,7 @@ import logging
 from collections.abc import Collection
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kspfly.errors import InputError, UnavailableError
 from kspfly.flight.backend import Advance
@@ -86,8 +87,7 @@ class KspBackend:
                 try:
                     return self._fly(controls[0], ticks)
                 except UnavailableError as reason:
-                    flight.broken_off = str(reason)
-                    log.warning("the flight was broken off: %s", reason)
+                    self._break_off(reason)
         return Advance(
             Telemetry(self._telemetry.values.copy()), np.zeros(1), np.zeros(1, bool), True
         )
@@ -97,6 +97,16 @@ class KspBackend:
 
     def heights(self) -> Floats:
         return self._heights.copy()
+
+    def terrain(self, latitude: ArrayLike, longitude: ArrayLike) -> Floats:
+        with self._custody.turn(self._flight):
+            try:
+                return self._flight.terrain(latitude, longitude)
+            except UnavailableError as reason:
+                if not self._under_way:
+                    raise
+                self._break_off(reason)  # which the next step reports
+        return np.zeros(np.broadcast(latitude, longitude).shape)
 
     def pause(self) -> None:
         flight = self._flight
@@ -147,6 +157,11 @@ class KspBackend:
             relieved=relieved,
             active_lost=flight.active is not None and flight.active.crashed,
         )
+
+    def _break_off(self, reason: UnavailableError) -> None:
+        if not self._flight.broken_off:
+            self._flight.broken_off = str(reason)
+            log.warning("the flight was broken off: %s", reason)
 
     def _take_up_again(self) -> None:
         gap = self._game.connection.ask(krpc.time()) - self._flight.time

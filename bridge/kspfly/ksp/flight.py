@@ -4,14 +4,16 @@ import contextlib
 import functools
 import logging
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kspfly.errors import StateError, UnavailableError
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.lease import Lease
+from kspfly.flight.runways import RUNWAYS, Runway
 from kspfly.flight.staging import Staging
 from kspfly.flight.telemetry import COLUMN, Telemetry
 from kspfly.ksp import mounting
@@ -20,6 +22,7 @@ from kspfly.ksp.aircraft import Aircraft
 from kspfly.ksp.game import Game
 from kspfly.ksp.procedures import Call
 from kspfly.ksp.roster import find_vessels
+from kspfly.ksp.terrain import read_terrain
 from kspfly.ksp.transport import CallFailed, Failure, Silence, first_failure
 from kspfly.numerics.arrays import Floats
 
@@ -44,8 +47,14 @@ class NotFlyable(StateError):
 
 class Flight:
     def __init__(
-        self, game: Game, staging: Staging, lease: Lease, player: str | None = None
+        self,
+        game: Game,
+        staging: Staging,
+        lease: Lease,
+        player: str | None = None,
+        runways: Iterable[Runway] = RUNWAYS.values(),
     ) -> None:
+        self.runways = tuple(runways)
         self.game = game
         self.staging = staging
         self.roles = staging.aircraft
@@ -96,6 +105,17 @@ class Flight:
         """Metres from the active vessel, if that is one of these and both can tell."""
         places = [one.readings["position"] for one in (craft, self.active or craft)]
         return 0.0 if first_failure(places) else math.dist(*places)
+
+    def terrain(self, latitude: ArrayLike, longitude: ArrayLike) -> Floats:
+        connection = self.game.connection
+        body = (
+            connection.ask(
+                krpc.body(connection.ask(krpc.orbit(connection.ask(krpc.active_vessel()))))
+            )
+            if not self.aircraft
+            else self.aircraft[0].body
+        )
+        return read_terrain(connection, body, self.runways, latitude, longitude)
 
     def look(self) -> None:
         """Fetch every handle afresh and read the aircraft, touching nothing."""

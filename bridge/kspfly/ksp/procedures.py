@@ -113,6 +113,9 @@ orbit = _getter("Vessel.Orbit", "Orbit")
 body = _getter("Orbit.Body", "CelestialBody")
 body_name = _getter("CelestialBody.Name", "string")
 body_frame = _getter("CelestialBody.ReferenceFrame", "ReferenceFrame")
+surface_height = Procedure(
+    "CelestialBody_SurfaceHeight", "CelestialBody", "double", "double", returns="double"
+)
 temperature_at = Procedure(
     "CelestialBody_TemperatureAt", "CelestialBody", _VECTOR, "ReferenceFrame", returns="double"
 )
