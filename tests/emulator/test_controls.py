@@ -102,7 +102,7 @@ def test_the_rudder_does_not_steer_the_wheels_and_steering_outlasts_its_client(s
     control = other.space_center.active_vessel.control
     control.throttle, control.yaw = 1, 1
     game.run(300)
-    assert game.state().active.telemetry["heading"] == approx(90, abs=8)
+    assert game.state().active.telemetry["heading"] == approx(90, abs=10)
     assert game.state().active.telemetry["stick_yaw"] == 1
     control.wheel_steering = 0
     other.close()

@@ -24,7 +24,7 @@ ABSENT = {
     },
     "0.7.0": {krpc.scene_before_0_6},
 }
-STRUCTS = ("SpaceCenter.AxisRange", "SpaceCenter.Wrench")
+STRUCTS = ("SpaceCenter.AxisRange", "SpaceCenter.BoundingBox", "SpaceCenter.Wrench")
 PAIR = "tuple(tuple(double,double,double),tuple(double,double,double))"
 
 
@@ -48,14 +48,15 @@ def test_every_name_argument_and_type_is_as_the_stubs_declare(version):
         if signature:
             assert signature.types == list(map(spelt, procedure.parameters)), procedure.full_name
             returns = PAIR if signature.returns in STRUCTS else signature.returns
+            returns = returns and returns.replace("WheelState", "DeployableState")
             assert returns == spelt(procedure.returns), procedure.full_name
     assert ABSENT[version] <= set(krpc.OPTIONAL)
 
 
 def test_the_structs_travel_as_the_pairs_of_vectors_that_they_replaced():
-    from krpc.services.spacecenter import AxisRange, Wrench
+    from krpc.services.spacecenter import AxisRange, BoundingBox, Wrench
 
-    for struct in (AxisRange, Wrench):
+    for struct in (AxisRange, BoundingBox, Wrench):
         fields = [kind.__forward_arg__ for kind in struct.__annotations__.values()]
         assert fields == ["Tuple[float, float, float]"] * 2
     assert Wrench._fields == ("force", "torque")
@@ -79,10 +80,13 @@ def test_arguments_of_one_type_are_in_the_order_that_we_assume(version):
     [
         ("spacecenter", "VesselSituation", {one.name.lower(): one for one in krpc.Situation}),
         ("spacecenter", "ControlInputMode", {"additive": krpc.ADDITIVE, "override": krpc.OVERRIDE}),
+        ("spacecenter", "DeployableState", {one.name.lower(): one for one in krpc.WheelState}),
         ("krpc", "GameScene", {"flight": krpc.FLIGHT_SCENE}),
     ],
 )
 def test_enumerations_have_the_values_that_we_assume(version, service, enumeration, ours):
+    if (version, enumeration) == ("0.5.4", "DeployableState"):
+        enumeration = "WheelState"
     body = stub_text(version, service).split(f"\nclass {enumeration}(")[1].split("\nclass ")[0]
     declared = {name: int(value) for name, value in re.findall(r"(?m)^    (\w+) = \(?(\d+)", body)}
     assert {name: declared[name] for name in ours} == ours

@@ -1,7 +1,7 @@
 """Wheels, brakes, and the drag of lowered gear."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,15 +13,21 @@ from kspfly.craft.tidying import paired
 from kspfly.numerics.arrays import Floats
 from kspfly.sim import stock
 
-# Where each stock tyre meets the ground, in metres and part axes. The game keeps this in the
-# models, which we cannot read.
-_TYRES = {
-    "GearFixed": (-0.8, -0.90, 0.0),
-    "GearFree": (0.0, -0.67, 0.0),
-    "SmallGearBay": (0.0, -1.10, -0.40),
-    "GearSmall": (0.0, -1.78, -0.42),
-    "GearMedium": (0.0, -2.68, -0.29),
-    "GearLarge": (0.0, -3.53, -0.29),
+
+class StockGear(NamedTuple):
+    # Where its tyre meets the ground, in metres and part axes. The game keeps this in the models,
+    # which we cannot read.
+    tyre: tuple[float, float, float]
+    brake_force: float  # N; for the game's backend, which has no part files
+
+
+STOCK_GEAR = {
+    "GearFixed": StockGear((-0.8, -0.90, 0.0), 10_000),
+    "GearFree": StockGear((0.0, -0.67, 0.0), 0),
+    "SmallGearBay": StockGear((0.0, -1.10, -0.40), 22_222),
+    "GearSmall": StockGear((0.0, -1.78, -0.42), 32_000),
+    "GearMedium": StockGear((0.0, -2.68, -0.29), 53_333),
+    "GearLarge": StockGear((0.0, -3.53, -0.29), 85_333),
 }
 _APPROACH_MACH = 0.25
 _MOST_STEERING = 45.0
@@ -66,8 +72,8 @@ def _lowered(part: Part, raised: Cube) -> Cube:
 
 def _tyre(part: Part, lowered: Cube, notes: Notes) -> Floats:
     flip = part.saved.vector("mir" if part.saved.text("mir") else "mirror", 1, 1, 1)
-    if part.type.name in _TYRES:
-        return part.point(flip * _TYRES[part.type.name])
+    if part.type.name in STOCK_GEAR:
+        return part.point(flip * STOCK_GEAR[part.type.name].tyre)
     notes.add("The tyres of these are taken to be at the bottom of their boxes", part)
     down = NORMALS[np.argmin(NORMALS @ part.axes[2])]
     return part.point(flip * lowered.centre + down * lowered.size / 2)

@@ -18,6 +18,7 @@ class VesselState:
     trims: tuple[float, ...]  # pitch, roll, yaw
     sas: bool
     gear: bool
+    height: float  # m above the surface
     brakes: bool
     engines_lit: tuple[bool, ...]
     situation: str
@@ -84,6 +85,7 @@ def _read_vessel(vessel: Vessel, ut: float) -> VesselState:
         trims=tuple(vessel.trims),
         sas=vessel.switches["SAS"],
         gear=vessel.switches["Gear"],
+        height=vessel.height(),
         brakes=vessel.switches["Brakes"],
         engines_lit=tuple(vessel.engines_lit),
         situation=vessel.situation.name,

@@ -2,20 +2,24 @@
 
 import math
 from enum import IntEnum
+from functools import cached_property
 
 from kspfly.emulator import unity
 from kspfly.emulator.piloting import AttitudeHold, ClientInputs, added, clamp
 from kspfly.emulator.saves import SavedVessel
 from kspfly.emulator.settings import Turn
 from kspfly.flight import kerbin
+from kspfly.flight.ground import Damage
 from kspfly.flight.telemetry import COLUMN
 from kspfly.numerics.arrays import Array, Floats
 from kspfly.sim.airframe import Airframe
-from kspfly.sim.landscape import heights_above
+from kspfly.sim.contacts import part_corners
+from kspfly.sim.landscape import GRASS, SEA, heights_above, survey
 from kspfly.sim.records import Record
 
 SWITCHES = ("SAS", "RCS", "Gear", "Brakes", "Lights")
 G_SMOOTHING = 0.3  # share of the new reading in each tick
+SEA_BED, AIRFIELD_DEPTH = -300.0, 4.0  # m; an airfield is scenery, which stands on the terrain
 MOTION = ("position", "velocity", "attitude", "rates")
 
 
@@ -147,6 +151,13 @@ class Vessel:
         """m above the terrain or the sea."""
         return float(heights_above(self._landscape, self.state["position"]))
 
+    def bedrock(self) -> float:
+        return bedrock_under(self._landscape, self.state["position"])
+
+    @cached_property
+    def part_corners(self) -> Floats:
+        return part_corners(self.airframe.definition)
+
     def authority(self) -> Floats:
         """(3,) rad/s² from full pitch, roll and yaw stick."""
         pressure, thrust = (self[name] * self.simulated for name in ("dynamic_pressure", "thrust"))
@@ -167,8 +178,13 @@ class Vessel:
         self.apply_switches()
 
     def destroy(self) -> None:
-        self.destroyed = self.state["crashed"] = True
-        self.parts = []
+        """A hard landing only breaks its wheels, and a strike takes off one part."""
+        damage, self.destroyed = self.state["crashed"], True
+        self.state["crashed"] = damage or Damage.BROKE_UP
+        if damage > Damage.HARD_LANDING:
+            self.parts = self.parts[:-1]
+        elif damage != Damage.HARD_LANDING:
+            self.parts = []
 
     def fly_by_wire(self, player: list[float] | None) -> list[float]:
         """This tick's throttle and sticks. `player` is the stick of an active vessel."""
@@ -210,6 +226,12 @@ class Vessel:
         faster = unity.plus(velocity, unity.plus(pull, unity.cross(spin, carried), -1), seconds)
         self.state["position"] = unity.plus(position, unity.plus(velocity, faster), seconds / 2)
         self.state["velocity"] = faster
+
+
+def bedrock_under(landscape: Array, position: Floats) -> float:
+    """m above sea level of the terrain alone, as the game gives it."""
+    elevation, kind = survey(landscape, position)
+    return SEA_BED if kind == SEA else float(elevation) - AIRFIELD_DEPTH * bool(kind >= GRASS)
 
 
 def _part_names(airframe: Airframe) -> list[str]:

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from kspfly.flight.controls import CONTROL_NAMES, CONTROLS_HIGH, CONTROLS_LOW
-from kspfly.flight.telemetry import FIELDS
+from kspfly.flight.controls import ALL_CONTROLS_HIGH, ALL_CONTROLS_LOW, CONTROL_NAMES, GEAR
+from kspfly.flight.ground import GROUND, UNDERCARRIAGE, Damage
+from kspfly.flight.telemetry import FIELDS, Telemetry
 from kspfly.ksp import mounting
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.authority import Authority
@@ -16,8 +17,10 @@ from kspfly.ksp.level_trim import LevelTrim
 from kspfly.ksp.motion import read_motion
 from kspfly.ksp.names import shown
 from kspfly.ksp.procedures import Call, Procedure
+from kspfly.ksp.stopping import STOPPED
 from kspfly.ksp.transport import Connection, first_failure
-from kspfly.numerics.arrays import Floats
+from kspfly.ksp.wheels import Wheels
+from kspfly.numerics.arrays import Array, Floats
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +34,10 @@ _MOTION = ("position", "rotation", "velocity", "spin", "air_force")
 class Aircraft:
     """Valid until the next load."""
 
-    def __init__(self, connection: Connection, role: str, vessel: int, ours: bool) -> None:
+    def __init__(
+        self, connection: Connection, role: str, vessel: int, ours: bool, wheeled: bool
+    ) -> None:
+        """A `wheeled` one may be on the ground."""
         self.role = role  # the task's name for it
         self.vessel = vessel
         self.ours = ours  # to fly; otherwise it is the player's
@@ -41,6 +47,9 @@ class Aircraft:
         self.readings: dict[str, Any] = {}
         self.telemetry: Floats = np.zeros(len(FIELDS))  # the last good one
         self.crashed = False
+        self.damage = Damage.BROKE_UP  # if it has crashed
+        self.undercarriage: Array = np.zeros((), UNDERCARRIAGE)  # once it has been surveyed
+        self.stops = False  # whether, left to itself now, it should stop on the ground
         self.moved_at = 0.0  # the last time at which its position had changed
         self._kept: dict[str, tuple[bool, Call]] = {}  # switches, and what puts each back
         self._owed = [0.0, 0.0, 0.0]  # stick that the dead band has kept back
@@ -48,7 +57,7 @@ class Aircraft:
         asked = (krpc.name, krpc.orbit, krpc.control, krpc.parts, krpc.resources)
         name, orbit, self.control, parts, tanks = connection.call(*(p(vessel) for p in asked))
         self.name = shown(name)
-        self.body, self._own_frame = connection.call(krpc.body(orbit), krpc.vessel_frame(vessel))
+        self.body, self.frame = connection.call(krpc.body(orbit), krpc.vessel_frame(vessel))
         listed = (krpc.engines, krpc.control_surfaces, krpc.all_parts, krpc.root_part)
         (fittings,) = connection.exchange(
             [[*(p(parts) for p in listed), krpc.capacity(tanks, FUEL)]]
@@ -57,6 +66,7 @@ class Aircraft:
         self.engines, surfaces, all_parts, root, capacity = (
             ([], [], [], 0, 0.0) if first_failure(fittings) else fittings
         )
+        self.wheels = Wheels(connection, self.control, parts, self.body) if wheeled else None
         # Only its jets, if it has any: rockets and boosters must never be lit.
         burnt = connection.call(krpc.time(), *map(krpc.propellants, self.engines))[1:]
         jets = [one for one, its in zip(self.engines, burnt, strict=True) if "IntakeAir" in its]
@@ -84,7 +94,7 @@ class Aircraft:
             "parts": krpc.all_parts(parts),
         }
         if root:
-            self._reads["root"] = krpc.part_rotation(root, self._own_frame)
+            self._reads["root"] = krpc.part_rotation(root, self.frame)
         for name, getter in zip(CONTROL_NAMES, krpc.controls, strict=True):
             self._reads[name] = getter(self.control)
         for engine in self.engines:
@@ -100,7 +110,8 @@ class Aircraft:
 
     def reads(self, with_torque: bool) -> dict[str, Call]:
         """Torques are costly for the game to work out, and change slowly."""
-        return self._reads | self._torque_reads if with_torque else self._reads
+        reads = self._reads | self.wheels.reads() if self.wheels else self._reads
+        return reads | self._torque_reads if with_torque else reads
 
     def decode(self, time: float, readings: dict[str, Any]) -> Floats | None:
         """Telemetry, (fields,), or None if the readings are those of a wreck."""
@@ -115,6 +126,7 @@ class Aircraft:
         fields["spool"] = max(spools, default=0.0)
         telemetry = np.array([fields[name] for name in FIELDS])
         whole = len(readings["parts"]) >= self.whole_parts and readings["mass"] > 0
+        whole = whole and not (self.wheels and self.wheels.broken(readings))
         return telemetry if whole and np.isfinite(telemetry).all() else None
 
     def is_wreck(self, readings: dict[str, Any]) -> bool:
@@ -127,6 +139,8 @@ class Aircraft:
 
     def accept(self, readings: dict[str, Any], telemetry: Floats) -> None:
         self.readings, self.telemetry = readings, telemetry
+        if self.wheels:
+            self.wheels.observe(readings, Telemetry(telemetry), self.on_surface)
         self._boarded_root = self._boarded_root or readings.get("root")
         if "inertia" in readings:
             inertia, wheels, *surfaces = figures = [readings[name] for name in self._torque_reads]
@@ -149,7 +163,7 @@ class Aircraft:
     def misalignment(self, connection: Connection) -> float | None:
         """The degrees by which its control part is turned, if that is too many to fly."""
         nozzles = connection.call(krpc.time(), *map(krpc.thrusters, self.engines))[1:]
-        lines = [krpc.thrust_line(one, self._own_frame) for each in nozzles for one in each[:1]]
+        lines = [krpc.thrust_line(one, self.frame) for each in nozzles for one in each[:1]]
         inertia, *thrusts = connection.call(krpc.inertia_tensor(self.vessel), *lines)
         return mounting.misalignment(thrusts, inertia, self.telemetry, self.on_surface)
 
@@ -165,6 +179,38 @@ class Aircraft:
         return self.readings["situation"] in krpc.ON_SURFACE
 
     @property
+    def parked(self) -> bool:
+        """With no brakes on, it may be creeping."""
+        on_land = self.on_surface and self.readings["situation"] != krpc.Situation.SPLASHED
+        return on_land and bool(Telemetry(self.telemetry)["airspeed"] < 4 * STOPPED)
+
+    @property
+    def stopped(self) -> bool:
+        """On the ground, and with too little thrust left to move against its brakes."""
+        now = Telemetry(self.telemetry)
+        held = now["thrust"] <= 0.3 * now["mass"] * max(self.undercarriage["braking"], 0.5)
+        return self.on_surface and bool(now["airspeed"] < STOPPED and held)
+
+    @property
+    def ground(self) -> Array:
+        """() GROUND."""
+        ground = self.wheels.ground.copy() if self.wheels else np.zeros((), GROUND)
+        if self.crashed:
+            ground["damage"] = self.damage
+        else:
+            ground["height"], ground["contact"] = self.readings["height"], self.on_surface
+        return ground
+
+    def wreck(self, readings: dict[str, Any]) -> None:
+        """These readings were its last."""
+        self.crashed = True
+        whole = isinstance(parts := readings["parts"], list) and len(parts) >= self.whole_parts
+        if readings["situation"] == krpc.Situation.SPLASHED:
+            self.damage = Damage.SEA
+        elif whole and self.wheels and self.wheels.broken(readings):
+            self.damage = Damage.HARD_LANDING
+
+    @property
     def simulated(self) -> bool:
         """Whether the game runs its physics, and has not packed it onto rails."""
         if "packed" in self.readings:
@@ -177,8 +223,10 @@ class Aircraft:
         return [setter(self.control, stick) for setter, stick in pairs if stick is not None]
 
     def writes(self, controls: Sequence[float] | Floats) -> list[Call]:
-        """Set throttle, pitch, roll and yaw. The game would take NaN for full deflection."""
-        safe = np.clip(np.nan_to_num(controls), CONTROLS_LOW, CONTROLS_HIGH).tolist()
+        """Set the four controls, or all seven. The game would take NaN for full deflection."""
+        low, high = ALL_CONTROLS_LOW[: len(controls)], ALL_CONTROLS_HIGH[: len(controls)]
+        every = np.clip(np.nan_to_num(controls), low, high).tolist()
+        safe, levers = every[:GEAR], every[GEAR:]
         for axis, stick in enumerate(safe[1:]):
             if abs(stick) < LEAST_STICK:
                 # Flip between the least that counts, either way, to average what was asked.
@@ -186,4 +234,5 @@ class Aircraft:
                 safe[1 + axis] = math.copysign(LEAST_STICK, self._owed[axis])
                 self._owed[axis] -= safe[1 + axis]
         pairs = zip(krpc.set_controls, safe, strict=True)
-        return [setter(self.control, value) for setter, value in pairs]
+        calls = [setter(self.control, value) for setter, value in pairs]
+        return calls + self.wheels.writes(*levers) if self.wheels and levers else calls

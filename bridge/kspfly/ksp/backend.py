@@ -9,11 +9,13 @@ from numpy.typing import ArrayLike
 
 from kspfly.errors import InputError, UnavailableError
 from kspfly.flight.backend import Advance
+from kspfly.flight.ground import GROUND, UNDERCARRIAGE
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.custody import Custody
-from kspfly.ksp.flight import BrokenOff, Flight
+from kspfly.ksp.flight import BrokenOff, Flight, NotFlyable
+from kspfly.ksp.parking import hold_still, park, start_engines
 from kspfly.ksp.resets import Resetter
 from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
 
@@ -44,6 +46,10 @@ class KspBackend:
         self._telemetry = Telemetry.zeros(1, len(flight.roles))
         self._authority: Floats = np.ones((1, len(flight.roles), 3))
         self._heights: Floats = np.zeros((1, len(flight.roles)))
+        self._ground: Array = np.zeros((1, len(flight.roles)), GROUND)
+        self._undercarriage: Array = np.zeros((1, len(flight.roles)), UNDERCARRIAGE)
+        self._cold = False  # its engines wait for the first step, as a task may yet refuse to fly
+        self._flown = False
         self._under_way = False
         self._time = 0.0  # the game's, at what we last reported
         self._closed = False
@@ -66,7 +72,8 @@ class KspBackend:
 
     def reset(self, mask: Mask, starts: Array | None, seeds: Seeds) -> Telemetry:
         flight = self._flight
-        if starts is not None and len(flight.roles) == 1 and not flight.player:
+        parked = starts is not None and bool(starts["on_ground"].any())
+        if starts is not None and len(flight.roles) == 1 and not (flight.player or parked):
             self.check_options([name for name in _PLACE if not np.isnan(starts[name]).all()])
         with self._custody.turn(flight):
             self._under_way = False
@@ -74,8 +81,12 @@ class KspBackend:
             self._game.check_scene()
             if starts is None or flight.player:
                 self._engage()
+            elif parked:
+                park(flight, as_it_is=not self._flown)
             else:
                 self._resetter.reset(starts[0])
+            self._cold = any(craft.on_surface for craft in flight.ours)
+            self._undercarriage = np.array([[craft.undercarriage for craft in flight.aircraft]])
             self._under_way, flight.broken_off = True, None
             self._report_due = -np.inf
             return self._observe()
@@ -86,7 +97,7 @@ class KspBackend:
             if self._under_way and not flight.broken_off:
                 try:
                     return self._fly(controls[0], ticks)
-                except UnavailableError as reason:
+                except (UnavailableError, NotFlyable) as reason:
                     self._break_off(reason)
         return Advance(
             Telemetry(self._telemetry.values.copy()), np.zeros(1), np.zeros(1, bool), True
@@ -97,6 +108,12 @@ class KspBackend:
 
     def heights(self) -> Floats:
         return self._heights.copy()
+
+    def ground(self) -> Array:
+        return self._ground.copy()
+
+    def undercarriage(self) -> Array:
+        return self._undercarriage.copy()
 
     def terrain(self, latitude: ArrayLike, longitude: ArrayLike) -> Floats:
         with self._custody.turn(self._flight):
@@ -144,6 +161,9 @@ class KspBackend:
         if relieved and not self._realtime:
             self._game.clock.stop()
         if not relieved:
+            if self._cold:
+                start_engines(flight)
+            self._cold, self._flown = False, True
             dt = flight.step(controls, ticks, self._realtime)
             if flight.disturbance:
                 raise BrokenOff(flight.disturbance)
@@ -158,7 +178,7 @@ class KspBackend:
             active_lost=flight.active is not None and flight.active.crashed,
         )
 
-    def _break_off(self, reason: UnavailableError) -> None:
+    def _break_off(self, reason: Exception) -> None:
         if not self._flight.broken_off:
             self._flight.broken_off = str(reason)
             log.warning("the flight was broken off: %s", reason)
@@ -179,13 +199,17 @@ class KspBackend:
             self._game.clock.notice_pause()
         self._game.memory.whole_parts.clear()  # whatever the player has now is whole
         flight.look()
-        flight.require_airborne()
+        if not flight.wheeled:
+            flight.require_airborne()
         flight.board(stop=not self._realtime)
-        flight.prepare()
+        hold_still(flight)
+        if not any(craft.on_surface for craft in flight.ours):
+            flight.prepare()
 
     def _observe(self) -> Telemetry:
         self._telemetry = Telemetry(self._flight.telemetry.values[None])
         self._authority, self._heights = self._flight.authority[None], self._flight.heights[None]
+        self._ground = np.array([[craft.ground for craft in self._flight.aircraft]])
         self._time = self._flight.time
         return Telemetry(self._telemetry.values.copy())
 

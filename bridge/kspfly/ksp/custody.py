@@ -6,19 +6,24 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from kspfly.errors import KspflyError, UnavailableError
+from kspfly.errors import KspflyError, StateError, UnavailableError
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.lease import Lease
 from kspfly.flight.telemetry import COLUMN
 from kspfly.ksp import procedures as krpc
+from kspfly.ksp.aircraft import Aircraft
 from kspfly.ksp.flight import BrokenOff, Flight
 from kspfly.ksp.game import Game
+from kspfly.ksp.handover import is_low
+from kspfly.ksp.parking import free_steering
 from kspfly.ksp.safety_pilot import SafetyPilot
 from kspfly.ksp.transport import CallFailed, Silence
 
 log = logging.getLogger(__name__)
 
 LEVELLING_SECONDS = 30.0  # at most, by the game's clock and by the wall's
+CLEARING_SECONDS = 90.0  # likewise, before that, to stop on the ground or climb away from it
+STEERING_CURE = "If your keys do not steer its wheels, quicksave and quickload when it is safe."
 _LAST_FUEL = 0.01  # of the tanks
 _RETRY_SECONDS = 0.5
 _GRACE_SECONDS = 2.0  # after a load, in which a whole aircraft can look missing
@@ -66,8 +71,10 @@ class Custody:
         """In a turn: pause the game, give the aircraft back, and leave the flight's `notice`."""
         if not flight.boarded:
             return
-        if level_off and not flight.broken_off:
-            with suppress(UnavailableError), _leased(flight, Lease()):
+        with suppress(UnavailableError, StateError), _leased(flight, Lease()):
+            if (level_off or flight.steered) and not flight.broken_off:
+                _level_off(flight, realtime)
+            if flight.steered and free_steering(flight):
                 _level_off(flight, realtime)
         why = f"{flight.broken_off} " if flight.broken_off else ""
         if flight.hand_back():
@@ -198,15 +205,32 @@ def _level_off(flight: Flight, realtime: bool) -> None:
     if game.connection.ask(krpc.time()) < flight.time - TICK:
         return  # a save has been loaded, and is not ours to fly
     pilot = SafetyPilot(flight, gather=False)
-    until, deadline = flight.time + LEVELLING_SECONDS, time.monotonic() + LEVELLING_SECONDS
-    while flight.ours and not pilot.level and flight.time < until and time.monotonic() < deadline:
-        pilot.step(realtime)
+    for seconds, going_on in (
+        (CLEARING_SECONDS, lambda: any(map(is_low, flight.ours))),
+        (LEVELLING_SECONDS, lambda: flight.ours),
+    ):
+        until, deadline = flight.time + seconds, time.monotonic() + seconds
+        while (
+            going_on() and not pilot.level and flight.time < until and time.monotonic() < deadline
+        ):
+            pilot.step(realtime)
 
 
 def _is_over(flight: Flight) -> bool:
     active, fuel = flight.active, COLUMN["fuel"]
     dry = any(craft.telemetry[fuel] < _LAST_FUEL * craft.fuel_capacity for craft in flight.ours)
     return dry or not flight.ours or bool(active and active.ours and active.crashed)
+
+
+def _how_it_is_left_low(craft: Aircraft) -> str:
+    if craft.stopped:
+        return f"'{craft.name}' is stopped, with its brakes on and its throttle shut."
+    speed = f"{craft.telemetry[COLUMN['airspeed']]:.0f} m/s"
+    if craft.stops and craft.on_surface:
+        return (
+            f"'{craft.name}' is rolling at {speed}, with brakes and SAS on and its throttle shut."
+        )
+    return f"'{craft.name}' is very low at {speed}, with SAS on and full throttle. Climb at once."
 
 
 def _how_to_take_over(flight: Flight) -> str:
@@ -216,7 +240,9 @@ def _how_to_take_over(flight: Flight) -> str:
             f"The game is paused. '{active.name}' has crashed: revert the flight, or load a save."
         )
     told = ["The game is paused. To take over, press Esc in the game."]
-    if active and active.ours and not (flight.broken_off or active.on_surface):
+    if active and active.ours and is_low(active):
+        told.append(_how_it_is_left_low(active))
+    elif active and active.ours and not (flight.broken_off or active.on_surface):
         now = active.telemetry
         told.append(
             f"'{active.name}' is at {now[COLUMN['altitude']]:,.0f} m and "
@@ -226,6 +252,8 @@ def _how_to_take_over(flight: Flight) -> str:
             told.append("It is trimmed to fly about level; Alt+X centres the trim.")
         else:
             told.append("It is not trimmed, so hold its nose up, or press T for SAS.")
+    if flight.steered:
+        told.append(STEERING_CURE)
     if others := [f"'{craft.name}'" for craft in flight.ours if craft is not active]:
         told.append(f"Nobody flies {', '.join(others)} then, though SAS is on.")
     return " ".join(told)

@@ -13,11 +13,11 @@ from kspfly.flight.kerbin import TICK
 from kspfly.flight.staging import LONE
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.aircraft_check import check_aircraft
+from kspfly.ksp.departure import check_line_up, undo_save
 from kspfly.ksp.findings import FAILED, OK, SKIPPED, WARNING, Diagnosis
 from kspfly.ksp.flight import Flight, NotFlyable
 from kspfly.ksp.flight_check import check_flight
 from kspfly.ksp.piloting import STEP_TICKS
-from kspfly.ksp.take_off import check_line_up, undo_save
 from kspfly.ksp.team import check_apart, nearest_pair
 from kspfly.ksp.transport import PAUSED_SERVER_CURE, Silence
 from kspfly.numerics.arrays import Floats

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import logging
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -20,10 +20,13 @@ from kspfly.ksp import mounting
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.aircraft import Aircraft
 from kspfly.ksp.game import Game
+from kspfly.ksp.handover import can_be_reloaded, is_low
 from kspfly.ksp.procedures import Call
 from kspfly.ksp.roster import find_vessels
+from kspfly.ksp.stopping import STOPPED, should_stop
 from kspfly.ksp.terrain import read_terrain
 from kspfly.ksp.transport import CallFailed, Failure, Silence, first_failure
+from kspfly.ksp.undercarriage import survey_undercarriage
 from kspfly.numerics.arrays import Floats
 
 log = logging.getLogger(__name__)
@@ -65,7 +68,9 @@ class Flight:
         self.boarded = False
         self.broken_off: str | None = None  # why it is no longer the flight that its pilot began
         self.notice = ""  # for the player: how the game was left, when we last let go
-        self.may_touch_ground = False
+        self.may_touch_ground = False  # for a moment, with no care for the wheels
+        self.wheeled = staging.ground  # from the next `look`, its aircraft may roll and land
+        self._steered_after: int | None = None  # this many of our loads
         self.disturbance: str | None = None  # why the last step, though flown, does not count
         self._warp = (0.0, 1.0)  # its factor and its rate
         self._world_reads: list[Call] = []
@@ -101,6 +106,11 @@ class Flight:
         """The game's active vessel, if it is one of these."""
         return next((craft for craft in self.aircraft if craft.vessel == self._world[0]), None)
 
+    @property
+    def steered(self) -> bool:
+        """Whether kRPC holds some wheels' steering, so that the player's keys do not turn them."""
+        return self._steered_after == self.game.loads
+
     def distance(self, craft: Aircraft) -> float:
         """Metres from the active vessel, if that is one of these and both can tell."""
         places = [one.readings["position"] for one in (craft, self.active or craft)]
@@ -108,22 +118,20 @@ class Flight:
 
     def terrain(self, latitude: ArrayLike, longitude: ArrayLike) -> Floats:
         connection = self.game.connection
-        body = (
-            connection.ask(
-                krpc.body(connection.ask(krpc.orbit(connection.ask(krpc.active_vessel()))))
-            )
-            if not self.aircraft
-            else self.aircraft[0].body
-        )
+        if self.aircraft:
+            body = self.aircraft[0].body
+        else:
+            vessel = connection.ask(krpc.active_vessel())
+            body = connection.ask(krpc.body(connection.ask(krpc.orbit(vessel))))
         return read_terrain(connection, body, self.runways, latitude, longitude)
 
     def look(self) -> None:
         """Fetch every handle afresh and read the aircraft, touching nothing."""
         connection = self.game.connection
         vessels = find_vessels(self.game, self.roles, self.player)
-        before = {craft.name: craft.authority for craft in self.aircraft}
+        before = {craft.name: craft for craft in self.aircraft}
         self.aircraft = [
-            Aircraft(connection, role, vessel, ours=role != self.player)
+            Aircraft(connection, role, vessel, role != self.player, self.wheeled)
             for role, vessel in zip(self.roles, vessels, strict=True)
         ]
         counted = [krpc.loads_finished()] if connection.offers(krpc.loads_finished) else []
@@ -133,7 +141,7 @@ class Flight:
         self.time, self._world, readings = self._split(results, reads)
         self._torque_due = self.time + TORQUE_INTERVAL
         for craft, reading in zip(self.aircraft, readings, strict=True):
-            craft.authority = before.get(craft.name, craft.authority)
+            craft.authority = before.get(craft.name, craft).authority
             craft.authority.interrupt()
             known = self.game.memory.whole_parts
             craft.whole_parts = max(known.get(craft.vessel, 0), craft.whole_parts)
@@ -142,6 +150,7 @@ class Flight:
             craft.crashed, craft.readings, craft.moved_at = telemetry is None, reading, self.time
             if telemetry is not None:
                 craft.accept(reading, telemetry)
+                self._look_at_wheels(craft)
 
     def board(self, stop: bool = True) -> None:
         """Take the controls as they stand, once the game simulates every aircraft."""
@@ -176,10 +185,10 @@ class Flight:
             self._took_over = True
             for name in handover.give_back(connection, trimmed=True, but=self.aircraft):
                 log.warning("'%s' has no part in this flight, and is left to its SAS", name)
-        handover.brief_watchdog(connection, self._world[0])
+        self._brief_watchdog()
 
-    def prepare(self, airborne: bool = True) -> None:
-        """Light the engines; and in the air, raise the gear and let go of the brakes."""
+    def prepare(self) -> None:
+        """Light the engines. Unless `wheeled`, also raise the gear and let go of the brakes."""
         connection = self.game.connection
         for craft in self.ours:
             lit = connection.call(krpc.time(), *map(krpc.engine_lit, craft.engines))[1:]
@@ -190,10 +199,12 @@ class Flight:
                 if burns or not any(lit)
             ]
             calls = [] if any(lit) else calls
-            if airborne:
+            if not craft.wheels:
                 calls.append(craft.keep("gear", krpc.gear, krpc.set_gear, craft.control, False))
-            brakes = craft.keep("brakes", krpc.brakes, krpc.set_brakes, craft.control, False)
-            connection.call(*calls, brakes)
+                calls.append(
+                    craft.keep("brakes", krpc.brakes, krpc.set_brakes, craft.control, False)
+                )
+            connection.call(krpc.time(), *calls)
 
     def require_airborne(self) -> None:
         for craft in self.ours:
@@ -203,16 +214,16 @@ class Flight:
                     f"'{self.staging.save_command}' do it."
                 )
 
-    def step(
-        self, controls: Floats, ticks: int, realtime: bool = False, also: Sequence[Call] = ()
-    ) -> float:
-        """Fly under `controls`, (aircraft, 4), and return the seconds that passed."""
+    def step(self, controls: Floats, ticks: int, realtime: bool = False) -> float:
+        """Fly under `controls`, (aircraft, 4 or 7), and return the seconds that passed."""
         self.lease.check()
         flying = [craft for craft in self.aircraft if not craft.crashed]
-        writes = [*self._warp_off(at_once=self.active is not None), *also]
+        writes = self._warp_off(at_once=self.active is not None)
         for craft, row in zip(self.aircraft, controls, strict=True):
             if craft.ours and not craft.crashed:
                 writes += craft.corrections() + craft.writes(row)
+                if craft.wheels and craft.wheels.steered:
+                    self._steered_after = self.game.loads
         with_torque = self.time >= self._torque_due
         if with_torque and (active := self.active) and active.ours:
             writes += active.trim_writes()
@@ -228,18 +239,23 @@ class Flight:
         self._check_same_flight(dt, dt > ticks * TICK + _JUMP, world, flying, readings, lost)
         for craft, reading, telemetry, gone in zip(flying, readings, decoded, lost, strict=True):
             if gone or telemetry is None:
-                craft.crashed = self.game.memory.wrecked = True
+                craft.wreck(reading)
+                self.game.memory.wrecked = True
+                continue
+            craft.accept(reading, telemetry)
+            if craft.wheels:
+                self._mind_wheels(craft)
+            if self.may_touch_ground or craft.on_surface:
+                craft.authority.interrupt()
             else:
-                craft.accept(reading, telemetry)
-                if not self.may_touch_ground:
-                    craft.authority.observe(dt, telemetry)
-                    craft.trim.observe(dt, telemetry)
+                craft.authority.observe(dt, telemetry)
+                craft.trim.observe(dt, telemetry)
         self.time, self._world = time, world
         self.disturbance = self._disturbance()
         if with_torque:
             self._torque_due = time + TORQUE_INTERVAL
-            if self.boarded:
-                self.game.handover.brief_watchdog(self.game.connection, world[0])
+        if self.boarded and (with_torque or any(map(is_low, self.ours))):
+            self._brief_watchdog()
         return dt
 
     def hand_back(self) -> bool:
@@ -273,6 +289,24 @@ class Flight:
             pause = False
         self.boarded = False
         return pause
+
+    def _look_at_wheels(self, craft: Aircraft) -> None:
+        if craft.wheels and craft.whole_parts:
+            connection, reads = self.game.connection, craft.wheels.reads()  # now of its place too
+            more = dict(zip(reads, connection.exchange([list(reads.values())])[0], strict=True))
+            craft.accept(craft.readings | more, craft.telemetry)
+            craft.wheels.steered = self.steered
+            craft.undercarriage = survey_undercarriage(connection, craft)
+            self._mind_wheels(craft)
+
+    def _mind_wheels(self, craft: Aircraft) -> None:
+        now = Telemetry(craft.telemetry)
+        craft.stops = should_stop(now, craft.ground, craft.undercarriage, self.runways)
+
+    def _brief_watchdog(self) -> None:
+        reload = self.steered and all(can_be_reloaded(one, flown=False) for one in self.ours)
+        save = self.game.settings.steering_save if reload else None
+        self.game.handover.brief_watchdog(self.game.connection, self._world[0], save)
 
     def _extend_range(self) -> None:
         """Where the server can."""
@@ -338,10 +372,12 @@ class Flight:
             return readings["situation"] == krpc.Situation.SPLASHED
         # A destroyed active vessel can go on answering, with its last values.
         still = readings["position"] == craft.readings["position"]
-        if not still:
+        if not still or (craft.wheels and telemetry[COLUMN["airspeed"]] < STOPPED):
             craft.moved_at = float(telemetry[COLUMN["time"]])
         # The time can run a tick ahead of the physics just after a pause.
         frozen = telemetry[COLUMN["time"]] - craft.moved_at > 2.5 * TICK
+        if craft.wheels:  # a touchdown is a crash only if something breaks
+            return frozen or readings["situation"] == krpc.Situation.SPLASHED
         down = readings["situation"] in krpc.ON_SURFACE or readings["height"] < LEAST_HEIGHT
         return frozen or down
 

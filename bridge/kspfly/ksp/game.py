@@ -40,6 +40,7 @@ class Game:
         self.settings = settings
         self.memory = Memory()
         self.handover = Handover(self.address)
+        self.loads = 0  # that we have asked for
         self._ever_connected = False
         self._connecting = threading.Lock()  # a session may open while the autopilot flies
 
@@ -77,6 +78,7 @@ class Game:
         """Whether there was such a save. Either way the game is left stopped."""
         failure = self.clock.run_through(krpc.load(name), self.settings.load_seconds)
         if failure is None:
+            self.loads += 1
             self.memory.wrecked = False
             self.memory.whole_parts.clear()
         return failure is None

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from kspfly.flight.recovery import LOOKAHEAD
 from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.aircraft import Aircraft
@@ -10,6 +11,8 @@ from kspfly.ksp.procedures import Call
 from kspfly.ksp.transport import Connection, framed, greeting
 from kspfly.ksp.watchdog import Watchdog
 from kspfly.system.addresses import Address
+
+_LOW = 70.0  # m above the surface
 
 
 @dataclass(frozen=True)
@@ -49,10 +52,12 @@ class Handover:
             if loan := self._loans.get(craft.name):
                 self._loans[craft.name] = replace(loan, craft=craft, connection=connection)
 
-    def brief_watchdog(self, connection: Connection, active: int) -> None:
-        """`active` is the game's active vessel."""
+    def brief_watchdog(self, connection: Connection, active: int, reload: str | None) -> None:
+        """`active` is the game's active vessel. `reload` names a save to make and load as well."""
         loans = [loan for loan in self._loans.values() if loan.connection is connection]
         batches = [[krpc.set_paused(True)], *(_parting(loan, active, True) for loan in loans)]
+        if reload:
+            batches += [[krpc.save(reload)], [krpc.set_paused(False), krpc.load(reload)], *batches]
         self._watchdog.arm([greeting(), *map(framed, batches)])
 
     def give_back(
@@ -81,16 +86,45 @@ class Handover:
         self._watchdog.close()
 
 
+def is_low(craft: Aircraft) -> bool:
+    """Whether it is on the ground, or taking off or landing."""
+    return bool(craft.wheels and not craft.crashed and craft.readings["height"] < _LOW)
+
+
+def can_be_reloaded(craft: Aircraft, flown: bool) -> bool:
+    """A load lets it fall for a second. It takes more room if it will not be `flown` after that."""
+    if craft.on_surface:
+        return craft.stopped
+    sink = min(float(Telemetry(craft.telemetry)["vertical_speed"]), 0.0)
+    return bool(craft.readings["height"] + LOOKAHEAD * sink > (1 if flown else 3) * _LOW)
+
+
+def _parting_low(craft: Aircraft, is_active: bool) -> list[Call]:
+    """So that it stops, or else climbs away, while SAS holds its attitude."""
+    control, stops = craft.control, craft.stops and craft.on_surface
+    calls = [krpc.set_controls[0](control, float(not stops)), krpc.set_brakes(control, stops)]
+    if craft.wheels and craft.wheels.steered:
+        calls.append(krpc.steer_left(control, 0.0))
+    if is_active and craft.can_trim:
+        pitch = 0.0 if stops else float(Telemetry(craft.telemetry)["stick_pitch"])
+        pairs = zip(krpc.set_trims, (pitch, 0.0, 0.0), strict=True)
+        calls += [setter(control, stick) for setter, stick in pairs]
+    return calls
+
+
 def _parting(loan: _Loan, active: object, trimmed: bool) -> list[Call]:
     craft, control = loan.craft, loan.craft.control
     # Only the active vessel has trim. Another may keep its last deflection, which SAS checks.
     adrift = craft.vessel != active and not craft.on_surface
+    low = trimmed and is_low(craft)
     calls = [setter(control, 0.0) for setter in krpc.set_controls[1:]]
     calls += [
         krpc.set_input_mode(control, loan.input_mode),
-        krpc.set_sas(control, loan.sas or adrift),
+        krpc.set_sas(control, loan.sas or adrift or (low and not craft.stopped)),
     ]
-    if trimmed and craft.trim.throttle is not None and not craft.crashed:
+    if low:
+        calls += _parting_low(craft, craft.vessel == active)
+    elif trimmed and craft.trim.throttle is not None and not craft.crashed:
         calls.append(krpc.set_controls[0](control, craft.trim.throttle))
         calls += craft.trim_writes() if craft.vessel == active else []
     if loan.in_team and loan.connection.offers(krpc.set_physics_range):

@@ -30,6 +30,14 @@ class Situation(IntEnum):
     DOCKED = 7
 
 
+class WheelState(IntEnum):
+    DEPLOYED = 0
+    RETRACTED = 1
+    DEPLOYING = 2
+    RETRACTING = 3
+    BROKEN = 4
+
+
 ON_SURFACE = (Situation.PRE_LAUNCH, Situation.LANDED, Situation.SPLASHED)
 FLIGHT_SCENE = 1
 ADDITIVE, OVERRIDE = 0, 1  # input modes
@@ -40,7 +48,7 @@ def _wire_type(kind: Kind) -> Any:
         return _TYPES.tuple_type(*map(_wire_type, kind))
     if isinstance(kind, list):
         return _TYPES.list_type(_wire_type(kind[0]))
-    if kind in ("GameScene", "VesselSituation", "ControlInputMode"):
+    if kind in ("GameScene", "VesselSituation", "ControlInputMode", "DeployableState"):
         return _TYPES.sint32_type
     return getattr(_TYPES, f"{kind}_type") if kind.islower() else _TYPES.uint64_type
 
@@ -160,6 +168,15 @@ parts = _getter("Vessel.Parts", "Parts")
 all_parts = _getter("Parts.All", ["Part"])
 root_part = _getter("Parts.Root", "Part")
 part_rotation = Procedure("Part_Rotation", "Part", "ReferenceFrame", returns=_QUATERNION)
+part_name = _getter("Part.Name", "string")
+part_position = Procedure("Part_Position", "Part", "ReferenceFrame", returns=_VECTOR)
+part_box = Procedure("Part_BoundingBox", "Part", "ReferenceFrame", returns=(_VECTOR, _VECTOR))
+wheels = _getter("Parts.Wheels", ["Wheel"])
+wheel_part = _getter("Wheel.Part", "Part")
+wheel_state = _getter("Wheel.State", "DeployableState")  # which 0.5.4 calls WheelState
+wheel_radius = _getter("Wheel.Radius", "float")
+deployable = _getter("Wheel.Deployable", "bool")
+brake_strength = _getter("Wheel.Brakes", "float")  # percent
 control_surfaces = _getter("Parts.ControlSurfaces", ["ControlSurface"])
 engines = _getter("Parts.Engines", ["Engine"])
 spool = _getter("Engine.Throttle", "float")
@@ -191,7 +208,7 @@ stage = Procedure("Control_ActivateNextStage", "Control", returns=["Vessel"])
 # What we can do without. Most are only in some versions, and their users ask the server first.
 OPTIONAL = (
     *(scene, scene_before_0_6, loads_finished, next_tick, release_tick),
-    *(set_flight, turn_vessel, refuel, packed, set_physics_range, steer_left, air_loads_at),
+    *(set_flight, turn_vessel, refuel, packed, set_physics_range, air_loads_at),
     *set_trims,
 )
 ESSENTIAL = (

@@ -51,7 +51,7 @@ class KspProvider:
         if worlds != 1:
             raise InputError(f"Cannot open {worlds} worlds: the game has one.")
         with ExitStack() as release:
-            flight = release.enter_context(self._take(staging, settings.player, lease))
+            flight = release.enter_context(self._take(staging, settings, lease))
             with self._restarter.watching():
                 self._game.connect()
                 self._game.check_scene()
@@ -61,13 +61,14 @@ class KspProvider:
     @contextmanager
     def claim(self, staging: Staging) -> Iterator[Flight]:
         """The game to oneself, not yet connected, for a tool that hands it back when done."""
-        with self._take(staging) as flight, self._custody.turn(flight):
+        with self._take(staging, BackendSettings()) as flight, self._custody.turn(flight):
             self._custody.end_flight()
+            flight.wheeled = False  # tools fly in the air, whatever the task does
             yield flight
 
     @contextmanager
     def _take(
-        self, staging: Staging, player: str | None = None, lease: Lease | None = None
+        self, staging: Staging, settings: BackendSettings, lease: Lease | None = None
     ) -> Iterator[Flight]:
         self._greeting.join()  # within the deadlines of connecting
         if not self._taken.acquire(blocking=False):
@@ -78,7 +79,9 @@ class KspProvider:
         try:
             self._lease = lease or Lease()
             self._lease.exclusive = True
-            yield Flight(self._game, staging, self._lease, player)
+            yield Flight(
+                self._game, staging, self._lease, settings.player, settings.all_runways.values()
+            )
         finally:
             self._taken.release()
 

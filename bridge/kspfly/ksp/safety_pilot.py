@@ -6,8 +6,10 @@ from kspfly.flight import relative
 from kspfly.flight.autopilot import Autopilot
 from kspfly.flight.recovery import CLEARANCE, Recovery
 from kspfly.flight.station_keeping.commands import MAX_ROLL_RATE
+from kspfly.flight.take_off import RunwayPilot
 from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp.flight import Flight
+from kspfly.ksp.low_pilot import LowPilot
 from kspfly.ksp.piloting import STEP_TICKS
 from kspfly.ksp.team import Escort
 from kspfly.numerics.arrays import Floats
@@ -25,6 +27,8 @@ _LOWEST_CIRCLE, _CIRCLE_SPACING = 400.0, 150.0  # m above the surface, and betwe
 class SafetyPilot:
     """Levels off, and keeps clear of the ground and a stall. Wingmen hold their places.
 
+    An aircraft that is taking off or landing is stopped if it can be, and else climbs away.
+
     With `gather`, it is for a long while: a team keeps together, whatever its lead does.
     """
 
@@ -36,6 +40,7 @@ class SafetyPilot:
         if slots is not None and count > 1:
             self._escort = Escort(flight, slots) if gather else Escort.as_they_are(flight)
         self._following = np.zeros(count, bool)
+        self._low = [LowPilot(flight, craft) for craft in flight.aircraft if craft.wheels]
         self._level_since = flight.time
         self._recovery.look(flight.telemetry, flight.heights)
         self._recovery.engage(flight.authority)
@@ -44,10 +49,13 @@ class SafetyPilot:
     def compile() -> None:
         """The first use takes seconds, which an aircraft in trouble does not have."""
         Recovery(1).fly(np.ones((1, 3)))
+        RunwayPilot(1).fly(Telemetry.zeros(1), np.ones((1, 3)), 0.0, 0.0)
 
     @property
     def level(self) -> bool:
         active = self._flight.active
+        if self._low and all(craft.stopped and craft.stops for craft in self._flight.ours):
+            return True
         untrimmed = active and active.can_trim and not (active.trim.sure or active.crashed)
         needed = _TRIMMING_SECONDS if untrimmed else _LEVEL_SECONDS
         return self._flight.time - self._level_since >= needed
@@ -59,6 +67,11 @@ class SafetyPilot:
         controls = self._recovery.fly(authority, **goal, most_bank=_CIRCLING_BANK)
         if self._escort:
             self._follow(self._escort, now, controls)
+        if self._low:
+            self._recovery.engage(authority, np.array([not low.clear for low in self._low]))
+            controls = np.array(
+                [low.controls(row) for low, row in zip(self._low, controls, strict=True)]
+            )
         flight.step(controls, STEP_TICKS, realtime)
 
         now = flight.telemetry

@@ -58,5 +58,10 @@ class KspSettings(Settings):
     restart_wait_seconds: float = Field(600.0, gt=0)
     """How long the game has to come up before it is run again."""
 
+    @property
+    def steering_save(self) -> str:
+        """Made and loaded at once, to give the player their steering keys back."""
+        return f"{self.start_save}-steering"
+
     def save_name(self, staging: Staging) -> str:
         return self.start_save + staging.save_suffix

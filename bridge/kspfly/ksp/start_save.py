@@ -6,9 +6,9 @@ from typing import Any
 
 from kspfly.flight.backend import make_starts
 from kspfly.flight.start_options import LevelStart
+from kspfly.ksp.departure import take_off, undo_save
 from kspfly.ksp.flight import Flight, NotFlyable
 from kspfly.ksp.piloting import Unreachable, settle
-from kspfly.ksp.take_off import take_off, undo_save
 from kspfly.ksp.team import Escort, check_apart, wedge
 from kspfly.numerics.arrays import Floats
 

@@ -9,7 +9,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 
-_PATIENCE = 60.0  # s; without auto-accept, kRPC waits for a click
+_PATIENCE = 180.0  # s; without auto-accept kRPC waits for a click, and a load is slow
 
 
 class Watchdog:

@@ -42,7 +42,8 @@ log = logging.getLogger(__name__)
 
 _BRIDGE_GONE = (
     "A bridge pauses the game when it stops or loses its client. Check that the game is paused; "
-    "then resume it, and take the stick."
+    "then resume it, and take the stick. If your keys no longer steer the wheels, quicksave and "
+    "quickload when it is safe."
 )
 _ATTACH_PAUSES = (0.05, 0.25, 1.2)  # s between tries
 
@@ -110,7 +111,7 @@ class _Link:
     def release(self) -> bool:
         """Leave the session, and say whether it goes on for other clients."""
         bridge = self._bridge
-        patience = bridge.deadlines.step if self._in_game else None  # it may have to level off
+        patience = bridge.deadlines.reset if self._in_game else None  # it may level off, and load
         try:
             answer = bridge.call(bridge.stub.CloseSession, self._leaving, patience)
         except KspflyError:  # the bridge reaps what it is not told about

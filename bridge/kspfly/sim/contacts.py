@@ -26,9 +26,9 @@ _DOWNS = np.reshape(
 
 def contact_records(definition: AircraftDefinition) -> Array:
     """CONTACT records, the tyres first."""
-    wheels = with_mirrors(definition.gear.wheels)
-    tyres = np.array([side * wheel.position for wheel, side in wheels]).reshape(-1, 3)
-    corners = _corners(definition, tyres)
+    wheels, tyres = with_mirrors(definition.gear.wheels), _tyres(definition)
+    corners = part_corners(definition).reshape(-1, 3)
+    corners = corners[np.unique((corners @ _DOWNS).argmax(axis=0))]  # the lowest in some attitude
     contacts = np.zeros(len(tyres) + len(corners), records.CONTACT)
     contacts["position"] = np.concatenate([tyres, corners])
     _add_springs(contacts, len(tyres), definition)
@@ -58,9 +58,14 @@ def _add_springs(contacts: Array, tyres: int, definition: AircraftDefinition) ->
     contacts["slip_speed"] = np.maximum(SLIP_SPEED, 0.6 * STANDARD_GRAVITY * TICK * tipping)
 
 
-def _corners(definition: AircraftDefinition, tyres: Floats) -> Floats:
-    """(count, 3) in the body frame: those that are the lowest in some attitude."""
-    points, drops = [], []
+def _tyres(definition: AircraftDefinition) -> Floats:
+    wheels = with_mirrors(definition.gear.wheels)
+    return np.array([side * wheel.position for wheel, side in wheels]).reshape(-1, 3)
+
+
+def part_corners(definition: AircraftDefinition) -> Floats:
+    """(parts, 2, 3) in the body frame: the lower ends of each body, surface and engine."""
+    points, drops, tyres = [], [], _tyres(definition)
     for body, side in with_mirrors(definition.bodies):
         size = math.sqrt(max(body.faces.right[0], body.faces.left[0]))
         ahead = np.multiply(body.front, _HALF_LENGTH * size / math.hypot(*body.front))
@@ -69,10 +74,11 @@ def _corners(definition: AircraftDefinition, tyres: Floats) -> Floats:
     for surface, side in with_mirrors(definition.surfaces):
         root = side * surface.origin
         points += [root, 2 * side * surface.centre - root]
-    points += [side * engine.origin for engine, side in with_mirrors(definition.engines)]
+    for engine, side in with_mirrors(definition.engines):
+        points += [side * engine.origin] * 2
     corners, lower = np.array(points), np.pad(drops, (0, len(points) - len(drops)))
     if len(tyres) >= 3:  # a guess must not take away the clearance that the builder left
         plane = np.linalg.lstsq(np.c_[tyres[:, 0], np.ones(len(tyres))], tyres[:, 2])[0]
         lower = np.minimum(lower, 0.4 * (np.polyval(plane, corners[:, 0]) - corners[:, 2]).clip(0))
     corners[:, 2] += lower
-    return corners[np.unique((corners @ _DOWNS).argmax(axis=0))]
+    return corners.reshape(-1, 2, 3)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kspfly.errors import InputError
 from kspfly.flight import frames
@@ -11,15 +12,14 @@ from kspfly.flight.backend import make_starts
 from kspfly.flight.ground import UNDERCARRIAGE
 from kspfly.flight.kerbin import STANDARD_GRAVITY
 from kspfly.flight.runways import KSC, direction_of
-from kspfly.numerics.arrays import Array, Floats
+from kspfly.flight.stance import down_at, resting, strike_angles
+from kspfly.numerics.arrays import Array
 from kspfly.sim.airframe import Airframe
 from kspfly.sim.fleet import Airframes, Fleet, place
 from kspfly.sim.landscape import GRASS, make_landscape, survey
 
 _SETTLING_TICKS = 500
 _APRON = make_landscape([KSC])
-_ANGLES = np.radians(np.arange(0, 45.01, 0.25))  # that are tried for a strike
-_SAG = 0.15  # m by which the tyres give under the whole weight, roughly
 
 
 class _Rest(NamedTuple):
@@ -64,7 +64,9 @@ def stand(airframes: Airframes, states: Array, starts: Array, landscape: Array) 
     return fleet
 
 
-def _put_down(fleet: Fleet, starts: Array, altitude: Floats, pitch: Floats, roll: Floats) -> None:
+def _put_down(
+    fleet: Fleet, starts: Array, altitude: ArrayLike, pitch: ArrayLike, roll: ArrayLike
+) -> None:
     states, speed = fleet.states, np.nan_to_num(starts["airspeed"])
     place(states, starts["latitude"], starts["longitude"], altitude)
     horizon = frames.ned_to_planet(starts["latitude"], starts["longitude"])
@@ -91,27 +93,17 @@ def _settle(airframe: Airframe) -> _Rest:
         return _Rest(found, 0.0)
     fleet, (latitude, longitude, heading) = Fleet(airframe, 1, landscape=_APRON), KSC.place(500.0)
     start = make_starts((1,), latitude=latitude, longitude=longitude, heading=heading)
-    slope = np.arctan(np.linalg.lstsq(np.c_[tyres[:, 0], np.ones(len(tyres))], tyres[:, 2])[0][:1])
-    legs = (tyres[:, 2] * np.cos(slope) - tyres[:, 0] * np.sin(slope)).max(keepdims=True)
-    _put_down(fleet, start, KSC.elevation + legs, np.degrees(slope), np.zeros(1))
+    legs, pitch = resting(tyres)
+    _put_down(fleet, start, KSC.elevation + legs, pitch, 0.0)
     rest = fleet.advance(np.zeros((1, 4)), _SETTLING_TICKS)
-    legs, pitch, roll = rest["altitude"].item() - KSC.elevation, rest["pitch"], rest["roll"]
-    down = frames.rotate(frames.body_to_ned(0.0, pitch, roll) * (1, -1, -1, -1), (0.0, 0.0, 1.0))[0]
+    legs, pitch, roll = (rest[name].item() for name in ("altitude", "pitch", "roll"))
+    legs, down = legs - KSC.elevation, down_at(pitch, roll)
     upright = (hull @ down).max() < legs and abs(roll) < 10 and rest["airspeed"] < 0.5
     found["stands"] = upright and not rest["crashed"]
-    found["legs"], found["stance"] = legs, pitch.item()
-    found["tail_strike"] = pitch.item() + strike_angle(tyres, hull, down, (-1.0, 0.0, 0.0))
-    found["wing_strike"] = min(strike_angle(tyres, hull, down, (0.0, way, 0.0)) for way in (-1, 1))
+    tail, found["wing_strike"] = strike_angles(tyres, hull, down)
+    found["legs"], found["stance"], found["tail_strike"] = legs, pitch, pitch + tail
     found["braking"] = _braking(airframe, fleet)
-    return _Rest(found, roll.item())
-
-
-def strike_angle(tyres: Floats, hull: Floats, down: Floats, towards: tuple[float, ...]) -> float:
-    """Degrees by which it can tilt `towards` a side, on its tyres, before its hull touches."""
-    side = towards - down * (down @ towards)
-    downs = np.outer(down, np.cos(_ANGLES)) + np.outer(side / np.linalg.norm(side), np.sin(_ANGLES))
-    struck = (hull @ downs).max(axis=0) > (tyres @ downs).max(axis=0) - _SAG
-    return float(np.degrees(_ANGLES[struck.argmax() if struck.any() else -1]))
+    return _Rest(found, roll)
 
 
 def _braking(airframe: Airframe, parked: Fleet) -> float:

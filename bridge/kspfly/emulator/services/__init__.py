@@ -10,6 +10,18 @@ from kspfly.emulator.services import (
     space_center,
     torque,
     vessel,
+    wheels,
 )
 
-__all__ = ["air", "control", "core", "debug", "flight", "parts", "space_center", "torque", "vessel"]
+__all__ = [
+    "air",
+    "control",
+    "core",
+    "debug",
+    "flight",
+    "parts",
+    "space_center",
+    "torque",
+    "vessel",
+    "wheels",
+]

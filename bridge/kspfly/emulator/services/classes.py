@@ -22,7 +22,7 @@ class Flight(NamedTuple):
 
 
 class Piece(NamedTuple):
-    """One of a vessel's parts, engines or surfaces."""
+    """One of a vessel's parts, engines, surfaces or wheels."""
 
     vessel: Vessel
     number: int
@@ -49,7 +49,9 @@ def _flight(game: Game, handle: Handle) -> Flight:
 
 def _part(game: Game, handle: Handle) -> Piece:
     vessel = game.vessel(handle.guid)
-    if not isinstance(handle.detail, int) or handle.detail not in vessel.parts:
+    assert isinstance(handle.detail, int)
+    is_wheel = handle.detail < 0 and vessel.parts  # the first wheel's part is -1
+    if not (is_wheel or handle.detail in vessel.parts):
         raise errors.null_reference(errors.DESTROYED)
     return Piece(vessel, handle.detail)
 
@@ -61,6 +63,12 @@ def _engine(game: Game, handle: Handle) -> Piece:
     if number not in vessel.engines:
         raise errors.null_reference(errors.DESTROYED)
     return Piece(vessel, number)
+
+
+def _wheel(game: Game, handle: Handle) -> Piece:
+    if not game.vessel(handle.guid).parts:
+        raise errors.null_reference(errors.DESTROYED)
+    return _surface(game, handle)
 
 
 def _surface(game: Game, handle: Handle) -> Piece:
@@ -78,6 +86,7 @@ FRAME_HANDLE = class_of("ReferenceFrame", lambda _, handle: handle)  # kept, to 
 FLIGHT = class_of("Flight", _flight)
 PART, ENGINE = class_of("Part", _part), class_of("Engine", _engine)
 THRUSTER, CONTROL_SURFACE = class_of("Thruster", _engine), class_of("ControlSurface", _surface)
+WHEEL = class_of("Wheel", _wheel)
 
 KERBIN = Handle("CelestialBody")
 

@@ -85,9 +85,11 @@ def _needs_far(flight: Flight) -> float:
 
 flight = Declarations("SpaceCenter", FLIGHT, flight_only=True)
 flight.attribute("MeanAltitude", DOUBLE, _reading("altitude"))
-flight.attribute("SurfaceAltitude", DOUBLE, lambda f: f.vessel.height())
-flight.attribute("BedrockAltitude", DOUBLE, lambda f: f.vessel.height())
-flight.attribute("Elevation", DOUBLE, lambda f: f.vessel["altitude"] - f.vessel.height())
+flight.attribute(
+    "SurfaceAltitude", DOUBLE, lambda f: f.vessel["altitude"] - max(f.vessel.bedrock(), 0)
+)
+flight.attribute("BedrockAltitude", DOUBLE, lambda f: f.vessel["altitude"] - f.vessel.bedrock())
+flight.attribute("Elevation", DOUBLE, lambda f: f.vessel.bedrock())
 flight.attribute("Latitude", DOUBLE, _reading("latitude"))
 flight.attribute("Longitude", DOUBLE, _reading("longitude"))
 flight.attribute("CenterOfMass", VECTOR, lambda f: f.frame.position_of(f.vessel.pose.origin))

@@ -1,8 +1,11 @@
 """Parts, engines and resources."""
 
+import numpy as np
+
 from kspfly.emulator import errors, unity
-from kspfly.emulator.catalogue import Declarations
+from kspfly.emulator.catalogue import OLD, SINCE_0_7, Declarations
 from kspfly.emulator.client import Client
+from kspfly.emulator.services import wheels
 from kspfly.emulator.services.air import air_around
 from kspfly.emulator.services.classes import (
     ENGINE,
@@ -16,7 +19,17 @@ from kspfly.emulator.services.classes import (
     engine_handle,
 )
 from kspfly.emulator.vessel import Vessel
-from kspfly.emulator.wire import BOOL, FLOAT, QUATERNION, STRING, VECTOR, Handle, list_of
+from kspfly.emulator.wire import (
+    BOOL,
+    FLOAT,
+    QUATERNION,
+    STRING,
+    VECTOR,
+    Handle,
+    list_of,
+    struct_of,
+    tuple_of,
+)
 
 FUEL = "LiquidFuel"
 FUEL_UNIT = 5.0  # kg
@@ -68,7 +81,33 @@ def _root(vessel: Vessel) -> Handle:
 
 
 def _part_rotation(part: Piece, reference_frame: unity.Frame) -> unity.Quaternion:
-    return reference_frame.rotation_of(part.vessel.pose if part.number else part.vessel.root_pose)
+    pose = part.vessel.pose if part.number else part.vessel.root_pose
+    return reference_frame.rotation_of(pose.turned_by(wheels.UPRIGHT) if part.number < 0 else pose)
+
+
+def _name(part: Piece) -> str:
+    vessel, number = part
+    return wheels.part_name(Piece(vessel, -1 - number)) if number < 0 else vessel.part_names[number]
+
+
+def _outline(part: Piece, frame: unity.Frame) -> list[unity.Vector]:
+    vessel, number = part
+    if number < 0:
+        points = [wheels.part_origin(Piece(vessel, -1 - number))]
+    else:
+        points = [
+            (right, ahead, down) for ahead, right, down in vessel.part_corners[number].tolist()
+        ]
+    return [frame.position_of(vessel.pose.position_in_world(point)) for point in points]
+
+
+def _part_position(part: Piece, reference_frame: unity.Frame) -> list[float]:
+    return list(np.mean(_outline(part, reference_frame), axis=0))
+
+
+def _bounding_box(part: Piece, reference_frame: unity.Frame) -> tuple[list[float], list[float]]:
+    points = _outline(part, reference_frame)
+    return np.min(points, axis=0).tolist(), np.max(points, axis=0).tolist()
 
 
 def _thrusters(client: Client, engine: Piece) -> list[Handle]:
@@ -100,10 +139,14 @@ parts.attribute("Root", PART, _root)
 parts.attribute("Engines", list_of(ENGINE), _all_engines)
 
 part = Declarations("SpaceCenter", PART, flight_only=True)
-part.attribute("Name", STRING, lambda p: p.vessel.part_names[p.number])
-part.attribute("Title", STRING, lambda p: p.vessel.part_names[p.number].title())
+part.attribute("Name", STRING, _name)
+part.attribute("Title", STRING, lambda p: _name(p).title())
 part.attribute("Vessel", VESSEL, lambda p: Handle("Vessel", p.vessel.guid))
 part.method("Rotation", [FRAME], QUATERNION, _part_rotation)
+part.method("Position", [FRAME], VECTOR, _part_position)
+part.method("BoundingBox", [FRAME], tuple_of(VECTOR, VECTOR), _bounding_box, OLD)
+_BOX = struct_of("SpaceCenter", "BoundingBox", Min=VECTOR, Max=VECTOR)
+part.method("BoundingBox", [FRAME], _BOX, _bounding_box, SINCE_0_7)
 
 engine = Declarations("SpaceCenter", ENGINE, flight_only=True)
 engine.attribute("Active", BOOL, _lit, _light)

@@ -18,7 +18,7 @@ from kspfly.emulator.services.classes import (
     frame_handle,
     handle_to,
 )
-from kspfly.emulator.vessel import Vessel
+from kspfly.emulator.vessel import Vessel, bedrock_under
 from kspfly.emulator.warp import RATES
 from kspfly.emulator.wire import (
     BOOL,
@@ -33,9 +33,11 @@ from kspfly.emulator.wire import (
     list_of,
 )
 from kspfly.flight import kerbin
-from kspfly.sim.landscape import elevation_at
+from kspfly.flight.runways import direction_of
+from kspfly.sim.landscape import survey
 
 SWITCH_UPDATES = 25  # that a load or a switch waits after the active vessel unpacks
+SCENERY_RANGE = 5000.0  # m around the active vessel
 
 _GAME_MODES = {"sandbox": 0, "career": 1, "science": 2}
 GAME_MODE = enumeration("SpaceCenter", "GameMode", "Sandbox Career Science")
@@ -125,10 +127,21 @@ def _warp_to(
         game.warp.set(True, 0)
 
 
-def _surface_height(game: Game, latitude: float, longitude: float) -> float:
+def _bedrock_height(game: Game, latitude: float, longitude: float) -> float:
     if not math.isfinite(latitude + longitude):
         return math.nan
-    return float(elevation_at(game.landscape, latitude, longitude))
+    return bedrock_under(game.landscape, direction_of(latitude, longitude))
+
+
+def _surface_height(game: Game, latitude: float, longitude: float) -> float:
+    """The game casts a ray, which meets only what is loaded: airfields, and the sea bed too."""
+    if not math.isfinite(latitude + longitude):
+        return math.nan
+    up = direction_of(latitude, longitude)
+    bedrock = bedrock_under(game.landscape, up)
+    if math.dist(up * kerbin.RADIUS, game.active.state["position"]) > SCENERY_RANGE:
+        return max(bedrock, 0.0)
+    return bedrock if bedrock < 0 else float(survey(game.landscape, up)[0])
 
 
 centre = Declarations("SpaceCenter")
@@ -194,3 +207,4 @@ body.attribute("AtmosphereDepth", DOUBLE, constant(kerbin.ATMOSPHERE_DEPTH))
 body.attribute("ReferenceFrame", FRAME, constant(frame_handle("body")))
 body.attribute("NonRotatingReferenceFrame", FRAME, constant(frame_handle("stars")))
 body.method("SurfaceHeight", [DOUBLE, DOUBLE], DOUBLE, _surface_height)
+body.method("BedrockHeight", [DOUBLE, DOUBLE], DOUBLE, _bedrock_height)

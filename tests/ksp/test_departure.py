@@ -8,7 +8,7 @@ import pytest
 from kspfly.errors import StateError
 from kspfly.flight.staging import Staging
 from kspfly.flight.start_options import LevelStart
-from kspfly.ksp import take_off
+from kspfly.ksp import departure
 from kspfly.sim.catalogue import read_aircraft
 from support import ROOT, running
 
@@ -33,7 +33,7 @@ def test_one_that_strays_is_steered_into_its_lane_and_freed_by_a_load(rig):
 
 
 def test_a_take_off_that_fails_is_undone(rig, monkeypatch):
-    monkeypatch.setattr(take_off, "TAKE_OFF_SECONDS", 8)
+    monkeypatch.setattr(departure, "TAKE_OFF_SECONDS", 8)
     game = rig("0.5.4", **ASKEW)
     with pytest.raises(StateError, match="did not leave the ground"):
         game.tools.save_start(Staging(TEAM), LOW)
@@ -68,7 +68,7 @@ def test_an_aircraft_whose_torque_the_game_understates_tenfold_climbs_out_calmly
     with game.provider.claim(Staging()) as flight:
         flight.game.connect()
         flight.board()
-        take_off.take_off(flight)
+        departure.take_off(flight)
         now = flight.telemetry
     assert abs(now["pitch_rate"]) < 2 and abs(now["stick_pitch"]) < 0.2
 
