@@ -36,8 +36,10 @@ class Rig:
         self.provider = cleanup.enter_context(closing(provider))
         self.tools = DirectGame(self.provider)
 
-    def open(self, aircraft=("aircraft",), **settings):
-        self.backend = self.provider.open(1, Staging(aircraft), BackendSettings(**settings))
+    def open(self, aircraft=("aircraft",), ground=False, **settings):
+        self.backend = self.provider.open(
+            1, Staging(aircraft, ground=ground), BackendSettings(**settings)
+        )
         self._cleanup.callback(self.backend.close)
         self._count = len(aircraft)
         return self
@@ -53,7 +55,7 @@ class Rig:
 
     def step(self, controls=None, ticks=5):
         """By default with the controls as they stand."""
-        shape = (1, self._count, 4)
+        shape = (1, self._count, 4 if controls is None else np.shape(controls)[-1])
         controls = self.now.controls if controls is None else np.broadcast_to(controls, shape)
         flown = self.backend.advance(controls, ticks)
         self.now = flown.telemetry

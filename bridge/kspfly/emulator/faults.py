@@ -11,7 +11,7 @@ from kspfly.emulator.game import Game, Scene
 from kspfly.emulator.piloting import SteadyPlayer
 from kspfly.emulator.server import Server
 from kspfly.emulator.settings import Degrees
-from kspfly.emulator.starts import placed
+from kspfly.emulator.starts import on_final, placed
 from kspfly.emulator.vessel import Vessel
 from kspfly.errors import InputError, StateError, suggest
 from kspfly.flight import kerbin
@@ -127,6 +127,21 @@ class Faults:
             controls[0] = throttle
         vessel.trims = controls[1:] if trimmed else [0.0, 0.0, 0.0]
         self._game.set_flying(pose, controls)
+
+    @_in_game
+    def place_on_final(
+        self,
+        height: Annotated[float, Field(ge=3, le=1000)],
+        airspeed: Annotated[float, Field(ge=1, le=400)],
+    ) -> None:
+        """The player has flown the active vessel down to this height, on a 3° path to `runway`."""
+        vessel, settings = self._game.active, self._game.settings
+        if vessel.destroyed:
+            raise StateError(f"'{vessel.name}' is wrecked. Load a save first.")
+        runway = settings.all_runways[settings.runway]
+        pose, controls = on_final(vessel.airframe, runway, height, airspeed)
+        vessel.trims = controls[1:]
+        self._game.set_flying(pose, controls, gear=True)
 
     @_in_game
     def player_sets_sas(self, on: bool = True) -> None:

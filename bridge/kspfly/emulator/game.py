@@ -185,15 +185,15 @@ class Game:
         self.pack_all()
         self.observe()
 
-    def set_flying(self, pose: unity.Frame, controls: list[float]) -> None:
+    def set_flying(self, pose: unity.Frame, controls: list[float], gear: bool = False) -> None:
         """Put the active vessel in flight at once, as if it had long been under `controls`."""
         vessel = self.active
         vessel.move_to(pose)
-        vessel.grounded = vessel.switches["Gear"] = vessel.switches["Brakes"] = False
+        vessel.grounded = vessel.switches["Brakes"] = False
+        vessel.switches["Gear"] = vessel.state["gear_down"] = gear
         vessel.light_engines(self.ut)
         vessel.throttle, *vessel.sticks = vessel.reported = controls
         vessel.acting_trims = (vessel.trims[0], vessel.trims[1], vessel.trims[2])
-        vessel.state["gear_down"] = 0.0
         others = self._fleet.states["spool"].copy()
         self._controls[self._rows.index(vessel), :4] = controls
         self._fleet.set_controls(self._controls[:, :4])

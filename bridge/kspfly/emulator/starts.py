@@ -11,9 +11,11 @@ import numpy as np
 from kspfly.emulator import unity
 from kspfly.emulator.saves import SavedGame, SavedVessel
 from kspfly.emulator.settings import EmulatorSettings
+from kspfly.emulator.vessel import MOTION
 from kspfly.errors import InputError
 from kspfly.flight import kerbin
 from kspfly.flight.backend import make_starts
+from kspfly.flight.runways import Runway
 from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Floats
 from kspfly.sim.air import air_at
@@ -27,6 +29,7 @@ from kspfly.sim.trim import trim
 log = logging.getLogger(__name__)
 
 FIRST_UT = 21_600.0  # s; not zero, so that no client can count on that
+GLIDE_SLOPE, AIMING_POINT = 0.0524, 200.0  # and m along the runway
 OVER_THE_SEA = (0.0, -73.0)  # degrees of latitude and longitude
 
 
@@ -83,6 +86,19 @@ def placed(
     path = unity.turned(rotation, (0.0, math.cos(attack), math.sin(attack)))
     pose = unity.Frame(position, unity.scaled(path, airspeed), rotation)
     return pose, steady.controls[0].tolist()
+
+
+def on_final(
+    airframe: Airframe, runway: Runway, height: float, airspeed: float
+) -> tuple[unity.Frame, list[float]]:
+    """A pose in steady descent with the gear down, and its controls."""
+    latitude, longitude, heading = runway.place(AIMING_POINT - height / GLIDE_SLOPE)
+    where = {"latitude": latitude, "longitude": longitude, "altitude": runway.elevation + height}
+    motion = {"heading": heading, "airspeed": airspeed, "climb": -GLIDE_SLOPE * airspeed}
+    start = make_starts((1,), gear=1.0, **where, **motion)
+    (state,) = trim(airframe, fresh_states(airframe, 1), start).states
+    pose = unity.pose_from_simulator(*(state[key].tolist() for key in MOTION))
+    return pose, state["controls"].tolist()
 
 
 def _nearest_steady(airframe: Airframe, altitude: float, airspeed: float) -> Telemetry:
