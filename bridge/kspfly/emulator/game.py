@@ -70,6 +70,7 @@ class Game:
         self._random = random.Random(settings.seed)
         self.loads = self.teleports = self.ticks = 0
         self.closest: float | None = None  # m between any two aircraft, which never collide
+        self.hardest_touchdown = 0.0  # m/s of sink
 
         self.input_clients: set[bytes] = set()
         self.physics_ranges: dict[int, float] = {}  # m, by vessel; these outlast loads
@@ -296,6 +297,7 @@ class Game:
             if vessel.destroyed:
                 continue
             vessel.observed(readings)
+            self.hardest_touchdown = max(self.hardest_touchdown, float(vessel.state["sink"]))
             if readings[_CRASHED]:
                 self.destroy(vessel)
             elif not vessel.packed:

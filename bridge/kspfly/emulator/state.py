@@ -45,6 +45,7 @@ class GameState:
     loads: int
     teleports: int
     closest: float | None  # m between any two aircraft
+    hardest_touchdown: float  # m/s of sink
     hold_timeouts: int
     nan_arrived: bool
     internal_errors: int  # calls that failed through a fault of the emulator's own
@@ -68,6 +69,7 @@ def read_state(core: Core) -> GameState:
         loads=game.loads,
         teleports=game.teleports,
         closest=game.closest,
+        hardest_touchdown=game.hardest_touchdown,
         hold_timeouts=core.hold_timeouts,
         nan_arrived=executor.nan_arrived,
         internal_errors=executor.internal_errors,
