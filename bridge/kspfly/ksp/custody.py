@@ -14,7 +14,7 @@ from kspfly.ksp import procedures as krpc
 from kspfly.ksp.aircraft import Aircraft
 from kspfly.ksp.flight import BrokenOff, Flight
 from kspfly.ksp.game import Game
-from kspfly.ksp.handover import is_low
+from kspfly.ksp.handover import is_low, needs_sas
 from kspfly.ksp.parking import free_steering
 from kspfly.ksp.safety_pilot import SafetyPilot
 from kspfly.ksp.transport import CallFailed, Silence
@@ -250,6 +250,8 @@ def _how_to_take_over(flight: Flight) -> str:
         )
         if active.trim_writes():
             told.append("It is trimmed to fly about level; Alt+X centres the trim.")
+        elif needs_sas(active):
+            told.append("It is not trimmed, so SAS is on.")
         else:
             told.append("It is not trimmed, so hold its nose up, or press T for SAS.")
     if flight.steered:

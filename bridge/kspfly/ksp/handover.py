@@ -91,6 +91,14 @@ def is_low(craft: Aircraft) -> bool:
     return bool(craft.wheels and not craft.crashed and craft.readings["height"] < _LOW)
 
 
+def needs_sas(craft: Aircraft) -> bool:
+    """Left low, or untrimmed after climbing away, it would meet the ground within seconds."""
+    if is_low(craft):
+        return not craft.stopped
+    near = craft.wheels and not craft.crashed and craft.readings["height"] < 10 * _LOW
+    return bool(near and not craft.trim_writes())
+
+
 def can_be_reloaded(craft: Aircraft, flown: bool) -> bool:
     """A load lets it fall for a second. It takes more room if it will not be `flown` after that."""
     if craft.on_surface:
@@ -120,7 +128,7 @@ def _parting(loan: _Loan, active: object, trimmed: bool) -> list[Call]:
     calls = [setter(control, 0.0) for setter in krpc.set_controls[1:]]
     calls += [
         krpc.set_input_mode(control, loan.input_mode),
-        krpc.set_sas(control, loan.sas or adrift or (low and not craft.stopped)),
+        krpc.set_sas(control, loan.sas or adrift or (trimmed and needs_sas(craft))),
     ]
     if low:
         calls += _parting_low(craft, craft.vessel == active)
