@@ -75,7 +75,6 @@ def take_off(flight: Flight) -> None:
             with contextlib.suppress(KspflyError):
                 game.connect()  # an interrupt closes the connection
                 game.load(undo)
-                flight.look()
             raise
     finally:
         flight.wheeled = False

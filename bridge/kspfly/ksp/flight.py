@@ -151,6 +151,8 @@ class Flight:
             if telemetry is not None:
                 craft.accept(reading, telemetry)
                 self._look_at_wheels(craft)
+        if self.wheeled:  # how they are given back depends on where they are now
+            self.game.handover.renew(connection, self.aircraft)
 
     def board(self, stop: bool = True) -> None:
         """Take the controls as they stand, once the game simulates every aircraft."""
@@ -280,6 +282,10 @@ class Flight:
                 with contextlib.suppress(StateError, CallFailed):  # a vessel is gone
                     self.look()
                     game.handover.renew(game.connection, self.aircraft)
+            if (
+                self.steered and same_flight and self.ours
+            ):  # kRPC centres them only when we disconnect
+                game.connection.exchange([[krpc.steer_left(one.control, 0.0) for one in self.ours]])
             game.handover.give_back(game.connection, trimmed=same_flight)
         except UnavailableError as reason:
             log.warning("could not give the controls back: %s", reason)

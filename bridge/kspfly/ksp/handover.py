@@ -111,8 +111,6 @@ def _parting_low(craft: Aircraft, is_active: bool) -> list[Call]:
     """So that it stops, or else climbs away, while SAS holds its attitude."""
     control, stops = craft.control, craft.stops and craft.on_surface
     calls = [krpc.set_controls[0](control, float(not stops)), krpc.set_brakes(control, stops)]
-    if craft.wheels and craft.wheels.steered:
-        calls.append(krpc.steer_left(control, 0.0))
     if is_active and craft.can_trim:
         pitch = 0.0 if stops else float(Telemetry(craft.telemetry)["stick_pitch"])
         pairs = zip(krpc.set_trims, (pitch, 0.0, 0.0), strict=True)

@@ -16,7 +16,7 @@ _SLOWEST_FLIGHT = 30.0  # m/s
 _MOST_ASKEW = 15.0  # degrees
 _BESIDE = 30.0  # m off a runway's edge, from which a roll can still be steered back
 # To be on the safe side: the seconds for which a jet goes on pushing, and the brakes' share.
-_SPOOL_SECONDS, _BRAKING = 3.0, 0.8
+_SPOOL_SECONDS, _BRAKING = 4.0, 0.75
 
 
 class Strip(NamedTuple):
