@@ -93,9 +93,9 @@ def on_final(
 ) -> tuple[unity.Frame, list[float]]:
     """A pose in steady descent with the gear down, and its controls."""
     latitude, longitude, heading = runway.place(AIMING_POINT - height / GLIDE_SLOPE)
-    where = {"latitude": latitude, "longitude": longitude, "altitude": runway.elevation + height}
-    motion = {"heading": heading, "airspeed": airspeed, "climb": -GLIDE_SLOPE * airspeed}
-    start = make_starts((1,), gear=1.0, **where, **motion)
+    start = make_starts((1,), latitude=latitude, longitude=longitude, heading=heading, gear=1.0)
+    start[["altitude", "airspeed"]] = runway.elevation + height, airspeed
+    start["climb"] = -GLIDE_SLOPE * airspeed
     (state,) = trim(airframe, fresh_states(airframe, 1), start).states
     pose = unity.pose_from_simulator(*(state[key].tolist() for key in MOTION))
     return pose, state["controls"].tolist()

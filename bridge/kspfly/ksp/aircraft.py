@@ -188,7 +188,7 @@ class Aircraft:
     def stopped(self) -> bool:
         """On the ground, and with too little thrust left to move against its brakes."""
         now = Telemetry(self.telemetry)
-        held = now["thrust"] <= 0.3 * now["mass"] * max(self.undercarriage["braking"], 0.5)
+        held = now["thrust"] <= 0.3 * now["mass"] * max(float(self.undercarriage["braking"]), 0.5)
         return self.on_surface and bool(now["airspeed"] < STOPPED and held)
 
     @property
