@@ -127,3 +127,17 @@ def test_a_new_standard_of_returns_changes_no_value():
     critic.follow(torch.tensor([0.0, 500.0]))
     assert critic.mean == 175
     torch.testing.assert_close(critic(seen), values)
+
+
+def test_soap_fits_inputs_that_move_together_far_closer_than_adam():
+    torch.manual_seed(0)
+    inputs = torch.randn(64, 1) + 0.02 * torch.randn(64, 6)
+    targets, losses = inputs @ torch.randn(6, 3), {}
+    for name in ("adam", "soap"):
+        learner = learner_for(["x"], Box.within(["lever"], 1), optimiser=name)
+        layer = torch.nn.Linear(6, 3)
+        optimiser = learner.optimiser_for(layer)
+        for rate in np.linspace(0.06, 0, 150):
+            losses[name] = (layer(inputs) - targets).square().mean()
+            learner.descend(optimiser, losses[name], rate)
+    assert losses["soap"] < losses["adam"] / 100

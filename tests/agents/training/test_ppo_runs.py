@@ -45,7 +45,7 @@ def slow(*values):
     ("task", "settings"),
     [
         ("cruise", SHORT | {"continuous": True}),
-        ("routing", {}),
+        ("routing", {"agent": {"optimiser": "soap"}}),
         slow("cruise", SHORT),
         slow("cruise-paper", SHORT),
         slow("formation", SHORT),
