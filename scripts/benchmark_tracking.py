@@ -17,10 +17,13 @@ from kspfly.flight.telemetry import Telemetry
 from kspfly.sim.catalogue import read_aircraft
 from kspfly.sim.envelope import envelope_of
 from kspfly.sim.hangar import airframe_of
+from kspfly.tasks.tracking.scoring import HOLD_SECONDS
+from kspfly.tasks.tracking.settings import TrackingSettings
 from kspfly.tasks.tracking.task import Tracking
 from kspfly_agents.evaluation.episodes import fly
 from kspfly_agents.policies.loading import find_policy
 
+SECONDS = TrackingSettings().episode_seconds
 VARIATION = {"delay_ticks": [0, 5], "authority_error": 1.65}
 CALM = {"bank": 0, "pitch": 0, "slow": 0}
 STARTS = {"level": CALM} | {upset: CALM | {upset: 1} for upset in CALM}
@@ -32,11 +35,15 @@ Flights = dict[str, np.ndarray]  # by figure, one value for each flight
 
 def fly_all(pilot: str, settings: dict, worlds: int, seed: int) -> Flights:
     with kspfly.open_session("tracking", worlds=worlds, variation=VARIATION, **settings) as session:
-        spec, bank, climb = session.info.spec, np.zeros(worlds), np.zeros(worlds)
+        spec, (bank, climb, slip, late) = session.info.spec, np.zeros((4, worlds))
+        sticks = np.zeros((worlds, 3))
         for step in fly(session, pilot if pilot in spec.pilots else find_policy(pilot), seed):
             now = Telemetry(step.details["telemetry"][:, 0])
             bank = np.maximum(bank, np.abs(now["roll"]))
             climb = np.maximum(climb, np.abs(now["vertical_speed"]))
+            slip = np.maximum(slip, np.abs(now["sideslip"]))
+            travel, sticks = np.abs(now.controls[:, 1:] - sticks), now.controls[:, 1:].copy()
+            late += travel.sum(axis=1) * (now["time"] > SECONDS - HOLD_SECONDS) / HOLD_SECONDS
     flights = dict(zip(spec.score_names, step.details["scores"].T, strict=True))
     if isinstance(choices := settings["aircraft"], list):
         drawn = step.details.get("aircraft_choice", np.zeros((worlds, 1), int))[:, 0]
@@ -47,7 +54,8 @@ def fly_all(pilot: str, settings: dict, worlds: int, seed: int) -> Flights:
         aircraft = [airframe_of(f"generated-{serial}", ranges) for serial in serials]
     names = np.array([each.definition.name for each in aircraft])
     stable = np.array([envelope_of(each).stable for each in aircraft])
-    return flights | {"bank": bank, "climb": climb, "name": names[drawn], "stable": stable[drawn]}
+    flights |= {"bank": bank, "climb": climb, "slip": slip, "late_movement": late}
+    return flights | {"name": names[drawn], "stable": stable[drawn]}
 
 
 def sessions_for(files: list[Path]) -> list[tuple[dict, int]]:
@@ -71,6 +79,10 @@ def outcome(flights: Flights, rows: np.ndarray) -> str:
     return f"{100 * flights['success'][rows].mean():.1f} %" + f" ({crashes})" * (crashes > 0)
 
 
+def seconds_to_goal(flights: Flights, rows: np.ndarray) -> str:
+    return f"{flights['time_to_goal'][rows].mean():.0f} s" if rows.any() else ""
+
+
 def report(results: dict[tuple[str, str], Flights], by_aircraft: bool) -> None:
     starts, pilots = (list(dict.fromkeys(column)) for column in zip(*results, strict=True))
     print("Flights that succeed, with any crashes in brackets:")
@@ -88,24 +100,30 @@ def report(results: dict[tuple[str, str], Flights], by_aircraft: bool) -> None:
     figures = {
         "time_to_goal": ("Time to the goal", "{:.1f} s"),
         "stick_movement": ("Stick movement", "{:.4f} a second"),
+        "late_movement": ("The same in the last minute", "{:.4f} a second"),
         "peak_g": ("Peak load", "{:.2f} g"),
         "bank": ("Steepest bank", "{:.1f}°"),
         "climb": ("Fastest climb or descent", "{:.1f} m/s"),
+        "slip": ("Largest sideslip", "{:.1f}°"),
     }
     rows = [
         [label, *(form.format(flights[name][shared].mean()) for flights in own)]
         for name, (label, form) in figures.items()
     ]
     print_table([f"{shared.sum()} flights", *pilots], rows)
+    times = ", ".join(f"{flights['time_to_goal'].mean():.1f} s" for flights in own)
+    print(f"\nTime to the goal over all of those flights, with failures at their length: {times}")
 
     if by_aircraft:
         names, stable = own[0]["name"], own[0]["stable"]
         rows = [
             [name + " (unstable)" * (not stable[names == name][0])]
             + [outcome(flights, flights["name"] == name) for flights in results.values()]
+            + [seconds_to_goal(flights, shared & (names == name)) for flights in own]
             for name in sorted(set(names))
         ]
-        print_table(["Aircraft", *(f"{pilot}, {start}" for start, pilot in results)], rows)
+        columns = [*results, *(("time", pilot) for pilot in pilots)]
+        print_table(["Aircraft", *(f"{pilot}, {what}" for what, pilot in columns)], rows)
 
 
 def main() -> None:
