@@ -11,9 +11,9 @@ from kspfly.tasks.spec import Box
 
 SPACE = Box.within(("throttle_lead", "pitch_move", "roll_move", "yaw_move"), 1.0)
 
-_LINEAR = 0.12  # the rest is cubic, so that small actions are fine and large ones quick
-_SPIN_UP = np.array([1.2, 3.0, 0.8])  # rad/s² that a full action adds, in pitch, roll and yaw
-_LEAST_MOVE, _MOST_MOVE = 0.02, 0.4  # of a stick, by a full action
+_LINEAR = 0.1  # the rest is cubic, so that small actions are fine and large ones quick
+_SPIN_UP = np.array([0.6, 2.0, 0.5])  # rad/s² that a full action adds, in pitch, roll and yaw
+_LEAST_MOVE, _MOST_MOVE = 0.015, 0.4  # of a stick, by a full action
 
 
 @elementwise

@@ -46,17 +46,19 @@ def draw_start(envelope: Envelope, upsets: Upsets, draws: Sequence[float]) -> St
 
 
 def draw_goal(envelope: Envelope, here: Point, reach: Reach, draws: Sequence[float]) -> Point:
-    """Where it has power to spare, and with nothing that it cannot fly on the way."""
-    easy, metres = envelope.easy, min(reach.altitude, _MOST_SECONDS_AWAY * here.airspeed)
-    lowest = min(max(here.altitude - metres, min(LOWEST, here.altitude)), easy.ceiling)
+    """Where it has power to spare, as it has all the way there."""
+    easy = envelope.easy
+    here = easy.nearest(here.altitude, max(here.airspeed, 1.0))
+    metres = min(reach.altitude, _MOST_SECONDS_AWAY * here.airspeed)
+    lowest = max(here.altitude - metres, min(LOWEST, here.altitude))
     highest = min(here.altitude + metres, easy.ceiling)
     for height, pace in zip(draws[::2], draws[1::2], strict=False):
         factor = 1 + _between(-reach.airspeed, reach.airspeed, pace)
         goal = Point(_between(lowest, highest, height), here.airspeed * factor)
-        way = ([_between(*ends, k / 3) for ends in zip(here, goal, strict=True)] for k in (1, 2))
-        if easy.holds(*goal) and all(envelope.holds(*point) for point in way):
+        way = ([_between(*ends, k / 3) for ends in zip(here, goal, strict=True)] for k in (3, 2, 1))
+        if all(easy.holds(*point) for point in way):
             return goal
-    return easy.nearest(max(here.altitude, lowest), max(here.airspeed, 1.0))
+    return here
 
 
 def _steepest_dive(altitude: float, airspeed: float) -> float:

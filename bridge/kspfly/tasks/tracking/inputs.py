@@ -19,9 +19,11 @@ FARTHEST_ALTITUDE, FARTHEST_AIRSPEED, FARTHEST_HEADING = 400.0, 30.0, 45.0
 _AXES = ("pitch", "roll", "yaw")
 SPACE = Box.within(
     (
-        *("altitude_error", "airspeed_error", "heading_error"),
+        *("altitude_error", "coarse_altitude_error", "airspeed_error"),
+        *("heading_error", "sideways_speed"),
         *("most_bank", "most_descent", "most_climb"),
-        *("vertical_speed", "coarse_vertical_speed", "vertical_acceleration", "acceleration"),
+        *("vertical_speed", "coarse_vertical_speed"),
+        *("vertical_acceleration", "coarse_vertical_acceleration", "acceleration"),
         *("roll", "coarse_roll", "uprightness", "pitch", "angle_of_attack", "sideslip"),
         *(f"{axis}_{what}" for what in ("rate", "spin_up", "earlier_spin_up") for axis in _AXES),
         *("airspeed", "dynamic_pressure", "lift", "drag", "thrust", "spool"),
@@ -44,14 +46,17 @@ def read(
     action, earlier_action = situation["action"], situation["earlier_action"]
     return (
         squash(situation["altitude_error"], 4.0, FARTHEST_ALTITUDE),
+        2 * squash(situation["altitude_error"], 100.0, FARTHEST_ALTITUDE),
         squash(situation["airspeed_error"], 0.5, FARTHEST_AIRSPEED),
         squash(situation["heading_error"], 1.0, FARTHEST_HEADING),
+        squash(math.radians(situation["heading_error"]) * now["airspeed"], 8.0, 100.0),
         situation["most_bank"] / 20 - 2.5,
         situation["most_descent"] / 20 - 2,
         situation["most_climb"] / 20 - 2,
         squash(now["vertical_speed"], 1.5),
         now["vertical_speed"] / 30,
         squash(situation["vertical_acceleration"], 0.7),
+        situation["vertical_acceleration"] / 5,
         squash(situation["acceleration"], 0.3),
         squash(now["roll"], 5.0),
         now["roll"] / 40,

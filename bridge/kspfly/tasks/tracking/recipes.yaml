@@ -5,8 +5,9 @@ ppo:
   - when: {backend: sim}
     training:
       worlds: 2048
+      reset_interval: 32
       validation_episodes: 256
-      validations: 3
+      validations: 2
       task:
         upsets: {bank: 0.35, pitch: 0.25, slow: 0.15}
         variation:
@@ -21,19 +22,22 @@ ppo:
   - when: {backend: sim, fine_tuning: false}
     agent:
       network: {hidden: [128, 128], noise: 0.35}
+      optimiser: soap
+      epochs: 1
       batch_size: 2048
       learning_rate: 0.003
+      actor_rate: 0.6
       discount: 0.96
       trace: 0.88
-      entropy: 0.01
-      final_entropy: 0.0
+      entropy: 0.025
+      final_entropy: 0.005
     training:
-      steps: 30_000_000
+      steps: 14_000_000
       task:
         aircraft: generated
         generated:
           count: 384
-          wing_loading: [180, 2000]
+          wing_loading: [230, 2000]
           static_margin: [-0.03, 0.08]
           thrust_to_weight: [0.3, 2.2]
           control_power: [0.25, 1.3]

@@ -1,4 +1,9 @@
-"""The terms of the tracking reward, in the order of their weights' fields."""
+"""The terms of the tracking reward, in the order of their weights' fields.
+
+A stick's move shows in the altitude or heading only many seconds later. So four terms pay at once
+for a climb, an acceleration, a bank and a sideslip that lead to the goal. That guidance is written
+here and not learned. A policy never sees it: it has to find it again from its inputs.
+"""
 
 import math
 
@@ -9,63 +14,120 @@ from kspfly.numerics.arrays import Floats
 from kspfly.numerics.compiler import inlined
 from kspfly.tasks.scaling import closeness
 from kspfly.tasks.tracking.inputs import FARTHEST_AIRSPEED, FARTHEST_ALTITUDE, FARTHEST_HEADING
+from kspfly.tasks.tracking.limits import level_attack
 from kspfly.tasks.tracking.situation import Situation
 
 _GAIN = 0.4  # 1/s: the climb for each metre of error, and the turn for each degree
-_LEVELLING = 4.0  # m/s² with which a climb or a descent ends
-_MOST_BANK_PER_DEGREE = 12.0  # of heading error, which is reached at high speed
+_LEVELLING = 3.5  # m/s² with which a climb or a descent ends
+_MOST_BANK_PER_DEGREE = 25.0  # of heading error, which is reached at high speed
+_CLIMB_AHEAD, _BANK_AHEAD, _SPEED_AHEAD = 1.0, 0.6, 3.5  # s by which each term looks ahead
+_MOST_SLIP, _SLIP_PRESSURE = 10.0, 15_000.0  # degrees, and the Pa beyond which it is less
 MOST_ATTACK, MOST_LOAD = 16.0, 4.0  # degrees, g
 
 
 @inlined
-def _wanted_climb(situation: Situation) -> float:
-    gap = abs(situation["altitude_error"])
-    climb = math.copysign(
-        min(_GAIN * gap, math.sqrt(2 * _LEVELLING * gap)), -situation["altitude_error"]
-    )
-    return clipped(climb, -situation["most_descent"], situation["most_climb"])
-
-
-@inlined
-def _wanted_bank(now: Reading, situation: Situation) -> float:
-    per_degree = min(_GAIN * now["airspeed"] / STANDARD_GRAVITY, _MOST_BANK_PER_DEGREE)
-    bank = angle(-per_degree * math.radians(situation["heading_error"]), 1.0)
-    return clipped(bank, -situation["most_bank"], situation["most_bank"])
-
-
-@inlined
-def _softened(error: float, knee: float, slope: float) -> float:
+def softened(error: float, knee: float, slope: float) -> float:
     return slope * error + (1 - slope) * clipped(error, -knee, knee)
 
 
 @inlined
-def put(terms: Floats, now: Reading, situation: Situation, lever: float) -> None:
-    """The first seven are 1 when perfect, and the last two are 0 at best and negative otherwise.
+def merit(error: float, fine: float, far: float) -> float:
+    """The logarithm alone is so flat far off that full throttle would hardly pay."""
+    return (closeness(error, fine, 8 * far) + max(1 - abs(error) / far, 0.0)) / 2
 
-    A stick's move shows in the altitude or heading only many seconds later. So three terms pay at
-    once for a climb, an acceleration and a bank that lead to the goal. Each looks a little ahead.
-    """
-    wanted_climb = _wanted_climb(situation)
-    climb = now["vertical_speed"] - wanted_climb
-    climb_ahead = _softened(climb, 6.0, 0.08) + 1.0 * situation["vertical_acceleration"]
-    bank = wrapped(now["roll"] - _wanted_bank(now, situation))
-    bank_ahead = _softened(bank, 20.0, 0.25) + 0.6 * now["roll_rate"]
-    # A climb counts as the acceleration that it costs, or it would pay to hold speed by diving.
+
+@inlined
+def _wanted_climb(situation: Situation, error: float) -> float:
+    gap = min(abs(error), FARTHEST_ALTITUDE)
+    climb, knee = _GAIN * gap, _LEVELLING / _GAIN
+    if climb > knee:
+        climb = math.sqrt(2 * _LEVELLING * gap - knee**2)
+    climb = math.copysign(climb, -error)
+    return clipped(climb, -situation["most_descent"], situation["most_climb"])
+
+
+@inlined
+def _wanted_bank(now: Reading, situation: Situation, error: float) -> float:
+    per_degree = min(_GAIN * now["airspeed"] / STANDARD_GRAVITY, _MOST_BANK_PER_DEGREE)
+    bank = angle(-per_degree * math.radians(error), 1.0)
+    return clipped(bank, -situation["most_bank"], situation["most_bank"])
+
+
+@inlined
+def _wanted_slip(now: Reading, situation: Situation, wanted_climb: float) -> float:
+    """With no airbrakes, a pilot who is too fast even at idle flies sideways for the drag."""
     trade = STANDARD_GRAVITY / max(now["airspeed"], 10.0)
-    speed_ahead = clipped(situation["airspeed_error"] - 2.5 * trade * wanted_climb, -18.0, 18.0)
-    speed_ahead += 2.5 * (situation["acceleration"] + trade * now["vertical_speed"])
-    speed_ahead += 2.0 * (lever - now["spool"])
+    slowing = now["drag"] / max(now["mass"], 1.0) + trade * wanted_climb
+    surplus = clipped((situation["airspeed_error"] - 3.0 * slowing - 1.0) / 3.0, 0.0, 1.0)
+    safe = clipped((10.0 - level_attack(now)) / 3.0, 0.0, 1.0)
+    safe *= clipped((70.0 - abs(now["roll"])) / 20.0, 0.0, 1.0)
+    return surplus * safe * _MOST_SLIP / max(now["dynamic_pressure"] / _SLIP_PRESSURE, 1.0)
+
+
+@inlined
+def _climbing(now: Reading, situation: Situation, wanted: float) -> float:
+    error = now["vertical_speed"] - wanted
+    soon = situation["altitude_error"] + _CLIMB_AHEAD * now["vertical_speed"]
+    ahead = softened(error, 6.0, 0.08) + wanted - _wanted_climb(situation, soon)
+    ahead += _CLIMB_AHEAD * situation["vertical_acceleration"]
+    return 0.4 * merit(error, 1.5, 50.0) + 0.6 * merit(ahead, 1.2, 20.0)
+
+
+@inlined
+def _banking(now: Reading, situation: Situation) -> float:
+    wanted = _wanted_bank(now, situation, situation["heading_error"])
+    error = wrapped(now["roll"] - wanted)
+    sideways = STANDARD_GRAVITY * math.tan(math.radians(clipped(now["roll"], -70.0, 70.0)))
+    turn = math.degrees(sideways / max(now["airspeed"], 10.0))
+    soon = situation["heading_error"] + _BANK_AHEAD * turn
+    ahead = softened(error, 20.0, 0.25) + wanted - _wanted_bank(now, situation, soon)
+    ahead += _BANK_AHEAD * now["roll_rate"]
+    return 0.4 * merit(error, 2.0, 100.0) + 0.6 * merit(ahead, 2.0, 70.0)
+
+
+@inlined
+def speed_ahead(now: Reading, situation: Situation, lever: float, wanted_climb: float) -> float:
+    """The airspeed's error, in m/s, that is coming.
+
+    A climb counts as the acceleration that it costs, or it would pay to hold speed by diving.
+    """
+    trade = _SPEED_AHEAD * STANDARD_GRAVITY / max(now["airspeed"], 10.0)
+    error = clipped(situation["airspeed_error"] - trade * wanted_climb, -26.0, 26.0)
+    error += _SPEED_AHEAD * situation["acceleration"] + trade * now["vertical_speed"]
+    return error + 6.0 * (lever - now["spool"])
+
+
+@inlined
+def movement(situation: Situation) -> float:
+    """Of the controls: 0 if they are still. The throttle's action is a place, and no move."""
+    total = 0.0
+    for axis in range(4):
+        action = situation["action"][axis]
+        change = action - situation["earlier_action"][axis]
+        total += change**2 + action**2 / 2 if axis else 3 * change**2
+    return total / 4
+
+
+@inlined
+def strain(now: Reading, situation: Situation) -> float:
+    """From 0, within the limits of attack, bank and load, to 1."""
+    stalling = max(abs(now["angle_of_attack"]) - MOST_ATTACK, 0.0) / 15
+    overbanked = clipped((abs(now["roll"]) - situation["most_bank"] - 2) / 25, 0.0, 0.4)
+    return min(stalling + overbanked + max(now["g_load"] - MOST_LOAD, 0.0) / 6, 1.0)
+
+
+@inlined
+def put(terms: Floats, now: Reading, situation: Situation, lever: float) -> None:
+    """The first seven are 1 when perfect, and the last two are 0 at best and negative otherwise."""
+    climb = _wanted_climb(situation, situation["altitude_error"])
+    # Jets are slow to spool, so the throttle must not wait until the aircraft levels off.
+    coming = _wanted_climb(situation, situation["altitude_error"] + 2.0 * climb)
     terms[0] = closeness(situation["altitude_error"], 2.0, FARTHEST_ALTITUDE)
     terms[1] = closeness(situation["airspeed_error"], 0.4, FARTHEST_AIRSPEED)
     terms[2] = closeness(situation["heading_error"], 0.6, FARTHEST_HEADING)
-    terms[3] = 0.4 * closeness(climb, 2.0, 500.0) + 0.6 * closeness(climb_ahead, 1.5, 120.0)
-    terms[4] = closeness(speed_ahead, 1.0, 60.0)
-    terms[5] = 0.4 * closeness(bank, 3.0, 180.0) + 0.6 * closeness(bank_ahead, 3.0, 250.0)
-    terms[6] = closeness(now["sideslip"], 0.5, 40.0)
-    movement = 0.0
-    for axis in range(4):
-        action, change = situation["action"][axis], -situation["earlier_action"][axis]
-        movement += (action + change) ** 2 + (axis > 0) * action**2
-    terms[7] = -movement / 4
-    stalling = max(abs(now["angle_of_attack"]) - MOST_ATTACK, 0.0) / 15
-    terms[8] = -min(stalling + max(now["g_load"] - MOST_LOAD, 0.0) / 6, 1.0)
+    terms[3] = _climbing(now, situation, climb)
+    terms[4] = merit(speed_ahead(now, situation, lever, coming), 0.8, 30.0)
+    terms[5] = _banking(now, situation)
+    terms[6] = merit(now["sideslip"] - _wanted_slip(now, situation, coming), 0.5, 12.0)
+    terms[7] = -movement(situation)
+    terms[8] = -strain(now, situation)

@@ -35,14 +35,14 @@ class Reach(Settings):
 
 
 class Weights(Settings):
-    altitude: float = 0.07
-    airspeed: float = 0.04
-    heading: float = 0.03
-    climb: float = 0.38
-    acceleration: float = 0.2
-    bank: float = 0.22
-    sideslip: float = 0.06
-    movement: float = 0.06
+    altitude: float = 0.05
+    airspeed: float = 0.03
+    heading: float = 0.02
+    climb: float = 0.37
+    acceleration: float = 0.21
+    bank: float = 0.24
+    sideslip: float = 0.08
+    movement: float = 0.04
     strain: float = 0.3
 
 

@@ -13,6 +13,7 @@ from kspfly.tasks.goals import AIRSPEED, ALTITUDE, HEADING
 from kspfly.tasks.tracking.limits import limits
 
 Situation = Any  # one world's, in compiled code
+_DRAG_SECONDS = 4.0
 
 # An error is the value less its goal. Axes are pitch, roll and yaw.
 SITUATION = np.dtype(
@@ -23,6 +24,7 @@ SITUATION = np.dtype(
         ("most_bank", "f8"),  # degrees
         ("most_descent", "f8"),  # m/s
         ("most_climb", "f8"),
+        ("mean_drag", "f8"),  # N, over the last few seconds; 0 before the first step
         ("seconds", "f8"),  # that the last step took
         ("vertical_acceleration", "f8"),  # m/s², over that step
         ("acceleration", "f8"),  # along the path, likewise
@@ -40,6 +42,8 @@ def note_motion(situation: Situation, before: Reading, now: Reading, dt: float) 
     situation["seconds"] = dt = max(dt, TICK)
     situation["vertical_acceleration"] = (now["vertical_speed"] - before["vertical_speed"]) / dt
     situation["acceleration"] = (now["airspeed"] - before["airspeed"]) / dt
+    drag = situation["mean_drag"] or before["drag"]
+    situation["mean_drag"] = drag + min(dt / _DRAG_SECONDS, 1.0) * (now["drag"] - drag)
     spin_up = situation["spin_up"]
     for axis in range(3):
         situation["earlier_spin_up"][axis] = spin_up[axis]
@@ -53,6 +57,7 @@ def note_errors(situation: Situation, now: Reading, goal: Floats) -> None:
     situation["altitude_error"] = now["altitude"] - goal[ALTITUDE]
     situation["airspeed_error"] = now["airspeed"] - goal[AIRSPEED]
     situation["heading_error"] = wrapped(now["heading"] - goal[HEADING])
-    bank, descent, climb = limits(now, max(goal[AIRSPEED], 1.0))
+    drag = situation["mean_drag"] or now["drag"]
+    bank, descent, climb = limits(now, max(goal[AIRSPEED], 1.0), drag)
     situation["most_bank"], situation["most_descent"] = bank, descent
     situation["most_climb"] = climb

@@ -42,7 +42,7 @@ class Tracking(AirborneTask):
     Action: four numbers in -1..1, at 10 Hz, each mostly cubed. The first sets the throttle above
         or below the engines' spool. The others move the pitch, roll and yaw sticks, by amounts
         that are divided by the aircraft's reported authority.
-    Observation: 45 numbers within ±5, most squashed by asinh. The three errors; the limits on bank
+    Observation: 48 numbers within ±5, most squashed by asinh. The three errors; the limits on bank
         and climb; attitude, air angles, rates and accelerations; speed, pressure and forces; the
         controls and their authority; the last two actions, and the last step's length.
     Reward: nine terms times `weights`, at most 1 by default. Seven fall from 1 with the logarithm
