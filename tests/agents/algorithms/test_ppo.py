@@ -129,15 +129,14 @@ def test_a_new_standard_of_returns_changes_no_value():
     torch.testing.assert_close(critic(seen), values)
 
 
-def test_soap_fits_inputs_that_move_together_far_closer_than_adam():
-    torch.manual_seed(0)
-    inputs = torch.randn(64, 1) + 0.02 * torch.randn(64, 6)
-    targets, losses = inputs @ torch.randn(6, 3), {}
-    for name in ("adam", "soap"):
-        learner = learner_for(["x"], Box.within(["lever"], 1), optimiser=name)
-        layer = torch.nn.Linear(6, 3)
-        optimiser = learner.optimiser_for(layer)
-        for rate in np.linspace(0.06, 0, 150):
-            losses[name] = (layer(inputs) - targets).square().mean()
-            learner.descend(optimiser, losses[name], rate)
-    assert losses["soap"] < losses["adam"] / 100
+@pytest.mark.parametrize(("name", "least", "most"), [("adam", 0.9, 1), ("soap", 0.2, 0.45)])
+def test_soap_spreads_its_steps_though_the_gradients_lie_along_one_line(name, least, most):
+    learner = learner_for(["x"], Box.within(["lever"], 1), optimiser=name)
+    layer, steps = torch.nn.Linear(4, 2, bias=False), []
+    optimiser = learner.optimiser_for(layer)
+    for gradient in torch.randn(700, 2, 1) + 0.1 * torch.randn(700, 2, 4):
+        before = layer.weight.detach().clone()
+        learner.descend(optimiser, (gradient * layer.weight).sum(), 0.01)
+        steps.append(layer.weight.detach() - before)
+    late = torch.stack(steps[-200:])
+    assert least < late.mean(-1).square().mean() / late.square().mean() <= most  # even is 0.25

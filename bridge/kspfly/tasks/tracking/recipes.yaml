@@ -7,7 +7,7 @@ ppo:
       worlds: 2048
       reset_interval: 32
       validation_episodes: 256
-      validations: 2
+      validations: 1
       task:
         upsets: {bank: 0.35, pitch: 0.25, slow: 0.15}
         variation:
