@@ -1,3 +1,4 @@
+import gymnasium as gym
 import numpy as np
 import pytest
 
@@ -209,3 +210,15 @@ def test_an_aircraft_that_would_sit_on_its_tail_cannot_be_parked():
     aircraft["gear"]["wheels"][1]["position"][0] = 0.5
     with pytest.raises(InputError, match="does not stand"):
         Aircraft({"aircraft": aircraft})
+
+
+def test_flight_starts_on_a_runway_and_takes_seven_controls():
+    with gym.make("kspfly/Flight-v0", runway="island") as env:
+        info = env.reset()[1]
+        assert info["ground"]["contact"] == 1 and info["telemetry"]["altitude"] > 134
+        env.reset(options={"airspeed": 20})
+        info = env.step([0, 0, 0, 0, 1, 1, 0])[-1]
+        assert info["telemetry"]["airspeed"] == pytest.approx(19.1, abs=0.2)
+        assert env.reset(options={"altitude": 5000})[1]["ground"]["height"] == pytest.approx(5000)
+        with pytest.raises(InputError, match="has no 'bank'"):
+            env.reset(options={"bank": 5})

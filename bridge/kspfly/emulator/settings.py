@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import Field, model_validator
 
 from kspfly.config.settings import Settings
-from kspfly.errors import suggest
 from kspfly.flight.backend import MAX_RUNWAYS, Choice, Hills, TickRange
 from kspfly.flight.runways import RUNWAYS, Runway
 
@@ -97,6 +96,6 @@ class EmulatorSettings(Settings):
                     f"{self.aircraft_count}. Give one for each aircraft"
                 )
         if self.runway not in self.all_runways:
-            advice = suggest(self.runway[:60], self.all_runways).rstrip(".")
-            raise ValueError(f"there is no runway '{self.runway:.60}'. {advice}")
+            known = ", ".join(self.all_runways)
+            raise ValueError(f"there is no runway '{self.runway:.60}'. Choose from: {known}")
         return self

@@ -50,6 +50,7 @@ class KspBackend:
         self._undercarriage: Array = np.zeros((1, len(flight.roles)), UNDERCARRIAGE)
         self._cold = False  # its engines wait for the first step, as a task may yet refuse to fly
         self._flown = False
+        self._options: tuple[str, ...] = ()  # that the user gave for the coming reset
         self._under_way = False
         self._time = 0.0  # the game's, at what we last reported
         self._closed = False
@@ -69,12 +70,20 @@ class KspBackend:
         if refused:
             listed = " or ".join(f"'{name}'" for name in refused)
             raise InputError(f"The game cannot start at a given {listed}: {why}. Leave it out.")
+        self._options = tuple(names)
 
     def reset(self, mask: Mask, starts: Array | None, seeds: Seeds) -> Telemetry:
         flight = self._flight
         parked = starts is not None and bool(starts["on_ground"].any())
+        asked, self._options = self._options, ()
+        if parked and asked:
+            raise InputError(
+                f"The game cannot start on the ground at a given '{asked[0]}': it takes the "
+                "aircraft as it is parked. Leave that out."
+            )
         if starts is not None and len(flight.roles) == 1 and not (flight.player or parked):
             self.check_options([name for name in _PLACE if not np.isnan(starts[name]).all()])
+            self._options = ()
         with self._custody.turn(flight):
             self._under_way = False
             self._game.connect()

@@ -1,14 +1,24 @@
 """Free flight: the raw aircraft, for tasks that users write as wrappers."""
 
+from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
 from pydantic import model_validator
 
 from kspfly.config.settings import Settings
+from kspfly.errors import InputError
 from kspfly.flight.autopilot import bank_towards, climb_towards
 from kspfly.flight.backend import BackendProvider, Range, make_starts
-from kspfly.flight.controls import CONTROL_NAMES, CONTROLS_HIGH, CONTROLS_LOW
+from kspfly.flight.controls import (
+    ALL_CONTROL_NAMES,
+    ALL_CONTROLS_HIGH,
+    ALL_CONTROLS_LOW,
+    CONTROL_NAMES,
+    CONTROLS_HIGH,
+    CONTROLS_LOW,
+    GEAR,
+)
 from kspfly.flight.staging import Staging
 from kspfly.flight.start_options import StartOptions
 from kspfly.flight.telemetry import FIELDS, Telemetry
@@ -18,6 +28,10 @@ from kspfly.tasks.fitting import Demand
 from kspfly.tasks.spec import Box, Score, TaskSpec
 
 CONTROL_SPACE = Box(CONTROL_NAMES, tuple(CONTROLS_LOW.tolist()), tuple(CONTROLS_HIGH.tolist()))
+_WITH_WHEELS = Box(
+    ALL_CONTROL_NAMES, tuple(ALL_CONTROLS_LOW.tolist()), tuple(ALL_CONTROLS_HIGH.tolist())
+)
+_PARKED = (0.0, 0.0, 0.0, 0.0, 1.0, 1.0, 0.0)
 _UNBOUNDED = 1e15  # Gymnasium's checker wants finite limits
 
 
@@ -46,8 +60,23 @@ class StartRanges(Settings):
 
 class FlightSettings(AirborneSettings):
     start: StartRanges = StartRanges()
+    wheels: bool = False
+    """Add gear, brakes and steering to the action, and allow landings."""
+    runway: str | None = None
+    """Start parked on this one, with `wheels`. In the game, wherever the aircraft is parked."""
 
-    def demand(self) -> Demand:
+    @model_validator(mode="after")
+    def _one_start(self) -> Self:
+        if self.runway is not None and self.runway not in self.all_runways:
+            known = ", ".join(self.all_runways)
+            raise ValueError(f"there is no runway '{self.runway:.60}'. Choose from: {known}")
+        if self.runway and self.start != StartRanges():
+            raise ValueError("give 'runway' or 'start', not both")
+        return self
+
+    def demand(self) -> Demand | None:
+        if self.runway:
+            return None
         ranges, given = self.start.ranges(), self.start.model_dump(exclude_unset=True)
         chosen = "altitude" in given, bool(self.start.mach or self.start.airspeed)
         altitude, speed = ranges["altitude"][1], sum(ranges.get("mach") or ranges["airspeed"]) / 2
@@ -65,15 +94,17 @@ class FlightSettings(AirborneSettings):
 class Flight(AirborneTask):
     """One aircraft, its four controls, and no reward.
 
-    Action: throttle 0..1, then pitch, roll and yaw -1..1. Finite values are clipped.
-    Observation: the 28 telemetry fields, unscaled, as float64.
+    Action: throttle 0..1, then pitch, roll and yaw -1..1. Finite values are clipped. With
+        `wheels` or `runway`, also gear 0..1, brakes 0..1 and steering -1..1.
+    Observation: the 28 telemetry fields, unscaled, as float64. `info['ground']` has the wheels'.
     Reward: always 0.
     Start: 6,000 m, Mach 0.85, due east, unless `start` or `reset(options=...)` says otherwise.
         On the simulator it is exact: level, in trim, with the engine spooled. There, an aircraft
-        that cannot hold the default gets one that it can.
+        that cannot hold the default gets one that it can. With `runway` it is parked, unless
+        the options give an altitude.
     Termination: a crash.
     Truncation: after `episode_seconds`, or at `fuel_reserve`.
-    Pilot: `autopilot` holds the altitude, heading and airspeed of the start.
+    Pilot: `autopilot` holds the altitude, heading and airspeed of the start, or stays parked.
     """
 
     settings_type = FlightSettings
@@ -82,13 +113,14 @@ class Flight(AirborneTask):
     def __init__(self, settings: FlightSettings, worlds: int, backends: BackendProvider) -> None:
         super().__init__(settings, worlds, backends)
         self._ranges = (self.fitted or settings).start.ranges()
+        self._runway = settings.all_runways[settings.runway] if settings.runway else None
         self._start = Telemetry.zeros(worlds, 1)
         self.spec = TaskSpec(
             agents=("pilot",),
             observation=Box(
                 FIELDS, (-_UNBOUNDED,) * len(FIELDS), (_UNBOUNDED,) * len(FIELDS), "float64"
             ),
-            action=CONTROL_SPACE,
+            action=_WITH_WHEELS if self.staging(settings).ground else CONTROL_SPACE,
             step_seconds=settings.step_seconds,
             scores=(Score("crashes", "sum"),),
             aircraft=("aircraft",),
@@ -97,7 +129,8 @@ class Flight(AirborneTask):
     @classmethod
     def staging(cls, settings: FlightSettings) -> Staging:
         return Staging(
-            start={name: sum(ends) / 2 for name, ends in settings.start.ranges().items()}
+            start={name: sum(ends) / 2 for name, ends in settings.start.ranges().items()},
+            ground=settings.wheels or bool(settings.runway),
         )
 
     def choose_starts(self, mask: Mask) -> Array:
@@ -107,6 +140,17 @@ class Flight(AirborneTask):
             for name, (least, most) in self._ranges.items()
         }
         return make_starts((int(mask.sum()), 1), **values)
+
+    def apply_options(self, starts: Array, given: Mapping[str, Floats]) -> None:
+        if self._runway and "altitude" not in given:
+            if unfit := given.keys() & {"mach", "bank", "pitch"}:
+                raise InputError(
+                    f"A start on the runway has no '{min(unfit)}'. Give an altitude too."
+                )
+            latitude, longitude, heading = self._runway.place(0.0)
+            where = {"latitude": latitude, "longitude": longitude, "heading": heading}
+            starts[:] = make_starts(starts.shape, on_ground=1.0, airspeed=0.0, **where)
+        super().apply_options(starts, given)
 
     def begin(self, mask: Mask) -> None:
         self._start.values[mask] = self.telemetry.values[mask]
@@ -125,10 +169,15 @@ class Flight(AirborneTask):
 
     def scripted_actions(self, pilot: str) -> Array:
         now, start = self.telemetry, self._start
-        return self.autopilot.fly(
+        controls = self.autopilot.fly(
             now,
             self.backend.authority(),
             bank=bank_towards(now, start["heading"]),
             climb=climb_towards(now, start["altitude"]),
             airspeed=start["airspeed"],
         )
+        if self.spec.action is CONTROL_SPACE:
+            return controls
+        controls = np.pad(controls, [(0, 0), (0, 0), (0, 3)])
+        controls[..., GEAR] = self.ground["gear"] > 0.5
+        return np.where(self.ground["contact"][..., None] > 0, _PARKED, controls)
