@@ -123,6 +123,7 @@ def abandon(name: str, version: str, policy: Any, moment: str, ending: str) -> s
             else:
                 address = cleanup.enter_context(bridge_over(game))
             settings = {"realtime": True, "to": "ksc" if on_final else "island"}
+            settings["episode_seconds"] = 200
             request = SessionRequest("trip", settings, guard=Conditions())
             session = cleanup.enter_context(connect(address).open(request))
             step = session.reset(options={"engage": True})
@@ -131,7 +132,7 @@ def abandon(name: str, version: str, policy: Any, moment: str, ending: str) -> s
                     policy if policy == "autopilot" else policy.act(step.observation)
                 )
             if not step.alive.any():
-                return "lost before"
+                return "never got there"
             if ending == "silent":
                 until = game.state().ut + 20
                 wait_until(game, lambda state: state.ut > until or state.paused)

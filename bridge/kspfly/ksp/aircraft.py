@@ -17,7 +17,7 @@ from kspfly.ksp.level_trim import LevelTrim
 from kspfly.ksp.motion import read_motion
 from kspfly.ksp.names import shown
 from kspfly.ksp.procedures import Call, Procedure
-from kspfly.ksp.stopping import STOPPED
+from kspfly.ksp.stopping import STOPPED, is_rolling
 from kspfly.ksp.transport import Connection, first_failure
 from kspfly.ksp.wheels import Wheels
 from kspfly.numerics.arrays import Array, Floats
@@ -190,6 +190,11 @@ class Aircraft:
         now = Telemetry(self.telemetry)
         held = now["thrust"] <= 0.3 * now["mass"] * max(float(self.undercarriage["braking"]), 0.5)
         return self.on_surface and bool(now["airspeed"] < STOPPED and held)
+
+    @property
+    def brakes_to_a_stop(self) -> bool:
+        """Whether it can be left to, with nobody to flare it."""
+        return self.stops and is_rolling(self.ground, self.undercarriage)
 
     @property
     def ground(self) -> Array:

@@ -226,7 +226,7 @@ def _how_it_is_left_low(craft: Aircraft) -> str:
     if craft.stopped:
         return f"'{craft.name}' is stopped, with its brakes on and its throttle shut."
     speed = f"{craft.telemetry[COLUMN['airspeed']]:.0f} m/s"
-    if craft.stops and craft.on_surface:
+    if craft.brakes_to_a_stop:
         return (
             f"'{craft.name}' is rolling at {speed}, with brakes and SAS on and its throttle shut."
         )

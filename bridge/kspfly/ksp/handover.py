@@ -109,7 +109,7 @@ def can_be_reloaded(craft: Aircraft, flown: bool) -> bool:
 
 def _parting_low(craft: Aircraft, is_active: bool) -> list[Call]:
     """So that it stops, or else climbs away, while SAS holds its attitude."""
-    control, stops = craft.control, craft.stops and craft.on_surface
+    control, stops = craft.control, craft.brakes_to_a_stop
     calls = [krpc.set_controls[0](control, float(not stops)), krpc.set_brakes(control, stops)]
     if is_active and craft.can_trim:
         pitch = 0.0 if stops else float(Telemetry(craft.telemetry)["stick_pitch"])

@@ -10,6 +10,7 @@ from kspfly.numerics.arrays import Array
 
 STOPPED = 0.5  # m/s
 FLARE_HEIGHT = 8.0  # m under the wheels, below which a landing is safer finished than given up
+_BOUNCE = 1.0  # m
 _FLARE_SINK = 1.5  # m/s on average, from there
 _MOST_SINK = 5.0  # m/s, that a flare can still take away
 _SLOWEST_FLIGHT = 30.0  # m/s
@@ -38,6 +39,11 @@ def strip_under(now: Telemetry, runways: Iterable[Runway]) -> Strip | None:
     return None
 
 
+def is_rolling(ground: Array, wheels: Array) -> bool:
+    """On its wheels, or in a mere bounce."""
+    return bool(ground["contact"] or ground["height"] - wheels["legs"] < _BOUNCE)
+
+
 def should_stop(now: Telemetry, ground: Array, wheels: Array, runways: Iterable[Runway]) -> bool:
     """`ground` is its GROUND, and `wheels` its UNDERCARRIAGE."""
     clearance, speed = float(ground["height"] - wheels["legs"]), float(now["airspeed"])
@@ -46,10 +52,10 @@ def should_stop(now: Telemetry, ground: Array, wheels: Array, runways: Iterable[
     strip, under_power = strip_under(now, runways), now["throttle"] > 0.9
     fastest = speed + _SPOOL_SECONDS * float(now["thrust"] / now["mass"])
     run = speed + fastest**2 / (2 * _BRAKING * max(float(wheels["braking"]), 0.3))
-    if ground["contact"]:  # it goes on only with a take-off that is too late to give up
-        return strip is None or run < strip.left or not under_power or speed < _SLOWEST_FLIGHT
+    if is_rolling(ground, wheels):  # it goes on only with a take-off that is too late to give up
+        flies = speed > _SLOWEST_FLIGHT and under_power
+        return not flies or bool(ground["contact"] and (strip is None or run < strip.left))
     if strip is None or under_power or abs(strip.right) > strip.runway.width / 2:
         return False
-    bouncing = clearance < 1 and now["throttle"] < 0.1  # idle jets would come too late
     room = run + speed * clearance / _FLARE_SINK < strip.left
-    return bool(bouncing or (room and -now["vertical_speed"] < _MOST_SINK))
+    return bool(room and -now["vertical_speed"] < _MOST_SINK)

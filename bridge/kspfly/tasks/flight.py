@@ -155,6 +155,9 @@ class Flight(AirborneTask):
     def begin(self, mask: Mask) -> None:
         self._start.values[mask] = self.telemetry.values[mask]
 
+    def near_ground(self) -> Mask:
+        return (self.ground["gear"][:, 0] > 0) | (self.ground["contact"][:, 0] > 0)
+
     def controls(self, actions: Array) -> Floats:
         return actions
 
