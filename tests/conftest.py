@@ -22,7 +22,7 @@ for task in sys.argv[1:]:
 def pytest_sessionstart(session):
     """Compile the tasks once, before every worker and server would do so at the same time."""
     if not hasattr(session.config, "workerinput"):
-        halves = ("cruise", "dogfight"), ("routing", "battlespace", "tracking")
+        halves = ("cruise", "dogfight", "trip"), ("routing", "battlespace", "tracking")
         compilers = [subprocess.Popen([sys.executable, "-c", WARM_UP, *half]) for half in halves]
         assert not any([compiler.wait() for compiler in compilers])  # noqa: C419 - wait for both
 

@@ -16,11 +16,12 @@ from kspfly.cli.options import (
     PolicyOption,
     SetOption,
     gather,
+    given,
     task_settings,
 )
 from kspfly.cli.signals import on_stop_signal
 
-COMMANDED_TASK = "tracking"
+COMMANDED_TASK, ROUTED_TASK = "tracking", "trip"  # without a task: with no route, and with one
 SIMULATOR_SPEED = 30.0  # times real time: ten minutes take twenty seconds, and can be followed
 
 
@@ -31,6 +32,20 @@ def fly(
             help="A task's name; 'kspfly tasks' lists them. Without one, hold the present flight, "
             "and take typed commands."
         ),
+    ] = None,
+    to: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PLACE", help="Of a trip: ksc, island, LATITUDE,LONGITUDE, or your own place."
+        ),
+    ] = None,
+    via: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PLACE", help="Fly over this on the way. Repeat it for more."),
+    ] = None,
+    origin: Annotated[
+        str | None,
+        typer.Option("--from", metavar="RUNWAY", help="Where the simulator starts a trip."),
     ] = None,
     policy: PolicyOption = None,
     seed: Annotated[
@@ -71,20 +86,27 @@ def fly(
     """Fly once, with a live readout. In the game it takes over the flight, in real time."""
     from kspfly import connect
     from kspfly.cli.display import console, point_at_logs, say
+    from kspfly.cli.journey import on_the_ground
     from kspfly.cli.keyboard import Keyboard
     from kspfly.cli.pilots import choose_pilot, opposed
     from kspfly.cli.prompt import obey
     from kspfly.cli.readout import Readout
     from kspfly.config.schema import Schema
+    from kspfly.errors import InputError
     from kspfly.flight.conditions import Conditions
     from kspfly.session.interface import SessionRequest
     from kspfly.session.rollout import rollout
 
-    open_ended, task = task is None, task or COMMANDED_TASK
+    route = given(to=to, via=via or None, origin=origin)
+    open_ended, task = not (task or route), task or (ROUTED_TASK if route else COMMANDED_TASK)
     bridge = connect(address, credentials=credentials)
     in_game = bridge.describe().backend != "sim"
     schema = bridge.describe().task(task).settings_schema
-    chosen = task_settings(gather(config, assignments, schema))[0]
+    if route.keys() - schema.get("properties", {}).keys():
+        raise InputError(f"'{task}' follows no route. Fly '{ROUTED_TASK}' with --to and --via.")
+    if origin and in_game:
+        raise InputError("In the game a trip starts where the aircraft is. Leave --from out.")
+    chosen = task_settings(gather(config, assignments, schema))[0] | route
     bridge, chosen = opposed(bridge, task, opponent, chosen)
     # A guest's seat exists on request, by a setting of its name, and plays a task of its own.
     guests = {
@@ -136,5 +158,6 @@ def fly(
                     due = max(due + step.dt[0] / pace, time.monotonic() - 0.1)
                     time.sleep(max(due - time.monotonic(), 0.0))
         if takes_over and not (seats or session.info.settings.get("player")) and step.dt.any():
-            say("Handing the aircraft back. Levelling off can take half a minute.")
+            levels = "" if on_the_ground(step) else " Levelling off can take half a minute."
+            say(f"Handing the aircraft back.{levels}")
     point_at_logs(session.log_path)

@@ -9,6 +9,7 @@ from rich.console import Group
 from rich.live import Live
 from rich.table import Table
 
+from kspfly.cli import journey
 from kspfly.cli.display import console, figure, say
 from kspfly.cli.keyboard import Keyboard
 from kspfly.cli.prompt import HINT, spelt_goals
@@ -40,7 +41,7 @@ class Readout:
 
     def __init__(self, session: Session, pilot: str, keyboard: Keyboard | None = None) -> None:
         self._keyboard = keyboard if keyboard and keyboard.interactive else None
-        self._goals_told = ""
+        self._goals_told = self._phase = ""
         self._info = info = session.info
         self._pilot = pilot
         self._shared = session.seats != info.spec.agents
@@ -75,6 +76,9 @@ class Readout:
             return
         rows = Telemetry(step.details["telemetry"][0])
         self._watch_fuel(rows["fuel"])
+        if (phase := journey.phase(step)) != self._phase:
+            self._phase = phase
+            say(f"{self._seconds:5.0f} s  {journey.progress(step).capitalize()}.")
         if console.is_terminal:
             if time.monotonic() - self._drawn_at > 0.05 or step.ended[0]:
                 self._drawn_at = time.monotonic()
@@ -86,6 +90,7 @@ class Readout:
             gauges = [
                 f"{label} {form.format(rows[name][row])}" for name, (label, form) in _GAUGES.items()
             ]
+            gauges += filter(None, [journey.progress(step)])
             say(f"{self._seconds:5.0f} s  {', '.join(gauges)}, flown by {self._flyer(row)}")
             if self._has_goals(step) and (goals := spelt_goals(step)) != self._goals_told:
                 self._goals_told = goals
@@ -143,7 +148,9 @@ class Readout:
         spec, targets = self._info.spec, self._info.spec.targets
         if self._has_goals(step):
             targets = present_targets(targets, step.details[GOALS][0], rows)
-        table = Table(f"{self._seconds:.0f} s", box=box.SIMPLE_HEAD)
+        targets = journey.targets(step) or targets
+        caption = journey.progress(step) or None
+        table = Table(f"{self._seconds:.0f} s", box=box.SIMPLE_HEAD, caption=caption)
         for heading in (*spec.aircraft, *(["goal"] if targets else [])):
             table.add_column(heading, justify="right", min_width=10)
         table.add_row("flown by", *map(self._flyer, range(len(spec.aircraft))))
@@ -157,7 +164,7 @@ class Readout:
         if flown is not None and step.ended[0] and Telemetry(flown[0])["crashed"].any():
             return "Crashed"
         if step.terminated.any():
-            return "Terminated"
+            return "Came to a stop" if journey.on_the_ground(step) else "Terminated"
         if not step.truncated.any():
             return "Stopped"
         if flown is None or self._seconds > settings.get("episode_seconds", 0) - 0.5:
@@ -170,6 +177,8 @@ class Readout:
         self._live.stop()
         if (step := self._last) is None:
             return
+        for line in journey.ending(step):
+            say(line)
         outcome = f"{self._ending(step)} after {self._seconds:.1f} s"
         say(f"{outcome}, with a return of {figure(self._return, '')}.")
         scores = zip(self._info.spec.scores, step.details["scores"][0], strict=True)

@@ -12,6 +12,7 @@ _IDS = {
     "Cruise-v0": "cruise",
     "CruisePaper-v0": "cruise-paper",
     "Tracking-v0": "tracking",
+    "Trip-v0": "trip",
 }
 
 

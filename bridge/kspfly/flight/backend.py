@@ -95,7 +95,7 @@ class Generated(Settings):
     """The first of their serial numbers. Start beyond those of training for unseen aircraft."""
     mass: Annotated[Range, _range_within(500, 300_000)] = (1500.0, 90_000.0)
     """kg."""
-    wing_loading: Annotated[Range, _range_within(100, 2500)] = (300.0, 1600.0)
+    wing_loading: Annotated[Range, _range_within(100, 5000)] = (300.0, 1600.0)
     """kg for each unit of the game's wing area. Light ones fly slowly."""
     static_margin: Annotated[Range, _range_within(-0.05, 0.1)] = (0.005, 0.07)
     """The stability in pitch, as a share of the length. Below zero is unstable."""

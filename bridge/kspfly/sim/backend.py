@@ -2,17 +2,20 @@
 
 import time
 from contextlib import suppress
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kspfly.errors import InputError
 from kspfly.flight.backend import Advance, BackendSettings, Variation
-from kspfly.flight.envelope import Envelope
+from kspfly.flight.envelope import Envelope, Point
 from kspfly.flight.kerbin import TICK
+from kspfly.flight.landing import FIELD
 from kspfly.flight.telemetry import COLUMN, FIELDS, Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
 from kspfly.numerics.randomness import WorldRandom
+from kspfly.sim import trials
 from kspfly.sim.air import air_at
 from kspfly.sim.airframe import Airframe
 from kspfly.sim.envelope import envelope_of
@@ -41,6 +44,7 @@ class SimBackend:
         self._landscape = make_landscape(settings.all_runways.values(), settings.hills)
         threads = settings.threads or CORES
         self._fleet = Fleet(airframes, worlds * len(roles), threads, self._landscape)
+        self._tried: WeakKeyDictionary[Airframe, tuple[float, ...]] = WeakKeyDictionary()
         self._random = WorldRandom(worlds)
         self._authority_errors = np.ones((*self._shape, 3))
         self._rate_noise = np.zeros(worlds)  # degrees/s
@@ -84,6 +88,17 @@ class SimBackend:
                 break
             seeds[pending[mask]] += np.uint64(1)
         return starts, seeds
+
+    def field_performance(self, mask: Mask) -> Array:
+        airframes = self._hangar.airframes[mask]
+        if new := [each for each in dict.fromkeys(airframes.flat) if each not in self._tried]:
+            found = trials.field_performance(np.array(new), _spreads(self._variation))
+            self._tried.update(zip(new, found.tolist(), strict=True))
+        rows = [self._tried[each] for each in airframes.flat]
+        return np.array(rows, FIELD).reshape(airframes.shape)
+
+    def range_at(self, world: int, point: Point) -> float:
+        return trials.range_at(self._hangar.airframes[world, 0], point, _spreads(self._variation))
 
     def sound_speed(self, altitude: ArrayLike) -> Floats:
         return air_at(altitude).sound_speed

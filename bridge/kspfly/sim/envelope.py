@@ -127,16 +127,16 @@ def _range(airframe: Airframe, grid: _Grid) -> float:
     """With the tanks half full, which is near the mean over the flight."""
     rows, columns = np.nonzero(grid.trims.steady)
     altitudes, speeds = grid.altitudes[rows], grid.speeds[rows, columns]
-    best = np.argsort(-_metres_per_kg(_launched(airframe, altitudes, speeds), grid.trims))[:16]
+    best = np.argsort(-metres_per_kg(_launched(airframe, altitudes, speeds), grid.trims))[:16]
     for tanks in (0.5, 1.0):  # some are out of balance once they have burnt fuel
         fleet = _launched(airframe, altitudes[best], speeds[best], tanks)
         if (trims := balance(fleet)).steady.any():
             break
     flying = fleet.select(np.flatnonzero(trims.steady))
-    return float(_metres_per_kg(flying, trims).max() * airframe.definition.fuel.mass)
+    return float(metres_per_kg(flying, trims).max() * airframe.definition.fuel.mass)
 
 
-def _metres_per_kg(fleet: Fleet, trims: Balance) -> Floats:
+def metres_per_kg(fleet: Fleet, trims: Balance) -> Floats:
     """`fleet` is the steady ones of `trims`."""
     unknowns, fuel = trims.unknowns[trims.steady], fleet.states["fuel"].copy()
     speeds = fleet.advance(pose(fleet, unknowns), 1)["airspeed"]

@@ -11,6 +11,7 @@ BUILT_IN = {
     "cruise": "kspfly.tasks.cruise.task:Cruise",
     "cruise-paper": "kspfly.tasks.cruise.paper:CruisePaper",
     "tracking": "kspfly.tasks.tracking.task:Tracking",
+    "trip": "kspfly.tasks.trip.task:Trip",
     "formation": "kspfly.tasks.formation.task:Formation",
     "battlespace": "kspfly.tasks.battlespace.task:Battlespace",
     "dogfight": "kspfly.tasks.dogfight.task:Dogfight",

@@ -1,0 +1,1 @@
+"""Runway to runway: a scripted navigator gives the goals, and any pilot flies them."""

@@ -1,0 +1,73 @@
+"""What a trip's policy sees: what a tracking policy does, the navigator's goals, and the ground."""
+
+import math
+from typing import Any
+
+from kspfly.flight.angles import clipped, wrapped
+from kspfly.flight.telemetry import Reading
+from kspfly.numerics.compiler import inlined
+from kspfly.tasks.scaling import squash
+from kspfly.tasks.spec import Box
+from kspfly.tasks.tracking import inputs as tracking
+from kspfly.tasks.tracking.situation import Situation
+from kspfly.tasks.trip.performance import Performance
+from kspfly.tasks.trip.state import Flight
+
+LIMIT = tracking.LIMIT
+_CLIMB_SECONDS = 2.5  # the altitude error is what the climb that is asked for would gain in these
+_STEADY_AIR = 20.0  # m/s, below which the air's angles mean less and less
+
+SPACE = Box.within(
+    (
+        *tracking.SPACE.names,
+        *("climb_error", "coarse_climb_error", "bank_error", "coarse_bank_error", "pitch_error"),
+        *("on_wheels", "nose_free", "full_power", "idle"),
+        *("contact", "height", "tail_clearance", "gear", "brakes"),
+    ),
+    LIMIT,
+)
+
+
+@inlined
+def note_goals(situation: Situation, flight: Flight, now: Reading) -> None:
+    """The navigator's goals, as tracking's."""
+    situation["altitude_error"] = -_CLIMB_SECONDS * flight["climb"]
+    situation["airspeed_error"] = (now["airspeed"] - flight["airspeed"]) * (not flight["on_wheels"])
+    way = now["heading"] if flight["on_wheels"] else flight["track"]
+    situation["heading_error"] = wrapped(way - flight["heading"])
+    situation["most_bank"], situation["most_climb"] = flight["most_bank"], flight["most_climb"]
+    situation["most_descent"] = max(-flight["climb"], 0.0)
+
+
+@inlined
+def steady(now: Reading) -> None:
+    """Of a copy of the telemetry. A parked aircraft's air comes from anywhere."""
+    share = clipped(2 * now["airspeed"] / _STEADY_AIR - 1, 0.0, 1.0)
+    now["angle_of_attack"] *= share
+    now["sideslip"] *= share
+    now["airspeed"] = max(now["airspeed"], 15.0 * (1 - share))
+    now["dynamic_pressure"] = max(now["dynamic_pressure"], 100.0)
+
+
+@inlined
+def read(now: Reading, flight: Flight, known: Performance, ground: Any) -> tuple[float, ...]:
+    """Those that follow tracking's."""
+    rolls, free = 1.0 * flight["on_wheels"], math.isnan(flight["pitch"])
+    climb = (now["vertical_speed"] - flight["climb"]) * (1 - rolls)
+    bank = wrapped(now["roll"] - flight["bank"])
+    return (
+        squash(climb, 0.4, 60.0),
+        climb / 8,
+        squash(bank, 1.0),
+        bank / 25,
+        0.0 if free else squash(now["pitch"] - flight["pitch"], 0.4),
+        1.5 * rolls,
+        rolls * free,
+        rolls * (flight["airspeed"] > 0),
+        rolls * (flight["airspeed"] == 0),
+        ground["contact"],
+        1.5 / (1 + max(flight["height"], 0.0) / 4),
+        squash(known["tail_strike"] - now["pitch"], 2.0, 10.0) if flight["height"] < 10 else 1.2,
+        ground["gear"],
+        flight["brakes"],
+    )

@@ -1,0 +1,268 @@
+"""The navigator: it turns an itinerary into goals for any pilot, in a batch of worlds."""
+
+import numpy as np
+
+from kspfly.errors import InputError
+from kspfly.flight.angles import wrapped
+from kspfly.flight.great_circle import ahead, course
+from kspfly.flight.landing import MOST_STICK, ROTATE_SHARE, approach_attack
+from kspfly.flight.take_off import ROTATE_SPEED
+from kspfly.flight.telemetry import Telemetry
+from kspfly.flight.terrain_ahead import Terrain
+from kspfly.numerics.arrays import Array, Floats, Mask
+from kspfly.sim.air import air_at
+from kspfly.tasks import journey
+from kspfly.tasks.journey import Phase
+from kspfly.tasks.trip import planning
+from kspfly.tasks.trip.chart import chart
+from kspfly.tasks.trip.director import direct_all
+from kspfly.tasks.trip.itinerary import Itinerary, as_rows, middle
+from kspfly.tasks.trip.performance import PERFORMANCE, UNKNOWN_APPROACH_SPEED, landing_distance
+from kspfly.tasks.trip.route import ELEVATION, HEADING, LENGTH, ROUTE, WIDTH
+from kspfly.tasks.trip.runway_phases import MOST_GO_AROUNDS
+from kspfly.tasks.trip.state import FLIGHT, REASONS
+
+_SCAN_SECONDS = 3.0
+_FLOOR_SINK = 12.0  # m/s at which a peak is forgotten that the points of a scan no longer meet
+_MOST_ASKEW = 20.0  # degrees off a runway's heading, for a take-off
+_REPLANNING = 0.12  # of the approach speed, by which it may change before the circuit does
+
+
+class Navigator:
+    def __init__(self, worlds: int, itinerary: Itinerary, terrain: Terrain) -> None:
+        self.flights = np.zeros(worlds, FLIGHT)
+        self.flights["phase"] = Phase.STOPPED
+        self.routes, self.known = np.zeros(worlds, ROUTE), np.zeros(worlds, PERFORMANCE)
+        self.diverted = np.zeros(worlds, bool)
+        self._itinerary, self._terrain = itinerary, terrain
+        self._names = list(itinerary.runways)
+        self._ends = np.array([as_rows(each) for each in itinerary.runways.values()])
+        self._bound_for = np.zeros(worlds, int)  # an index into those
+        self._next_scan = np.zeros(worlds)  # s from now
+        self._thirsty = np.zeros(worlds, bool)  # found to be short of fuel
+        self._charts = np.zeros((worlds, journey.ROUTE_POINTS, 5), np.float32)
+        self._runways = np.zeros((worlds, 2, 6))
+        self._everywhere = np.ones(worlds, bool)
+
+    def begin(
+        self,
+        mask: Mask,
+        now: Telemetry,
+        ground: Array,
+        undercarriage: Array,
+        approach_speed: Floats,
+        cruise: Floats,
+    ) -> None:
+        """The last three are the chosen worlds': `cruise` is (chosen, 2), an altitude and a speed.
+
+        Speeds are NaN where they must be measured.
+        """
+        rows, places = np.flatnonzero(mask), self._itinerary.places
+        flights, known, routes = (
+            np.zeros(len(rows), kind) for kind in (FLIGHT, PERFORMANCE, ROUTE)
+        )
+        own, rolling = Telemetry(now.values[mask, 0]), ground["contact"][mask, 0] > 0
+        flights["departure"] = np.nan
+        flights["departure"][rolling] = self._runways_under(Telemetry(own.values[rolling]))
+        flights["phase"] = np.where(rolling, Phase.TAKE_OFF, Phase.CLIMB)
+        flights["committed"] = modelled = np.isfinite(approach_speed)
+        flights["pitch"] = flights["detour"] = flights["touchdown"] = np.nan
+        flights["cruise_altitude"], flights["cruise_speed"] = cruise.T
+        flights["track"], flights["gear"] = own["heading"], ground["gear"][mask, 0] > 0.5
+        for name in ("legs", "stance", "tail_strike", "braking"):
+            known[name] = undercarriage[name]
+        known["most_stick"] = MOST_STICK
+        known["approach_attack"] = approach_attack(known["tail_strike"])
+        known["approach_speed"] = np.where(modelled, approach_speed, UNKNOWN_APPROACH_SPEED)
+        # A rolling start rotates as early as in the game, which gives learners practice at that.
+        own_speed, parked = ROTATE_SHARE * approach_speed, modelled & (own["airspeed"] < 1.0)
+        known["rotate_speed"] = np.where(parked, own_speed, np.fmin(own_speed, ROTATE_SPEED))
+        known["thinness"], known["coast"], known["full_thrust"] = 1.0, 5000.0, 0.3
+        routes["count"] = len(places)
+        routes["places"][:, : len(places)] = np.reshape(places, (-1, 2))
+        self.flights[mask], self.known[mask], self.routes[mask] = flights, known, routes
+        self.diverted[mask], self._next_scan[mask], self._thirsty[mask] = False, 0.0, False
+        self._bind(rows, self._names.index(self._itinerary.destination))
+
+        # One that is found on its final approach, to either end, goes on with it.
+        still, ends = np.zeros(len(mask)), self._ends[self._bound_for[rows]]
+        facing = np.abs(wrapped(ends[:, 1, HEADING] - own["heading"])) < 90.0
+        only = ends[np.arange(len(rows)), facing.astype(int)][:, None].repeat(2, axis=1)
+        if not rolling.all():
+            self._plan(rows[~rolling], now, only[~rolling])
+            self._direct(mask & (self.flights["phase"] == Phase.CLIMB), now, ground, still)
+        rest = mask & (self.flights["phase"] < Phase.FINAL)
+        self.flights["phase"][rest & (self.flights["phase"] != Phase.TAKE_OFF)] = Phase.CLIMB
+        self._plan(np.flatnonzero(rest), now)
+        if self.routes["least_slope"][rest].max(initial=0.0) > planning.STEEPEST_SLOPE:
+            raise InputError(
+                f"High ground bars the approach to both ends of '{self._itinerary.destination}'. "
+                "Choose another runway, or check this one's elevation."
+            )
+        self._direct(rest, now, ground, still)
+        self._scan(rest, now, still)
+        self._chart(rows, now)
+
+    def follow(self, now: Telemetry, ground: Array, dt: Floats) -> dict[int, str]:
+        """After a step. Returns what the user should hear, by world."""
+        flights, before = self.flights, self.flights["phase"].copy()
+        self._scan(self._everywhere, now, dt)
+        self._direct(self._everywhere, now, ground, dt)
+        notes = {}
+        for world in np.flatnonzero(flights["reason"]).tolist():
+            stops = flights["phase"][world] == Phase.REJECTED_TAKE_OFF
+            what = "the take-off is given up" if stops else "going around"
+            notes[world] = f"{what}: {REASONS[flights['reason'][world]]}."
+        anew = (flights["phase"] != before) & (before != Phase.ROLL_OUT)
+        doubtful = anew & (
+            (flights["phase"] == Phase.FINAL) | (flights["phase"] == Phase.GO_AROUND)
+        )
+        drift = np.abs(self.known["approach_speed"] / self.routes["speed"] - 1)
+        stale = (
+            (drift > _REPLANNING) & (flights["phase"] < Phase.FINAL) & (now["crashed"][:, 0] == 0)
+        )
+        stale &= self.known["seconds"] > 10.0
+        if stale.any():
+            self._plan(np.flatnonzero(stale), now)
+            self._chart(np.flatnonzero(stale), now)
+        for world in np.flatnonzero(doubtful | stale).tolist():
+            if why := self._too_short(world, lenient=not doubtful[world]):
+                notes[world] = self._divert(world, now, why, longer=True) or notes.get(world, "")
+        for world, why in self._short_of_fuel(now).items():
+            notes[world] = self._divert(world, now, why, longer=False)
+        return {world: note for world, note in notes.items() if note}
+
+    def details(self) -> dict[str, Array]:
+        flights = self.flights
+        progress = [flights[name] for name in ("phase", "to_go", "altitude", "airspeed")]
+        return {
+            journey.ROUTE: self._charts,
+            journey.RUNWAYS: self._runways,
+            journey.PROGRESS: np.column_stack([*progress, flights["heading"] % 360]),
+            journey.TOUCHDOWN: flights["touchdown"].copy(),
+        }
+
+    def _runways_under(self, now: Telemetry) -> Floats:
+        """(count, 6)."""
+        rows = np.full((len(now.values), 6), np.nan)
+        for (name, runway), ends in zip(self._itinerary.runways.items(), self._ends, strict=True):
+            on_it = runway.holds(now["latitude"], now["longitude"])
+            askew = np.abs(wrapped(ends[:, HEADING] - now["heading"][on_it, None]))
+            if askew.min(axis=1).max(initial=0.0) > _MOST_ASKEW:
+                raise InputError(
+                    f"The aircraft stands across the runway '{name}'. Line it up, and try again."
+                )
+            rows[on_it] = ends[askew.argmin(axis=1)]
+        if np.isnan(rows).any():
+            raise InputError(
+                f"The aircraft stands on none of the runways ({', '.join(self._names)}). Taxi onto "
+                "one, take off by hand, or add this one to 'runways' in a settings file."
+            )
+        return rows
+
+    def _bind(self, rows: Array, runway: int) -> None:
+        self._bound_for[rows] = runway
+        self.known["field_density"][rows] = air_at(self._ends[runway, 0, ELEVATION] + 50.0).density
+
+    def _states(self, rows: Array, now: Telemetry) -> Floats:
+        """As `trace` takes them. One that is taking off turns only well down the runway."""
+        own, flights = Telemetry(now.values[rows, 0]), self.flights[rows]
+        speed = np.maximum(own["airspeed"], 1.3 * self.known["approach_speed"][rows])
+        rolling = flights["phase"] == Phase.TAKE_OFF
+        place = ahead(own["latitude"], own["longitude"], flights["track"], 25.0 * speed * rolling)
+        return np.column_stack([*place, speed])
+
+    def _plan(self, rows: Array, now: Telemetry, ends: Floats | None = None) -> None:
+        if len(rows):
+            ends = self._ends[self._bound_for[rows]] if ends is None else ends
+            flight = self._states(rows, now), self.known["approach_speed"][rows]
+            self.routes[rows] = planning.choose_approach(
+                self.routes[rows], ends, *flight, self._terrain
+            )
+
+    def _chart(self, rows: Array, now: Telemetry) -> None:
+        """Into new arrays, since the last have been handed out."""
+        flights, routes, own = self.flights[rows], self.routes[rows], Telemetry(now.values[rows, 0])
+        self._charts = self._charts.copy()
+        self._charts[rows] = chart(routes, flights, self._states(rows, now), own, self._terrain)
+        used = np.stack([flights["departure"], routes["runway"]], axis=1).T
+        far = ahead(used[0], used[1], used[HEADING], used[LENGTH])[:2]
+        self._runways = self._runways.copy()
+        self._runways[rows] = np.transpose([*used[:2], *far, used[WIDTH], used[ELEVATION]])
+
+    def _direct(self, mask: Mask, now: Telemetry, ground: Array, dt: Floats) -> None:
+        direct_all(mask, self.routes, self.flights, self.known, now.values, ground, dt)
+
+    def _scan(self, mask: Mask, now: Telemetry, dt: Floats) -> None:
+        flights, phase = self.flights, self.flights["phase"]
+        self._next_scan -= dt
+        flying = ((phase > Phase.TAKE_OFF) & (phase < Phase.FINAL)) | (phase == Phase.GO_AROUND)
+        due = mask & flying & (self._next_scan <= 0) & (now["crashed"][:, 0] == 0)
+        if not len(rows := np.flatnonzero(due)):
+            return
+        own, gradients = Telemetry(now.values[rows, 0]), flights["gradient"][rows]
+        floor, late, wanted = planning.scan(
+            self.routes[rows], self._states(rows, now), own, gradients, self._terrain
+        )
+        flights["floor"][rows] = np.maximum(
+            floor, flights["floor"][rows] - _FLOOR_SINK * _SCAN_SECONDS
+        )
+        flights["detour"][rows], self._next_scan[rows] = np.nan, _SCAN_SECONDS
+        if late.any():
+            own = Telemetry(own.values[late])
+            away = planning.detours(own, wanted[late], gradients[late], self._terrain)
+            flights["detour"][rows[late]] = away
+
+    def _needs(self, world: int) -> float:
+        known = self.known[world]
+        return float(landing_distance(known["approach_speed"], known["braking"]))
+
+    def _too_short(self, world: int, lenient: bool) -> str:
+        """Far from its approach speed, the measurement of that may be a fifth too high."""
+        length, name = self.routes["runway"][world, LENGTH], self._names[self._bound_for[world]]
+        if self.flights["go_arounds"][world] >= MOST_GO_AROUNDS and not lenient:
+            return f"{MOST_GO_AROUNDS} approaches to '{name}' have failed"
+        if self._needs(world) < length * (1.4 if lenient else 1.0):
+            return ""
+        return (
+            f"at the {self.known['approach_speed'][world]:.0f} m/s that it turns out to need, the "
+            f"aircraft stops in about {self._needs(world):,.0f} m, but '{name}' has {length:,.0f} m"
+        )
+
+    def _short_of_fuel(self, now: Telemetry) -> dict[int, str]:
+        """Once a trip. The climb is in thicker air than the cruise, so it tells less."""
+        flights, phase = self.flights, self.flights["phase"]
+        reach = now["fuel"][:, 0] / np.maximum(self.known["thirst"], 1e-12)
+        cruising = (phase == Phase.CRUISE) & (flights["phase_seconds"] > 45.0)
+        short = reach * np.where(cruising, 1.0, 2.5) < flights["to_go"]
+        short &= (cruising | (phase == Phase.CLIMB)) & (self.known["seconds"] > 45.0)
+        short &= ~self._thirsty & (now["crashed"][:, 0] == 0)
+        self._thirsty |= short
+        return {
+            world: f"the fuel lasts about {reach[world] / 1000:,.0f} km, but "
+            f"{flights['to_go'][world] / 1000:,.0f} km are left"
+            for world in np.flatnonzero(short).tolist()
+        }
+
+    def _divert(self, world: int, now: Telemetry, why: str, longer: bool) -> str:
+        """To the nearest runway that is long enough, or else the longest. Returns the note."""
+        own, present = Telemetry(now.values[world, 0]), self._bound_for[world]
+        middles = np.transpose([middle(each) for each in self._itinerary.runways.values()])
+        metres, lengths = (
+            course(own["latitude"], own["longitude"], *middles)[0],
+            self._ends[:, 0, LENGTH],
+        )
+        least = max(self._needs(world), (lengths[present] + 1) * longer)
+        chosen = int(np.where(lengths >= min(least, lengths.max()), metres, np.inf).argmin())
+        route = self.routes[world]
+        if chosen == present and (longer or route["leg"] >= route["count"]):
+            return "" if longer else f"{why}, and there is no nearer runway. Take over."
+        rows = np.array([world])
+        route["leg"], self.diverted[world] = route["count"], True
+        self.flights["go_arounds"][world] = 0
+        if self.flights["phase"][world] != Phase.GO_AROUND:
+            self.flights["phase"][world] = Phase.CLIMB
+        self._bind(rows, chosen)
+        self._plan(rows, now)
+        self._chart(rows, now)
+        return f"{why}. Diverting to '{self._names[chosen]}', {metres[chosen] / 1000:,.0f} km away."

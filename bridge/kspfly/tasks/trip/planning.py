@@ -1,0 +1,92 @@
+"""Choosing the runway's end and the side of the circle, and looking along a route for terrain."""
+
+import numpy as np
+
+from kspfly.flight.angles import wrapped
+from kspfly.flight.great_circle import ahead, course
+from kspfly.flight.telemetry import Telemetry
+from kspfly.flight.terrain_ahead import Terrain, outlook
+from kspfly.numerics.arrays import Array, Floats, Mask
+from kspfly.tasks.trip.route import ELEVATION, HEADING, LATITUDE, LONGITUDE, lay_out_all, trace
+
+CLEARANCE, CIRCUIT_CLEARANCE = 300.0, 150.0  # m above the terrain: on the way, and at the gate
+STEEPEST_SLOPE = 0.085  # of a final approach
+_EASY_SLOPE = 0.045
+_STRETCHES = (1.0, 1.6, 2.5, 4.0)
+_METRES_FOR_SLOPE = 2e6  # of route that a steeper final approach is as bad as, for each unit
+_FINAL_SHARES = np.linspace(0.04, 1.0, 25) ** 1.5  # of its length, at which terrain is sampled
+_CIRCLE_ANGLES = np.arange(0.0, 360.0, 15.0)  # before the gate
+_LEAST_MARGIN = 60.0  # m, below which it turns away rather than climb
+_SCAN_POINTS, _SCAN_STEP = 64, 1000.0  # and m between two, at most
+_DETOURS = np.arange(-165.0, 181.0, 15.0)  # degrees of turn
+
+
+def choose_approach(
+    routes: Array, ends: Floats, states: Floats, speeds: Floats, terrain: Terrain
+) -> Array:
+    """`routes`, each with the shortest approach that the terrain makes no steeper than it must.
+
+    `ends` is (count, 2, 6), the runway from each end, and `states` as `trace` takes them.
+    """
+    best, costs, rows = routes.copy(), np.full(len(routes), np.inf), np.arange(len(routes))
+    for stretch in _STRETCHES:
+        tried = routes[rows].repeat(4)
+        tried["runway"] = ends[rows].repeat(2, axis=1).reshape(-1, 6)
+        tried["side"], tried["stretch"] = np.tile([1.0, -1.0], 2 * len(rows)), stretch
+        metres = np.empty(len(tried))
+        lay_out_all(tried, speeds[rows].repeat(4), states[rows].repeat(4, axis=0), metres)
+        tried["least_slope"] = slope = _least_slope(tried, terrain)
+        metres += tried["final"] + _METRES_FOR_SLOPE * np.maximum(slope - _EASY_SLOPE, 0.0)
+        chosen = 4 * np.arange(len(rows)) + metres.reshape(-1, 4).argmin(axis=1)
+        better = metres[chosen] < costs[rows]
+        best[rows[better]], costs[rows[better]] = tried[chosen[better]], metres[chosen[better]]
+        if not len(rows := rows[best["least_slope"][rows] > _EASY_SLOPE]):
+            break
+    return best
+
+
+def _least_slope(routes: Array, terrain: Terrain) -> Floats:
+    """That clears the ground under the final approach, and lets it descend from the circle."""
+    runway, final = routes["runway"].T[..., None], routes["final"][:, None]
+    before = final * _FINAL_SHARES  # the threshold
+    line = ahead(runway[LATITUDE], runway[LONGITUDE], runway[HEADING], -before)
+    bearings = runway[HEADING] - routes["side"][:, None] * (90.0 + _CIRCLE_ANGLES)
+    radius = routes["radius"][:, None]
+    circle = ahead(*routes["centre"].T[..., None], bearings, radius)
+    places = (np.hstack(pair) for pair in zip(line[:2], circle[:2], strict=True))
+    under, around = np.split(terrain(*places) - runway[ELEVATION], [len(_FINAL_SHARES)], axis=1)
+    straight = (under + 0.015 * before) / (before + routes["aim"][:, None])
+    descent = 0.03 * radius * np.radians(_CIRCLE_ANGLES)
+    turning = (around + CIRCUIT_CLEARANCE - descent) / final
+    return np.maximum(straight.max(axis=1), turning.max(axis=1))
+
+
+def scan(
+    routes: Array, states: Floats, now: Telemetry, gradients: Floats, terrain: Terrain
+) -> tuple[Floats, Mask, Floats]:
+    """Of the way ahead: the altitude it calls for, whether a climb is too late, its bearing."""
+    points = np.empty((len(routes), _SCAN_POINTS, 4))
+    trace(routes.copy(), states, np.full(len(routes), _SCAN_STEP), points)
+    latitude, longitude, flown, to_gate = np.moveaxis(points, -1, 0)
+    heights = terrain(latitude, longitude)
+    later = np.minimum(0.4 * gradients[:, None], 0.04) * np.maximum(flown - 3000.0, 0.0)
+    short = heights + _LEAST_MARGIN - now["altitude"][:, None] - gradients[:, None] * flown
+    rising = heights > heights[:, :1] + 1.0
+    floor = (heights + clearance(to_gate) - later).max(axis=1)
+    bearing = course(latitude[:, 0], longitude[:, 0], latitude[:, 24], longitude[:, 24])[1]
+    return floor, ((short > 0) & rising).any(axis=1), bearing
+
+
+def clearance(to_gate: Floats) -> Floats:
+    return np.minimum(CIRCUIT_CLEARANCE + 0.01 * to_gate, CLEARANCE)
+
+
+def detours(now: Telemetry, wanted: Floats, gradients: Floats, terrain: Terrain) -> Floats:
+    """The headings nearest to `wanted` on which a climb at `gradients` clears the terrain."""
+    needed = outlook(terrain, now, np.tile(_DETOURS, (len(wanted), 1)), CIRCUIT_CLEARANCE).gradient
+    headings = now["heading"][:, None] + _DETOURS
+    # It keeps to the turn that it is in, or it would swing from one way round to the other.
+    costs = np.abs(wrapped(headings - wanted[:, None])) + 0.5 * np.abs(_DETOURS)
+    costs += 60.0 * (now["roll"][:, None] * _DETOURS < -200.0)
+    costs += 1e4 * np.maximum(needed - 0.8 * gradients[:, None], 0.0)
+    return np.take_along_axis(headings, costs.argmin(axis=1)[:, None], axis=1)[:, 0]

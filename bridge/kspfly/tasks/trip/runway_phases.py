@@ -1,0 +1,233 @@
+"""The phases at a runway: the take-off, the final approach, the flare and the roll-out."""
+
+import math
+from typing import Any
+
+from kspfly.flight.angles import clipped, wrapped
+from kspfly.flight.kerbin import STANDARD_GRAVITY as G
+from kspfly.flight.runways import OVERRUN
+from kspfly.flight.take_off import ROTATION_RATE, take_off_pitch, way_to_line
+from kspfly.flight.telemetry import Reading
+from kspfly.numerics.arrays import Floats
+from kspfly.numerics.compiler import inlined
+from kspfly.tasks.journey import Phase
+from kspfly.tasks.trip.performance import Performance, stopping_distance
+from kspfly.tasks.trip.route import (
+    ELEVATION,
+    GLIDE_SLOPE,
+    LENGTH,
+    SHALLOWEST_SLOPE,
+    WIDTH,
+    Route,
+    at_gate,
+    line_up,
+    locate,
+    steer,
+)
+from kspfly.tasks.trip.state import (
+    ASKEW,
+    CLEAR_HEIGHT,
+    LONG,
+    LOW,
+    MOST_BANK,
+    NOSE_HEAVY,
+    SINKING,
+    SLUGGISH,
+    USUAL_EFFORT,
+    Flight,
+    enter,
+    limit,
+    turn,
+)
+
+MOST_GO_AROUNDS = 3  # at one runway, if there is a longer one
+_GRASS = 250.0  # m beyond the end, which will do if there is none
+_PATH_GAIN = 0.2  # 1/s
+_SLOPE_ROOM = 0.012  # by which an aircraft may be above the glide path at the gate
+_TOUCH, _FLARE_SECONDS, _FLARE_LEAD = 1.0, 3.8, 1.0  # m/s of sink at the ground; s; s
+_LIFTED, _BOUNCED = 3.0, 1.5  # m beneath the wheels
+_SETTLING, _LOWERING_RATE = 1.5, 3.0  # degrees and degrees/s by which the nose comes down
+_STANDSTILL = 0.3  # m/s
+
+
+@inlined
+def take_off(
+    route: Route, flight: Flight, known: Performance, now: Reading, ground: Any, dt: float
+) -> None:
+    runway, speed = flight["departure"], now["airspeed"]
+    along, right, heading = locate(runway, now["latitude"], now["longitude"])
+    _roll_along(flight, now, heading, right)
+    if flight["phase"] == Phase.REJECTED_TAKE_OFF:
+        _stop(flight, known, now, ground, dt)
+        return
+    flight["airspeed"], flight["brakes"] = 1.5 * known["approach_speed"], 0.0
+    flight["altitude"] = runway[ELEVATION] + CLEAR_HEIGHT
+    flight["to_go"] = (
+        route["final"] + steer(route, now["latitude"], now["longitude"], heading, 50.0)[2]
+    )
+    if flight["rotating"] > 0 or speed >= known["rotate_speed"] or flight["height"] > 0.5:
+        pitch = flight["pitch"] if flight["rotating"] > 0 else now["pitch"]
+        most = take_off_pitch(known["stance"], known["tail_strike"])
+        flight["pitch"] = min(pitch + ROTATION_RATE * dt, most)
+        flight["rotating"] += max(dt, 1e-9)
+    left = runway[LENGTH] + OVERRUN - along
+    if flight["height"] > _LIFTED:
+        _leave(flight, runway, Phase.CLIMB)
+    elif speed < 10.0 and flight["phase_seconds"] > 45.0:
+        flight["reason"] = SLUGGISH
+    elif not flight["committed"] and left < stopping_distance(speed, known["braking"]) + 2 * speed:
+        flight["committed"] = True  # this is the last moment at which it could stop
+        push = max(now["thrust"] - now["drag"], 0.0) / max(now["mass"], 1.0)
+        if speed**2 + 2 * push * max(left, 0.0) < known["approach_speed"] ** 2:
+            flight["reason"] = SLUGGISH * (ground["contact"] > 0)
+        elif flight["rotating"] > 10.0 and now["pitch"] < known["stance"] + 0.5:
+            flight["reason"] = NOSE_HEAVY * (speed > 1.5 * known["approach_speed"])
+    if flight["reason"]:
+        enter(flight, Phase.REJECTED_TAKE_OFF)
+
+
+@inlined
+def begin_final(
+    route: Route, flight: Flight, known: Performance, now: Reading, found: bool
+) -> None:
+    """If it is at the gate, and neither too high nor too fast. One just `found` may be past it."""
+    runway, speed, approach = route["runway"], max(now["airspeed"], 10.0), known["approach_speed"]
+    along, right, heading = locate(runway, now["latitude"], now["longitude"])
+    askew, distance = wrapped(flight["track"] - heading), route["aim"] - along
+    found = found and route["leg"] >= route["count"] and 0 < distance < route["final"]
+    found = found and abs(right) < 20.0 + 0.04 * distance and abs(askew) < 15.0
+    if not (found or (flight["phase"] == Phase.APPROACH and at_gate(route, along, right, askew))):
+        return
+    height = now["altitude"] - runway[ELEVATION] - known["legs"]
+    energy = height + (speed**2 - approach**2) / (2 * G)
+    least, drag = max(route["least_slope"], SHALLOWEST_SLOPE), approach / (G * known["coast"])
+    sheds = energy < max(speed * drag, least + _SLOPE_ROOM) * distance
+    low_enough = height < (max(least, GLIDE_SLOPE) + _SLOPE_ROOM) * distance + 5.0
+    if low_enough and (sheds or (found and speed < 1.4 * approach)):
+        flight["level"] = max(height, least * min(distance, route["final"]))
+        steepest = min(0.75 * approach * drag, GLIDE_SLOPE)  # a clean one would gather speed at 3°
+        flight["slope"], flight["gear"] = max(steepest, flight["level"] / distance), 1.0
+        flight["detour"], flight["floor"] = math.nan, 0.0
+        enter(flight, Phase.FINAL)
+        _glide(route, flight, known, now, along, right, heading, 0.0)
+
+
+@inlined
+def land(
+    route: Route, flight: Flight, known: Performance, now: Reading, ground: Any, dt: float
+) -> None:
+    along, right, heading = locate(route["runway"], now["latitude"], now["longitude"])
+    if ground["contact"] or ground["sink"] > 0:
+        mark = flight["touchdown"]
+        if math.isnan(mark[0]):
+            mark[0], mark[1], mark[2], mark[3] = now["latitude"], now["longitude"], along, right
+            mark[4], mark[5] = 0.0, now["airspeed"]
+        mark[4] = max(mark[4], ground["sink"])
+        if flight["phase"] != Phase.ROLL_OUT:
+            flight["pitch"] = now["pitch"] - _SETTLING
+            enter(flight, Phase.ROLL_OUT)
+    elif flight["phase"] == Phase.ROLL_OUT and flight["height"] > _BOUNCED:
+        enter(flight, Phase.FLARE)
+    if flight["phase"] == Phase.ROLL_OUT:
+        flight["to_go"] = 0.0
+        _roll_along(flight, now, heading, right)
+        _stop(flight, known, now, ground, dt)
+        return
+    _glide(route, flight, known, now, along, right, heading, dt)
+    flight["reason"] = _fault(route, flight, known, now, along, right)
+    if flight["reason"]:
+        flight["go_arounds"] += 1
+        for column in range(6):
+            flight["touchdown"][column] = math.nan
+        _leave(flight, route["runway"], Phase.GO_AROUND)
+
+
+@inlined
+def _glide(
+    route: Route,
+    flight: Flight,
+    known: Performance,
+    now: Reading,
+    along: float,
+    right: float,
+    heading: float,
+    dt: float,
+) -> None:
+    runway, speed, approach = route["runway"], max(now["airspeed"], 10.0), known["approach_speed"]
+    if along < 0 or abs(right) > runway[WIDTH] / 2:
+        above = now["altitude"] - runway[ELEVATION] - known["legs"]
+        flight["height"] = above if along < -300.0 else min(above, flight["height"])
+    height, distance = flight["height"], route["aim"] - along
+    limit(flight, known, now, MOST_BANK, USUAL_EFFORT)
+    turn(flight, now, line_up(route, heading, right, speed), 0.0, dt)
+
+    path = min(flight["slope"] * distance, flight["level"])
+    onset = clipped(1.0 - (distance - flight["level"] / flight["slope"]) / (2 * speed), 0.0, 1.0)
+    sink, most = flight["slope"] * speed, 1.0 + 0.02 * speed
+    climb = clipped(_PATH_GAIN * (path - height), -most, 2 * most) - onset * sink
+    floating = clipped(
+        0.3 * (-distance / speed - 3.0), 0.0, 1.2
+    )  # a firmer landing than a long one
+    flare = (
+        _TOUCH + floating + max(height + _FLARE_LEAD * now["vertical_speed"], 0.0) / _FLARE_SECONDS
+    )
+    flight["climb"], flight["altitude"] = max(climb, -flare), runway[ELEVATION] + max(path, 0.0)
+    if flare < sink or height < _LIFTED:
+        enter(flight, Phase.FLARE)
+    flight["airspeed"] = approach + flight["brisk"] * clipped(distance / 2000.0 - 1.0, 0.0, 1.0)
+    flight["to_go"] = max(distance, 0.0)
+
+
+@inlined
+def _fault(
+    route: Route, flight: Flight, known: Performance, now: Reading, along: float, right: float
+) -> int:
+    """Why the approach must be given up, as an index into REASONS."""
+    runway, speed, height = route["runway"], now["airspeed"], flight["height"]
+    if along < -25.0 * speed:
+        return 0
+    if abs(right) > 0.4 * runway[WIDTH] + 0.06 * max(route["aim"] - along, 0.0):
+        return ASKEW
+    if height < 12.0 and abs(now["roll"]) > 8.0 + height:
+        return ASKEW
+    touchdown = along + height / 0.08 + speed * clipped(height / 3.0, 0.0, 1.0)
+    stop = touchdown + 0.95 * stopping_distance(speed, known["braking"])
+    room = runway[LENGTH] + (_GRASS if flight["go_arounds"] > MOST_GO_AROUNDS else OVERRUN)
+    if along > -5.0 * speed and stop > room:
+        return LONG
+    if along < 0 and height + 2 * now["vertical_speed"] < 0.4 * flight["slope"] * -along - 6.0:
+        return LOW
+    return SINKING * (now["vertical_speed"] < min(flight["climb"], 0.0) - 3.0 - 0.15 * height)
+
+
+@inlined
+def _stop(flight: Flight, known: Performance, now: Reading, ground: Any, dt: float) -> None:
+    """The nose comes down, and the brakes come on unless they would spin it or tip it over."""
+    flight["airspeed"], speed = 0.0, now["airspeed"]
+    lowest = min(known["stance"], 1.0)  # one that sits on its tail holds that up while it could fly
+    nose_down = now["pitch"] < known["stance"] + 0.5 and ground["contact"] > 0
+    if nose_down and (known["stance"] < 3.0 or speed < 0.6 * known["approach_speed"]):
+        flight["pitch"] = math.nan
+    elif not math.isnan(flight["pitch"]):
+        flight["pitch"] = max(flight["pitch"] - _LOWERING_RATE * dt, lowest - 1.0)
+    swerve = abs(wrapped(now["heading"] - flight["heading"])) * (speed > 10.0)
+    tipping = lowest - now["pitch"] - 0.2 * now["pitch_rate"] * (now["pitch"] < lowest)
+    allowed = clipped(min(2.0 - swerve / 3.0, 3.0 - tipping / 2.5), 0.0, 1.0)
+    flight["brakes"] = min(flight["brakes"] + 1.5 * dt, allowed if speed > 2.0 else 1.0)
+    if speed < _STANDSTILL and flight["brakes"] > 0.99:
+        enter(flight, Phase.STOPPED)
+
+
+@inlined
+def _roll_along(flight: Flight, now: Reading, heading: float, right: float) -> None:
+    flight["on_wheels"], flight["gear"] = True, 1.0
+    flight["heading"] = way_to_line(heading, right, now["airspeed"])
+    flight["climb"] = flight["bank"] = flight["most_bank"] = flight["most_climb"] = 0.0
+
+
+@inlined
+def _leave(flight: Flight, runway: Floats, phase: int) -> None:
+    for column in range(len(runway)):
+        flight["behind"][column] = runway[column]
+    flight["leaving"], flight["slowing"] = True, 3000.0
+    enter(flight, phase)

@@ -1,0 +1,114 @@
+"""Where a flight stands and what its pilot is asked for, with the rules that all phases share."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from kspfly.flight.angles import clipped, wrapped
+from kspfly.flight.kerbin import STANDARD_GRAVITY as G
+from kspfly.flight.telemetry import Reading
+from kspfly.numerics.compiler import inlined
+from kspfly.tasks.trip.performance import Performance
+
+CLEAR_HEIGHT = 150.0  # m above a runway, below which the aircraft keeps to its centre line
+GEAR_HEIGHT = 20.0  # m beneath the wheels, at which the gear comes up
+MOST_BANK, MOST_CLIMB = 45.0, 35.0  # degrees; m/s, up or down
+USUAL_EFFORT = 0.7  # of its spare thrust, on which it climbs
+_STEEPEST_CLIMB = 0.2  # a gradient
+_TRACK_GAIN = 0.35  # 1/s
+
+# Why it gave up a take-off or an approach.
+REASONS = (
+    "",
+    "it is not lined up",
+    "it could not stop on the runway",
+    "it is too low",
+    "it is sinking too fast",
+    "it is too slow to lift off before the runway ends",
+    "its nose does not rise",
+)
+ASKEW, LONG, LOW, SINKING, SLUGGISH, NOSE_HEAVY = range(1, 7)
+
+Flight = Any  # one world's, in compiled code
+FLIGHT = np.dtype(
+    [
+        # What the pilot is asked for. On the wheels, the pitch and heading replace climb and bank.
+        ("on_wheels", "?"),
+        ("climb", "f8"),  # m/s
+        ("bank", "f8"),  # degrees
+        ("airspeed", "f8"),  # m/s; on the wheels, 0 for idle and else full power
+        ("pitch", "f8"),  # degrees; NaN leaves the nose on its wheel
+        ("heading", "f8"),  # degrees
+        ("altitude", "f8"),  # m, which the climb leads to
+        ("most_bank", "f8"),
+        ("most_climb", "f8"),
+        # What the navigator works itself.
+        ("gear", "f8"),
+        ("brakes", "f8"),
+        # Where the trip stands.
+        ("phase", "i8"),
+        ("phase_seconds", "f8"),
+        ("track", "f8"),  # degrees, of the flight path
+        ("height", "f8"),  # m beneath the wheels; on the final approach, above the runway
+        ("flown", "f8"),  # m
+        ("to_go", "f8"),
+        ("departure", "f8", 6),  # a runway
+        ("cruise_altitude", "f8"),
+        ("cruise_speed", "f8"),  # NaN to follow the measured approach speed
+        ("floor", "f8"),  # m of altitude that the terrain ahead calls for
+        ("detour", "f8"),  # a heading that avoids it, or NaN
+        ("gradient", "f8"),  # that it could climb at
+        ("slowing", "f8"),  # m that it needs to slow down in
+        ("slow_from", "f8"),  # m from the gate, when it began to
+        ("excess", "f8"),  # the logarithm of its speed then, over that of the circuit
+        ("slow_share", "f8"),  # of that, which it may still have
+        ("brisk", "f8"),  # m/s by which a slow one is let fly faster, until it is near the runway
+        ("slope", "f8"),  # of the glide path
+        ("level", "f8"),  # m above the runway, at which it flies to meet that
+        ("bank_trim", "f8"),  # degrees that it takes to fly straight
+        ("rotating", "f8"),  # s
+        ("committed", "?"),  # to the take-off
+        ("behind", "f8", 6),  # the runway of its take-off or its last go-around
+        ("leaving", "?"),  # that one, and still low over it
+        ("reason", "i8"),  # an index into REASONS, in the step that gives up
+        ("go_arounds", "i8"),
+        ("touchdown", "f8", 6),  # as the detail
+    ]
+)
+
+
+@inlined
+def enter(flight: Flight, phase: int) -> None:
+    if flight["phase"] != phase:
+        flight["phase"], flight["phase_seconds"] = phase, 0.0
+
+
+@inlined
+def turn(flight: Flight, now: Reading, track: float, rate: float, dt: float) -> None:
+    """Ask for the bank that leads to `track`, which itself turns at `rate` rad/s."""
+    error, speed = math.radians(wrapped(track - flight["track"])), now["airspeed"]
+    gain = min(_TRACK_GAIN, 50.0 / max(speed, 1.0))
+    bank = math.degrees(math.atan((gain * error + rate) * speed / G))
+    if abs(bank) < 6.0 and abs(now["roll_rate"]) < 2.0:
+        flight["bank_trim"] = clipped(flight["bank_trim"] + 0.04 * bank * dt, -4.0, 4.0)
+    flight["on_wheels"], flight["pitch"], flight["brakes"] = False, math.nan, 0.0
+    flight["heading"] = track
+    flight["bank"] = clipped(bank + flight["bank_trim"], -flight["most_bank"], flight["most_bank"])
+
+
+@inlined
+def limit(flight: Flight, known: Performance, now: Reading, bank: float, effort: float) -> None:
+    """How steeply it may bank and climb. It climbs on `effort` of its spare thrust."""
+    speed, weight, height = now["airspeed"], G * max(now["mass"], 1.0), max(flight["height"], 0.0)
+    slow = clipped(known["slow_speed"] / max(speed, 1.0), 0.0, 2.0)
+    diving = clipped((-now["vertical_speed"] - MOST_CLIMB - 15.0) / 30.0, 0.0, 1.0)
+    flight["most_bank"] = min(bank, 2.0 + 0.4 * height, max(140.0 - 120.0 * slow, 20.0))
+    flight["most_bank"] *= 1 - diving
+    spare = known["full_thrust"] - now["drag"] / weight
+    surplus = max(speed - 1.8 * known["approach_speed"] * known["thinness"], 0.0) / (15.0 * G)
+    flight["gradient"] = clipped(effort * spare + surplus, 0.0, _STEEPEST_CLIMB)
+    # The engines are slow, so what counts at once is the thrust that they give, and the speed.
+    present = (now["thrust"] - now["drag"]) / weight + (speed - 1.1 * known["slow_speed"]) / (8 * G)
+    least = clipped(0.03 - 0.0004 * height, -0.15, 0.03)
+    flight["most_climb"] = min(speed * max(min(flight["gradient"], present), least), MOST_CLIMB)

@@ -1,0 +1,280 @@
+"""The `trip` task."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+import numpy as np
+
+from kspfly.flight.angles import clipped
+from kspfly.flight.backend import GENERATED, BackendProvider, make_starts
+from kspfly.flight.conditions import Conditions
+from kspfly.flight.controls import (
+    ALL_CONTROL_NAMES,
+    BRAKES,
+    CONTROLS_HIGH,
+    CONTROLS_LOW,
+    GEAR,
+    STEERING,
+    THROTTLE,
+    YAW,
+)
+from kspfly.flight.recovery import ROLL_RATE
+from kspfly.flight.runways import OVERRUN
+from kspfly.flight.staging import Staging
+from kspfly.flight.take_off import RunwayPilot, steering
+from kspfly.flight.telemetry import Telemetry, reading
+from kspfly.numerics.arrays import Array, Floats, Mask
+from kspfly.numerics.compiler import kernel
+from kspfly.tasks.airborne import LONGEST_EPISODE, AirborneTask
+from kspfly.tasks.base import Outcome, recipes_beside
+from kspfly.tasks.journey import Phase
+from kspfly.tasks.spec import Score, TaskSpec
+from kspfly.tasks.tracking import actions as moves
+from kspfly.tasks.tracking import inputs as tracking
+from kspfly.tasks.tracking.situation import SITUATION, note_motion
+from kspfly.tasks.trip import inputs, rewards
+from kspfly.tasks.trip.dispatch import Dispatch
+from kspfly.tasks.trip.itinerary import Itinerary
+from kspfly.tasks.trip.navigator import Navigator
+from kspfly.tasks.trip.route import LENGTH, WIDTH, locate
+from kspfly.tasks.trip.settings import TripSettings
+
+MOST_SINK = 3.0  # m/s, of a landing that counts
+_SECONDS_PER_METRE = 0.02
+
+SCORES = (
+    Score("landed", "rate", "share"),
+    Score("crashes", "sum"),
+    Score("diverted", "rate", "share"),
+    Score("go_arounds"),
+    Score("sink_rate", "max", "m/s"),
+    Score("stick_movement", unit="1/s"),
+)
+
+
+class Trip(AirborneTask):
+    """Take off, follow a route, land and stop. Navigation is scripted, and the pilot has the stick.
+
+    Goal: from the runway `origin`, over the places `via`, to a stop on the runway at `to`. At each
+        step the navigator asks for a climb rate, a bank and an airspeed; on the wheels, for a
+        pitch, a heading, and full power or idle. It works the gear and brakes itself.
+    Action: as in `tracking`. The wheels steer with the yaw stick.
+    Observation: those of `tracking`, and 14 more: the errors in climb, bank and pitch; what is
+        asked on the wheels; contact, height and the tail's clearance; gear and brakes.
+    Reward: eight terms times `weights`, each 0 at best. Four are for following the navigator. The
+        others are for moving the controls, for strain or a low tail, for a touchdown above
+        1.8 m/s, and for a crash or a stop off the runway.
+    Start: parked on the runway, or as `practice` says. A reset with an altitude or a speed starts
+        in the air, and one with `engage` wherever the game's aircraft is. A runway that is too
+        short, or a route beyond the fuel, is refused.
+    Termination: a stop, or a crash.
+    Truncation: after `episode_seconds`, or at `fuel_reserve`.
+    Scores: `landed` is a stop on the destination's runway, whole, after touching down on it at
+        under 3 m/s. `diverted` is a trip that made for another. `sink_rate` is the touchdown's.
+    Pilot: `autopilot`, through the same actions.
+    """
+
+    settings_type: ClassVar[type[TripSettings]] = TripSettings
+    recipes = recipes_beside(__file__)
+    pilots = ("autopilot",)
+    foresight = 15.0  # the navigator looks further, and along its turns
+
+    def __init__(self, settings: TripSettings, worlds: int, backends: BackendProvider) -> None:
+        trip = Itinerary.of(settings)
+        if "episode_seconds" not in settings.model_fields_set:
+            seconds = settings.episode_seconds + round(_SECONDS_PER_METRE * trip.length(), -2)
+            settings = settings.model_copy(
+                update={"episode_seconds": min(seconds, LONGEST_EPISODE)}
+            )
+        super().__init__(settings, worlds, backends)
+        self.fitted, self.notes, self.movable = settings, trip.notes, (False, True)
+        self._dispatch = Dispatch(settings, trip, self.backend, self.random)
+        self._navigator = Navigator(worlds, trip, self.backend.terrain)
+        self._runway_pilot = RunwayPilot(worlds, 1)
+        self._situations = np.zeros(worlds, SITUATION)
+        self._controls = np.zeros((worlds, 1, 4))
+        self._authority: Floats = np.ones((worlds, 1, 3))
+        self._observation = np.zeros((worlds, 1, *inputs.SPACE.shape), np.float32)
+        self._stick_travel, self._on_runway = np.zeros(worlds), np.zeros(worlds, bool)
+        self._resetting = np.zeros(worlds, bool)
+        self._told: dict[int, str] = {}  # in the last step, by world
+        self.spec = TaskSpec(
+            agents=("pilot",),
+            observation=inputs.SPACE,
+            action=moves.SPACE,
+            step_seconds=settings.step_seconds,
+            reward_weights=settings.weights.model_dump(),
+            scores=SCORES,
+            aircraft=("aircraft",),
+            conditions=Conditions(
+                aircraft=() if GENERATED in self.aircraft_names else self.aircraft_names
+            ),
+        )
+
+    @classmethod
+    def staging(cls, settings: TripSettings) -> Staging:
+        return Staging(ground=True)
+
+    @classmethod
+    def bytes_per_world(cls, settings: TripSettings) -> int:
+        return super().bytes_per_world(settings) + 100_000  # planning tries many approaches
+
+    def choose_starts(self, mask: Mask) -> Array:
+        self._resetting = mask
+        return make_starts((int(mask.sum()), 1), on_ground=1.0, airspeed=0.0)
+
+    def apply_options(self, starts: Array, given: Mapping[str, Floats]) -> None:
+        if self.models:
+            starts[:, 0] = self._dispatch.starts(self._resetting, given)
+        elif given.keys() & {"altitude", "airspeed", "mach"}:
+            starts["on_ground"] = 0.0
+        super().apply_options(starts, given)
+
+    def begin(self, mask: Mask) -> None:
+        wheels = self.backend.undercarriage()[mask, 0]
+        speeds, cruise = self._dispatch.briefings(mask, self.telemetry, self.ground)
+        self._navigator.begin(mask, self.telemetry, self.ground, wheels, speeds, cruise)
+        self._stick_travel[mask], self._on_runway[mask] = 0.0, False
+        self._take_controls(mask)
+        self._look()
+
+    def resume(self, mask: Mask) -> None:
+        self._take_controls(mask[:, 0])
+
+    def near_ground(self) -> Mask:
+        flights, phase = self._navigator.flights, self._navigator.flights["phase"]
+        return flights["leaving"] | (phase == Phase.TAKE_OFF) | (phase >= Phase.FINAL)
+
+    def step(self, actions: Array) -> Outcome:
+        outcome = super().step(actions)
+        if self.worlds == 1:  # of a batch, the scores tell
+            outcome.notes = [*outcome.notes, *self._told.values()]
+        return outcome
+
+    def controls(self, actions: Array) -> Floats:
+        now, flights = self.telemetry, self._navigator.flights[:, None]
+        moves.apply(actions, now.values, self._authority, self._situations, self._controls)
+        controls = np.empty((self.worlds, 1, len(ALL_CONTROL_NAMES)))
+        controls[..., :GEAR] = self._controls
+        controls[..., GEAR], controls[..., BRAKES] = flights["gear"], flights["brakes"]
+        yaw = self._controls[..., YAW], self._authority[..., 2]
+        controls[..., STEERING] = flights["on_wheels"] * steering(
+            *yaw, now["airspeed"], now["mass"]
+        )
+        return controls
+
+    def judge(self, before: Telemetry, dt: Floats) -> tuple[Floats, Mask]:
+        navigator, now = self._navigator, self.telemetry
+        terms = np.empty((self.worlds, 1, len(self.spec.reward_weights)))
+        # The pilot is judged by the goals that it had.
+        flight = before.values, now.values, self.ground, self._controls, dt
+        _judge(*flight, navigator.flights, navigator.known, self._situations, terms)
+        self._told = navigator.follow(now, self.ground, dt)
+        self._stick_travel += self._situations["stick_travel"]
+        crashed, stopped = now["crashed"] > 0, navigator.flights["phase"] == Phase.STOPPED
+        if stopped.any():
+            _check_stops(navigator.routes, navigator.flights, now.values, self._on_runway)
+        terms[:, 0, -1] = -1.0 * (crashed[:, 0] | (stopped & ~self._on_runway))
+        self._look()
+        return terms, crashed | stopped[:, None]
+
+    def observe(self) -> Array:
+        return self._observation
+
+    def details(self) -> dict[str, Array]:
+        return super().details() | self._navigator.details()
+
+    def scores(self) -> Floats:
+        flights, diverted = self._navigator.flights, self._navigator.diverted
+        sink, crashed = np.nan_to_num(flights["touchdown"][:, 4]), self.telemetry["crashed"][:, 0]
+        landed = self._on_runway & (sink < MOST_SINK) & (crashed == 0) & ~diverted
+        movement = self._stick_travel / np.maximum(self.elapsed, 1.0)
+        return np.column_stack([landed, crashed, diverted, flights["go_arounds"], sink, movement])
+
+    def scripted_actions(self, pilot: str) -> Array:
+        now, flights = self.telemetry, self._navigator.flights[:, None]
+        rolling = flights["on_wheels"]
+        # Whichever of the two is not flying follows the stick, to take over from it.
+        self.autopilot.engage(now, rolling)
+        self._runway_pilot.engage(now, ~rolling)
+        wanted = self.autopilot.fly(
+            now,
+            self._authority,
+            bank=flights["bank"],
+            climb=flights["climb"],
+            airspeed=flights["airspeed"],
+            max_roll_rate=np.where(np.abs(now["roll"]) > 70, ROLL_RATE, 25.0),
+        )
+        if rolling.any():
+            sticks = self._runway_pilot.fly(
+                now, self._authority, flights["pitch"], flights["heading"]
+            )
+            sticks[..., THROTTLE] = flights["airspeed"] > 0
+            wanted[rolling] = sticks[rolling]
+        return moves.towards(wanted, self._controls, now, self._authority)
+
+    def _take_controls(self, mask: Mask) -> None:
+        self._controls[mask] = np.clip(self.telemetry.controls[mask], CONTROLS_LOW, CONTROLS_HIGH)
+        self._situations[mask] = 0
+        self._situations["seconds"][mask] = self.spec.step_seconds
+        self._runway_pilot.engage(self.telemetry, mask)
+
+    def _look(self) -> None:
+        self._authority, navigator = self.backend.authority(), self._navigator
+        self._observation = np.empty_like(self._observation)
+        flight = self.telemetry.values.copy(), self.ground, self._controls, self._authority
+        _look(*flight, navigator.flights, navigator.known, self._situations, self._observation)
+
+
+@kernel
+def _judge(
+    before: Floats,
+    telemetry: Floats,
+    grounds: Array,
+    controls: Floats,
+    dt: Floats,
+    flights: Array,
+    performances: Array,
+    situations: Array,
+    terms: Floats,
+) -> None:
+    for world in range(len(flights)):
+        now, situation, flight = reading(telemetry[world, 0]), situations[world], flights[world]
+        note_motion(situation, reading(before[world, 0]), now, dt[world])
+        inputs.note_goals(situation, flight, now)
+        known, ground = performances[world], grounds[world, 0]
+        rewards.put(terms[world, 0], now, situation, flight, known, ground, controls[world, 0])
+
+
+@kernel
+def _look(
+    telemetry: Floats,
+    grounds: Array,
+    controls: Floats,
+    authority: Floats,
+    flights: Array,
+    performances: Array,
+    situations: Array,
+    observation: Floats,
+) -> None:
+    """It spoils `telemetry`."""
+    for world in range(len(flights)):
+        now, situation, flight = reading(telemetry[world, 0]), situations[world], flights[world]
+        inputs.note_goals(situation, flight, now)
+        inputs.steady(now)
+        shared = tracking.read(now, situation, controls[world, 0], authority[world, 0])
+        values = shared + inputs.read(now, flight, performances[world], grounds[world, 0])
+        for column in range(len(values)):
+            observation[world, 0, column] = clipped(values[column], -inputs.LIMIT, inputs.LIMIT)
+
+
+@kernel
+def _check_stops(routes: Array, flights: Array, telemetry: Floats, on_runway: Mask) -> None:
+    """Whether each has touched down on its runway, and stopped on it."""
+    for world in range(len(flights)):
+        flight, runway, now = flights[world], routes[world]["runway"], reading(telemetry[world, 0])
+        on_runway[world] = flight["phase"] == Phase.STOPPED
+        stop = locate(runway, now["latitude"], now["longitude"])
+        for along, right in ((flight["touchdown"][2], flight["touchdown"][3]), (stop[0], stop[1])):
+            within_ends = -OVERRUN <= along <= runway[LENGTH] + OVERRUN
+            on_runway[world] &= within_ends and abs(right) <= runway[WIDTH] / 2

@@ -1,0 +1,215 @@
+from itertools import groupby
+
+import numpy as np
+import pytest
+
+import kspfly
+from kspfly.errors import InputError
+from kspfly.flight.great_circle import course
+from kspfly.flight.runways import ISLAND, KSC
+from kspfly.flight.telemetry import Telemetry
+from kspfly.sim.hangar import airframe_of
+from kspfly.tasks.journey import Phase
+from kspfly.tasks.trip.itinerary import Itinerary
+from kspfly.tasks.trip.settings import TripSettings
+
+STRIP = {"start": [-0.5, -74.0], "end": [-0.5, -73.985], "elevation": 20}  # 157 m
+
+
+def flown(session, seed=0, options=None, pilot=lambda step, actions: actions, until=None):
+    """Every step. `pilot` may spoil the autopilot's actions."""
+    steps = [session.reset(seed=seed, options=options)]
+    while not (steps[-1].ended.all() or (until and until(steps[-1]))):
+        steps.append(session.step(pilot(steps[-1], session.scripted_actions("autopilot"))))
+    return steps
+
+
+def column(steps, detail, world=0):
+    return np.array([step.details[detail][world] for step in steps])
+
+
+def track(steps, world=0):
+    return Telemetry(column(steps, "telemetry", world)[:, 0])
+
+
+def phases(steps, world=0):
+    return [Phase(int(phase)) for phase, _ in groupby(column(steps, "progress", world)[:, 0])]
+
+
+def scores(session, step):
+    return dict(zip(session.info.spec.score_names, step.details["scores"].T, strict=True))
+
+
+def notes(steps):
+    return " ".join(note for step in steps for note in step.notes)
+
+
+def with_fuel(kg):
+    aeris = airframe_of("aeris3a").definition.as_data()
+    return aeris | {"fuel": aeris["fuel"] | {"mass": kg}}
+
+
+def over(runway, along, height, airspeed, right=0):
+    latitude, longitude, heading = map(float, runway.place(along, right))
+    place = {"latitude": latitude, "longitude": longitude, "heading": heading}
+    return place | {"altitude": runway.elevation + height, "airspeed": airspeed}
+
+
+def test_the_autopilot_flies_from_runway_to_runway_and_the_details_tell_the_truth():
+    with kspfly.open_session("trip", variation={"spread": 0.15, "delay_ticks": 5}) as session:
+        steps = flown(session)
+        got = scores(session, steps[-1])
+    assert phases(steps) == list(Phase)[: Phase.STOPPED + 1]
+    assert steps[-1].terminated.all()
+    assert (got["landed"], got["crashes"], got["go_arounds"]) == (1, 0, 0)
+
+    now, ground = track(steps), column(steps, "ground")[:, 0]
+    assert KSC.holds(now["latitude"][0], now["longitude"][0])
+    assert ISLAND.holds(now["latitude"][-1], now["longitude"][-1])
+    assert now["airspeed"][-1] < 0.5
+    assert ground[:, 3].min() == 0, "the gear was up on the way"
+    contact = np.flatnonzero((ground[:, 1] > 0) & (now["time"] > 100))[0]
+    *place, along, right, sink, speed = steps[-1].details["touchdown"][0]
+    assert place == pytest.approx([now["latitude"][contact], now["longitude"][contact]])
+    assert (along, right) == pytest.approx(ISLAND.locate(*place), abs=0.01)
+    assert sink == got["sink_rate"] == pytest.approx(-now["vertical_speed"][contact - 1], abs=0.2)
+    assert speed == now["airspeed"][contact]
+
+    route, runways = steps[0].details["route"][0], steps[0].details["runways"][0]
+    assert runways[:, :4].ravel() == pytest.approx(
+        [*KSC.start, *KSC.end, *ISLAND.start, *ISLAND.end]
+    )
+    assert route[[0, -1], 3] == pytest.approx([70, 134])
+    apart = course(*route.T[:2, :, None].astype(float), now["latitude"], now["longitude"])[0]
+    assert apart.min(axis=1).max() < 600, "it flew the route that it showed"
+    metres = now["airspeed"].sum() / 10
+    assert route[-1, 2] == pytest.approx(metres, rel=0.03)
+    assert steps[0].details["progress"][0, 1] == pytest.approx(metres, rel=0.05)
+
+
+def test_a_hard_landing_and_a_stop_on_the_grass_do_not_count():
+    def pilot(step, actions):
+        phase, height = step.details["progress"][:, 0], step.details["ground"][:, 0, 0]
+        now = Telemetry(step.details["telemetry"][:, 0])
+        if height[1] < 4.5 and phase[1] == Phase.FLARE:
+            actions[1, 0, 1] = -0.9 * (now["vertical_speed"][1] > -2.8)
+        if phase[2] == Phase.ROLL_OUT:
+            actions[2, 0, 3] = ISLAND.holds(now["latitude"][2], now["longitude"][2])
+            actions[2, 0, 0] = actions[2, 0, 3] * (now["airspeed"][2] < 20) * 2 - 1
+        return actions
+
+    with kspfly.open_session("trip", worlds=3, episode_seconds=150) as session:
+        steps = flown(session, options=over(ISLAND, -300, 22, 45), pilot=pilot)
+        got = scores(session, steps[-1])
+    assert got["landed"].tolist() == [1, 0, 0]
+    assert not got["crashes"].any()
+    assert got["sink_rate"][1] > 3 > got["sink_rate"][2]
+    assert (steps[-1].details["progress"][:, 0] == Phase.STOPPED).all()
+
+
+def test_it_goes_around_from_an_approach_that_is_not_lined_up():
+    with kspfly.open_session("trip", episode_seconds=50) as session:
+        steps = flown(session, options=over(ISLAND, -900, 50, 45, right=50) | {"heading": 102})
+        assert scores(session, steps[-1])["go_arounds"] == 1
+    assert phases(steps)[:2] == [Phase.FINAL, Phase.GO_AROUND]
+    assert notes(steps) == "going around: it is not lined up."
+    assert not column(steps, "ground")[:, 0, 1].any()
+    assert track(steps)["altitude"][-1] > ISLAND.elevation + 150
+
+
+@pytest.mark.parametrize(("longitude", "end"), [(-74.0, ISLAND.start), (-70.0, ISLAND.end)])
+def test_it_chooses_the_nearer_end(longitude, end):
+    with kspfly.open_session("trip") as session:
+        options = {"altitude": 900, "latitude": -1.0, "longitude": longitude, "heading": 180}
+        runways = session.reset(options=options).details["runways"][0]
+    assert runways[1, :2] == pytest.approx(end)
+    assert np.isnan(runways[0]).all()
+
+
+@pytest.mark.parametrize(
+    ("settings", "cure"),
+    [
+        ({"to": "strip", "runways": {"strip": STRIP}}, "too short.*to land.*Fly to 'ksc' or 'isl"),
+        ({"origin": "strip", "runways": {"strip": STRIP}}, "too short.*to take off.*Start from"),
+        ({"via": "0,30", "aircraft": with_fuel(100)}, "beyond the fuel.*Shorten the route"),
+        ({"altitude": 25_000}, "cannot cruise at that 'altitude'. The nearest"),
+        ({"to": "iland"}, "Did you mean 'island'"),
+        ({"via": ["95,0"]}, "latitude first"),
+        ({"origin": "10,10"}, "no runway at '10,10' to start on"),
+        ({"places": {"ksc": [1, 1]}}, "names a runway and a place"),
+    ],
+)
+def test_a_trip_that_cannot_be_flown_is_refused_with_its_cure(settings, cure):
+    with pytest.raises(InputError, match=cure), kspfly.open_session("trip", **settings) as session:
+        session.reset()
+
+
+@pytest.mark.parametrize("text", ["-2.5,-70", "2.5 S, 70 W", "-2.5 -70", [-2.5, -70], "Rock"])
+def test_a_place_without_a_runway_is_flown_over_on_the_way_to_the_nearest(text):
+    trip = Itinerary.of(TripSettings(to=text, via=[1, 2], places={"rock": (-2.5, -70)}))
+    assert (trip.places, trip.destination) == (((1, 2), (-2.5, -70)), "island")
+    assert "no runway" in trip.notes[0]
+
+
+def test_a_place_at_a_runway_is_that_runway():
+    trip = Itinerary.of(TripSettings(to="-0.05,-74.6"))
+    assert (trip.origin, trip.places, trip.destination, trip.notes) == ("island", (), "ksc", ())
+
+
+def test_practice_starts_in_every_phase_and_each_world_follows_its_own_seed():
+    practice = {"rolling": 0.25, "final": 0.25, "anywhere": 0.25}
+    with kspfly.open_session("trip", worlds=32, practice=practice) as session:
+        step = session.reset(seed=0)
+    with kspfly.open_session("trip", practice=practice) as session:
+        assert session.reset(seed=7).observation[0] == pytest.approx(step.observation[7])
+    phase, now = step.details["progress"][:, 0], Telemetry(step.details["telemetry"][:, 0])
+    assert {0, 1} == set(now["airspeed"][phase == Phase.TAKE_OFF] > 1)
+    assert {Phase.CLIMB, Phase.FINAL} <= set(phase)
+
+
+@pytest.mark.slow
+def test_it_crosses_hills_far_higher_than_its_cruise():
+    hills = {"height": 4000, "spacing": 20_000}
+    route = {"to": "ksc", "via": "1.3,-73.2", "altitude": 800, "hills": hills, "step_ticks": 8}
+    with kspfly.open_session("trip", **route) as session:
+        steps = flown(session)
+        assert scores(session, steps[-1])["landed"] == 1
+    now, height = track(steps), column(steps, "ground")[:, 0, 0]
+    terrain = now["altitude"] - height
+    assert terrain.max() > 2000
+    assert height[terrain > 300].min() > 140
+    assert course(1.3, -73.2, now["latitude"], now["longitude"])[0].min() < 500
+
+
+@pytest.mark.slow
+def test_with_no_model_it_measures_its_speeds_and_diverts_from_a_short_runway():
+    settings = {"measured": True, "to": "strip", "runways": {"strip": STRIP}, "step_ticks": 8}
+    with kspfly.open_session("trip", aircraft="airliner", **settings) as session:
+        steps = flown(session)
+        got = scores(session, steps[-1])
+    assert "but 'strip' has 157 m. Diverting to 'ksc'" in notes(steps)
+    assert (got["landed"], got["diverted"], got["crashes"]) == (0, 1, 0)
+    now = track(steps)
+    assert KSC.holds(now["latitude"][-1], now["longitude"][-1])
+    assert got["sink_rate"] < 3
+
+
+@pytest.mark.slow
+def test_with_no_model_it_turns_back_once_it_finds_its_fuel_short():
+    settings = {"measured": True, "via": "0,30", "aircraft": with_fuel(100)}
+    with kspfly.open_session("trip", **settings) as session:
+        steps = flown(session, until=lambda step: step.notes)
+    assert "the fuel lasts about" in notes(steps)
+    assert "Diverting to 'ksc'" in notes(steps)
+    assert track(steps)["fuel"][-1] > 80
+
+
+@pytest.mark.slow
+def test_with_no_model_it_gives_up_a_take_off_that_it_cannot_make():
+    aeris = with_fuel(1200)
+    weak = aeris | {"engines": [aeris["engines"][0] | {"thrust": 7000}]}
+    with kspfly.open_session("trip", measured=True, aircraft=weak, to="ksc") as session:
+        steps = flown(session)
+        assert not scores(session, steps[-1])["crashes"]
+    assert phases(steps) == [Phase.TAKE_OFF, Phase.REJECTED_TAKE_OFF, Phase.STOPPED]
+    assert ISLAND.holds(track(steps)["latitude"][-1], track(steps)["longitude"][-1])
