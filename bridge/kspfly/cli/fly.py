@@ -94,6 +94,7 @@ def fly(
     from kspfly.config.schema import Schema
     from kspfly.errors import InputError
     from kspfly.flight.conditions import Conditions
+    from kspfly.flight.ground import GROUND_DETAIL
     from kspfly.session.interface import SessionRequest
     from kspfly.session.rollout import rollout
 
@@ -159,5 +160,6 @@ def fly(
                     time.sleep(max(due - time.monotonic(), 0.0))
         if takes_over and not (seats or session.info.settings.get("player")) and step.dt.any():
             levels = "" if on_the_ground(step) else " Levelling off can take half a minute."
-            say(f"Handing the aircraft back.{levels}")
+            reloads = " The game may reload for a moment, to free your steering keys."
+            say(f"Handing the aircraft back.{levels}{reloads * (GROUND_DETAIL in step.details)}")
     point_at_logs(session.log_path)

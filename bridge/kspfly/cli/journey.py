@@ -61,7 +61,7 @@ def ending(step: Step) -> list[str]:
 
 def _stop(step: Step) -> str:
     *ends, width, elevation = step.details[journey.RUNWAYS][0, 1].tolist()
-    runway = Runway(start=ends[:2], end=ends[2:], width=width, elevation=elevation)  # type: ignore[arg-type]
+    runway = Runway(start=ends[:2], end=ends[2:], width=width, elevation=elevation)
     now = Telemetry(step.details["telemetry"][0, 0])
     if not runway.holds(now["latitude"], now["longitude"]):
         return "Stopped off the runway."

@@ -118,7 +118,7 @@ class TakeOff:
         """All are shaped like the batch, or broadcast to it."""
         self._line = start["latitude"].copy(), start["longitude"].copy(), np.asarray(heading, float)
         self._most = take_off_pitch(undercarriage["stance"], undercarriage["tail_strike"])
-        self._rotate_speed = rotate_speed
+        self._rotate_speed = np.asarray(rotate_speed, float)
         self._pitch = np.full(start["time"].shape, np.nan)
         self._time = start["time"].copy()
         self._pilot = RunwayPilot(*self._pitch.shape)

@@ -141,10 +141,12 @@ def _fuselage(dice: _Dice, size: _Size) -> list[dict[str, Any]]:
 def _gear(serial: int, size: _Size) -> dict[str, Any]:
     """A tricycle, from dice of its own. They vary about as widely as those that players build."""
     dice, length = _Dice(serial + 2**41), size.length
-    legs = size.radius + 0.15 + length * dice.between(0.05, 0.15)
+    legs = size.radius + 0.15 + length * dice.between(0.075, 0.15)
     track = max(0.35 * size.half_span, 0.15 * length, 1.1 * legs)
     behind, ahead = length * dice.spread(0.025, 0.12), length * dice.between(0.3, 0.4)
-    nose_legs = legs + (ahead + behind) * math.radians(dice.between(-6, 3))
+    stance = math.radians(dice.between(-6, 3))
+    behind += legs * max(stance + 0.06, 0.0)  # or one that stands nose up would tip over backwards
+    nose_legs = legs + (ahead + behind) * stance
     brake = size.mass * dice.spread(1.8, 12) / 2.5  # m/s² in all, before the grip limits it
     return {
         "drag_area": 1.5 * size.radius**2,

@@ -81,7 +81,8 @@ class Itinerary:
         spots, points = self._spots(start), []
         for here, there in pairwise(spots):
             metres, bearing = course(*here, *there)
-            points.append(ahead(*here, bearing, np.arange(0.0, metres + 1, spacing))[:2])
+            latitude, longitude, way = np.array([*here, bearing])[:, None]
+            points.append(ahead(latitude, longitude, way, np.arange(0.0, metres + 1, spacing))[:2])
         latitudes, longitudes = np.concatenate(points, axis=1)
         return latitudes, longitudes
 

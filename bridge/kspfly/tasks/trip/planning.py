@@ -52,7 +52,7 @@ def _least_slope(routes: Array, terrain: Terrain) -> Floats:
     line = ahead(runway[LATITUDE], runway[LONGITUDE], runway[HEADING], -before)
     bearings = runway[HEADING] - routes["side"][:, None] * (90.0 + _CIRCLE_ANGLES)
     radius = routes["radius"][:, None]
-    circle = ahead(*routes["centre"].T[..., None], bearings, radius)
+    circle = ahead(routes["centre"][:, :1], routes["centre"][:, 1:], bearings, radius)
     places = (np.hstack(pair) for pair in zip(line[:2], circle[:2], strict=True))
     under, around = np.split(terrain(*places) - runway[ELEVATION], [len(_FINAL_SHARES)], axis=1)
     straight = (under + 0.015 * before) / (before + routes["aim"][:, None])
@@ -74,7 +74,7 @@ def scan(
     rising = heights > heights[:, :1] + 1.0
     floor = (heights + clearance(to_gate) - later).max(axis=1)
     bearing = course(latitude[:, 0], longitude[:, 0], latitude[:, 24], longitude[:, 24])[1]
-    return floor, ((short > 0) & rising).any(axis=1), bearing
+    return floor, np.where(rising, short, 0.0).max(axis=1) > 0, bearing
 
 
 def clearance(to_gate: Floats) -> Floats:

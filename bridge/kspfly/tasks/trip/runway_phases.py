@@ -103,7 +103,9 @@ def begin_final(
     least, drag = max(route["least_slope"], SHALLOWEST_SLOPE), approach / (G * known["coast"])
     sheds = energy < max(speed * drag, least + _SLOPE_ROOM) * distance
     low_enough = height < (max(least, GLIDE_SLOPE) + _SLOPE_ROOM) * distance + 5.0
-    if low_enough and (sheds or (found and speed < 1.4 * approach)):
+    # One that a player has brought this far may be faster, and goes around if it cannot stop.
+    slows = found and speed * math.exp(-0.5 * distance / known["coast"]) < 1.8 * approach
+    if low_enough and (sheds or slows):
         flight["level"] = max(height, least * min(distance, route["final"]))
         steepest = min(0.75 * approach * drag, GLIDE_SLOPE)  # a clean one would gather speed at 3°
         flight["slope"], flight["gear"] = max(steepest, flight["level"] / distance), 1.0
