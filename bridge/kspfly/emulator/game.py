@@ -12,9 +12,9 @@ import numpy as np
 from kspfly.emulator import errors, unity
 from kspfly.emulator.errors import CallError
 from kspfly.emulator.piloting import SteadyPlayer
-from kspfly.emulator.saves import SavedGame, SavedVessel, Saves
+from kspfly.emulator.saves import MOTION, SavedGame, SavedVessel, Saves
 from kspfly.emulator.settings import EmulatorSettings
-from kspfly.emulator.vessel import G_SMOOTHING, MOTION, Vessel
+from kspfly.emulator.vessel import G_SMOOTHING, Vessel
 from kspfly.emulator.warp import Warp
 from kspfly.flight.kerbin import SOLAR_DAY, TICK
 from kspfly.flight.telemetry import COLUMN

@@ -13,6 +13,7 @@ from kspfly.errors import InputError
 from kspfly.system.atomic_write import replacing
 
 _SUFFIX = ".save.json"
+MOTION = ("position", "velocity", "attitude", "rates")  # of a vessel, here and in the simulator
 
 Three = tuple[float, float, float]
 Share = Annotated[float, Field(ge=-1, le=1)]

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from kspfly.emulator import unity
-from kspfly.emulator.saves import SavedGame, SavedVessel
+from kspfly.emulator.saves import MOTION, SavedGame, SavedVessel
 from kspfly.emulator.settings import EmulatorSettings
-from kspfly.emulator.vessel import MOTION
 from kspfly.errors import InputError
 from kspfly.flight import kerbin
 from kspfly.flight.backend import make_starts
@@ -49,7 +48,7 @@ def opening(settings: EmulatorSettings, airframes: list[Airframe]) -> SavedGame:
             guid=guid,
             name=name,
             aircraft=models[guid],
-            **{key: state[key].tolist() for key in ("position", "velocity", "attitude", "rates")},
+            **{key: state[key].tolist() for key in MOTION},
             day_phase=state["day_phase"],
             fuel=state["fuel"],
             spool=state["spool"],

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from kspfly.emulator import unity
 from kspfly.emulator.piloting import AttitudeHold, ClientInputs, added, clamp
-from kspfly.emulator.saves import SavedVessel
+from kspfly.emulator.saves import MOTION, SavedVessel
 from kspfly.emulator.settings import Turn
 from kspfly.flight import kerbin
 from kspfly.flight.ground import Damage
@@ -20,7 +20,6 @@ from kspfly.sim.records import Record
 SWITCHES = ("SAS", "RCS", "Gear", "Brakes", "Lights")
 G_SMOOTHING = 0.3  # share of the new reading in each tick
 SEA_BED, AIRFIELD_DEPTH = -300.0, 4.0  # m; an airfield is scenery, which stands on the terrain
-MOTION = ("position", "velocity", "attitude", "rates")
 
 
 class Situation(IntEnum):
