@@ -96,6 +96,7 @@ class Trip(AirborneTask):
         self._authority: Floats = np.ones((worlds, 1, 3))
         self._observation = np.zeros((worlds, 1, *inputs.SPACE.shape), np.float32)
         self._stick_travel, self._on_runway = np.zeros(worlds), np.zeros(worlds, bool)
+        self._scripted_at = np.zeros(worlds)  # s, when the scripted pilot was last asked
         self._resetting = np.zeros(worlds, bool)
         self._told: dict[int, str] = {}  # in the last step, by world
         self.spec = TaskSpec(
@@ -134,7 +135,7 @@ class Trip(AirborneTask):
         wheels = self.backend.undercarriage()[mask, 0]
         speeds, cruise = self._dispatch.briefings(mask, self.telemetry, self.ground)
         self._navigator.begin(mask, self.telemetry, self.ground, wheels, speeds, cruise)
-        self._stick_travel[mask], self._on_runway[mask] = 0.0, False
+        self._stick_travel[mask] = self._scripted_at[mask] = self._on_runway[mask] = 0
         self._take_controls(mask)
         self._look()
 
@@ -194,9 +195,11 @@ class Trip(AirborneTask):
     def scripted_actions(self, pilot: str) -> Array:
         now, flights = self.telemetry, self._navigator.flights[:, None]
         rolling = flights["on_wheels"]
-        # Whichever of the two is not flying follows the stick, to take over from it.
-        self.autopilot.engage(now, rolling)
-        self._runway_pilot.engage(now, ~rolling)
+        # Whichever of the two has not been flying takes over from the stick as it stands.
+        rested = (self.elapsed - self._scripted_at > 2.5 * self.spec.step_seconds)[:, None]
+        self._scripted_at[:] = self.elapsed
+        self.autopilot.engage(now, rolling | rested)
+        self._runway_pilot.engage(now, ~rolling | rested)
         wanted = self.autopilot.fly(
             now,
             self._authority,
