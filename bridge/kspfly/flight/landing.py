@@ -5,7 +5,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from kspfly.flight.envelope import Point
-from kspfly.numerics.arrays import Array, Mask, Numbers
+from kspfly.numerics.arrays import Array, Floats, Mask, Numbers
 
 # Of pitch stick on the approach, which leaves enough for the flare. An aircraft that needs nearly
 # that much at any speed may use STICK_ROOM more than its least, up to the second figure.
@@ -37,3 +37,11 @@ class Trials(Protocol):
 
     def range_at(self, world: int, point: Point) -> float:
         """Metres that full tanks last in level flight there, at worst; 0 if it cannot be held."""
+
+
+@runtime_checkable
+class WindTunnel(Protocol):
+    """A backend that has no model of its aircraft, but can ask what the air would do to it."""
+
+    def lift_and_drag(self, mach: Floats, attack: Floats) -> Floats | None:
+        """(flows, 2) m², over the dynamic pressure, with surfaces and gear as they are; or None."""

@@ -13,6 +13,7 @@ from kspfly.flight.ground import GROUND, UNDERCARRIAGE
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp import procedures as krpc
+from kspfly.ksp import wind_tunnel
 from kspfly.ksp.custody import Custody
 from kspfly.ksp.flight import BrokenOff, Flight, NotFlyable
 from kspfly.ksp.parking import hold_still, park, start_engines
@@ -133,6 +134,14 @@ class KspBackend:
                     raise
                 self._break_off(reason)  # which the next step reports
         return np.zeros(np.broadcast(latitude, longitude).shape)
+
+    def lift_and_drag(self, mach: Floats, attack: Floats) -> Floats | None:
+        flight, flows = self._flight, np.zeros((len(mach), len(wind_tunnel.FLOW)))
+        flows[:, 0], flows[:, 1] = mach, attack
+        with self._custody.turn(flight):
+            if not (connection := self._game.connection).offers(krpc.air_loads_at):
+                return None
+            return wind_tunnel.in_game(connection, flight.aircraft[0], flows, flight.time)[:, :2]
 
     def pause(self) -> None:
         flight = self._flight

@@ -6,7 +6,8 @@ import numpy as np
 
 from kspfly.errors import InputError
 from kspfly.flight.backend import GENERATED, Backend, ModelledAircraft, make_starts
-from kspfly.flight.landing import Trials
+from kspfly.flight.envelope import Point
+from kspfly.flight.landing import Trials, WindTunnel
 from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.randomness import WorldRandom
@@ -16,6 +17,7 @@ from kspfly.tasks.trip.preflight import (
     UNKNOWN_CRUISE_ALTITUDE,
     Briefing,
     Preflight,
+    check_without_a_model,
     cruise_altitude,
 )
 from kspfly.tasks.trip.settings import TripSettings
@@ -29,9 +31,9 @@ class Dispatch:
         self, settings: TripSettings, trip: Itinerary, backend: Backend, random: WorldRandom
     ) -> None:
         self._settings, self._trip, self._backend, self._random = settings, trip, backend, random
-        self._preflight = (
-            Preflight(settings, trip, backend) if isinstance(backend, Trials) else None
-        )
+        self._preflight = None
+        if isinstance(backend, Trials):
+            self._preflight = Preflight(settings, trip, backend, backend.terrain)
         self._briefings: list[Briefing] = []  # of the reset under way
 
     def starts(self, mask: Mask, given: Mapping[str, Floats]) -> Array:
@@ -61,7 +63,10 @@ class Dispatch:
         return chosen
 
     def briefings(self, mask: Mask, now: Telemetry, ground: Array) -> tuple[Floats, Floats]:
-        """After a reset, as `Navigator.begin` takes them: approach speeds, and cruises."""
+        """After a reset, as `Navigator.begin` takes them: approach speeds, and cruises.
+
+        In the game, this is when a trip can be refused.
+        """
         settings, own = self._settings, Telemetry(now.values[mask, 0])
         if self._preflight and not settings.measured:
             speeds = np.array([each.approach_speed for each in self._briefings])
@@ -75,6 +80,9 @@ class Dispatch:
             higher = (own["altitude"] > cruise[:, 0] + 100.0) & (ground["contact"][mask, 0] == 0)
             cruise[higher, 0] = own["altitude"][higher]
             cruise[higher, 1] = settings.airspeed or np.nan
+        if isinstance(backend := self._backend, WindTunnel):  # the game, which has one aircraft
+            craft = Telemetry(own.values[0]), backend.undercarriage()[0, 0], ground["gear"][0, 0]
+            check_without_a_model(backend, self._trip, *craft, Point(*cruise[0]))
         return speeds, cruise
 
     def _brief(self, mask: Mask, given: Mapping[str, Floats], flying: Mask) -> tuple[Array, Array]:

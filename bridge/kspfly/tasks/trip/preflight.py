@@ -1,4 +1,4 @@
-"""What a backend that knows its aircraft lets us settle beforehand: speeds, and refusals."""
+"""What can be settled before a trip: its speeds, and whether to refuse it."""
 
 import math
 from typing import Any, NamedTuple
@@ -7,10 +7,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from kspfly.errors import InputError
-from kspfly.flight.backend import Backend, ModelledAircraft
+from kspfly.flight.backend import ModelledAircraft
 from kspfly.flight.envelope import Envelope, Point
-from kspfly.flight.landing import Trials
+from kspfly.flight.kerbin import STANDARD_GRAVITY
+from kspfly.flight.landing import Trials, WindTunnel, approach_attack
 from kspfly.flight.runways import OVERRUN
+from kspfly.flight.telemetry import Telemetry
+from kspfly.flight.terrain_ahead import Terrain
 from kspfly.sim.air import air_at
 from kspfly.tasks.trip.itinerary import Itinerary, Spot
 from kspfly.tasks.trip.performance import cruise_speed, landing_distance
@@ -18,8 +21,13 @@ from kspfly.tasks.trip.planning import CLEARANCE
 from kspfly.tasks.trip.settings import TripSettings
 
 UNKNOWN_CRUISE_ALTITUDE = 3000.0  # m, which most jets can hold
-_LANDING_MARGIN, _TAKE_OFF_MARGIN = 1.05, 1.05  # times the approach speed, and the run
+_FIELD_ALTITUDE = 150.0  # m, for which approach speeds are given
+_MARGIN = 1.05  # times the approach speed, and the take-off run
 _RESERVE, _FUEL_MARGIN = 40_000.0, 1.1  # m, for the climb and a go-around; times the distance
+_TUNNEL_SPEEDS = np.geomspace(20.0, 280.0, 14)  # m/s
+_TUNNEL_ATTACKS = np.array([-4.0, 0.0, 2.0, 4.0, 7.0, 11.0])  # degrees
+_BEST_IMPULSE = 12_600.0  # s, of the game's most frugal jet
+_GEAR_DRAG = 3.0  # by which lowered gear, and the airbrakes of a parked one, may multiply the drag
 
 
 class Briefing(NamedTuple):
@@ -34,14 +42,15 @@ def cruise_altitude(settings: TripSettings, trip: Itinerary, metres: float, most
 
 
 class Preflight:
-    def __init__(self, settings: TripSettings, trip: Itinerary, backend: Any) -> None:
-        assert isinstance(backend, ModelledAircraft)
-        assert isinstance(backend, Trials)
-        self._settings, self._trip = settings, trip
+    """For a backend that has models of its aircraft."""
+
+    def __init__(
+        self, settings: TripSettings, trip: Itinerary, backend: Any, terrain: Terrain
+    ) -> None:
+        self._settings, self._trip, self._terrain = settings, trip, terrain
         self._models: ModelledAircraft = backend
         self._trials: Trials = backend
-        self._backend: Backend = backend  # type: ignore[assignment]
-        # By an aircraft's envelope, which it has only one of.
+        # By an aircraft's envelope, of which it has one, and by whether it starts in the air.
         self._usual: WeakKeyDictionary[Envelope, dict[bool, Briefing | str]] = WeakKeyDictionary()
 
     def brief(
@@ -63,8 +72,7 @@ class Preflight:
 
     def _check_runways(self, name: str, field: Any, wheels: Any, flying: bool) -> None:
         trip, speed, run = self._trip, field["worst_approach_speed"], field["worst_take_off"]
-        varied = field["worst_approach_speed"] > field["approach_speed"]
-        worst = ", at the worst of its 'variation'" * bool(varied)
+        worst = ", at the worst of its 'variation'" * bool(speed > field["approach_speed"])
         if not wheels["stands"]:
             raise InputError(
                 f"The {name} does not stand on its wheels. Give it gear on all sides of its "
@@ -79,42 +87,31 @@ class Preflight:
             raise InputError(
                 f"The {name} cannot take off{worst}: in a trial it crashed, or was still on the "
                 "ground after 6 km. Move its main wheels nearer to its centre of mass, or give it "
-                "more thrust or longer legs. Or start it in the air."
+                "more thrust or longer legs."
             )
-        run *= _TAKE_OFF_MARGIN * self._thinness(trip.runways[trip.origin].elevation) ** 4
-        if not flying and run > (length := trip.runways[trip.origin].length) + OVERRUN:
+        origin = trip.runways[trip.origin]
+        run *= _MARGIN * _thinness(origin.elevation) ** 4
+        if not flying and run > origin.length + OVERRUN:
             raise InputError(
                 f"The runway '{trip.origin}' is too short: the {name} needs {run:,.0f} m to take "
-                f"off{worst}, and it has {length:,.0f} m. {self._cure(run, 'Start from')}"
+                f"off{worst}, and it has {origin.length:,.0f} m. {_cure(trip, run, 'Start from')}"
             )
-        speed *= _LANDING_MARGIN * self._thinness(trip.runways[trip.destination].elevation) ** 1.5
         variation = self._settings.variation
         heavier = 1 + (variation.spread if variation.mass is None else variation.mass)
-        needed = float(landing_distance(speed, wheels["braking"] / heavier))
-        if needed > (length := trip.runways[trip.destination].length):
-            raise InputError(
-                f"The runway '{trip.destination}' is too short: the {name} needs {needed:,.0f} m "
-                f"to land at {speed:.0f} m/s{worst}, and it has {length:,.0f} m. "
-                f"{self._cure(needed, 'Fly to')}"
-            )
-
-    def _cure(self, metres: float, verb: str) -> str:
-        longer = [f"'{name}'" for name, each in self._trip.runways.items() if each.length >= metres]
-        other = f"{verb} {' or '.join(longer)}" if longer else "Add a longer one to 'runways'"
-        return f"{other}, or take an aircraft that flies more slowly."
+        _check_landing(trip, name, _MARGIN * speed, wheels["braking"] / heavier, worst)
 
     def _check_route(
         self, name: str, world: int, envelope: Envelope, field: Any, start: Spot | None
     ) -> Briefing:
         settings, metres = self._settings, self._trip.length(start)
-        summit = float(self._backend.terrain(*self._trip.samples(start, 500.0)).max())
+        summit = float(self._terrain(*self._trip.samples(start, 500.0)).max())
         if summit + CLEARANCE > envelope.easy.ceiling:
             raise InputError(
                 f"The route crosses ground {summit:,.0f} m high, and the {name} cannot safely fly "
                 f"above {envelope.easy.ceiling:,.0f} m. Go round it with 'via'."
             )
         altitude = cruise_altitude(settings, self._trip, metres, envelope.cruise.altitude)
-        speed = float(cruise_speed(field["approach_speed"], self._thinness(altitude)))
+        speed = float(cruise_speed(field["approach_speed"], _thinness(altitude)))
         cruise = envelope.easy.nearest(altitude, settings.airspeed or speed)
         if settings.airspeed and envelope.holds(altitude, settings.airspeed):
             cruise = Point(altitude, settings.airspeed)
@@ -126,16 +123,63 @@ class Preflight:
                     key,
                 )
         reach = (self._trials.range_at(world, cruise) or envelope.range) / _FUEL_MARGIN - _RESERVE
-        if metres > reach:
-            raise InputError(
-                f"The route is beyond the fuel: it is {metres / 1000:,.0f} km, and the {name} "
-                f"flies {max(reach, 0) / 1000:,.0f} km at {cruise.altitude:,.0f} m and "
-                f"{cruise.airspeed:,.0f} m/s, with a reserve. Shorten the route, give it more "
-                "fuel, or try a higher 'altitude'."
-            )
+        _check_fuel(name, metres, reach, cruise, ", with a reserve")
         return Briefing(float(field["approach_speed"]), cruise)
 
-    @staticmethod
-    def _thinness(altitude: float) -> float:
-        densities = air_at(np.array([150.0, altitude])).density
-        return float(np.sqrt(densities[0] / densities[1]))
+
+def check_without_a_model(
+    tunnel: WindTunnel, trip: Itinerary, now: Telemetry, wheels: Any, gear: float, cruise: Point
+) -> None:
+    """Of one aircraft. It is not trimmed, so only what it surely cannot do is refused."""
+    weight, air = STANDARD_GRAVITY * float(now["mass"]), air_at(_FIELD_ALTITUDE)
+    attack = np.full(len(_TUNNEL_SPEEDS), approach_attack(float(wheels["tail_strike"])))
+    if (loads := tunnel.lift_and_drag(_TUNNEL_SPEEDS / air.sound_speed, attack)) is None:
+        return
+    lift = np.maximum.accumulate(loads[:, 0] * air.density * _TUNNEL_SPEEDS**2 / 2)
+    if lift[-1] < weight:  # a mod's wings, perhaps, of which the game's own sums know nothing
+        return
+    speed = float(np.interp(weight, lift, _TUNNEL_SPEEDS))
+    _check_landing(trip, "aircraft", speed, float(wheels["braking"]), "")
+
+    if math.isnan(cruise.airspeed):
+        cruise = cruise._replace(airspeed=float(cruise_speed(speed, _thinness(cruise.altitude))))
+    air = air_at(cruise.altitude)
+    mach = np.full(len(_TUNNEL_ATTACKS), cruise.airspeed / air.sound_speed)
+    if (loads := tunnel.lift_and_drag(mach, _TUNNEL_ATTACKS)) is not None:
+        forces = loads * air.density * cruise.airspeed**2 / 2
+        drag = max(np.interp(weight, *forces.T) / (_GEAR_DRAG if gear else 1.0), 1.0)
+        reach = float(now["fuel"] * STANDARD_GRAVITY * _BEST_IMPULSE / drag * cruise.airspeed)
+        metres = trip.length((float(now["latitude"]), float(now["longitude"])))
+        _check_fuel("aircraft", metres, reach, cruise, " at the very most")
+
+
+def _check_landing(trip: Itinerary, name: str, speed: float, braking: float, case: str) -> None:
+    runway = trip.runways[trip.destination]
+    speed *= _thinness(runway.elevation) ** 1.5
+    if (needed := float(landing_distance(speed, braking))) > runway.length:
+        raise InputError(
+            f"The runway '{trip.destination}' is too short: the {name} needs {needed:,.0f} m to "
+            f"land at {speed:.0f} m/s{case}, and it has {runway.length:,.0f} m. "
+            f"{_cure(trip, needed, 'Fly to')}"
+        )
+
+
+def _check_fuel(name: str, metres: float, reach: float, cruise: Point, case: str) -> None:
+    if metres > reach:
+        raise InputError(
+            f"The route is beyond the fuel: it is {metres / 1000:,.0f} km, and at "
+            f"{cruise.altitude:,.0f} m and {cruise.airspeed:,.0f} m/s the {name} flies "
+            f"{max(reach, 0) / 1000:,.0f} km{case}. Shorten the route, give it more fuel, or try "
+            "a higher 'altitude'."
+        )
+
+
+def _cure(trip: Itinerary, metres: float, verb: str) -> str:
+    longer = [f"'{name}'" for name, each in trip.runways.items() if each.length >= metres]
+    other = f"{verb} {' or '.join(longer)}" if longer else "Add a longer one to 'runways'"
+    return f"{other}, or give the aircraft more wing or stronger brakes."
+
+
+def _thinness(altitude: float) -> float:
+    densities = air_at(np.array([_FIELD_ALTITUDE, altitude])).density
+    return float(np.sqrt(densities[0] / densities[1]))

@@ -168,7 +168,7 @@ def _glide(
     sink, most = flight["slope"] * speed, 1.0 + 0.02 * speed
     climb = clipped(_PATH_GAIN * (path - height), -most, 2 * most) - onset * sink
     floating = clipped(
-        0.3 * (-distance / speed - 3.0), 0.0, 1.2
+        0.3 * (-distance / speed - 2.0), 0.0, 1.2
     )  # a firmer landing than a long one
     flare = (
         _TOUCH + floating + max(height + _FLARE_LEAD * now["vertical_speed"], 0.0) / _FLARE_SECONDS
@@ -204,7 +204,7 @@ def _fault(
 
 @inlined
 def _stop(flight: Flight, known: Performance, now: Reading, ground: Any, dt: float) -> None:
-    """The nose comes down, and the brakes come on unless they would spin it or tip it over."""
+    """The nose comes down, and the brakes come on unless they would spin, tip or slam it."""
     flight["airspeed"], speed = 0.0, now["airspeed"]
     lowest = min(known["stance"], 1.0)  # one that sits on its tail holds that up while it could fly
     nose_down = now["pitch"] < known["stance"] + 0.5 and ground["contact"] > 0
@@ -214,7 +214,8 @@ def _stop(flight: Flight, known: Performance, now: Reading, ground: Any, dt: flo
         flight["pitch"] = max(flight["pitch"] - _LOWERING_RATE * dt, lowest - 1.0)
     swerve = abs(wrapped(now["heading"] - flight["heading"])) * (speed > 10.0)
     tipping = lowest - now["pitch"] - 0.2 * now["pitch_rate"] * (now["pitch"] < lowest)
-    allowed = clipped(min(2.0 - swerve / 3.0, 3.0 - tipping / 2.5), 0.0, 1.0)
+    slamming = -now["pitch_rate"] * (now["pitch"] > known["stance"])
+    allowed = clipped(min(2.0 - swerve / 3.0, 3.0 - tipping / 2.5, 2.0 - slamming / 4.5), 0.0, 1.0)
     flight["brakes"] = min(flight["brakes"] + 1.5 * dt, allowed if speed > 2.0 else 1.0)
     if speed < _STANDSTILL and flight["brakes"] > 0.99:
         enter(flight, Phase.STOPPED)
