@@ -56,6 +56,21 @@ def test_a_pilot_who_keeps_failing_gets_the_aircraft_less_and_less(controls, rea
     assert np.diff(taken)[-1] >= np.diff(taken)[0]
 
 
+@pytest.mark.parametrize("guard", [None, Conditions()])
+def test_it_keeps_a_flight_off_hills_that_are_higher_than_its_goal(guard):
+    settings = {"hills": {"height": 6800, "spacing": 40_000}, "hold": True, "episode_seconds": 150}
+    start = {"altitude": 3000, "airspeed": 300, "heading": [0, 120, 240]}
+    start |= {"latitude": 0, "longitude": -73.5}  # in the valley between the runways
+    with connect().open(SessionRequest("tracking", settings, 3, guard=guard)) as session:
+        step, reasons = session.reset(seed=0, options=start), set()
+        while step.alive.any():
+            step = session.step("autopilot")
+            reasons.update(step.details[GUARD].flat if guard else ())
+    crashes = step.details["scores"][:, session.info.spec.score_names.index("crashes")]
+    assert crashes.any() == (guard is None)
+    assert (REASONS.index("there is high ground ahead") in reasons) == bool(guard)
+
+
 @pytest.mark.parametrize("task", ["cruise", "formation", "dogfight"])
 def test_it_leaves_a_pretrained_policy_alone_on_its_own_task(task, anywhere):
     policy = load_policy(task)

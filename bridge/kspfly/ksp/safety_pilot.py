@@ -35,7 +35,7 @@ class SafetyPilot:
     def __init__(self, flight: Flight, gather: bool) -> None:
         count, slots = len(flight.aircraft), flight.staging.slots
         self._flight, self._gather = flight, gather and count > 1
-        self._recovery, self._autopilot = Recovery(count), Autopilot(count)
+        self._recovery, self._autopilot = Recovery(flight.terrain, count), Autopilot(count)
         self._escort: Escort | None = None
         if slots is not None and count > 1:
             self._escort = Escort(flight, slots) if gather else Escort.as_they_are(flight)
@@ -48,7 +48,7 @@ class SafetyPilot:
     @staticmethod
     def compile() -> None:
         """The first use takes seconds, which an aircraft in trouble does not have."""
-        Recovery(1).fly(np.ones((1, 3)))
+        Recovery(lambda latitude, _: 0 * latitude, 1).fly(np.ones((1, 3)))
         RunwayPilot(1).fly(Telemetry.zeros(1), np.ones((1, 3)), 0.0, 0.0)
 
     @property

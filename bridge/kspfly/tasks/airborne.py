@@ -25,6 +25,7 @@ from kspfly.flight.kerbin import TICK
 from kspfly.flight.staging import LONE, Staging
 from kspfly.flight.start_options import read_options
 from kspfly.flight.telemetry import Telemetry, reading
+from kspfly.flight.terrain_ahead import FORESIGHT
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import kernel
 from kspfly.tasks.base import Outcome, Task
@@ -68,9 +69,8 @@ class AirborneTask(Task):
     """Subclasses choose starts, turn actions into controls, and judge the flight."""
 
     substeps = 1  # of `step_ticks` each, for which one decision is flown
-    agile = (
-        False  # its pilots manoeuvre hard on purpose, which a guard takes for no loss of control
-    )
+    agile = False  # its pilots manoeuvre hard on purpose, which is no loss of control to a guard
+    foresight = FORESIGHT  # s, of a guard's look for high ground; less, for a route that avoids it
     goals: Goals | None = None  # for a task that takes commands; `begin` gives them their values
 
     def __init__(
@@ -150,6 +150,10 @@ class AirborneTask(Task):
         """(worlds,): those that a rule of the task's own truncates, after `judge`."""
         return False
 
+    def near_ground(self) -> Mask:
+        """(worlds,): those that are taking off or landing, which a guard must let them do."""
+        return np.zeros(self.worlds, bool)
+
     def apply_options(self, starts: Array, given: Mapping[str, Floats]) -> None:
         if "airspeed" in given or "mach" in given:
             starts["airspeed"] = starts["mach"] = np.nan
@@ -185,7 +189,7 @@ class AirborneTask(Task):
             self.goals.forget_commands(mask)
         self.begin(mask)
         if self._guard:
-            self._guard.restart(mask, self.telemetry)
+            self._guard.restart(mask, self.telemetry, self.near_ground())
             self._guarded = np.where(mask[:, None], np.int8(0), self._guarded)
 
     def command(self, mask: Mask, goals: Mapping[str, Array]) -> Sequence[str]:
@@ -206,7 +210,8 @@ class AirborneTask(Task):
             return
         if self._guard is None:
             shape = (self.worlds, len(spec.aircraft))
-            self._guard = Guard(self.backend, shape, self.goals or spec.targets, self.agile)
+            targets = self.goals or spec.targets
+            self._guard = Guard(self.backend, shape, targets, self.agile, self.foresight)
             # Agents fly the first aircraft. The task's own scripted ones can be lost too.
             self._guard.limits = dict.fromkeys(range(len(spec.agents), shape[1]), Conditions())
         self._guard.limits |= dict.fromkeys(agents, limits)
@@ -283,9 +288,9 @@ class AirborneTask(Task):
         if guard:
             others |= guard.on_the_controls
             if flown.relieved:
-                guard.restart(np.ones(self.worlds, bool), self.telemetry)
+                guard.restart(np.ones(self.worlds, bool), self.telemetry, self.near_ground())
             elif not flown.broken_off:
-                guard.watch(self.telemetry, flown.dt)
+                guard.watch(self.telemetry, flown.dt, self.near_ground())
         if others.any():
             self.autopilot.engage(self.telemetry, others)
             self.resume(others)

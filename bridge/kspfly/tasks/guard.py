@@ -21,6 +21,7 @@ REASONS = (
     "the ground is near",
     "a stall is near",
     "the aircraft is upset",
+    "there is high ground ahead",
     "the pilot is losing control",
     "the flight is outside the policy's training",
 )
@@ -42,13 +43,14 @@ class Guard:
         shape: tuple[int, int],
         targets: Goals | Mapping[str, float],
         agile: bool,
+        foresight: float,
     ) -> None:
         self.limits: dict[int, Conditions] = {}  # by aircraft; the others are left alone
         self.reasons = np.zeros(shape, np.int8)  # for the coming step
         self._backend = backend
         self._targets = targets
         self._agile = agile
-        self._recovery = Recovery(*shape)
+        self._recovery = Recovery(backend.terrain, *shape, foresight=foresight)
         self._now = Telemetry.zeros(*shape)
         self._recovering = np.zeros(shape, bool)
         self._mean_rates, self._swings = np.zeros((2, *shape, 2))
@@ -59,15 +61,19 @@ class Guard:
         """The rest of what it holds, a task with no targets flies by its own scripted pilot."""
         return self.reasons > 0 if self._targets else self._recovering
 
-    def restart(self, mask: Mask, now: Telemetry) -> None:
+    def restart(self, mask: Mask, now: Telemetry, near_ground: Mask) -> None:
         self.reasons = np.where(mask[:, None], np.int8(0), self.reasons)
         self._recovering[mask] = self._swings[mask] = 0
         self._mean_rates[mask] = _rates(now)[mask]
         self._handed_back[mask] = SOON
-        self.watch(now, np.zeros(len(mask)))
+        self.watch(now, np.zeros(len(mask)), near_ground)
 
-    def watch(self, now: Telemetry, dt: Floats) -> None:
-        """After each step: decide who flies the next."""
+    def watch(self, now: Telemetry, dt: Floats, near_ground: Mask) -> None:
+        """After each step: decide who flies the next.
+
+        The worlds in `near_ground` mean to be there, to take off or to land. Any other trouble
+        there goes to the task's scripted pilot, which knows the runway.
+        """
         recovery, was_on, held = self._recovery, self.on_the_controls, self.reasons > 0
         self._now, dt = now, dt[:, None]
         recovery.look(now, self._backend.heights())
@@ -76,14 +82,19 @@ class Guard:
             own = Telemetry(now.values[:, row])
             guarded[:, row] = own["crashed"] == 0
             within[:, row], amply[:, row] = limits.hold(own), limits.hold(own, amply=True)
-        dangers, losing = recovery.dangers(), self._losing_control(now, dt)
+        low = near_ground[:, None]
+        dangers, losing = recovery.dangers(of_ground=~low), self._losing_control(now, dt)
+        if low.any():  # on the wheels, the air's angles mean nothing
+            rolling = low & (self._backend.ground()["contact"] > 0)
+            dangers, losing, within = dangers * ~rolling, losing & ~rolling, within | rolling
         alarms = guarded * np.select([dangers > 0, losing, ~within], [dangers, _LOSING, _OUTSIDE])
         in_trouble = (dangers > 0) | losing
-        self._recovering = guarded & (in_trouble | (self._recovering & ~recovery.recovered()))
+        unfinished = ~recovery.recovered() | recovery.diverted
+        self._recovering = guarded & ~low & (in_trouble | (self._recovering & unfinished))
 
         longer = np.where(self._handed_back < SOON, 2 * self._wait, FIRST_WAIT)
         self._wait = np.where((alarms > 0) & ~held, np.minimum(longer, LONGEST_WAIT), self._wait)
-        self._calm = np.where(amply & ~self._recovering, self._calm + dt, 0.0)
+        self._calm = np.where(amply & ~(self._recovering | in_trouble), self._calm + dt, 0.0)
         goes_on = guarded & (self._calm < self._wait)
         self.reasons = np.where(alarms > 0, alarms, self.reasons * goes_on).astype(np.int8)
         self._handed_back = np.where(self.reasons > 0, 0.0, self._handed_back + dt)
