@@ -9,6 +9,8 @@ from support import ROOT, running
 # The suite runs on two workers; threads in the maths libraries would fight them.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# It starts hundreds of processes, and each would compile our source again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 WARM_UP = """
 import sys, kspfly

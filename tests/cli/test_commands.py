@@ -49,6 +49,7 @@ def test_learning_through_a_bridge_really_improves_the_policy(address, tmp_path)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C would reach the whole console")
+@pytest.mark.slow
 def test_ctrl_c_saves_and_resume_goes_on(tmp_path):
     settings = {"training.steps": 100_000, "episode_seconds": 2, "training.validations": 0}
     with running(
@@ -97,6 +98,7 @@ def test_a_blue_seat_is_told_its_own_return_and_whose_the_scores_are(address, tm
     assert float(re.search(r"a return of (.+)\.", lines)[1]) < 2  # red earns 5 or more
 
 
+@pytest.mark.slow
 def test_a_folder_with_the_tasks_name_is_flown_only_on_request(tmp_path):
     def score(*policy):
         short = "--episodes", 1, "--set", "episode_seconds=5", "--json"

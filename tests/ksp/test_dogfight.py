@@ -1,6 +1,7 @@
 """Dogfights through the live backend, on the emulator."""
 
 import numpy as np
+import pytest
 
 from kspfly.session.interface import SessionRequest
 from kspfly.session.local import LocalBridge
@@ -12,6 +13,7 @@ PLANES = ("red_0", "red_1", "blue_0", "blue_1")
 FOUR = {"aircraft_count": 4, "names": PLANES, "spacing": 150, "altitude": 3000, "mach": 0.5}
 
 
+@pytest.mark.slow
 def test_the_pretrained_policy_plays_a_whole_game(rig):
     game, policy = rig("0.7.0", **FOUR), load_policy("dogfight")
     game.tools.save_start(staging_of("dogfight", {}), None)

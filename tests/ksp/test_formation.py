@@ -116,6 +116,7 @@ def test_a_seat_can_be_claimed_during_a_slow_load(rig):
         resetting.join()
 
 
+@pytest.mark.slow
 def test_the_flight_goes_on_when_a_wingmans_process_is_killed(rig, tmp_path):
     game = rig("0.7.0", **IN_PLACE)
     flags = ("--address", game.serve(seat_seconds=60).address, "--speed", 1)

@@ -44,6 +44,7 @@ def bridge_to(game, folder, **settings):
         yield serve, serve.address()
 
 
+@pytest.mark.slow
 def test_training_outlasts_a_killed_bridge_and_no_transition_spans_the_gap(tmp_path):
     settings = {**QUICK, "inputs": "published", "training.steps": 6000, "training.worlds": 8}
     with running("serve", "--listen", "127.0.0.1:0", cwd=tmp_path) as first:
@@ -92,6 +93,7 @@ def test_resume_works_after_a_kill_at_any_moment(tmp_path, task, agent):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
+@pytest.mark.slow
 def test_a_full_disk_ends_training_cleanly_and_keeps_the_last_checkpoint(tmp_path):
     settings = {**QUICK, "training.steps": 50_000, "training.save_seconds": 0.01}
     train = ["train", "cruise", "--out", "run", *settings_flags(settings)]
@@ -126,6 +128,7 @@ def test_the_bridge_restarts_a_game_that_stays_down_and_the_learner_says_why(tmp
     ("victim", "blow"),
     [("bridge", "SIGTERM"), ("bridge", "SIGINT"), ("client", "SIGKILL"), ("client", "SIGSTOP")],
 )
+@pytest.mark.slow
 def test_the_game_is_left_paused_and_the_log_whole(tmp_path, victim, blow):
     limits = {"limits.linger_seconds": 2, "limits.ping_seconds": 1.5}
     with (

@@ -37,6 +37,7 @@ def totals(session, actions, steps):
     ("pilot", "published"),
     [("instinct", (45, 46, 9)), ("aimed", (53, 28, 20)), ("random", (0, 99, 1))],
 )
+@pytest.mark.slow
 def test_scripted_pilots_do_as_on_an_independent_rebuild(pilot, published):
     with kspfly.open_session("battlespace", worlds=3000) as session:
         figures = evaluate(session, pilot, 3000, seed=0)

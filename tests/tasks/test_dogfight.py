@@ -14,6 +14,7 @@ def instinct_against(blue, games=64):
         return evaluate(session, "instinct", games, seed=0)
 
 
+@pytest.mark.slow
 def test_instinct_beats_random_and_a_safe_rush_and_keeps_off_the_ground():
     random, rusher = instinct_against("random"), instinct_against("rusher")
     assert random["win_rate"] >= 0.95

@@ -29,6 +29,7 @@ def test_the_pretrained_dogfighters_beat_instinct():
 
 @pytest.mark.parametrize("name", ["mpnn", "wqmix"])
 @pytest.mark.parametrize(("route_map", "drones"), [("grid_3x3", 2), ("grid_7x6", 5)])
+@pytest.mark.slow
 def test_one_routing_policy_serves_any_map_and_team_through_pettingzoo(name, route_map, drones):
     policy = load_policy(name)
     env = kspfly.parallel_env("routing", map=route_map, drones=drones, **policy.task_settings)

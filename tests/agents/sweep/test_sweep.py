@@ -43,6 +43,7 @@ def proxy(monkeypatch):
         ("--vary target_mch=0.5,0.6", "Did you mean 'target_mach'"),
     ],
 )
+@pytest.mark.slow
 def test_a_mistake_shows_before_ray_starts(tmp_path, arguments, message):
     assert (
         message in kspfly("sweep", "cruise", *arguments.split(), cwd=tmp_path, check=False).stderr
