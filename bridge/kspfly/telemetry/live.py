@@ -16,7 +16,6 @@ import numpy as np
 from kspfly.errors import InputError, KspflyError
 from kspfly.flight.telemetry import FIELDS
 from kspfly.system.addresses import Address, listen_on_loopback
-from kspfly.tasks.goals import GOALS
 from kspfly.telemetry.feed import Frames, RunningSession
 from kspfly.telemetry.metadata import Metadata
 from kspfly.telemetry.pages import packed, page, shown_columns
@@ -159,7 +158,8 @@ def _message(frames: Frames, metadata: Metadata) -> dict[str, Any]:
         columns[f"obs_{name}"] = arrays["observation"][..., index]
     if metadata.aircraft:
         columns |= dict(zip(FIELDS, np.moveaxis(arrays["telemetry"], -1, 0), strict=True))
-    if metadata.goal_columns:
-        columns |= zip(metadata.goal_columns, arrays[DETAIL + GOALS].T[..., None], strict=True)
+    for detail, names in metadata.named_details.items():
+        values = arrays[DETAIL + detail].reshape(int(latest.sum()), -1, len(names))
+        columns |= zip(names, np.moveaxis(values, -1, 0), strict=True)
     shown = {name: columns[name] for name in shown_columns(metadata) if name in columns}
     return {"episode": int(episodes[-1]), "missed": frames.missed, **packed(shown)}

@@ -13,15 +13,23 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from kspfly.errors import InputError
+from kspfly.flight.ground import GROUND_DETAIL, GROUND_UNITS
 from kspfly.flight.telemetry import UNITS
 from kspfly.session.interface import SessionInfo
 from kspfly.sim.choices import CHOICE, NOT_GENERATED, SERIAL, names_by_role
+from kspfly.tasks import journey
 from kspfly.tasks.board import Board
 from kspfly.tasks.goals import GOAL_NAMES, GOALS
 from kspfly.tasks.spec import Discrete, Score
 
 FORMAT_VERSION = 1
 PARQUET_KEY = b"kspfly"
+_JOURNEY = {
+    journey.ROUTE: (journey.ROUTE_POINTS, len(journey.ROUTE_COLUMNS)),
+    journey.RUNWAYS: (2, len(journey.RUNWAY_COLUMNS)),
+    journey.PROGRESS: (len(journey.PROGRESS_COLUMNS),),
+    journey.TOUCHDOWN: (len(journey.TOUCHDOWN_COLUMNS),),
+}
 
 
 class Metadata(BaseModel):
@@ -119,9 +127,25 @@ class Metadata(BaseModel):
 
     @property
     def goal_columns(self) -> list[str]:
-        """These stand in a log for the detail GOALS."""
         recorded = self.detail_shapes.get(GOALS) == (len(self.goals),)
         return [f"goal_{name}" for name in self.goals if recorded]
+
+    @property
+    def has_journey(self) -> bool:
+        return _JOURNEY.items() <= self.detail_shapes.items()
+
+    @property
+    def named_details(self) -> dict[str, list[str]]:
+        """The details that a log spreads over columns of their own, and those columns."""
+        named = {GOALS: self.goal_columns} if self.goal_columns else {}
+        if self.detail_shapes.get(GROUND_DETAIL) == (len(self.aircraft), len(GROUND_UNITS)):
+            named[GROUND_DETAIL] = [f"ground_{name}" for name in GROUND_UNITS]
+        if self.has_journey:
+            named[journey.TOUCHDOWN] = [f"touchdown_{name}" for name in journey.TOUCHDOWN_COLUMNS]
+            named[journey.PROGRESS] = [
+                f"goal_{name}" if name in GOAL_NAMES else name for name in journey.PROGRESS_COLUMNS
+            ]
+        return named
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -13,45 +13,75 @@ import numpy as np
 
 from kspfly.numerics.arrays import Array
 from kspfly.sim.choices import CHOICE, SERIAL
+from kspfly.tasks import journey
 from kspfly.tasks.board import MARKS
 from kspfly.telemetry.metadata import Metadata
 from kspfly.telemetry.sampler import DETAIL
 
-_SHARED_SCRIPTS = ("flight", "planet", "track", "attitude", "board", "charts", "cockpit")
+_SHARED_SCRIPTS = ("flight", "planet", "track", "attitude", "board", "journey", "charts", "cockpit")
 _TELEMETRY = (
     *("latitude", "longitude", "altitude", "pitch", "roll", "heading", "airspeed", "mach"),
     *("vertical_speed", "angle_of_attack", "sideslip", "g_load", "fuel", "spool", "throttle"),
     *("stick_pitch", "stick_roll", "stick_yaw", "crashed"),
 )
-_PRECISE = ("elapsed", "latitude", "longitude")
+_PRECISE = ("elapsed", "latitude", "longitude", "touchdown_latitude", "touchdown_longitude")
+_ROUTE, _RUNWAYS = DETAIL + journey.ROUTE, DETAIL + journey.RUNWAYS
 _OBSERVATIONS_SHOWN = 6  # of a task without aircraft
 
 
 def shown_columns(metadata: Metadata) -> list[str]:
     """The columns of a log that the pages draw."""
     observations = [f"obs_{name}" for name in metadata.observation_names[:_OBSERVATIONS_SHOWN]]
-    state = [*_TELEMETRY, *metadata.targets, *metadata.goal_columns] if metadata.aircraft else []
+    state = [*_TELEMETRY, *metadata.targets] if metadata.aircraft else []
+    state += [column for columns in metadata.named_details.values() for column in columns]
+    state += [_ROUTE, _RUNWAYS] if metadata.has_journey else []
     state += [DETAIL + MARKS] if metadata.board else []
     terms = [f"reward_{term}" for term in metadata.reward_weights]
     details = [  # those with one number in each row
         DETAIL + name
         for name, shape in metadata.detail_shapes.items()
-        if len(shape) == metadata.is_by_row(name) and name not in (CHOICE, SERIAL)
+        if len(shape) == metadata.is_by_row(name)
+        and name not in (CHOICE, SERIAL, *metadata.named_details)
     ]
     return list(dict.fromkeys(["elapsed", *(state or observations), "reward", *terms, *details]))
 
 
 def packed(columns: Mapping[str, Array]) -> dict[str, Any]:
     """Columns of (steps, names) as `unpack` in flight.js reads them."""
-    layout, parts = [], []
+    layout, parts, plans = [], [], _plans(columns)
     for name, values in columns.items():
+        if plans and name in (_ROUTE, _RUNWAYS):
+            continue
         kind = np.dtype("<f8" if name in _PRECISE else "<f4")
         layout.append([name, values.shape[1], kind.itemsize])
         # Grouping the numbers' first bytes, then their second and so on, halves the file.
         planes = np.ascontiguousarray(values.T, kind).view(np.uint8).reshape(-1, kind.itemsize)
         parts.append(planes.T.tobytes())
     data = base64.b64encode(zlib.compress(b"".join(parts), 1)).decode()
-    return {"steps": len(columns["elapsed"]), "layout": layout, "data": data}
+    return {"steps": len(columns["elapsed"]), "layout": layout, "data": data, "plans": plans}
+
+
+def _plans(columns: Mapping[str, Array]) -> list[dict[str, Any]]:
+    """A journey's route and runways, at the first step and wherever they change."""
+    if not {_ROUTE, _RUNWAYS, "phase"} <= columns.keys():
+        return []
+
+    def records(values: Array, names: tuple[str, ...]) -> list[dict[str, float] | None]:
+        rows = values.reshape(-1, len(names))
+        return [
+            dict(zip(names, r.tolist(), strict=True)) if np.isfinite(r).all() else None
+            for r in rows
+        ]
+
+    changed = np.diff(np.nan_to_num(columns[_ROUTE]), axis=0, prepend=np.inf).any(axis=1)
+    return [
+        {
+            "time": columns["elapsed"][step, 0].item(),
+            "route": list(filter(None, records(columns[_ROUTE][step], journey.ROUTE_COLUMNS))),
+            "runways": records(columns[_RUNWAYS][step], journey.RUNWAY_COLUMNS),
+        }
+        for step in np.flatnonzero(changed)
+    ]
 
 
 def page(kind: str, title: str, data: Any) -> str:
@@ -74,6 +104,7 @@ def page(kind: str, title: str, data: Any) -> str:
 <body class="{kind}">
 {_static(f"{kind}.html").replace("<!-- cockpit -->", _static("cockpit.html"))}
 <script id="data" type="application/json">{as_json}</script>
+<script id="phases" type="application/json">{json.dumps(journey.PHASES)}</script>
 <script type="module">{script}</script>
 </body>
 </html>

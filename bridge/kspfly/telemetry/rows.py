@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from kspfly.flight.telemetry import COLUMN, FIELDS
 from kspfly.numerics.arrays import Array, Mask
-from kspfly.tasks.goals import GOALS
 from kspfly.telemetry.metadata import Metadata
 from kspfly.telemetry.sampler import DETAIL, flown, step_numbers
 
@@ -47,10 +46,11 @@ def rows_of(records: Array, metadata: Metadata) -> pa.RecordBatch:
     table.add_each("obs_", metadata.observation_names, records["observation"])
     ended = (records["terminated"] | records["truncated"]).any(axis=-1)
     table.add_each("", metadata.score_columns, records["scores"], ended)
+    named = metadata.named_details
     for name, shape in metadata.detail_shapes.items():
         values = records[DETAIL + name]
-        if name == GOALS and metadata.goal_columns:
-            table.add_each("", metadata.goal_columns, values)
+        if name in named:
+            table.add_each("", named[name], values)
             continue
         if shape and not metadata.is_by_row(name):
             values = np.repeat(values[:, :, None], len(metadata.names), axis=2)

@@ -18,6 +18,7 @@ class Cockpit {
     Object.assign(this, { flight, others, colourOf: (who) => sideColour(board, flight.names[who]) ?? colourOf(who) });
     byId("cockpit").hidden = false;
     byId("views").hidden = !flight.aircraft && !board;
+    byId("journey").hidden = !flight.plans.length;
     byId("cockpit").className = [board && "board", flight.aircraft && "aircraft"].filter(Boolean).join(" ");
     this.focusOn(this.focus < flight.names.length ? this.focus : 0);
   }
@@ -65,6 +66,7 @@ class Cockpit {
       for (const view of this.views) view.draw(flight, time, focus, this.colourOf);
       drawDisplay(byId("display"), flight.reader(focus, time), flight.targetsAt(time));
     }
+    if (flight.plans.length) drawJourney(flight, time, this.colourOf(0));
     const span = Number(byId("span").value) || Math.max(flight.end - flight.start, 1);
     const from = Math.max(flight.start, Math.min(time - span / 2, flight.end - span));
     for (const chart of this.charts) chart.show(time, from, from + span);

@@ -105,6 +105,7 @@ class Flight {
     this.aircraft = metadata.aircraft.length;
     this.names = [...metadata.aircraft, ...metadata.agents.slice(this.aircraft)];
     this.columns = new Map();
+    this.plans = []; // of a journey: {time, route, runways}, from that time on
     this.length = 0;
   }
 
@@ -125,7 +126,9 @@ class Flight {
     return this.times[this.length - 1];
   }
 
-  append(columns) {
+  append(columns, plans) {
+    const routeOf = (plan) => JSON.stringify(plan?.route);
+    for (const plan of plans) if (routeOf(plan) !== routeOf(this.plans.at(-1))) this.plans.push(plan);
     const first = this.length;
     for (const [name, arrays] of columns) {
       arrays.forEach((values, who) => values.forEach((value) => this.push(name, who, value)));
@@ -155,6 +158,7 @@ class Flight {
       this.push("course", who, Number.isFinite(before) ? before + wrap(read("heading") - before) : read("heading"));
     }
     if (this.columns.has("goal_heading")) this.deriveGoals(step);
+    if (this.plans.length) this.deriveProfile(step);
     if (this.aircraft < 2) return;
     places.forEach((place, who) => {
       const others = places.filter((_, other) => other !== who);
@@ -168,6 +172,17 @@ class Flight {
     // On the turn of the course that was nearest when the goal was set.
     const same = read("goal_heading") === read("goal_heading", step - 1);
     this.push("goal_course", 0, same ? read("goal_course", step - 1) : read("course") + wrap(read("goal_heading") - read("course")));
+  }
+
+  deriveProfile(step) {
+    const read = (name, at = step) => this.series(name)[at];
+    const moved = step ? length(minus(onGround(this.position(0, step)), onGround(this.position(0, step - 1)))) : 0;
+    this.push("distance", 0, (read("distance", step - 1) ?? 0) + moved);
+    this.push("terrain", 0, read("altitude") - read("ground_height"));
+  }
+
+  planAt(time) {
+    return this.plans.findLast((plan) => plan.time <= time) ?? this.plans[0];
   }
 
   /** The targets, with the goals of that moment in place of those that can change. */

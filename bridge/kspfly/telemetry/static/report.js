@@ -108,7 +108,8 @@ const colourOfLog = (log) => colour(DATA.indexOf(log));
 
 async function flightOf(log, row) {
   const flight = new Flight(log.metadata);
-  flight.append(await unpack(log.replays[row.episode]));
+  const replay = log.replays[row.episode];
+  flight.append(await unpack(replay), replay.plans);
   return flight;
 }
 

@@ -77,6 +77,7 @@ class SceneView {
     const far = Math.min(distance * this.zoom, 10 * RADIUS);
     const camera = new Camera(surface(this.canvas), target, up, direction, this.tilt, far);
     drawPlanet(camera);
+    if (flight.plans.length) drawScenery(camera, flight, time, crafts[focus]);
     for (const craft of crafts) this.drawTrail(camera, flight, craft, time, colourOf(craft.who));
     const visible = crafts.filter(({ position }) => camera.depth(position) > 6 && !camera.hides(position));
     for (const craft of visible.sort((a, b) => camera.depth(b.position) - camera.depth(a.position))) {

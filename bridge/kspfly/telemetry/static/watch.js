@@ -36,7 +36,7 @@ async function receive(watch, metadata, message) {
   const fresh = message.episode !== watch.episode;
   if (fresh) Object.assign(watch, { episode: message.episode, flight: new Flight(metadata), missed: 0 });
   const { flight } = watch;
-  flight.append(columns);
+  flight.append(columns, message.plans);
   if (flight.length > MAX_STEPS) flight.forget(MAX_STEPS / 2);
   if (fresh) cockpit.load(flight);
   Object.assign(watch, { heard: Date.now(), missed: watch.missed + message.missed });
