@@ -118,6 +118,15 @@ def test_csv_by_step_loses_no_digit(tmp_path):
         assert rows[name].tolist() == original[name].tolist()
 
 
+def test_csv_gives_each_episodes_route_once(tmp_path):
+    log = FlightLog(record(tmp_path, "trip", episodes=2, worlds=2, most=3))
+    csv_export.write_steps(log, tmp_path / "trip.csv")
+    rows = read_csv(tmp_path / "trip.csv")
+    assert [row["step"] for row in rows if row["detail_route"]] == ["0"] * 4
+    assert len(rows) == 16
+    assert all(row["distance_to_go"] and row["ground_height"] for row in rows)
+
+
 def test_names_stay_text_in_csv(tmp_path):
     log = FlightLog(record(tmp_path, "parade", episodes=3, policy=AWKWARD, name=AWKWARD))
     csv_export.write_steps(log, tmp_path / "steps.csv", episode=1)

@@ -12,6 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from kspfly import open_session
 from kspfly.telemetry import report
+from kspfly.telemetry.log import FlightLog
 from recorded import AWKWARD, fly, record
 from support import PATIENCE, kspfly, running
 
@@ -192,3 +193,37 @@ def test_a_report_draws_the_goals_as_they_change(page, tmp_path):
     red, green, blue = np.moveaxis(pixels(page, "#charts figure:first-child canvas"), -1, 0)
     rows, columns = np.nonzero((red > 150) & (blue > 150) & (green < 130))
     assert rows[columns.argmin()] - rows[columns.argmax()] > 20
+
+
+@pytest.mark.slow
+def test_both_pages_show_a_trip_down_to_its_touchdown(page, server, tmp_path):
+    def share_of(selector, colour):
+        return (pixels(page, selector) == colour).all(axis=-1).mean()
+
+    def assert_the_landing_shows():
+        expect(page.locator("#phase")).to_have_text("stopped")
+        expect(page.locator("#touchdown")).to_contain_text(f"Touched down at {along:,.0f} m,")
+        expect(page.locator("#touchdown")).to_contain_text(f"sinking {sink:.1f} m/s")
+        assert share_of("#chase", (0x30, 0x36, 0x3F)) > 0.1  # the runway
+        assert share_of("#profile", (0x39, 0x55, 0x3F)) > 0.01  # the terrain
+        assert share_of("#runway", (0xFF, 0xD4, 0x3B)) > 0  # the touchdown
+
+    with (
+        running("watch", "--address", server.address, cwd=tmp_path) as watch,
+        open_session("trip", server.address, practice={"final": 1}) as session,
+    ):
+        page.goto(f"http://{watch.address()}")
+        step = session.reset(seed=0)
+        expect(page.locator("#phase")).to_contain_text("km to go")
+        expect(page.locator("#touchdown")).to_contain_text("No touchdown yet")
+        while step.alive.any():
+            step = session.step("autopilot")
+        along, sink = step.details["touchdown"][0, [2, 4]]
+        assert_the_landing_shows()
+    (log,) = (tmp_path / "logs").glob("*.parquet")
+    last = FlightLog(log).table().to_pylist()[-1]
+    assert (last["ground_contact"], last["touchdown_along"]) == (1, along)
+    page.goto(report.write_report([log], tmp_path / "trip.html").as_uri())
+    expect(page.locator("#touchdown")).to_contain_text("No touchdown yet")
+    seek(page, last["elapsed"])
+    assert_the_landing_shows()

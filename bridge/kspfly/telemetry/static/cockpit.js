@@ -19,6 +19,7 @@ class Cockpit {
     byId("cockpit").hidden = false;
     byId("views").hidden = !flight.aircraft && !board;
     byId("journey").hidden = !flight.plans.length;
+    byId("made-up").hidden = flight.metadata.backend !== "sim";
     byId("cockpit").className = [board && "board", flight.aircraft && "aircraft"].filter(Boolean).join(" ");
     this.focusOn(this.focus < flight.names.length ? this.focus : 0);
   }

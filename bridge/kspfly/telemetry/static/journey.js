@@ -31,8 +31,8 @@ function runwayShapes({ width }, metres) {
 /** The first contact, once it has happened by `time`. */
 function touchdownAt(flight, time) {
   const read = (name) => flight.series(`touchdown_${name}`)[flight.stepAt(time)];
-  const [along, right, sink, airspeed] = ["along", "right", "sink_rate", "airspeed"].map(read);
-  return Number.isFinite(along) && { along, right, sink, airspeed };
+  const [along, right, sink] = ["along", "right", "sink_rate"].map(read);
+  return Number.isFinite(along) && { along, right, sink };
 }
 
 function drawMarker(pen, [x, y], fill, radius = 4) {
@@ -117,7 +117,7 @@ function drawProfile(flight, time, style) {
   if (contact >= 0) drawMarker(pen, on([at("distance", contact), at("altitude", contact)]), TOUCHDOWN_COLOUR);
   drawMarker(pen, on([at("distance", step), at("altitude", step)]), style);
   const phase = at("crashed", step) ? "crashed" : PHASES[at("phase", step)];
-  byId("phase").value = phase === "stopped" ? phase : `${phase}, ${fixed(at("distance_to_go", step) / 1000, 1)} km to go`;
+  byId("phase").value = at("ground_contact", step) && contact >= 0 && step >= contact ? phase : `${phase}, ${fixed(at("distance_to_go", step) / 1000, 1)} km to go`;
 }
 
 /** The arrival's runway from above, stretched across so that a metre off its centre line shows. */
@@ -138,8 +138,8 @@ function drawRunway(flight, time, style) {
   if (touchdown) drawMarker(pen, on([touchdown.along, touchdown.right]), TOUCHDOWN_COLOUR);
   if (path.length) drawMarker(pen, path[0], style);
   byId("touchdown").textContent = touchdown
-    ? `Touched down at ${fixed(touchdown.along)} m, ${fixed(Math.abs(touchdown.right), 1)} m ${touchdown.right < 0 ? "left" : "right"} of centre, `
-      + `at ${fixed(touchdown.airspeed)} m/s, sinking ${fixed(touchdown.sink, 1)} m/s`
+    ? `Touched down at ${fixed(touchdown.along)} m, ${fixed(Math.abs(touchdown.right), 1)} m ${touchdown.right < 0 ? "left" : "right"}, `
+      + `sinking ${fixed(touchdown.sink, 1)} m/s`
     : `${fixed(frame.length)} m by ${fixed(runway.width)} m. No touchdown yet`;
 }
 

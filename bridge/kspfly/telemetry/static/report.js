@@ -13,7 +13,8 @@ const nameOf = (log) => {
 
 function seek(time) {
   byId("slider").value = time;
-  cockpit.show(Number(byId("slider").value));
+  const [shown, { end }] = [Number(byId("slider").value), cockpit.flight];
+  cockpit.show(shown > end - 1e-6 ? end : shown); // the slider rounds, and would miss the last step
 }
 
 function play(on) {
