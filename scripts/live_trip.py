@@ -31,7 +31,7 @@ from kspfly.emulator import VERSIONS, Emulator
 from kspfly.emulator.state import GameState, VesselState
 from kspfly.flight.backend import BackendSettings
 from kspfly.flight.conditions import Conditions
-from kspfly.flight.runways import RUNWAYS, Runway
+from kspfly.flight.runways import ISLAND, KSC, Runway
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.provider import KspProvider
 from kspfly.ksp.transport import Connection
@@ -52,9 +52,9 @@ MOMENTS: dict[str, tuple[bool, Callable[[VesselState], bool]]] = {
     "roll, 25 m/s": (False, lambda craft: craft.telemetry["airspeed"] > 25),
     "roll, 45 m/s": (False, lambda craft: craft.telemetry["airspeed"] > 45),
     "lift-off": (False, lambda craft: craft.height > 6),
-    "final, 60 m": (True, lambda craft: craft.height < 60),
-    "final, 15 m": (True, lambda craft: craft.height < 15),
-    "flare": (True, lambda craft: craft.height < 5),
+    "final, 60 m": (True, lambda craft: craft.telemetry["altitude"] < KSC.elevation + 60),
+    "final, 15 m": (True, lambda craft: craft.telemetry["altitude"] < KSC.elevation + 15),
+    "flare": (True, lambda craft: craft.telemetry["altitude"] < KSC.elevation + 5),
     "roll-out": (True, lambda craft: craft.situation == "Landed"),
 }
 ENDINGS = ("close", "silent", "bridge killed")
@@ -81,7 +81,7 @@ def is_parked(state: GameState, runway: Runway) -> bool:
 
 def trip(name: str, version: str, policy: str, hills: bool) -> dict[str, Any]:
     world = {"runways": {"far": FAR}, "hills": HILLS} if hills else {}
-    to, runway = ("far", Runway.model_validate(FAR)) if hills else ("island", RUNWAYS["island"])
+    to, runway = ("far", Runway.model_validate(FAR)) if hills else ("island", ISLAND)
     flags = ["--set", f"runways={json.dumps({to: FAR})}", "--set", f"altitude={CRUISE}"] * hills
     game = Emulator(krpc_version=version, aircraft=aircraft_of(name), askew=2, **GAME, **world)
     with game, bridge_over(game) as address, tempfile.TemporaryDirectory() as folder:
@@ -115,7 +115,7 @@ def abandon(name: str, version: str, policy: Any, moment: str, ending: str) -> s
         if on_final:
             model = SimBackend(1, ("aircraft",), BackendSettings(aircraft=aircraft_of(name)))
             speed = model.field_performance(np.ones(1, bool))["approach_speed"].item()
-            game.faults.place_on_final(120, speed)
+            game.faults.place_on_final(80, speed)
         with ExitStack() as cleanup:
             if ending == "bridge killed":
                 flags = ("--backend", "ksp", "--krpc", game.address, "--set", "log_dir=null")
@@ -123,7 +123,7 @@ def abandon(name: str, version: str, policy: Any, moment: str, ending: str) -> s
             else:
                 address = cleanup.enter_context(bridge_over(game))
             settings = {"realtime": True, "to": "ksc" if on_final else "island"}
-            settings["episode_seconds"] = 200
+            settings["episode_seconds"] = 90
             request = SessionRequest("trip", settings, guard=Conditions())
             session = cleanup.enter_context(connect(address).open(request))
             step = session.reset(options={"engage": True})
@@ -151,7 +151,7 @@ def left_alone(game: Emulator) -> str:
         link.call(krpc.warp_to(left.ut + HANDS_OFF, 1.0, 1.0))
     state = game.state()
     later = "flies on" if state.active.situation == "Flying" else "stops off the runway"
-    later = "stops" if is_parked(state, RUNWAYS["ksc"]) else later
+    later = "stops" if is_parked(state, KSC) else later
     keys = ", keys dead" * left.active.steering_held
     return f"whole{keys}, and {'crashes' if state.active.destroyed else later}"
 
