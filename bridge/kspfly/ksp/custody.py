@@ -72,10 +72,13 @@ class Custody:
         if not flight.boarded:
             return
         with suppress(UnavailableError, StateError), _leased(flight, Lease()):
-            if (level_off or flight.steered) and not flight.broken_off:
-                _level_off(flight, realtime)
+            pilot = None
+            if (level_off or flight.steered) and not flight.broken_off and _can_be_flown(flight):
+                _level_off(flight, pilot := SafetyPilot(flight, gather=False), realtime)
             if flight.steered and free_steering(flight):
-                _level_off(flight, realtime)
+                pilot = pilot or SafetyPilot(flight, gather=False)
+                pilot.carry_on()
+                _level_off(flight, pilot, realtime)
         why = f"{flight.broken_off} " if flight.broken_off else ""
         if flight.hand_back():
             flight.notice = why + _how_to_take_over(flight)
@@ -198,15 +201,17 @@ def _leased(flight: Flight, lease: Lease) -> Iterator[None]:
         flight.lease = own
 
 
-def _level_off(flight: Flight, realtime: bool) -> None:
+def _can_be_flown(flight: Flight) -> bool:
     game = flight.game
     if not game.connected or game.clock.paused_by_player():
-        return
-    if game.connection.ask(krpc.time()) < flight.time - TICK:
-        return  # a save has been loaded, and is not ours to fly
-    pilot = SafetyPilot(flight, gather=False)
+        return False
+    # Else a save has been loaded, and is not ours to fly.
+    return bool(game.connection.ask(krpc.time()) >= flight.time - TICK)
+
+
+def _level_off(flight: Flight, pilot: SafetyPilot, realtime: bool) -> None:
     for seconds, going_on in (
-        (CLEARING_SECONDS, lambda: any(map(is_low, flight.ours))),
+        (CLEARING_SECONDS, lambda: pilot.climbing),
         (LEVELLING_SECONDS, lambda: flight.ours),
     ):
         until, deadline = flight.time + seconds, time.monotonic() + seconds

@@ -3,8 +3,7 @@
 import numpy as np
 
 from kspfly.flight.angles import wrapped
-from kspfly.flight.controls import BRAKES, GEAR, STEERING, THROTTLE, YAW
-from kspfly.flight.recovery import CLEARANCE
+from kspfly.flight.controls import BRAKES, GEAR, STEERING, YAW
 from kspfly.flight.take_off import RunwayPilot, TakeOff, steering, take_off_pitch, way_to_line
 from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp.aircraft import Aircraft
@@ -20,8 +19,9 @@ _TOUCHDOWN_SINK, _FLARE_SECONDS = 0.8, 4.0  # m/s, and in which the rest of the 
 class LowPilot:
     """For one aircraft. What it has decided, it keeps to."""
 
-    def __init__(self, flight: Flight, craft: Aircraft) -> None:
-        self._flight, self._craft = flight, craft
+    def __init__(self, flight: Flight, row: int) -> None:
+        self._flight, self._row = flight, row
+        craft = self._craft
         now, ground = Telemetry(craft.telemetry[None]), craft.ground
         self._stopping, self._heading = craft.stops, now["heading"].copy()
         self._strip = strip_under(Telemetry(craft.telemetry), flight.runways)
@@ -36,6 +36,10 @@ class LowPilot:
             self._take_off = TakeOff(now, craft.undercarriage[None], heading, **rolling)
         self.clear = not (self._stopping or self._take_off)  # the pilot for the air has it
 
+    @property
+    def _craft(self) -> Aircraft:
+        return self._flight.aircraft[self._row]  # which is another after a load
+
     def controls(self, in_the_air: Floats) -> Floats:
         """(7,), given what the pilot for the air would do, (4,)."""
         craft = self._craft
@@ -48,10 +52,7 @@ class LowPilot:
             controls[STEERING] *= self._needs_steering(now, self._take_off.way(now))
             return controls
         self._stopping, self._take_off, self.clear = False, None, True
-        controls = np.array([*in_the_air, self._gear, 0.0, 0.0])
-        if clearance < 0.7 * CLEARANCE:
-            controls[THROTTLE] = 1.0
-        return controls
+        return np.array([*in_the_air, self._gear, 0.0, 0.0])
 
     def _stop(self, now: Telemetry, authority: Floats, clearance: float) -> Floats:
         wheels, speed, way = self._craft.undercarriage, now["airspeed"], self._heading

@@ -66,6 +66,8 @@ def free_steering(flight: Flight) -> bool:
     if not (same and all(can_be_reloaded(craft, flown=True) for craft in flight.aircraft)):
         return False
     trims = [craft.trim for craft in flight.aircraft]
+    for craft in flight.ours:  # to hold it up while nobody flies; boarding turns it off again
+        game.connection.call(krpc.set_sas(craft.control, not craft.on_surface))
     game.save(game.settings.steering_save)
     if not game.load(game.settings.steering_save):
         return False

@@ -17,6 +17,7 @@ from kspfly.numerics.arrays import Floats
 # The most, in degrees, seconds and metres, of an aircraft that can be left to itself.
 _LEVEL = {"roll": 1.0, "pitch_rate": 1.0, "vertical_speed": 2.0}
 _LEVEL_SECONDS, _TRIMMING_SECONDS = 3.0, 12.0  # at least, and at most
+SAFE_HEIGHT = 350.0  # m, to which one that was taking off or landing climbs away
 
 # A team that is not in formation circles the lead, or the game would drop those that stray.
 _CIRCLING_BANK = 50.0  # degrees
@@ -40,7 +41,10 @@ class SafetyPilot:
         if slots is not None and count > 1:
             self._escort = Escort(flight, slots) if gather else Escort.as_they_are(flight)
         self._following = np.zeros(count, bool)
-        self._low = [LowPilot(flight, craft) for craft in flight.aircraft if craft.wheels]
+        self._low = [LowPilot(flight, row) for row in range(count) if flight.wheeled]
+        now = flight.telemetry
+        self._altitude = now["altitude"] + np.maximum(SAFE_HEIGHT - flight.heights, 0.0)
+        self._fastest = now["airspeed"]
         self._level_since = flight.time
         self._recovery.look(flight.telemetry, flight.heights)
         self._recovery.engage(flight.authority)
@@ -56,14 +60,36 @@ class SafetyPilot:
         active = self._flight.active
         if self._low and all(craft.stopped and craft.stops for craft in self._flight.ours):
             return True
+        if self.climbing:
+            return False
         untrimmed = active and active.can_trim and not (active.trim.sure or active.crashed)
         needed = _TRIMMING_SECONDS if untrimmed else _LEVEL_SECONDS
         return self._flight.time - self._level_since >= needed
+
+    @property
+    def climbing(self) -> bool:
+        """Whether it has yet to stop on the ground, or to get well above it."""
+        short = self._altitude - self._flight.telemetry["altitude"] > 0.2 * SAFE_HEIGHT
+        return bool(self._low and self._flight.ours and short.any())
+
+    def carry_on(self) -> None:
+        """After a load, from the trim that it had found."""
+        self._level_since = self._flight.time
+        self._recovery.look(self._flight.telemetry, self._flight.heights)
 
     def step(self, realtime: bool) -> None:
         flight = self._flight
         now, authority = flight.telemetry, flight.authority
         goal = self._circle(now) if self._gather else {}
+        if self._low and not goal:
+            # It keeps the speed that it gains on the way up, so that its trim can settle.
+            self._fastest = np.where(
+                self.climbing, np.maximum(self._fastest, now["airspeed"]), self._fastest
+            )
+            goal = {
+                "altitude": np.maximum(self._altitude, now["altitude"]),
+                "airspeed": self._fastest,
+            }
         controls = self._recovery.fly(authority, **goal, most_bank=_CIRCLING_BANK)
         if self._escort:
             self._follow(self._escort, now, controls)
