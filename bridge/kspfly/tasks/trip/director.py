@@ -97,11 +97,16 @@ def _fly_on(route: Route, flight: Flight, known: Performance, now: Reading, dt: 
             flight["slow_from"], flight["excess"], flight["slow_share"] = to_gate + 1.0, excess, 1.0
         left = clipped(1.6 * to_gate / flight["slow_from"] - 0.6, 0.0, flight["slow_share"])
         flight["airspeed"], flight["slow_share"] = circuit * math.exp(flight["excess"] * left), left
+        lap = 2 * math.pi * route["radius"]
+        flight["laps"] += (abs(gap) < 2 * _NEAR and to_gate < lap) * now["airspeed"] * dt / lap
         enter(flight, Phase.APPROACH)
         return
+    flight["laps"] = 0.0
     cruise = flight["cruise_speed"]
     if math.isnan(cruise):
         cruise = cruise_speed(known["approach_speed"], known["thinness"])
+    if route["leg"] >= route["count"]:  # slow enough for the turns that are to come
+        cruise = min(cruise, math.sqrt(G * max(to_gate / 5, route["radius"])))
     if gap > _FAR:
         cruise = min(cruise, (1.3 if escaping else 1.8) * local_speed)
     flight["airspeed"] = max(cruise, 1.15 * known["slow_speed"])

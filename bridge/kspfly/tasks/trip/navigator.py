@@ -25,6 +25,7 @@ from kspfly.tasks.trip.state import FLIGHT, REASONS
 _SCAN_SECONDS = 3.0
 _FLOOR_SINK = 12.0  # m/s at which a peak is forgotten that the points of a scan no longer meet
 _MOST_ASKEW = 20.0  # degrees off a runway's heading, for a take-off
+_MOST_LAPS = 1.25  # after which an aircraft that cannot make the gate gets a wider circuit
 _REPLANNING = 0.12  # of the approach speed, by which it may change before the circuit does
 
 
@@ -65,7 +66,7 @@ class Navigator:
         flights["departure"] = np.nan
         flights["departure"][rolling] = self._runways_under(Telemetry(own.values[rolling]))
         flights["phase"] = np.where(rolling, Phase.TAKE_OFF, Phase.CLIMB)
-        flights["committed"] = modelled = np.isfinite(approach_speed)
+        flights["committed"] = known["trusted"] = modelled = np.isfinite(approach_speed)
         flights["pitch"] = flights["detour"] = flights["touchdown"] = np.nan
         flights["cruise_altitude"], flights["cruise_speed"] = cruise.T
         flights["track"], flights["gear"] = own["heading"], ground["gear"][mask, 0] > 0.5
@@ -78,7 +79,7 @@ class Navigator:
         own_speed, parked = ROTATE_SHARE * approach_speed, modelled & (own["airspeed"] < 1.0)
         known["rotate_speed"] = np.where(parked, own_speed, np.fmin(own_speed, ROTATE_SPEED))
         known["thinness"], known["coast"], known["full_thrust"] = 1.0, 5000.0, 0.3
-        routes["count"] = len(places)
+        routes["count"], routes["room"] = len(places), 1.0
         routes["places"][:, : len(places)] = np.reshape(places, (-1, 2))
         self.flights[mask], self.known[mask], self.routes[mask] = flights, known, routes
         self.diverted[mask], self._next_scan[mask], self._thirsty[mask] = False, 0.0, False
@@ -122,6 +123,10 @@ class Navigator:
             (drift > _REPLANNING) & (flights["phase"] < Phase.FINAL) & (now["crashed"][:, 0] == 0)
         )
         stale &= self.known["seconds"] > 10.0
+        if (stuck := (flights["laps"] > _MOST_LAPS) & (flights["phase"] == Phase.APPROACH)).any():
+            self.routes["room"][stuck] = np.minimum(1.5 * self.routes["room"][stuck], 4.0)
+            flights["laps"][stuck] = 0.0
+            stale |= stuck
         if stale.any():
             self._plan(np.flatnonzero(stale), now)
             self._chart(np.flatnonzero(stale), now)

@@ -15,6 +15,8 @@ from kspfly.tasks.trip.route import aim_for
 UNKNOWN_APPROACH_SPEED = 70.0  # m/s, until it has been measured
 _LIFT_POWER = 1.35  # the game's wings lift as about this power of the speed, below Mach 0.5
 _SLOW_ATTACK = 11.0  # degrees, at the slowest speed for climbing
+_STICK_SPARE = 0.2  # of stick, beyond that of the approach, likewise
+_NEAR, _FAST = 1.15, 150.0  # times the approach speed; m/s
 _STALLED = 22.0  # degrees, beyond which nothing is learned
 _TELLING = 0.4  # of the approach's angle of attack; less gives only a bound on its speed
 _SECONDS, _FUEL_SECONDS = 4.0, 15.0  # over which measurements are averaged
@@ -33,6 +35,7 @@ PERFORMANCE = np.dtype(
         ("field_density", "f8"),  # kg/m³, at the runway
         ("rotate_speed", "f8"),  # m/s
         ("approach_speed", "f8"),
+        ("trusted", "?"),  # that speed is from a model, or was measured near it
         ("slow_speed", "f8"),  # in the air around it
         ("thinness", "f8"),  # of that air: the square root of the runway's density over its own
         ("coast", "f8"),  # m in which drag alone would slow it by a factor of e
@@ -64,16 +67,30 @@ def measure(known: Performance, now: Reading, dt: float) -> None:
     if dt > 0 and burnt > 0 and now["thrust"] > 0.3 * now["drag"]:
         thirst = burnt / (speed * dt) * now["drag"] / now["thrust"]
         known["thirst"] += min(dt / _FUEL_SECONDS, 1.0) * (thirst - known["thirst"])
+    _measure_speeds(known, now, load, share)
+
+
+@inlined
+def _measure_speeds(known: Performance, now: Reading, load: float, share: float) -> None:
+    """Wings set at an angle, and the trim that they take, spoil what is inferred from afar."""
+    speed, attack = max(now["airspeed"], 10.0), now["angle_of_attack"] / load
+    faster = speed / (known["approach_speed"] * known["thinness"])
     known["stick"] += share * (now["stick_pitch"] / load - known["stick"])
-    if speed > 1.5 * known["approach_speed"] * known["thinness"]:  # where speed is no cure for it
+    steady = abs(load - 1) < 0.1 and abs(now["stick_pitch"] - known["stick"]) < 0.03
+    if steady and (faster > 1.5 or speed > _FAST):  # where speed is no cure for it
         needed = min(known["stick"] + STICK_ROOM, UTMOST_STICK)
         known["most_stick"] = max(known["most_stick"], needed)
-    attack, stick = now["angle_of_attack"] / load, known["stick"] / known["most_stick"]
-    slow = speed * max(attack / _SLOW_ATTACK, 0.1) ** (1 / _LIFT_POWER)
-    known["slow_speed"] += share * (slow - known["slow_speed"])
-    usage = max(attack / known["approach_attack"], stick)
+    # The stick counts as it is, since a turn can take much more than its load would suggest.
+    slowness = max(attack / _SLOW_ATTACK, now["stick_pitch"] / (known["most_stick"] + _STICK_SPARE))
+    slowness = max(slowness, 1.3 * (now["stick_pitch"] > 0.99))
+    slow = speed * max(slowness, 0.1) ** (1 / _LIFT_POWER)
+    known["slow_speed"] += min(2 * share, 1.0) * (slow - known["slow_speed"])
+
+    usage = max(attack / known["approach_attack"], known["stick"] / known["most_stick"])
     found = speed * (max(usage, _TELLING) / known["thinness"] ** 2) ** (1 / _LIFT_POWER)
-    if now["mach"] < 0.6 and (usage > _TELLING or found < known["approach_speed"]):
+    known["trusted"] |= faster < _NEAR and abs(usage - 1) < 0.15
+    afar = not known["trusted"] and (usage > _TELLING or found < known["approach_speed"])
+    if now["mach"] < 0.6 and (faster < _NEAR or afar or (usage > 1 and faster < 1.5)):
         known["approach_speed"] += share / 2 * (found - known["approach_speed"])
 
 

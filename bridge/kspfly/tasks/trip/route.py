@@ -38,6 +38,7 @@ ROUTE = np.dtype(
         ("side", "f8"),  # 1 if the circle is flown to the right, or -1
         ("least_slope", "f8"),  # of the final approach, as the terrain allows
         ("stretch", "f8"),  # of the final approach, which lifts the circle over high ground
+        ("room", "f8"),  # by which that and the circle are larger, since a lap was in vain
         ("speed", "f8"),  # m/s of approach speed, for which the rest is laid out
         ("aim", "f8"),  # m past the threshold, where the glide path meets the runway
         ("final", "f8"),  # m from the gate to there
@@ -66,8 +67,10 @@ def turn_radius(speed: float, bank: float) -> float:
 def lay_out(route: Route, approach_speed: float) -> None:
     """Size the circle and the final approach for the aircraft."""
     route["speed"], route["aim"] = approach_speed, aim_for(approach_speed)
-    route["final"] = route["stretch"] * clipped(75.0 * approach_speed, 5500.0, 11_000.0)
-    route["radius"] = turn_radius(CIRCUIT_SPEED * approach_speed, _CIRCUIT_BANK)
+    route["final"] = (
+        route["room"] * route["stretch"] * clipped(75.0 * approach_speed, 5500.0, 11_000.0)
+    )
+    route["radius"] = route["room"] * turn_radius(CIRCUIT_SPEED * approach_speed, _CIRCUIT_BANK)
     runway, gate = route["runway"], route["aim"] - route["final"]
     latitude, longitude, heading = ahead(runway[LATITUDE], runway[LONGITUDE], runway[HEADING], gate)
     centre = ahead(latitude, longitude, heading + 90.0 * route["side"], route["radius"])

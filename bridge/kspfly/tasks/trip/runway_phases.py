@@ -27,6 +27,7 @@ from kspfly.tasks.trip.route import (
 from kspfly.tasks.trip.state import (
     ASKEW,
     CLEAR_HEIGHT,
+    GEAR_HEIGHT,
     LONG,
     LOW,
     MOST_BANK,
@@ -47,6 +48,7 @@ _SLOPE_ROOM = 0.012  # by which an aircraft may be above the glide path at the g
 _TOUCH, _FLARE_SECONDS, _FLARE_LEAD = 1.0, 3.8, 1.0  # m/s of sink at the ground; s; s
 _LIFTED, _BOUNCED = 3.0, 1.5  # m beneath the wheels
 _SETTLING, _LOWERING_RATE = 1.5, 3.0  # degrees and degrees/s by which the nose comes down
+_SPOOL_SECONDS = 4.0  # for which the engines go on pushing
 _STANDSTILL = 0.3  # m/s
 
 
@@ -71,13 +73,14 @@ def take_off(
         flight["pitch"] = min(pitch + ROTATION_RATE * dt, most)
         flight["rotating"] += max(dt, 1e-9)
     left = runway[LENGTH] + OVERRUN - along
+    push = max(now["thrust"] - now["drag"], 0.0) / max(now["mass"], 1.0)
+    to_stop = stopping_distance(speed + _SPOOL_SECONDS * push, known["braking"]) + 2 * speed
     if flight["height"] > _LIFTED:
         _leave(flight, runway, Phase.CLIMB)
     elif speed < 10.0 and flight["phase_seconds"] > 45.0:
         flight["reason"] = SLUGGISH
-    elif not flight["committed"] and left < stopping_distance(speed, known["braking"]) + 2 * speed:
+    elif not flight["committed"] and left < to_stop:
         flight["committed"] = True  # this is the last moment at which it could stop
-        push = max(now["thrust"] - now["drag"], 0.0) / max(now["mass"], 1.0)
         if speed**2 + 2 * push * max(left, 0.0) < known["approach_speed"] ** 2:
             flight["reason"] = SLUGGISH * (ground["contact"] > 0)
         elif flight["rotating"] > 10.0 and now["pitch"] < known["stance"] + 0.5:
@@ -105,7 +108,7 @@ def begin_final(
     low_enough = height < (max(least, GLIDE_SLOPE) + _SLOPE_ROOM) * distance + 5.0
     # One that a player has brought this far may be faster, and goes around if it cannot stop.
     slows = found and speed * math.exp(-0.5 * distance / known["coast"]) < 1.8 * approach
-    if low_enough and (sheds or slows):
+    if low_enough and (sheds or slows) and (found or height > 0.6 * least * route["final"]):
         flight["level"] = max(height, least * min(distance, route["final"]))
         steepest = min(0.75 * approach * drag, GLIDE_SLOPE)  # a clean one would gather speed at 3°
         flight["slope"], flight["gear"] = max(steepest, flight["level"] / distance), 1.0
@@ -174,9 +177,10 @@ def _glide(
         _TOUCH + floating + max(height + _FLARE_LEAD * now["vertical_speed"], 0.0) / _FLARE_SECONDS
     )
     flight["climb"], flight["altitude"] = max(climb, -flare), runway[ELEVATION] + max(path, 0.0)
-    if flare < sink or height < _LIFTED:
+    if (flare < sink or height < _LIFTED) and distance < 15.0 * speed:
         enter(flight, Phase.FLARE)
     flight["airspeed"] = approach + flight["brisk"] * clipped(distance / 2000.0 - 1.0, 0.0, 1.0)
+    flight["airspeed"] = max(flight["airspeed"], known["slow_speed"] * (height > GEAR_HEIGHT))
     flight["to_go"] = max(distance, 0.0)
 
 

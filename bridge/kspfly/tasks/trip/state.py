@@ -63,6 +63,7 @@ FLIGHT = np.dtype(
         ("slow_from", "f8"),  # m from the gate, when it began to
         ("excess", "f8"),  # the logarithm of its speed then, over that of the circuit
         ("slow_share", "f8"),  # of that, which it may still have
+        ("laps", "f8"),  # of the circle, at the height of the gate
         ("brisk", "f8"),  # m/s by which a slow one is let fly faster, until it is near the runway
         ("slope", "f8"),  # of the glide path
         ("level", "f8"),  # m above the runway, at which it flies to meet that
