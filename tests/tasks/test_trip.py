@@ -213,3 +213,14 @@ def test_with_no_model_it_gives_up_a_take_off_that_it_cannot_make():
         assert not scores(session, steps[-1])["crashes"]
     assert phases(steps) == [Phase.TAKE_OFF, Phase.REJECTED_TAKE_OFF, Phase.STOPPED]
     assert ISLAND.holds(track(steps)["latitude"][-1], track(steps)["longitude"][-1])
+
+
+@pytest.mark.slow
+def test_an_aircraft_that_runs_out_of_stick_before_it_stalls_keeps_its_height_in_the_circuit():
+    settings = {"measured": True, "origin": "ksc", "to": "ksc", "aircraft": "stearwing-a300"}
+    with kspfly.open_session("trip", **settings) as session:
+        steps = flown(session)
+        got = scores(session, steps[-1])
+    assert (got["landed"], got["go_arounds"]) == (1, 0)
+    in_circuit = column(steps, "progress")[:, 0] == Phase.APPROACH
+    assert track(steps)["altitude"][in_circuit].min() > KSC.elevation + 140
