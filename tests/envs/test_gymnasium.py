@@ -21,6 +21,7 @@ fuel spool throttle stick_pitch stick_roll stick_yaw crashed"""
         ("Cruise-v0", {"continuous": True}),
         ("CruisePaper-v0", {}),
         ("Tracking-v0", {}),
+        ("Trip-v0", {}),
     ],
 )
 def test_check_env(anywhere, name, settings):

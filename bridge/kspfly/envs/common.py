@@ -1,5 +1,6 @@
 """What the views share: spaces and `info`."""
 
+from collections.abc import Mapping
 from operator import mul
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,17 @@ from kspfly.connection import open_session
 from kspfly.errors import InputError
 from kspfly.flight.ground import GROUND_DETAIL, GROUND_UNITS
 from kspfly.flight.telemetry import FIELDS
+from kspfly.numerics.arrays import Array
 from kspfly.session.interface import Session, Step
+from kspfly.tasks import journey
 from kspfly.tasks.board import MARKS
 from kspfly.tasks.goals import GOAL_NAMES, GOALS
 from kspfly.tasks.spec import Discrete, Space, TaskSpec
+
+_JOURNEY_COLUMNS = {
+    journey.PROGRESS: journey.PROGRESS_COLUMNS,
+    journey.TOUCHDOWN: journey.TOUCHDOWN_COLUMNS,
+}
 
 
 def gym_space(space: Space) -> spaces.Space[Any]:
@@ -38,6 +46,11 @@ def open_single_agent(
     return session
 
 
+def _named_columns(details: Mapping[str, Array]) -> Mapping[str, tuple[str, ...]]:
+    """Of a journey. They show NaN as 0, or Gymnasium's checker would find no two infos equal."""
+    return _JOURNEY_COLUMNS if details.keys() >= _JOURNEY_COLUMNS.keys() else {}
+
+
 def info_of(spec: TaskSpec, step: Step, agent: int = 0) -> dict[str, Any]:
     """One agent's `info` for all worlds: nested dictionaries of fresh (worlds, ...) arrays."""
     details = dict(step.details)
@@ -59,6 +72,8 @@ def info_of(spec: TaskSpec, step: Step, agent: int = 0) -> dict[str, Any]:
         info[GROUND_DETAIL] = dict(zip(GROUND_UNITS, readings, strict=True))
     if GOALS in details and spec.commands:
         info[GOALS] = dict(zip(GOAL_NAMES, details.pop(GOALS).T.copy(), strict=True))
+    for name, columns in _named_columns(details).items():
+        info[name] = dict(zip(columns, np.nan_to_num(details.pop(name).T), strict=True))
     details.pop(MARKS, None)
     own = spec.agent_details
     return info | {
@@ -76,8 +91,11 @@ def first_world_info(spec: TaskSpec, step: Step, agent: int = 0) -> dict[str, An
         "reward_terms": dict(zip(weights, terms, strict=True)),
         "scores": dict(zip(spec.score_names, details["scores"][0].tolist(), strict=True)),
     }
+    named = _named_columns(details)
     for name, array in details.items():
-        if name == "telemetry":
+        if name in named:
+            info[name] = dict(zip(named[name], np.nan_to_num(array[0]).tolist(), strict=True))
+        elif name == "telemetry":
             info[name] = readings = dict(zip(FIELDS, array[0, agent].tolist(), strict=True))
             readings["crashed"] = readings["crashed"] > 0
         elif name == GROUND_DETAIL and spec.aircraft:
