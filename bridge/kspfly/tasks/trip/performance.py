@@ -102,7 +102,7 @@ def cruise_speed(approach_speed: Any, thinness: Any) -> Any:
 @elementwise
 def stopping_distance(speed: Any, braking: Any) -> Any:
     """Metres. The nose comes down first, and the engines are slow to die."""
-    return 0.8 * speed + speed * speed / (2 * 0.9 * np.maximum(braking, 0.2))
+    return 1.5 * speed + speed * speed / (2 * 0.9 * np.maximum(braking, 0.2))
 
 
 @elementwise
