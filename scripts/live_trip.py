@@ -42,8 +42,8 @@ from kspfly.sim.backend import SimBackend
 from kspfly.system.addresses import Address
 
 GAME = {"speed": 1000, "unattended_speed": 1, "paused": True, "start": "runway", "rate_noise": 0.2}
-FAR = {"start": (0.0, -66.0), "end": (0.0, -65.75), "elevation": 300, "width": 60}
-HILLS, CRUISE = {"height": 3500, "seed": 1}, 1500  # m
+FAR = {"start": (0.0, -69.5), "end": (0.0, -69.3), "elevation": 300, "width": 60}
+HILLS, CRUISE = {"height": 3500, "seed": 3}, 1500  # m; the ridge on the way is 2,900 m high
 MOST_SINK, HANDS_OFF = 3.0, 30.0  # m/s, s
 
 # When a trip is abandoned: whether it begins on the final approach, and what it waits for.
@@ -166,8 +166,10 @@ def main() -> None:
     options = parser.parse_args()
     logging.disable(logging.WARNING)
     if options.check != "abandon":
-        cases = product(options.aircraft, options.krpc_version, options.policy)
-        rows = [trip(*case, hills=options.check == "hills") for case in cases]
+        rows = []
+        for case in product(options.aircraft, options.krpc_version, options.policy):
+            rows.append(trip(*case, hills=options.check == "hills"))
+            print(rows[-1], flush=True)
         print_rows(rows)
         sys.exit(not all(row["landed"] and row["given back"] for row in rows))
 

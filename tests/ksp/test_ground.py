@@ -140,6 +140,7 @@ def test_a_start_on_the_ground_goes_back_to_where_it_was_parked(rig):
         rig("0.6.0").open(ground=True).reset(on_ground=1)
 
 
+@slow
 def test_a_take_off_that_is_too_late_to_give_up_is_finished(rig):
     game = rig("0.7.0", start="runway", runway="island", aircraft="airliner").open(ground=True)
     game.engage()
@@ -149,7 +150,8 @@ def test_a_take_off_that_is_too_late_to_give_up_is_finished(rig):
 
 
 @pytest.mark.parametrize(
-    ("height", "outcome"), [(6, is_parked), (25, has_climbed_away), (90, has_climbed_away)]
+    ("height", "outcome"),
+    [(6, is_parked), (25, has_climbed_away), pytest.param(90, has_climbed_away, marks=slow)],
 )
 def test_letting_go_on_the_approach_lands_from_the_flare_and_else_goes_around(rig, height, outcome):
     game = rig("0.5.4").open(ground=True)

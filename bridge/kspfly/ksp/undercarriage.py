@@ -32,7 +32,8 @@ def survey_undercarriage(connection: Connection, craft: Aircraft) -> Array:
     )
     places = np.array(tyres)
     others = [part for part in craft.readings["parts"] if part not in legs]
-    boxes = connection.call(*(krpc.part_box(part, craft.frame) for part in others))
+    (asked,) = connection.exchange([[krpc.part_box(part, craft.frame) for part in others]])
+    boxes = [box for box in asked if not isinstance(box, Failure)] or [((0, 0, 0),) * 2]
     corners = [corner for box in boxes for corner in itertools.product(*zip(*box, strict=True))]
 
     height, pitch = resting(places)
