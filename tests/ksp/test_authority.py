@@ -8,6 +8,7 @@ from kspfly.flight.backend import BackendSettings, make_starts
 from kspfly.flight.staging import Staging
 from kspfly.ksp.authority import Authority
 from kspfly.sim.provider import SimProvider
+from simulated import airborne
 
 
 def fly(aircraft, error, noise=0.0, manoeuvre=1.0):
@@ -41,6 +42,24 @@ def test_a_wrong_figure_is_corrected_either_way(aircraft, error):
 def test_a_shaking_airframe_makes_it_err_high_which_calms_the_autopilot(manoeuvre):
     found = fly("aeris3a", 1.0, noise=0.2, manoeuvre=manoeuvre)
     assert found.min() > 0.85 and found.max() < 1.6
+
+
+@pytest.mark.parametrize(("aircraft", "speed"), [("airliner", 80), ("mallard", 110)])
+def test_noise_in_slow_flight_does_not_pass_for_a_mighty_elevator(aircraft, speed):
+    backend, now = airborne(aircraft=aircraft, altitude=1000.0, airspeed=speed)
+    autopilot, authority, random = Autopilot(1, 1), Authority(), np.random.default_rng(0)
+    autopilot.engage(now)
+    for step in range(700):
+        told, side = backend.authority()[0, 0], (1, 0, 0, -1)[step // 200]
+        authority.report([1, 1, 1], np.zeros((2, 3)), [[told, -told]], 1000)
+        controls = autopilot.fly(
+            now, authority.value, bank=30 * side, climb=8 * side, airspeed=speed
+        )
+        now = backend.advance(controls, 5).telemetry
+        for axis in ("pitch", "roll", "yaw"):
+            now[f"{axis}_rate"] += random.normal(0, 0.2)
+        authority.observe(0.1, now.values[0, 0])
+    assert authority.value[0] < 2 * told[0]
 
 
 def test_torques_of_opposite_sign_do_not_cancel():

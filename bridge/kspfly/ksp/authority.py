@@ -27,6 +27,9 @@ _MEMORY = 0.8  # of the weight of earlier fits, at each new one
 _FIRST_WEIGHT = 5.0  # of the game's own figure
 _WIDE_SWING = 0.05  # of stick, as a standard deviation
 _FAR_TOO_LOW = 3.0  # the swing of the acceleration over that expected
+_LEAP, _ABOVE_NOISE = 2.0, 4.0  # a figure this much higher must explain this many times its error
+_VIOLENT = 0.3  # rad/s², as a standard deviation: more than any noise
+_RATE_LED = np.array([True, False, True])  # sticks that follow little but their own rate of turn
 _SCALES = (0.02, 200.0)
 
 
@@ -114,6 +117,10 @@ class Authority:
         # A stick that outruns slow surfaces seems weaker than it is.
         gentle = np.abs(steps[:, 6:9]).mean(axis=0) < _GENTLE * _SURFACE_SPEED * dt.mean()
         telling &= gentle | (scale > self._scale)
+        # Noise on the rates, which the pilot feeds back, passes for a huge response. But that
+        # explains only as much as it leaves over.
+        plain = (_ABOVE_NOISE * len(steps) * doubt**2 < 1) | (accelerations.std(axis=0) > _VIOLENT)
+        telling &= plain | ~_RATE_LED | (scale < _LEAP * self._scale)
         weight = telling / (doubt**2 + _MODEL_ERROR**2)
         self._weight = np.where(telling, _MEMORY * self._weight + weight, self._weight)
         self._scale *= (scale / self._scale) ** (weight / self._weight)
