@@ -83,6 +83,7 @@ def trip(name: str, version: str, policy: str, hills: bool) -> dict[str, Any]:
     world = {"runways": {"far": FAR}, "hills": HILLS} if hills else {}
     to, runway = ("far", Runway.model_validate(FAR)) if hills else ("island", ISLAND)
     flags = ["--set", f"runways={json.dumps({to: FAR})}", "--set", f"altitude={CRUISE}"] * hills
+    flags += ["--set", "episode_seconds=1200"]
     game = Emulator(krpc_version=version, aircraft=aircraft_of(name), askew=2, **GAME, **world)
     with game, bridge_over(game) as address, tempfile.TemporaryDirectory() as folder:
         began = game.state().ut
