@@ -1,4 +1,4 @@
-# Out and back over generated hills, which are not Kerbin's, and are far higher than the cruise.
+# Out and back over generated hills, which are not Kerbin's, and are higher than the cruise.
 to: ksc
 via: [viewpoint]
 places: {viewpoint: [3, -70]}

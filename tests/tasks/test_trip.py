@@ -224,3 +224,17 @@ def test_an_aircraft_that_runs_out_of_stick_before_it_stalls_keeps_its_height_in
     assert (got["landed"], got["go_arounds"]) == (1, 0)
     in_circuit = column(steps, "progress")[:, 0] == Phase.APPROACH
     assert track(steps)["altitude"][in_circuit].min() > KSC.elevation + 140
+
+
+@pytest.mark.slow
+def test_after_three_bad_approaches_it_diverts_and_still_counts_them():
+    def pilot(step, actions):
+        if step.details["progress"][0, 0] == Phase.FINAL and step.details["progress"][0, 1] < 2500:
+            actions[0, 0, 0] = 1.0
+        return actions
+
+    with kspfly.open_session("trip") as session:
+        start, diverts = over(ISLAND, -900, 50, 45), lambda step: "Diverting" in notes([step])
+        steps = flown(session, options=start, pilot=pilot, until=diverts)
+        assert scores(session, steps[-1])["go_arounds"] == 3
+    assert "3 approaches to 'island' have failed. Diverting to 'ksc'" in notes(steps)

@@ -39,6 +39,7 @@ class Navigator:
         self._names = list(itinerary.runways)
         self._ends = np.array([as_rows(each) for each in itinerary.runways.values()])
         self._bound_for = np.zeros(worlds, int)  # an index into those
+        self._earlier_go_arounds = np.zeros(worlds, int)  # at runways that it has diverted from
         self._next_scan = np.zeros(worlds)  # s from now
         self._thirsty = np.zeros(worlds, bool)  # found to be short of fuel
         self._charts = np.zeros((worlds, journey.ROUTE_POINTS, 5), np.float32)
@@ -83,6 +84,7 @@ class Navigator:
         routes["places"][:, : len(places)] = np.reshape(places, (-1, 2))
         self.flights[mask], self.known[mask], self.routes[mask] = flights, known, routes
         self.diverted[mask], self._next_scan[mask], self._thirsty[mask] = False, 0.0, False
+        self._earlier_go_arounds[mask] = 0
         self._bind(rows, self._names.index(self._itinerary.destination))
 
         # One that is found on its final approach, to either end, goes on with it.
@@ -136,6 +138,10 @@ class Navigator:
         for world, why in self._short_of_fuel(now).items():
             notes[world] = self._divert(world, now, why, longer=False)
         return {world: note for world, note in notes.items() if note}
+
+    @property
+    def go_arounds(self) -> Array:
+        return self._earlier_go_arounds + self.flights["go_arounds"]
 
     def details(self) -> dict[str, Array]:
         flights = self.flights
@@ -264,6 +270,7 @@ class Navigator:
             return "" if longer else f"{why}, and there is no nearer runway. Take over."
         rows = np.array([world])
         route["leg"], self.diverted[world] = route["count"], True
+        self._earlier_go_arounds[world] += self.flights["go_arounds"][world]
         self.flights["go_arounds"][world] = 0
         if self.flights["phase"][world] != Phase.GO_AROUND:
             self.flights["phase"][world] = Phase.CLIMB

@@ -190,7 +190,8 @@ class Trip(AirborneTask):
         sink, crashed = np.nan_to_num(flights["touchdown"][:, 4]), self.telemetry["crashed"][:, 0]
         landed = self._on_runway & (sink < MOST_SINK) & (crashed == 0) & ~diverted
         movement = self._stick_travel / np.maximum(self.elapsed, 1.0)
-        return np.column_stack([landed, crashed, diverted, flights["go_arounds"], sink, movement])
+        go_arounds = self._navigator.go_arounds
+        return np.column_stack([landed, crashed, diverted, go_arounds, sink, movement])
 
     def scripted_actions(self, pilot: str) -> Array:
         now, flights = self.telemetry, self._navigator.flights[:, None]
