@@ -35,6 +35,20 @@ def test_version(tmp_path):
     assert kspfly("--version", cwd=tmp_path).stdout == f"kspfly {WHOLE['version']}\n"
 
 
+def test_the_command_line_starts_without_the_compiler_and_with_one_blas_thread(monkeypatch):
+    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+        monkeypatch.delenv(name)
+    program = """
+import contextlib, sys, kspfly.cli, threadpoolctl
+with contextlib.suppress(SystemExit):
+    kspfly.cli.main()
+assert not {"numba", "pydantic", "grpc"} & sys.modules.keys()
+assert all(pool["num_threads"] == 1 for pool in threadpoolctl.threadpool_info())
+assert all(getattr(kspfly, name) for name in kspfly.__all__)
+"""
+    subprocess.run([sys.executable, "-c", program, "--version"], check=True)
+
+
 @pytest.mark.parametrize("command", ["train", "fly"])
 def test_without_the_learners_a_command_says_how_to_get_them(tmp_path, command):
     program = f"""

@@ -3,11 +3,23 @@
 Importing this registers the Gymnasium environments, such as `kspfly/Cruise-v0`.
 """
 
-from kspfly.connection import connect, open_session
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from kspfly.envs import parallel_env, register_environments
 from kspfly.errors import InputError, KspflyError, StateError, UnavailableError
-from kspfly.session.interface import Session, Step
-from kspfly.tasks.base import Task
+
+if TYPE_CHECKING:
+    from kspfly.connection import connect, open_session
+    from kspfly.session.interface import Session, Step
+    from kspfly.tasks.base import Task
+
+# Loaded on first use, since they bring the compiler, and `kspfly --help` needs none of them.
+_MODULES = {
+    **dict.fromkeys(("connect", "open_session"), "connection"),
+    **dict.fromkeys(("Session", "Step"), "session.interface"),
+    "Task": "tasks.base",
+}
 
 __all__ = [
     "InputError",
@@ -21,5 +33,12 @@ __all__ = [
     "open_session",
     "parallel_env",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'kspfly' has no attribute '{name}'")
+    return getattr(import_module(f"kspfly.{_MODULES[name]}"), name)
+
 
 register_environments()

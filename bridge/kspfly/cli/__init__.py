@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from threadpoolctl import threadpool_limits
 
 from kspfly.cli import (
     doctor,
@@ -87,7 +88,8 @@ class _Stderr(logging.Handler):
 
 def main() -> None:
     # Our matrices are small: threads in the maths libraries would only spin.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if "OPENBLAS_NUM_THREADS" not in os.environ:
+        threadpool_limits(1, "blas")  # NumPy has loaded already, with Gymnasium
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     if isinstance(sys.stdout, io.TextIOWrapper):  # as stderr does, for names beyond its encoding
