@@ -109,8 +109,38 @@ def test_the_scripted_pilots_actions_invert_the_mapping():
     now["spool"] = 0.5
     given, authority = random.uniform(-0.7, 0.7, (50, 1, 4)), random.uniform(0, 30, (50, 1, 3))
     moved = np.zeros((50, 1, 4))
-    actions.apply(given.astype("f4"), now.values, authority, np.zeros(50, SITUATION), moved)
-    assert actions.towards(moved, np.zeros_like(moved), now, authority) == pytest.approx(given)
+    situations = np.zeros(50, SITUATION)
+    situations["stick_per_g"] = per_g = random.uniform(0, 0.8, 50)
+    actions.apply(given.astype("f4"), now.values, authority, situations, moved)
+    found = actions.towards(moved, np.zeros_like(moved), now, authority, per_g[:, None])
+    assert found == pytest.approx(given)
+
+
+def turning(seconds, generated, **goals):
+    """The first and the last step of the autopilot's turn, and the last one's inputs by name."""
+    settings = {"aircraft": "generated-3", "generated": generated, "hold": True}
+    with kspfly.open_session("tracking", **settings) as session:
+        first = session.reset(seed=0, options={"altitude": 2000, "airspeed": 150, "heading": 0})
+        session.command(heading=175, **goals)
+        last = [session.step("autopilot") for _ in range(10 * seconds)][-1]
+        inputs = dict(zip(session.info.spec.observation.names, last.observation[0, 0], strict=True))
+    return seen(first), seen(last), inputs
+
+
+@pytest.mark.parametrize("margin", [0.03, 0.09])
+def test_the_stick_for_each_g_is_found_in_flight(margin):
+    level, turn, inputs = turning(20, {"static_margin": margin, "thrust_to_weight": 1.5})
+    stick, load = (turn[name] - level[name] for name in ("stick_pitch", "g_load"))
+    assert load > 0.3
+    assert ((inputs["stick_per_g"] + 1.3) / 3) ** 2 == pytest.approx(stick / load, rel=0.3)
+
+
+def test_a_turn_is_shallower_for_want_of_power_or_of_stick():
+    ample = {"static_margin": 0.03, "thrust_to_weight": 1.5, "wing_loading": 500}
+    lacks = {}, {"thrust_to_weight": 0.3}, {"static_margin": 0.1, "control_power": 0.15}
+    free, weak, stiff = (turning(6, ample | lack, airspeed=200)[1]["roll"] for lack in lacks)
+    assert free == pytest.approx(60, abs=3)
+    assert max(weak, stiff) < 50
 
 
 def test_a_generated_aircraft_that_cannot_fly_is_passed_over():

@@ -14,6 +14,7 @@ SPACE = Box.within(("throttle_lead", "pitch_move", "roll_move", "yaw_move"), 1.0
 _LINEAR = 0.1  # the rest is cubic, so that small actions are fine and large ones quick
 _SPIN_UP = np.array([0.6, 2.0, 0.5])  # rad/s² that a full action adds, in pitch, roll and yaw
 _LEAST_MOVE, _MOST_MOVE = 0.015, 0.4  # of a stick, by a full action
+_LOAD_MOVE = 0.4  # g's worth of pitch stick that it adds to that
 
 
 @elementwise
@@ -38,16 +39,25 @@ def apply(
                 levers[axis] = clipped(reading(telemetry[world, 0])["spool"] + share, 0.0, 1.0)
             else:
                 full = _full_move(_SPIN_UP[axis - PITCH], authority[world, 0, axis - PITCH])
+                full += (axis == PITCH) * _LOAD_MOVE * situation["stick_per_g"]
                 moved = clipped(levers[axis] + share * full, -1.0, 1.0)
                 situation["stick_travel"] += abs(moved - levers[axis])
                 levers[axis] = moved
 
 
-def towards(wanted: Floats, controls: Floats, now: Telemetry, authority: Floats) -> Floats:
+def towards(
+    wanted: Floats,
+    controls: Floats,
+    now: Telemetry,
+    authority: Floats,
+    stick_per_g: Floats | float = 0.0,
+) -> Floats:
     """The actions, (worlds, 1, 4), that bring `controls` nearest to `wanted`."""
     shares = wanted - controls
     shares[..., THROTTLE] = wanted[..., THROTTLE] - now["spool"]
-    shares[..., PITCH:] /= _full_move(_SPIN_UP, authority)
+    full = _full_move(_SPIN_UP, authority)
+    full[..., 0] += _LOAD_MOVE * stick_per_g
+    shares[..., PITCH:] /= full
     size = np.sqrt(_LINEAR / (3 * (1 - _LINEAR)))  # for the cubic's one real root
     roots = 2 * size * np.sinh(np.arcsinh(1.5 * shares / (_LINEAR * size)) / 3)
     return np.clip(roots, -1.0, 1.0)

@@ -11,13 +11,14 @@ ppo:
       task:
         upsets: {bank: 0.35, pitch: 0.25, slow: 0.15}
         variation:
-          {delay_ticks: [0, 6], extra_ticks: [0, 2], stick_bias: 0.01, authority_error: 2, rate_noise: 0.4}
+          {delay_ticks: [0, 6], extra_ticks: [0, 2], stick_bias: 0.03, authority_error: 2, rate_noise: 0.4}
 
   - when: {fine_tuning: true}
-    training: {never_lower: [success], never_higher: [crashes]}
+    training: {never_lower: [success], never_higher: [crashes, time_to_goal]}
 
   - when: {backend: sim, fine_tuning: true}
-    training: {steps: 3_000_000, worlds: 1024}
+    agent: {optimiser: soap, epochs: 1, discount: 0.96, trace: 0.88}
+    training: {steps: 3_000_000, worlds: 1024, validations: 2}
 
   - when: {backend: sim, fine_tuning: false}
     agent:
@@ -32,14 +33,15 @@ ppo:
       entropy: 0.025
       final_entropy: 0.005
     training:
-      steps: 14_000_000
+      steps: 28_000_000
       task:
         aircraft: generated
         generated:
           count: 384
-          wing_loading: [230, 2000]
-          static_margin: [-0.03, 0.08]
+          mass: [1200, 150_000]
+          wing_loading: [230, 2300]
+          static_margin: [-0.025, 0.1]
           thrust_to_weight: [0.3, 2.2]
-          control_power: [0.25, 1.3]
-          inertia: [0.7, 3]
-          fin: [0.25, 1.3]
+          control_power: [0.15, 1.4]
+          inertia: [0.5, 4]
+          fin: [0.17, 1.5]

@@ -14,6 +14,7 @@ from kspfly.tasks.tracking.limits import limits
 
 Situation = Any  # one world's, in compiled code
 _DRAG_SECONDS = 4.0
+_MOST_STICK = 0.9  # in a steady turn
 
 # An error is the value less its goal. Axes are pitch, roll and yaw.
 SITUATION = np.dtype(
@@ -33,6 +34,11 @@ SITUATION = np.dtype(
         ("action", "f8", 4),  # the last
         ("earlier_action", "f8", 4),
         ("stick_travel", "f8"),  # of all three, in the last step
+        # For response.py. A task that leaves them at 0 gets moves that follow the authority alone.
+        ("stick_per_g", "f8"),
+        ("brief_means", "f8", 2),  # of the pitch stick and the load
+        ("long_means", "f8", 2),
+        ("moments", "f8", 2),  # the mean products of their swings with the load's
     ]
 )
 
@@ -58,6 +64,8 @@ def note_errors(situation: Situation, now: Reading, goal: Floats) -> None:
     situation["airspeed_error"] = now["airspeed"] - goal[AIRSPEED]
     situation["heading_error"] = wrapped(now["heading"] - goal[HEADING])
     drag = situation["mean_drag"] or now["drag"]
-    bank, descent, climb = limits(now, max(goal[AIRSPEED], 1.0), drag)
+    stick, load = situation["long_means"][0], situation["long_means"][1]
+    most_load = load + (_MOST_STICK - stick) / max(situation["stick_per_g"], 0.01)
+    bank, descent, climb = limits(now, max(goal[AIRSPEED], 1.0), drag, most_load)
     situation["most_bank"], situation["most_descent"] = bank, descent
     situation["most_climb"] = climb

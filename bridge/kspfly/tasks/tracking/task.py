@@ -20,13 +20,14 @@ from kspfly.numerics.compiler import kernel
 from kspfly.tasks.airborne import AirborneTask
 from kspfly.tasks.base import recipes_beside
 from kspfly.tasks.goals import GOAL_NAMES, Goals
-from kspfly.tasks.spec import TaskSpec
+from kspfly.tasks.spec import Box, TaskSpec
 from kspfly.tasks.tracking import actions as moves
-from kspfly.tasks.tracking import draws, inputs, rewards, scoring
+from kspfly.tasks.tracking import draws, inputs, response, rewards, scoring
 from kspfly.tasks.tracking.limits import MOST_BANK, MOST_CLIMB
 from kspfly.tasks.tracking.settings import Reach, TrackingSettings
 from kspfly.tasks.tracking.situation import SITUATION, note_errors, note_motion
 
+_OBSERVATION = Box.within((*inputs.SPACE.names, *response.INPUTS), inputs.LIMIT)
 _GAME_START = {"altitude": 3000.0, "airspeed": 170.0, "heading": 90.0}  # most jets can hold it
 _GAME_REACH = Reach(altitude=300.0, airspeed=0.05, heading=45.0)
 _CHANGING_SHARE = 0.6  # of an episode, in which new goals are drawn
@@ -41,14 +42,15 @@ class Tracking(AirborneTask):
         doing at the start. A command replaces it, and no more are drawn.
     Action: four numbers in -1..1, at 10 Hz, each mostly cubed. The first sets the throttle above
         or below the engines' spool. The others move the pitch, roll and yaw sticks, by amounts
-        that are divided by the aircraft's reported authority.
-    Observation: 48 numbers within ±5, most squashed by asinh. The three errors; the limits on bank
+        that follow the aircraft's reported authority, and the stick that each g has been taking.
+    Observation: 52 numbers within ±5, most squashed by asinh. The three errors; the limits on bank
         and climb; attitude, air angles, rates and accelerations; speed, pressure and forces; the
-        controls and their authority; the last two actions, and the last step's length.
-    Reward: nine terms times `weights`, at most 1 by default. Seven fall from 1 with the logarithm
-        of an error: in the three goals; in a climb, an acceleration and a bank that lead to them,
-        within 50 m/s and 60°; and in sideslip. Two are penalties: on moving the controls, and on
-        more than 16° of attack or 4 g.
+        controls and their authority; the last two actions; the last step's length; and how the
+        load has been answering the pitch stick.
+    Reward: nine terms times `weights`, at most 1 by default. Seven fall from 1 with an error:
+        in the three goals, and in a climb, an acceleration, a bank and a sideslip that lead to
+        them. That climb is within 50 m/s, and that bank within 60°, or 70° at 550 m/s. Two are
+        penalties: on moving the controls, and on more than 16° of attack, 4 g or that bank.
     Start: anywhere in the envelope. Some (`upsets`) have any bank, a steep climb or dive, or a
         speed near the stall, unless the reset has options. In the game, 3,000 m and 170 m/s.
     Termination: a crash.
@@ -79,10 +81,10 @@ class Tracking(AirborneTask):
         self._cards = np.zeros(worlds, scoring.CARD)
         self._controls = np.zeros((worlds, 1, 4))
         self._authority: Floats = np.ones((worlds, 1, 3))
-        self._observation = np.zeros((worlds, 1, *inputs.SPACE.shape), np.float32)
+        self._observation = np.zeros((worlds, 1, *_OBSERVATION.shape), np.float32)
         self.spec = TaskSpec(
             agents=("pilot",),
-            observation=inputs.SPACE,
+            observation=_OBSERVATION,
             action=moves.SPACE,
             step_seconds=settings.step_seconds,
             reward_weights=settings.weights.model_dump(),
@@ -175,7 +177,7 @@ class Tracking(AirborneTask):
             airspeed=goals["airspeed"],
             max_roll_rate=np.where(np.abs(now["roll"]) > MOST_BANK + 10, ROLL_RATE, 60.0),
         )
-        return moves.towards(wanted, self._controls, now, self._authority)
+        return moves.towards(wanted, self._controls, now, self._authority, limits["stick_per_g"])
 
     def _flyable(self, models: ModelledAircraft, world: int) -> Envelope:
         """A world that drew a generated aircraft which cannot fly draws again."""
@@ -241,6 +243,7 @@ def _judge(
     for world in range(len(cards)):
         now, situation = reading(telemetry[world, 0]), situations[world]
         note_motion(situation, reading(before[world, 0]), now, dt[world])
+        response.note_response(situation, now, situation["seconds"])
         note_errors(situation, now, goals[world])
         rewards.put(terms[world, 0], now, situation, controls[world, 0, THROTTLE])
         scoring.add(cards[world], now, situation, elapsed[world])
@@ -257,7 +260,10 @@ def _look(
 ) -> None:
     for world in range(len(situations)):
         now, situation = reading(telemetry[world, 0]), situations[world]
+        if situation["mean_drag"] == 0:  # it has not flown a step yet
+            response.note_response(situation, now, 0.0)
         note_errors(situation, now, goals[world])
         values = inputs.read(now, situation, controls[world, 0], authority[world, 0])
+        values = values + response.read(situation, authority[world, 0, 0])
         for column in range(len(values)):
             observation[world, 0, column] = clipped(values[column], -inputs.LIMIT, inputs.LIMIT)
