@@ -1,4 +1,4 @@
-"""What a tracking policy sees. Everything here is something that the game reports too."""
+"""What a policy that moves the sticks sees, in `tracking` and beyond. The game reports it all."""
 
 import math
 

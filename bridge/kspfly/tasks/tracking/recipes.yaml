@@ -31,7 +31,7 @@ ppo:
       discount: 0.96
       trace: 0.88
       entropy: 0.025
-      final_entropy: 0.005
+      final_entropy: 0.002
     training:
       steps: 28_000_000
       task:

@@ -15,12 +15,13 @@ from kspfly.numerics.compiler import inlined
 from kspfly.tasks.scaling import closeness
 from kspfly.tasks.tracking.inputs import FARTHEST_AIRSPEED, FARTHEST_ALTITUDE, FARTHEST_HEADING
 from kspfly.tasks.tracking.limits import level_attack
-from kspfly.tasks.tracking.situation import Situation
+from kspfly.tasks.tracking.situation import Situation, course_error
 
-_GAIN = 0.4  # 1/s: the climb for each metre of error, and the turn for each degree
+_CLIMB_GAIN, _TURN_GAIN = 0.4, 0.35  # 1/s: for each metre of error, and for each degree
+_AGILE_ROLL = 3.0  # rad/s² of authority, with less of which it turns more gently
 _LEVELLING = 3.5  # m/s² with which a climb or a descent ends
 _MOST_BANK_PER_DEGREE = 25.0  # of heading error, which is reached at high speed
-_CLIMB_AHEAD, _BANK_AHEAD, _SPEED_AHEAD = 1.0, 0.6, 3.5  # s by which each term looks ahead
+_CLIMB_AHEAD, _BANK_AHEAD, _SPEED_AHEAD = 1.0, 0.7, 3.5  # s by which each term looks ahead
 _MOST_SLIP, _SLIP_PRESSURE = 10.0, 15_000.0  # degrees, and the Pa beyond which it is less
 MOST_ATTACK, MOST_LOAD = 16.0, 4.0  # degrees, g
 
@@ -39,7 +40,7 @@ def merit(error: float, fine: float, far: float) -> float:
 @inlined
 def _wanted_climb(situation: Situation, error: float) -> float:
     gap = min(abs(error), FARTHEST_ALTITUDE)
-    climb, knee = _GAIN * gap, _LEVELLING / _GAIN
+    climb, knee = _CLIMB_GAIN * gap, _LEVELLING / _CLIMB_GAIN
     if climb > knee:
         climb = math.sqrt(2 * _LEVELLING * gap - knee**2)
     climb = math.copysign(climb, -error)
@@ -48,7 +49,7 @@ def _wanted_climb(situation: Situation, error: float) -> float:
 
 @inlined
 def _wanted_bank(now: Reading, situation: Situation, error: float) -> float:
-    per_degree = min(_GAIN * now["airspeed"] / STANDARD_GRAVITY, _MOST_BANK_PER_DEGREE)
+    per_degree = min(_TURN_GAIN * now["airspeed"] / STANDARD_GRAVITY, _MOST_BANK_PER_DEGREE)
     bank = angle(-per_degree * math.radians(error), 1.0)
     return clipped(bank, -situation["most_bank"], situation["most_bank"])
 
@@ -74,14 +75,16 @@ def _climbing(now: Reading, situation: Situation, wanted: float) -> float:
 
 
 @inlined
-def _banking(now: Reading, situation: Situation) -> float:
-    wanted = _wanted_bank(now, situation, situation["heading_error"])
+def _banking(now: Reading, situation: Situation, authority: float) -> float:
+    """An aircraft that is slow to roll must start to level its wings sooner, or it weaves."""
+    slowness = math.sqrt(clipped(_AGILE_ROLL / authority, 1.0, 4.0))
+    course, seconds = course_error(now, situation), _BANK_AHEAD * slowness
+    wanted = _wanted_bank(now, situation, course / slowness)
     error = wrapped(now["roll"] - wanted)
     sideways = STANDARD_GRAVITY * math.tan(math.radians(clipped(now["roll"], -70.0, 70.0)))
-    turn = math.degrees(sideways / max(now["airspeed"], 10.0))
-    soon = situation["heading_error"] + _BANK_AHEAD * turn
-    ahead = softened(error, 20.0, 0.25) + wanted - _wanted_bank(now, situation, soon)
-    ahead += _BANK_AHEAD * now["roll_rate"]
+    soon = course + seconds * math.degrees(sideways / max(now["airspeed"], 10.0))
+    ahead = softened(error, 20.0, 0.25) + wanted - _wanted_bank(now, situation, soon / slowness)
+    ahead += seconds * now["roll_rate"]
     return 0.4 * merit(error, 2.0, 100.0) + 0.6 * merit(ahead, 2.0, 70.0)
 
 
@@ -117,7 +120,9 @@ def strain(now: Reading, situation: Situation) -> float:
 
 
 @inlined
-def put(terms: Floats, now: Reading, situation: Situation, lever: float) -> None:
+def put(
+    terms: Floats, now: Reading, situation: Situation, lever: float, roll_authority: float
+) -> None:
     """The first seven are 1 when perfect, and the last two are 0 at best and negative otherwise."""
     climb = _wanted_climb(situation, situation["altitude_error"])
     # Jets are slow to spool, so the throttle must not wait until the aircraft levels off.
@@ -127,7 +132,7 @@ def put(terms: Floats, now: Reading, situation: Situation, lever: float) -> None
     terms[2] = closeness(situation["heading_error"], 0.6, FARTHEST_HEADING)
     terms[3] = _climbing(now, situation, climb)
     terms[4] = merit(speed_ahead(now, situation, lever, coming), 0.8, 30.0)
-    terms[5] = _banking(now, situation)
+    terms[5] = _banking(now, situation, roll_authority)
     terms[6] = merit(now["sideslip"] - _wanted_slip(now, situation, coming), 0.5, 12.0)
     terms[7] = -movement(situation)
     terms[8] = -strain(now, situation)

@@ -1,5 +1,6 @@
 """What the tracking task knows of a flight beyond its telemetry."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -69,3 +70,11 @@ def note_errors(situation: Situation, now: Reading, goal: Floats) -> None:
     bank, descent, climb = limits(now, max(goal[AIRSPEED], 1.0), drag, most_load)
     situation["most_bank"], situation["most_descent"] = bank, descent
     situation["most_climb"] = climb
+
+
+@inlined
+def course_error(now: Reading, situation: Situation) -> float:
+    """Degrees, of the path and not the nose. To bank against a swaying nose feeds the sway."""
+    roll = math.radians(now["roll"])
+    drift = now["sideslip"] * math.cos(roll) - now["angle_of_attack"] * math.sin(roll)
+    return situation["heading_error"] + drift

@@ -20,14 +20,15 @@ from kspfly.numerics.compiler import kernel
 from kspfly.tasks.airborne import AirborneTask
 from kspfly.tasks.base import recipes_beside
 from kspfly.tasks.goals import GOAL_NAMES, Goals
+from kspfly.tasks.scaling import squash
 from kspfly.tasks.spec import Box, TaskSpec
 from kspfly.tasks.tracking import actions as moves
 from kspfly.tasks.tracking import draws, inputs, response, rewards, scoring
 from kspfly.tasks.tracking.limits import MOST_BANK, MOST_CLIMB
 from kspfly.tasks.tracking.settings import Reach, TrackingSettings
-from kspfly.tasks.tracking.situation import SITUATION, note_errors, note_motion
+from kspfly.tasks.tracking.situation import SITUATION, course_error, note_errors, note_motion
 
-_OBSERVATION = Box.within((*inputs.SPACE.names, *response.INPUTS), inputs.LIMIT)
+_OBSERVATION = Box.within((*inputs.SPACE.names, *response.INPUTS, "course_error"), inputs.LIMIT)
 _GAME_START = {"altitude": 3000.0, "airspeed": 170.0, "heading": 90.0}  # most jets can hold it
 _GAME_REACH = Reach(altitude=300.0, airspeed=0.05, heading=45.0)
 _CHANGING_SHARE = 0.6  # of an episode, in which new goals are drawn
@@ -43,10 +44,10 @@ class Tracking(AirborneTask):
     Action: four numbers in -1..1, at 10 Hz, each mostly cubed. The first sets the throttle above
         or below the engines' spool. The others move the pitch, roll and yaw sticks, by amounts
         that follow the aircraft's reported authority, and the stick that each g has been taking.
-    Observation: 52 numbers within ±5, most squashed by asinh. The three errors; the limits on bank
-        and climb; attitude, air angles, rates and accelerations; speed, pressure and forces; the
-        controls and their authority; the last two actions; the last step's length; and how the
-        load has been answering the pitch stick.
+    Observation: 53 numbers within ±5, most squashed by asinh. The three errors, and the course's;
+        the limits on bank and climb; attitude, air angles, rates and accelerations; speed, pressure
+        and forces; the controls and their authority; the last two actions; the last step's length;
+        and how the load has been answering the pitch stick.
     Reward: nine terms times `weights`, at most 1 by default. Seven fall from 1 with an error:
         in the three goals, and in a climb, an acceleration, a bank and a sideslip that lead to
         them. That climb is within 50 m/s, and that bank within 60°, or 70° at 550 m/s. Two are
@@ -150,7 +151,7 @@ class Tracking(AirborneTask):
     def judge(self, before: Telemetry, dt: Floats) -> tuple[Floats, Mask]:
         terms = np.empty((self.worlds, 1, len(self.spec.reward_weights)))
         flight = before.values, self.telemetry.values, self.goals.values, self._controls
-        _judge(*flight, dt, self.elapsed, self._situations, self._cards, terms)
+        _judge(*flight, self._authority, dt, self.elapsed, self._situations, self._cards, terms)
         if (due := self.elapsed >= self._next_goal).any():
             self._draw_goals(due)
             scoring.note_new_goals(self._cards, due, self.elapsed)
@@ -234,6 +235,7 @@ def _judge(
     telemetry: Floats,
     goals: Floats,
     controls: Floats,
+    authority: Floats,
     dt: Floats,
     elapsed: Floats,
     situations: Array,
@@ -245,7 +247,8 @@ def _judge(
         note_motion(situation, reading(before[world, 0]), now, dt[world])
         response.note_response(situation, now, situation["seconds"])
         note_errors(situation, now, goals[world])
-        rewards.put(terms[world, 0], now, situation, controls[world, 0, THROTTLE])
+        lever, roll_authority = controls[world, 0, THROTTLE], authority[world, 0, 1]
+        rewards.put(terms[world, 0], now, situation, lever, roll_authority)
         scoring.add(cards[world], now, situation, elapsed[world])
 
 
@@ -263,7 +266,10 @@ def _look(
         if situation["mean_drag"] == 0:  # it has not flown a step yet
             response.note_response(situation, now, 0.0)
         note_errors(situation, now, goals[world])
-        values = inputs.read(now, situation, controls[world, 0], authority[world, 0])
-        values = values + response.read(situation, authority[world, 0, 0])
+        values = (
+            *inputs.read(now, situation, controls[world, 0], authority[world, 0]),
+            *response.read(situation, authority[world, 0, 0]),
+            squash(course_error(now, situation), 1.0, inputs.FARTHEST_HEADING),
+        )
         for column in range(len(values)):
             observation[world, 0, column] = clipped(values[column], -inputs.LIMIT, inputs.LIMIT)
