@@ -14,7 +14,7 @@ from kspfly.tasks.goals import AIRSPEED, ALTITUDE, HEADING
 from kspfly.tasks.tracking.limits import limits
 
 Situation = Any  # one world's, in compiled code
-_DRAG_SECONDS = 4.0
+_DRAG_SECONDS, _SLIP_SECONDS = 4.0, 10.0
 _MOST_STICK = 0.9  # in a steady turn
 
 # An error is the value less its goal. Axes are pitch, roll and yaw.
@@ -27,6 +27,7 @@ SITUATION = np.dtype(
         ("most_descent", "f8"),  # m/s
         ("most_climb", "f8"),
         ("mean_drag", "f8"),  # N, over the last few seconds; 0 before the first step
+        ("mean_slip", "f8"),  # degrees, likewise
         ("seconds", "f8"),  # that the last step took
         ("vertical_acceleration", "f8"),  # m/s², over that step
         ("acceleration", "f8"),  # along the path, likewise
@@ -49,8 +50,11 @@ def note_motion(situation: Situation, before: Reading, now: Reading, dt: float) 
     situation["seconds"] = dt = max(dt, TICK)
     situation["vertical_acceleration"] = (now["vertical_speed"] - before["vertical_speed"]) / dt
     situation["acceleration"] = (now["airspeed"] - before["airspeed"]) / dt
-    drag = situation["mean_drag"] or before["drag"]
+    drag, slip = situation["mean_drag"], situation["mean_slip"]
+    if drag == 0:
+        drag, slip = before["drag"], before["sideslip"]
     situation["mean_drag"] = drag + min(dt / _DRAG_SECONDS, 1.0) * (now["drag"] - drag)
+    situation["mean_slip"] = slip + min(dt / _SLIP_SECONDS, 1.0) * (now["sideslip"] - slip)
     spin_up = situation["spin_up"]
     for axis in range(3):
         situation["earlier_spin_up"][axis] = spin_up[axis]
@@ -74,7 +78,10 @@ def note_errors(situation: Situation, now: Reading, goal: Floats) -> None:
 
 @inlined
 def course_error(now: Reading, situation: Situation) -> float:
-    """Degrees, of the path and not the nose. To bank against a swaying nose feeds the sway."""
-    roll = math.radians(now["roll"])
-    drift = now["sideslip"] * math.cos(roll) - now["angle_of_attack"] * math.sin(roll)
+    """Degrees, of the path and not the nose. To bank against a swaying nose feeds the sway.
+
+    A lasting sideslip is left out, or a lopsided aircraft would never hold its heading.
+    """
+    roll, sway = math.radians(now["roll"]), now["sideslip"] - situation["mean_slip"]
+    drift = sway * math.cos(roll) - now["angle_of_attack"] * math.sin(roll)
     return situation["heading_error"] + drift
