@@ -4,11 +4,11 @@ import pytest
 import kspfly
 from kspfly.errors import InputError
 from kspfly.flight.angles import wrapped
-from kspfly.flight.telemetry import Telemetry
+from kspfly.flight.telemetry import Telemetry, reading
 from kspfly.sim.envelope import envelope_of
 from kspfly.sim.hangar import airframe_of
 from kspfly.tasks.tracking import actions
-from kspfly.tasks.tracking.situation import SITUATION
+from kspfly.tasks.tracking.situation import SITUATION, course_error, note_motion
 
 CALM = {"bank": 0, "pitch": 0, "slow": 0}
 
@@ -141,6 +141,17 @@ def test_a_turn_is_shallower_for_want_of_power_or_of_stick():
     free, weak, stiff = (turning(6, ample | lack, airspeed=200)[1]["roll"] for lack in lacks)
     assert free == pytest.approx(60, abs=3)
     assert max(weak, stiff) < 50
+
+
+def test_the_course_takes_in_a_new_sideslip_and_forgets_a_lasting_one():
+    (situation,), flight = np.zeros(1, SITUATION), Telemetry.zeros(2)
+    flight["drag"], flight["sideslip"] = 1000.0, np.array([0.0, 4.0])
+    straight, slipping = (reading.py_func(row) for row in flight.values)
+    note_motion.py_func(situation, straight, slipping, 0.1)
+    assert course_error.py_func(slipping, situation) == pytest.approx(4, abs=0.1)
+    for _ in range(40):
+        note_motion.py_func(situation, slipping, slipping, 1.0)
+    assert course_error.py_func(slipping, situation) == pytest.approx(0, abs=0.1)
 
 
 def test_a_generated_aircraft_that_cannot_fly_is_passed_over():

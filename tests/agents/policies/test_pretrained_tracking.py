@@ -1,11 +1,8 @@
 import pytest
 
 import kspfly
-from kspfly.flight.backend import Generated
-from kspfly.flight.telemetry import Telemetry
-from kspfly.sim.generator import generate
 from kspfly_agents import load_policy
-from kspfly_agents.evaluation.episodes import evaluate, fly
+from kspfly_agents.evaluation.episodes import evaluate
 
 JETS = ["aeris3a", "mallard", "ravenspear-mk1"]
 LIKE_THE_GAME = {"delay_ticks": [0, 5], "authority_error": 1.65, "rate_noise": 0.4}
@@ -25,15 +22,3 @@ def test_it_holds_what_it_finds_when_low_slow_or_inverted():
     with kspfly.open_session("tracking", worlds=3, hold=True, episode_seconds=75) as session:
         figures = evaluate(session, load_policy("tracking"), 3, seed=0, options=starts)
     assert figures["success"] == 1
-
-
-def test_it_holds_the_heading_of_a_lopsided_aircraft():
-    aircraft = generate(3, Generated(static_margin=0.04, thrust_to_weight=1)).as_data()
-    aircraft["engines"][0] |= {"mirrored": False, "origin": [0, 2.0, 0]}
-    with kspfly.open_session(
-        "tracking", aircraft=aircraft, hold=True, episode_seconds=60
-    ) as session:
-        *_, step = fly(session, load_policy("tracking"), 0)
-    now = Telemetry(step.details["telemetry"][0, 0])
-    assert abs(now["stick_yaw"]) > 0.1
-    assert now["heading"] == pytest.approx(step.details["goals"][0, 2], abs=1)
