@@ -137,10 +137,13 @@ def test_the_stick_for_each_g_is_found_in_flight(margin):
 
 def test_a_turn_is_shallower_for_want_of_power_or_of_stick():
     ample = {"static_margin": 0.03, "thrust_to_weight": 1.5, "wing_loading": 500}
-    lacks = {}, {"thrust_to_weight": 0.3}, {"static_margin": 0.1, "control_power": 0.15}
-    free, weak, stiff = (turning(6, ample | lack, airspeed=200)[1]["roll"] for lack in lacks)
-    assert free == pytest.approx(60, abs=3)
-    assert max(weak, stiff) < 50
+
+    def most_bank(lack, **goals):
+        return 20 * (turning(8, ample | lack, **goals)[2]["most_bank"] + 2.5)
+
+    assert most_bank({}) == pytest.approx(60, abs=1)
+    assert most_bank({"thrust_to_weight": 0.3}, airspeed=175) < 45
+    assert most_bank({"static_margin": 0.1, "control_power": 0.15, "wing_loading": 1000}) < 50
 
 
 def test_the_course_takes_in_a_new_sideslip_and_forgets_a_lasting_one():
