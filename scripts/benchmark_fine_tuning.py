@@ -33,7 +33,7 @@ def is_worse(before: Flights, after: Flights) -> bool:
     success, crashes, seconds = (
         after[name].mean() - before[name].mean() for name in ("success", "crashes", "time_to_goal")
     )
-    return success < 0 or crashes > 0 or seconds > 0
+    return bool(success < 0 or crashes > 0 or seconds > 0)
 
 
 def main() -> None:
