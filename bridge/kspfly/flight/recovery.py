@@ -124,10 +124,14 @@ class Recovery:
         now, attack = self._now, self._level_attack
         speed = now["airspeed"]
         climb = np.zeros_like(speed) if altitude is None else climb_towards(now, altitude)
-        turn = np.zeros_like(speed) if heading is None else wrapped(heading - now["heading"])
+        turn = (
+            np.zeros_like(speed)
+            if heading is None
+            else wrapped(np.subtract(heading, now["heading"]))
+        )
         detour, summit = self._way_ahead(turn, heading is not None)
         turning_away = ~np.isnan(detour)
-        wanted = now["altitude"] if altitude is None else altitude
+        wanted = now["altitude"] if altitude is None else np.asarray(altitude)
         self.diverted = turning_away | (summit - 0.2 * CLEARANCE > wanted)
         climb = np.maximum(climb, climb_towards(now, summit, 0.15 * speed))
         # Speed comes before height, and the ground before both.
