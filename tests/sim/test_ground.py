@@ -8,6 +8,8 @@ from kspfly.flight.ground import Damage
 from kspfly.flight.runways import ISLAND, KSC, Runway
 from kspfly.sim.backend import SimBackend
 from kspfly.sim.catalogue import BUILT_IN, read_aircraft
+from kspfly.sim.hangar import airframe_of
+from kspfly.sim.standing import undercarriage_of
 from support import FIXTURES
 
 SECOND = 50  # ticks
@@ -210,6 +212,14 @@ def test_an_aircraft_that_would_sit_on_its_tail_cannot_be_parked():
     aircraft["gear"]["wheels"][1]["position"][0] = 0.5
     with pytest.raises(InputError, match="does not stand"):
         Aircraft({"aircraft": aircraft})
+
+
+def test_an_aircraft_with_a_light_nose_is_parked_without_bouncing_onto_its_tail():
+    aircraft = read_aircraft(BUILT_IN["aeris3a"]).as_data()
+    aircraft["gear"]["wheels"][1]["position"][0] = -0.18
+    parked = undercarriage_of(airframe_of(aircraft))
+    assert parked["stands"]
+    assert parked["stance"] < 5
 
 
 def test_flight_starts_on_a_runway_and_takes_seven_controls():

@@ -18,7 +18,7 @@ from kspfly.sim.airframe import Airframe
 from kspfly.sim.fleet import Airframes, Fleet, place
 from kspfly.sim.landscape import GRASS, make_landscape, survey
 
-_SETTLING_TICKS = 500
+_LOWERING_TICKS, _SETTLING_TICKS = 50, 500
 _APRON = make_landscape([KSC])
 
 
@@ -95,6 +95,9 @@ def _settle(airframe: Airframe) -> _Rest:
     start = make_starts((1,), latitude=latitude, longitude=longitude, heading=heading)
     legs, pitch = resting(tyres)
     _put_down(fleet, start, KSC.elevation + legs, pitch, 0.0)
+    for _ in range(_LOWERING_TICKS // 5):  # gently, or one with a light nose would bounce over
+        fleet.advance(np.zeros((1, 4)), 5)
+        fleet.states["rates"] = 0.0
     rest = fleet.advance(np.zeros((1, 4)), _SETTLING_TICKS)
     legs, pitch, roll = (rest[name].item() for name in ("altitude", "pitch", "roll"))
     legs, down = legs - KSC.elevation, down_at(pitch, roll)
