@@ -5,8 +5,8 @@ It reads only the definition and the game's curves. Vectors are (forward, right,
 
 import numpy as np
 
+from kspfly.numerics.curves import Curve
 from kspfly.sim import stock
-from kspfly.sim.curves import Curve
 
 
 def unit(vector):

@@ -6,8 +6,8 @@ import json
 import numpy as np
 import pytest
 
+from kspfly.flight.air import air_at
 from kspfly.flight.controls import PITCH, ROLL, THROTTLE
-from kspfly.sim.air import air_at
 from kspfly.sim.fleet import place
 from simulated import airborne, trimmed_fleet
 

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from kspfly.flight import frames
+from kspfly.flight.air import air_at
+from kspfly.numerics.curves import Curve
 from kspfly.sim import stepping, stock
-from kspfly.sim.air import air_at
-from kspfly.sim.curves import Curve
 from simulated import trimmed_fleet
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from kspfly.flight import frames
+from kspfly.flight.air import air_at
 from kspfly.flight.controls import PITCH, ROLL, YAW
 from kspfly.flight.kerbin import STANDARD_GRAVITY, TICK
-from kspfly.sim.air import air_at
 from kspfly.sim.airframe import Airframe
 from kspfly.sim.catalogue import read_aircraft
 from kspfly.sim.fleet import Fleet, place

@@ -13,11 +13,11 @@ from kspfly.emulator.saves import MOTION, SavedGame, SavedVessel
 from kspfly.emulator.settings import EmulatorSettings
 from kspfly.errors import InputError
 from kspfly.flight import kerbin
+from kspfly.flight.air import air_at
 from kspfly.flight.backend import make_starts
 from kspfly.flight.runways import Runway
 from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Floats
-from kspfly.sim.air import air_at
 from kspfly.sim.airframe import Airframe
 from kspfly.sim.envelope import envelope_of
 from kspfly.sim.fleet import Fleet, fresh_states

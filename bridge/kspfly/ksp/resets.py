@@ -6,6 +6,7 @@ import time
 import numpy as np
 
 from kspfly.errors import InputError, StateError, UnavailableError
+from kspfly.flight.air import air_at
 from kspfly.flight.telemetry import COLUMN, Telemetry
 from kspfly.ksp import mounting
 from kspfly.ksp import procedures as krpc
@@ -13,7 +14,6 @@ from kspfly.ksp.flight import BrokenOff, Flight, NotFlyable
 from kspfly.ksp.piloting import Unreachable, settle, steady_team
 from kspfly.ksp.transport import CallFailed
 from kspfly.numerics.arrays import Array
-from kspfly.sim.air import air_at
 
 log = logging.getLogger(__name__)
 

@@ -6,12 +6,11 @@ height and Mach number that pressure is the same at any hour, so the two sides c
 
 import numpy as np
 
-from kspfly.flight import kerbin
+from kspfly.flight import air, kerbin
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.aircraft import Aircraft
 from kspfly.ksp.transport import Connection
 from kspfly.numerics.arrays import Floats
-from kspfly.sim import air
 from kspfly.sim.airframe import Airframe
 from kspfly.sim.fleet import Fleet, place
 

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kspfly.errors import InputError
+from kspfly.flight.air import REFERENCE_DENSITY
 from kspfly.numerics.arrays import Array, Floats
+from kspfly.numerics.curves import Curve
 from kspfly.sim import parts, records, stock
-from kspfly.sim.air import REFERENCE_DENSITY
 from kspfly.sim.contacts import contact_records
-from kspfly.sim.curves import Curve
 from kspfly.sim.definition import AircraftDefinition, Axes, Engine
 
 _TENSOR = np.array([[0, 3, 4], [3, 1, 5], [4, 5, 2]])  # where AIRFRAME keeps each element

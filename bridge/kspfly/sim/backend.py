@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kspfly.errors import InputError
+from kspfly.flight.air import air_at
 from kspfly.flight.backend import Advance, BackendSettings, Variation
 from kspfly.flight.envelope import Envelope, Point
 from kspfly.flight.kerbin import TICK
@@ -16,7 +17,6 @@ from kspfly.flight.telemetry import COLUMN, FIELDS, Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
 from kspfly.numerics.randomness import WorldRandom
 from kspfly.sim import trials
-from kspfly.sim.air import air_at
 from kspfly.sim.airframe import Airframe
 from kspfly.sim.envelope import envelope_of
 from kspfly.sim.fleet import Airframes, Fleet, fresh_states

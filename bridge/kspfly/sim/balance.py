@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from kspfly.flight import frames
+from kspfly.flight.air import air_at
 from kspfly.flight.angles import clipped
 from kspfly.flight.controls import YAW
 from kspfly.flight.kerbin import RADIUS, TICK
 from kspfly.flight.telemetry import COLUMN
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import inlined, kernel
-from kspfly.sim.air import air_at
 from kspfly.sim.fleet import Airframes, Fleet, place
 
 # The unknowns: the angle of attack in degrees, then the four controls. A lopsided aircraft may

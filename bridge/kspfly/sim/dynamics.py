@@ -6,12 +6,12 @@ What is summed over many ticks is float64, and what one tick works out is mostly
 
 import math
 
+from kspfly.flight.air import SEA_LEVEL_PRESSURE
 from kspfly.flight.angles import clipped
 from kspfly.flight.controls import PITCH, ROLL, YAW
 from kspfly.flight.kerbin import GRAVITY_PARAMETER, SPIN_RATE, TICK
 from kspfly.numerics.compiler import inlined
 from kspfly.sim.aerodynamics import Load
-from kspfly.sim.air import SEA_LEVEL_PRESSURE
 from kspfly.sim.lanes import Lanes, double, get, put, single, where
 from kspfly.sim.records import Record
 from kspfly.sim.stock import MAX_SPIN, SPIN_DAMPING

@@ -8,11 +8,11 @@ import numpy as np
 
 from kspfly.errors import InputError
 from kspfly.flight import frames
+from kspfly.flight.air import air_at
 from kspfly.flight.backend import make_starts
 from kspfly.flight.envelope import Envelope, Point, Region
 from kspfly.flight.kerbin import ATMOSPHERE_DEPTH, TICK
 from kspfly.numerics.arrays import Floats, Mask
-from kspfly.sim.air import air_at
 from kspfly.sim.airframe import Airframe
 from kspfly.sim.balance import Balance, balance, launch, pose
 from kspfly.sim.fleet import Fleet, fresh_states

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kspfly.flight import frames
+from kspfly.flight import air, frames
 from kspfly.flight.controls import ALL_CONTROL_NAMES, BRAKES, GEAR, PITCH, STEERING, THROTTLE
 from kspfly.flight.ground import GROUND
 from kspfly.flight.telemetry import FIELDS, Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import kernel
-from kspfly.sim import air, records, sharing, stepping, tables
+from kspfly.sim import records, sharing, stepping, tables
 from kspfly.sim.aerodynamics import wanted_deflection
 from kspfly.sim.airframe import Airframe, authority
 from kspfly.sim.landscape import OPEN_SEA, heights_above

@@ -9,8 +9,8 @@ from numpy.polynomial import polynomial
 
 from kspfly.flight.kerbin import STANDARD_GRAVITY
 from kspfly.numerics.arrays import Array, Floats
+from kspfly.numerics.curves import Curve
 from kspfly.sim import records, stock
-from kspfly.sim.curves import Curve
 from kspfly.sim.definition import Body, Engine, Keys, Part, Surface, Wheel
 
 STICK_AXES = {"pitch": 1, "roll": 0, "yaw": 2}  # in stick order, the body axis of each

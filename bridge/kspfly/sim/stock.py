@@ -1,6 +1,6 @@
 """Figures of the stock game, version 1.12, that hold for every aircraft."""
 
-from kspfly.sim.curves import Curve
+from kspfly.numerics.curves import Curve
 
 WING_LIFT_FACTOR = 36.0
 WING_DRAG_FACTOR = 15.0

@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import uint64
 
+from kspfly.flight import air
+from kspfly.flight.air import ADIABATIC_INDEX, GAS_CONSTANT
 from kspfly.flight.angles import clipped
 from kspfly.flight.kerbin import RADIUS, SOLAR_DAY, TICK
 from kspfly.numerics.arrays import Array
 from kspfly.numerics.compiler import inlined
-from kspfly.sim import air, records, stock
-from kspfly.sim.air import ADIABATIC_INDEX, GAS_CONSTANT
+from kspfly.sim import records, stock
 from kspfly.sim.lanes import Lanes, bits, get, lowest, put, single
 from kspfly.sim.records import Record
 

@@ -12,8 +12,9 @@ from kspfly.emulator.services.classes import BODY, FLIGHT, FRAME, Flight
 from kspfly.emulator.unity import Frame, Quaternion, Vector
 from kspfly.emulator.vessel import Vessel
 from kspfly.emulator.wire import DOUBLE, QUATERNION, VECTOR, struct_of, tuple_of
+from kspfly.flight import air
 from kspfly.flight.kerbin import RADIUS
-from kspfly.sim import air, tables
+from kspfly.sim import tables
 from kspfly.sim.records import ALTITUDE_ROWS, ALTITUDE_STEP, Record
 
 

@@ -10,7 +10,7 @@ from kspfly.emulator.services.air import air_around
 from kspfly.emulator.services.classes import FLIGHT, Flight
 from kspfly.emulator.vessel import Vessel
 from kspfly.emulator.wire import DOUBLE, FLOAT, QUATERNION, VECTOR
-from kspfly.sim import air
+from kspfly.flight import air
 
 
 def _reading(field: str) -> Callable[[Flight], float]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from kspfly.errors import InputError
+from kspfly.flight.air import air_at
 from kspfly.flight.angles import wrapped
 from kspfly.flight.great_circle import ahead, course
 from kspfly.flight.landing import MOST_STICK, ROTATE_SHARE, approach_attack
@@ -10,7 +11,6 @@ from kspfly.flight.take_off import ROTATE_SPEED
 from kspfly.flight.telemetry import Telemetry
 from kspfly.flight.terrain_ahead import Terrain
 from kspfly.numerics.arrays import Array, Floats, Mask
-from kspfly.sim.air import air_at
 from kspfly.tasks import journey
 from kspfly.tasks.journey import Phase
 from kspfly.tasks.trip import planning

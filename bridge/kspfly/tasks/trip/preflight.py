@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from kspfly.errors import InputError
+from kspfly.flight.air import air_at
 from kspfly.flight.backend import ModelledAircraft
 from kspfly.flight.envelope import Envelope, Point
 from kspfly.flight.kerbin import STANDARD_GRAVITY
@@ -14,7 +15,6 @@ from kspfly.flight.landing import Trials, WindTunnel, approach_attack
 from kspfly.flight.runways import OVERRUN
 from kspfly.flight.telemetry import Telemetry
 from kspfly.flight.terrain_ahead import Terrain
-from kspfly.sim.air import air_at
 from kspfly.tasks.trip.itinerary import Itinerary, Spot
 from kspfly.tasks.trip.performance import cruise_speed, landing_distance
 from kspfly.tasks.trip.planning import CLEARANCE

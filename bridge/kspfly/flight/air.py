@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kspfly.numerics.arrays import Floats
-from kspfly.sim.curves import Curve
+from kspfly.numerics.curves import Curve
 
 GAS_CONSTANT = 287.058  # J/kg/K
 ADIABATIC_INDEX = 1.4
