@@ -195,7 +195,10 @@ def test_a_killed_bridge_leaves_a_whole_aircraft(rig, version, phase, tmp_path):
         game.wait_until(lambda s: s.paused and s.loads == loads and not s.active.override)
     session.close()
     state = game.resume_for(20)
-    assert is_parked(state) if phase == "roll" else has_climbed_away(state)
+    if phase == "cruise":  # nobody levelled it off, so it swings about its trim
+        assert state.active.height > 300 and not state.active.steering_held
+    else:
+        assert is_parked(state) if phase == "roll" else has_climbed_away(state)
 
 
 @slow
