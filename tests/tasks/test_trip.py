@@ -8,6 +8,7 @@ from kspfly.errors import InputError
 from kspfly.flight.great_circle import course
 from kspfly.flight.runways import ISLAND, KSC
 from kspfly.flight.telemetry import Telemetry
+from kspfly.sim.backend import SimBackend
 from kspfly.sim.hangar import airframe_of
 from kspfly.tasks.journey import Phase
 from kspfly.tasks.trip.itinerary import Itinerary
@@ -238,3 +239,13 @@ def test_after_three_bad_approaches_it_diverts_and_still_counts_them():
         steps = flown(session, options=start, pilot=pilot, until=diverts)
         assert scores(session, steps[-1])["go_arounds"] == 3
     assert "3 approaches to 'island' have failed. Diverting to 'ksc'" in notes(steps)
+
+
+@pytest.mark.slow
+def test_an_airliner_lines_up_though_its_roll_authority_is_overstated(monkeypatch):
+    true = SimBackend.authority
+    monkeypatch.setattr(SimBackend, "authority", lambda backend: true(backend) * [1, 3, 1])
+    settings = {"measured": True, "variation": {"delay_ticks": 5}, "episode_seconds": 520}
+    with kspfly.open_session("trip", aircraft="airliner", **settings) as session:
+        result = scores(session, flown(session)[-1])
+    assert (result["landed"].item(), result["go_arounds"].item()) == (1, 0)

@@ -91,6 +91,8 @@ class Trip(AirborneTask):
         self._dispatch = Dispatch(settings, trip, self.backend, self.random)
         self._navigator = Navigator(worlds, trip, self.backend.terrain)
         self._runway_pilot = RunwayPilot(worlds, 1)
+        # The game can overstate the roll authority, and an airliner would then weave on final.
+        self._roll_gain = 1.0 if self.models and not settings.measured else 2.0
         self._situations = np.zeros(worlds, SITUATION)
         self._controls = np.zeros((worlds, 1, 4))
         self._authority: Floats = np.ones((worlds, 1, 3))
@@ -201,13 +203,14 @@ class Trip(AirborneTask):
         self._scripted_at[:] = self.elapsed
         self.autopilot.engage(now, rolling | rested)
         self._runway_pilot.engage(now, ~rolling | rested)
+        lead = np.clip((self._roll_gain - 1) * (flights["bank"] - now["roll"]), -40.0, 40.0)
         wanted = self.autopilot.fly(
             now,
             self._authority,
-            bank=flights["bank"],
+            bank=flights["bank"] + lead,
             climb=flights["climb"],
             airspeed=flights["airspeed"],
-            max_roll_rate=np.where(np.abs(now["roll"]) > 70, ROLL_RATE, 25.0),
+            max_roll_rate=np.where(np.abs(now["roll"]) > 70, ROLL_RATE, 25.0 * self._roll_gain),
         )
         if rolling.any():
             sticks = self._runway_pilot.fly(
