@@ -75,7 +75,7 @@ def bridge_over(game: Emulator) -> Iterator[str]:
 
 def is_parked(state: GameState, runway: Runway) -> bool:
     craft, now = state.active, state.active.telemetry
-    still = now["airspeed"] < 0.5 and now["throttle"] == 0 and craft.brakes
+    still = now["airspeed"] < 0.5 and now["throttle"] < 1e-6 and craft.brakes
     return still and not craft.destroyed and bool(runway.holds(now["latitude"], now["longitude"]))
 
 

@@ -37,7 +37,7 @@ def descend(game, gear=1):
 
 def is_parked(state, runway=KSC):
     craft, now = state.active, state.active.telemetry
-    still = now["airspeed"] < 0.5 and now["throttle"] == 0 and craft.brakes
+    still = now["airspeed"] < 0.5 and now["throttle"] < 1e-6 and craft.brakes
     ours = craft.override or craft.steering_held
     return (
         still and not (ours or craft.destroyed) and runway.holds(now["latitude"], now["longitude"])
