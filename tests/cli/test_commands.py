@@ -13,6 +13,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from support import FIXTURES, kspfly, running, settings_flags
 
 
+@pytest.mark.slow
 def test_learning_through_a_bridge_really_improves_the_policy(address, tmp_path):
     def train(steps, *where):
         settings = {

@@ -101,5 +101,5 @@ def test_the_planet_turns_eastward_under_the_stars(start):
     over_ground = game.vessel.flight(game.planet).speed
     in_space = game.vessel.flight(game.body.non_rotating_reference_frame).speed
     assert in_space - over_ground == approx(606_000 * game.body.rotational_speed, abs=0.01)
-    assert game.body.surface_height(-0.05, -74.6) == 70
+    assert game.body.surface_height(-0.05, -74.6) == 66  # under a runway that is not loaded
     assert game.body.surface_height(10, 10) == 0

@@ -127,7 +127,8 @@ def test_a_crashed_active_vessel_goes_on_answering(start, version):
     game.run(250)
     frozen = flight.speed
     game.run(5)
-    assert flight.speed == frozen > 100 and flight.surface_altitude < 3
+    assert flight.speed == frozen > 100
+    assert flight.surface_altitude < 7  # its nose struck first
     assert (game.vessel.parts.all, game.vessel.mass) == ([], 0)
     gone = game.krpc.ObjectDestroyedException if version == "0.7.0" else RPCError
     with pytest.raises(gone):

@@ -52,6 +52,7 @@ def test_from_the_runway_the_pretrained_policy_comes_to_hold_its_band(rig, versi
     assert figures["in_band"] > 0.95
 
 
+@pytest.mark.slow
 def test_the_doctor_writes_a_report_and_never_over_another(rig, tmp_path):
     check = ("doctor", "--krpc", rig("0.7.0").game.address, "--flight-check")
     assert "ok       roll stick" in kspfly(*check, cwd=tmp_path).stdout

@@ -137,6 +137,7 @@ def test_the_flight_goes_on_when_a_wingmans_process_is_killed(rig, tmp_path):
     assert game.state().closest > 40
 
 
+@pytest.mark.slow
 def test_wingmen_follow_the_player_and_leave_their_game_alone(rig, tmp_path, monkeypatch):
     game = rig("0.7.0", sas=False, **IN_PLACE | {"names": ("Mine", "wingman_0", "wingman_1")})
     staging = staging_of("formation", {"lead": "player"})

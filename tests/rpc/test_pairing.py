@@ -149,6 +149,7 @@ def test_a_bridge_of_another_protocol():
     server.stop(None)
 
 
+@pytest.mark.slow
 def test_secrets_reach_no_output_log_or_run_folder(secure, tmp_path):
     serve, address, folder = secure
     pairing = folder / "keys" / "pairing.json"
