@@ -130,7 +130,9 @@ def test_the_bridge_restarts_a_game_that_stays_down_and_the_learner_says_why(tmp
 )
 @pytest.mark.slow
 def test_the_game_is_left_paused_and_the_log_whole(tmp_path, victim, blow):
-    limits = {"limits.linger_seconds": 2, "limits.ping_seconds": 1.5}
+    limits = {"limits.linger_seconds": 2}
+    if blow == "SIGSTOP":  # which only a ping finds; a short one also drops a starved client
+        limits["limits.ping_seconds"] = 4
     with (
         Emulator(speed=20) as game,
         bridge_to(game.address, tmp_path, **limits) as (serve, address),

@@ -33,8 +33,10 @@ def check(airframe):
     """Its envelope agrees with trimming at other points, and it cruises hands off."""
     envelope, random = envelope_of(airframe), np.random.default_rng(0)
     wishes = np.column_stack([random.uniform(100, 20_000, 100), np.geomspace(20, 1500, 100)])
-    inside = [envelope.holds(*wish) for wish in wishes]
-    assert (inside == trims(airframe, wishes)).mean() >= 0.95, airframe.definition.name
+    inside, trimmed = np.array([envelope.holds(*wish) for wish in wishes]), trims(airframe, wishes)
+    assert (inside & ~trimmed).sum() <= 5, airframe.definition.name
+    # An unstable one can have several holes at a height, and the one gap leaves out all between.
+    assert (inside != trimmed).sum() <= (5 if envelope.stable else 8), airframe.definition.name
     assert trims(airframe, [envelope.easy.nearest(*wish) for wish in wishes]).all()
     fleet = trim(airframe, fresh_states(airframe, 1), starts_at([envelope.cruise]))
     end = fleet.advance(fleet.states["controls"].copy(), 150 if envelope.stable else 10)

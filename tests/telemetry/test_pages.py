@@ -184,7 +184,7 @@ def test_a_report_draws_the_goals_as_they_change(page, tmp_path):
             if step == 50:
                 session.command(altitude=6500, heading=300)
     page.goto(report.write_report([session.log_path], tmp_path / "goals.html").as_uri())
-    captions = page.locator("figcaption .target")
+    captions = page.locator("#charts .target")
     for seconds, altitude, heading in [(1, "6,000 m", "90.0°"), (9, "6,500 m", "300.0°")]:
         expect(captions.first).to_be_visible()
         seek(page, seconds)
