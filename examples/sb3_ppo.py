@@ -26,7 +26,7 @@ def score(model: PPO) -> float:
 
 
 envs = SessionVecEnv("cruise", 256, address, episode_seconds=30)
-model = PPO("MlpPolicy", envs, 2e-3, n_steps=32, batch_size=1024, n_epochs=4, gamma=0.95, seed=0)
+model = PPO("MlpPolicy", envs, 2e-3, n_steps=32, batch_size=1024, n_epochs=4, gamma=0.95, seed=1)
 print(f"return before: {score(model):.0f}")
 model.learn(1_000_000)
 print(f"return after: {score(model):.0f}")
