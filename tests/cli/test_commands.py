@@ -134,6 +134,7 @@ def test_tasks_shows_a_specification_and_its_settings(tmp_path):
         ("train cruise --resume absent", "no run to resume"),
     ],
 )
+@pytest.mark.slow
 def test_bad_input_gets_one_clear_line_and_leaves_nothing(address, tmp_path, arguments, message):
     result = kspfly(*arguments.format(address=address).split(), cwd=tmp_path, check=False)
     (line,) = result.stderr.splitlines()
@@ -160,6 +161,7 @@ def test_a_bridge_stops_cleanly(tmp_path):
         ("weights.roll: 1\nweights: {roll: 2}\n", "'weights.roll' is given twice"),
     ],
 )
+@pytest.mark.slow
 def test_an_error_in_a_settings_file_names_the_file(address, tmp_path, content, message):
     (tmp_path / "mine.yaml").write_text(content)
     arguments = ["eval", "cruise", "--policy", "autopilot", "--config", "mine.yaml"]

@@ -17,6 +17,7 @@ TUTORIAL = Path(__file__).with_name("tutorial.py")
     ("version", "services"),
     [*[(each, "stubs") for each in VERSIONS], ("0.5.4", "discovered"), ("0.7.0", "discovered")],
 )
+@pytest.mark.slow
 def test_a_tutorial_script_takes_off(version, services):
     with Emulator(krpc_version=version, start="runway", speed=30) as emulator:
         report = json.loads(run_with_client(version, TUTORIAL, emulator.rpc_port, services))

@@ -168,6 +168,7 @@ def test_bad_settings_name_their_cure(settings, cure):
         Emulator(**settings)
 
 
+@pytest.mark.slow
 def test_the_command_serves_obeys_and_stops(tmp_path):
     options = ["--krpc-version", "0.6.0", "--aircraft-count", 2, "--set", "start=runway"]
     with running("emulate", "--listen", "127.0.0.1:0", "--faults", *options, cwd=tmp_path) as game:

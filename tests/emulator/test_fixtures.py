@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from support import PATIENCE
 
 USERS_TESTS = """
@@ -33,6 +35,7 @@ def test_both_bridges_fly(sim_bridge, ksp_bridge, emulator):
 """
 
 
+@pytest.mark.slow
 def test_the_fixtures_work_as_a_plugin(tmp_path):
     (tmp_path / "conftest.py").write_text('pytest_plugins = ["kspfly.testing"]')
     (tmp_path / "test_mine.py").write_text(USERS_TESTS)

@@ -60,6 +60,7 @@ def test_bad_actions(actions, message):
         env.step(actions)
 
 
+@pytest.mark.slow
 def test_the_cruise_policy_can_lead(anywhere):
     env = kspfly.parallel_env("formation", address=anywhere, lead="seat", episode_seconds=65)
     cruise, wingmen = load_policy("cruise"), load_policy("formation")

@@ -62,6 +62,7 @@ def test_closing_levels_off_pauses_and_says_how_to_take_over(rig, version, realt
         ("0.7.0", "airliner", {"altitude": 3000, "airspeed": 120, "bank": 160}),
     ],
 )
+@pytest.mark.slow
 def test_a_policy_that_is_handed_a_bad_start_brings_the_aircraft_back(
     rig, version, aircraft, start
 ):

@@ -29,6 +29,7 @@ def flies(address):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
+@pytest.mark.slow
 def test_under_a_memory_cap_greed_is_refused_and_the_rest_fly_on(tmp_path):
     cap = ["prlimit", f"--data={1500 * 2**20}"]
     with serve_with(tmp_path, cap, max_megabytes=300) as serve:
@@ -86,6 +87,7 @@ def test_health_checks_answer_at_full_capacity(tmp_path):
             silence.put(None)
 
 
+@pytest.mark.slow
 def test_mangled_messages_never_harm_the_bridge(tmp_path):
     chance = random.Random(0)
     with serve_with(tmp_path, max_sessions=500) as serve:

@@ -80,6 +80,7 @@ def test_it_leaves_a_pretrained_policy_alone_on_its_own_task(task, anywhere):
         assert not any(step.details[GUARD].any() for step in fly_episodes(session, policy, 1))
 
 
+@pytest.mark.slow
 def test_fly_says_who_flies_and_logs_it_while_eval_only_warns(tmp_path):
     flags = settings_flags({"target_altitude": 1000, "target_mach": 0.5, "episode_seconds": 5})
     flags = [*flags, "--policy", NARROW]

@@ -124,6 +124,7 @@ def test_a_session_left_open_at_exit_gets_its_log(tmp_path):
     assert pd.read_parquet(path).step.max() == 5
 
 
+@pytest.mark.slow
 def test_a_killed_bridge_loses_at_most_a_second(tmp_path, caplog):
     with running("serve", "--listen", "127.0.0.1:0", "--log-dir", "kept", cwd=tmp_path) as serve:
         session = open_session("cruise", serve.address(), log_dir=tmp_path / "fetched")

@@ -177,10 +177,10 @@ class Vessel:
         self.apply_switches()
 
     def destroy(self) -> None:
-        """A hard landing only breaks its wheels, and a strike takes off one part."""
+        """A hard landing only breaks its wheels, and a glancing strike takes off one part."""
         damage, self.destroyed = self.state["crashed"], True
         self.state["crashed"] = damage or Damage.BROKE_UP
-        if damage > Damage.HARD_LANDING:
+        if damage > Damage.HARD_LANDING and self["vertical_speed"] > -10.0:
             self.parts = self.parts[:-1]
         elif damage != Damage.HARD_LANDING:
             self.parts = []

@@ -21,6 +21,7 @@ PAYOFF = np.array([[8, -12, -12], [-12, 0, 0], [-12, 0, 0]])  # of Son et al., 2
 
 
 @pytest.mark.parametrize(("weighting", "earned"), [("optimistic", 8), ("central", 8), ("none", 0)])
+@pytest.mark.slow
 def test_weighting_solves_the_matrix_game_on_which_qmix_fails(weighting, earned):
     pace = {
         "sequence_steps": 1,

@@ -41,6 +41,7 @@ def train(run, path):
         ("dogfight", "maddpg", {"episode_seconds": 5}),
     ],
 )
+@pytest.mark.slow
 def test_every_learner_trains_saves_and_resumes_whole(tmp_path, task, learner, settings):
     first = train(plan_new_run(BRIDGE.describe(), task, TINY | settings, learner=learner), tmp_path)
     assert any(key.endswith("/step") and value > 0 for key, value in first.items())
