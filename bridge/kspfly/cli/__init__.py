@@ -36,6 +36,7 @@ LEARNERS_PACKAGES = {
     "tensorboard",
     "matplotlib",
     "safetensors",
+    "scipy",
     "filelock",
 }
 NEEDS_LEARNERS = 69
