@@ -1,5 +1,7 @@
 """MADDPG with linear networks, whose numbers can be checked on paper."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 import torch
@@ -11,6 +13,7 @@ from kspfly_agents.algorithms.maddpg.learner import IndependentDdpgLearner, Madd
 from kspfly_agents.algorithms.maddpg.losses import actor_values, critic_target
 from kspfly_agents.algorithms.maddpg.networks import TeamActor, TeamCritic
 from kspfly_agents.algorithms.maddpg.settings import ActorSettings, MaddpgSettings
+from kspfly_agents.algorithms.off_policy import Batch
 from kspfly_agents.policies.learned import LearnedPolicy, PolicyCard
 
 CONTINUOUS = Layout(observation=["o"], action=["a"], discrete=False)
@@ -38,13 +41,13 @@ def critic():
 
 def test_the_target_uses_the_whole_teams_next_observations_and_actions(critic):
     reward, discount = torch.tensor([[1.0, 2.0]]), torch.tensor([[0.5, 0.5]])
-    target = critic_target(critic, reward, discount, column(1, 2), column(0.5, 1))
+    target = critic_target(critic, reward, discount, column(1, 2), *[column(0.5, 1)] * 2)
     assert target.tolist() == [[1 + 0.5 * (1 + 1 + 3 * 12), 2 + 0.5 * (2 + 2 + 3 * 6)]]
 
 
 def test_one_agents_ending_takes_only_its_own_future(critic):
     reward, discount = torch.tensor([[1.0, 2.0]]), torch.tensor([[0.0, 0.5]])
-    target = critic_target(critic, reward, discount, column(1, 2), column(0.5, 1))
+    target = critic_target(critic, reward, discount, column(1, 2), *[column(0.5, 1)] * 2)
     assert target.tolist() == [[1, 2 + 0.5 * (2 + 2)]]
 
 
@@ -94,7 +97,6 @@ def play(learner_type, action_space, shared):
         n_steps=1,
         warmup_steps=64,
         steps_per_update=32,
-        huber=1,
         learning_rate=0.01,
     )
     learner = learner_type(settings, SessionInfo("", "copy", {}, "sim", 64, spec), seed=0)
@@ -122,3 +124,53 @@ def test_every_variant_learns(learner_type, action_space, shared):
     actor = play(learner_type, action_space, shared).actor
     actions = actor.act(torch.tensor([[[0.0], [1.0]], [[1.0], [0.0]]]))
     assert actions.ravel().tolist() == pytest.approx([0, 1, 1, 0], abs=0.25)
+
+
+def learner_of(action_space, **settings):
+    """For two agents in one world, who have one input and one reward."""
+    spec = TaskSpec(("a", "b"), Box.within(["o"], 1), action_space, 1.0, {"paid": 1.0})
+    session = SessionInfo("", "t", {}, "sim", 1, spec)
+    return MaddpgLearner(MaddpgSettings(**settings), session, seed=0)
+
+
+def test_a_target_is_the_mean_over_a_teammates_choices_and_not_the_value_of_their_mean():
+    learner = learner_of(
+        Discrete(("no", "yes")), network={"hidden": []}, critic_hidden=[], teammate_width=1
+    )
+    parts = learner.parts()
+    for name in ("critic", "target_actor"):
+        for weights in parts[name].parameters():
+            weights.data.zero_()
+    # Worth 1 if the teammate says yes, which it does half of the time. A half of each is worth 0.
+    worth = linear_critic(DISCRETE, own=[[0.0, 1.0]] * 2, teammate=[[0.0, -1.0, 1.0]])
+    parts["target_critic"].load_state_dict(worth.state_dict())
+    seen, zeros = torch.zeros(2000, 2, 1), torch.zeros(2000, 2)
+    learner.update(Batch(seen, zeros, zeros + 1, zeros, zeros + 1, seen), learning_rate=0.0)
+    errors = parts["critic"].layers[0].bias.grad.sum()  # the mean of value less target
+    assert -errors.item() == pytest.approx(0.5, abs=0.03)
+
+
+def test_team_spirit_shares_only_with_agents_that_have_not_ended():
+    learner = learner_of(Discrete(("no", "yes")), team_spirit=0.5, n_steps=2, discount=0.5)
+    seen, valid = np.zeros((1, 2, 1)), np.ones(1, bool)
+
+    def step(paid, alive):
+        paid, alive = np.reshape(paid, (1, 2, 1)), np.array([alive])
+        return Step(0, seen, None, paid, ~alive, alive & False, alive, None, valid, None, {})
+
+    # Agent b ends in the first step, and is paid in the second for a bullet that flew on.
+    steps = step([0, 0], [True, True]), step([8, -4], [True, False]), step([6, 9], [True, False])
+    for before, after in pairwise(steps):
+        learner.remember(before, np.zeros((1, 2)), after)
+    (terms,) = learner.parts()["replay"].records["terms"]
+    assert terms.ravel().tolist() == [(8 + 2) / 2 + 0.5 * 6, (-4 + 2) / 2]
+
+
+def test_a_rare_crash_counts_in_full():
+    learner = learner_of(Box(("a",), (-1.0,), (1.0,)), critic_hidden=[], actor_interval=1000)
+    seen, zeros = torch.zeros(100, 2, 1), torch.zeros(100, 2)
+    reward = zeros + 0.1
+    reward[0] = -30  # once in a hundred, which turns a gain into a loss
+    for _ in range(60):
+        learner.update(Batch(seen, seen, zeros + 1, reward, zeros, seen), learning_rate=0.01)
+    assert learner.figures["q_value"] == pytest.approx(reward.mean().item(), abs=0.03)

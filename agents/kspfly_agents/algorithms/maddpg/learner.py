@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -100,14 +101,21 @@ class MaddpgLearner(OffPolicyLearner):
         actor, amount = self._actor, self.exploration(progress)
         outputs = actor(self.tensor(step.observation)).cpu()
         if actor.discrete:
-            sampled = (outputs.numpy() + self.random.gumbel(size=outputs.shape)).argmax(axis=-1)
-            return self.sometimes_random(sampled, self._choices, amount)
+            return self.sometimes_random(self._draw(outputs).numpy(), self._choices, amount)
         # Agents differ in how much they stray, so the replay has both wild and precise flying.
         noise = amount * self.random.uniform(0, 2, (*outputs.shape[:-1], 1))
         noisy = np.clip(
             outputs.tanh().numpy() + noise * self.random.normal(size=outputs.shape), -1, 1
         )
         return actor.middle.cpu().numpy() + actor.reach.cpu().numpy() * noisy
+
+    def remember(self, before: Step, actions: Array, after: Step) -> None:
+        # Step by step, because a teammate may end in the middle of a transition.
+        if spirit := self._settings.team_spirit:
+            terms, acted = after.reward_terms, before.alive[..., None]
+            mean = (terms * acted).sum(1, keepdims=True) / acted.sum(1, keepdims=True).clip(min=1)
+            after = replace(after, reward_terms=terms + spirit * (mean - terms))
+        super().remember(before, actions, after)
 
     def improve(self, learning_rate: float, progress: float) -> None:
         first, last = self._settings.entropy, self._settings.final_entropy
@@ -118,22 +126,22 @@ class MaddpgLearner(OffPolicyLearner):
         settings, discrete = self._settings, self._actor.discrete
         taken_t, features = self._as_critic_input(batch.action_t), self._actor.features
         batch = batch._replace(
-            observation_t=features(batch.observation_t),
-            observation_n=features(batch.observation_n),
-            reward=batch.reward.lerp(batch.reward.mean(dim=1, keepdim=True), settings.team_spirit),
+            observation_t=features(batch.observation_t), observation_n=features(batch.observation_n)
         )
         with torch.no_grad():
-            action_n = policy_of(self._target_actor.layers(batch.observation_n), discrete)
-            target = critic_target(
-                self._target_critic, batch.reward, batch.discount, batch.observation_n, action_n
-            )
+            outputs_n = self._target_actor.layers(batch.observation_n)
+            chosen_n = policy_of(outputs_n, discrete)
+            taken_n = self._as_critic_input(self._draw(outputs_n)) if discrete else chosen_n
+            future = batch.discount, batch.observation_n, taken_n, chosen_n
+            target = critic_target(self._target_critic, batch.reward, *future)
         teammates = self._critic.teammates(batch.observation_t, taken_t, batch.alive_t)
         q_t = self._critic(batch.observation_t, taken_t, teammates)
-        errors = nn.functional.smooth_l1_loss(q_t, target, reduction="none", beta=settings.huber)
+        errors = nn.functional.huber_loss(q_t, target, reduction="none", delta=settings.huber)
         loss = mean_of_living(errors, batch.alive_t)
         self.descend(self._critic_optimiser, loss, learning_rate)
         self.soft_update(self._target_critic, self._critic, settings.target_rate)
-        self.figures.update(loss=loss.item(), q_value=q_t.detach().mean().item())
+        value = mean_of_living(q_t.detach(), batch.alive_t)
+        self.figures.update(loss=loss.item(), q_value=value.item())
 
         self._updates += 1
         if self._updates % settings.actor_interval == 0:
@@ -152,6 +160,10 @@ class MaddpgLearner(OffPolicyLearner):
         loss = mean_of_living(penalty - values, batch.alive_t)
         self.descend(self._actor_optimiser, loss, learning_rate)
         self.soft_update(self._target_actor, self._actor, settings.target_rate)
+
+    def _draw(self, logits: Tensor) -> Tensor:
+        noise = self.random.gumbel(size=logits.shape).astype(np.float32)
+        return (logits + torch.from_numpy(noise).to(logits.device)).argmax(dim=-1)
 
     def _as_critic_input(self, action: Tensor) -> Tensor:
         if self._actor.discrete:

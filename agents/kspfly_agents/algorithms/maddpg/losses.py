@@ -15,13 +15,18 @@ def policy_of(outputs: Tensor, discrete: bool) -> Tensor:
 
 
 def critic_target(
-    critic: TeamCritic, reward: Tensor, discount: Tensor, observation_n: Tensor, action_n: Tensor
+    critic: TeamCritic,
+    reward: Tensor,
+    discount: Tensor,
+    observation_n: Tensor,
+    taken_n: Tensor,
+    chosen_n: Tensor,
 ) -> Tensor:
     """`discount` is each agent's own, and 0 once it has ended: it then has no future, and is
     no longer among its teammates' inputs, while their futures go on.
     """
-    teammates = critic.teammates(observation_n, action_n, (discount > 0).float())
-    return reward + discount * critic(observation_n, action_n, teammates)
+    alive_n = (discount > 0).float()
+    return reward + discount * actor_values(critic, observation_n, taken_n, chosen_n, alive_n)
 
 
 def actor_values(
@@ -29,7 +34,9 @@ def actor_values(
 ) -> Tensor:
     """Each agent's value if it alone swapped the `taken` action for the `chosen` one.
 
-    So an actor gets gradients from its own critic only.
+    So an actor gets gradients from its own critic only. `chosen` may be the probabilities of
+    choices, in which the critic is linear. `taken` must be one-hot: it passes through ReLUs that
+    have met nothing else.
     """
     teammates = critic.teammates(observation_t, taken_t, alive_t).detach()
     return critic(observation_t, chosen_t, teammates)

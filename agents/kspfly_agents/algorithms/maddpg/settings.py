@@ -39,14 +39,14 @@ class MaddpgSettings(OffPolicySettings):
     final_entropy: float | None = Field(None, ge=0)
     """If given, the bonus falls to this over the run."""
     team_spirit: float = Field(0.0, ge=0, le=1)
-    """The share of an agent's reward that is the team's mean."""
+    """The share of an agent's reward that is the mean of the agents that have not ended."""
     saturation: float = Field(1e-4, ge=0)
     """Continuous actions: the penalty that keeps tanh from its flat ends."""
     discount: float = Field(0.93, ge=0, lt=1)
     n_steps: int = Field(3, ge=1, le=100)
     target_rate: float = Field(0.02, gt=0, le=1)
-    huber: float = Field(0.03, gt=0)
-    """Wider than DQN's, because a linear loss would overlook rare disasters such as collisions."""
+    huber: float = Field(1000.0, gt=0)
+    """The loss is squared for errors below this. A linear one would overlook rare crashes."""
     batch_size: int = Field(96, ge=1, le=65_536)
     steps_per_update: float = Field(48, ge=0.01)
     replay_size: int = Field(150_000, ge=1, le=50_000_000)

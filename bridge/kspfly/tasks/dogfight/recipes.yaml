@@ -5,7 +5,6 @@ maddpg: &ddpg
       teammate_width: 32
       discount: 0.96
       n_steps: 4
-      huber: 1.0
       target_rate: 0.06
       batch_size: 512
       steps_per_update: 256
