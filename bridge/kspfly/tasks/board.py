@@ -2,13 +2,20 @@
 
 The board is what stays the same. What moves is the detail "marks", (worlds, marks, 4) float32:
 x, y (upwards), a heading in degrees anticlockwise from x, and a value that is 0 while hidden.
+
+Where the ground differs between worlds, two more details hold it, padded with NaN: "board_lines",
+(worlds, lines, 4), and "board_places", (worlds, places, 2), whose names are their numbers.
 """
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Literal, Self
+
+import numpy as np
 
 from kspfly.config.settings import Settings
+from kspfly.numerics.arrays import Array
 
-MARKS = "marks"
+MARKS, LINES, PLACES = "marks", "board_lines", "board_places"
 X, Y, HEADING, VALUE = range(4)
 MISSED, HIT = 1.0, 2.0  # the values of a bullet or a tracer
 
@@ -22,7 +29,7 @@ class Mark(Settings):
     """A side, or the number of an agent."""
     label: str = ""
     owner: int = 0
-    """The index of another mark."""
+    """Of a bullet or a tracer: the index of the mark that fired it."""
 
 
 class Board(Settings):
@@ -33,3 +40,19 @@ class Board(Settings):
     places: tuple[tuple[float, float, str], ...] = ()
     """Named points."""
     marks: tuple[Mark, ...]
+
+    def of_world(self, details: Mapping[str, Array], world: int) -> Self:
+        """With the ground that one world's details give it, if any."""
+        if LINES not in details:
+            return self
+        lines, places = (
+            rows[np.isfinite(rows[:, 0])]
+            for rows in (details[LINES][world], details[PLACES][world])
+        )
+        margin = 2 * max(mark.size for mark in self.marks)
+        ground = {
+            "bounds": (*(places.min(0) - margin).tolist(), *(places.max(0) + margin).tolist()),
+            "lines": tuple(map(tuple, lines.tolist())),
+            "places": tuple((x, y, str(index)) for index, (x, y) in enumerate(places.tolist())),
+        }
+        return self.model_copy(update=ground)
