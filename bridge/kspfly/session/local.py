@@ -6,7 +6,7 @@ import secrets
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.metadata import version
 from typing import Any
 
@@ -33,8 +33,10 @@ from kspfly.session.interface import (
     checked_seeds,
 )
 from kspfly.session.recording import Logbook, Recorder
+from kspfly.system.forks import tell_after_fork
 from kspfly.system.notes import note, note_once
 from kspfly.tasks.base import Task
+from kspfly.tasks.own_rewards import OwnRewards
 from kspfly.tasks.registry import TaskRegistry
 from kspfly.tasks.spec import checked_actions
 
@@ -44,22 +46,25 @@ _SESSION_MEGABYTES = 4.0  # tables, and the recorder's buffers
 
 
 class LocalSession(Session):
+    """A copy, pickled or forked too, flies on exactly as this would, with a log of its own."""
+
     def __init__(
         self,
         task: Task,
         info: SessionInfo,
         details: bool,
         lease: Lease,
-        recorder: Recorder | None = None,
+        own_rewards: OwnRewards | None,
+        begin_log: Callable[[SessionInfo], Recorder | None] | None,
     ) -> None:
         self.info = info
         self.lease = lease
         self.seats = info.spec.agents
         self._task = task
         self._details = details
-        self._sampler = recorder.sampler if recorder else None
-        # A session that is forgotten, or still open at exit, gets its log finished too.
-        self._finish_log = weakref.finalize(self, recorder.close) if recorder else lambda: None
+        self._own_rewards = own_rewards
+        self._begin_log = begin_log
+        self._unseeded = np.ones(info.worlds, bool)
         self._weights = info.spec.weights()
         self._batch = (info.worlds, len(info.spec.agents))
         self._alive = np.zeros(self._batch, bool)
@@ -67,6 +72,38 @@ class LocalSession(Session):
         self._nobody = np.zeros(self._batch[1], bool)
         self._sequence = 0
         self._closed = False
+        self._record()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | dict.fromkeys(("lease", "_sampler", "_finish_log"))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, lease=Lease(), _closed=False, log_path=None)
+        self._become_copy()
+
+    def forked(self) -> None:
+        if self._finish_log and self._finish_log.detach():
+            self._become_copy()
+
+    def _become_copy(self) -> None:
+        self.info = replace(self.info, id=secrets.token_hex(8))
+        self._record()
+        if self._sampler and self.latest:  # its log begins where the flight is
+            start = transition.of_reset(self._alive, len(self._weights))
+            step = replace(self.latest, **start._asdict())
+            everywhere, actions = np.ones(self.info.worlds, bool), self._no_actions()
+            self._sampler.restart(step, self._to_record(step, actions), everywhere, None, {})
+
+    def _record(self) -> None:
+        recorder = self._begin_log(self.info) if self._begin_log else None
+        self._sampler = recorder.sampler if recorder else None
+        # A session that is forgotten, or still open at exit, gets its log finished too.
+        self._finish_log = weakref.finalize(self, recorder.close) if recorder else None
+        tell_after_fork(self)
+
+    def _no_actions(self) -> Array:
+        action = self.info.spec.action
+        return np.zeros((*self._batch, *action.shape), action.dtype)
 
     def reset(
         self,
@@ -75,7 +112,7 @@ class LocalSession(Session):
         options: Mapping[str, Any] | None = None,
     ) -> Step:
         self._check_open()
-        worlds, spec = self.info.worlds, self.info.spec
+        worlds = self.info.worlds
         chosen, seeds = checked_mask(mask, worlds), checked_seeds(seed, worlds)
         if self._sequence == 0 and not chosen.all():
             raise StateError("The first reset must cover every world. Call it without a mask.")
@@ -83,9 +120,13 @@ class LocalSession(Session):
         if chosen.any():
             if seeds is not None:
                 self._task.random.seed(chosen, seeds[chosen])
+                self._unseeded &= ~chosen
+            elif count := np.count_nonzero(loose := chosen & self._unseeded):
+                # Chance anew at each reset, or copies of this session would all draw alike.
+                self._task.random.seed(loose, np.frombuffer(secrets.token_bytes(8 * count), "u8"))
             self._task.reset(chosen, options)
         self._alive = np.where(chosen[:, None], self._task.taking_part(), self._alive)
-        actions = np.zeros((*self._batch, *spec.action.shape), spec.action.dtype)
+        actions = self._no_actions()
         step = self._report(
             transition.of_reset(self._alive, len(self._weights)), actions, self._nobody
         )
@@ -119,6 +160,8 @@ class LocalSession(Session):
         self.check_can_step()
         checked = checked_actions(self.info.spec.action, actions, self._batch)
         outcome = self._task.step(checked)
+        if own := self._own_rewards:
+            outcome.reward_terms = own.terms(outcome.reward_terms, checked, self._alive)
         flown = transition.of_step(
             self._alive, outcome, self._weights, self._task.pays_ended_agents
         )
@@ -164,7 +207,7 @@ class LocalSession(Session):
             try:
                 self._task.close()
             finally:
-                self.log_path = self._finish_log()
+                self.log_path = self._finish_log() if self._finish_log else None
                 if self.lease.notice:
                     log.warning("%s", self.lease.notice)
 
@@ -250,17 +293,20 @@ class LocalBridge(Bridge):
         task_type, settings = self._tasks.find(request.task), self.settings_of(request)
         lease = Lease()
         task = task_type(settings, request.worlds, self._backends.for_session(lease))
+        values = (task.fitted or settings).model_dump(mode="json")
+        own = OwnRewards(task, values)
         info = SessionInfo(
             id=secrets.token_hex(8),
             task=request.task,
-            settings=(task.fitted or settings).model_dump(mode="json"),
+            settings=values,
             backend=self._backends.name,
             worlds=request.worlds,
-            spec=replace(task.spec, pilots=task.pilots),
+            spec=replace(task.spec, pilots=task.pilots, reward_weights=own.weights),
             notes=tuple(task.notes),
         )
         for text in info.notes:
             note_once(text)
         task.guard(range(len(task.spec.agents)), request.guard)
-        recorder = self._logbook.begin(info, request) if self._logbook else None
-        return LocalSession(task, info, request.details, lease, recorder)
+        begin_log = partial(self._logbook.begin, request=request) if self._logbook else None
+        own_rewards = own if own.differ else None
+        return LocalSession(task, info, request.details, lease, own_rewards, begin_log)

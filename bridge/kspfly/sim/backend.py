@@ -2,7 +2,6 @@
 
 import time
 from contextlib import suppress
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,6 +26,7 @@ from kspfly.sim.reach import holds_all, nearest_steady
 from kspfly.sim.sharing import CORES
 from kspfly.sim.standing import stand, undercarriage_of
 from kspfly.sim.trim import trim
+from kspfly.system.weak_cache import WeakCache
 
 _MOST_DRAWS = 30  # of a variation that can fly
 _RATES = slice(COLUMN["pitch_rate"], COLUMN["yaw_rate"] + 1)
@@ -44,7 +44,7 @@ class SimBackend:
         self._landscape = make_landscape(settings.all_runways.values(), settings.hills)
         threads = settings.threads or CORES
         self._fleet = Fleet(airframes, worlds * len(roles), threads, self._landscape)
-        self._tried: WeakKeyDictionary[Airframe, tuple[float, ...]] = WeakKeyDictionary()
+        self._tried: WeakCache[Airframe, tuple[float, ...]] = WeakCache()
         self._random = WorldRandom(worlds)
         self._authority_errors = np.ones((*self._shape, 3))
         self._rate_noise = np.zeros(worlds)  # degrees/s

@@ -46,6 +46,8 @@ class Task(ABC):
     pays_ended_agents: ClassVar[bool] = False  # rewards go on until their whole world has ended
     # For each learner, the settings that train this task well; the first is the default learner.
     recipes: ClassVar[Mapping[str, Any]] = {}
+    # Beside those that it adds with `kspfly.reward`: the inherited terms that stay, or all.
+    kept_rewards: ClassVar[Sequence[str] | None] = None
     spec: TaskSpec
     fitted: Any = None  # its settings, if it has replaced defaults that did not suit the aircraft
     notes: Sequence[str] = ()  # for the user, who hears each once, on opening a session

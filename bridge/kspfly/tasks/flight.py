@@ -179,7 +179,7 @@ class Flight(AirborneTask):
             climb=climb_towards(now, start["altitude"]),
             airspeed=start["airspeed"],
         )
-        if self.spec.action is CONTROL_SPACE:
+        if self.spec.action == CONTROL_SPACE:
             return controls
         controls = np.pad(controls, [(0, 0), (0, 0), (0, 3)])
         controls[..., GEAR] = self.ground["gear"] > 0.5

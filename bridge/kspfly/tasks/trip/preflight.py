@@ -2,7 +2,6 @@
 
 import math
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from kspfly.flight.landing import Trials, WindTunnel, approach_attack
 from kspfly.flight.runways import OVERRUN
 from kspfly.flight.telemetry import Telemetry
 from kspfly.flight.terrain_ahead import Terrain
+from kspfly.system.weak_cache import WeakCache
 from kspfly.tasks.trip.itinerary import Itinerary, Spot
 from kspfly.tasks.trip.performance import cruise_speed, landing_distance
 from kspfly.tasks.trip.planning import CLEARANCE
@@ -51,7 +51,7 @@ class Preflight:
         self._models: ModelledAircraft = backend
         self._trials: Trials = backend
         # By an aircraft's envelope, of which it has one, and by whether it starts in the air.
-        self._usual: WeakKeyDictionary[Envelope, dict[bool, Briefing | str]] = WeakKeyDictionary()
+        self._usual: WeakCache[Envelope, dict[bool, Briefing | str]] = WeakCache()
 
     def brief(
         self, world: int, field: Any, wheels: Any, start: Spot | None, flying: bool
