@@ -14,6 +14,7 @@ from kspfly.errors import InputError
 from kspfly.flight.conditions import Conditions
 from kspfly.numerics.arrays import Array
 from kspfly.tasks.board import Board
+from kspfly.tasks.legend import Legend
 
 
 @dataclass(frozen=True)
@@ -148,6 +149,7 @@ class TaskSpec:
     board: Board | None = None
     conditions: Conditions | None = None  # in which its episodes are flown, if it has aircraft
     commands: tuple[str, ...] = ()  # the goals that `command` can change in flight
+    legend: Legend = field(default_factory=Legend)  # its numbers in words, for reports
 
     def spaces_of(self, agent: str) -> tuple[Box, Space]:
         """What one agent observes, and what it can do."""

@@ -18,6 +18,7 @@ from kspfly.tasks.cruise.cockpit import Cockpit
 from kspfly.tasks.cruise.roaming import Roamer
 from kspfly.tasks.cruise.settings import CruiseSettings, StartRanges
 from kspfly.tasks.goals import ALTITUDE, GOAL_NAMES
+from kspfly.tasks.legend import Legend
 from kspfly.tasks.spec import TaskSpec
 
 CUT_OFF_ALTITUDE = 1000.0  # m
@@ -90,6 +91,7 @@ class Cruise(AirborneTask):
             targets={**fixed, "heading": settings.target_heading, "roll": 0.0},
             conditions=conditions,
             commands=GOAL_NAMES,
+            legend=Legend(outcomes={"cut_off": "cut off"}),
         )
 
     @classmethod

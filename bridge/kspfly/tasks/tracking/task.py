@@ -21,6 +21,7 @@ from kspfly.tasks.airborne import AirborneTask
 from kspfly.tasks.base import recipes_beside
 from kspfly.tasks.goals import GOAL_NAMES, Goals
 from kspfly.tasks.scaling import squash
+from kspfly.tasks.legend import Legend
 from kspfly.tasks.spec import Box, TaskSpec
 from kspfly.tasks.tracking import actions as moves
 from kspfly.tasks.tracking import draws, inputs, response, rewards, scoring
@@ -92,6 +93,7 @@ class Tracking(AirborneTask):
             scores=scoring.SCORES,
             aircraft=("aircraft",),
             commands=GOAL_NAMES,
+            legend=Legend(outcomes={"success": "held its goal"}, truncated="missed its goal"),
             # Generated aircraft stand for all, and their envelopes for every height and speed.
             conditions=Conditions(
                 aircraft=() if GENERATED in self.aircraft_names else self.aircraft_names
