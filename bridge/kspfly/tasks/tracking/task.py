@@ -20,8 +20,8 @@ from kspfly.numerics.compiler import kernel
 from kspfly.tasks.airborne import AirborneTask
 from kspfly.tasks.base import recipes_beside
 from kspfly.tasks.goals import GOAL_NAMES, Goals
-from kspfly.tasks.scaling import squash
 from kspfly.tasks.legend import Legend
+from kspfly.tasks.scaling import squash
 from kspfly.tasks.spec import Box, TaskSpec
 from kspfly.tasks.tracking import actions as moves
 from kspfly.tasks.tracking import draws, inputs, response, rewards, scoring
