@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 from weakref import WeakValueDictionary
 
 from kspfly.errors import UnavailableError
@@ -28,6 +29,10 @@ class Logbook:
         self._lock = threading.Lock()
         self._recorders: WeakValueDictionary[str, Recorder] = WeakValueDictionary()
         self._outcomes: dict[str, LogOutcome] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy records alike, and knows none of this one's sessions."""
+        return Logbook, (self._settings, self._folder and self._folder.path, self._watched)
 
     def begin(self, info: SessionInfo, request: SessionRequest) -> Recorder | None:
         folder = self._folder if request.log_dir is None else LogFolder(Path(request.log_dir))
