@@ -3,6 +3,7 @@
 import sys
 import time
 from collections import deque
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -91,6 +92,8 @@ class _Filming(Renderer):
         targets = dict(spec.targets)
         if now is not None and spec.commands and GOALS in self._latest.details:
             targets = present_targets(targets, self._latest.details[GOALS][world], now)
+        if spec.board:
+            spec = replace(spec, board=spec.board.of_world(self._latest.details, world))
         return self._picture(spec, title, now, track, rewards[1:], marks, targets)
 
     def _entry(self, step: Step) -> list[Floats]:

@@ -15,6 +15,7 @@ from kspfly.flight.telemetry import FIELDS
 from kspfly.numerics.arrays import Array
 from kspfly.session.interface import BridgeInfo, SessionInfo, Step, TaskInfo
 from kspfly.tasks.board import Board
+from kspfly.tasks.legend import Legend
 from kspfly.tasks.spec import Box, Discrete, Guest, Score, Space, TaskSpec
 from kspfly.v1 import bridge_pb2 as pb
 
@@ -197,6 +198,7 @@ def pack_session(info: SessionInfo) -> pb.SessionInfo:
         conditions_json=spec.conditions.model_dump_json() if spec.conditions else "",
         notes=info.notes,
         commands=spec.commands,
+        legend_json=spec.legend.model_dump_json(),
     )
 
 
@@ -226,6 +228,7 @@ def unpack_session(message: pb.SessionInfo) -> SessionInfo:
         board=Board.model_validate_json(message.board_json) if message.board_json else None,
         conditions=unpack_conditions(message.conditions_json),
         commands=tuple(message.commands),
+        legend=Legend.model_validate_json(message.legend_json or "{}"),
     )
     settings = json.loads(message.settings_json)
     about = message.id, message.task, settings, message.backend, message.worlds

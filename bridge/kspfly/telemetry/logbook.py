@@ -1,6 +1,7 @@
 """The recorders of one bridge's sessions, for observers and for clients that fetch a log."""
 
 import threading
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from kspfly.telemetry.feed import Frames, RunningSession, stream_frames
 from kspfly.telemetry.recorder import LogFolder, LogOutcome, Recorder, RecordingSettings
 
 _OUTCOMES_KEPT = 5000  # more than can be open at once
+_RECORDERS_KEPT = 8  # with their last steps, for observers who come too late for a short flight
 
 
 class Logbook:
@@ -28,6 +30,7 @@ class Logbook:
         self._watched = watched
         self._lock = threading.Lock()
         self._recorders: WeakValueDictionary[str, Recorder] = WeakValueDictionary()
+        self._latest: deque[Recorder] = deque(maxlen=_RECORDERS_KEPT * watched)
         self._outcomes: dict[str, LogOutcome] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -41,16 +44,17 @@ class Logbook:
         recorder = Recorder(info, request.labels, self._settings, folder)
         with self._lock:
             self._recorders[info.id] = recorder
+            self._latest.append(recorder)
             self._outcomes[info.id] = recorder.outcome
             if len(self._outcomes) > _OUTCOMES_KEPT:
                 settled = (key for key, old in self._outcomes.items() if old.settled.is_set())
                 self._outcomes.pop(next(settled, ""), None)
         return recorder
 
-    def sessions(self) -> list[RunningSession]:
+    def sessions(self, ended: bool = False) -> list[RunningSession]:
         with self._lock:
             recorders = list(self._recorders.values())
-        return [RunningSession.of(one) for one in recorders if not one.outcome.settled.is_set()]
+        return [RunningSession.of(r) for r in recorders if ended or not r.outcome.settled.is_set()]
 
     def watch(self, session_id: str, world: int = 0) -> Iterator[Frames]:
         if recorder := self._recorders.get(session_id):

@@ -20,6 +20,7 @@ from kspfly.sim.choices import CHOICE, NOT_GENERATED, SERIAL, names_by_role
 from kspfly.tasks import journey
 from kspfly.tasks.board import Board
 from kspfly.tasks.goals import GOAL_NAMES, GOALS
+from kspfly.tasks.legend import Legend
 from kspfly.tasks.spec import Discrete, Score
 
 FORMAT_VERSION = 1
@@ -68,6 +69,7 @@ class Metadata(BaseModel):
     detail_shapes: dict[str, tuple[int, ...]] = {}  # in one world
     agent_details: tuple[str, ...] = ()
     board: Board | None = None
+    legend: Legend = Legend()
     versions: dict[str, str]
     incomplete: str = ""  # why steps are missing, if any are
 
@@ -105,6 +107,7 @@ class Metadata(BaseModel):
             units={"dt": "s", "elapsed": "s", **(UNITS if spec.aircraft else {"time": "s"})},
             agent_details=spec.agent_details,
             board=spec.board,
+            legend=spec.legend,
             versions=_versions(),
         )
 

@@ -28,6 +28,7 @@ from kspfly.numerics.compiler import kernel
 from kspfly.tasks.airborne import LONGEST_EPISODE, AirborneTask
 from kspfly.tasks.base import Outcome, recipes_beside
 from kspfly.tasks.journey import Phase
+from kspfly.tasks.legend import Legend
 from kspfly.tasks.spec import Score, TaskSpec
 from kspfly.tasks.tracking import actions as moves
 from kspfly.tasks.tracking import inputs as tracking
@@ -108,6 +109,11 @@ class Trip(AirborneTask):
             step_seconds=settings.step_seconds,
             reward_weights=settings.weights.model_dump(),
             scores=SCORES,
+            legend=Legend(
+                outcomes={"diverted": "diverted", "landed": "landed"},
+                terminated="stopped without a good landing",
+                truncated="out of time",
+            ),
             aircraft=("aircraft",),
             conditions=Conditions(
                 aircraft=() if GENERATED in self.aircraft_names else self.aircraft_names
