@@ -11,6 +11,7 @@ import yaml
 
 from kspfly.config.yaml_files import read_yaml
 from kspfly.errors import InputError, StateError
+from kspfly_agents.policies.learned import LearnedPolicy
 from kspfly_agents.policies.loading import POLICY_FILE
 from kspfly_agents.policies.storage import check_format, write_whole
 from kspfly_agents.training.settings import RunSettings
@@ -27,6 +28,7 @@ class RunFolder:
         self.report_file = path / "report.html"
         self.ratings_file = path / "ratings.json"
         self.pool_folder = path / "pool"
+        self.policies_folder = path / "policies"
         self.log_folder = path / "logs"
         self.tensorboard_folder = path / "tensorboard"
         self._lock = filelock.FileLock(path / ".lock")
@@ -91,6 +93,11 @@ class RunFolder:
         values = settings.model_dump(mode="json")
         text = yaml.safe_dump(values, sort_keys=False, allow_unicode=True, default_flow_style=None)
         write_whole(self.settings_file, text.encode())
+
+    def keep_validated(self, policy: LearnedPolicy) -> None:
+        """Under the number of its steps, padded so that the files list in order."""
+        self.policies_folder.mkdir(exist_ok=True)
+        policy.save(self.policies_folder / f"{policy.card.steps:012}.safetensors")
 
     @staticmethod
     def write_json(path: Path, content: Any) -> None:

@@ -1,9 +1,9 @@
 """A run's settings, and how layers of them combine."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from kspfly.config.schema import Document, within
 from kspfly.config.settings import Settings, merge, split_sections
@@ -37,6 +37,8 @@ class TrainingSettings(Settings):
     """How many policies join that pool in the course of the run."""
     validations: int = Field(8, ge=0, le=1000)
     """How often the policy is tried on seeds kept for that; the best is kept. 0 keeps the last."""
+    keep_all: bool = False
+    """Also keep the policy of each validation, in the run's `policies` folder."""
     keep_by: str = "return"
     """What makes a policy the best: its return, or the highest of one of the task's scores."""
     never_lower: list[str] = Field([])
@@ -51,6 +53,12 @@ class TrainingSettings(Settings):
     """How long to wait for a bridge or a game that has gone."""
     threads: int = Field(1, ge=1, le=256)
     """Torch's threads. Networks this small gain little from more."""
+
+    @model_validator(mode="after")
+    def _has_policies_to_keep(self) -> Self:
+        if self.keep_all and not self.validations:
+            raise ValueError("'keep_all' does nothing with no validations. Leave one of them out")
+        return self
 
     def prefers(self, new: Mapping[str, float], kept: Mapping[str, float]) -> bool:
         """Given the figures of two policies on the same flights."""

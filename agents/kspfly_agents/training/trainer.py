@@ -239,6 +239,8 @@ class Trainer:
         if self._must_stop():
             return
         self._log("validation", figures)
+        if training.keep_all:
+            self.folder.keep_validated(policy)
         if best is None or training.prefers(figures, best):
             best = figures
         self._kept_figures, self._kept_under = best, settings
