@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,13 @@ from kspfly.config.schema import AID, Schema
 from kspfly.config.settings import Settings, merge
 from kspfly.flight.backend import SIMULATOR_ONLY
 from kspfly.session.interface import Bridge, BridgeInfo, SessionInfo, SessionRequest
-from kspfly_agents.evaluation.episodes import FIRST_RESERVED_SEED, Figures, Pilot, evaluate, name_of
+from kspfly_agents.evaluation.episodes import (
+    FIRST_RESERVED_SEED,
+    Flights,
+    Pilot,
+    fly_episodes,
+    name_of,
+)
 from kspfly_agents.policies.base import Policy
 
 MAX_BATCH = 1024  # worlds
@@ -31,19 +38,38 @@ class EvaluationSettings(Settings):
 class Comparison:
     session: SessionInfo
     policy: str
-    seed: int
     settings: Mapping[str, Any]  # of the task, where not default
-    figures: Figures
-    baselines: Mapping[str, Figures] = field(default_factory=dict)
+    flights: Flights
+    baseline_flights: Mapping[str, Flights] = field(default_factory=dict)
     logs: tuple[Path, ...] = ()  # the policy's, then the baselines'
     ratings: list[dict[str, Any]] = field(default_factory=list)  # after self-play
 
+    @property
+    def seed(self) -> int:
+        return self.flights.seed
+
+    @cached_property
+    def figures(self) -> dict[str, Any]:
+        return self.flights.with_intervals()
+
+    @cached_property
+    def baselines(self) -> dict[str, dict[str, Any]]:
+        return {name: each.with_intervals() for name, each in self.baseline_flights.items()}
+
+    @cached_property
+    def differences(self) -> dict[str, dict[str, Any]]:
+        """The policy's figures less each baseline's, paired by episode."""
+        return {name: self.flights.minus(each) for name, each in self.baseline_flights.items()}
+
     def as_json(self) -> dict[str, Any]:
         about = {"task": self.session.task, "backend": self.session.backend, "policy": self.policy}
+        pilots = (self.policy, self.flights), *self.baseline_flights.items()
         rest = {
             "settings": self.settings,
             "baselines": self.baselines,
+            "differences": self.differences,
             "logs": [*map(str, self.logs)],
+            "rows": [{"pilot": name, **row} for name, flights in pilots for row in flights.rows()],
         }
         return {**about, "seed": self.seed, **self.figures, **rest}
 
@@ -74,15 +100,15 @@ def compare(
     worlds = 1 if alone else min(episodes, offer.max_worlds, MAX_BATCH)
     logs: list[Path] = []
 
-    def score(flyer: Pilot, name: str, chosen: Mapping[str, Any]) -> tuple[SessionInfo, Figures]:
+    def score(flyer: Pilot, name: str, chosen: Mapping[str, Any]) -> tuple[SessionInfo, Flights]:
         labels = {"purpose": "evaluation", "policy": name}
         request = SessionRequest(task, chosen, worlds, labels=labels, log_dir=log_dir)
         with bridge.open(request) as session:
-            figures = evaluate(session, flyer, episodes, evaluation.seed, options=options)
+            flights = fly_episodes(session, flyer, episodes, evaluation.seed, options=options)
         logs.extend(filter(None, [session.log_path]))
-        return session.info, figures
+        return session.info, flights
 
-    info, figures = score(pilot, name_of(pilot), settings)
+    info, flights = score(pilot, name_of(pilot), settings)
     if not isinstance(pilot, str):
         pilot.warn_if_untrained(info)
     baselines = {}
@@ -95,6 +121,4 @@ def compare(
     if with_baselines:
         scripted = (name for name in info.spec.pilots if name != pilot)
         baselines |= {name: score(name, name, bare)[1] for name in scripted}
-    return Comparison(
-        info, name_of(pilot), evaluation.seed, settings, figures, baselines, tuple(logs)
-    )
+    return Comparison(info, name_of(pilot), settings, flights, baselines, tuple(logs))

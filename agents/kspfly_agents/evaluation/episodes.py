@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from kspfly.errors import UnavailableError
+from kspfly.numerics.arrays import Floats, Mask
 from kspfly.session.interface import Session, Step
 from kspfly.session.rollout import rollout
+from kspfly.tasks.spec import Score
+from kspfly_agents.evaluation.statistics import mean_of, rate_difference, wilson_interval
 from kspfly_agents.policies.base import Policy
 from kspfly_agents.policies.seating import SeatedPolicies
 
@@ -18,21 +22,76 @@ Figures = dict[str, float]
 # Seeds from here up belong to training and validation, so an evaluation never meets them.
 FIRST_RESERVED_SEED = 2**62
 MAX_BROKEN_FLIGHTS = 3
+_GENERAL = (Score("return"), Score("seconds", unit="s"))
 
 
 def name_of(pilot: Pilot) -> str:
     return pilot if isinstance(pilot, str) else pilot.name
 
 
+@dataclass(frozen=True)
+class Flights:
+    """What one pilot's episodes came to. Episode i had the seed `seed + i`."""
+
+    seed: int
+    scores: tuple[Score, ...]  # the return and the length, then the task's
+    table: Floats  # (episodes, scores)
+
+    def figures(self) -> Figures:
+        """Each score, combined over the episodes. Rates come with their intervals."""
+        figures: Figures = {"episodes": len(self.table)}
+        for score, column in zip(self.scores, self.table.T, strict=True):
+            name, is_rate = score.name, score.combine == "rate"
+            figures[name] = getattr(np, "mean" if is_rate else score.combine)(column)
+            if is_rate:
+                ends = wilson_interval(figures[name], len(column))
+                figures[f"{name}_low"], figures[f"{name}_high"] = ends
+        return {name: _plain(value) for name, value in figures.items()}
+
+    def with_intervals(self) -> dict[str, Any]:
+        """`figures`, with an interval for every mean too. That of a single episode is None."""
+        figures: dict[str, Any] = dict(self.figures())
+        for score, column in zip(self.scores, self.table.T, strict=True):
+            if score.combine == "mean":
+                ends = np.array(mean_of(column)[1:])
+                ends = ends.clip(0, 1) if score.unit == "share" else ends
+                figures[f"{score.name}_low"], figures[f"{score.name}_high"] = map(_if_known, ends)
+        return figures
+
+    def minus(self, other: "Flights") -> dict[str, Any]:
+        """For every mean and rate, how far it lies above another pilot's on the same flights."""
+        figures = {}
+        for score, column in zip(self.scores, (self.table - other.table).T, strict=True):
+            if estimate := {"mean": mean_of, "rate": rate_difference}.get(score.combine):
+                names = score.name, f"{score.name}_low", f"{score.name}_high"
+                figures |= dict(zip(names, map(_if_known, estimate(column)), strict=True))
+        return figures
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        names = [score.name for score in self.scores]
+        for episode, values in enumerate(self.table.tolist()):
+            figures = dict(zip(names, map(_if_known, values), strict=True))
+            yield {"episode": episode, "seed": self.seed + episode, **figures}
+
+
 def fly(
-    session: Session, pilot: Pilot, seed: int | None, options: Mapping[str, Any] | None = None
+    session: Session,
+    pilot: Pilot,
+    seed: int | None,
+    options: Mapping[str, Any] | None = None,
+    mask: Mask | None = None,
 ) -> Iterator[Step]:
-    """One episode in every world: its start, then each step."""
+    """One episode in every world, or in those of `mask`: its start, then each step."""
     seated = pilot if isinstance(pilot, str) else SeatedPolicies(session, pilot).actions
-    return rollout(session, seated, seed, options)
+    return rollout(session, seated, seed, options, mask=mask)
 
 
-def evaluate(
+def evaluate(session: Session, pilot: Pilot, *arguments: Any, **options: Any) -> Figures:
+    """The figures of `fly_episodes`."""
+    return fly_episodes(session, pilot, *arguments, **options).figures()
+
+
+def fly_episodes(
     session: Session,
     pilot: Pilot,
     episodes: int,
@@ -40,8 +99,8 @@ def evaluate(
     seconds: float = np.inf,
     should_stop: Callable[[], bool] = lambda: False,
     options: Mapping[str, Any] | None = None,
-) -> Figures:
-    """Fly episode i under `seed + i`, each for at most `seconds`, and combine their scores.
+) -> Flights:
+    """Fly episode i under `seed + i`, each for at most `seconds`.
 
     Once `should_stop`, the flights in the air count as they stand, and no more begin.
     """
@@ -51,7 +110,9 @@ def evaluate(
     while len(rows) < episodes and not (rows and should_stop()):
         returns, lengths, intact = np.zeros(worlds), np.zeros(worlds), True
         flying = np.zeros(worlds, bool)
-        for step in fly(session, pilot, seed + len(rows), options):
+        # Episodes beyond those asked for would be in the log, and not in the figures.
+        wanted = np.arange(worlds) < episodes - len(rows) if rows else None
+        for step in fly(session, pilot, seed + len(rows), options, wanted):
             returns += step.reward.mean(axis=1)
             lengths += step.dt * step.valid
             # The game broke it off, or the autopilot stood in for a late pilot.
@@ -66,27 +127,11 @@ def evaluate(
                 "The game kept breaking the flight off, or the pilot kept falling behind it, so it "
                 "cannot be scored. Leave the game alone while it flies, and run 'kspfly doctor'."
             )
-    table = np.array(rows[:episodes])
-    figures = {"episodes": len(table), "return": table[:, 0].mean(), "seconds": table[:, 1].mean()}
-    for score, column in zip(scores, table[:, 2:].T, strict=True):
-        if score.combine == "rate":
-            low, high = wilson_interval(column.mean(), len(column))
-            figures |= {
-                score.name: column.mean(),
-                f"{score.name}_low": low,
-                f"{score.name}_high": high,
-            }
-        else:
-            figures[score.name] = getattr(np, score.combine)(column)
-    return {name: _plain(value) for name, value in figures.items()}
+    return Flights(seed, (*_GENERAL, *scores), np.array(rows[:episodes]))
 
 
-def wilson_interval(rate: float, trials: int) -> tuple[float, float]:
-    """95 % for a share of `trials`. Unlike the normal one, it holds near 0 and 1."""
-    spread = 1.959964**2 / trials
-    middle = (rate + spread / 2) / (1 + spread)
-    reach = math.sqrt(spread * (rate * (1 - rate) + spread / 4)) / (1 + spread)
-    return max(round(middle - reach, 9), 0.0), min(round(middle + reach, 9), 1.0)
+def _if_known(value: float) -> float | None:
+    return _plain(value) if math.isfinite(value) else None
 
 
 def _plain(value: float) -> float:

@@ -7,7 +7,7 @@ from kspfly.telemetry.episodes import summaries_of
 from kspfly.telemetry.log import FlightLog
 from kspfly.telemetry.report import write_report
 from kspfly_agents.evaluation.comparison import Comparison, compare
-from kspfly_agents.evaluation.episodes import evaluate
+from kspfly_agents.evaluation.episodes import fly_episodes
 from kspfly_agents.evaluation.ratings import rating_table
 from kspfly_agents.policies.base import Policy
 from kspfly_agents.policies.learned import LearnedPolicy
@@ -29,10 +29,10 @@ def evaluate_run(
     if sessions.one_session and not pool:
         session = sessions.ready(sessions.settings)
         episodes = run.evaluation.episodes_on(sessions.offer)
-        figures = evaluate(session, policy, episodes, seed, math.inf, must_stop)
+        flights = fly_episodes(session, policy, episodes, seed, math.inf, must_stop)
         sessions.release()
         logs = tuple(filter(None, [session.log_path]))
-        result = Comparison(session.info, policy.name, seed, run.chosen, figures, {}, logs)
+        result = Comparison(session.info, policy.name, run.chosen, flights, {}, logs)
         # A session that served for everything ends its log with the evaluation.
         episode = summaries_of(FlightLog(logs[0]))[-1]["episode"] if logs else None
     else:

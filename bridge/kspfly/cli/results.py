@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from rich import box
@@ -16,6 +16,7 @@ from rich.progress import Progress as Bar
 from rich.table import Table
 
 from kspfly.cli.display import console, figure, point_at_logs, print_rows, say
+from kspfly.tasks.spec import Score
 from kspfly_agents.evaluation.comparison import Comparison
 from kspfly_agents.evaluation.problem_scores import ProblemScores
 from kspfly_agents.training.progress import Progress
@@ -23,22 +24,42 @@ from kspfly_agents.training.progress import Progress
 
 def print_comparison(result: Comparison) -> None:
     info, episodes = result.session, result.figures["episodes"]
-    units = {"return": "", "seconds": "s"} | {score.name: score.unit for score in info.spec.scores}
-    columns = {result.policy: result.figures, **result.baselines}
     say(f"{info.task} ({info.backend}): {episodes} episode(s) from seed {result.seed}")
     if result.settings:
         say(f"Settings: {json.dumps(_files_by_name(result.settings), ensure_ascii=False)}")
     table = Table("", box=box.SIMPLE_HEAD)
-    for name in columns:
+    for name in (result.policy, *result.baselines):
         table.add_column(name, justify="right", overflow="fold")
-    for name, unit in units.items():
-        table.add_row(name, *(figure(figures[name], unit) for figures in columns.values()))
-        if f"{name}_low" in result.figures:
-            ends = ((each[f"{name}_low"], each[f"{name}_high"]) for each in columns.values())
-            table.add_row("  95 % interval", *(f"{100 * low:.1f}-{high:.1%}" for low, high in ends))
+    scores = result.flights.scores
+    for score in scores:
+        _add_rows(table, score.name, score, [result.figures, *result.baselines.values()])
+    if result.differences and episodes > 1:
+        table.add_row()
+        table.add_row("The policy's lead")
+        for score in (scores[0], *[score for score in scores if score.combine == "rate"][:1]):
+            _add_rows(table, f"in {score.name}", score, [{}, *result.differences.values()])
     console.print(table)
     if result.ratings:
         print_rows(result.ratings)
+
+
+def _add_rows(table: Table, label: str, score: Score, pilots: Sequence[Mapping[str, Any]]) -> None:
+    """Each pilot's figure, and under it its interval, unless no episode differed."""
+    values, lows, highs = (
+        [figures.get(score.name + end) for figures in pilots] for end in ("", "_low", "_high")
+    )
+    table.add_row(label, *("" if value is None else figure(value, score.unit) for value in values))
+    if lows != highs:
+        spans = (_span(low, high, score.unit) for low, high in zip(lows, highs, strict=True))
+        table.add_row("  95 % interval", *spans, style="dim")
+
+
+def _span(low: float | None, high: float | None, unit: str) -> str:
+    if low is None or high is None:
+        return ""
+    if unit == "share":
+        return f"{100 * low:.1f}..{high:.1%}"
+    return f"{figure(low, '')}..{figure(high, '')}"
 
 
 def _files_by_name(value: Any) -> Any:

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from kspfly_agents.evaluation.episodes import wilson_interval
 from kspfly_agents.evaluation.ratings import elo
+from kspfly_agents.evaluation.statistics import wilson_interval
 
 
 def test_elo_and_intervals():
