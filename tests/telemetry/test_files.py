@@ -88,12 +88,12 @@ def test_a_damaged_log_is_read_or_refused(name, tmp_path):
 
 def test_other_files_and_newer_formats_are_named(tmp_path):
     table = pq.read_table(FORMAT_1 / "cruise.parquet")
-    newer = table.replace_schema_metadata({"kspfly": '{"format_version": 2}'})
+    newer = table.replace_schema_metadata({"kspfly": '{"format_version": 3}'})
     pq.write_table(newer, tmp_path / "newer")
     pq.write_table(table.replace_schema_metadata(), tmp_path / "foreign")
     (tmp_path / "empty").touch()
     (tmp_path / "half").write_bytes((FORMAT_1 / "cruise.parquet").read_bytes()[:9000])
-    causes = {"newer": "format 2.*Upgrade", "half": "damaged", "absent": "Cannot read"}
+    causes = {"newer": "format 3.*Upgrade", "half": "damaged", "absent": "Cannot read"}
     for name, cause in (causes | dict.fromkeys(["foreign", "empty"], "not a kspfly")).items():
         with pytest.raises(InputError, match=cause):
             FlightLog(tmp_path / name)

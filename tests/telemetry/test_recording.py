@@ -1,3 +1,4 @@
+import errno
 import json
 import subprocess
 import sys
@@ -185,9 +186,33 @@ for recovers in (True, False):
         deadline.cancel()
     recovered, cut = (FlightLog(line) for line in output.splitlines())
     assert len(recovered.table()) == 2 * 201 and not recovered.metadata.incomplete
-    assert 10 < len(cut.table()) < 2 * 201 and cut.metadata.incomplete
+    assert 10 < len(cut.table()) < 2 * 201
+    assert cut.omissions == [
+        "Steps are missing, because they could not be written: File too large."
+    ]
     assert "works again" in warnings and "Steps are missing" in warnings
     assert sorted(tmp_path.iterdir()) == sorted([recovered.path, cut.path])
+
+
+@pytest.mark.parametrize("full", [False, True])
+def test_a_journal_that_could_not_be_finished_says_what_is_true(full, tmp_path, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(FlightLog, "write_parquet", refuse)
+    with bridge().open(SessionRequest("parade", {}, log_dir=tmp_path)) as session:
+        fly(session)
+        deadline = time.monotonic() + PATIENCE
+        while not any(path.stat().st_size for path in tmp_path.iterdir()):
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+        assert "still flying" in FlightLog(*tmp_path.iterdir()).metadata.incomplete
+        if full:
+            monkeypatch.setattr(journal.JournalWriter, "_flush", refuse)
+        fly(session)
+    reason = "Steps are missing, because they could not be written: No space left on device."
+    assert session.log_path.suffix == ".journal"
+    assert FlightLog(session.log_path).omissions == [reason] * full
 
 
 def test_a_stalled_disk_never_holds_the_flight_up(tmp_path, caplog, monkeypatch):

@@ -307,6 +307,9 @@ class LocalBridge(Bridge):
         for text in info.notes:
             note_once(text)
         task.guard(range(len(task.spec.agents)), request.guard)
-        begin_log = partial(self._logbook.begin, request=request) if self._logbook else None
+        begin_log = None
+        if self._logbook:
+            twin = LocalBridge(self._backends, self._tasks)
+            begin_log = partial(self._logbook.begin, request=request, twin=twin)
         own_rewards = own if own.differ else None
         return LocalSession(task, info, request.details, lease, own_rewards, begin_log)

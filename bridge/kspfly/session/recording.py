@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
-from kspfly.session.interface import SessionInfo, SessionRequest, Step
+from kspfly.session.interface import Bridge, SessionInfo, SessionRequest, Step
 
 
 class Sampler(Protocol):
@@ -31,4 +31,5 @@ class Recorder(Protocol):
 
 
 class Logbook(Protocol):
-    def begin(self, info: SessionInfo, request: SessionRequest) -> Recorder | None: ...
+    def begin(self, info: SessionInfo, request: SessionRequest, twin: Bridge) -> Recorder | None:
+        """`twin` opens the same sessions unrecorded, so that an episode can be flown again."""

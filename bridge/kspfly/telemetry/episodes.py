@@ -1,7 +1,7 @@
 """A log's rows, gathered into episodes, and what each episode came to."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from kspfly.sim.choices import CHOICE, SERIAL
 from kspfly.telemetry.log import FlightLog
 from kspfly.telemetry.metadata import Metadata
 from kspfly.telemetry.sampler import DETAIL
+from kspfly.telemetry.tally import ENDINGS, ending_of, has_failed
 
 _ALWAYS = ("world", "episode", "step", "elapsed", "seed", "reward", "terminated", "truncated")
 _DRAWN = {"choice": DETAIL + CHOICE, "serial": DETAIL + SERIAL}
@@ -81,37 +82,58 @@ def _by_step(log: FlightLog, name: str, column: pa.Array) -> Array:
 
 
 def summaries_of(log: FlightLog) -> list[dict[str, Any]]:
-    """One row for each episode, in order. Rewards and errors are means over the agents."""
+    """One row for each episode, in order. Rewards and errors are means over the pilot's agents.
+
+    `recorded` says whether its steps are in the log, and `scored` whether its scores count.
+    """
+    rows = sorted(_summaries_of_rows(log), key=lambda row: row["episode"])
+    if not (results := log.results):
+        return rows
+    # The errors of only the worst episodes would pass for those of all.
+    further = rows if len(rows) == len(results["episode"]) else [{}] * len(results["episode"])
+    return [
+        row | dict(zip(results, values, strict=True))
+        for row, *values in zip(further, *results.values(), strict=True)
+    ]
+
+
+def worst_first(summaries: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The failures and then the others, each by their return."""
+    return sorted(summaries, key=lambda row: (not row["failed"], row["return"] or 0.0))
+
+
+def _summaries_of_rows(log: FlightLog) -> Iterator[dict[str, Any]]:
     metadata = log.metadata
-    team = slice(len(metadata.agents))
-    returns = {"return": "reward"} | {
-        f"return_{term}": f"reward_{term}" for term in metadata.reward_weights
-    }
-    scores = metadata.score_columns
-    rows = []
+    team, scores = metadata.team, metadata.score_columns
+    terms = (f"reward_{term}" for term in metadata.reward_weights)
+    returns = {"return": "reward", **dict(zip(metadata.return_columns, terms, strict=True))}
     judged = [*metadata.targets, *metadata.goals, *metadata.goal_columns]
-    for episode in episodes_of(log, ["crashed", *returns.values(), *scores, *judged]):
+    for episode in episodes_of(log, ["crashed", "alive", *returns.values(), *scores, *judged]):
+        crashed, flying, truncated = (
+            np.any(episode[name][-1] > 0 if name in episode.columns else False)
+            for name in ("crashed", "alive", "truncated")
+        )
         row = {
             "episode": episode.number,
             "world": episode.world,
             "seed": episode.seed,
             "steps": int(episode["step"][-1, 0]),
             "seconds": episode["elapsed"][-1, 0].item(),
-            "ending": _ending(episode, team),
+            "ending": ENDINGS[ending_of(crashed, flying, truncated)],
         }
         if episode.columns.keys() & _DRAWN.values():
             row["aircraft"] = ", ".join(map(str, dict.fromkeys(episode.models)))
         for name, column in returns.items():
             row[name] = _finite(episode[column][:, team].sum(axis=0).mean())
-        for name in scores:
-            row[name] = None if row["ending"] == "unfinished" else _finite(episode[name][-1, 0])
+        final = np.array([np.nan if flying else episode[name][-1, 0] for name in scores])
+        row |= zip(scores, map(_finite, final), strict=True)
         for name, target in _targets(metadata, episode).items():
             if name in episode.columns:
                 error: Array = episode[name][:, team] - target
                 error = wrapped(error) if name in _ANGLES else error
                 row[f"rms_error_{name}"] = _finite(np.sqrt(np.mean(error**2)))
-        rows.append(row)
-    return sorted(rows, key=lambda row: row["episode"])
+        failed = bool(has_failed(metadata.scores, final, crashed))
+        yield row | {"failed": failed, "scored": not flying, "recorded": True}
 
 
 def _targets(metadata: Metadata, episode: Episode) -> dict[str, Any]:
@@ -123,15 +145,6 @@ def _targets(metadata: Metadata, episode: Episode) -> dict[str, Any]:
         sound = np.maximum(episode["airspeed"], 0.34) / np.maximum(episode["mach"], 0.001)
         targets["mach"] = targets["airspeed"] / sound[:, :1]
     return targets
-
-
-def _ending(episode: Episode, team: slice) -> str:
-    terminated, truncated = (episode[name][:, team] > 0 for name in ("terminated", "truncated"))
-    if "crashed" in episode.columns and (episode["crashed"][-1] > 0).any():
-        return "crashed"
-    if not (terminated | truncated).any(axis=0).all():
-        return "unfinished"
-    return "truncated" if truncated[-1].any() else "terminated"
 
 
 def _finite(value: float) -> float | None:

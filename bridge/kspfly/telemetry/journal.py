@@ -1,7 +1,8 @@
 """The file that a session appends to while it flies, and that survives its being killed.
 
 Three lines (a signature, the metadata and the records' NumPy type, both as JSON) are followed by
-records of one size, so whatever prefix reached the disk can be read.
+records of one size, so whatever prefix reached the disk can be read. The metadata's line is
+padded, so that why steps are missing can be written over it when the disk has no room left.
 """
 
 import json
@@ -9,7 +10,8 @@ import logging
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from io import FileIO
+from contextlib import suppress
+from io import SEEK_END, FileIO
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +27,8 @@ FLUSH_SECONDS = 0.4  # a kill may lose at most a second, even on a busy machine
 MAX_BACKLOG_BYTES = 64 * 2**20  # kept for a disk that is full or slow; hours of a live flight
 _CHUNK_BYTES = 4 * 2**20  # read at a time, and written without waiting for the clock
 _CLOSE_SECONDS = 30.0
+_REASON_LETTERS = 300
+_NOT_CLOSED = "The log has no end: its session is still flying, was killed, or could write no more."
 
 
 class JournalWriter:
@@ -41,8 +45,11 @@ class JournalWriter:
         self.problem = ""  # why the disk takes nothing at present
         self.dropped = False  # whether the backlog has ever had no room
         self.written = 0  # bytes
-        header = f"{metadata.model_dump_json()}\n{json.dumps(dtype.descr)}\n"
-        self._backlog = deque([JOURNAL_SIGNATURE + header.encode()])
+        self.stopped = ""  # why no more is appended, if the session goes on
+        self._metadata, self._reason = metadata, _NOT_CLOSED
+        self._line_bytes = len(metadata.model_dump_json().encode()) + 6 * _REASON_LETTERS + 1
+        lines = self._metadata_line(self._reason), json.dumps(dtype.descr).encode()
+        self._backlog = deque([JOURNAL_SIGNATURE + b"\n".join([*lines, b""])])
         self.header_bytes = self._accepted = len(self._backlog[0])
         self._file: FileIO | None = None
         self._closing = False
@@ -65,12 +72,31 @@ class JournalWriter:
             log.warning("warning: the disk is too far behind, so %s will have a gap.", self.path)
         self.dropped = True
 
-    def close(self) -> bool:
-        """Whether every record reached the disk."""
+    def close(self) -> str:
+        """Why records did not reach the disk; empty if all did."""
         self._closing = True
         self._hurry.set()
         self._thread.join(_CLOSE_SECONDS)
-        return self.written == self._accepted and not self.dropped
+        return self._loss(self.written < self._accepted)
+
+    def _loss(self, behind: bool) -> str:
+        reason = self.problem or "the disk fell behind"
+        lost = behind or self.dropped
+        return f"Steps are missing, because they could not be written: {reason}." if lost else ""
+
+    def _metadata_line(self, reason: str) -> bytes:
+        metadata = self._metadata.model_copy(update={"incomplete": reason[:_REASON_LETTERS]})
+        return metadata.model_dump_json().encode().ljust(self._line_bytes)
+
+    def _say_why_incomplete(self, closing: bool) -> None:
+        reasons = self._loss(bool(self.problem)), self.stopped, "" if closing else _NOT_CLOSED
+        reason = " ".join(filter(None, reasons))
+        if self._file and reason != self._reason and self.written >= self.header_bytes:
+            self._file.seek(len(JOURNAL_SIGNATURE))
+            with suppress(OSError):  # a disk that copies on writing needs room even for this
+                self._file.write(self._metadata_line(reason))
+                self._reason = reason
+            self._file.seek(0, SEEK_END)
 
     def _run(self) -> None:
         closing = False
@@ -93,6 +119,7 @@ class JournalWriter:
                 if self.problem:
                     log.warning("recording to %s works again.", self.path.parent)
                 self.problem = ""
+            self._say_why_incomplete(closing)
         if self._file:
             self._file.close()
 
@@ -120,7 +147,9 @@ class Journal:
         self._path = path
         with path.open("rb") as file:
             file.readline()
-            self.metadata = Metadata.parse(file.readline(), path)
+            self.metadata = Metadata.parse(line := file.readline(), path)
+            if not line.endswith(b" \n"):  # from before journals said how they ended
+                self.metadata = self.metadata.model_copy(update={"incomplete": _NOT_CLOSED})
             try:
                 self.dtype = _record_type(json.loads(file.readline()))
             except (ValueError, TypeError, RecursionError):

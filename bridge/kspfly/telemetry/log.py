@@ -1,7 +1,9 @@
-"""Reading a log, finished or not, in bounded memory."""
+"""Reading a log, finished or not, and writing a finished one, in bounded memory."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +13,13 @@ import pyarrow.parquet as pq
 from kspfly.errors import InputError, KspflyError
 from kspfly.telemetry.files import JOURNAL_SIGNATURE, LOG_SUFFIXES, PARQUET_SIGNATURE, whole_file
 from kspfly.telemetry.journal import Journal
-from kspfly.telemetry.metadata import PARQUET_KEY, Metadata, damaged
-from kspfly.telemetry.rows import rows_of
+from kspfly.telemetry.metadata import FORMAT_VERSION, PARQUET_KEY, Metadata, damaged
+from kspfly.telemetry.rows import rows_of, schema_of
+from kspfly.telemetry.tally import Results
 
 _BATCH_ROWS = 16_384
-_NOT_CLOSED = "Its session was killed or is still flying, so the log has no proper end."
+_RESULTS_KEY = "kspfly_episodes_{}"
+_RESULTS_PER_KEY = 100_000  # Parquet's readers refuse a longer text than 100 MB
 
 
 class FlightLog:
@@ -32,8 +36,8 @@ class FlightLog:
         with self.reading():
             if start == JOURNAL_SIGNATURE:
                 self._journal = journal = Journal(self.path)
-                self.metadata = journal.metadata.model_copy(update={"incomplete": _NOT_CLOSED})
-                self.schema = rows_of(np.zeros(0, journal.dtype), self.metadata).schema
+                self.metadata = journal.metadata
+                self.schema = schema_of(journal.dtype, self.metadata)
                 return
             is_parquet = start.startswith(PARQUET_SIGNATURE)
             schema = pq.read_schema(self.path) if is_parquet else pa.schema([])
@@ -62,30 +66,64 @@ class FlightLog:
         """All the rows at once; `.to_pandas()` makes them a DataFrame."""
         return pa.Table.from_batches(self.batches(), self.schema)
 
-    def check_episode(self, episode: int | None) -> None:
-        if episode is not None:
-            numbers = (np.asarray(batch["episode"]) for batch in self.batches(["episode"]))
-            last = max((batch.max(initial=0) for batch in numbers), default=0)
-            if not 0 <= episode <= last:
-                raise InputError(f"{self.path} has no episode {episode}. Choose from 0 to {last}.")
+    @cached_property
+    def results(self) -> Results:
+        """Of an evaluation, what every episode came to, be its steps here or not. Else empty."""
+        results: Results = {}
+        with self.reading():
+            if self.metadata.format_version > 1:
+                texts, part = pq.read_metadata(self.path).metadata, 0
+                while text := texts.get(_RESULTS_KEY.format(part).encode()):
+                    for name, values in dict(json.loads(text)).items():
+                        results.setdefault(name, []).extend(values)
+                    part += 1
+                if {len(values) for values in results.values()} != {len(results["recorded"])}:
+                    raise ValueError("the columns differ in length")
+        return results
 
-    def write_parquet(self, path: Path, incomplete: str | None = None) -> None:
-        """Write it as a finished log. `incomplete` replaces the reason for missing steps."""
+    @property
+    def omissions(self) -> list[str]:
+        """What was flown and is not among the rows, in sentences for the user."""
+        metadata, recorded = self.metadata, self.results.get("recorded", [])
+        sentences = [metadata.incomplete] if metadata.incomplete else []
+        is_sample = metadata.recorded_worlds < metadata.worlds
+        if not all(recorded):
+            which = "the first, the failures and the worst"
+            if is_sample or metadata.incomplete:
+                which = "the first worlds'"
+            sentences.append(
+                f"The log has the scores of all {len(recorded):,} episodes, but the steps of only "
+                f"{sum(recorded):,}: {which}."
+            )
+        elif is_sample and not recorded:
+            sentences.append(
+                f"The log has only the first {metadata.recorded_worlds:,} of the "
+                f"{metadata.worlds:,} worlds that flew."
+            )
+        return sentences
+
+    def check_episode(self, episode: int | None) -> None:
+        """That its steps are here."""
+        if episode is None:
+            return
+        numbers = (np.asarray(batch["episode"]) for batch in self.batches(["episode"]))
+        last = max((batch.max(initial=0) for batch in numbers), default=0)
+        last = max(last, len(self.results.get("episode", ())) - 1)
+        if not 0 <= episode <= last:
+            raise InputError(f"{self.path} has no episode {episode}. Choose from 0 to {last}.")
+        if self.results and not self.results["recorded"][episode]:
+            raise InputError(
+                f"{self.path} has the scores of episode {episode}, but not its steps. To record "
+                f"them, evaluate again with --seed {self.results['seed'][episode]} --episodes 1."
+            )
+
+    def write_parquet(
+        self, path: Path, incomplete: str | None = None, results: Results | None = None
+    ) -> None:
+        """Write it as a finished log. `incomplete` and `results` replace its own."""
         changes = {} if incomplete is None else {"incomplete": incomplete}
-        text = self.metadata.model_copy(update=changes).model_dump_json()
-        with (
-            whole_file(path) as file,
-            pq.ParquetWriter(
-                file,
-                self.schema.with_metadata({PARQUET_KEY: text}),
-                # Measurements rarely repeat or shrink, and trying would triple the cost.
-                use_dictionary=["aircraft", "agent"],
-                write_statistics=["episode", "wall_time"],
-                write_page_checksum=True,
-            ) as writer,
-        ):
-            for batch in self.batches():
-                writer.write_batch(batch)
+        metadata = self.metadata.model_copy(update=changes)
+        write_log(path, metadata, self.schema, self.batches(), results or self.results)
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -96,6 +134,42 @@ class FlightLog:
             raise
         except (OSError, ValueError, LookupError, TypeError, pa.ArrowException) as error:
             raise damaged(self.path) from error
+
+
+def write_log(
+    path: Path,
+    metadata: Metadata,
+    schema: pa.Schema,
+    batches: Iterable[pa.RecordBatch],
+    results: Results | None = None,
+) -> None:
+    """A finished log. `results` are an evaluation's."""
+    if results:
+        metadata = metadata.model_copy(update={"format_version": FORMAT_VERSION})
+    recorded: set[int] = set()
+    with (
+        whole_file(path) as file,
+        pq.ParquetWriter(
+            file,
+            schema.with_metadata({PARQUET_KEY: metadata.model_dump_json()}),
+            # Measurements rarely repeat or shrink, and trying would triple the cost.
+            use_dictionary=["aircraft", "agent"],
+            write_statistics=["episode", "wall_time"],
+            write_page_checksum=True,
+        ) as writer,
+    ):
+        for batch in batches:
+            writer.write_batch(batch)
+            if results:
+                recorded.update(batch["episode"].unique().to_pylist())
+        if results:
+            results = results | {"recorded": [number in recorded for number in results["episode"]]}
+            for part, start in enumerate(range(0, len(results["episode"]), _RESULTS_PER_KEY)):
+                some = {
+                    key: each[start : start + _RESULTS_PER_KEY] for key, each in results.items()
+                }
+                text = json.dumps(some, separators=(",", ":"))
+                writer.add_key_value_metadata({_RESULTS_KEY.format(part): text})
 
 
 def logs_at(path: Path) -> list[Path]:

@@ -8,7 +8,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from kspfly.errors import UnavailableError
-from kspfly.session.interface import SessionInfo, SessionRequest
+from kspfly.session.interface import Bridge, SessionInfo, SessionRequest
 from kspfly.telemetry.feed import Frames, RunningSession, stream_frames
 from kspfly.telemetry.recorder import LogFolder, LogOutcome, Recorder, RecordingSettings
 
@@ -37,11 +37,13 @@ class Logbook:
         """A copy records alike, and knows none of this one's sessions."""
         return Logbook, (self._settings, self._folder and self._folder.path, self._watched)
 
-    def begin(self, info: SessionInfo, request: SessionRequest) -> Recorder | None:
+    def begin(
+        self, info: SessionInfo, request: SessionRequest, twin: Bridge | None = None
+    ) -> Recorder | None:
         folder = self._folder if request.log_dir is None else LogFolder(Path(request.log_dir))
         if folder is None and not self._watched:
             return None
-        recorder = Recorder(info, request.labels, self._settings, folder)
+        recorder = Recorder(info, request, self._settings, folder, twin)
         with self._lock:
             self._recorders[info.id] = recorder
             self._latest.append(recorder)

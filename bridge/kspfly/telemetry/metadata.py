@@ -19,11 +19,13 @@ from kspfly.session.interface import SessionInfo
 from kspfly.sim.choices import CHOICE, NOT_GENERATED, SERIAL, names_by_role
 from kspfly.tasks import journey
 from kspfly.tasks.board import Board
+from kspfly.tasks.contest import SIDES
 from kspfly.tasks.goals import GOAL_NAMES, GOALS
 from kspfly.tasks.legend import Legend
-from kspfly.tasks.spec import Discrete, Score
+from kspfly.tasks.spec import Discrete, Score, Space
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # which added an evaluation's results. Other logs are still written in 1
+PILOT_ACTION = "pilot_action"  # a detail: what the pilot chose, before noise was added
 PARQUET_KEY = b"kspfly"
 _JOURNEY = {
     journey.ROUTE: (journey.ROUTE_POINTS, len(journey.ROUTE_COLUMNS)),
@@ -38,7 +40,7 @@ class Metadata(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="allow")
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = 1
     session: str
     started: datetime
     task: str
@@ -57,6 +59,7 @@ class Metadata(BaseModel):
     aircraft_choices: tuple[tuple[str, ...], ...] = ()  # the models that each could draw
     step_seconds: float
     observation_names: tuple[str, ...]
+    observation_bounds: tuple[tuple[float, ...], ...] = ()  # as `action_bounds`
     action_names: tuple[str, ...]
     discrete_actions: bool
     action_bounds: tuple[tuple[float, ...], ...] = ()  # the lows and the highs, if finite
@@ -78,7 +81,6 @@ class Metadata(BaseModel):
         spec = info.spec
         choices = names_by_role(spec.aircraft, info.settings) if info.backend == "sim" else []
         models = dict.fromkeys(name for names in choices for name in names)
-        bounds = () if isinstance(spec.action, Discrete) else (spec.action.low, spec.action.high)
         return cls(
             session=info.id,
             started=datetime.now(UTC),
@@ -96,9 +98,10 @@ class Metadata(BaseModel):
             aircraft_choices=tuple(choices),
             step_seconds=spec.step_seconds,
             observation_names=spec.observation.names,
+            observation_bounds=_bounds(spec.observation),
             action_names=spec.action.names,
             discrete_actions=isinstance(spec.action, Discrete),
-            action_bounds=bounds if np.isfinite(bounds).all() else (),
+            action_bounds=_bounds(spec.action),
             guests=tuple(spec.guests),
             reward_weights=dict(spec.reward_weights),
             scores=spec.scores,
@@ -123,6 +126,19 @@ class Metadata(BaseModel):
             f"{path} is in log format {found}, and this kspfly reads up to {FORMAT_VERSION}. "
             "Upgrade kspfly to open it."
         )
+
+    @property
+    def team(self) -> slice:
+        """The agents that `policy` flew. A learned opponent has the other half."""
+        opposed = "opponent" in self.labels and all(
+            any(agent.startswith(side) for agent in self.agents) for side in SIDES
+        )
+        return slice(len(self.agents) // 2 if opposed else len(self.agents))
+
+    @property
+    def return_columns(self) -> list[str]:
+        """Of an episode's summary."""
+        return [f"return_{term}" for term in self.reward_weights]
 
     @property
     def score_columns(self) -> list[str]:
@@ -164,7 +180,7 @@ class Metadata(BaseModel):
 
     def is_by_row(self, detail: str) -> bool:
         """Whether each row holds its own part of a detail, and not the whole world's."""
-        if detail in (CHOICE, SERIAL):
+        if detail in (CHOICE, SERIAL, PILOT_ACTION):
             return True
         fits = self.detail_shapes[detail][:1] in ((len(self.agents),), (len(self.names),))
         return fits and (detail in self.agent_details or not (self.agent_details or self.board))
@@ -172,6 +188,11 @@ class Metadata(BaseModel):
 
 def damaged(path: Path) -> InputError:
     return InputError(f"{path} is a damaged flight log. Copy it again from where it was recorded.")
+
+
+def _bounds(space: Space) -> tuple[tuple[float, ...], ...]:
+    bounds = () if isinstance(space, Discrete) else (space.low, space.high)
+    return bounds if np.isfinite(bounds).all() else ()
 
 
 @cache

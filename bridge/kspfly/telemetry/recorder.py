@@ -4,7 +4,6 @@ import logging
 import re
 import threading
 from collections import deque
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,10 +12,12 @@ from pydantic import Field
 
 from kspfly.config.settings import Settings
 from kspfly.numerics.arrays import Array
-from kspfly.session.interface import SessionInfo
+from kspfly.session.interface import Bridge, SessionInfo, SessionRequest
 from kspfly.telemetry.files import LOG_SUFFIXES
 from kspfly.telemetry.journal import JournalWriter
+from kspfly.telemetry.replays import EvaluationSampler
 from kspfly.telemetry.sampler import Sampler
+from kspfly.telemetry.tally import Results
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +30,8 @@ class RecordingSettings(Settings):
 
     worlds: int = Field(default=2, ge=1, le=65_536)
     """Of a larger batch, the first so many worlds are recorded and can be watched."""
+    evaluation_megabytes: float = Field(default=64.0, gt=0)
+    """An evaluation keeps every step if they fit in this, and else its failures and its worst."""
     max_log_megabytes: float = Field(default=250.0, gt=0)
     """A session stops recording at this size."""
     max_folder_megabytes: float = Field(default=5000.0, gt=0)
@@ -61,11 +64,17 @@ class Recorder:
     def __init__(
         self,
         info: SessionInfo,
-        labels: Mapping[str, str],
+        request: SessionRequest,
         settings: RecordingSettings,
         folder: LogFolder | None,
+        twin: Bridge | None = None,
     ) -> None:
-        self.sampler = Sampler(info, labels, settings.worlds, self)
+        self.sampler = Sampler(info, request.labels, settings.worlds, self)
+        if folder and self.sampler.metadata.purpose == "evaluation":
+            left = settings.max_folder_megabytes - folder.bytes / _MEGABYTE
+            room = _MEGABYTE * min(settings.evaluation_megabytes, settings.max_log_megabytes, left)
+            twin = twin if info.backend == "sim" else None
+            self.sampler = EvaluationSampler(info, request, settings.worlds, self, twin, room)
         self.outcome = LogOutcome(problem="" if folder else "Recording is turned off.")
         self._settings = settings
         self._folder = folder
@@ -130,18 +139,21 @@ class Recorder:
         name = "-".join([f"{metadata.started:%Y%m%d-%H%M%S}", *words, metadata.session])
         path = folder.path / f"{name}.journal"
         self._journal = JournalWriter(path, metadata, sampler.dtype, sampler.catch_up)
+        self._journal.stopped = self.outcome.problem
         return self._journal
 
     def _stop(self, problem: str) -> None:
         self.outcome.problem = problem
+        if self._journal:
+            self._journal.stopped = problem
         session = self.sampler.metadata.session
         log.warning("warning: session %s: %s The flight goes on.", session, problem)
 
     def _finish(self, journal: JournalWriter, folder: LogFolder) -> None:
         outcome = self.outcome
-        if not journal.close():
-            reason = journal.problem or "the disk fell behind"
-            outcome.problem = f"Steps are missing, because they could not be written: {reason}."
+        results = self.sampler.finish() if isinstance(self.sampler, EvaluationSampler) else {}
+        if loss := journal.close():
+            outcome.problem = loss
             log.warning("warning: %s: %s", journal.path, outcome.problem)
         if journal.written <= journal.header_bytes:
             if journal.created:
@@ -151,8 +163,35 @@ class Recorder:
         from kspfly.telemetry.log import FlightLog  # Arrow is slow to import
 
         finished = journal.path.with_suffix(".parquet")
-        FlightLog(journal.path).write_parquet(finished, incomplete=outcome.problem)
+        if self._write_replays(finished, results):
+            outcome.problem = ""
+        else:
+            FlightLog(journal.path).write_parquet(finished, outcome.problem, results)
         outcome.path = finished
         folder.bytes += finished.stat().st_size - self._bytes
         with suppress(PermissionError):  # on Windows, while somebody reads it
             journal.path.unlink()
+
+    def _write_replays(self, path: Path, results: Results) -> bool:
+        """An evaluation's log, if the sample lacks episodes that are worth keeping."""
+        from kspfly.telemetry.log import write_log
+        from kspfly.telemetry.rows import schema_of
+
+        sampler = self.sampler
+        if not (
+            isinstance(sampler, EvaluationSampler)
+            and sampler.needs_replays(sample_is_whole=not self.outcome.problem)
+        ):
+            return False
+        metadata = sampler.metadata.model_copy(update={"recorded_worlds": sampler.metadata.worlds})
+        try:
+            write_log(
+                path, metadata, schema_of(sampler.dtype, metadata), sampler.replays(), results
+            )
+        except Exception as error:
+            log.warning(
+                "warning: %s has every episode's scores, but only the first worlds' steps: %s",
+                *(path, error),
+            )
+            return False
+        return True

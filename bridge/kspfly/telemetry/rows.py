@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,10 +13,12 @@ from kspfly.telemetry.metadata import Metadata
 from kspfly.telemetry.sampler import DETAIL, flown, step_numbers
 
 
-def rows_of(records: Array, metadata: Metadata) -> pa.RecordBatch:
+def rows_of(records: Array, metadata: Metadata, worlds: Array | None = None) -> pa.RecordBatch:
+    """`worlds` are the numbers of the records' worlds, if those are not the first."""
     table = _Table(records, metadata)
     episode = records["episode"]
-    table.add("world", np.broadcast_to(np.arange(episode.shape[1]), episode.shape))
+    worlds = np.arange(episode.shape[1]) if worlds is None else worlds
+    table.add("world", np.broadcast_to(worlds, episode.shape))
     table.add("episode", episode["number"])
     table.add("step", step_numbers(records))
     table.add_names("aircraft", metadata.aircraft)
@@ -56,6 +59,10 @@ def rows_of(records: Array, metadata: Metadata) -> pa.RecordBatch:
             values = np.repeat(values[:, :, None], len(metadata.names), axis=2)
         table.add(DETAIL + name, values)
     return pa.RecordBatch.from_arrays(list(table.columns.values()), names=list(table.columns))
+
+
+def schema_of(record: np.dtype[Any], metadata: Metadata) -> pa.Schema:
+    return rows_of(np.zeros(0, record), metadata).schema
 
 
 def _column(

@@ -44,6 +44,8 @@ class Sink(Protocol):
 class Sampler:
     """Samples the first `worlds` worlds, and never raises. Only one thread may feed it."""
 
+    numbers_every_world = False  # whether the episodes of the other worlds have numbers too
+
     def __init__(
         self, info: SessionInfo, labels: Mapping[str, str], worlds: int, sink: Sink
     ) -> None:
@@ -59,7 +61,7 @@ class Sampler:
         self._recent: deque[Array] = deque()
         self._recent_bytes = self._records = 0
         self._episodes = np.zeros(self.worlds, _EPISODE)
-        self._episodes_begun = 0
+        self.episodes_begun = 0
         self._elapsed = np.zeros(self.worlds)
         self._alive = b""  # of the sampled worlds' agents, one byte each
         self._details: list[tuple[str, np.dtype[Any]]] = []
@@ -75,7 +77,8 @@ class Sampler:
         options: Mapping[str, Any],
     ) -> None:
         """The worlds in `chosen` have been reset."""
-        chosen = chosen[: self.worlds]
+        first, everyone, chosen = self.episodes_begun, chosen, chosen[: self.worlds]
+        self.episodes_begun += int((everyone if self.numbers_every_world else chosen).sum())
         if not chosen.any():
             return
         with self._packing:
@@ -88,10 +91,9 @@ class Sampler:
                 self._fail(error)
                 return
             episodes = self._episodes
-            for world in np.flatnonzero(chosen).tolist():
+            for number, world in enumerate(np.flatnonzero(chosen).tolist(), first):
                 seed = 0 if seeds is None else seeds[world]
-                episodes[world] = (self._episodes_begun, self.steps, seed, seeds is not None, True)
-                self._episodes_begun += 1
+                episodes[world] = (number, self.steps, seed, seeds is not None, True)
                 self._elapsed[world] = 0.0
             episodes["restarted"] = chosen
             self._alive = step.alive[: self.worlds].tobytes()
