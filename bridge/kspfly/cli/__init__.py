@@ -13,6 +13,7 @@ import typer
 from threadpoolctl import threadpool_limits
 
 from kspfly.cli import (
+    collect,
     doctor,
     emulate,
     evaluate,
@@ -51,6 +52,7 @@ app = typer.Typer(
 app.command("serve")(serve.serve)
 app.command("train")(train.train)
 app.command("eval")(evaluate.evaluate)
+app.command("collect")(collect.collect)
 app.command("fly")(fly.fly)
 app.command("sweep")(sweep.sweep)
 app.command("tasks")(tasks.tasks)

@@ -1,7 +1,7 @@
 """`kspfly export`."""
 
-import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -21,6 +21,9 @@ def export(
     ] = None,
     by: Annotated[Literal["step", "episode"], typer.Option(help="What a row of CSV is.")] = "step",
     episode: Annotated[int | None, typer.Option(metavar="N", help="Only this episode.")] = None,
+    policy: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Minari: only the flights of this pilot.")
+    ] = None,
     true_scale: Annotated[
         bool,
         typer.Option(
@@ -36,25 +39,20 @@ def export(
     misplaced = {
         "--by episode": by == "episode" and to != "csv",
         "--true-scale": true_scale and to != "acmi",
+        "--policy": policy is not None and to != "minari",
         "--episode": episode is not None and to == "parquet",
     }
     for option in filter(misplaced.get, misplaced):
         raise InputError(f"{option} does not go with --to {to}. Leave it out.")
     found = logs_at(log)
     if to == "minari" and (len(found) == 1 or episode is None):
-        require_extra("minari", "minari")
-        from kspfly.telemetry.minari_export import write_minari
-
-        logs = [FlightLog(path) for path in found]
-        logs[0].check_episode(episode)
-        out = out or Path(f"{re.sub(r'[^A-Za-z0-9_-]', '_', logs[0].metadata.task)}-v0")
-        write_minari(logs, out, episode)
-        print(f"wrote {out}")
+        export_dataset(found, out, episode, policy)
         return
     if len(found) > 1:
         raise InputError(f"{log} holds {len(found)} logs. Name one, such as {found[-1]}.")
     flights = FlightLog(found[0])
-    flights.check_episode(episode)
+    if by == "step" or not flights.results or episode not in flights.results["episode"]:
+        flights.check_episode(episode)
     out = out or Path(f"{flights.path.stem}.{to}")
     if to == "parquet":
         flights.write_parquet(out)
@@ -64,6 +62,26 @@ def export(
         csv_export.write_episodes(flights, out, episode)
     else:
         csv_export.write_steps(flights, out, episode)
-    if flights.metadata.incomplete:
-        print(f"note: {flights.metadata.incomplete}", file=sys.stderr)
+    if by == "step" or not flights.results:  # every episode of an evaluation has its row
+        _note(flights.omissions)
     print(f"wrote {out}")
+
+
+def export_dataset(
+    paths: Sequence[Path], out: Path | None, episode: int | None = None, pilot: str | None = None
+) -> None:
+    require_extra("minari", "minari")
+    from kspfly.telemetry.log import FlightLog
+    from kspfly.telemetry.minari_export import dataset_name, write_minari
+
+    logs = [FlightLog(path) for path in paths]
+    logs[0].check_episode(episode)
+    out = out or Path(dataset_name(logs[0].metadata.task))
+    exported = write_minari(logs, out, episode, pilot)
+    _note(exported.notes)
+    print(f"wrote {out}: {exported.episodes:,} episode(s), {exported.steps:,} steps")
+
+
+def _note(sentences: Sequence[str]) -> None:
+    for text in sentences:
+        print(f"note: {text}", file=sys.stderr)

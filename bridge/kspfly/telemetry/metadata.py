@@ -2,6 +2,7 @@
 
 import json
 import platform
+import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from functools import cache
@@ -126,6 +127,11 @@ class Metadata(BaseModel):
             f"{path} is in log format {found}, and this kspfly reads up to {FORMAT_VERSION}. "
             "Upgrade kspfly to open it."
         )
+
+    @property
+    def file_stem(self) -> str:
+        words = re.findall(r"[A-Za-z0-9]+", f"{self.task:.40} {self.purpose:.20}")
+        return "-".join([f"{self.started:%Y%m%d-%H%M%S}", *words, self.session])
 
     @property
     def team(self) -> slice:

@@ -1,7 +1,6 @@
 """Records a session. Whatever goes wrong here is a warning, and the flight goes on."""
 
 import logging
-import re
 import threading
 from collections import deque
 from contextlib import suppress
@@ -135,9 +134,7 @@ class Recorder:
 
     def _begin(self, folder: LogFolder) -> JournalWriter:
         sampler, metadata = self.sampler, self.sampler.metadata
-        words = re.findall(r"[A-Za-z0-9]+", f"{metadata.task:.40} {metadata.purpose:.20}")
-        name = "-".join([f"{metadata.started:%Y%m%d-%H%M%S}", *words, metadata.session])
-        path = folder.path / f"{name}.journal"
+        path = folder.path / f"{metadata.file_stem}.journal"
         self._journal = JournalWriter(path, metadata, sampler.dtype, sampler.catch_up)
         self._journal.stopped = self.outcome.problem
         return self._journal
