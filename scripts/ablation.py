@@ -14,7 +14,7 @@ from processes import Processes
 
 from kspfly_agents.algorithms.dqn.settings import DqnSettings
 
-OURS = DqnSettings().model_dump(exclude={"steps_per_update"})  # every arm has as many updates
+OURS = DqnSettings(huber=0.01).model_dump(exclude={"steps_per_update"})  # as many updates in each
 
 INPUTS = {"inputs": "full"}
 FORCES = {"inputs": "published+forces"}

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, ClassVar, Protocol
+from typing import Annotated, Any, ClassVar, Literal, Protocol
 
 import numpy as np
 import torch
@@ -16,6 +16,8 @@ from kspfly.numerics.arrays import Array
 from kspfly.session.interface import SessionInfo, Step
 from kspfly.tasks.spec import Layout
 from kspfly_agents.algorithms.actor import Actor
+from kspfly_agents.algorithms.optimiser import Optimiser
+from kspfly_agents.algorithms.soap import Soap
 
 
 class Stateful(Protocol):
@@ -26,7 +28,7 @@ class Stateful(Protocol):
     def restore(self, state: Mapping[str, Array]) -> None: ...
 
 
-Part = nn.Module | torch.optim.Optimizer | Stateful
+Part = nn.Module | Optimiser | Stateful
 Widths = Annotated[list[Annotated[int, Field(ge=1, le=4096)]], Field(max_length=8)]
 
 
@@ -38,6 +40,8 @@ class LearnerSettings(Settings):
     """Reached at the end of training, along a cosine."""
     weight_decay: float = Field(0.0, ge=0, le=10)
     """AdamW's, against learning a few transitions by heart."""
+    optimiser: Literal["adam", "soap"] = "adam"
+    """SOAP takes a little longer for each step, and can need far fewer."""
 
 
 class Learner(ABC):
@@ -97,10 +101,14 @@ class Learner(ABC):
         It is called between `explore` and the `remember` of the same step, while the worlds fly.
         """
 
+    def report(self) -> dict[str, float]:
+        """`figures`, with any that are not worth working out at every update."""
+        return self.figures
+
     def has_learned(self) -> bool:
         """Whether it has ever taken a gradient step, which leaves moments in an optimiser."""
         parts = self.parts().values()
-        return any(part.state for part in parts if isinstance(part, torch.optim.Optimizer))
+        return any(any(part.moments) for part in parts if isinstance(part, Optimiser))
 
     def learning_rate(self, progress: float) -> float:
         first, last = self._optimising.learning_rate, self._optimising.final_learning_rate
@@ -112,22 +120,21 @@ class Learner(ABC):
         """A float32 copy on the learner's device."""
         return torch.from_numpy(np.array(array, np.float32, order="C")).to(self.device)
 
-    def optimiser_for(self, network: nn.Module) -> torch.optim.Optimizer:
-        decay = self._optimising.weight_decay
-        return torch.optim.AdamW(network.parameters(), weight_decay=decay, fused=True)
+    def optimiser_for(self, network: nn.Module) -> Optimiser:
+        kind = Soap if self._optimising.optimiser == "soap" else Optimiser
+        return kind(network.parameters(), self._optimising.weight_decay)
 
     @staticmethod
     def descend(
-        optimiser: torch.optim.Optimizer, loss: Tensor, learning_rate: float, clip: float = 0.0
+        optimiser: Optimiser, loss: Tensor, learning_rate: float, clip: float = 0.0
     ) -> None:
         """One step down `loss`, for the optimiser's own weights alone."""
-        (group,) = optimiser.param_groups
-        group["lr"] = learning_rate
-        optimiser.zero_grad()
-        loss.backward(inputs=group["params"])
+        for weight in optimiser.weights:
+            weight.grad = None
+        loss.backward(inputs=optimiser.weights)
         if clip:
-            nn.utils.clip_grad_norm_(group["params"], clip, foreach=True)
-        optimiser.step()
+            nn.utils.clip_grad_norm_(optimiser.weights, clip, foreach=True)
+        optimiser.step(learning_rate)
 
     @staticmethod
     @torch.no_grad()

@@ -18,8 +18,8 @@ class OffPolicySettings(ReplaySettings):
     discount: float = Field(0.97, ge=0, lt=1)
     n_steps: int = Field(4, ge=1, le=100)
     """Rewards in a target before it falls back on the network's own estimate."""
-    huber: float = Field(0.01, gt=0)
-    """The loss is squared for errors below this, and linear above."""
+    huber: float | None = Field(None, gt=0)
+    """If given, the loss is linear for errors above this, and so overlooks rare crashes."""
     target_rate: float = Field(0.01, gt=0, le=1)
     """How far a target network moves towards the online one at each update."""
 

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from kspfly.errors import InputError
 from kspfly.tasks.spec import Layout, TaskSpec
 from kspfly_agents.algorithms.learner import Learner, Part
+from kspfly_agents.algorithms.optimiser import Optimiser
 from kspfly_agents.policies.storage import FORMAT, read_tensors, write_tensors
 from kspfly_agents.training.progress import Progress
 
@@ -47,7 +48,7 @@ def load_checkpoint(path: Path, learner: Learner, spec: TaskSpec) -> Progress:
         torch.set_rng_state(tensors["torch_random"])
         learner.random.bit_generator.state = header["random"]
         return _progress_in(header)
-    except (RuntimeError, KeyError, TypeError, ValueError):
+    except (RuntimeError, LookupError, TypeError, ValueError):
         raise InputError(f"{path} does not fit the agent's networks or team. {cure}") from None
 
 
@@ -63,22 +64,13 @@ def _progress_in(header: dict[str, Any]) -> Progress:
 
 
 def _state_of(part: Part) -> dict[str, Tensor]:
-    if isinstance(part, nn.Module):
+    if isinstance(part, nn.Module | Optimiser):
         return part.state_dict()
-    if not isinstance(part, torch.optim.Optimizer):
-        return {key: torch.from_numpy(array) for key, array in part.state().items()}
-    moments = part.state_dict()["state"]
-    return {f"{index}/{key}": value for index in moments for key, value in moments[index].items()}
+    return {key: torch.from_numpy(array) for key, array in part.state().items()}
 
 
 def _restore(part: Part, state: dict[str, Tensor]) -> None:
-    if isinstance(part, nn.Module):
+    if isinstance(part, nn.Module | Optimiser):
         part.load_state_dict(state)
-    elif not isinstance(part, torch.optim.Optimizer):
-        part.restore({key: tensor.numpy() for key, tensor in state.items()})
     else:
-        moments: dict[int, dict[str, Tensor]] = {}
-        for name, tensor in state.items():
-            index, key = name.split("/")
-            moments.setdefault(int(index), {})[key] = tensor
-        part.load_state_dict({**part.state_dict(), "state": moments})
+        part.restore({key: tensor.numpy() for key, tensor in state.items()})

@@ -187,7 +187,7 @@ class Trainer:
             self._grow_pool()
             if _passed(before, progress.share, HISTORY_ROWS) and self._collector:
                 self._log("training", self._collector.take_figures())
-                self._log("agent", self._learner.figures)
+                self._log("agent", self._learner.report())
             if _passed(before, progress.share, training.validations):
                 self._retrying(self._validate)
             # In the game a reset can take minutes, so little must be left unsaved before one.

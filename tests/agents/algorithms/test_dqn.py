@@ -1,14 +1,71 @@
+import copy
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 
+from kspfly.session.interface import SessionInfo
 from kspfly.tasks.cruise.paper import CruisePaper
+from kspfly.tasks.spec import Box, Discrete, TaskSpec
+from kspfly_agents.algorithms.dqn.learner import DqnLearner
 from kspfly_agents.algorithms.dqn.network import QNetwork
 from kspfly_agents.algorithms.dqn.relative import GAIN, RewardChanges
 from kspfly_agents.algorithms.dqn.settings import DqnSettings, NetworkSettings
 from kspfly_agents.algorithms.dqn.targets import action_gap, q_target
+from kspfly_agents.algorithms.layers import pick
+from kspfly_agents.algorithms.off_policy import Batch
+
+
+def learner_of(**settings):
+    seen, actions = Box.within(["x", "y", "z"], 1.0), Discrete(("a", "b", "c", "d"))
+    spec = TaskSpec(("one", "two"), seen, actions, 0.1, {"term": 1.0})
+    return DqnLearner(DqnSettings(**settings), SessionInfo("id", "task", {}, "sim", 1, spec), 0)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"huber": 0.5, "network": {"hidden": [8, 6]}},
+        {"huber": 0.5, "gap": 0, "network": {"hidden": []}},
+        {"double": False, "network": {"activation": "tanh", "squash_inputs": True}},
+        {"double": False, "gap": 0, "network": {"dueling": False}},
+    ],
+)
+def test_updates_are_those_of_autograd_and_torchs_adamw(settings):
+    learner, chosen = learner_of(weight_decay=0.1, **settings), DqnSettings(**settings)
+    online, target = (copy.deepcopy(learner.parts()[name]) for name in ("online", "target"))
+    optimiser = torch.optim.AdamW(online.parameters(), 0.01, weight_decay=0.1)
+    for _ in range(3):
+        seen_t, seen_n = torch.randn(2, 16, 2, 3)
+        action, alive = torch.randint(4, (16, 2)), torch.randint(2, (16, 2)).float()
+        reward, discount = torch.rand(2, 16, 2)
+        learner.update(Batch(seen_t, action.float(), alive, reward, discount, seen_n), 0.01)
+
+        chooser = online if chosen.double else target
+        aim = q_target(reward, discount, target(seen_n), chooser(seen_n)).detach()
+        aim -= chosen.gap * action_gap(target(seen_t), action)
+        q_t = pick(online(seen_t), action)
+        losses = (q_t - aim).square() / 2
+        if chosen.huber:
+            losses = torch.nn.functional.smooth_l1_loss(q_t, aim, reduction="none", beta=0.5)
+        optimiser.zero_grad()
+        (losses * alive).mean().backward()
+        optimiser.step()
+        learner.soft_update(target, online, chosen.target_rate)
+    for name, expected in (("online", online), ("target", target)):
+        torch.testing.assert_close(learner.parts()[name].state_dict(), expected.state_dict())
+    assert learner.report()["loss"] == pytest.approx(losses[alive > 0].mean().item(), rel=1e-4)
+    assert learner.report()["q_value"] == pytest.approx(q_t[alive > 0].mean().item(), abs=1e-5)
+
+
+def test_a_rare_crash_counts_in_full():
+    learner, zeros = learner_of(network={"hidden": []}, gap=0), torch.zeros(100, 2)
+    seen, reward = torch.zeros(100, 2, 3), zeros + 0.1
+    reward[0] = -30  # once in a hundred, which turns a gain into a loss
+    for _ in range(100):
+        learner.update(Batch(seen, zeros, zeros + 1, reward, zeros, seen), learning_rate=0.02)
+    assert learner.report()["q_value"] == pytest.approx(reward.mean().item(), abs=0.03)
 
 
 def test_double_q_values_the_online_choice_with_the_target_network():

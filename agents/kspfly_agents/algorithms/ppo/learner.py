@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from kspfly.errors import InputError
 from kspfly.numerics.arrays import Array
@@ -22,7 +22,6 @@ from kspfly_agents.algorithms.ppo.networks import (
 )
 from kspfly_agents.algorithms.ppo.rollout import Rollout
 from kspfly_agents.algorithms.ppo.settings import FINE_TUNING, IN_GAME, NetworkSettings, PpoSettings
-from kspfly_agents.algorithms.ppo.soap import Soap
 
 ROWS_IN_CACHE = 1024  # a network takes longer for each row of a larger batch
 
@@ -65,11 +64,6 @@ class PpoLearner(Learner):
     @property
     def actor(self) -> StochasticActor:
         return self._actor
-
-    def optimiser_for(self, network: nn.Module) -> torch.optim.Optimizer:
-        if self._settings.optimiser == "soap":
-            return Soap(network.parameters(), self._settings.weight_decay)
-        return super().optimiser_for(network)
 
     def start_from(self, actor: Actor) -> None:
         self._actor.load_state_dict(actor.state_dict())

@@ -46,8 +46,6 @@ class PpoSettings(LearnerSettings):
     """If given, the bonus falls to this over the run."""
     gradient_clip: float = Field(1.0, ge=0)
     """The longest gradient of either network. With 0, there is no limit."""
-    optimiser: Literal["adam", "soap"] = "adam"
-    """SOAP takes a little longer for each step, and can need far fewer."""
     learning_rate: float = Field(2e-3, gt=0, le=1)
     actor_rate: float = Field(1.0, gt=0, le=100)
     """The actor's learning rate, as a share of the critic's."""

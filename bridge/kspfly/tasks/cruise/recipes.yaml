@@ -1,5 +1,7 @@
 dqn:
-  - training: {episode_seconds: 60}
+  # Nearly the median error. Its rewards are bounded, and what sets actions apart is small.
+  - agent: {huber: 0.01}
+    training: {episode_seconds: 60}
 
   # Harder than the task, so that the policy has room to spare, and suits the game.
   - when: {backend: sim}
