@@ -47,7 +47,8 @@ class Soap(Optimiser):
             products = own[f"{side}_products"].addmm_(lines, lines.T, beta=self.memory)
             # A gradient that is not finite has no axes. The trainer finds it in the weights.
             if renew and products.isfinite().all():
-                axes = torch.linalg.eigh(products.double()).eigenvectors.float().contiguous()
+                found = torch.linalg.eigh(products.cpu().double())  # a GPU is far slower at it
+                axes = found.eigenvectors.to(products).contiguous()
                 turn = axes.T @ own[f"{side}_axes"]
                 own[f"{side}_axes"] = axes
                 for name, by in (("exp_avg", turn), ("exp_avg_sq", turn.square())):
