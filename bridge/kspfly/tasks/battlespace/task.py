@@ -158,7 +158,9 @@ def _board(planes: tuple[str, ...]) -> Board:
     corners = [(0, 0), (width, 0), (width, height), (0, height)]
     marks = contest.marks(planes, rules.BASE_SIZE, rules.PLANE_SIZE)
     bullets = [
-        Mark(shape="bullet", size=rules.BULLET_WIDTH, colour=mark.colour) for mark in marks[2:]
+        Mark(shape="bullet", size=rules.BULLET_WIDTH, colour=mark.colour, owner=index)
+        for index, mark in enumerate(marks)
+        if mark.shape == "plane"
     ]
     return Board(
         bounds=(0, 0, width, height),
