@@ -10,10 +10,12 @@ from kspfly.numerics.arrays import Floats
 from kspfly.numerics.randomness import WorldRandom
 from kspfly.tasks.routing.maps import RouteMap
 
-MIXED = "mixed"
-NAME = re.compile(r"grid_([2-9]|1\d)x([2-9]|1\d)|random_([6-9]|[1-9]\d|1\d\d)|mixed")
+MIXED, VARIED = SETS = "mixed", "varied"  # each episode draws one map of a set
+NAME = re.compile(r"grid_([2-9]|1\d)x([2-9]|1\d)|random_([6-9]|[1-9]\d|1\d\d)|mixed|varied")
 _MIXED_GRIDS = [(3, 3)] * 18 + [(4, 3)] * 4 + [(4, 4)] * 4 + [(5, 4)] * 4
-_MIXED_STREETS = 126
+_MIXED_TOWNS = [14 + index % 21 for index in range(126)]  # nodes
+_VARIED_GRIDS = [(3, 2), (5, 2), (7, 2), (7, 3), (6, 4), *[(3, 3), (4, 3), (4, 4), (5, 4)] * 2] * 14
+_VARIED_TOWNS = [9 + index % 26 for index in range(208)]
 
 
 class _Draws:
@@ -32,17 +34,25 @@ def built_in(name: str) -> tuple[RouteMap, ...]:
     if not (found := NAME.fullmatch(name)):
         raise InputError(
             f"There is no built-in map '{name:.60}'. Use grid_WxH (2 to 19 each way), random_N "
-            "(6 to 199 nodes) or mixed, or name a folder with node.csv and edge.csv."
+            "(6 to 199 nodes), mixed or varied, or name a folder with node.csv and edge.csv."
         )
-    if name == MIXED:
-        draw = _Draws(0)
-        grids = [_grid(name, *shape, draw) for shape in _MIXED_GRIDS]
-        sizes = [14 + index % 21 for index in range(_MIXED_STREETS)]
-        return (*grids, *(_streets(name, size, draw) for size in sizes))
+    if name in SETS:
+        mixed = name == MIXED
+        draw = _Draws(0 if mixed else 1)
+        grids = [_grid(name, *shape, draw) for shape in (_MIXED_GRIDS if mixed else _VARIED_GRIDS)]
+        towns = [_streets(name, size, draw) for size in (_MIXED_TOWNS if mixed else _VARIED_TOWNS)]
+        return (*grids, *towns)
     if found[3]:
         return (_streets(name, int(found[3]), _Draws(int(found[3]))),)
     width, height = int(found[1]), int(found[2])
     return (_grid(name, width, height, _Draws(1000 * width + height)),)
+
+
+def room_on(name: str) -> list[int]:
+    """The most drones that each map of a set is given."""
+    crowded = len(_VARIED_GRIDS) if name == VARIED else 0
+    sizes = [len(each.nodes) for each in built_in(name)]
+    return [size * 2 // 3 if index < crowded else size // 2 for index, size in enumerate(sizes)]
 
 
 def _grid(name: str, width: int, height: int, draw: _Draws) -> RouteMap:

@@ -9,8 +9,9 @@ from pydantic import AliasChoices, ConfigDict, Field
 
 from kspfly.errors import InputError
 from kspfly.tasks.problems import Problem, ProblemSet
-from kspfly.tasks.routing.generated import MIXED, NAME, built_in
-from kspfly.tasks.routing.maps import RouteMap, read_map
+from kspfly.tasks.routing.generated import NAME, SETS, built_in
+from kspfly.tasks.routing.map_files import read_map
+from kspfly.tasks.routing.maps import RouteMap
 from kspfly.tasks.routing.settings import Trips
 
 _CLONE_PROBLEMS, _CLONE_MAPS = Path("problem", "problems.py"), Path("drp_env", "map")
@@ -83,6 +84,6 @@ def _find_map(name: str, folders: list[Path]) -> RouteMap:
     ):
         if folder.is_dir():
             return read_map(folder)
-    if NAME.fullmatch(name) and name != MIXED:
+    if NAME.fullmatch(name) and name not in SETS:
         return built_in(name)[0]
     raise InputError(f"{folders[-1]} has no map '{name}'. Give the folder that holds it as --maps.")
