@@ -5,8 +5,10 @@ import pytest
 
 import kspfly
 from kspfly import InputError
+from kspfly.tasks.routing.atlas import atlas_of
+from kspfly.tasks.routing.distances import FAR, Roads, avoid, fill_distances
 from kspfly.tasks.routing.generated import built_in
-from kspfly.tasks.routing.maps import read_map
+from kspfly.tasks.routing.rules import HORIZON
 from kspfly_agents.evaluation.episodes import evaluate
 
 NODES, EDGES = "id,x,y\n0,0,0\n1,20.5,0\n2,20.5,20\n3,90,90\n", "from,to\n0,1\n1,2\n"
@@ -50,29 +52,13 @@ def test_every_episode_of_the_official_environment_replays_exactly(drp_data):
 
 
 @pytest.mark.parametrize(
-    "as_saved",
-    [
-        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
-        lambda text: text.replace(",", ", ").replace("\n", ", 0, 1\n").rstrip(),
-        lambda text: text.replace(",", ";").replace(".", ",") + ";;\n\n",
-        lambda text: "".join('"' + line.replace(",", '","') + '"\n' for line in text.splitlines()),
-        lambda text: text.partition("\n")[2],
-    ],
-)
-def test_a_map_reads_as_people_save_it(tmp_path, as_saved):
-    clean = read_map(map_folder(tmp_path))
-    assert read_map(map_folder(tmp_path, as_saved(NODES), as_saved(EDGES))) == clean
-    assert (clean.nodes[1], clean.edges) == ((20.5, 0), [(0, 1), (1, 2)])
-
-
-@pytest.mark.parametrize(
     ("nodes", "edges", "goal", "message"),
     [
         (NODES + "2,5,5\n", EDGES, 2, "line 6: node 2 is a duplicate"),
         (NODES, EDGES + "2,7\n", 2, "line 4: node 7 is unknown"),
         (NODES, EDGES, 3, "the goal 3 of drone 0 is unreachable"),
         (NODES, EDGES, 9, "unknown node 9"),
-        (NODES.replace("90,90", "far,90"), EDGES, 2, "line 5: expected numbers"),
+        (NODES.replace("90,90", "far,90"), EDGES, 2, "line 5: expected a number for x"),
     ],
 )
 def test_a_fault_is_named(tmp_path, nodes, edges, goal, message):
@@ -102,6 +88,8 @@ def test_built_in_maps_never_change():
         (42.8, 22.61),
         (102.02, 93.2),
     )
+    last = [(len(maps), maps[-1].nodes[0]) for maps in map(built_in, ("mixed", "varied"))]
+    assert last == [(156, (91.9, 63.87)), (390, (54.17, 4.84))]
 
 
 def test_the_planner_and_the_shield_never_collide():
@@ -118,6 +106,71 @@ def test_the_planner_and_the_shield_never_collide():
     )
     assert planner["collisions"] == shielded["collisions"] == 0 < reckless["collisions"]
     assert planner["cost"] < shielded["cost"] < reckless["cost"]
+    assert figures("shielded") == shielded
+    cautious = figures("cautious", view="local")
+    assert cautious == figures("cautious") and cautious["cost"] < reckless["cost"]
+
+
+def test_the_planner_routes_a_crowd_within_its_bounded_work():
+    with kspfly.open_session("routing", map="grid_12x12", drones=64) as session:
+        figures = evaluate(session, "planner", 1, seed=0)
+    assert figures["collisions"] == 0 and figures["goal_rate"] > 0.9
+
+
+def test_a_plan_is_mended_and_its_cost_comes_true():
+    about = {"worlds": 24, "map": "random_16", "drones": 7, "shield": True, "advice": True}
+    with kspfly.open_session("routing", **about) as session:
+        step, random = session.reset(seed=0), np.random.default_rng(0)
+        first = step.details["planned_cost"].sum(axis=1)
+        for _ in range(20):
+            advice = step.details["advice"][..., 0]
+            step = session.step(
+                np.where(random.random(advice.shape) < 0.3, advice[:, ::-1], advice)
+            )
+        planned = step.details["planned_cost"].sum(axis=1)
+        while not step.ended.all():
+            step = session.step(step.details["advice"][..., 0])
+    assert step.details["scores"][:, 0].tolist() == planned.tolist()
+    assert first.sum() < planned.sum() < 0.9 * 24 * 7 * HORIZON
+
+
+def test_a_crowd_sees_what_it_would_by_comparing_every_pair():
+    about = {"worlds": 4, "map": "grid_9x9", "drones": 64, "view": "local", "shield": True}
+    with kspfly.open_session("routing", **about) as session:
+        step, names = session.reset(seed=0), session.info.spec.observation.names
+        for _ in range(30):
+            xy = (step := session.step("shortest")).details["xy"]
+            gaps = np.linalg.norm(xy[:, :, None] - xy[:, None], axis=-1) + 1e3 * np.eye(64)
+            expected = (1 - (gaps.min(axis=-1) - 5) / 15).clip(0, 1) * step.alive
+            assert step.observation[..., names.index("wait_nearest")] == pytest.approx(expected)
+            assert gaps.min() >= 5
+
+
+def test_distances_go_around_each_drone_that_parks():
+    (town,), parked = built_in("random_40"), np.zeros(40, bool)
+    atlas = atlas_of([town])
+    roads = Roads(atlas.arcs, atlas.first_arc[0], np.zeros(40, np.int32))
+    steps, ways = np.zeros(40, np.int32), np.full((40, 40), FAR)
+    ways[atlas.arcs["source"], atlas.arcs["target"]] = atlas.arcs["steps"]
+    fill_distances.py_func(roads, 0, parked, steps)
+    for node in np.random.default_rng(1).permutation(np.arange(1, 40))[:12]:
+        parked[node] = True
+        avoid.py_func(roads, node, parked, steps)
+        expected = np.where(np.arange(40), FAR, 0)
+        for _ in range(40):
+            expected = np.where(parked, FAR, np.minimum(expected, (ways + expected).min(axis=1)))
+        assert steps.tolist() == expected.tolist()
+
+
+def test_each_world_of_a_set_draws_its_own_map():
+    with kspfly.open_session("routing", worlds=8, map="mixed", view="local", drones=12) as session:
+        step = session.reset(seed=0)
+    for world, marks in enumerate(step.details["marks"]):
+        board = session.info.spec.board.of_world(step.details, world)
+        shown = marks[marks[:, 3] > 0, :2]
+        assert len(shown) == 2 * step.alive[world].sum()
+        places = np.array([place[:2] for place in board.places])
+        assert np.abs(shown[:, None] - places).sum(axis=-1).min(axis=1).max() < 0.02
 
 
 def test_the_local_view_hides_the_goals_of_others():

@@ -6,11 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kspfly.numerics.arrays import Array, Mask
-from kspfly.numerics.compiler import inlined, sliced
+from kspfly.numerics.arrays import Array
+from kspfly.numerics.compiler import sliced
 from kspfly.tasks.routing.maps import SPEED, RouteMap
-
-FAR = 10**6  # steps, where there is no way
 
 # On a node, `source` and `target` are that node, and `remaining` is 0.
 POINT = np.dtype(
@@ -22,7 +20,8 @@ POINT = np.dtype(
         ("next", "i4"),  # point
     ]
 )
-ARC = np.dtype([("source", "i4"), ("target", "i4"), ("steps", "i4"), ("entry", "i4")])
+# Rounding can make an edge a step longer one way than the other.
+ARC = np.dtype([(name, "i4") for name in ("source", "target", "steps", "steps_back", "entry")])
 
 
 class Atlas(NamedTuple):
@@ -43,10 +42,10 @@ def atlas_of(maps: Sequence[RouteMap]) -> Atlas:
         points += [(*place, 1, node, node, 0, base + node) for node, place in enumerate(each.nodes)]
         ways = sorted({way for edge in each.edges for way in (edge, edge[::-1])})
         first_arc.append(len(arcs) + np.searchsorted([way[0] for way in ways], range(most + 1)))
-        for source, target in ways:
-            chain = _chain(each.nodes[source], each.nodes[target])
+        chains = {way: _chain(each.nodes[way[0]], each.nodes[way[1]]) for way in ways}
+        for (source, target), chain in chains.items():
             order = [*range(len(points), len(points) + len(chain)), base + target]
-            arcs.append((source, target, len(order), order[0]))
+            arcs.append((source, target, len(order), len(chains[target, source]) + 1, order[0]))
             for rank, point in enumerate(chain):
                 points.append((*point, source, target, len(chain) - rank, order[rank + 1]))
         parts = parts_of(each)
@@ -81,26 +80,5 @@ def _round(value: float) -> float:
 
 
 @sliced
-def arcs_of(atlas: Atlas, map_index: int) -> Array:
-    return atlas.arcs[atlas.first_arc[map_index, 0] : atlas.first_arc[map_index, -1]]
-
-
-@sliced
 def exits_of(atlas: Atlas, map_index: int, node: int) -> Array:
     return atlas.arcs[atlas.first_arc[map_index, node] : atlas.first_arc[map_index, node + 1]]
-
-
-@inlined
-def fill_distances(arcs: Array, goal: int, blocked: Mask, steps: Array) -> None:
-    """The fewest steps from each node to `goal`, around the `blocked` ones."""
-    for node in range(len(steps)):
-        steps[node] = FAR
-    steps[goal] = 0
-    changed = True
-    while changed:
-        changed = False
-        for index in range(len(arcs)):
-            arc = arcs[index]
-            through = steps[arc["target"]] + arc["steps"]
-            if through < steps[arc["source"]] and not blocked[arc["source"]]:
-                steps[arc["source"]], changed = through, True

@@ -5,10 +5,14 @@ Its choices are to wait, or to take one of its exits, ranked by the distance to 
 
 from typing import Any
 
+import numpy as np
+
 from kspfly.flight.angles import clipped
 from kspfly.numerics.arrays import Array, Floats
 from kspfly.numerics.compiler import inlined, kernel
-from kspfly.tasks.routing.atlas import FAR, Atlas, exits_of
+from kspfly.tasks.routing.atlas import Atlas, exits_of
+from kspfly.tasks.routing.crowd import Crowd, disperse, first_of, gather
+from kspfly.tasks.routing.distances import FAR
 from kspfly.tasks.routing.maps import SPEED
 from kspfly.tasks.routing.rules import HORIZON, Traffic, gap, steps_left
 
@@ -30,6 +34,18 @@ _SLOTS, _FIRST_OWN, _FIRST_EACH, _WIDTH = (
     len(CHOICES + _OWN),
     len(_EACH),
 )
+_RISKS = [
+    _EACH.index(name) for name in ("oncoming", "hits_standing", "hits_moving", "may_hit_senior")
+]
+_SIGHT = 4 * SPEED  # from where a choice leads
+_REACH = _SIGHT + SPEED + 0.1
+
+
+def first_safe(rows: Floats) -> Array:
+    """The best exit of each row that has no flag of a risk. With none, the choice is to wait."""
+    each = rows[..., _FIRST_EACH:].reshape(*rows.shape[:-1], _SLOTS, _WIDTH)
+    safe = (rows[..., :_SLOTS] > 0) & ~each[..., _RISKS].any(axis=-1)
+    return np.where(safe[..., 1:].any(axis=-1), safe[..., 1:].argmax(axis=-1) + 1, 0)
 
 
 @inlined
@@ -68,13 +84,20 @@ def rank(atlas: Atlas, traffic: Traffic, nodes: Array) -> None:
 
 @inlined
 def _put_traffic(
-    row: Floats, atlas: Atlas, drones: Array, index: int, source: int, target: int, steps: int
+    row: Floats,
+    atlas: Atlas,
+    drones: Array,
+    crowd: Crowd,
+    index: int,
+    source: int,
+    target: int,
+    steps: int,
 ) -> None:
     """Of the way from `source` to `target`, whose end is `steps` away."""
-    for other in range(len(drones)):
+    others = (crowd.bound_for[source] | crowd.bound_for[target]) & ~(1 << index)
+    while others:
+        other, others = first_of(others)
         theirs = atlas.points[drones[other]["point"]]
-        if other == index:
-            continue
         if theirs["remaining"] and theirs["source"] == target and theirs["target"] == source:
             row[2] = 1
         if theirs["target"] != target:
@@ -91,13 +114,15 @@ def _put_traffic(
 
 @inlined
 def _put_risks(
-    row: Floats, atlas: Atlas, map_index: int, drones: Array, index: int, at: Any
+    row: Floats, atlas: Atlas, map_index: int, drones: Array, crowd: Crowd, index: int, at: Any
 ) -> None:
     """Of being `at` a point after this step. Drones with lower numbers are senior."""
-    for other in range(len(drones)):
+    others = crowd.near[index]
+    while others:
+        other, others = first_of(others)
         theirs = atlas.points[drones[other]["point"]]
         distance = gap(at, theirs)
-        if other == index or distance > 4 * SPEED:
+        if distance > _SIGHT:
             continue
         row[12] = max(row[12], min(1 - (distance - SPEED) / (3 * SPEED), 1))
         risk = distance < SPEED
@@ -117,7 +142,8 @@ def observe(atlas: Atlas, traffic: Traffic, nodes: Array, rows: Floats) -> None:
     """`rows` is (worlds, drones, NAMES), and zero on entry. `nodes` is from `rank`."""
     for world in range(len(rows)):
         state = traffic.worlds[world]
-        drones = traffic.drones[world, : state["drones"]]
+        drones, crowd = traffic.drones[world, : state["drones"]], traffic.crowd
+        gather(atlas, drones, _REACH, crowd)
         for index in range(rows.shape[1]):
             row = rows[world, index]
             row[0] = 1
@@ -146,5 +172,6 @@ def observe(atlas: Atlas, traffic: Traffic, nodes: Array, rows: Floats) -> None:
                 row[slot] = 1
                 each[0] = _soft(min(steps + distances[node], FAR) - min(left, FAR), 20)
                 each[1] = _soft(steps, 10)
-                _put_traffic(each, atlas, drones, index, here["source"], node, steps)
-                _put_risks(each, atlas, state["map"], drones, index, atlas.points[point])
+                _put_traffic(each, atlas, drones, crowd, index, here["source"], node, steps)
+                _put_risks(each, atlas, state["map"], drones, crowd, index, atlas.points[point])
+        disperse(atlas, drones, _REACH, crowd)

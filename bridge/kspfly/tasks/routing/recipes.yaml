@@ -2,15 +2,22 @@
 mpnn:
   view: graph
   shield: true
+  agent:
+    network: {width: 32, rounds: 2, repeats: 2, intents: true, passes: 4}
+    optimiser: soap
+    batch_size: 64
+    steps_per_update: 256
+    final_exploration: 0.7
+    routine_share: 0.06
   training:
-    steps: 500_000
-    worlds: 96
+    steps: 2_000_000
+    worlds: 256
     reset_interval: 2
     validations: 4
     validation_episodes: 256
     task:
-      map: mixed
-      drones: 12
+      map: varied
+      drones: 14
       # Delays add up to the cost less its lower bound, and come when they are caused.
       weights: &delays {arrival: 0, move: 0, wait: 0, collision: 0, delay: -1}
 

@@ -8,12 +8,15 @@ import numpy as np
 from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
 from kspfly.numerics.compiler import inlined, kernel
 from kspfly.numerics.randomness import draw
-from kspfly.tasks.routing.atlas import Atlas, arcs_of, exits_of, fill_distances
+from kspfly.tasks.routing.atlas import Atlas, exits_of
+from kspfly.tasks.routing.crowd import Crowd, disperse, first_of, gather
+from kspfly.tasks.routing.distances import Roads, avoid, fill_distances
 from kspfly.tasks.routing.maps import SPEED
 
 HORIZON = 100  # steps; also the cost of a drone that never arrives
 ARRIVAL, MOVE, WAIT, COLLISION, DELAY = range(5)  # reward terms
 TERMS = 5
+_REACH = 3 * SPEED + 0.1  # drones further apart cannot collide in one step
 
 WORLD = np.dtype([(name, "i4") for name in ("map", "step", "drones", "collided", "over")])
 # `arrival` is a step, or 0. `outlook` is the drone's cost if nothing more held it up.
@@ -27,11 +30,16 @@ class Traffic(NamedTuple):
     drones: Array  # (worlds, drones) DRONE; a world uses the first so many
     parked: Mask  # (worlds, nodes)
     distances: Array  # (worlds, drones, nodes): steps to the drone's goal, around parked drones
+    queue: Array  # (nodes,): working memory, as is the crowd
+    crowd: Crowd
 
     @staticmethod
     def empty(worlds: int, drones: int, nodes: int) -> "Traffic":
         tables = np.zeros((worlds, nodes), bool), np.zeros((worlds, drones, nodes), np.int32)
-        return Traffic(np.zeros(worlds, WORLD), np.zeros((worlds, drones), DRONE), *tables)
+        working = np.zeros(nodes, np.int32), Crowd.empty(drones, nodes)
+        return Traffic(
+            np.zeros(worlds, WORLD), np.zeros((worlds, drones), DRONE), *tables, *working
+        )
 
 
 @inlined
@@ -58,14 +66,8 @@ def steps_left(point: Any, distances: Array) -> int:
 
 
 @inlined
-def _survey(atlas: Atlas, traffic: Traffic, world: int) -> None:
-    arcs = arcs_of(atlas, traffic.worlds[world]["map"])
-    for index in range(traffic.worlds[world]["drones"]):
-        drone = traffic.drones[world, index]
-        if not drone["arrival"]:
-            fill_distances(
-                arcs, drone["goal"], traffic.parked[world], traffic.distances[world, index]
-            )
+def _roads(atlas: Atlas, traffic: Traffic, world: int) -> Roads:
+    return Roads(atlas.arcs, atlas.first_arc[traffic.worlds[world]["map"]], traffic.queue)
 
 
 @inlined
@@ -79,9 +81,18 @@ def _outlook(atlas: Atlas, traffic: Traffic, world: int, index: int) -> int:
 
 @kernel
 def draw_problems(
-    atlas: Atlas, mask: Mask, streams: Seeds, traffic: Traffic, fewest: int, nodes: Array
+    atlas: Atlas,
+    mask: Mask,
+    streams: Seeds,
+    traffic: Traffic,
+    fewest: int,
+    room: Array,
+    nodes: Array,
 ) -> None:
-    """A map, starts and goals. They are all different nodes, as far as the map has enough."""
+    """A map, starts and goals. They are all different nodes, as far as the map has enough.
+
+    Unless `fewest` is all of them, the number of drones is drawn too, up to that map's `room`.
+    """
     for world in range(len(mask)):
         if not mask[world]:
             continue
@@ -96,7 +107,7 @@ def draw_problems(
                 size += 1
         count = traffic.drones.shape[1]
         if fewest < count:
-            most = min(count, size // 2)
+            most = min(count, room[chosen])
             count = int(draw(streams, world, min(max(fewest, most // 2), most), most + 1))
         state["drones"] = count
         shift = count if count < size else 1
@@ -116,8 +127,10 @@ def begin(atlas: Atlas, mask: Mask, traffic: Traffic) -> None:
             traffic.parked[world, node] = False
         for drone in traffic.drones[world]:
             drone["arrival"] = drone["waited"] = drone["struck"] = 0
-        _survey(atlas, traffic, world)
+        roads, parked = _roads(atlas, traffic, world), traffic.parked[world]
         for index in range(state["drones"]):
+            goal = traffic.drones[world, index]["goal"]
+            fill_distances(roads, goal, parked, traffic.distances[world, index])
             traffic.drones[world, index]["outlook"] = _outlook(atlas, traffic, world, index)
 
 
@@ -134,13 +147,15 @@ def _destination(atlas: Atlas, map_index: int, drone: Any, action: int) -> int:
 
 
 @inlined
-def _shield(atlas: Atlas, drones: Array, wanted: Array) -> None:
+def _shield(atlas: Atlas, drones: Array, crowd: Crowd, wanted: Array) -> None:
     """Hold back each move that would collide, or enter an edge against its traffic."""
     points = atlas.points
     for index in range(len(drones)):
         now, then = points[drones[index]["point"]], points[wanted[index]]
         if then["remaining"] and not now["remaining"]:
-            for other in range(len(drones)):
+            others = crowd.bound_for[then["source"]] | crowd.bound_for[then["target"]]
+            while others:
+                other, others = first_of(others)
                 theirs = points[wanted[other] if other < index else drones[other]["point"]]
                 if theirs["source"] == then["target"] and theirs["target"] == then["source"]:
                     wanted[index] = drones[index]["point"]
@@ -148,7 +163,9 @@ def _shield(atlas: Atlas, drones: Array, wanted: Array) -> None:
     while changed:
         changed = False
         for one in range(len(drones)):
-            for other in range(one):
+            others = crowd.near[one] & ~(-1 << one)
+            while others:
+                other, others = first_of(others)
                 if _collide(atlas, wanted[one], wanted[other]):
                     stop = drones[one]["point"]
                     held = other if _collide(atlas, stop, wanted[other]) else one
@@ -156,9 +173,43 @@ def _shield(atlas: Atlas, drones: Array, wanted: Array) -> None:
                     wanted[held] = drones[held]["point"]
 
 
+@kernel
+def _propose(
+    atlas: Atlas, traffic: Traffic, world: int, actions: Array, shield: bool, wanted: Array
+) -> None:
+    """Fill `wanted` with each drone's next point, and the crowd's `near`."""
+    state = traffic.worlds[world]
+    drones = traffic.drones[world, : state["drones"]]
+    for index in range(len(drones)):
+        wanted[index] = _destination(atlas, state["map"], drones[index], actions[index])
+    gather(atlas, drones, _REACH, traffic.crowd)
+    if shield:
+        _shield(atlas, drones, traffic.crowd, wanted)
+    disperse(atlas, drones, _REACH, traffic.crowd)
+
+
+@kernel
+def hold_back(atlas: Atlas, traffic: Traffic, actions: Array, wanted: Array) -> None:
+    """Turn into waits those of `actions` that the shield would stop."""
+    for world in range(len(actions)):
+        _propose(atlas, traffic, world, actions[world], True, wanted)
+        for index in range(traffic.worlds[world]["drones"]):
+            if wanted[index] == traffic.drones[world, index]["point"]:
+                actions[world, index] = atlas.points[wanted[index]]["source"]
+
+
+@inlined
+def _park(atlas: Atlas, traffic: Traffic, world: int, node: int) -> None:
+    roads, parked = _roads(atlas, traffic, world), traffic.parked[world]
+    parked[node] = True
+    for index in range(traffic.worlds[world]["drones"]):
+        if not traffic.drones[world, index]["arrival"]:
+            avoid(roads, node, parked, traffic.distances[world, index])
+
+
 @inlined
 def _move(atlas: Atlas, traffic: Traffic, world: int, wanted: Array, terms: Floats) -> None:
-    state, arrivals = traffic.worlds[world], False
+    state = traffic.worlds[world]
     for index in range(state["drones"]):
         drone, there = traffic.drones[world, index], atlas.points[wanted[index]]
         if drone["arrival"]:
@@ -167,10 +218,8 @@ def _move(atlas: Atlas, traffic: Traffic, world: int, wanted: Array, terms: Floa
         drone["point"], drone["waited"] = wanted[index], 0 if moved else drone["waited"] + 1
         if there["target"] == drone["goal"] and not there["remaining"]:
             drone["arrival"] = state["step"]
-            traffic.parked[world, drone["goal"]] = arrivals = True
+            _park(atlas, traffic, world, drone["goal"])
         terms[index, ARRIVAL if drone["arrival"] else MOVE if moved else WAIT] = 1
-    if arrivals:
-        _survey(atlas, traffic, world)
 
 
 @kernel
@@ -188,12 +237,11 @@ def play(
             continue
         drones = traffic.drones[world, : state["drones"]]
         state["step"] += 1
-        for index in range(len(drones)):
-            wanted[index] = _destination(atlas, state["map"], drones[index], actions[world, index])
-        if shield:
-            _shield(atlas, drones, wanted)
+        _propose(atlas, traffic, world, actions[world], shield, wanted)
         for one in range(len(drones)):
-            for other in range(one):
+            others = traffic.crowd.near[one] & ~(-1 << one)
+            while others:
+                other, others = first_of(others)
                 if _collide(atlas, wanted[one], wanted[other]):
                     state["collided"] = drones[one]["struck"] = drones[other]["struck"] = 1
         if not state["collided"]:  # which discards the step

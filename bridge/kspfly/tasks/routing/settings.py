@@ -10,10 +10,9 @@ from kspfly.config.schema import AID
 from kspfly.config.settings import Settings
 from kspfly.errors import InputError
 from kspfly.tasks.routing.atlas import parts_of
-from kspfly.tasks.routing.generated import MIXED, NAME, built_in
+from kspfly.tasks.routing.crowd import MAX_DRONES
+from kspfly.tasks.routing.generated import NAME, SETS, built_in, room_on
 from kspfly.tasks.routing.maps import RouteMap
-
-MAX_DRONES = 64
 
 
 class RoutingWeights(Settings):
@@ -28,15 +27,15 @@ class RoutingWeights(Settings):
 
 class RoutingSettings(Settings):
     map: Annotated[str | RouteMap, names_file("map", built_in=NAME.pattern)] = "grid_5x4"
-    """grid_WxH, random_N, mixed, a folder with node.csv and edge.csv, or nodes and edges."""
+    """grid_WxH, random_N, mixed, varied, a folder with node.csv and edge.csv, or their data."""
     drones: int = Field(4, ge=1, le=MAX_DRONES)
-    """On `mixed`, the most: each episode draws a map, and a number that suits it."""
+    """On `mixed` and `varied`, the most: each episode draws a map, and a number that suits it."""
     view: Literal["official", "local", "graph"] = "official"
     """What drones observe. With `local`, actions are ranked exits instead of node ids."""
     shield: Annotated[bool, AID] = False
     """Turn a move into a wait if it would collide, or enter an edge against its traffic."""
     advice: bool = False
-    """Put a quick planner's choices into `info`, for policies that learn from it."""
+    """Put a quick planner's choices and costs into `info`, for policies that learn from it."""
     weights: RoutingWeights = RoutingWeights()
 
     @field_validator("map", mode="before")
@@ -48,14 +47,21 @@ class RoutingSettings(Settings):
 
     @model_validator(mode="after")
     def _fits_the_map(self) -> Self:
-        if self.map == MIXED and self.view == "official":
-            raise ValueError("the official view has one map's size. With 'mixed', set view=local")
+        if name := self.map_set:
+            if self.view == "official":
+                raise ValueError(
+                    f"the official view has one map's size. With '{name}', set view=local"
+                )
+            if self.drones > (room := max(room_on(name))):
+                raise ValueError(f"'{name}' has room for {room} drones. Lower 'drones'")
         nodes = max(len(each.nodes) for each in self.maps)
-        if self.map == MIXED and self.drones > nodes // 2:
-            raise ValueError(f"'mixed' has room for {nodes // 2} drones. Lower 'drones'")
         if self.drones > nodes:
             raise ValueError(f"{self.drones} drones do not fit on {nodes} nodes. Lower 'drones'")
         return self
+
+    @property
+    def map_set(self) -> str | None:
+        return self.map if isinstance(self.map, str) and self.map in SETS else None
 
     @property
     def maps(self) -> tuple[RouteMap, ...]:

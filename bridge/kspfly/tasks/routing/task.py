@@ -10,12 +10,12 @@ from kspfly.errors import InputError
 from kspfly.flight.backend import BackendProvider
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.tasks.base import Outcome, Task, recipes_beside
-from kspfly.tasks.board import HIT, MARKS, Board, Mark
+from kspfly.tasks.legend import Legend
 from kspfly.tasks.routing import local_view, official_view, rules
 from kspfly.tasks.routing.atlas import Atlas, atlas_of
-from kspfly.tasks.routing.generated import MIXED, built_in
+from kspfly.tasks.routing.drawing import Drawing
+from kspfly.tasks.routing.generated import built_in, room_on
 from kspfly.tasks.routing.graph_view import GraphView
-from kspfly.tasks.routing.maps import SPEED, RouteMap
 from kspfly.tasks.routing.planner import BEST, TEACHING, Effort, Planner
 from kspfly.tasks.routing.problems import read_problems
 from kspfly.tasks.routing.settings import RoutingSettings, Trips
@@ -42,13 +42,15 @@ class Routing(Task):
     Truncation: after 100 steps.
     Scores: `cost` sums the steps of the arrivals, with 100 for each drone that never arrives.
     Pilots: `planner` routes the drones one by one in space and time, in the best of many orders.
-        `shortest` flies the shortest way around parked drones, and avoids nobody else.
+        `shortest` flies the shortest way around parked drones, and avoids nobody else. `shielded`
+        is that pilot with the shield. `cautious` takes the first exit of the `local` view that is
+        not flagged as a risk, or else waits.
     """
 
     settings_type = RoutingSettings
     recipes = recipes_beside(__file__)
     read_problems = staticmethod(read_problems)
-    pilots = ("planner", "shortest")
+    pilots = ("planner", "cautious", "shielded", "shortest")
     pays_ended_agents = True  # a collision costs parked drones too
 
     def __init__(self, settings: RoutingSettings, worlds: int, backends: BackendProvider) -> None:
@@ -59,6 +61,8 @@ class Routing(Task):
         self._nodes = nodes = self._atlas.mainland.shape[1]
         self._traffic = rules.Traffic.empty(worlds, settings.drones, nodes)
         self._working = np.zeros((2, max(nodes, settings.drones)), np.int64)
+        self._room = np.array(room_on(settings.map_set) if settings.map_set else [settings.drones])
+        self._drawing = Drawing(self._maps, settings.drones)
         self._planners: dict[Effort, Planner] = {}
         self._dt, self._valid = np.full(worlds, STEP_SECONDS), np.ones(worlds, bool)
         observation = Box.within(official_view.names(nodes), 1.0)
@@ -75,8 +79,13 @@ class Routing(Task):
             step_seconds=STEP_SECONDS,
             reward_weights=settings.weights.model_dump(),
             scores=(Score("cost"), Score("goal_rate", unit="share"), Score("collisions", "sum")),
-            agent_details=("xy", "action_mask", *["advice"] * settings.advice),
-            board=None if named == MIXED else _board(self._maps[0], settings.drones),
+            agent_details=("xy", "action_mask", *["advice", "planned_cost"] * settings.advice),
+            board=self._drawing.board,
+            legend=Legend(
+                outcomes={"collisions": "collided"},
+                terminated="all arrived",
+                truncated="out of time",
+            ),
         )
 
     @classmethod
@@ -86,11 +95,11 @@ class Routing(Task):
 
     def reset(self, mask: Mask, options: Mapping[str, Any]) -> None:
         atlas, traffic, mask, count = self._atlas, self._traffic, mask.copy(), self._settings.drones
-        mixed = len(self._maps) > 1
+        mixed = self._settings.map_set
         if options:
             trips = Trips.parse(options, _OPTIONS)
             if mixed:
-                raise InputError("'mixed' draws its own starts and goals. Choose one map.")
+                raise InputError(f"'{mixed}' draws its own starts and goals. Choose one map.")
             trips.check(self._maps[0], count, _OPTIONS)
             traffic.worlds["drones"][mask] = count
             traffic.drones["point"][mask], traffic.drones["goal"][mask] = trips.starts, trips.goals
@@ -101,7 +110,9 @@ class Routing(Task):
             )
         else:
             fewest = min(2, count) if mixed else count
-            rules.draw_problems(atlas, mask, self.random.streams, traffic, fewest, self._working[0])
+            rules.draw_problems(
+                atlas, mask, self.random.streams, traffic, fewest, self._room, self._working[0]
+            )
         rules.begin(atlas, mask, traffic)
         self.__dict__.pop("_choices", None)
         for planner in self._planners.values():
@@ -113,7 +124,7 @@ class Routing(Task):
     def step(self, actions: Array) -> Outcome:
         traffic, shield = self._traffic, self._settings.shield
         if self._settings.view == "local":
-            actions = np.take_along_axis(self._choices, actions[..., None], -1)[..., 0].copy()
+            actions = self._nodes_of(actions)
         terms = np.zeros((*actions.shape, rules.TERMS))
         rules.play(self._atlas, traffic, actions, shield, self._working[0], terms)
         self.__dict__.pop("_choices", None)
@@ -124,11 +135,10 @@ class Routing(Task):
     def observe(self) -> Array:
         if self._settings.view == "graph":
             return self._graph.observe(self._traffic)
-        rows = np.zeros((*self._traffic.drones.shape, *self.spec.observation.shape), np.float32)
         if self._settings.view == "local":
-            local_view.observe(self._atlas, self._traffic, self._choices, rows)
-        else:
-            official_view.observe(self._atlas, self._traffic, self._working, rows)
+            return self._local_rows()
+        rows = np.zeros((*self._traffic.drones.shape, *self.spec.observation.shape), np.float32)
+        official_view.observe(self._atlas, self._traffic, self._working, rows)
         return rows
 
     def details(self) -> dict[str, Array]:
@@ -142,9 +152,8 @@ class Routing(Task):
         details = {"xy": xy, "action_mask": legal}
         if self._settings.advice:
             details["advice"] = self._advice(TEACHING)
-        if self.spec.board:
-            details[MARKS] = self._marks(xy)
-        return details
+            details["planned_cost"] = self._planners[TEACHING].costs.copy()
+        return details | self._drawing.details(self._traffic, xy, self.taking_part())
 
     def scores(self) -> Floats:
         worlds, arrivals = self._traffic.worlds, self._traffic.drones["arrival"]
@@ -156,6 +165,10 @@ class Routing(Task):
         nodes = self._choices[..., 1].clip(0)
         if pilot == "planner":
             nodes = self._advice(BEST)[..., 0]
+        elif pilot == "shielded":
+            rules.hold_back(self._atlas, self._traffic, nodes, self._working[0])
+        elif pilot == "cautious":
+            nodes = self._nodes_of(local_view.first_safe(self._local_rows())).clip(0)
         if self._settings.view == "local":
             return (self._choices == nodes[..., None]).argmax(axis=-1)
         return nodes
@@ -167,37 +180,20 @@ class Routing(Task):
         local_view.rank(self._atlas, self._traffic, nodes)
         return nodes
 
+    def _nodes_of(self, choices: Array) -> Array:
+        return np.take_along_axis(self._choices, choices[..., None], -1)[..., 0].copy()
+
+    def _local_rows(self) -> Floats:
+        rows = np.zeros((*self._traffic.drones.shape, len(local_view.NAMES)), np.float32)
+        local_view.observe(self._atlas, self._traffic, self._choices, rows)
+        return rows
+
     def _advice(self, effort: Effort) -> Array:
         if effort not in self._planners:
             self._planners[effort] = Planner(self._atlas, self._traffic, effort)
         return self._planners[effort].advice(self.random.streams)
 
-    def _marks(self, xy: Floats) -> Floats:
-        drones, nodes = self._traffic.drones, self._atlas.points[: self._nodes]
-        places = np.column_stack([nodes["x"], nodes["y"]])
-        marks = np.ones((self.worlds, 2 * drones.shape[1], 4), np.float32)
-        marks[..., :2] = np.hstack([places[drones["goal"]], xy]) - places.min(axis=0)
-        marks[:, drones.shape[1] :, 3] = np.where(drones["struck"], HIT, 1)
-        return marks
-
 
 @lru_cache(maxsize=16)
 def _built_in_atlas(name: str) -> Atlas:
     return atlas_of(built_in(name))
-
-
-def _board(route_map: RouteMap, drones: int) -> Board:
-    """From the map's corner, since marks are float32."""
-    places = (route_map.nodes - np.min(route_map.nodes, axis=0)).round(2)
-    right, top = places.max(axis=0) + 2 * SPEED
-    shapes: tuple[Any, ...] = ("goal", "drone")
-    return Board(
-        bounds=(-2 * SPEED, -2 * SPEED, right, top),
-        lines=tuple((*places[one], *places[other]) for one, other in route_map.edges),
-        places=tuple((x, y, str(node)) for node, (x, y) in enumerate(places)),
-        marks=tuple(
-            Mark(shape=shape, size=SPEED, colour=index, label=str(index))
-            for shape in shapes
-            for index in range(drones)
-        ),
-    )
