@@ -16,7 +16,8 @@ from kspfly.flight.angles import clipped
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import inlined, kernel
 from kspfly.tasks.routing import graph_view as view
-from kspfly.tasks.routing.atlas import ARC, FAR, fill_distances
+from kspfly.tasks.routing.atlas import ARC
+from kspfly.tasks.routing.distances import FAR, Roads, fill_distances
 from kspfly.tasks.routing.maps import SPEED
 from kspfly.tasks.routing.rules import HORIZON
 
@@ -34,7 +35,7 @@ _STOP = np.dtype(
         (name, "i4")
         for name in (
             *("drone", "node", "time", "came_from", "came_in", "goes_to", "goes_in"),
-            *("committed", "is_goal", "likely", "slack", "bypass"),
+            *("committed", "is_goal", "slack", "bypass", "earlier"),
         )
     ]
 )
@@ -58,6 +59,9 @@ class _Desk(NamedTuple):
     counts: Array  # options, stops, meetings and nearness so far
     arcs: Array  # ARC, by source
     first_arc: Array  # (nodes + 1,)
+    queue: Array  # (nodes,) for `Roads`
+    bypasses: Array  # (nodes,): of the present drone, or -1 while unknown
+    last_stops: Array  # (nodes,): each begins a chain, through `earlier`, of those that others meet
     parked: Mask  # (nodes,)
     claimed: Mask  # (nodes,): parked, or another drone's goal
     fields: Array  # (4, nodes) of steps to a goal
@@ -96,6 +100,7 @@ def graph_of(rows: Floats) -> Graph:
             np.zeros(4, np.int64),
             np.empty(2 * edges, ARC),
             np.empty(nodes + 1, np.int64),
+            *(np.zeros(nodes, np.int32) for _ in range(3)),
             np.empty(nodes, bool),
             np.empty(nodes, bool),
             np.empty((4, nodes), np.int32),
@@ -149,18 +154,15 @@ def _read_arcs(ways: Floats, desk: _Desk) -> None:
             source = int(ways[edge + end])
             first[source] -= 1
             arc = desk.arcs[first[source]]
-            arc["source"], arc["target"], arc["steps"] = (
-                source,
-                ways[edge + 1 - end],
-                ways[edge + 2],
-            )
+            arc["source"], arc["target"] = source, ways[edge + 1 - end]
+            arc["steps"] = arc["steps_back"] = ways[edge + 2]
 
 
 @inlined
 def _survey(desk: _Desk, field: int, goal: int, blocked: Mask, also: int) -> None:
     """Steps to `goal` around the `blocked` nodes, and one more."""
     before, blocked[also] = blocked[also], True
-    fill_distances(desk.arcs[: desk.first_arc[-1]], goal, blocked, desk.fields[field])
+    fill_distances(Roads(desk.arcs, desk.first_arc, desk.queue), goal, blocked, desk.fields[field])
     blocked[also] = before
 
 
@@ -204,16 +206,15 @@ def _add_stops(
         stop["came_from"], stop["came_in"], stop["committed"] = came_from, came_in, rank == 0
         stop["goes_to"] = desk.arcs[way]["target"] if way >= 0 else -2
         stop["goes_in"] = desk.arcs[way]["steps"] if way >= 0 else 0
-        stop["is_goal"], stop["likely"], stop["slack"], stop["bypass"] = (
-            node == goal,
-            likely,
-            slack,
-            0,
-        )
+        stop["is_goal"], stop["slack"], stop["bypass"] = node == goal, slack, 0
         if desk.claimed[node]:  # how much longer the trip is if the owner parks here first
-            _survey(desk, 3, goal, desk.parked, node)
-            start = int(own[_TARGET])
-            stop["bypass"] = desk.fields[3, start] - desk.fields[0, start]
+            if desk.bypasses[node] < 0:
+                _survey(desk, 3, goal, desk.parked, node)
+                start = int(own[_TARGET])
+                desk.bypasses[node] = desk.fields[3, start] - desk.fields[0, start]
+            stop["bypass"] = desk.bypasses[node]
+        if likely or rank == 0:
+            stop["earlier"], desk.last_stops[node] = desk.last_stops[node], index
         free = 0
         for arc in desk.arcs[desk.first_arc[node] : desk.first_arc[node + 1]]:
             free += not desk.parked[arc["target"]]
@@ -238,7 +239,9 @@ def _add_drone(
     """`left` is the steps that the episode still has."""
     goal, node, remaining = int(own[_GOAL]), int(own[_TARGET]), int(own[_REMAINING])
     desk.claimed[goal] = False
-    fill_distances(desk.arcs[: desk.first_arc[-1]], goal, desk.parked, desk.fields[0])
+    for each in range(len(desk.bypasses)):
+        desk.bypasses[each] = -1
+    _survey(desk, 0, goal, desk.parked, goal)
     _survey(desk, 1, goal, desk.parked, node)  # never coming back
     _survey(desk, 2, goal, desk.claimed, node)  # nor passing anyone's goal
     best = remaining + desk.fields[0, node]
@@ -296,15 +299,15 @@ def _put_meeting(row: Floats, mine: Any, theirs: Any) -> None:
 def _add_meetings(graph: Graph, desk: _Desk, first: int) -> bool:
     for one in range(first, desk.counts[1]):
         mine = desk.stops[one]
-        for other in range(first, desk.counts[1]):
-            theirs = desk.stops[other]
-            if theirs["node"] != mine["node"] or theirs["drone"] == mine["drone"]:
-                continue
-            window = 2 * max(mine["came_in"], mine["goes_in"]) + 8
-            timely = (
-                abs(theirs["time"] - mine["time"]) <= window or mine["is_goal"] or theirs["is_goal"]
-            )
-            if timely and (theirs["likely"] or theirs["committed"]):
+        window, earlier = (
+            2 * max(mine["came_in"], mine["goes_in"]) + 8,
+            desk.last_stops[mine["node"]],
+        )
+        while earlier >= 0:
+            other, theirs = earlier, desk.stops[earlier]
+            earlier, parks = theirs["earlier"], mine["is_goal"] or theirs["is_goal"]
+            timely = parks or abs(theirs["time"] - mine["time"]) <= window
+            if timely and theirs["drone"] != mine["drone"]:
                 index = desk.counts[2]
                 if index == len(graph.meetings):
                     return False
@@ -360,6 +363,7 @@ def _build(rows: Floats, nodes: int, edges: int, graph: Graph, desk: _Desk) -> b
         _read_arcs(row[ways:start], desk)
         for node in range(nodes):
             desk.parked[node] = desk.claimed[node] = False
+            desk.last_stops[node] = -1
         for index in range(count):
             own = fleet[index * _DRONE :]
             if own[_GOAL] >= 0:
@@ -372,9 +376,8 @@ def _build(rows: Floats, nodes: int, edges: int, graph: Graph, desk: _Desk) -> b
             if own[_GOAL] < 0 or graph.drones[drone, 0]:
                 continue
             most = desk.first_arc[int(own[_TARGET]) + 1] - desk.first_arc[int(own[_TARGET])] + 2
-            if desk.counts[0] + most > len(graph.options) or desk.counts[
-                1
-            ] + most * MOST_STOPS > len(graph.stops):
+            options, stops = desk.counts[0] + most, desk.counts[1] + most * MOST_STOPS
+            if options > len(graph.options) or stops > len(graph.stops):
                 return False
             _add_drone(graph, desk, drone, own, row[_HEAD:], HORIZON - int(row[1]))
         if not (

@@ -8,19 +8,20 @@ import torch
 from torch import Tensor
 
 from kspfly.errors import InputError
-from kspfly.numerics.arrays import Array
+from kspfly.numerics.arrays import Array, Mask
 from kspfly.session.interface import SessionInfo, Step
 from kspfly.tasks.routing import graph_view
 from kspfly.tasks.spec import Layout
 from kspfly_agents.algorithms.actor import Actor
 from kspfly_agents.algorithms.learner import Part
-from kspfly_agents.algorithms.mpnn.graph import Graph
-from kspfly_agents.algorithms.mpnn.network import RoutingNetwork, sums
+from kspfly_agents.algorithms.mpnn.graph import DRONE, Graph
+from kspfly_agents.algorithms.mpnn.network import RoutingNetwork, sums, ways_of
 from kspfly_agents.algorithms.mpnn.settings import MpnnSettings, NetworkSettings
 from kspfly_agents.algorithms.replay_buffer import ReplayBuffer
 from kspfly_agents.algorithms.replay_learner import ReplayLearner
 
 EARLY_ROUNDS = 0.1  # the weight in the loss of each guess before the last
+_MOST_REGRET = 40  # steps
 _SOURCE = graph_view.DRONE.index("source")
 
 
@@ -40,13 +41,15 @@ class MpnnLearner(ReplayLearner):
             [("row", "f4", spec.observation.shape), ("advice", "f4", (len(spec.agents), 2))]
         )
         self._replay = ReplayBuffer(self._example, settings.replay_size)
+        self._loss: Tensor | None = None
+        self.attach(session)
 
     @staticmethod
     def make_actor(layout: Layout, network: Mapping[str, Any], agents: Sequence[str]) -> Actor:
         return RoutingNetwork(NetworkSettings.parse(network, "The policy's network"))
 
     def attach(self, session: SessionInfo) -> None:
-        """Each example stands by itself."""
+        self._turned = np.zeros(session.worlds, bool)  # in the last step, as `remember` has it
 
     @property
     def actor(self) -> RoutingNetwork:
@@ -60,42 +63,81 @@ class MpnnLearner(ReplayLearner):
 
     def explore(self, step: Step, progress: float) -> Array:
         actions = step.details["advice"][..., 0].copy()
-        own = ~step.ended & (self.random.random(len(actions)) > self.exploration(progress))
+        # Whole episodes are the planner's, since each of those needs only one plan.
+        own = ~step.ended & (np.arange(len(actions)) >= self.exploration(progress) * len(actions))
         if own.any():
-            actions[own] = self._network.choose(step.observation[own, 0]).cpu().numpy()
+            actions[own] = self._network.choose(step.observation[own, 0], self.random)
         return actions
 
     def remember(self, before: Step, actions: Array, after: Step) -> None:
         rows, advice = before.observation[:, 0], before.details["advice"]
-        drones = rows[:, -advice.shape[1] * len(graph_view.DRONE) :].reshape(*actions.shape, -1)
-        source, target = drones[..., _SOURCE], drones[..., _SOURCE + 1]
-        # Drones with no hope left stand about for most of an episode, which teaches little.
-        hopeful = advice[..., 1] != target
-        choosing = hopeful & ((source == target) | (advice[..., 0] == source))
-        telling = (before.alive & (choosing | (actions != advice[..., 0]))).any(axis=1)
-        routine = self.random.random(len(rows)) < self._settings.routine_share
-        kept = after.valid & (telling | routine)
-        examples = np.zeros(int(kept.sum()), self._example)
+        # Most steps teach little. Those at a node do, and those on either side of a start or stop.
+        (on_node, waiting), (_, waits_next) = _standing(before), _standing(after)
+        turned = (before.alive & (waiting != waits_next)).any(axis=1)
+        telling = (before.alive & on_node & ~waiting).any(axis=1) | turned | self._turned
+        self._turned = turned
+        regret = (after.details["planned_cost"] - before.details["planned_cost"]).sum(axis=1)
+        chance = self.random.random(len(rows))
+        copies = regret.clip(0, _MOST_REGRET) / self._settings.regret_per_copy + chance
+        copies = copies.astype(int) + (
+            telling | (regret > 0) | (chance < self._settings.routine_share)
+        )
+        kept = np.repeat(np.arange(len(rows)), copies * after.valid)
+        examples = np.zeros(len(kept), self._example)
         examples["row"], examples["advice"] = rows[kept], advice[kept]
         self._replay.add(examples)
         self.count_transitions(int(after.valid.sum()), self._replay.added)
 
+    def report(self) -> dict[str, float]:
+        return self.figures | ({} if self._loss is None else {"loss": self._loss.item()})
+
     def improve(self, learning_rate: float, progress: float) -> None:
         examples = self._replay.sample(self._settings.batch_size, self.random)
         graph = self._network.read(examples["row"])
-        right = advised(graph, self.tensor(examples["advice"]).view(-1, 2))
-        owner, count = graph.option_links[0], len(graph.drones)
-        asked = sums(right, owner, count) > 0
-        chances = sums(torch.stack(self._network(graph), dim=-1) * right[:, None], owner, count)
-        losses = -chances[asked].log().mean(dim=0)
+        advice = self.tensor(examples["advice"]).view(-1, 2)
+        shown = self.tensor(self._shown(examples["advice"].shape[:2])).view(-1)
+        owner, count = graph.option_links[DRONE], len(graph.drones)
+        right, meant = advised(graph, advice)
+        rights = sums(right, owner, count)
+        shown = shown * (rights == 1)
+        guesses = torch.stack(self._network(graph, right * shown[owner]), dim=-1)
+        asked = rights.sign() - shown
+        losses = _surprise(guesses, right, owner, asked)
+        if self._settings.network.intents:
+            ways = torch.stack([ways_of(graph, each) for each in guesses.unbind(-1)], dim=-1)
+            losses = losses + _surprise(ways, meant, owner, sums(meant, owner, count))
+        losses = losses / asked.sum().clamp(min=1)
         loss = losses[-1] + EARLY_ROUNDS * losses[:-1].sum()
         self.descend(self._optimiser, loss, learning_rate, clip=1.0)
-        self.figures["loss"] = losses[-1].item()
+        self._loss = losses[-1].detach()
+
+    def _shown(self, shape: tuple[int, ...]) -> Mask:
+        """(examples, drones): those that count as having decided. In half the examples, none."""
+        share = self.random.uniform(-0.6, 0.6, (shape[0], 1)) * (self._settings.network.passes > 1)
+        return self.random.random(shape) < share
 
 
-def advised(graph: Graph, advice: Tensor) -> Tensor:
-    """(options,): 1 for those that follow `advice`, (drones, 2), as far ahead as any does."""
+def _standing(step: Step) -> tuple[Mask, Mask]:
+    """(worlds, drones): whether each is on a node, and whether it is advised to wait."""
+    advice = step.details["advice"]
+    drones = step.observation[:, 0, -advice.shape[1] * len(graph_view.DRONE) :]
+    source, target = (drones[:, _SOURCE + end :: len(graph_view.DRONE)] for end in range(2))
+    return source == target, advice[..., 0] == source
+
+
+def _surprise(guesses: Tensor, right: Tensor, owner: Tensor, asked: Tensor) -> Tensor:
+    """The cross-entropy of each column of `guesses`, summed over the drones that are `asked`."""
+    chances = sums(guesses * right[:, None], owner, len(asked))
+    return -torch.where(asked[:, None] > 0, chances, 1.0).log().sum(dim=0)
+
+
+def advised(graph: Graph, advice: Tensor) -> tuple[Tensor, Tensor]:
+    """Two of (options,), from `advice`, (drones, 2).
+
+    The first is 1 for those that follow it as far ahead as any does. The second is 1 for the way
+    that a waiting drone will take.
+    """
     owner, action, onward = graph.option_links
-    now = action == advice[owner, 0]
-    later = now & (onward == advice[owner, 1])
-    return torch.where(sums(later.float(), owner, len(advice))[owner] > 0, later, now).float()
+    now, later = action == advice[owner, 0], onward == advice[owner, 1]
+    foreseen = sums((now & later).float(), owner, len(advice))[owner] > 0
+    return torch.where(foreseen, now & later, now).float(), (later & ~now).float()

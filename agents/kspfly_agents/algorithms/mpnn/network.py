@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from kspfly.numerics.arrays import Array
 from kspfly.tasks.routing import graph_view
 from kspfly.tasks.spec import Layout
 from kspfly_agents.algorithms.actor import Actor
@@ -11,10 +12,20 @@ from kspfly_agents.algorithms.mpnn import graph as graphs
 from kspfly_agents.algorithms.mpnn.graph import Graph
 from kspfly_agents.algorithms.mpnn.settings import NetworkSettings
 
+_SURE = 0.95  # a drone whose likeliest action has less chance is in doubt
+_SLIGHT = 1e-3  # of its chances, which a drone that has decided to wait needs to tell its way
+
 
 def sums(values: Tensor, owners: Tensor, count: int) -> Tensor:
     """(count, ...): the total of the rows that each owns."""
     return values.new_zeros(count, *values.shape[1:]).index_add_(0, owners, values)
+
+
+def ways_of(graph: Graph, chances: Tensor) -> Tensor:
+    """(options,): the chance of each way if its drone goes at all. A wait keeps its own."""
+    owner, goes = graph.option_links[graphs.DRONE], graph.option_links[graphs.ONWARD] >= 0
+    going = sums(chances * goes, owner, len(graph.drones)).index_select(0, owner)
+    return chances / torch.where(goes, going, 1.0)
 
 
 def shares(logits: Tensor, owners: Tensor, count: int) -> Tensor:
@@ -52,8 +63,9 @@ def _update(parts: int, width: int) -> nn.Module:
 
 
 class _Round(nn.Module):
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, intents: bool) -> None:
         super().__init__()
+        self._intents = intents
         self.meetings = _Messages(width, graphs.MEETING_INPUTS)
         self.nearness = _Messages(width, graphs.NEAR_INPUTS)
         self.to_stops = nn.Linear(width, width)
@@ -68,7 +80,8 @@ class _Round(nn.Module):
         owner, option = graph.option_links[graphs.DRONE], graph.stop_links[graphs.OPTION]
         stops = stops + self.to_stops(options).index_select(0, option)
         # A message counts as much as its sender is so far likely to come that way.
-        weights = chances.index_select(0, option.index_select(0, graph.meeting_links[0]))
+        weights = ways_of(graph, chances) if self._intents else chances
+        weights = weights.index_select(0, option.index_select(0, graph.meeting_links[0]))
         met = self.meetings(
             stops, stops, graph.meetings, graph.meeting_links, weights[:, None] + 0.05
         )
@@ -92,8 +105,10 @@ class RoutingNetwork(Actor):
         self.options = nn.Linear(graphs.OPTION_INPUTS, width)
         self.stops = nn.Linear(graphs.STOP_INPUTS, width)
         self.first_logit = nn.Linear(graphs.OPTION_INPUTS, 1)
-        self.rounds = nn.ModuleList(_Round(width) for _ in range(settings.rounds))
+        self.rounds = nn.ModuleList(_Round(width, settings.intents) for _ in range(settings.rounds))
         self.logit = nn.Sequential(_update(2, width), nn.ReLU(), nn.Linear(width, 1))
+        self._repeats, self._passes = settings.repeats, settings.passes
+        self.decided = nn.Linear(2, width, bias=False) if settings.passes > 1 else None
 
     def read(self, rows: np.ndarray) -> Graph:
         """The graph of (worlds, observation), as tensors, with a row for each kind of link."""
@@ -101,31 +116,61 @@ class RoutingNetwork(Actor):
         parts = (part.T.copy() if part.dtype == np.int64 else part for part in graph)
         return Graph(*(torch.from_numpy(part).to(self.drones.weight.device) for part in parts))
 
-    def forward(self, graph: Graph) -> list[Tensor]:
-        """The chance of each option, (options,): before each round, and at the end."""
+    def forward(self, graph: Graph, decided: Tensor | None = None) -> list[Tensor]:
+        """The chance of each option, (options,): before each round, and at the end.
+
+        `decided` is (options,): 1 for the choice of each drone that has decided.
+        """
         owner, drones = graph.option_links[graphs.DRONE], self.drones(graph.drones)
         options = self.options(graph.options) + drones.index_select(0, owner)
         stops = self.stops(graph.stops)
-        history = [shares(self.first_logit(graph.options)[:, 0], owner, len(drones))]
-        for each in self.rounds:
-            drones, options, stops, chances = each(graph, drones, options, stops, history[-1])
+        chances = shares(self.first_logit(graph.options)[:, 0], owner, len(drones))
+        history, known, doubt = [chances], torch.zeros_like(chances), torch.ones_like(chances)
+        if self.decided and decided is not None:
+            settled = sums(decided, owner, len(drones)).index_select(0, owner).sign()
+            options = options + self.decided(torch.stack([decided, settled], dim=-1))
+            known, doubt = decided, 1 - (1 - _SLIGHT) * settled
+        for each in [*self.rounds] * self._repeats:
+            believed = known + doubt * chances
+            drones, options, stops, chances = each(graph, drones, options, stops, believed)
             history.append(chances)
         both = torch.cat([options, drones.index_select(0, owner)], dim=-1)
         return [*history, shares(self.logit(both)[:, 0], owner, len(drones))]
 
     @torch.no_grad()
-    def choose(self, rows: np.ndarray) -> Tensor:
-        """(worlds, drones): each one's likeliest action, for (worlds, observation)."""
-        graph, nodes = self.read(rows), graphs.sizes_of(rows[0])[0]
-        cells = graph.option_links[graphs.DRONE] * nodes + graph.option_links[graphs.ACTION]
-        chances = sums(self(graph)[-1], cells, len(graph.drones) * nodes)
-        return chances.view(len(rows), -1, nodes).argmax(dim=-1)
+    def choose(self, rows: np.ndarray, random: np.random.Generator | None = None) -> Array:
+        """(worlds, drones) actions for (worlds, observation): the likeliest, or drawn by chance."""
+        nodes, _, count = graphs.sizes_of(rows[0])
+        actions, worlds = np.zeros((len(rows), count), int), np.arange(len(rows))
+        graph, decided = self.read(rows), None
+        settled = np.zeros((len(rows), count), bool)
+        for later_passes in reversed(range(1 if random else self._passes)):
+            owner, action, _ = graph.option_links.cpu().numpy()
+            chances = self(graph, decided)[-1].cpu().numpy()
+            table = np.bincount(owner * nodes + action, chances, len(worlds) * count * nodes)
+            table = table.reshape(len(worlds), count, nodes)
+            odds = table**2 / random.exponential(size=table.shape) if random else table
+            actions[worlds] = np.where(settled, actions[worlds], odds.argmax(axis=-1))
+            # Of the drones in doubt, the surest decides. A world goes on while it has another.
+            sureness = table.max(axis=-1)
+            doubtful = ~settled & (sureness > 0) & (sureness < _SURE)
+            again = doubtful.sum(axis=1) > 1
+            if not (later_passes and again.any()):
+                break
+            settled[np.arange(len(worlds)), (sureness * doubtful).argmax(axis=1)] = True
+            chances *= (action == actions[worlds].ravel()[owner]) & settled.ravel()[owner]
+            np.maximum.at(best := np.full(settled.size, 1e-9), owner, chances)
+            marks = (chances == best[owner])[again[owner // count]]
+            decided = torch.from_numpy(marks).to(graph.drones)
+            worlds, settled = worlds[again], settled[again]
+            graph = self.read(rows[worlds])
+        return actions
 
     def act(self, observation: Tensor, memory: Tensor | None = None) -> Tensor:
         rows = observation.reshape(-1, observation.shape[-1]).cpu().numpy()
         # The drones of a world see the same, so it is thought through once for all of them.
         fresh = np.append(True, (rows[1:, 1:] != rows[:-1, 1:]).any(axis=1))
-        actions = self.choose(rows[fresh]).cpu().numpy()
+        actions = self.choose(rows[fresh])
         own = rows[:, 0].astype(int).clip(0, actions.shape[1] - 1)
         return torch.from_numpy(actions[fresh.cumsum() - 1, own]).view(observation.shape[:-1])
 

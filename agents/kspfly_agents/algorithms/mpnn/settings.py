@@ -9,7 +9,13 @@ from kspfly_agents.algorithms.replay_learner import ReplaySettings
 class NetworkSettings(Settings):
     width: int = Field(32, ge=1, le=1024)
     rounds: int = Field(3, ge=1, le=16)
-    """Of messages."""
+    """Of messages, each with its own weights."""
+    repeats: int = Field(1, ge=1, le=16)
+    """How often those rounds are gone through."""
+    intents: bool = False
+    """A drone that leans to waiting still tells the others which way it means to go."""
+    passes: int = Field(1, ge=1, le=64)
+    """Above 1, drones in doubt decide in turn, and the others think again with that known."""
 
 
 class MpnnSettings(ReplaySettings):
@@ -20,7 +26,9 @@ class MpnnSettings(ReplaySettings):
     replay_size: int = Field(60_000, ge=1, le=50_000_000)
     warmup_steps: int = Field(2000, ge=1)
     exploration: float = Field(1.0, ge=0, le=1)
-    """At first: the chance that the planner flies a step, and not the policy."""
+    """At first: the share of the worlds that the planner flies, and not the policy."""
     final_exploration: float = Field(0.1, ge=0, le=1)
     routine_share: float = Field(0.15, gt=0, le=1)
     """Of the steps in which all drones just fly on, the share that is kept."""
+    regret_per_copy: float = Field(4.0, gt=0)
+    """A step in which the policy erred is kept once more for each so many steps that it cost."""

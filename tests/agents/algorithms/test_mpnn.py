@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+import torch
+
+import kspfly
+from kspfly_agents.algorithms.mpnn.learner import MpnnLearner
+from kspfly_agents.algorithms.mpnn.network import RoutingNetwork, sums, ways_of
+from kspfly_agents.algorithms.mpnn.settings import MpnnSettings, NetworkSettings
+
+NETWORK = NetworkSettings(width=8, rounds=1, repeats=2, intents=True, passes=4)
+ABOUT = {"view": "graph", "shield": True, "advice": True}
+
+
+def test_drones_decide_in_turn_and_alike_in_any_batch():
+    torch.manual_seed(0)
+    network = RoutingNetwork(NETWORK)
+    network.decided.weight.data *= 30
+    with kspfly.open_session("routing", worlds=6, drones=8, **ABOUT) as session:
+        step = session.reset(seed=0)
+    rows = step.observation[:, 0]
+    actions, at_once = (
+        network.choose(rows),
+        RoutingNetwork(NETWORK.model_copy(update={"passes": 1})),
+    )
+    at_once.load_state_dict(network.state_dict(), strict=False)
+    assert np.take_along_axis(step.details["action_mask"], actions[..., None], -1).all()
+    assert (actions != at_once.choose(rows)).any()
+    assert actions.tolist() == [network.choose(row[None])[0].tolist() for row in rows]
+
+
+def test_a_drone_that_would_wait_still_has_a_way():
+    with kspfly.open_session("routing", **ABOUT) as session:
+        graph = RoutingNetwork(NETWORK).read(session.reset(seed=0).observation[:, 0])
+    owner, _, onward = graph.option_links
+    ways = ways_of(graph, torch.where(onward < 0, 1.0, 1e-9))
+    assert sums(ways * (onward >= 0), owner, 4).tolist() == pytest.approx([1] * 4)
+
+
+def test_a_costly_mistake_is_kept_more_often():
+    """Unless drone 0 waits on its node, it blocks the fork that drone 1 must pass."""
+    fork = {"nodes": [[-3, 0], [5, 0], [45, 0], [5, 40]], "edges": [[0, 1], [1, 2], [1, 3]]}
+    with kspfly.open_session("routing", map=fork, drones=2, **ABOUT) as session:
+
+        def kept(action):
+            learner = MpnnLearner(MpnnSettings(network=NETWORK), session.info, 0)
+            before = session.reset(options={"starts": [0, 2], "goals": [1, 3]})
+            learner.remember(before, actions := np.array([[action, 1]]), session.step(actions))
+            return len(learner.parts()["replay"])
+
+        assert (kept(0), kept(1)) == (1, 11)
