@@ -1,5 +1,6 @@
 """A batched session as a Stable-Baselines3 `VecEnv`. It needs the extra `sb3`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -7,9 +8,15 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
-from kspfly.envs.common import gym_space, open_single_agent
-from kspfly.errors import InputError
+from kspfly.envs.common import gym_space, open_single_agent, require_details
+from kspfly.errors import InputError, StateError
 from kspfly.numerics.arrays import Array
+from kspfly.session.interface import Restart, Step
+from kspfly.tasks.registry import TaskReference
+
+
+def _no_step() -> tuple[Step, Step]:
+    raise StateError("No step is under way. Call step_async first.")
 
 
 class SessionVecEnv(VecEnv):
@@ -22,15 +29,18 @@ class SessionVecEnv(VecEnv):
 
     def __init__(
         self,
-        task: str,
+        task: TaskReference,
         num_envs: int = 1,
         address: str | None = None,
         log_dir: Path | str | None = None,
         **settings: Any,
     ) -> None:
+        require_details(settings)
         self.session = open_single_agent(task, address, num_envs, log_dir, settings)
         self._spec = spec = self.session.info.spec
         self._totals = np.zeros((num_envs, 2))  # reward and steps of each episode so far
+        self._start: dict[str, Any] = {}
+        self._wait: Callable[[], tuple[Step, Step]] = _no_step
         super().__init__(num_envs, gym_space(spec.observation), gym_space(spec.action))
 
     def reset(self) -> Array:
@@ -44,10 +54,12 @@ class SessionVecEnv(VecEnv):
         return step.observation[:, 0].copy()
 
     def step_async(self, actions: Array) -> None:
-        self._wait = self.session.begin_step(np.asarray(actions)[:, None])
+        every = np.ones(self.num_envs, bool)
+        restart = Restart(~every, every, self._start)
+        self._wait = self.session.begin_step_and_restart(np.asarray(actions)[:, None], restart)
 
     def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
-        step = self._wait()
+        (step, shown), self._wait = self._wait(), _no_step
         ended, reward = step.ended, step.reward[:, 0]
         self._totals += np.column_stack([reward, np.ones(self.num_envs)])
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
@@ -60,7 +72,6 @@ class SessionVecEnv(VecEnv):
                 "scores": dict(zip(self._spec.score_names, scores, strict=True)),
             }
         self._totals[ended] = 0
-        shown = self.session.reset(ended, options=self._start) if ended.any() else step
         return shown.observation[:, 0].copy(), reward.astype(np.float32), ended, infos
 
     def close(self) -> None:

@@ -9,6 +9,7 @@ from kspfly.errors import InputError
 from kspfly.session.interface import Bridge, Session, SessionRequest
 from kspfly.session.local import LocalBridge
 from kspfly.sim.provider import SimProvider
+from kspfly.tasks.registry import TaskReference, TaskRegistry, name_of
 from kspfly.telemetry.logbook import Logbook
 from kspfly.telemetry.recorder import RecordingSettings
 
@@ -17,16 +18,18 @@ def connect(
     address: str | None = None,
     recording: RecordingSettings | None = None,
     credentials: Path | str | None = None,
+    task: TaskReference | None = None,
 ) -> Bridge:
     """The bridge at HOST:PORT, or without an address, the simulator in this process.
 
     `recording` sets the sample and the caps for sessions in this process that name a `log_dir`.
-    `credentials` is the path of a bridge's pairing file.
+    `credentials` is the path of a bridge's pairing file. `task` may be your own, which this
+    process then loads and offers too. A bridge elsewhere offers only what its owner has named.
     """
     if address is None:
         if credentials is not None:
             raise InputError("Credentials are for a bridge. Give its address too.")
-        return LocalBridge(SimProvider(), logbook=Logbook(recording))
+        return LocalBridge(SimProvider(), TaskRegistry.with_task(task), Logbook(recording))
     if recording is not None:
         raise InputError("A bridge has its own 'recording' settings. Give them to 'kspfly serve'.")
     from kspfly.rpc.client import RemoteBridge
@@ -35,15 +38,19 @@ def connect(
 
 
 def open_session(
-    task: str,
+    task: TaskReference,
     address: str | None = None,
     worlds: int = 1,
     log_dir: Path | str | None = None,
     credentials: Path | str | None = None,
+    details: bool = True,
     **settings: Any,
 ) -> Session:
-    """A running task, with `settings` as keywords. Closing it leaves its log in `log_dir`."""
-    bridge = connect(address, credentials=credentials)
+    """A running task, with `settings` as keywords. Closing it leaves its log in `log_dir`.
+
+    Without `details` its steps have no telemetry or scores, and are quicker.
+    """
+    bridge, name = connect(address, credentials=credentials, task=task), name_of(task)
     if not all(isinstance(value, int | float) for value in settings.values()):
-        settings = with_files_read(settings, Schema(bridge.describe().task(task).settings_schema))
-    return bridge.open(SessionRequest(task, settings, worlds, log_dir=log_dir))
+        settings = with_files_read(settings, Schema(bridge.describe().task(name).settings_schema))
+    return bridge.open(SessionRequest(name, settings, worlds, details, log_dir=log_dir))

@@ -1,7 +1,6 @@
 """A task of your own, for an aircraft of your own. In this folder:
 
-kspfly serve --set tasks.climb=climb:Climb
-kspfly train climb --address 127.0.0.1:50051 --config train.yaml
+kspfly train climb:Climb --config train.yaml
 """
 
 import numpy as np

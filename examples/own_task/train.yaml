@@ -1,1 +1,1 @@
-aircraft: trainer_jet.yaml  # read here, and sent to the bridge as data
+aircraft: trainer_jet.yaml  # a bridge would be sent its content

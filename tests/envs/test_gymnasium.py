@@ -89,14 +89,13 @@ def assert_same(ours, theirs):
         )
 
 
+@pytest.mark.parametrize("limit", [{"episode_seconds": 3}, {"max_episode_steps": 30}])
 @pytest.mark.parametrize("mode", list(AutoresetMode))
-def test_the_vector_view_behaves_as_gymnasiums_own_over_single_ones(anywhere, mode):
+def test_the_vector_view_behaves_as_gymnasiums_own_over_single_ones(anywhere, mode, limit):
     def single():
-        return gym.make("kspfly/Cruise-v0", episode_seconds=3)
+        return gym.make("kspfly/Cruise-v0", **limit)
 
-    ours = gym.make_vec(
-        "kspfly/Cruise-v0", 3, address=anywhere, autoreset_mode=mode, episode_seconds=3
-    )
+    ours = gym.make_vec("kspfly/Cruise-v0", 3, address=anywhere, autoreset_mode=mode, **limit)
     theirs = SyncVectorEnv([single] * 3, autoreset_mode=mode)
     assert ours.metadata["autoreset_mode"] is mode
     assert (ours.observation_space, ours.action_space) == (
@@ -118,14 +117,27 @@ def test_the_vector_view_behaves_as_gymnasiums_own_over_single_ones(anywhere, mo
 
 
 @pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
-def test_an_autoreset_repeats_each_worlds_options(mode):
-    envs = gym.make_vec("kspfly/Flight-v0", 3, episode_seconds=0.2, autoreset_mode=mode)
+def test_an_autoreset_repeats_each_worlds_options(anywhere, mode):
+    envs = gym.make_vec(
+        "kspfly/Flight-v0", 3, address=anywhere, episode_seconds=0.2, autoreset_mode=mode
+    )
     envs.reset(seed=0, options={"altitude": 2000, "mach": 0.6})
     envs.reset(options={"altitude": 3000, "reset_mask": np.array([False, True, False])})
     for _ in range(7):
         *_, info = envs.step(np.zeros((3, 4), np.float32))
         assert info["telemetry"]["altitude"] == pytest.approx([2000, 3000, 2000], abs=5)
     envs.close()
+
+
+def test_without_details_the_flight_is_the_same_and_info_is_short(anywhere):
+    results = []
+    for details in (True, False):
+        envs = kspfly.make_vec("cruise", 2, address=anywhere, details=details, max_episode_steps=1)
+        envs.reset(seed=0)
+        results.append([envs.step([0, 1]) for _ in range(3)][-1])
+        envs.close()
+    np.testing.assert_equal(results[0][:4], results[1][:4])
+    assert [key for key in results[1][4] if key[0] != "_"] == ["dt", "valid", "reward_terms"]
 
 
 def test_flight_draws_its_starts_from_ranges():

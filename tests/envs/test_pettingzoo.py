@@ -2,6 +2,7 @@ import warnings
 
 import numpy as np
 import pytest
+import torch
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 
 import kspfly
@@ -29,6 +30,19 @@ def test_the_api_and_seed_tests(anywhere, task, settings):
         warnings.simplefilter("error", UserWarning)
         parallel_api_test(make(), num_cycles=50)
         parallel_seed_test(make, num_cycles=20)
+
+
+def test_info_makes_tensors_whether_nested_or_flat():
+    nested, flat = (
+        kspfly.parallel_env("formation", flat_info=flat).reset(seed=0)[1]["wingman_0"]
+        for flat in (False, True)
+    )
+    assert flat["telemetry/altitude"] == nested["telemetry"]["altitude"]
+    assert torch.as_tensor(nested["telemetry"]).tolist() == list(nested["telemetry"].values())
+    sizes = [
+        sum(torch.as_tensor(each).numel() for each in info.values()) for info in (nested, flat)
+    ]
+    assert sizes[0] == sizes[1]
 
 
 def test_an_agent_that_ends_leaves_and_the_others_fly_on():

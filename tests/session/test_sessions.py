@@ -124,7 +124,7 @@ def test_an_impossible_start_is_refused_and_the_flight_goes_on(session, reset, m
     ("task", "settings", "message"),
     [
         ("cruse", {}, "no task 'cruse'. Did you mean 'cruise'"),
-        ("os:system", {}, "no task 'os:system'"),
+        ("os:system", {}, "no task 'os:system'|subclass of kspfly.Task"),
         ("cruise", {"target_altitud": 1}, "Did you mean 'target_altitude'"),
         ("cruise", {"weights": {"altitud": 1}}, "Did you mean 'weights.altitude'"),
         ("cruise", {"weights": {"roll": "much"}}, "'weights.roll' cannot be 'much'"),
@@ -135,7 +135,8 @@ def test_an_impossible_start_is_refused_and_the_flight_goes_on(session, reset, m
         ("cruise", {"aircraft": "aeris"}, "Did you mean 'aeris3a'"),
         ("cruise", {"aircraft": {"name": "x"}}, "'mass' is missing"),
         ("cruise", {"aircraft": object()}, "cannot be a setting"),
-        ("cruise", {"worlds": 0}, "Cannot open 0 worlds"),
+        ("cruise", {"worlds": 0}, "'worlds' cannot be 0"),
+        ("cruise", {"worlds": 2.5}, "'worlds' cannot be 2.5"),
         ("cruise", {"worlds": 10**9}, "from 1 to 65536"),
     ],
 )

@@ -78,7 +78,7 @@ def settings_for(
     policy: Policy, task: str, bridge: BridgeInfo, chosen: Mapping[str, Any]
 ) -> dict[str, Any]:
     """The task settings that a policy was trained under, unless others are `chosen`."""
-    trained = dict(policy.task_settings) if policy.task == task else {}
+    trained = policy.settings_on(bridge.task(task))
     if bridge.backend != "sim":
         trained = {key: value for key, value in trained.items() if key not in SIMULATOR_ONLY}
     return merge(trained, chosen)

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from kspfly.errors import InputError
 from kspfly.flight.conditions import Conditions
 from kspfly.numerics.arrays import Array, Mask
-from kspfly.session.interface import SessionInfo
+from kspfly.session.interface import SessionInfo, TaskInfo
+from kspfly.tasks.registry import BUILT_IN
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +41,19 @@ class Policy(ABC):
         """Call between episodes. For a batch, `worlds` says which begin anew."""
         self._roster = ()
 
+    def may_suit(self, task: str) -> bool:
+        """A user's task may be built on any other, so there only inputs and actions can tell."""
+        return task == self.task or not {task, self.task} <= BUILT_IN.keys()
+
+    def settings_on(self, task: TaskInfo) -> dict[str, Any]:
+        """Those of `task_settings` that carry over to `task`."""
+        known = task.settings_schema.get("properties", {}) if self.may_suit(task.name) else {}
+        return {
+            key: value
+            for key, value in self.task_settings.items()
+            if key in known or task.name == self.task
+        }
+
     def check_fits(self, session: SessionInfo) -> None:  # noqa: B027
         """Raise InputError if this policy was made for something else."""
 
@@ -50,7 +64,7 @@ class Policy(ABC):
     def warn_if_untrained(self, session: SessionInfo) -> None:
         """Say so if the session's flights lie outside the policy's training."""
         known, wanted = self.trained_for, session.spec.conditions
-        if known and wanted and self.task == session.task and (gaps := known.shortfall(wanted)):
+        if known and wanted and self.may_suit(session.task) and (gaps := known.shortfall(wanted)):
             log.warning("note: '%s' was trained for %s.", self.name, gaps)
 
     def _act_as_team(self, observations: Mapping[str, ArrayLike]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from kspfly.errors import InputError
 from kspfly.flight.conditions import Conditions
 from kspfly.numerics.arrays import Array, Mask
 from kspfly.session.interface import SessionInfo
+from kspfly.tasks.registry import BUILT_IN
 from kspfly.tasks.spec import Layout
 from kspfly_agents.algorithms.actor import Actor
 from kspfly_agents.algorithms.registry import find_learner
@@ -76,13 +77,13 @@ class LearnedPolicy(Policy):
 
     @cached_property
     def trained_for(self) -> Conditions | None:
-        if self.card.format > 1:
+        if self.card.format > 1 or self.card.task not in BUILT_IN:  # a card must not import code
             return self.card.trained_for
         settings = {key: value for key, value in self.task_settings.items() if value != "player"}
         try:
             with open_session(self.card.task, **settings) as session:
                 return session.info.spec.conditions
-        except InputError:  # the task is a user's own, which only their bridge has
+        except InputError:
             return None
 
     def save(self, path: Path) -> None:
@@ -114,13 +115,13 @@ class LearnedPolicy(Policy):
             self._memory[torch.tensor(worlds)] = 0.0
 
     def check_fits(self, session: SessionInfo) -> None:
-        if session.task != self.card.task:
+        difference = self.actor.difference(self.card.layout, session.spec.layout)
+        if session.task != self.card.task and (difference or not self.may_suit(session.task)):
             raise InputError(
                 f"The policy '{self.name}' is for '{self.card.task}', not '{session.task}'. "
                 f"Use it with that task, or train one with 'kspfly train {session.task}'."
             )
         team = tuple(agent for agent in session.spec.agents if agent not in session.spec.guests)
-        difference = self.actor.difference(self.card.layout, session.spec.layout)
         if self.agents not in ((), team):
             difference = f"it has weights for {', '.join(self.agents)}, and for no other team"
         if difference:

@@ -50,8 +50,14 @@ def is_bare_name(reference: str) -> bool:
     return plain and _pretrained_name(reference) not in PRETRAINED and not Path(reference).exists()
 
 
+def names_code(reference: str | None) -> bool:
+    """Whether finding this policy would import a module, which only the user may ask for."""
+    text = reference or ""
+    return re.fullmatch(r"[\w.]+:\w+", text) is not None and not Path(text).exists()
+
+
 def _user_policy(reference: str) -> Policy:
-    if not re.fullmatch(r"[\w.]+:\w+", reference):
+    if not names_code(reference):
         raise InputError(
             f"There is no policy '{reference}'. Give a run folder, module:callable, or the name "
             f"of a pretrained one. {suggest(reference, PRETRAINED)}"

@@ -4,10 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from kspfly.errors import InputError
 from kspfly.numerics.arrays import Array
 from kspfly.session.interface import Session, Step
 from kspfly_agents.policies.base import Policy
-from kspfly_agents.policies.loading import find_policy, pretrained_for
+from kspfly_agents.policies.loading import pretrained_for
+
+
+def _guest_policy(seat: str, task: str) -> Policy:
+    """The bridge names `task`, so it must not lead to a file or to code."""
+    if policy := pretrained_for(task):
+        return policy
+    raise InputError(f"'{task:.60}' has no pretrained policy for {seat}. Fly that seat alone.")
 
 
 class SeatedPolicies:
@@ -24,7 +32,7 @@ class SeatedPolicies:
         self._policy = policy if set(self._seats) & set(self._team) else None
         tasks = {seat: spec.guests[seat].task for seat in session.seats if seat in spec.guests}
         self._guests = {
-            seat: (pretrained_for(task) or find_policy(task)) if self._policy else policy
+            seat: _guest_policy(seat, task) if self._policy else policy
             for seat, task in tasks.items()
         }
         if self._policy:

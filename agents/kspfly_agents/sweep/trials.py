@@ -71,7 +71,8 @@ def _trial(config: dict[str, Any], store: Any, address: str | None) -> None:
                 tune.report({"share": progress.share, "trouble": ""})
 
         try:
-            with closing(Trainer(connect(address), run, mirror.folder)) as trainer, mirror.folder:
+            bridge = connect(address, task=run.task)
+            with closing(Trainer(bridge, run, mirror.folder)) as trainer, mirror.folder:
                 trainer.train(send)
                 trainer.evaluate()
         except UnavailableError:

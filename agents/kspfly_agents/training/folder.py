@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import time
 from pathlib import Path
 from typing import Any, Self
@@ -37,7 +38,8 @@ class RunFolder:
     def fresh(cls, out: Path | None, task: str) -> Self:
         """A place for a new run. Nothing is made until it is entered."""
         if out is None:
-            stem = f"{task}-{time.strftime('%Y%m%d-%H%M%S')}"
+            words = re.sub(r"[^\w.-]", "-", task)  # Windows allows no colon
+            stem = f"{words}-{time.strftime('%Y%m%d-%H%M%S')}"
             names = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
             out = next(path for name in names if not (path := Path("runs", name)).exists())
         folder = cls(out)

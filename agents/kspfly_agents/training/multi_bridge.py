@@ -37,7 +37,9 @@ RETRY_SECONDS = 2.0
 _ROWS = [field.name for field in fields(Step) if field.name not in ("sequence", "scripted")]
 
 
-def connect_all(addresses: Sequence[str], credentials: Sequence[Path]) -> Bridge:
+def connect_all(
+    addresses: Sequence[str], credentials: Sequence[Path], task: str | None = None
+) -> Bridge:
     """With no address, the simulator here. One pairing file serves all, or there is one each."""
     if len(credentials) > 1 and len(credentials) != len(addresses):
         raise InputError("Give --credentials once, or once for each --address, in their order.")
@@ -45,7 +47,7 @@ def connect_all(addresses: Sequence[str], credentials: Sequence[Path]) -> Bridge
         raise InputError("An address is given twice. Name each bridge once.")
     files = cycle(credentials or [None])
     if len(addresses) < 2:
-        return connect(next(iter(addresses), None), credentials=next(files))
+        return connect(next(iter(addresses), None), credentials=next(files), task=task)
     return MultiBridge({each: connect(each, credentials=next(files)) for each in addresses})
 
 

@@ -11,7 +11,7 @@ from kspfly_agents.algorithms.registry import find_learner
 from kspfly_agents.evaluation.comparison import EvaluationSettings, settings_for
 from kspfly_agents.evaluation.opponents import check_has_sides
 from kspfly_agents.policies.learned import LearnedPolicy
-from kspfly_agents.policies.loading import find_policy
+from kspfly_agents.policies.loading import find_policy, names_code
 from kspfly_agents.training.league import SELF
 from kspfly_agents.training.recipes import default_learner, recipe_for
 from kspfly_agents.training.settings import RunSettings, TrainingSettings, with_choices
@@ -20,7 +20,8 @@ _AGENT = "Settings under 'agent'"
 
 
 def learned_policy(reference: str) -> LearnedPolicy:
-    policy = find_policy(reference)
+    """It imports nothing, so `reference` may come from a run folder."""
+    policy = None if names_code(reference) else find_policy(reference)
     if not isinstance(policy, LearnedPolicy):
         raise InputError(
             f"'{reference}' has no weights to start from. Give a run folder or a name."
@@ -80,6 +81,12 @@ def plan_resumed_run(
         raise InputError(
             f"This run is on the {earlier.backend} backend, not {bridge.backend}. Give its bridge "
             "with --address, or start a new run from its policy with --policy."
+        )
+    opponent = earlier.training.opponent
+    if names_code(opponent) and "opponent" not in split_sections(values)[1].get("training", {}):
+        raise InputError(
+            "This run's opponent is code, which a run folder cannot make kspfly load. If you "
+            f"trust it, add --opponent {opponent:.80}"
         )
     _check_sections(bridge.task(earlier.task), earlier.learner, values)
     run = _checked(bridge, earlier.model_dump(mode="json"), values)

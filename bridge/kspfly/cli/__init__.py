@@ -97,7 +97,7 @@ def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     if isinstance(sys.stdout, io.TextIOWrapper):  # as stderr does, for names beyond its encoding
         sys.stdout.reconfigure(errors="backslashreplace")
-    sys.path.append(str(Path.cwd()))  # for a user's own module:callable
+    sys.path.append(str(Path.cwd()))  # for a user's own module:Class or module:callable
     logging.basicConfig(format="%(message)s", handlers=[_Stderr()])
     for package in ("kspfly", "kspfly_agents"):
         logging.getLogger(package).setLevel(logging.INFO)

@@ -55,12 +55,14 @@ def evaluate(
     from kspfly_agents.evaluation.comparison import EvaluationSettings, compare
     from kspfly_agents.evaluation.problem_scores import score_problems
 
-    bridge = connect(address, credentials=credentials)
+    bridge = connect(address, credentials=credentials, task=task)
     schema = bridge.describe().task(task).settings_schema
     chosen, sections = task_settings(gather(config, assignments, schema), "evaluation")
     values = sections.get("evaluation", {}) | given(episodes=episodes, seed=seed)
     evaluation = EvaluationSettings.parse(values, "Settings under 'evaluation'")
-    listed = TaskRegistry().find(task).read_problems(problems, maps) if maps or problems else None
+    listed = None
+    if maps or problems:
+        listed = TaskRegistry.with_task(task).find(task).read_problems(problems, maps)
     if listed and (clash := sorted(chosen.keys() & listed.problems[0].settings.keys())):
         raise InputError(f"Each problem has its own '{clash[0]}'. Leave that setting out.")
     bridge, chosen = opposed(bridge, task, opponent, chosen)

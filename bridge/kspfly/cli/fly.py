@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from kspfly.cli.options import (
+    TASK_HELP,
     AddressOption,
     ConfigOption,
     CredentialsOption,
@@ -29,8 +30,7 @@ def fly(
     task: Annotated[
         str | None,
         typer.Argument(
-            help="A task's name; 'kspfly tasks' lists them. Without one, hold the present flight, "
-            "and take typed commands."
+            help=f"{TASK_HELP} Without one, hold the present flight, and take typed commands."
         ),
     ] = None,
     to: Annotated[
@@ -100,7 +100,7 @@ def fly(
 
     route = given(to=to, via=via or None, origin=origin)
     open_ended, task = not (task or route), task or (ROUTED_TASK if route else COMMANDED_TASK)
-    bridge = connect(address, credentials=credentials)
+    bridge = connect(address, credentials=credentials, task=task)
     in_game = bridge.describe().backend != "sim"
     schema = bridge.describe().task(task).settings_schema
     if route.keys() - schema.get("properties", {}).keys():

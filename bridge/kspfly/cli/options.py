@@ -8,7 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-TaskArgument = Annotated[str, typer.Argument(help="A task's name; 'kspfly tasks' lists them.")]
+TASK_HELP = "A name that 'kspfly tasks' lists, or a task of your own as module:Class."
+TaskArgument = Annotated[str, typer.Argument(help=TASK_HELP)]
 AgentOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="The learner. By default the task's own.")
 ]

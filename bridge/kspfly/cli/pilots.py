@@ -53,6 +53,8 @@ def choose_pilot(
             f"{suggest(reference, [*scripted, *PRETRAINED])}"
         )
     if policy := pretrained_for(plays or task) if reference is None else find_policy(reference):
+        if plays:
+            return policy, dict(chosen)
         return policy, settings_for(policy, task, bridge.describe(), chosen)
     if not scripted:
         raise InputError(f"'{task}' has no pretrained policy or scripted pilot. Give --policy.")

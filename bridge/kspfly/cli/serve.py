@@ -26,14 +26,25 @@ def serve(
         Path | None,
         typer.Option(metavar="DIR", help="Where each session leaves its log. Default ./logs."),
     ] = None,
+    tasks: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--task",
+            metavar="TASK",
+            help="Also offer this task: module:Class, or an installed one. Repeat it for more.",
+        ),
+    ] = None,
     config: ConfigOption = None,
     assignments: SetOption = None,
 ) -> None:
     """Run the bridge."""
+    from kspfly.config.settings import merge
     from kspfly.rpc.serving import ServeSettings, start_bridge
 
     options = given(backend=backend, listen=listen, krpc=krpc, log_dir=log_dir)
     values = gather(config, assignments, ServeSettings.model_json_schema()) | options
+    if tasks:
+        values = merge(values, {"tasks": {task: task for task in tasks}})
     with ExitStack() as cleanup:
         server = start_bridge(ServeSettings.parse(values, "Settings of the bridge"), cleanup)
         serve_until_stopped(server.address)

@@ -51,7 +51,7 @@ def sweep(
 
     require_extra("ray", "sweep")
     out = out or RunFolder.fresh(None, f"{task}-sweep").path
-    bridge = connect(address)
+    bridge = connect(address, task=task)
     schemas = run_schemas(bridge.describe().task(task).settings_schema)
     values, axes = gather(config, assignments, *schemas), parse_axes(vary or [], schemas)
     command = shlex.join(["kspfly", *sys.argv[1:]])

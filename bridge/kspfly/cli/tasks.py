@@ -16,11 +16,14 @@ def tasks(
 ) -> None:
     """List the tasks, or show one's specification and settings."""
     from kspfly import connect
+    from kspfly.tasks.registry import installed_tasks
 
-    offer = connect(address, credentials=credentials).describe()
+    offer = connect(address, credentials=credentials, task=name).describe()
     if name is None:
         for task in offer.tasks:
             print(f"{task.name:<14}", task.description.partition("\n")[0])
+        for installed, reference in ({} if address else installed_tasks()).items():
+            print(f"{installed:<14} From another package: {reference}")
         return
     schema = offer.task(name).settings_schema
     print(offer.task(name).description, "\n\nSettings (--set KEY=VALUE):")

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from kspfly.cli.options import (
+    TASK_HELP,
     AgentOption,
     ConfigOption,
     SetOption,
@@ -20,7 +21,7 @@ INTERRUPTED = 130
 
 
 def train(
-    task: Annotated[str | None, typer.Argument(help="A task's name.")] = None,
+    task: Annotated[str | None, typer.Argument(help=TASK_HELP)] = None,
     agent: AgentOption = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Default 0.")] = None,
     out: Annotated[
@@ -69,25 +70,31 @@ def train(
         raise InputError("--resume goes on in the run's own folder. Leave --out and --policy out.")
     if task is None and resume is None:
         raise InputError("Name a task, as in 'kspfly train cruise'.")
-    bridge = connect_all(addresses or [], credentials or [])
+    bridge = connect_all(addresses or [], credentials or [], task)
     offer = bridge.describe()
 
     from kspfly.cli.display import say
     from kspfly.cli.results import TrainingBar, print_comparison
+    from kspfly_agents.policies.loading import names_code
     from kspfly_agents.training.folder import RunFolder
     from kspfly_agents.training.plan import check_used, plan_new_run, plan_resumed_run
     from kspfly_agents.training.settings import run_schemas
     from kspfly_agents.training.trainer import Trainer
 
     earlier = RunFolder(resume).read_settings() if resume else None
+    if earlier and not (addresses or any(each.name == earlier.task for each in offer.tasks)):
+        raise InputError(
+            f"This run's task is '{earlier.task:.80}', and a run folder cannot make kspfly load "
+            "code. Name the task after 'train', or give the --address of a bridge that has it."
+        )
     schema = offer.task(earlier.task if earlier else str(task)).settings_schema
     values = gather(config, assignments, *run_schemas(schema))
     if hours is not None:
         values = merge(values, {"training": {"hours": hours}})
     if opponent is not None:
-        if resume:
+        if earlier and opponent != earlier.training.opponent:
             raise InputError("--resume keeps the run's opponent. Leave --opponent out.")
-        scripted = scripted_opponent(bridge, str(task), opponent)
+        scripted = {} if earlier else scripted_opponent(bridge, str(task), opponent)
         values = merge(values, scripted or {"training": {"opponent": opponent}})
     if resume and earlier:
         folder = RunFolder(resume)
@@ -101,6 +108,8 @@ def train(
 
     reach: dict[str, list[Any]] = {"address": addresses or [], "credentials": credentials or []}
     through = "".join(f" --{option} {each}" for option in reach for each in reach[option])
+    if names_code(run.training.opponent):
+        through += f" --opponent {run.training.opponent}"
     first = "".join(f" --{option} {each}" for option in reach for each in reach[option][:1])
     with ExitStack() as held:
         if resume:

@@ -17,6 +17,7 @@ from kspfly.session.interface import Session, Step
 from kspfly.tasks import journey
 from kspfly.tasks.board import MARKS
 from kspfly.tasks.goals import GOAL_NAMES, GOALS
+from kspfly.tasks.registry import TaskReference
 from kspfly.tasks.spec import Discrete, Space, TaskSpec
 
 _JOURNEY_COLUMNS = {
@@ -33,7 +34,7 @@ def gym_space(space: Space) -> spaces.Space[Any]:
 
 
 def open_single_agent(
-    task: str,
+    task: TaskReference,
     address: str | None,
     worlds: int,
     log_dir: Path | str | None,
@@ -42,8 +43,16 @@ def open_single_agent(
     session = open_session(task, address, worlds, log_dir, **settings)
     if len(session.info.spec.agents) > 1:
         session.close()
-        raise InputError(f"'{task}' has several agents, which a Gymnasium environment cannot hold.")
+        raise InputError(
+            f"'{session.info.task}' has several agents, which a Gymnasium environment cannot "
+            "hold. Use kspfly.parallel_env."
+        )
     return session
+
+
+def require_details(settings: Mapping[str, Any]) -> None:
+    if "details" in settings:
+        raise InputError("Only sessions and vector environments take 'details'. Leave it out.")
 
 
 def _named_columns(details: Mapping[str, Array]) -> Mapping[str, tuple[str, ...]]:
@@ -54,15 +63,16 @@ def _named_columns(details: Mapping[str, Array]) -> Mapping[str, tuple[str, ...]
 def info_of(spec: TaskSpec, step: Step, agent: int = 0) -> dict[str, Any]:
     """One agent's `info` for all worlds: nested dictionaries of fresh (worlds, ...) arrays."""
     details = dict(step.details)
-    del details["action"]
-    scores = details.pop("scores").T.copy()
     terms = (step.reward_terms[:, agent] * spec.weights()).T
     info = {
         "dt": step.dt.copy(),
         "valid": step.valid.copy(),
         "reward_terms": dict(zip(spec.reward_weights, terms, strict=True)),
-        "scores": dict(zip(spec.score_names, scores, strict=True)),
     }
+    if not details:
+        return info
+    del details["action"]
+    info["scores"] = dict(zip(spec.score_names, details.pop("scores").T.copy(), strict=True))
     if "telemetry" in details:
         # Agents fly the first aircraft, in order.
         telemetry = dict(zip(FIELDS, details.pop("telemetry")[:, agent].T.copy(), strict=True))

@@ -9,34 +9,63 @@ from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
 from kspfly.connection import open_session
-from kspfly.envs.common import first_world_info, gym_space
+from kspfly.envs.common import first_world_info, gym_space, require_details
 from kspfly.envs.rendering import RENDER_MODES, check_render_mode, renderer_for
 from kspfly.errors import InputError, StateError, suggest
 from kspfly.numerics.arrays import Array, Mask
 from kspfly.session.interface import Step
+from kspfly.tasks.registry import TaskReference
 
 ByAgent = dict[str, Any]
 
 
+class Group(dict[str, Any]):
+    """Numbers of `info` by name. As a tensor, which TorchRL makes of every entry, a vector."""
+
+    def __dlpack__(self, **options: Any) -> Any:
+        return np.array(list(self.values()), float).__dlpack__(**options)
+
+    def __dlpack_device__(self) -> Any:
+        return np.empty(0).__dlpack_device__()
+
+
+def _grouped(info: dict[str, Any]) -> dict[str, Any]:
+    return {key: Group(value) if isinstance(value, dict) else value for key, value in info.items()}
+
+
+def _flat(info: dict[str, Any]) -> dict[str, Any]:
+    flat = {}
+    for key, value in info.items():
+        is_group = isinstance(value, dict)
+        flat |= {f"{key}/{name}": value[name] for name in value} if is_group else {key: value}
+    return flat
+
+
 class SessionParallelEnv(ParallelEnv):  # type: ignore[misc]
-    """Any task. Its settings are keywords, and its class's docstring specifies it."""
+    """Any task. Its settings are keywords, and its class's docstring specifies it.
+
+    With `flat_info`, `info["telemetry"]["altitude"]` is `info["telemetry/altitude"]`, and so on.
+    """
 
     metadata = {"name": "kspfly", "render_modes": RENDER_MODES}  # noqa: RUF012 - as in PettingZoo
 
     def __init__(
         self,
-        task: str,
+        task: TaskReference,
         address: str | None = None,
         render_mode: str | None = None,
         log_dir: Path | str | None = None,
+        flat_info: bool = False,
         **settings: Any,
     ) -> None:
         check_render_mode(render_mode)
+        require_details(settings)
         self.session = open_session(task, address, 1, log_dir, **settings)
         self.render_mode = render_mode
         self._renderer = renderer_for(render_mode, self.session.info)
-        self.metadata = self.metadata | self._renderer.metadata | {"name": task}
+        self.metadata = self.metadata | self._renderer.metadata | {"name": self.session.info.task}
         self._task = spec = self.session.info.spec
+        self._shape_info = _flat if flat_info else _grouped
         self._latest: Step | None = None
         self.possible_agents = list(spec.agents)
         self.agents: list[str] = []
@@ -112,5 +141,5 @@ class SessionParallelEnv(ParallelEnv):  # type: ignore[misc]
             agent = spec.agents[index]
             size = len(spec.spaces_of(agent)[0].names)
             observations[agent] = step.observation[0, index, :size].copy()
-            infos[agent] = first_world_info(spec, step, index)
+            infos[agent] = self._shape_info(first_world_info(spec, step, index))
         return observations, infos

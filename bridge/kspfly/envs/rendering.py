@@ -117,6 +117,10 @@ class _Watching(Renderer):
         self.page = LivePage(logbook, "your program")
         self._due: float | None = None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy has a page of its own, which shows its flights from its next reset on."""
+        return _Watching, (self._info,)
+
     def restarted(self, step: Step, mask: Mask | None = None) -> Step:
         chosen = np.ones(self._info.worlds, bool) if mask is None else mask
         self._recorder.sampler.restart(step, step.details, chosen, None, {})

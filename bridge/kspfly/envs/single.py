@@ -5,9 +5,10 @@ from typing import Any
 
 import gymnasium
 
-from kspfly.envs.common import first_world_info, gym_space, open_single_agent
+from kspfly.envs.common import first_world_info, gym_space, open_single_agent, require_details
 from kspfly.envs.rendering import RENDER_MODES, check_render_mode, renderer_for
 from kspfly.numerics.arrays import Array
+from kspfly.tasks.registry import TaskReference
 from kspfly.tasks.spec import checked_actions
 
 
@@ -21,13 +22,14 @@ class SessionEnv(gymnasium.Env[Array, Any]):
 
     def __init__(
         self,
-        task: str,
+        task: TaskReference,
         address: str | None = None,
         render_mode: str | None = None,
         log_dir: Path | str | None = None,
         **settings: Any,
     ) -> None:
         check_render_mode(render_mode)
+        require_details(settings)
         self.session = open_single_agent(task, address, 1, log_dir, settings)
         self.render_mode = render_mode
         self._renderer = renderer_for(render_mode, self.session.info)

@@ -13,7 +13,8 @@ from kspfly.envs.common import gym_space, info_of, open_single_agent
 from kspfly.envs.rendering import RENDER_MODES, check_render_mode, renderer_for
 from kspfly.errors import InputError, StateError, suggest
 from kspfly.numerics.arrays import Array, Mask
-from kspfly.session.interface import Seed, Step, checked_mask
+from kspfly.session.interface import Restart, Seed, Step, checked_count, checked_mask
+from kspfly.tasks.registry import TaskReference
 from kspfly.tasks.spec import checked_actions
 
 
@@ -24,26 +25,35 @@ class SessionVectorEnv(VectorEnv[Array, Array, Array]):
 
     def __init__(
         self,
-        task: str,
+        task: TaskReference,
         num_envs: int = 1,
         address: str | None = None,
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         log_dir: Path | str | None = None,
+        max_episode_steps: int | None = None,
+        details: bool = True,
         **settings: Any,
     ) -> None:
         check_render_mode(render_mode)
+        if render_mode and not details:
+            raise InputError("Rendering needs the telemetry. Leave details=False out.")
+        if max_episode_steps is not None:
+            max_episode_steps = checked_count(max_episode_steps, "max_episode_steps")
         try:
             self._mode = AutoresetMode(autoreset_mode)
         except ValueError:
             cure = suggest(str(autoreset_mode), [mode.value for mode in AutoresetMode])
             raise InputError(f"There is no autoreset mode '{autoreset_mode}'. {cure}") from None
+        settings["details"] = details
         self.session = open_single_agent(task, address, num_envs, log_dir, settings)
         self.render_mode = render_mode
         self._renderer = renderer_for(render_mode, self.session.info)
         self.metadata = {**self.metadata, **self._renderer.metadata, "autoreset_mode": self._mode}
         self._task = self.session.info.spec
         self._ended = np.zeros(num_envs, bool)
+        self._most_steps = max_episode_steps
+        self._steps = np.zeros(num_envs, int)  # of each episode, counted only under that limit
         self.num_envs = num_envs
         # Autoresets repeat the options of each world's last `reset`: an index into `_options`.
         self._options: list[dict[str, Any]] = [{}]
@@ -65,29 +75,36 @@ class SessionVectorEnv(VectorEnv[Array, Array, Array]):
             self._options = [*(self._options[index] for index in kept), options]
         self._chosen[mask] = self._options.index(options)
         super().reset(seed=seed if isinstance(seed, int) else None)
-        self._ended = step.ended
+        self._ended = step.ended | (self._ended & ~mask)
+        self._steps[mask] = 0
         return step.observation[:, 0].copy(), _marked(info_of(self._task, step), mask)
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         checked = checked_actions(self._task.action, actions, (self.num_envs,))[:, None]
         if self._mode is AutoresetMode.DISABLED and self._ended.any():
             raise StateError("An episode has ended. Call reset(options={'reset_mask': ended}).")
-        if self._ended.all():
-            flown = self._autoreset(self._ended)
+        same_step = self._mode is AutoresetMode.SAME_STEP
+        waiting, cut = self._ended, np.zeros(self.num_envs, bool)
+        if self._most_steps:
+            cut = ~waiting & (self._steps + 1 >= self._most_steps)
+        if waiting.all():
+            flown = shown = self._autoreset(waiting)
+            restarted = waiting
         else:
-            flown = self._renderer.stepped(self.session.step(checked))
-        shown, final = flown, {}
-        if self._mode is AutoresetMode.NEXT_STEP:
-            shown = self._restart(flown, self._ended & flown.ended)
-        elif self._mode is AutoresetMode.SAME_STEP and flown.ended.any():
-            shown, final = self._restart(flown, flown.ended), self._final_info(flown)
-        self._ended = shown.ended
+            flown, shown, restarted = self._fly(checked, cut if same_step else waiting, same_step)
+        if self._most_steps:
+            self._steps = np.where(restarted, 0, self._steps + 1)
+        self._ended = (flown.ended | cut) & ~restarted
+        info = _marked(info_of(self._task, shown), np.ones(self.num_envs, bool))
+        if same_step and restarted.any():
+            info |= self._final_info(flown, restarted)
+        flew = ~waiting  # a world that was cut has flown on, unseen, until its restart
         return (
             shown.observation[:, 0].copy(),
-            flown.reward[:, 0].copy(),
-            flown.terminated[:, 0].copy(),
-            flown.truncated[:, 0].copy(),
-            _marked(info_of(self._task, shown), np.ones(self.num_envs, bool)) | final,
+            np.where(flew, flown.reward[:, 0], 0.0),
+            flown.terminated[:, 0] & flew,
+            (flown.truncated[:, 0] & flew) | cut,
+            info,
         )
 
     def command(self, mask: Any = None, **goals: Any) -> tuple[Array, dict[str, Any]]:
@@ -111,23 +128,35 @@ class SessionVectorEnv(VectorEnv[Array, Array, Array]):
             self._renderer.restarted(step, alike)
         return step
 
-    def _restart(self, flown: Step, mask: Mask) -> Step:
-        """`flown`, with the chosen worlds at the start of their next episodes."""
+    def _fly(self, actions: Array, due: Mask, and_ended: bool) -> tuple[Step, Step, Mask]:
+        """A step; the same with the restarted worlds at their new starts; and which those are."""
+        # One set of options travels with the step. Worlds that have others restart after it.
+        first = self._chosen[0]
+        alike = self._chosen == first
+        restart = Restart(due & alike, alike & and_ended, self._options[first])
+        flown, fresh = self.session.begin_step_and_restart(actions, restart)()
+        self._renderer.stepped(flown)
+        mask = due | flown.ended if and_ended else due
         if not mask.any():
-            return flown
-        return replace(
-            self._autoreset(mask),
+            return flown, flown, mask
+        if fresh is not flown:
+            self._renderer.restarted(fresh, mask & alike)
+        if (others := mask & ~alike).any():
+            fresh = self._autoreset(others)
+        shown = replace(
+            fresh,
             dt=np.where(mask, 0.0, flown.dt),
             valid=flown.valid & ~mask,
             reward_terms=np.where(mask[:, None, None], np.float32(0), flown.reward_terms),
         )
+        return flown, shown, mask
 
-    def _final_info(self, flown: Step) -> dict[str, Any]:
+    def _final_info(self, flown: Step, ended: Mask) -> dict[str, Any]:
         observations = np.full(self.num_envs, None, object)
-        for world in np.flatnonzero(flown.ended):
+        for world in np.flatnonzero(ended):
             observations[world] = flown.observation[world, 0].copy()
         final = {"final_obs": observations, "final_info": info_of(self._task, flown)}
-        return _marked(final, flown.ended)
+        return _marked(final, ended)
 
 
 def _marked(info: dict[str, Any], present: Mask) -> dict[str, Any]:

@@ -2,8 +2,11 @@
 
 import dis
 import hashlib
+import os
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
 from importlib.machinery import SourceFileLoader
 from importlib.util import resolve_name
@@ -13,6 +16,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numba.extending
+
+from kspfly.system.notes import note_once
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -41,7 +46,36 @@ def kernel(function: Function) -> Function:
     # numba watches only the function's own file, so after an upgrade it would go on running
     # old copies of callees and constants. The cache is found by name: make the name follow them.
     function.__qualname__ += f"_{_digest(function.__module__)}"
-    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    if not numba.config.DISABLE_JIT:
+        _cache_somewhere(compiled)
+    return cast(Function, compiled)
+
+
+def _cache_somewhere(compiled: Any) -> None:
+    """numba tries NUMBA_CACHE_DIR, the package and the home folder. A cluster may allow none."""
+    with suppress(RuntimeError):
+        return compiled.enable_caching()
+    config: Any = numba.config
+    chosen = config.CACHE_DIR
+    try:
+        config.CACHE_DIR = str(_private_folder())
+        compiled.enable_caching()
+    except (OSError, RuntimeError):
+        note_once("Compiled code cannot be kept. Set NUMBA_CACHE_DIR to a writable folder.")
+    finally:
+        config.CACHE_DIR = chosen
+
+
+def _private_folder() -> Path:
+    """Whoever can write a cache can run code in this process."""
+    if sys.platform == "win32":  # where each user has a temporary folder
+        return Path(tempfile.gettempdir(), "kspfly-compiled")
+    folder = Path(tempfile.gettempdir(), f"kspfly-compiled-{os.getuid()}")
+    folder.mkdir(0o700, exist_ok=True)
+    if (found := folder.lstat()).st_uid != os.getuid() or found.st_mode & 0o077:
+        raise PermissionError(folder)
+    return folder
 
 
 def primitive(function: Callable[..., Any]) -> Any:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import grpc
+from google.protobuf.message import Message
 
 from kspfly.errors import InputError, KspflyError, UnavailableError
 from kspfly.rpc import codec
@@ -33,6 +34,15 @@ class Deadlines:
     reset: float = 900.0  # opening too: the game loads saves, and a new install compiles
 
 
+def check_size(request: Message) -> None:
+    """A bridge would drop the call unread, and so could not say why."""
+    if (size := request.ByteSize()) > codec.MAX_REQUEST_BYTES:
+        raise InputError(
+            f"This request is {size / 2**20:,.1f} MiB, and a bridge takes at most "
+            f"{codec.MAX_REQUEST_BYTES // 2**20} MiB. Use fewer worlds, or smaller settings."
+        )
+
+
 class BridgeChannel:
     def __init__(
         self,
@@ -44,6 +54,7 @@ class BridgeChannel:
         self.address = Address.parse(address)
         self.deadlines = deadlines or Deadlines()
         self._pairing = pairing = Pairing.find(credentials)
+        self._credentials = Path(credentials).expanduser().absolute() if credentials else None
         target = f"dns:///{self.address}"
         if pairing is None:
             self.channel = grpc.insecure_channel(target, _OPTIONS)
@@ -55,9 +66,14 @@ class BridgeChannel:
             named = [*_OPTIONS, ("grpc.ssl_target_name_override", CERTIFICATE_NAME)]
             self.channel = grpc.secure_channel(target, trust, named)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy connects anew. It holds the pairing file's path, and never its token."""
+        return type(self), (str(self.address), self.deadlines, self._credentials)
+
     def call(self, method: Callable[..., Any], request: Any, timeout: float | None = None) -> Any:
         """Make a unary call, with a deadline and with our own errors."""
         timeout = timeout or self.deadlines.connect
+        check_size(request)
         try:
             return method(request, timeout=timeout)
         except grpc.RpcError as error:

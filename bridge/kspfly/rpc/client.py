@@ -7,24 +7,26 @@ import time
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
 from kspfly.config.settings import plain_data
 from kspfly.errors import InputError, KspflyError, StateError, UnavailableError
-from kspfly.flight.conditions import Conditions
 from kspfly.numerics.arrays import Array, Mask
 from kspfly.rpc import codec
-from kspfly.rpc.channel import BridgeChannel
+from kspfly.rpc.channel import BridgeChannel, check_size
 from kspfly.rpc.stream import ControlStream, StreamBroken
 from kspfly.rpc.telemetry_client import Observer
 from kspfly.session.interface import (
     Bridge,
     BridgeInfo,
+    Restart,
     Seed,
     Session,
     SessionInfo,
@@ -33,6 +35,7 @@ from kspfly.session.interface import (
     checked_mask,
     checked_seeds,
 )
+from kspfly.system.forks import tell_after_fork
 from kspfly.system.notes import note, note_once
 from kspfly.tasks.spec import checked_actions
 from kspfly.v1 import bridge_pb2 as pb
@@ -46,6 +49,7 @@ _BRIDGE_GONE = (
     "quickload when it is safe."
 )
 _ATTACH_PAUSES = (0.05, 0.25, 1.2)  # s between tries
+_inherited: list["_Link"] = []  # from a parent process: collecting one would cancel its call
 
 
 class RemoteBridge(BridgeChannel, Bridge):
@@ -64,8 +68,12 @@ class RemoteBridge(BridgeChannel, Bridge):
         return codec.unpack_bridge(answer)
 
     def open(self, request: SessionRequest) -> "RemoteSession":
-        if not 0 <= request.worlds < 2**32:
-            raise InputError(f"Cannot open {request.worlds} worlds. Ask for at least one.")
+        return RemoteSession(self, self.start(request), request)
+
+    def start(self, request: SessionRequest) -> SessionInfo:
+        """Open a session, and take none of its seats."""
+        if request.worlds >= 2**32:
+            raise InputError(f"Cannot open {request.worlds} worlds. Ask for fewer.")
         message = pb.OpenSessionRequest(
             task=request.task,
             settings_json=json.dumps(plain_data(request.settings)),
@@ -76,20 +84,18 @@ class RemoteBridge(BridgeChannel, Bridge):
             shared_name=request.shared_name,
             defaults_json=json.dumps(plain_data(request.defaults)),
         )
-        self.describe()  # so that an address where nothing answers fails on the short deadline
+        self.describe().task(request.task)  # where nothing answers, this has the short deadline
         info = self.call(self.stub.OpenSession, message, self.deadlines.reset)
         for text in info.notes:
             note_once(text)
-        log_dir = None if request.log_dir is None else Path(request.log_dir)
-        return RemoteSession(
-            self, codec.unpack_session(info), request.seats, log_dir, request.guard
-        )
+        return codec.unpack_session(info)
 
     def join(self, session_id: str, seats: Sequence[str] = ()) -> "RemoteSession":
         """Take some seats of an open session, or all."""
         self.describe()
         info = self.call(self.stub.GetSession, pb.GetSessionRequest(session_id=session_id))
-        return RemoteSession(self, codec.unpack_session(info), seats)
+        shared = SessionRequest(info.task, {}, shared_name=info.id, seats=tuple(seats))
+        return RemoteSession(self, codec.unpack_session(info), shared)
 
 
 class _Link:
@@ -124,33 +130,54 @@ class _Link:
 
 
 class RemoteSession(Session):
-    """Closing gives up the seats, and ends the session unless other clients hold some."""
+    """Closing gives up the seats, and ends the session unless other clients hold some.
 
-    def __init__(
-        self,
-        bridge: RemoteBridge,
-        info: SessionInfo,
-        seats: Sequence[str],
-        log_dir: Path | None = None,
-        guard: Conditions | None = None,
-    ) -> None:
-        self.info = info
-        self.seats = tuple(seats or info.spec.agents)
+    A copy, pickled or forked too, opens a session of its own at its first reset.
+    """
+
+    def __init__(self, bridge: RemoteBridge, info: SessionInfo, request: SessionRequest) -> None:
+        self.seats = request.seats or info.spec.agents
         self._bridge = bridge
-        self._log_dir = log_dir
+        self._request = request
         self._batch = (info.worlds, len(self.seats))
+        self._closed = False
+        self._finalizer: weakref.finalize[[], Self] | None = None
+        self._take_seats(info)
+
+    def __getstate__(self) -> dict[str, Any]:
+        kept = {
+            name: vars(self)[name] for name in ("info", "seats", "_bridge", "_request", "_batch")
+        }
+        return kept | {"_closed": False, "_finalizer": None}
+
+    def forked(self) -> None:
+        if self._finalizer and self._finalizer.detach():
+            _inherited.append(self._link)
+            self._finalizer = self.latest = None
+
+    def _open_own(self) -> None:
+        if self._request.shared_name:
+            raise StateError("Seats in a shared flight cannot be copied. Join it anew.")
+        self._bridge = copy(self._bridge)  # a channel does not survive a fork
+        self._take_seats(self._bridge.start(replace(self._request, owner="")))
+
+    def _take_seats(self, info: SessionInfo) -> None:
+        self.info, seats, guard = info, self._request.seats, self._request.guard
         self._claim = pb.AttachRequest(
             session_id=info.id,
             seats=seats,
             client_id=secrets.token_hex(8),
             guard_json=guard.model_dump_json() if guard else "",
         )
-        self._link = _Link(bridge, self._claim, info.backend != "sim" and bool(info.spec.aircraft))
+        in_game = info.backend != "sim" and bool(info.spec.aircraft)
+        self._link = _Link(self._bridge, self._claim, in_game)
         self._finalizer = weakref.finalize(self, self._link.release)
+        tell_after_fork(self)
         try:
             self._attach()
         except KspflyError:
             self._finalizer()
+            self._finalizer = None
             raise
 
     def reset(
@@ -164,32 +191,60 @@ class RemoteSession(Session):
         codec.pack(checked_mask(mask, self.info.worlds), request.reset.mask)
         if (seeds := checked_seeds(seed, self.info.worlds)) is not None:
             codec.pack(seeds, request.reset.seeds)
-        return self._send(request, self._bridge.deadlines.reset)()
+        if not (self._finalizer or self._closed):
+            self._open_own()
+        return self._send(request, self._bridge.deadlines.reset)()[0]
 
     def begin_step(self, actions: ArrayLike | str) -> Callable[[], Step]:
+        wait = self._send(self._step_request(actions), self._bridge.deadlines.step)
+        return lambda: wait()[0]
+
+    def begin_step_and_restart(
+        self, actions: ArrayLike | str, restart: Restart
+    ) -> Callable[[], tuple[Step, Step]]:
+        request = self._step_request(actions)
+        codec.pack_restart(restart, request.step.restart)
+        wait = self._send(request, self._bridge.deadlines.step)
+
+        def both() -> tuple[Step, Step]:
+            flown, response = wait()
+            if not response.HasField("restarted"):
+                return self._restarting(flown, restart)
+            if (restarted := response.restarted).HasField("error"):
+                raise codec.error_from(restarted.error.code, restarted.error.message)
+            self.latest = codec.unpack_restarted(restarted, flown, restart.mask_after(flown))
+            return flown, self.latest
+
+        return both
+
+    def _step_request(self, actions: ArrayLike | str) -> pb.ControlRequest:
         request = pb.ControlRequest()
         if isinstance(actions, str):
             request.step.pilot = actions
         else:
             checked = checked_actions(self.info.spec.action, actions, self._batch)
             codec.pack(checked, request.step.actions)
-        return self._send(request, self._bridge.deadlines.step)
+        return request
 
     def apply_command(self, mask: Mask, goals: Mapping[str, Array]) -> Step:
         request = pb.ControlRequest()
         codec.pack(mask, request.command.mask)
         codec.pack_goals(goals, request.command)
-        return self._send(request, self._bridge.deadlines.reset)()  # envelopes may need finding
+        return self._send(request, self._bridge.deadlines.reset)()[0]  # it may find envelopes
 
     def close(self) -> None:
-        goes_on = self._finalizer()
-        folder, self._log_dir = self._log_dir, None
-        if folder is not None and not goes_on:
-            self.log_path = Observer(self._bridge).fetch_log(self.info.id, folder)
+        release, self._finalizer, self._closed = self._finalizer, None, True
+        if release and not release() and (folder := self._request.log_dir) is not None:
+            self.log_path = Observer(self._bridge).fetch_log(self.info.id, Path(folder))
 
-    def _send(self, request: pb.ControlRequest, timeout: float) -> Callable[[], Step]:
-        if not self._finalizer.alive:
+    def _send(
+        self, request: pb.ControlRequest, timeout: float
+    ) -> Callable[[], tuple[Step, pb.ControlResponse]]:
+        if self._closed:
             raise StateError("This session is closed. Open a new one.")
+        if not self._finalizer:
+            raise StateError("A copy of a session on a bridge has no flight yet. Call reset first.")
+        check_size(request)
         stream = self._link.stream
         # An unread answer, after Ctrl-C say, would be taken for this request's.
         if stream is None or stream.awaiting:
@@ -197,7 +252,7 @@ class RemoteSession(Session):
         request.sequence = self.latest.sequence + 1 if self.latest else 1
         stream.send(request)
 
-        def wait() -> Step:
+        def wait() -> tuple[Step, pb.ControlResponse]:
             try:
                 response = self._receive(stream, timeout)
             except StreamBroken:
@@ -208,7 +263,7 @@ class RemoteSession(Session):
             self.latest = codec.unpack_step(response.step)
             for text in self.latest.notes:
                 note(text)
-            return self.latest
+            return self.latest, response
 
         return wait
 

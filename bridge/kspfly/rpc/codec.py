@@ -9,11 +9,13 @@ from typing import Any, cast
 import grpc
 import numpy as np
 
+from kspfly.config.settings import plain_data
 from kspfly.errors import InputError, KspflyError, StateError, UnavailableError
 from kspfly.flight.conditions import Conditions
 from kspfly.flight.telemetry import FIELDS
-from kspfly.numerics.arrays import Array
-from kspfly.session.interface import BridgeInfo, SessionInfo, Step, TaskInfo
+from kspfly.numerics.arrays import Array, Mask
+from kspfly.session import transition
+from kspfly.session.interface import BridgeInfo, Restart, SessionInfo, Step, TaskInfo, checked_mask
 from kspfly.tasks.board import Board
 from kspfly.tasks.legend import Legend
 from kspfly.tasks.spec import Box, Discrete, Guest, Score, Space, TaskSpec
@@ -132,6 +134,49 @@ def unpack_step(message: pb.Step) -> Step:
         notes=tuple(message.notes),
         details={name: unpack(details[name]) for name in sorted(details)},
         **{name: unpack(getattr(message, name)) for name in _STEP_ARRAYS},
+    )
+
+
+def pack_restart(restart: Restart, message: pb.Restart) -> None:
+    pack(restart.always, message.always)
+    pack(restart.if_ended, message.if_ended)
+    if restart.options:
+        message.options_json = json.dumps(plain_data(restart.options))
+
+
+def unpack_restart(message: pb.Restart, worlds: int) -> Restart:
+    always, if_ended = (
+        checked_mask(unpack(mask), worlds) if mask.type else np.zeros(worlds, bool)
+        for mask in (message.always, message.if_ended)
+    )
+    return Restart(always, if_ended, from_json(message.options_json, "The reset options"))
+
+
+def pack_restarted(fresh: Step, mask: Mask, message: pb.Restarted) -> None:
+    rows = np.flatnonzero(mask)
+    pack(fresh.observation[rows], message.observation)
+    pack(fresh.alive[rows], message.alive)
+    for name, array in fresh.details.items():
+        pack(array[rows], message.details[name])
+
+
+def unpack_restarted(message: pb.Restarted, flown: Step, mask: Mask) -> Step:
+    """What a reset of the worlds in `mask` would have answered after `flown`."""
+    rows = np.flatnonzero(mask)
+
+    def patched(old: Array | None, packed: pb.Array) -> Array:
+        new = unpack(packed)
+        whole = np.zeros((len(mask), *new.shape[1:]), new.dtype) if old is None else old.copy()
+        whole[rows] = new
+        return whole
+
+    kept = {**flown.details, "action": None}  # a reset applies none
+    return Step(
+        flown.sequence + 1,
+        patched(flown.observation, message.observation),
+        *transition.of_reset(patched(flown.alive, message.alive), flown.reward_terms.shape[-1]),
+        np.zeros_like(flown.scripted),
+        {name: patched(kept.get(name), message.details[name]) for name in sorted(message.details)},
     )
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from kspfly.errors import InputError, StateError, UnavailableError, suggest
 from kspfly.flight.conditions import Conditions
 from kspfly.numerics.arrays import Array
-from kspfly.session.interface import Step, checked_goals, checked_mask
+from kspfly.session.interface import Restart, Step, checked_goals, checked_mask
 from kspfly.session.local import LocalSession
 from kspfly.tasks.spec import checked_actions
 
@@ -36,6 +36,7 @@ class SharedSession:
         self._holders: list[Holder] = []
         self._every_seat = list(range(len(session.info.spec.agents)))
         self._changed = threading.Condition()
+        self._flown: Step | None = None  # the last step that a restart followed
 
     @property
     def latest(self) -> Step | None:
@@ -140,6 +141,26 @@ class SharedSession:
                 holder.choice = None
             assert self.latest is not None
             return self.latest
+
+    def step_and_restart(
+        self, holder: Holder, sequence: int, choice: Array | str, restart: Restart
+    ) -> tuple[Step, Step | Exception | None]:
+        """The step, and the reset or its failure. Shared seats and the game get no reset."""
+        if holder.seats != self._every_seat or self.session.lease.exclusive:
+            return self.step(holder, sequence, choice), None
+        with self._changed:
+            if done := self._already_done(holder, sequence):
+                if self._flown and self._flown.sequence == sequence == done.sequence - 1:
+                    return self._flown, done
+                return done, None
+            flown = self.session.step(choice)
+            if not (mask := restart.mask_after(flown)).any():
+                return flown, None
+            self._flown = flown
+            try:
+                return flown, self.session.reset(mask, options=restart.options)
+            except Exception as error:
+                return flown, error
 
     def command(self, holder: Holder, mask: Array | None, goals: Mapping[str, Any]) -> Step:
         """Actions that other seats have handed in for the coming step still stand."""

@@ -33,6 +33,11 @@ def _explained(error: Exception) -> KspflyError:
     )
 
 
+def _pack_error(error: Exception, message: pb.Error) -> None:
+    explained = _explained(error)
+    message.code, message.message = codec.status_of(explained).value[0], str(explained)
+
+
 @contextmanager
 def errors_as_status(context: grpc.ServicerContext) -> Iterator[None]:
     try:
@@ -133,11 +138,9 @@ class _Stream:
             if request.HasField("attach"):
                 self._attach(request.attach, response.attached)
             else:
-                codec.pack_step(self._advance(request), response.step)
+                codec.pack_step(self._advance(request, response), response.step)
         except Exception as error:
-            explained = _explained(error)
-            response.error.code = codec.status_of(explained).value[0]
-            response.error.message = str(explained)
+            _pack_error(error, response.error)
         return response
 
     def leave(self) -> None:
@@ -167,14 +170,22 @@ class _Stream:
         if shared.latest:
             codec.pack_step(shared.latest, answer.latest)
 
-    def _advance(self, request: pb.ControlRequest) -> Step:
+    def _advance(self, request: pb.ControlRequest, response: pb.ControlResponse) -> Step:
         if not self._seat:
             raise StateError("This stream has no session. Send 'attach' first.")
         shared, holder = self._seat
         if request.HasField("step"):
             step = request.step
             choice = step.pilot if step.HasField("pilot") else codec.unpack(step.actions)
-            return shared.step(holder, request.sequence, choice)
+            if not step.HasField("restart"):
+                return shared.step(holder, request.sequence, choice)
+            restart = codec.unpack_restart(step.restart, shared.session.info.worlds)
+            flown, fresh = shared.step_and_restart(holder, request.sequence, choice, restart)
+            if isinstance(fresh, Exception):
+                _pack_error(fresh, response.restarted.error)
+            elif fresh:
+                codec.pack_restarted(fresh, restart.mask_after(flown), response.restarted)
+            return flown
         if request.HasField("reset"):
             reset = request.reset
             return shared.reset(

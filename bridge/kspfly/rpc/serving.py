@@ -37,7 +37,7 @@ class ServeSettings(Settings):
     krpc: str = DEFAULT_KRPC
     ksp: KspSettings = KspSettings()
     tasks: dict[str, str] = Field({})
-    """Tasks of your own, as name: module:Class."""
+    """Tasks of your own, as name: module:Class, or the name that a package registers."""
     limits: Limits = Limits()
     log_dir: Path | None = Path("logs")
     """Where each session leaves its log; null records nothing."""

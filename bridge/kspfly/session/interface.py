@@ -40,6 +40,18 @@ class Step:
         return np.logical_not(self.alive.any(axis=1))
 
 
+@dataclass(slots=True)
+class Restart:
+    """Which worlds to reset straight after a step, and with which options."""
+
+    always: Mask  # (worlds,)
+    if_ended: Mask  # (worlds,)
+    options: Mapping[str, Any]
+
+    def mask_after(self, step: Step) -> Mask:
+        return self.always | (self.if_ended & step.ended)
+
+
 @dataclass(frozen=True)
 class SessionRequest:
     task: str
@@ -58,6 +70,9 @@ class SessionRequest:
     defaults: Mapping[str, Any] = field(default_factory=dict)
     # The autopilot takes this client's aircraft over when in danger, or outside these conditions.
     guard: Conditions | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "worlds", checked_count(self.worlds, "worlds"))
 
 
 @dataclass(frozen=True)
@@ -95,6 +110,20 @@ class Session(ABC):
     def step(self, actions: ArrayLike | str) -> Step:
         """Apply `actions`, (worlds, agents, ...), or let the scripted pilot of that name fly."""
         return self.begin_step(actions)()
+
+    def begin_step_and_restart(
+        self, actions: ArrayLike | str, restart: Restart
+    ) -> Callable[[], tuple[Step, Step]]:
+        """A step and then a reset, which a bridge does in one exchange.
+
+        The call returns both. If no world restarted, the second is the first.
+        """
+        wait = self.begin_step(actions)
+        return lambda: self._restarting(wait(), restart)
+
+    def _restarting(self, flown: Step, restart: Restart) -> tuple[Step, Step]:
+        mask = restart.mask_after(flown)
+        return flown, self.reset(mask, options=restart.options) if mask.any() else flown
 
     def command(self, mask: ArrayLike | None = None, **goals: ArrayLike) -> Step:
         """Change goals until the next reset, in the worlds of `mask`, or in all.
@@ -139,7 +168,10 @@ class BridgeInfo:
     def task(self, name: str) -> TaskInfo:
         offered = {task.name: task for task in self.tasks}
         if name not in offered:
-            raise InputError(f"There is no task '{name:.60}'. {suggest(name, offered)}")
+            cure = suggest(name, offered)
+            if ":" in name:
+                cure = f"A bridge loads only what its owner names: kspfly serve --task {name:.60}"
+            raise InputError(f"There is no task '{name:.60}'. {cure}")
         return offered[name]
 
 
@@ -151,6 +183,14 @@ class Bridge(ABC):
 
     @abstractmethod
     def open(self, request: SessionRequest) -> Session: ...
+
+
+def checked_count(count: object, name: str) -> int:
+    if isinstance(count, bool) or not isinstance(count, int | np.integer) or count < 1:
+        raise InputError(
+            f"'{name}' cannot be {count!r:.60}. Give a whole number, at least 1.", name
+        )
+    return int(count)
 
 
 def checked_mask(mask: ArrayLike | None, worlds: int) -> Mask:

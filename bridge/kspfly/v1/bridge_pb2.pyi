@@ -250,12 +250,24 @@ class ResetRequest(_message.Message):
     def __init__(self, mask: _Optional[_Union[Array, _Mapping]] = ..., seeds: _Optional[_Union[Array, _Mapping]] = ..., options_json: _Optional[str] = ...) -> None: ...
 
 class StepRequest(_message.Message):
-    __slots__ = ("actions", "pilot")
+    __slots__ = ("actions", "pilot", "restart")
     ACTIONS_FIELD_NUMBER: _ClassVar[int]
     PILOT_FIELD_NUMBER: _ClassVar[int]
+    RESTART_FIELD_NUMBER: _ClassVar[int]
     actions: Array
     pilot: str
-    def __init__(self, actions: _Optional[_Union[Array, _Mapping]] = ..., pilot: _Optional[str] = ...) -> None: ...
+    restart: Restart
+    def __init__(self, actions: _Optional[_Union[Array, _Mapping]] = ..., pilot: _Optional[str] = ..., restart: _Optional[_Union[Restart, _Mapping]] = ...) -> None: ...
+
+class Restart(_message.Message):
+    __slots__ = ("always", "if_ended", "options_json")
+    ALWAYS_FIELD_NUMBER: _ClassVar[int]
+    IF_ENDED_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_JSON_FIELD_NUMBER: _ClassVar[int]
+    always: Array
+    if_ended: Array
+    options_json: str
+    def __init__(self, always: _Optional[_Union[Array, _Mapping]] = ..., if_ended: _Optional[_Union[Array, _Mapping]] = ..., options_json: _Optional[str] = ...) -> None: ...
 
 class CommandRequest(_message.Message):
     __slots__ = ("mask", "goals")
@@ -281,14 +293,35 @@ class Goal(_message.Message):
     def __init__(self, numbers: _Optional[_Iterable[float]] = ..., texts: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ControlResponse(_message.Message):
-    __slots__ = ("error", "attached", "step")
+    __slots__ = ("error", "attached", "step", "restarted")
     ERROR_FIELD_NUMBER: _ClassVar[int]
     ATTACHED_FIELD_NUMBER: _ClassVar[int]
     STEP_FIELD_NUMBER: _ClassVar[int]
+    RESTARTED_FIELD_NUMBER: _ClassVar[int]
     error: Error
     attached: Attached
     step: Step
-    def __init__(self, error: _Optional[_Union[Error, _Mapping]] = ..., attached: _Optional[_Union[Attached, _Mapping]] = ..., step: _Optional[_Union[Step, _Mapping]] = ...) -> None: ...
+    restarted: Restarted
+    def __init__(self, error: _Optional[_Union[Error, _Mapping]] = ..., attached: _Optional[_Union[Attached, _Mapping]] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., restarted: _Optional[_Union[Restarted, _Mapping]] = ...) -> None: ...
+
+class Restarted(_message.Message):
+    __slots__ = ("observation", "alive", "details", "error")
+    class DetailsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Array
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Array, _Mapping]] = ...) -> None: ...
+    OBSERVATION_FIELD_NUMBER: _ClassVar[int]
+    ALIVE_FIELD_NUMBER: _ClassVar[int]
+    DETAILS_FIELD_NUMBER: _ClassVar[int]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    observation: Array
+    alive: Array
+    details: _containers.MessageMap[str, Array]
+    error: Error
+    def __init__(self, observation: _Optional[_Union[Array, _Mapping]] = ..., alive: _Optional[_Union[Array, _Mapping]] = ..., details: _Optional[_Mapping[str, Array]] = ..., error: _Optional[_Union[Error, _Mapping]] = ...) -> None: ...
 
 class Error(_message.Message):
     __slots__ = ("code", "message")
