@@ -1,6 +1,9 @@
+from typing import Literal
+
 import pytest
 
 from kspfly import InputError
+from kspfly.config.settings import Settings
 from kspfly.config.yaml_files import parse_yaml, read_yaml
 from kspfly.system.addresses import Address, listen_on_loopback
 from kspfly.tasks.cruise.settings import CruiseSettings
@@ -76,3 +79,10 @@ def test_listening_beyond_loopback_is_refused(listen):
 )
 def test_values_are_read_as_they_were_meant(written, meant):
     assert parse_yaml(f"key: {written}", "a.yaml") == {"key": meant}
+
+
+def test_a_format_may_be_quoted():
+    class Stored(Settings):
+        format: Literal[1] = 1
+
+    assert Stored.parse({"format": "1"}, "").format == 1

@@ -36,6 +36,12 @@ class Settings(BaseModel):
                 raise ValueError("it is not a yes-or-no setting (in YAML, put such text in quotes)")
         return value
 
+    @field_validator("format", mode="before", check_fields=False)
+    @classmethod
+    def _format_in_quotes(cls, value: Any) -> Any:
+        """pydantic reads a quoted number everywhere but in a Literal."""
+        return int(value) if isinstance(value, str) and value.isdecimal() else value
+
     @classmethod
     def parse(cls, values: Mapping[str, Any], source: str) -> Self:
         """Validate `values`; `source` says in an error where they came from."""
