@@ -34,7 +34,7 @@ def _grouped(info: dict[str, Any]) -> dict[str, Any]:
 
 
 def _flat(info: dict[str, Any]) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in info.items():
         is_group = isinstance(value, dict)
         flat |= {f"{key}/{name}": value[name] for name in value} if is_group else {key: value}

@@ -5,6 +5,7 @@ import hashlib
 import os
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -16,8 +17,6 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numba.extending
-
-from kspfly.system.notes import note_once
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -47,7 +46,7 @@ def kernel(function: Function) -> Function:
     # old copies of callees and constants. The cache is found by name: make the name follow them.
     function.__qualname__ += f"_{_digest(function.__module__)}"
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
-    if not numba.config.DISABLE_JIT:
+    if compiled is not function:  # as it is under NUMBA_DISABLE_JIT
         _cache_somewhere(compiled)
     return cast(Function, compiled)
 
@@ -62,7 +61,8 @@ def _cache_somewhere(compiled: Any) -> None:
         config.CACHE_DIR = str(_private_folder())
         compiled.enable_caching()
     except (OSError, RuntimeError):
-        note_once("Compiled code cannot be kept. Set NUMBA_CACHE_DIR to a writable folder.")
+        text = "Compiled code cannot be kept. Set NUMBA_CACHE_DIR to a writable folder."
+        warnings.warn(text, stacklevel=1)
     finally:
         config.CACHE_DIR = chosen
 

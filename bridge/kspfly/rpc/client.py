@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -141,7 +141,7 @@ class RemoteSession(Session):
         self._request = request
         self._batch = (info.worlds, len(self.seats))
         self._closed = False
-        self._finalizer: weakref.finalize[[], Self] | None = None
+        self._finalizer: weakref.finalize[[], RemoteSession] | None = None
         self._take_seats(info)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -24,7 +24,9 @@ class _Term:
         about = Field(self.weight, description=f"The weight of the reward's term '{name}'.")
         fields: dict[str, Any] = {f"{name}_weight": (float, about)}
         base = task.settings_type
-        settings = create_model(base.__name__, __base__=base, __module__=task.__module__, **fields)
+        settings: Any = create_model(
+            base.__name__, __base__=base, __module__=task.__module__, **fields
+        )
         settings.__qualname__ = f"{task.__qualname__}.settings_type"  # where pickle looks for it
         task.settings_type = settings
 
