@@ -69,7 +69,7 @@ def collect(
     from kspfly_agents.collection import Collection, Wanted
     from kspfly_agents.evaluation.episodes import name_of
 
-    bridge = connect(address, credentials=credentials)
+    bridge = connect(address, credentials=credentials, task=task)
     schema = bridge.describe().task(task).settings_schema
     chosen = task_settings(gather(config, assignments, schema))[0]
     bridge, chosen = opposed(bridge, task, opponent, chosen)
