@@ -22,6 +22,11 @@ def test_instinct_beats_random_and_a_safe_rush_and_keeps_off_the_ground():
     assert max(random["accidents"], rusher["accidents"]) < 0.02
 
 
+@pytest.mark.slow
+def test_ace_beats_instinct():
+    assert instinct_against("ace")["loss_rate"] > 0.85
+
+
 def poses_of(*rows):
     """One world's, from (x, y, z, course)."""
     poses = np.zeros((1, len(rows)), arena.POSE)
@@ -34,27 +39,43 @@ ARENA = arena.arenas_at(*np.zeros((3, 1)), np.full(1, 3000.0))
 BASES = poses_of((-1000, 0, 3000, 0), (1000, 0, 3000, 0))
 
 
-def test_the_rules_and_the_instinct_pilot_are_frozen():
+def test_the_rules_are_frozen():
     """Results and trained policies depend on these."""
     frozen = rules.RANGE, rules.CONE, rules.PLANE_POINTS, rules.BASE_POINTS_EACH, rules.SPEED
     assert frozen == (1500, 8, 4, 45, 170)
-    random = np.random.default_rng(0)
-    poses = np.vstack(
-        [
-            poses_of(*random.uniform((-2e3, -2e3, 1600, -180), (2e3, 2e3, 3500, 180), (4, 4)))
-            for _ in range(500)
-        ]
+
+
+def random_scenes(count):
+    random, poses = np.random.default_rng(0), np.zeros((count, 4), arena.POSE)
+    spans = {"x": 1500, "y": 1500, "z": 300, "course": 180, "bank": 72, "speed": 30, "climb": 30}
+    for name, span in spans.items():
+        poses[name] = random.uniform(-span, span, poses.shape)
+    poses["z"] += random.uniform(1800, 3500, (count, 1))
+    poses["speed"] += rules.SPEED
+    points, orders = random.integers(5, size=poses.shape), np.zeros(poses.shape, rules.ORDER)
+    return ARENA.repeat(count), poses, BASES.repeat(count, axis=0), points, orders
+
+
+@pytest.mark.parametrize(
+    ("pilot", "sums", "choices"),
+    [
+        ("ace", [-2.775, 192.804, -7901.0, 8000.0], [0, 105, 14, 30, 2131, 2087, 1981, 1652]),
+        ("instinct", [50.299, 1088.88, 0.0, -7672.0], [680, 157, 79, 73, 764, 789, 3335, 2123]),
+        ("aimed", [34.183, 1088.88, 0.0, -7672.0], [702, 157, 70, 61, 755, 784, 3339, 2132]),
+        ("rusher", [10.607, 3258.513, 0.0, -7838.0], [387, 81, 17, 21, 477, 485, 4925, 1607]),
+    ],
+)
+def test_the_pilots_are_frozen(pilot, sums, choices):
+    """Results depend on them. A better pilot needs a new name."""
+    scenes, styles = (
+        random_scenes(2000),
+        np.array([tuple(pilots.STYLES[pilot])] * 2000, pilots.STYLE),
     )
-    scene = (
-        ARENA.repeat(500),
-        poses,
-        BASES.repeat(500, axis=0),
-        np.full((500, 4), 4),
-        np.zeros((500, 4), rules.ORDER),
-    )
-    choices = np.zeros((500, 4, 1))
-    pilots.fly(pilots.INSTINCT, 0, np.zeros(500, np.uint64), *scene, choices)
-    assert np.bincount(choices.ravel().astype(int)).tolist() == [82, 19, 9, 13, 153, 168, 1011, 545]
+    numbers, chosen = np.zeros((2000, 4, 4)), np.zeros((2000, 4, 1))
+    for actions in (numbers, chosen):
+        pilots.fly(styles, 0, *scenes, actions)
+    assert numbers.sum(axis=(0, 1)) == pytest.approx(sums, abs=0.002)
+    assert np.bincount(chosen.ravel().astype(int)).tolist() == choices
 
 
 def settled(poses, before=None):
@@ -107,13 +128,3 @@ def test_all_stay_in_physics_range_and_the_eliminated_circle_clear(latitude):
     assert step.details["hit_points"][0, 0] == 0 and not now["crashed"].any()
     assert now["altitude"][0, 0] == pytest.approx(5000, abs=30)
     assert step.details["scores"][0, -1] == 0.5
-
-
-def test_gunner_is_instinct_with_the_trigger_held_down():
-    with kspfly.open_session("dogfight") as session:
-        applied = []
-        for pilot in ("instinct", "gunner"):
-            session.reset(seed=0)
-            applied.append(session.step(pilot).details["action"][0].copy())
-    np.testing.assert_array_equal(applied[0][:, :3], applied[1][:, :3])
-    assert [each[:, 3].tolist() for each in applied] == [[-1, -1], [1, 1]]

@@ -23,7 +23,7 @@ def test_the_self_play_team_wins_more_than_it_loses(blue):
 
 
 def test_the_pretrained_dogfighters_beat_instinct():
-    figures = figures_of("dogfight", "dogfight", 64)
+    figures = figures_of("dogfight", "dogfight", 64, blue="instinct")
     assert figures["win_rate"] > 0.7 and figures["accidents"] < 0.04
 
 

@@ -40,6 +40,23 @@ maddpg: &ddpg
 iddpg: *ddpg
 
 ppo:
-  - agent: {network: {hidden: [64, 64]}, critic_hidden: [96, 96], discount: 0.96}
-    training: *paid_for_aiming
+  - agent:
+      network: {hidden: [96, 96], noise: 0.5}
+      critic_hidden: [96, 96]
+      optimiser: soap
+      epochs: 1
+      batch_size: 1024
+      learning_rate: 0.003
+      actor_rate: 0.7
+      discount: 0.97
+      trace: 0.88
+    training:
+      keep_by: win_rate
+      validation_seconds: 480
+      task:
+        ending: early
+        weights: {aim: 0.7, base_hit: 1.5, plane_hit: 10, miss: 0, win: 50, hit_taken: -4,
+          death: -8, accident: -40}
   - *on_the_simulator
+  - when: {backend: sim}
+    training: {worlds: 512, reset_interval: 8}

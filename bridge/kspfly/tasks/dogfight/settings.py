@@ -12,7 +12,7 @@ from kspfly.tasks.contest import ContestSettings, ContestWeights
 from kspfly.tasks.dogfight.rules import SPEED
 from kspfly.tasks.fitting import Demand
 
-Flyer = Literal["seat", "instinct", "aimed", "rusher", "random", "gunner"]
+Flyer = Literal["seat", "ace", "instinct", "aimed", "rusher", "random"]
 _HEIGHTS = (1000.0, 8000.0)  # m
 
 
@@ -30,7 +30,7 @@ class DogfightSettings(ContestSettings, AirborneSettings):
     """After which the game is a tie."""
     red: Flyer = "seat"
     """Who flies red: agents, in their seats, or a scripted pilot."""
-    blue: Flyer = "instinct"
+    blue: Flyer = "ace"
     """Likewise."""
     continuous: bool = True
     """Actions are numbers in -1..1, and not choices."""

@@ -52,7 +52,8 @@ class Dogfight(AirborneTask):
     Pilots: `instinct` turns to the enemy or base with the least distance times angle, fires
         when its gun covers that, and keeps off the floor and its teammates. `aimed` also steers
         ahead of a crossing plane. `rusher` goes only for the base. `random` is uniform.
-        `gunner` is `instinct` with the trigger held down, and the strongest of them.
+        `ace`, by far the strongest, holds the trigger down, hunts planes before the base, and
+        slows down to turn tightly.
     """
 
     settings_type = DogfightSettings
@@ -72,6 +73,11 @@ class Dogfight(AirborneTask):
         self.poses, self.bases = np.zeros(shape, POSE), np.zeros((worlds, 2), POSE)
         self._orders = np.zeros(shape, rules.ORDER)
         self._shots, self._accidents = np.zeros(shape, np.int64), np.zeros(shape)
+        # For each world, so that one batch can try many variants of a pilot.
+        self.styles = {
+            name: np.array([tuple(style)] * worlds, pilots.STYLE)
+            for name, style in pilots.STYLES.items()
+        }
         numbers = Box.within(["bank", "climb", "speed", "fire"], 1.0)
         self.spec = TaskSpec(
             agents=game.agents,
@@ -206,8 +212,11 @@ class Dogfight(AirborneTask):
     def _fly(self, pilot: str, first: int, count: int) -> Array:
         space = self.spec.action
         actions = np.empty((self.worlds, count, *(space.shape or (1,))))
-        scene = self.arenas, self.poses, self.bases, self.contest.hit_points, self._orders
-        pilots.fly(self.pilots.index(pilot), first, self.random.streams, *scene, actions)
+        if pilot in self.styles:
+            scene = self.arenas, self.poses, self.bases, self.contest.hit_points, self._orders
+            pilots.fly(self.styles[pilot], first, *scene, actions)
+        else:
+            pilots.fly_at_random(self.random.streams, actions)
         return actions.reshape(self.worlds, count, *space.shape).astype(space.dtype)
 
     def _as_aircraft(self, by_plane: Array) -> Array:
