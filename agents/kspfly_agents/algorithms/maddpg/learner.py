@@ -1,6 +1,7 @@
 """The MADDPG learner, and independent DDPG, which is the same without the central critic."""
 
 import copy
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -136,7 +137,8 @@ class MaddpgLearner(OffPolicyLearner):
             target = critic_target(self._target_critic, batch.reward, *future)
         teammates = self._critic.teammates(batch.observation_t, taken_t, batch.alive_t)
         q_t = self._critic(batch.observation_t, taken_t, teammates)
-        errors = nn.functional.huber_loss(q_t, target, reduction="none", delta=settings.huber)
+        squared_below = settings.huber or math.inf
+        errors = nn.functional.huber_loss(q_t, target, reduction="none", delta=squared_below)
         loss = mean_of_living(errors, batch.alive_t)
         self.descend(self._critic_optimiser, loss, learning_rate)
         self.soft_update(self._target_critic, self._critic, settings.target_rate)

@@ -45,8 +45,6 @@ class MaddpgSettings(OffPolicySettings):
     discount: float = Field(0.93, ge=0, lt=1)
     n_steps: int = Field(3, ge=1, le=100)
     target_rate: float = Field(0.02, gt=0, le=1)
-    huber: float = Field(1000.0, gt=0)
-    """The loss is squared for errors below this. A linear one would overlook rare crashes."""
     batch_size: int = Field(96, ge=1, le=65_536)
     steps_per_update: float = Field(48, ge=0.01)
     replay_size: int = Field(150_000, ge=1, le=50_000_000)
