@@ -1,94 +1,132 @@
-"""What a sweep came to: a table, and a plot."""
+"""What a sweep came to, for each run and for each combination of settings."""
 
-import io
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter
 
+from kspfly.numerics.arrays import Floats
+from kspfly_agents.evaluation.statistics import interquartile_mean
 from kspfly_agents.sweep.grid import Run
 from kspfly_agents.training.checkpoint import read_progress
 
 Row = dict[str, Any]
+_ENDS = ("", "_low", "_high")
 
 
-def label_of(run: Run) -> str:
-    pairs = (f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in run.varied.items())
-    return ", ".join(pairs) or run.settings.task
+@dataclass(frozen=True)
+class Curve:
+    steps: Floats  # (points,)
+    iqm: Floats  # (3, points): over the seeds, with the ends of its interval
+    seeds: int
 
 
-def run_rows(runs: Sequence[Run]) -> list[Row]:
-    """For each finished run, all the figures of its evaluation."""
-    rows = []
-    for run in runs:
-        figures = json.loads(run.folder.evaluation_file.read_bytes())
-        figures = {key: value for key, value in figures.items() if isinstance(value, int | float)}
-        varied = {
-            key: v if isinstance(v, str | int | float) else json.dumps(v)
-            for key, v in run.varied.items()
+@dataclass(frozen=True)
+class Combination:
+    """The finished runs that differ only in their seeds."""
+
+    label: str
+    runs: Sequence[Run]
+
+    @cached_property
+    def run_rows(self) -> list[Row]:
+        """For each run, all the figures of its evaluation."""
+        return [
+            {"run": run.folder.path.name, **self._varied, "seed": run.settings.seed, **figures}
+            for run, figures in zip(self.runs, self._evaluations, strict=True)
+        ]
+
+    @cached_property
+    def row(self) -> Row:
+        """Each figure's interquartile mean over the seeds, with its interval."""
+        first = self._evaluations[0]
+        ends = {"episodes", *(name + end for name in first for end in _ENDS[1:])}
+        names = [name for name in first if name not in ends]
+        estimates = interquartile_mean(np.column_stack([self.finals(name) for name in names]))
+        return {**self._varied, "seeds": len(self.runs)} | {
+            name + end: _known(value)
+            for name, estimate in zip(names, estimates.T, strict=True)
+            for end, value in zip(_ENDS, estimate, strict=True)
         }
-        del figures["seed"]
-        rows.append({"run": run.folder.path.name, **varied, "seed": run.settings.seed, **figures})
-    return rows
+
+    def finals(self, figure: str) -> Floats:
+        """(runs,)."""
+        return np.array([figures.get(figure) for figures in self._evaluations], float)
+
+    def curve(self, key: str) -> Curve | None:
+        """A figure of the runs' histories, over the steps that all of them reached."""
+        lines = [
+            np.array(points).T
+            for history in self._histories
+            if (points := [(row["steps"], row[key]) for row in history if key in row])
+        ]
+        if not lines:
+            return None
+        # Runs note their figures at nearly the same steps, unless they follow the clock.
+        steps = min(lines, key=lambda line: line[0, -1])[0]
+        values = np.array([np.interp(steps, *line) for line in lines])
+        return Curve(steps, interquartile_mean(values), len(lines))
+
+    def curve_rows(self, curves: Mapping[str, Curve]) -> list[Row]:
+        return [
+            {**self._varied, "figure": key, "steps": int(steps), "seeds": curve.seeds}
+            | dict(zip(("iqm", "low", "high"), map(_known, estimate), strict=True))
+            for key, curve in curves.items()
+            for steps, estimate in zip(curve.steps, curve.iqm.T, strict=True)
+        ]
+
+    @property
+    def _varied(self) -> Row:
+        return {
+            key: value if isinstance(value, str | int | float) else json.dumps(value)
+            for key, value in self.runs[0].varied.items()
+        }
+
+    @cached_property
+    def _evaluations(self) -> list[Row]:
+        results = (json.loads(run.folder.evaluation_file.read_bytes()) for run in self.runs)
+        return [
+            {
+                key: value
+                for key, value in result.items()
+                if isinstance(value, int | float | None) and key != "seed"
+            }
+            for result in results
+        ]
+
+    @cached_property
+    def _histories(self) -> list[list[dict[str, float]]]:
+        # A finished run's checkpoint may have been deleted, and its curves with it.
+        files = (run.folder.checkpoint_file for run in self.runs)
+        return [read_progress(file).history for file in files if file.exists()]
 
 
-def setting_rows(runs: Sequence[Run], rows: Sequence[Row], figure: str) -> list[Row]:
-    """For each combination of settings, `figure` over its seeds; the highest mean first."""
+def combinations_of(runs: Sequence[Run]) -> list[Combination]:
+    groups: dict[str, list[Run]] = {}
+    for run in runs:
+        pairs = (f"{key}={json.dumps(v, ensure_ascii=False)}" for key, v in run.varied.items())
+        groups.setdefault(", ".join(pairs) or run.settings.task, []).append(run)
+    return [Combination(*group) for group in groups.items()]
+
+
+def ranking(combinations: Sequence[Combination], figure: str) -> list[Row]:
+    """For the terminal: `figure` over each combination's seeds, the highest first."""
     table = [
         {
-            "settings": label,
-            "seeds": len(values),
-            f"mean {figure}": np.mean(values),
-            "least": float(min(values)),
-            "most": float(max(values)),
+            "settings": each.label,
+            "seeds": len(each.runs),
+            f"IQM {figure}": each.row[figure],
+            "95 % from": each.row[f"{figure}_low"] if len(each.runs) > 1 else "",
+            "to": each.row[f"{figure}_high"] if len(each.runs) > 1 else "",
+            "mean": each.finals(figure).mean(),
         }
-        for label, values in _grouped(runs, [row[figure] for row in rows]).items()
+        for each in combinations
     ]
-    return sorted(table, key=lambda row: -row[f"mean {figure}"])
+    return sorted(table, key=lambda row: -np.nan_to_num(np.float64(row[f"IQM {figure}"])))
 
 
-def draw_sweep(runs: Sequence[Run], rows: Sequence[Row], figure: str) -> bytes:
-    """A PNG: each run's learning curve, and its final `figure`."""
-    finals = _grouped(runs, [row[figure] for row in rows])
-    picture = Figure(figsize=(8, 4.4 + 0.3 * min(len(finals), 60)), layout="constrained")
-    picture.suptitle(f"{runs[0].settings.task}: {runs[0].settings.learner}", parse_math=False)
-    curves, dots = picture.subplots(2, height_ratios=[3, 0.6 + 0.3 * min(len(finals), 60)])
-    for index, (label, own) in enumerate(_grouped(runs, runs).items()):
-        # A finished run's checkpoint may have been deleted, and its curve with it.
-        for run in (run for run in own if run.folder.checkpoint_file.exists()):
-            history = read_progress(run.folder.checkpoint_file).history
-            points = [
-                (row["steps"], row["training/reward"])
-                for row in history
-                if "training/reward" in row
-            ]
-            curves.plot(*np.reshape(points, (-1, 2)).T, color=f"C{index}", alpha=0.8, linewidth=1)
-        dots.plot(finals[label], [index] * len(own), "o", color=f"C{index}", alpha=0.8)
-    dots.set_yticks(
-        range(len(finals)),
-        [f"{label:.70}".replace(", ", ",\n", len(finals) < 5) for label in finals],
-        parse_math=False,
-        fontsize=8,
-    )
-    dots.set_ylim(len(finals) - 0.5, -0.5)
-    curves.set(xlabel="steps", xlim=(0, None))
-    curves.xaxis.set_major_formatter(EngFormatter())
-    for axes, title in (
-        (curves, "Reward per step, while exploring"),
-        (dots, f"Final {figure}, for each seed"),
-    ):
-        axes.set_title(title, loc="left", fontsize=10)
-        axes.grid(alpha=0.3)
-        axes.spines[["top", "right"]].set_visible(False)
-    picture.savefig(content := io.BytesIO(), format="png", dpi=110)
-    return content.getvalue()
-
-
-def _grouped(runs: Sequence[Run], values: Sequence[Any]) -> dict[str, list[Any]]:
-    groups: dict[str, list[Any]] = {}
-    for run, value in zip(runs, values, strict=True):
-        groups.setdefault(label_of(run), []).append(value)
-    return groups
+def _known(value: float) -> float | None:
+    return float(f"{value:.10g}") if np.isfinite(value) else None

@@ -17,6 +17,8 @@ from kspfly.cli.options import (
     require_extra,
 )
 
+ENOUGH_SEEDS = 10  # for a bootstrap interval to cover about as often as it says
+
 
 def sweep(
     task: TaskArgument,
@@ -41,11 +43,10 @@ def sweep(
     """Train many seeds and settings on Ray Tune, and compare them."""
     from kspfly import KspflyError, connect
     from kspfly.cli.display import print_rows, say
-    from kspfly.telemetry.csv_export import write_rows
-    from kspfly_agents.policies.storage import write_whole
-    from kspfly_agents.sweep import summary
     from kspfly_agents.sweep.cluster import ray_running
     from kspfly_agents.sweep.grid import parse_axes, plan_runs
+    from kspfly_agents.sweep.outputs import write_outputs
+    from kspfly_agents.sweep.summary import combinations_of, ranking
     from kspfly_agents.training.folder import RunFolder
     from kspfly_agents.training.settings import run_schemas
 
@@ -64,11 +65,13 @@ def sweep(
 
             troubles = train_all(waiting, address, say)
     if done := [run for run in runs if run.folder.evaluation_file.exists()]:
-        rows, figure = summary.run_rows(done), done[0].settings.training.keep_by
-        write_rows(rows, out / "sweep.csv")
-        write_whole(out / "sweep.png", summary.draw_sweep(done, rows, figure))
-        print_rows(summary.setting_rows(done, rows, figure))
-        say(f"Every run's figures: {out / 'sweep.csv'}\nPlot: {out / 'sweep.png'}")
+        combinations, figure = combinations_of(done), done[0].settings.training.keep_by
+        write_outputs(combinations, figure, out)
+        print_rows(ranking(combinations, figure))
+        say("IQM is the interquartile mean over the seeds, with its bootstrap interval.")
+        if min(len(each.runs) for each in combinations) < ENOUGH_SEEDS:
+            say(f"With fewer than {ENOUGH_SEEDS} seeds, such an interval is too narrow.")
+        say(f"Figures: sweep.csv, summary.csv and curves.csv in {out}\nPlot: {out / 'sweep.png'}")
     if len(done) < len(runs):
         why = "".join(f" {path.name}: {text}" for path, text in list(troubles.items())[:1])
         raise KspflyError(
