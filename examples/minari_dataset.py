@@ -16,10 +16,10 @@ from torch import nn
 import kspfly
 
 NOISE = sys.argv[1] if sys.argv[1:] else "0.2"  # so that the data shows how mistakes are undone
-UPDATES, BATCH = 4000, 512
+UPDATES, BATCH = 2000, 256
 
 with tempfile.TemporaryDirectory() as folder:
-    command = f"collect cruise --policy autopilot --episodes 128 --noise {NOISE} --out flights-v0"
+    command = f"collect cruise --policy autopilot --episodes 32 --noise {NOISE} --out flights-v0"
     command += " --set episode_seconds=60"
     subprocess.run([sys.executable, "-m", "kspfly", *command.split()], cwd=folder, check=True)
     os.environ["MINARI_DATASETS_PATH"] = folder

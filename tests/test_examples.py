@@ -49,9 +49,9 @@ def test_node(address, tmp_path):
 
 
 def test_minari(tmp_path):
-    assert "4 episodes, 1200 steps" in output_of(
-        sys.executable, EXAMPLES / "minari_dataset.py", cwd=tmp_path
-    )
+    said = output_of(sys.executable, EXAMPLES / "minari_dataset.py", cwd=tmp_path)
+    autopilot, clone = map(float, re.findall(r"return (\d+)", said))
+    assert clone > 0.95 * autopilot and said.endswith("flights lost 0\n")
 
 
 def test_own_task_and_aircraft(tmp_path):
