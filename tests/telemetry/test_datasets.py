@@ -41,7 +41,7 @@ def test_every_episode_is_there_and_the_recovered_environment_repeats_it(
     anywhere, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(collection, "MAX_BATCH", 3)
-    settings = SHORT | {"target_altitude": 5000, "aircraft": "generated"}
+    settings = SHORT | {"target_altitude": 5000}
     dataset = collected(connect(anywhere), "cruise", settings, "autopilot", tmp_path, episodes=5)
     assert (dataset.total_episodes, dataset.total_steps) == (5, 50)
     assert dataset.storage.metadata["algorithm_name"] == "autopilot"

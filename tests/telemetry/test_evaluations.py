@@ -62,8 +62,8 @@ def test_a_large_one_keeps_the_first_the_failures_and_the_worst(batch, tmp_path,
     rows = pd.read_parquet(whole.logs[0])
     wanted = {0, 1, *(row["episode"] for row in ranked[: failures + replays.WORST])}
 
-    monkeypatch.setattr(replays.EvaluationSampler, "_most_steps", len(rows) / 2 - 41)
-    result = evaluated(bridge(), "aimed", tmp_path, 40, with_baselines=False)
+    too_few = bridge(evaluation_rows=(rows.step > 0).sum().item() - 1)
+    result = evaluated(too_few, "aimed", tmp_path, 40, with_baselines=False)
     check_agreement(result)
     flown = FlightLog(result.logs[0])
     assert set(flown.table()["episode"].to_pylist()) == wanted
@@ -76,7 +76,7 @@ def test_a_large_one_keeps_the_first_the_failures_and_the_worst(batch, tmp_path,
 
 
 def test_with_no_room_the_very_worst_is_still_kept(tmp_path):
-    result = evaluated(bridge(evaluation_megabytes=1e-6), gambler(), tmp_path, with_baselines=False)
+    result = evaluated(bridge(evaluation_rows=1), gambler(), tmp_path, with_baselines=False)
     check_agreement(result)
     rows = summaries_of(FlightLog(result.logs[0]))
     worst = worst_first(rows)[0]["episode"]

@@ -60,7 +60,7 @@ class Flights:
 
     def minus(self, other: "Flights") -> dict[str, Any]:
         """For every mean and rate, how far it lies above another pilot's on the same flights."""
-        figures = {}
+        figures: dict[str, Any] = {}
         for score, column in zip(self.scores, (self.table - other.table).T, strict=True):
             if estimate := {"mean": mean_of, "rate": rate_difference}.get(score.combine):
                 names = score.name, f"{score.name}_low", f"{score.name}_high"

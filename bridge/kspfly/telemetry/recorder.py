@@ -29,8 +29,8 @@ class RecordingSettings(Settings):
 
     worlds: int = Field(default=2, ge=1, le=65_536)
     """Of a larger batch, the first so many worlds are recorded and can be watched."""
-    evaluation_megabytes: float = Field(default=64.0, gt=0)
-    """An evaluation keeps every step if they fit in this, and else its failures and its worst."""
+    evaluation_rows: int = Field(default=125_000, ge=1)
+    """An evaluation keeps every step if they fit in these, and else its failures and its worst."""
     max_log_megabytes: float = Field(default=250.0, gt=0)
     """A session stops recording at this size."""
     max_folder_megabytes: float = Field(default=5000.0, gt=0)
@@ -71,9 +71,9 @@ class Recorder:
         self.sampler = Sampler(info, request.labels, settings.worlds, self)
         if folder and self.sampler.metadata.purpose == "evaluation":
             left = settings.max_folder_megabytes - folder.bytes / _MEGABYTE
-            room = _MEGABYTE * min(settings.evaluation_megabytes, settings.max_log_megabytes, left)
+            room = settings.evaluation_rows, _MEGABYTE * min(settings.max_log_megabytes, left)
             twin = twin if info.backend == "sim" else None
-            self.sampler = EvaluationSampler(info, request, settings.worlds, self, twin, room)
+            self.sampler = EvaluationSampler(info, request, settings.worlds, self, twin, *room)
         self.outcome = LogOutcome(problem="" if folder else "Recording is turned off.")
         self._settings = settings
         self._folder = folder

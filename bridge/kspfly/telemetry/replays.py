@@ -19,6 +19,7 @@ from kspfly.telemetry.sampler import Sampler, Sink
 from kspfly.telemetry.tally import Results, Tally
 
 FIRST = 2  # episodes that are always kept, so that pilots can be compared on the same flights
+MOST_FAILURES = 100
 WORST = 3  # of those that did not fail
 MAX_TAPE_BYTES = 2**30  # of actions between two resets of every world
 
@@ -29,8 +30,9 @@ def worth_keeping(episodes: Array, most_steps: float) -> Mask:
     `episodes` are a tally's. The very worst is kept whatever its length.
     """
     kept = episodes["episode"] < FIRST
-    order = np.lexsort((episodes["episode"], episodes["return"], ~episodes["failed"]))
-    order = order[: episodes["failed"].sum() + WORST]
+    order = np.lexsort((episodes["episode"], episodes["return"]))
+    failed = episodes["failed"][order]
+    order = np.concatenate([order[failed][:MOST_FAILURES], order[~failed][:WORST]])
     kept[order[0]] = True
     order = order[~kept[order]]
     room = most_steps - episodes["steps"][kept].sum()
@@ -99,10 +101,12 @@ class EvaluationSampler(Sampler):
         worlds: int,
         sink: Sink,
         twin: Bridge | None,
+        most_rows: int,
         most_bytes: float,
     ) -> None:
         super().__init__(info, request.labels, worlds, sink)
-        self._request, self._twin, self._most_bytes = request, twin, most_bytes
+        self._request, self._twin = request, twin
+        self._most_rows, self._most_bytes = most_rows, most_bytes
         self._tally: Tally | None = Tally(self.metadata)
         self._tape = _Tape()
         self._starts: list[Any] = [None] * info.worlds
@@ -193,7 +197,8 @@ class EvaluationSampler(Sampler):
 
     @property
     def _most_steps(self) -> float:
-        return self._most_bytes * self.worlds / self.dtype.itemsize
+        step_bytes = self.dtype.itemsize / self.worlds
+        return min(self._most_rows / len(self.metadata.names), self._most_bytes / step_bytes)
 
     def _settle(self, tally: Tally, chosen: Mask) -> None:
         results = tally.settle(chosen)

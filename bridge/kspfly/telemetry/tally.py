@@ -20,7 +20,7 @@ Results = dict[str, list[Any]]  # columns, with an entry for each episode
 
 def ending_of(crashed: ArrayLike, flying: ArrayLike, truncated: ArrayLike) -> Array:
     """An index into ENDINGS, from the last step of each episode."""
-    return np.select([crashed, flying, truncated], [1, 0, 2], 3)
+    return np.where(crashed, 1, np.where(flying, 0, np.where(truncated, 2, 3)))
 
 
 def has_failed(scores: Sequence[Score], values: Floats, crashed: ArrayLike) -> Mask:
@@ -89,7 +89,7 @@ class Tally:
         now["steps"] += flew
         now["seconds"] += step.dt * flew
         if (ended := flew & ~self._flying).any():
-            crashed = np.zeros(len(ended), bool)
+            crashed: ArrayLike = False
             if self._metadata.aircraft:
                 crashed = (details["telemetry"][..., COLUMN["crashed"]] > 0).any(axis=1)
             final = np.asarray(scores(), float)
