@@ -2,6 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from browsing import chromium, new_page
 from kspfly.rpc.serving import ServeSettings, start_bridge
 
 
@@ -13,3 +14,21 @@ def server(tmp_path):
     )
     with ExitStack() as cleanup:
         yield start_bridge(settings, cleanup)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser):
+    with new_page(browser, 1280, 800) as page:
+        yield page
+
+
+@pytest.fixture
+def phone(browser):
+    with new_page(browser, 412, 800, has_touch=True, is_mobile=True) as page:
+        yield page

@@ -28,11 +28,15 @@ class Observer:
         self._bridge = bridge
         self._stub = telemetry_pb2_grpc.TelemetryStub(bridge.channel)
 
-    def sessions(self) -> list[RunningSession]:
-        answer = self._bridge.call(self._stub.ListSessions, pb.ListSessionsRequest())
+    def sessions(self, ended: bool = False) -> list[RunningSession]:
+        """Those that are open, oldest first. With `ended`, also the latest few that have closed."""
+        answer = self._bridge.call(self._stub.ListSessions, pb.ListSessionsRequest(ended=ended))
         return [
             RunningSession(
-                Metadata.model_validate_json(one.metadata_json), one.steps, one.recording_problem
+                Metadata.model_validate_json(one.metadata_json),
+                one.steps,
+                one.recording_problem,
+                one.ended,
             )
             for one in answer.sessions
         ]
@@ -42,7 +46,7 @@ class Observer:
         call = self._stub.Watch(pb.WatchRequest(session_id=session_id, world=world))
         for message in self._messages(call, self._bridge.deadlines.connect):
             arrays = {name: codec.unpack(array) for name, array in message.arrays.items()}
-            yield Frames(arrays, message.missed)
+            yield Frames(arrays, message.missed, message.steps)
 
     def fetch_log(self, session_id: str, folder: Path) -> Path | None:
         """Copy a closed session's log into `folder`. A failure is a warning."""

@@ -42,15 +42,16 @@ class TelemetryService(telemetry_pb2_grpc.TelemetryServicer):
                     metadata_json=running.metadata.model_dump_json(),
                     steps=running.steps,
                     recording_problem=running.recording_problem,
+                    ended=running.ended,
                 )
-                for running in self._logbook.sessions()
+                for running in self._logbook.sessions(request.ended)
             ]
         )
 
     def Watch(self, request: pb.WatchRequest, context: grpc.ServicerContext) -> Iterator[pb.Frames]:
         with errors_as_status(context), _place(self._observers, 0, "observers"):
             for frames in self._logbook.watch(request.session_id, request.world):
-                message = pb.Frames(missed=frames.missed)
+                message = pb.Frames(missed=frames.missed, steps=frames.steps)
                 for name, array in frames.arrays.items():
                     codec.pack(array, message.arrays[name])
                 yield message

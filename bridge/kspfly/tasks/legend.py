@@ -12,7 +12,8 @@ class Legend(BaseModel):
     """By detail."""
     words: dict[str, tuple[str, ...]] = {}
     """By detail, for one that is an index into these. A change to any but "" is an event. In a
-    detail with a value for each agent, the words follow the agent's name."""
+    detail with a value for each agent, the words follow the agent's name. A lone phrase with {}
+    in it tells of every change, with the new number there."""
     outcomes: dict[str, str] = {}
     """By score. The first of these scores that is above 0 names the episode's outcome."""
     terminated: str = "ended"

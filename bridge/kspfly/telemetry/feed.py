@@ -14,7 +14,7 @@ from kspfly.telemetry.sampler import flown, step_numbers
 
 POLL_SECONDS = 0.05
 HEARTBEAT_SECONDS = 1.0
-_NOT_BY_WORLD = ("index", "steps", "wall_time", "is_reset", "scripted", "episode", "scores")
+_NOT_BY_WORLD = ("index", "steps", "wall_time", "is_reset", "scripted", "episode")
 
 
 @dataclass(frozen=True)
@@ -22,10 +22,12 @@ class RunningSession:
     metadata: Metadata
     steps: int
     recording_problem: str
+    ended: bool = False
 
     @classmethod
     def of(cls, recorder: Recorder) -> "RunningSession":
-        return cls(recorder.sampler.metadata, recorder.sampler.steps, recorder.problem)
+        ended, sampler = recorder.outcome.settled.is_set(), recorder.sampler
+        return cls(sampler.metadata, sampler.steps, recorder.problem, ended)
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Frames:
 
     arrays: dict[str, Array]  # each (steps, ...); none while nothing flies
     missed: int = 0
+    steps: int = 0  # of the session, up to the last of these
 
 
 def stream_frames(recorder: Recorder, world: int) -> Iterator[Frames]:
@@ -48,7 +51,8 @@ def stream_frames(recorder: Recorder, world: int) -> Iterator[Frames]:
         if len(records):
             missed = int(records["index"][0]) - cursor if cursor else 0
             cursor = int(records["index"][-1]) + 1
-            yield Frames(_of_world(records[flown(records)[:, world]], world), missed)
+            arrays = _of_world(records[flown(records)[:, world]], world)
+            yield Frames(arrays, missed, int(records["steps"][-1]))
         elif time.monotonic() > heartbeat:
             yield Frames({})
         else:

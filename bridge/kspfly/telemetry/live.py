@@ -11,15 +11,11 @@ from socketserver import ThreadingTCPServer
 from typing import Any, Protocol, Self
 from urllib.parse import parse_qs, urlsplit
 
-import numpy as np
-
 from kspfly.errors import InputError, KspflyError
-from kspfly.flight.telemetry import FIELDS
 from kspfly.system.addresses import Address, listen_on_loopback
+from kspfly.telemetry.commentary import Commentary
 from kspfly.telemetry.feed import Frames, RunningSession
-from kspfly.telemetry.metadata import Metadata
-from kspfly.telemetry.pages import packed, page, shown_columns
-from kspfly.telemetry.sampler import DETAIL
+from kspfly.telemetry.pages import about, page
 
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -32,7 +28,7 @@ _HEADERS = {
 class Source(Protocol):
     """An `Observer` of a bridge, or a `Logbook` in this process."""
 
-    def sessions(self) -> list[RunningSession]: ...
+    def sessions(self, ended: bool = False) -> list[RunningSession]: ...
 
     def watch(self, session_id: str, world: int = 0) -> Iterator[Frames]: ...
 
@@ -125,41 +121,20 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(json.dumps({"error": str(error)}).encode() + b"\n")
 
     def _sessions(self) -> Iterator[dict[str, Any]]:
-        sessions = [
-            {**vars(running), "metadata": running.metadata.model_dump(mode="json")}
-            for running in self.server.source.sessions()
-        ]
-        yield {"sessions": sessions}
+        sessions = self.server.source.sessions(ended=True)
+        yield {"sessions": [{**vars(one), "metadata": about(one.metadata)} for one in sessions]}
 
     def _flight(self, session_id: str, world: str) -> Iterator[dict[str, Any]]:
-        source, metadata = self.server.source, None
+        source, commentary = self.server.source, None
         if not (world.isdecimal() and len(world) < 9):
             raise InputError("A world is a whole number, from 0.")
         for frames in source.watch(session_id, int(world)):
-            if frames.arrays and metadata is None:  # it is complete only after the first reset
-                running = {one.metadata.session: one.metadata for one in source.sessions()}
-                if (metadata := running.get(session_id)) is None:
+            if frames.arrays and commentary is None:  # metadata is whole only after the first reset
+                known = {one.metadata.session: one.metadata for one in source.sessions(ended=True)}
+                if session_id not in known:
                     return
+                commentary = Commentary(known[session_id])
             if self.server.stopped:
                 return
-            yield _message(frames, metadata) if metadata else {}
-
-
-def _message(frames: Frames, metadata: Metadata) -> dict[str, Any]:
-    """The latest episode's part of `frames`, under the names of a log's columns."""
-    if not len(episodes := frames.arrays.get("episode", np.zeros(0))):
-        return {}
-    latest = episodes == episodes[-1]
-    arrays = {name: array[latest] for name, array in frames.arrays.items()}
-    columns = {name: array.reshape(len(array), array[0].size) for name, array in arrays.items()}
-    for index, (term, weight) in enumerate(metadata.reward_weights.items()):
-        columns[f"reward_{term}"] = arrays["reward_terms"][..., index] * weight
-    for index, name in enumerate(metadata.observation_names):
-        columns[f"obs_{name}"] = arrays["observation"][..., index]
-    if metadata.aircraft:
-        columns |= dict(zip(FIELDS, np.moveaxis(arrays["telemetry"], -1, 0), strict=True))
-    for detail, names in metadata.named_details.items():
-        values = arrays[DETAIL + detail].reshape(int(latest.sum()), -1, len(names))
-        columns |= zip(names, np.moveaxis(values, -1, 0), strict=True)
-    shown = {name: columns[name] for name in shown_columns(metadata) if name in columns}
-    return {"episode": int(episodes[-1]), "missed": frames.missed, **packed(shown)}
+            yield commentary.message(frames) if commentary else {}
+        yield {"ended": True}

@@ -5,7 +5,7 @@ import hashlib
 import html
 import json
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from typing import Any
 
@@ -14,11 +14,18 @@ import numpy as np
 from kspfly.numerics.arrays import Array
 from kspfly.sim.choices import CHOICE, SERIAL
 from kspfly.tasks import journey
-from kspfly.tasks.board import MARKS
+from kspfly.tasks.board import LINES, MARKS, PLACES
+from kspfly.telemetry.events import Event
 from kspfly.telemetry.metadata import Metadata
+from kspfly.telemetry.outcomes import sides_of
 from kspfly.telemetry.sampler import DETAIL
 
-_SHARED_SCRIPTS = ("flight", "planet", "track", "attitude", "board", "journey", "charts", "cockpit")
+_SHARED_SCRIPTS = (
+    *("basics", "canvas", "planet", "flight", "gestures", "track", "attitude", "board"),
+    *("journey", "quantities", "charts", "events", "player", "cockpit"),
+)
+_OWN_SCRIPTS = {"report": ("logs", "tables", "report"), "watch": ("stream", "watch")}
+_ALWAYS = ("step", "elapsed", "alive", "terminated", "reward")
 _TELEMETRY = (
     *("latitude", "longitude", "altitude", "pitch", "roll", "heading", "airspeed", "mach"),
     *("vertical_speed", "angle_of_attack", "sideslip", "g_load", "fuel", "spool", "throttle"),
@@ -29,13 +36,27 @@ _ROUTE, _RUNWAYS = DETAIL + journey.ROUTE, DETAIL + journey.RUNWAYS
 _OBSERVATIONS_SHOWN = 6  # of a task without aircraft
 
 
+def about(metadata: Metadata) -> dict[str, Any]:
+    """The metadata as the pages get it."""
+    return {**metadata.model_dump(mode="json"), "sides": sides_of(metadata)}
+
+
+def told(events: Sequence[Event], elapsed: Array) -> list[dict[str, Any]]:
+    """Events as the pages get them. `elapsed` is (steps, names)."""
+    return [
+        {"time": elapsed[at, 0].item(), "kind": kind, "text": text, "who": who}
+        for at, kind, text, who in events
+    ]
+
+
 def shown_columns(metadata: Metadata) -> list[str]:
     """The columns of a log that the pages draw."""
     observations = [f"obs_{name}" for name in metadata.observation_names[:_OBSERVATIONS_SHOWN]]
     state = [*_TELEMETRY, *metadata.targets] if metadata.aircraft else []
     state += [column for columns in metadata.named_details.values() for column in columns]
     state += [_ROUTE, _RUNWAYS] if metadata.has_journey else []
-    state += [DETAIL + MARKS] if metadata.board else []
+    drawn = (MARKS, LINES, PLACES) if metadata.board else ()
+    state += [DETAIL + name for name in drawn if name in metadata.detail_shapes]
     terms = [f"reward_{term}" for term in metadata.reward_weights]
     details = [  # those with one number in each row
         DETAIL + name
@@ -43,7 +64,7 @@ def shown_columns(metadata: Metadata) -> list[str]:
         if len(shape) == metadata.is_by_row(name)
         and name not in (CHOICE, SERIAL, *metadata.named_details)
     ]
-    return list(dict.fromkeys(["elapsed", *(state or observations), "reward", *terms, *details]))
+    return list(dict.fromkeys([*_ALWAYS, *(state or observations), *terms, *details]))
 
 
 def packed(columns: Mapping[str, Array]) -> dict[str, Any]:
@@ -86,7 +107,7 @@ def _plans(columns: Mapping[str, Array]) -> list[dict[str, Any]]:
 
 def page(kind: str, title: str, data: Any) -> str:
     """The whole of the "report" or "watch" page. It may run no other script, and load nothing."""
-    script = "\n".join(_static(f"{name}.js") for name in (*_SHARED_SCRIPTS, kind))
+    script = "\n".join(_static(f"{name}.js") for name in (*_SHARED_SCRIPTS, *_OWN_SCRIPTS[kind]))
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     policy = (
         f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; "

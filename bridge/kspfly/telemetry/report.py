@@ -8,10 +8,13 @@ from typing import Any
 import numpy as np
 
 from kspfly.errors import InputError
-from kspfly.telemetry.episodes import Episode, episodes_of, summaries_of
+from kspfly.telemetry.episodes import Episode, episodes_of, summaries_of, worst_first
+from kspfly.telemetry.events import events_of
 from kspfly.telemetry.files import whole_file
 from kspfly.telemetry.log import FlightLog
-from kspfly.telemetry.pages import packed, page, shown_columns
+from kspfly.telemetry.metadata import Metadata
+from kspfly.telemetry.outcomes import outcome_of
+from kspfly.telemetry.pages import about, packed, page, shown_columns, told
 
 MAX_REPLAY_ROWS = 400_000  # in one report: eleven hours of one aircraft, and about 30 MB
 MAX_REPLAYS = 200  # episodes of each log
@@ -20,8 +23,9 @@ MAX_REPLAYS = 200  # episodes of each log
 def write_report(logs: Sequence[Path | str], out: Path | str, episode: int | None = None) -> Path:
     """Write the report of `logs` to `out`, and return its path. Several logs are compared.
 
-    Every episode is summarised. Where there are too many to replay, an even spread of them is
-    kept, or else only `episode`. A file that cannot be read or written raises InputError.
+    Every episode is summarised. Where there are too many to replay, the worst and an even
+    spread of the rest are kept, or else only `episode`. A file that cannot be read or written
+    raises InputError.
     """
     opened = [FlightLog(path) for path in logs]
     if not opened:
@@ -37,35 +41,45 @@ def _described(log: FlightLog, rows: int, only: int | None) -> dict[str, Any]:
     log.check_episode(only)
     summaries, columns = summaries_of(log), shown_columns(log.metadata)
     most_steps = max(rows // len(log.metadata.names), 2)
-    chosen = _spread(summaries, most_steps) if only is None else {only}
+    chosen = _fitting(summaries, most_steps) if only is None else {only}
     replays = {
-        episode.number: _replay(episode, columns, most_steps)
+        episode.number: _replay(log.metadata, episode, columns, most_steps)
         for episode in episodes_of(log, columns)
         if episode.number in chosen
     }
-    for row in summaries:  # a browser's numbers stop at 2**53
-        row["seed"] = None if row["seed"] is None else str(row["seed"])
+    for row in summaries:
+        row["outcome"] = outcome_of(log.metadata, row)
+        row["seed"] = None if row["seed"] is None else str(row["seed"])  # JavaScript stops at 2**53
     return {
         "file": log.path.name,
-        "metadata": log.metadata.model_dump(mode="json"),
+        "metadata": about(log.metadata),
+        "omissions": log.omissions,
         "episodes": summaries,
         "replays": replays,
     }
 
 
-def _spread(summaries: list[dict[str, Any]], most_steps: int) -> set[int]:
-    """As many episodes as fit, evenly spaced from the last back to the first."""
-    flown = [row for row in summaries if row["steps"]] or summaries
-    picked = []
+def _fitting(summaries: list[dict[str, Any]], most_steps: int) -> set[int]:
+    """All that fit; or else half the worst, and half a spread, which logs tend to share."""
+    recorded = [row for row in summaries if row["recorded"]]
+    flown = [row for row in recorded if row["steps"]] or recorded
+    picked, ranked = flown, worst_first(flown)
     for count in range(min(len(flown), MAX_REPLAYS), 0, -1):
-        picked = [flown[round(index)] for index in np.linspace(len(flown) - 1, 0, count)]
-        if sum(row["steps"] for row in picked) <= most_steps:
+        if len(picked) <= MAX_REPLAYS and sum(row["steps"] for row in picked) <= most_steps:
             break
+        spread = np.linspace(len(flown) - 1, 0, count - count // 2)
+        both = [*ranked[: count // 2], *(flown[round(index)] for index in spread)]
+        picked = list({row["episode"]: row for row in both}.values())
     return {row["episode"] for row in picked}
 
 
-def _replay(episode: Episode, columns: list[str], most_steps: int) -> dict[str, Any]:
+def _replay(
+    metadata: Metadata, episode: Episode, columns: list[str], most_steps: int
+) -> dict[str, Any]:
+    """Thinning spares the last step, and those in which something happens."""
+    events = events_of(metadata, episode.columns)
     stride = math.ceil(len(episode) / (most_steps + 1))
-    kept = np.union1d(np.arange(0, len(episode), stride), [len(episode) - 1])
+    spared = [len(episode) - 1, *(event.at for event in events)]
+    kept = np.union1d(np.arange(0, len(episode), stride), spared)
     shown = {name: episode[name][kept] for name in columns if name in episode.columns}
-    return {**packed(shown), "stride": stride}
+    return {**packed(shown), "stride": stride, "events": told(events, episode["elapsed"])}

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from kspfly.v1 import bridge_pb2 as kspfly_dot_v1_dot_bridge__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19kspfly/v1/telemetry.proto\x12\tkspfly.v1\x1a\x16kspfly/v1/bridge.proto\"\x15\n\x13ListSessionsRequest\"C\n\x14ListSessionsResponse\x12+\n\x08sessions\x18\x01 \x03(\x0b\x32\x19.kspfly.v1.RunningSession\"]\n\x0eRunningSession\x12\n\n\x02id\x18\x01 \x01(\t\x12\x15\n\rmetadata_json\x18\x02 \x01(\t\x12\r\n\x05steps\x18\x03 \x01(\x04\x12\x19\n\x11recording_problem\x18\x04 \x01(\t\"1\n\x0cWatchRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\r\n\x05world\x18\x02 \x01(\r\"\x88\x01\n\x06\x46rames\x12\x0e\n\x06missed\x18\x01 \x01(\x04\x12-\n\x06\x61rrays\x18\x02 \x03(\x0b\x32\x1d.kspfly.v1.Frames.ArraysEntry\x1a?\n\x0b\x41rraysEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x1f\n\x05value\x18\x02 \x01(\x0b\x32\x10.kspfly.v1.Array:\x02\x38\x01\"%\n\x0f\x46\x65tchLogRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\"7\n\x08LogChunk\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07problem\x18\x02 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\x32\xd2\x01\n\tTelemetry\x12O\n\x0cListSessions\x12\x1e.kspfly.v1.ListSessionsRequest\x1a\x1f.kspfly.v1.ListSessionsResponse\x12\x35\n\x05Watch\x12\x17.kspfly.v1.WatchRequest\x1a\x11.kspfly.v1.Frames0\x01\x12=\n\x08\x46\x65tchLog\x12\x1a.kspfly.v1.FetchLogRequest\x1a\x13.kspfly.v1.LogChunk0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19kspfly/v1/telemetry.proto\x12\tkspfly.v1\x1a\x16kspfly/v1/bridge.proto\"$\n\x13ListSessionsRequest\x12\r\n\x05\x65nded\x18\x01 \x01(\x08\"C\n\x14ListSessionsResponse\x12+\n\x08sessions\x18\x01 \x03(\x0b\x32\x19.kspfly.v1.RunningSession\"l\n\x0eRunningSession\x12\n\n\x02id\x18\x01 \x01(\t\x12\x15\n\rmetadata_json\x18\x02 \x01(\t\x12\r\n\x05steps\x18\x03 \x01(\x04\x12\x19\n\x11recording_problem\x18\x04 \x01(\t\x12\r\n\x05\x65nded\x18\x05 \x01(\x08\"1\n\x0cWatchRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\r\n\x05world\x18\x02 \x01(\r\"\x97\x01\n\x06\x46rames\x12\x0e\n\x06missed\x18\x01 \x01(\x04\x12-\n\x06\x61rrays\x18\x02 \x03(\x0b\x32\x1d.kspfly.v1.Frames.ArraysEntry\x12\r\n\x05steps\x18\x03 \x01(\x04\x1a?\n\x0b\x41rraysEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x1f\n\x05value\x18\x02 \x01(\x0b\x32\x10.kspfly.v1.Array:\x02\x38\x01\"%\n\x0f\x46\x65tchLogRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\"7\n\x08LogChunk\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07problem\x18\x02 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\x32\xd2\x01\n\tTelemetry\x12O\n\x0cListSessions\x12\x1e.kspfly.v1.ListSessionsRequest\x1a\x1f.kspfly.v1.ListSessionsResponse\x12\x35\n\x05Watch\x12\x17.kspfly.v1.WatchRequest\x1a\x11.kspfly.v1.Frames0\x01\x12=\n\x08\x46\x65tchLog\x12\x1a.kspfly.v1.FetchLogRequest\x1a\x13.kspfly.v1.LogChunk0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,21 +35,21 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FRAMES_ARRAYSENTRY']._loaded_options = None
   _globals['_FRAMES_ARRAYSENTRY']._serialized_options = b'8\001'
   _globals['_LISTSESSIONSREQUEST']._serialized_start=64
-  _globals['_LISTSESSIONSREQUEST']._serialized_end=85
-  _globals['_LISTSESSIONSRESPONSE']._serialized_start=87
-  _globals['_LISTSESSIONSRESPONSE']._serialized_end=154
-  _globals['_RUNNINGSESSION']._serialized_start=156
-  _globals['_RUNNINGSESSION']._serialized_end=249
-  _globals['_WATCHREQUEST']._serialized_start=251
-  _globals['_WATCHREQUEST']._serialized_end=300
-  _globals['_FRAMES']._serialized_start=303
-  _globals['_FRAMES']._serialized_end=439
-  _globals['_FRAMES_ARRAYSENTRY']._serialized_start=376
-  _globals['_FRAMES_ARRAYSENTRY']._serialized_end=439
-  _globals['_FETCHLOGREQUEST']._serialized_start=441
-  _globals['_FETCHLOGREQUEST']._serialized_end=478
-  _globals['_LOGCHUNK']._serialized_start=480
-  _globals['_LOGCHUNK']._serialized_end=535
-  _globals['_TELEMETRY']._serialized_start=538
-  _globals['_TELEMETRY']._serialized_end=748
+  _globals['_LISTSESSIONSREQUEST']._serialized_end=100
+  _globals['_LISTSESSIONSRESPONSE']._serialized_start=102
+  _globals['_LISTSESSIONSRESPONSE']._serialized_end=169
+  _globals['_RUNNINGSESSION']._serialized_start=171
+  _globals['_RUNNINGSESSION']._serialized_end=279
+  _globals['_WATCHREQUEST']._serialized_start=281
+  _globals['_WATCHREQUEST']._serialized_end=330
+  _globals['_FRAMES']._serialized_start=333
+  _globals['_FRAMES']._serialized_end=484
+  _globals['_FRAMES_ARRAYSENTRY']._serialized_start=421
+  _globals['_FRAMES_ARRAYSENTRY']._serialized_end=484
+  _globals['_FETCHLOGREQUEST']._serialized_start=486
+  _globals['_FETCHLOGREQUEST']._serialized_end=523
+  _globals['_LOGCHUNK']._serialized_start=525
+  _globals['_LOGCHUNK']._serialized_end=580
+  _globals['_TELEMETRY']._serialized_start=583
+  _globals['_TELEMETRY']._serialized_end=793
 # @@protoc_insertion_point(module_scope)

@@ -8,8 +8,10 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class ListSessionsRequest(_message.Message):
-    __slots__ = ()
-    def __init__(self) -> None: ...
+    __slots__ = ("ended",)
+    ENDED_FIELD_NUMBER: _ClassVar[int]
+    ended: bool
+    def __init__(self, ended: _Optional[bool] = ...) -> None: ...
 
 class ListSessionsResponse(_message.Message):
     __slots__ = ("sessions",)
@@ -18,16 +20,18 @@ class ListSessionsResponse(_message.Message):
     def __init__(self, sessions: _Optional[_Iterable[_Union[RunningSession, _Mapping]]] = ...) -> None: ...
 
 class RunningSession(_message.Message):
-    __slots__ = ("id", "metadata_json", "steps", "recording_problem")
+    __slots__ = ("id", "metadata_json", "steps", "recording_problem", "ended")
     ID_FIELD_NUMBER: _ClassVar[int]
     METADATA_JSON_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
     RECORDING_PROBLEM_FIELD_NUMBER: _ClassVar[int]
+    ENDED_FIELD_NUMBER: _ClassVar[int]
     id: str
     metadata_json: str
     steps: int
     recording_problem: str
-    def __init__(self, id: _Optional[str] = ..., metadata_json: _Optional[str] = ..., steps: _Optional[int] = ..., recording_problem: _Optional[str] = ...) -> None: ...
+    ended: bool
+    def __init__(self, id: _Optional[str] = ..., metadata_json: _Optional[str] = ..., steps: _Optional[int] = ..., recording_problem: _Optional[str] = ..., ended: _Optional[bool] = ...) -> None: ...
 
 class WatchRequest(_message.Message):
     __slots__ = ("session_id", "world")
@@ -38,7 +42,7 @@ class WatchRequest(_message.Message):
     def __init__(self, session_id: _Optional[str] = ..., world: _Optional[int] = ...) -> None: ...
 
 class Frames(_message.Message):
-    __slots__ = ("missed", "arrays")
+    __slots__ = ("missed", "arrays", "steps")
     class ArraysEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -48,9 +52,11 @@ class Frames(_message.Message):
         def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[_bridge_pb2.Array, _Mapping]] = ...) -> None: ...
     MISSED_FIELD_NUMBER: _ClassVar[int]
     ARRAYS_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
     missed: int
     arrays: _containers.MessageMap[str, _bridge_pb2.Array]
-    def __init__(self, missed: _Optional[int] = ..., arrays: _Optional[_Mapping[str, _bridge_pb2.Array]] = ...) -> None: ...
+    steps: int
+    def __init__(self, missed: _Optional[int] = ..., arrays: _Optional[_Mapping[str, _bridge_pb2.Array]] = ..., steps: _Optional[int] = ...) -> None: ...
 
 class FetchLogRequest(_message.Message):
     __slots__ = ("session_id",)

@@ -3,14 +3,18 @@
 const DISPLAY = 360; // units square, scaled to fit
 const [CENTRE_X, CENTRE_Y] = [174, 138];
 const PER_DEGREE = 4.4; // of pitch
-const DIM = "#93a4b8";
 
-function drawDisplay(canvas, read, targets) {
+function drawDisplay(canvas, read, targets, isOut) {
   const { pen, width, height } = surface(canvas);
   const scale = Math.min(width, height) / DISPLAY;
   pen.translate((width - scale * DISPLAY) / 2, (height - scale * DISPLAY) / 2);
   pen.scale(scale, scale);
   drawAttitude(pen, read);
+  const warning = read("crashed") > 0 ? "CRASHED" : isOut ? "OUT" : read("detail_guard") > 0 && "GUARD";
+  if (warning) {
+    paint(pen, [[-62, 46], [62, 46], [62, 74], [-62, 74]].map(([x, y]) => [CENTRE_X + x, CENTRE_Y + y]), "#05080dcc");
+    write(pen, warning, CENTRE_X, CENTRE_Y + 61, { size: 21, fill: warning === "GUARD" ? "#ffd43b" : "#ff5c5c", weight: 800 });
+  }
   const targetSpeed = targets.airspeed ?? (targets.mach * read("airspeed")) / read("mach");
   drawTape(pen, { left: 8, width: 52, inner: 1, step: 10, span: 70, title: "TAS m/s" }, read("airspeed"), targetSpeed);
   drawTape(pen, { left: 288, width: 64, inner: -1, step: 50, span: 350, title: "ALT m" }, read("altitude"), targets.altitude);
@@ -67,7 +71,6 @@ function drawAttitude(pen, read) {
   pen.beginPath();
   pen.arc(x, y, 6, 0, 2 * Math.PI);
   pen.stroke();
-  if (read("crashed") > 0) write(pen, "CRASHED", 0, 60, { size: 24, fill: "#ff5c5c", weight: 800 });
   pen.restore();
 }
 

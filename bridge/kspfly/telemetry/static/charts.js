@@ -3,86 +3,48 @@
 const MARGIN = { left: 50, right: 10, top: 6, bottom: 20 };
 const TIME_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400];
 
-const UNCHARTED = [MARKS, "detail_shot"]; // the board shows these
-
-// `least` is the smallest range drawn, so that a steady flight looks steady.
-const QUANTITIES = {
-  altitude: { title: "Altitude", unit: " m", digits: 0, least: 20 },
-  mach: { title: "Mach", digits: 3, least: 0.02 },
-  airspeed: { title: "Airspeed", unit: " m/s", digits: 1, least: 5 },
-  heading: { title: "Heading", unit: "°", digits: 1, least: 4, column: "course", period: 360 },
-  roll: { title: "Roll", unit: "°", digits: 1, least: 4 },
-  vertical_speed: { title: "Vertical speed", unit: " m/s", digits: 1, least: 2 },
-  angle_of_attack: { title: "Angle of attack", unit: "°", digits: 1, least: 2 },
-  separation: { title: "Nearest aircraft", unit: " m", digits: 1, least: 10 },
-};
-
-/** What to chart. `traces` are {flight, who, colour}, with the one in focus first. */
-function chartsOf(traces) {
-  const { flight, who } = traces[0];
-  const { targets, reward_weights: weights } = flight.metadata;
-  const quantity = (name, title = name) => {
-    const { column = name, ...look } = { title, digits: 2, least: 0.01, ...QUANTITIES[name] };
-    const goal = flight.columns.has(`goal_${column}`) && { flight, who: 0, column: `goal_${column}` };
-    return { ...look, goal, target: goal ? undefined : targets[name], lines: traces.map((one) => ({ ...one, column })) };
-  };
-  const parts = (columns, labelOf) => columns.map((column, i) => ({ flight, who, column, colour: colour(i), label: labelOf(column) }));
-  const terms = parts(Object.keys(weights).map((term) => `reward_${term}`), (column) => column.slice("reward_".length));
-  const reward = quantity("reward", "Reward");
-  if (traces.length === 1) reward.lines = [{ ...reward.lines[0], colour: "#ffffff" }, ...terms];
-  const prefixed = (prefix) => [...flight.columns.keys()]
-    .filter((name) => name.startsWith(prefix) && !UNCHARTED.includes(name))
-    .map((name) => quantity(name, name.slice(prefix.length).replaceAll("_", " ")));
-  const details = prefixed("detail_");
-  if (!flight.aircraft) return [reward, ...details, ...prefixed("obs_")];
-  const speed = "mach" in targets ? "mach" : "airspeed";
-  const last = flight.aircraft > 1 ? "separation" : "angle_of_attack";
-  const names = new Set(["altitude", speed, "heading", "roll", ...(details.length && !flight.metadata.board ? [] : ["vertical_speed"]), last, ...Object.keys(targets)]);
-  if (flight.metadata.board) names.delete("heading"); // they turn all the time
-  const controls = parts(["throttle", "stick_pitch", "stick_roll", "stick_yaw"], (column) => column.replace("stick_", ""));
-  return [...[...names].map((name) => quantity(name)), ...details, { title: "Controls", least: 0.2, lines: controls }, reward];
-}
-
 class StripChart {
+  /** `spec` is one of `chartsOf`. A tap or a drag calls `seek` with a time that the chart shows. */
   constructor(spec, seek) {
     this.spec = spec;
     this.canvas = element("canvas");
     this.cursor = element("div", { className: "cursor" });
     this.reading = element("output");
-    const keys = spec.lines.filter((line) => line.label).map((line) => element("span", {}, swatch(line.colour), line.label));
+    this.keys = spec.lines.filter((line) => line.label).map((line) => ({ line, value: element("data") }));
+    const keys = this.keys.map(({ line, value }) => element("span", { className: "key" }, swatch(line.colour), element("span", {}, line.label), value));
     this.goal = element("span", { className: "target" });
     const target = spec.target === undefined ? [] : [element("span", { className: "target" }, `target ${this.format(spec.target)}`)];
     if (spec.goal) target.push(this.goal);
-    const caption = element("figcaption", {}, element("b", {}, spec.title), element("small", {}, ...target, ...keys), this.reading);
-    this.figure = element("figure", {}, caption, element("div", { className: "plot" }, this.canvas, this.cursor));
-    this.canvas.onpointerdown = this.canvas.onpointermove = (event) => {
-      if (event.buttons) seek(this.from + (event.offsetX - MARGIN.left) / this.perSecond);
-    };
+    const caption = element("figcaption", {}, element("b", {}, spec.title), element("small", {}, ...target), this.reading);
+    const plot = element("div", { className: "plot" }, this.canvas, this.cursor);
+    this.figure = element("figure", {}, caption, element("small", { className: "keys" }, ...keys), plot);
+    onDrag(this.canvas, ({ x }) => seek(clamp(this.from + (x - MARGIN.left) / this.perSecond, this.from, this.to), true));
   }
 
   format(value, digits = this.spec.digits, unit = this.spec.unit ?? "") {
-    const { period } = this.spec;
-    return fixed(period ? modulo(Number(value.toFixed(digits)), period) : value, digits) + unit;
+    if (!Number.isFinite(value)) return "–";
+    const { period, counts } = this.spec;
+    return fixed(period ? modulo(Number(value.toFixed(digits)), period) : value, counts && Number.isInteger(value) ? 0 : digits) + unit;
   }
 
   show(time, from, to) {
-    const [first] = this.spec.lines;
+    const { lines: [first], goal, digits, byPilot } = this.spec;
+    const read = ({ flight, who, column }) => this.format(flight.reader(who, time)(column));
+    if (goal) this.goal.textContent = `goal ${read(goal)}`;
+    if (digits !== undefined) this.reading.value = read(first);
+    if (byPilot) for (const { line, value } of this.keys) value.textContent = time > line.flight.end ? "–" : read(line);
     const key = [from, to, first.flight.length, this.canvas.clientWidth, this.canvas.clientHeight].join();
     if (key !== this.key) this.draw(from, to);
     this.key = key;
     this.cursor.style.left = `${MARGIN.left + (time - from) * this.perSecond}px`;
-    const value = first.flight.series(first.column, first.who)[first.flight.stepAt(time)];
-    const { goal } = this.spec;
-    if (goal) this.goal.textContent = `goal ${this.format(goal.flight.series(goal.column)[goal.flight.stepAt(time)])}`;
-    if (this.spec.digits !== undefined) this.reading.value = Number.isFinite(value) ? this.format(value) : "–";
   }
 
-  /** A line's [x, value] points: at most two for each pixel. */
-  thinned({ flight, who, column }, from, to) {
+  /** A line's [x, value] points: at most two for each pixel. Only the chosen aircraft's goes on once it is out. */
+  thinned({ flight, who, column }, from, to, isChosen = true) {
     const [values, times] = [flight.series(column, who), flight.times];
     // A reset earns nothing, which would stretch the reward's axis down to zero.
     const first = Math.max(flight.stepAt(from), column.startsWith("reward") ? 1 : 0);
-    const last = Math.min(flight.stepAt(to) + 1, flight.length - 1);
+    const last = Math.min(flight.stepAt(to) + 1, flight.stepAt((!isChosen && flight.outSince[who]) || Infinity));
     const stride = Math.max(1, Math.floor((last - first) / ((times[last] - times[first]) * this.perSecond)) || 1);
     const points = [];
     for (let start = first; start <= last; start += stride) {
@@ -101,9 +63,9 @@ class StripChart {
   draw(from, to) {
     const { pen, width, height } = surface(this.canvas);
     const [right, bottom] = [width - MARGIN.right, height - MARGIN.bottom];
-    Object.assign(this, { from, perSecond: (right - MARGIN.left) / (to - from) });
+    Object.assign(this, { from, to, perSecond: (right - MARGIN.left) / (to - from) });
     const { period, least, lines } = this.spec;
-    const paths = lines.map((line) => this.thinned(line, from, to));
+    const paths = lines.map((line) => this.thinned(line, from, to, line.who === lines[0].who));
     const goal = this.spec.goal ? this.thinned(this.spec.goal, from, to) : [];
     const values = [...paths, goal].flat().map(([, value]) => value);
     let { target } = this.spec;

@@ -1,84 +1,7 @@
-// One episode's numbers, and small helpers for the scripts that follow this one in the page.
+// One episode's numbers and events.
 
-const DEGREE = Math.PI / 180;
-const COLOURS = ["#4cc9f0", "#ffb84d", "#8ce99a", "#ff8fa3", "#b9a3ff", "#f4f1a0", "#63e6d0", "#e0a979"];
-const TARGET_COLOUR = "#f06ee6"; // magenta, as on a flight director
-const FONT = "system-ui, sans-serif";
-
-const byId = (id) => document.getElementById(id);
-const colour = (index) => COLOURS[index % COLOURS.length];
-const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-const modulo = (value, period) => ((value % period) + period) % period;
-const wrap = (degrees) => modulo(degrees + 180, 360) - 180;
-
-/** Children that are strings become text, never markup. */
-function element(tag, properties = {}, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
-
-function swatch(fill) {
-  const made = element("i", { className: "swatch" });
-  made.style.background = fill;
-  return made;
-}
-
-const NUMBER_FORMATS = [];
-
-function fixed(value, digits = 0) {
-  if (!Number.isFinite(value)) return "–";
-  NUMBER_FORMATS[digits] ??= new Intl.NumberFormat("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
-  const text = NUMBER_FORMATS[digits].format(value);
-  return /^-[0.]*$/.test(text) ? text.slice(1) : text.replace("-", "−");
-}
-
-function clock(seconds, digits = 0) {
-  const rounded = Number(seconds.toFixed(digits));
-  const [hours, minutes] = [Math.floor(rounded / 3600), Math.floor(rounded / 60) % 60];
-  const rest = (rounded % 60).toFixed(digits).padStart(digits ? digits + 3 : 2, "0");
-  return hours ? `${hours}:${String(minutes).padStart(2, "0")}:${rest}` : `${minutes}:${rest}`;
-}
-
-/** The least of 1, 2 or 5 times a power of ten that is at least `size`. */
-function roundStep(size) {
-  const power = 10 ** Math.floor(Math.log10(size));
-  return power * [1, 2, 5, 10].find((factor) => factor * power >= size * 0.999);
-}
-
-/** A cleared context that draws in CSS pixels, sharply on any screen. */
-function surface(canvas) {
-  const { clientWidth: width, clientHeight: height } = canvas;
-  canvas.width = width * devicePixelRatio;
-  canvas.height = height * devicePixelRatio;
-  const pen = canvas.getContext("2d");
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.lineJoin = "round";
-  pen.textBaseline = "middle";
-  return { pen, width, height };
-}
-
-function write(pen, text, x, y, { size = 11, fill = "#fff", align = "center", weight = 400 } = {}) {
-  Object.assign(pen, { font: `${weight} ${size}px ${FONT}`, fillStyle: fill, textAlign: align });
-  pen.fillText(text, x, y);
-}
-
-function trace(pen, points) {
-  pen.beginPath();
-  for (const [x, y] of points) pen.lineTo(x, y);
-}
-
-function stroke(pen, points, style, width = 1) {
-  trace(pen, points);
-  Object.assign(pen, { strokeStyle: style, lineWidth: width });
-  pen.stroke();
-}
-
-function paint(pen, points, style) {
-  trace(pen, points);
-  pen.fillStyle = style;
-  pen.fill();
-}
+// These hold for a whole step, so nothing lies between two of their values.
+const STEPWISE = /^(reward|detail_|obs_|goal_|crashed$)/;
 
 /** What `packed` in pages.py made, as a Map from a column's name to one array for each aircraft. */
 async function unpack({ steps, layout, data }) {
@@ -99,6 +22,8 @@ async function unpack({ steps, layout, data }) {
   return columns;
 }
 
+const separation = (places, who) => Math.min(...places.map((place, other) => (other === who ? Infinity : length(minus(place, places[who])))));
+
 class Flight {
   constructor(metadata) {
     this.metadata = metadata;
@@ -106,6 +31,9 @@ class Flight {
     this.names = [...metadata.aircraft, ...metadata.agents.slice(this.aircraft)];
     this.columns = new Map();
     this.plans = []; // of a journey: {time, route, runways}, from that time on
+    this.events = []; // {time, kind, text, who}
+    this.outSince = []; // for each of the names, the time at which it was lost
+    this.result = null; // {outcome, seconds}, once it is over
     this.length = 0;
   }
 
@@ -126,12 +54,25 @@ class Flight {
     return this.times[this.length - 1];
   }
 
-  append(columns, plans) {
+  get lastStep() {
+    return this.series("step").at(-1) ?? -1;
+  }
+
+  /** Steps that it has already are left out, since a stream that begins again repeats some. */
+  append(columns, { plans, events }) {
+    const [first, { lastStep }, since] = [this.length, this, this.end ?? -Infinity];
+    const known = columns.get("step")[0].filter((step) => step <= lastStep).length;
     const routeOf = (plan) => JSON.stringify(plan?.route);
-    for (const plan of plans) if (routeOf(plan) !== routeOf(this.plans.at(-1))) this.plans.push(plan);
-    const first = this.length;
+    for (const plan of plans) if (plan.time > since && routeOf(plan) !== routeOf(this.plans.at(-1))) this.plans.push(plan);
+    for (const event of events.filter(({ time }) => time > since)) {
+      this.events.push(event);
+      if (event.who !== null && (event.kind === "kill" || event.kind === "crash")) this.outSince[event.who] ??= event.time;
+    }
     for (const [name, arrays] of columns) {
-      arrays.forEach((values, who) => values.forEach((value) => this.push(name, who, value)));
+      arrays.forEach((values, who) => {
+        const held = this.held(name, who);
+        for (let step = known; step < values.length; step++) held.push(values[step]);
+      });
     }
     this.length = this.times.length;
     for (let step = first; step < this.length; step++) this.derive(step);
@@ -142,9 +83,13 @@ class Flight {
     this.length -= steps;
   }
 
-  push(name, who, value) {
+  held(name, who) {
     if (!this.columns.has(name)) this.columns.set(name, []);
-    (this.columns.get(name)[who] ??= []).push(value);
+    return (this.columns.get(name)[who] ??= []);
+  }
+
+  push(name, who, value) {
+    this.held(name, who).push(value);
   }
 
   derive(step) {
@@ -159,11 +104,7 @@ class Flight {
     }
     if (this.columns.has("goal_heading")) this.deriveGoals(step);
     if (this.plans.length) this.deriveProfile(step);
-    if (this.aircraft < 2) return;
-    places.forEach((place, who) => {
-      const others = places.filter((_, other) => other !== who);
-      this.push("separation", who, Math.min(...others.map((other) => length(minus(other, place)))));
-    });
+    if (this.aircraft > 1) places.forEach((_, who) => this.push("separation", who, separation(places, who)));
   }
 
   deriveGoals(step) {
@@ -179,6 +120,15 @@ class Flight {
     const moved = step ? length(minus(onGround(this.position(0, step)), onGround(this.position(0, step - 1)))) : 0;
     this.push("distance", 0, (read("distance", step - 1) ?? 0) + moved);
     this.push("terrain", 0, read("altitude") - read("ground_height"));
+  }
+
+  isOut(who, time) {
+    return time >= this.outSince[who];
+  }
+
+  /** False for an agent that sat the episode out. */
+  takesPart(who) {
+    return this.series("step")[0] > 0 || this.series("alive", who)[0] !== 0;
   }
 
   planAt(time) {
@@ -208,15 +158,24 @@ class Flight {
     return [this.series("x", who)[step], this.series("y", who)[step], this.series("z", who)[step]];
   }
 
-  /** A function that reads one aircraft's columns at `time`, between steps. */
-  reader(who, time) {
+  /** The steps on either side of `time`, and how far it is from the one to the other. */
+  between(time) {
     const step = this.stepAt(time);
     const next = Math.min(step + 1, this.length - 1);
-    const share = clamp((time - this.times[step]) / (this.times[next] - this.times[step]) || 0, 0, 1);
+    const seconds = this.times[next] - this.times[step];
+    return { step, next, share: seconds ? clamp((time - this.times[step]) / seconds, 0, 1) : 0 };
+  }
+
+  /** A function that reads one aircraft's columns at `time`. Every view and chart reads through it. */
+  reader(who, time) {
+    const { step, next, share } = this.between(time);
     return (name) => {
+      if (name === "separation" && who < this.aircraft) return separation(series(this.aircraft, (one) => ["x", "y", "z"].map(this.reader(one, time))), who);
       const values = this.series(name, who);
+      if (!share || STEPWISE.test(name)) return values[step];
       const change = values[next] - values[step];
-      return values[step] + share * (name === "roll" || name === "heading" ? wrap(change) : change);
+      if (name === "roll") return wrap(values[step] + share * wrap(change));
+      return values[step] + share * (name === "heading" ? wrap(change) : change);
     };
   }
 }

@@ -35,13 +35,7 @@ function touchdownAt(flight, time) {
   return Number.isFinite(along) && { along, right, sink };
 }
 
-function drawMarker(pen, [x, y], fill, radius = 4) {
-  pen.beginPath();
-  pen.arc(x, y, radius, 0, 2 * Math.PI);
-  Object.assign(pen, { fillStyle: fill, strokeStyle: "#0a0f17", lineWidth: 1.5 });
-  pen.fill();
-  pen.stroke();
-}
+const drawMarker = (pen, at, fill) => ring(pen, at, 4, "#0a0f17", fill);
 
 function drawScenery(camera, flight, time, craft) {
   const [{ pen }, { route, runways }] = [camera, flight.planAt(time)];

@@ -17,6 +17,8 @@ function planetPosition(latitude, longitude, altitude = 0) {
   return times(turned(turned([1, 0, 0], [0, 1, 0], longitude), [0, 0, 1], latitude), RADIUS + altitude);
 }
 
+const onGround = (point) => times(unit(point), RADIUS + 1);
+
 function localFrame(position) {
   const up = unit(position);
   const east = turned([0, 1, 0], [-1, 0, 0], Math.atan2(up[1], up[0]) / DEGREE);
@@ -27,6 +29,8 @@ function coordinates(position) {
   return [Math.asin(unit(position)[2]) / DEGREE, Math.atan2(position[1], position[0]) / DEGREE];
 }
 
+const focalLength = (width, height) => 1.15 * Math.min(width, height * 1.1); // pixels
+
 class Camera {
   /** Looks at `target` from `distance`, along the level direction `ahead` tilted down by `tilt`. */
   constructor({ pen, width, height }, target, up, ahead, tilt, distance) {
@@ -36,7 +40,7 @@ class Camera {
     this.forward = unit(minus(target, this.eye));
     this.right = unit(cross(ahead, up));
     this.up = cross(this.right, this.forward);
-    this.focal = 1.15 * Math.min(width, height * 1.1);
+    this.focal = focalLength(width, height);
     this.near = Math.min(distance, length(this.eye) - RADIUS) * 0.02;
   }
 
@@ -84,8 +88,6 @@ class Camera {
     return points.flatMap((point, i) => this.clipped(point, points[(i + 1) % points.length]));
   }
 }
-
-const series = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 
 /** The circle on the ground that is `share` of the way from below the eye to the horizon. */
 function groundRing(camera, share) {

@@ -3,6 +3,7 @@
 const MODEL_LENGTH = 11; // m
 const NEIGHBOURHOOD = 700; // m; the chase view frames aircraft that are about this near
 const TRACK_POINTS = 900;
+const FRAME = 0.36; // of a view's width and height: how far from its middle a framed aircraft may be
 
 // Faces as [forward, right, up] in metres: the right half, mirrored.
 const MODEL = [
@@ -28,7 +29,7 @@ function pose(flight, who, time) {
   const side = cross(level, up);
   const right = turned(side, cross(side, forward), -read("roll"));
   const crashed = flight.series("crashed", who)[step] > 0;
-  return { who, position, level, forward, right, up: cross(right, forward), crashed };
+  return { who, position, level, forward, right, up: cross(right, forward), crashed, isOut: flight.isOut(who, time) };
 }
 
 function drawAircraft(camera, craft, fill, leastPixels) {
@@ -47,43 +48,53 @@ function drawAircraft(camera, craft, fill, leastPixels) {
   }
 }
 
+/** How far back a camera must stand to have the point at `offset` from its target in the frame. */
+function framingDistance({ width, height }, up, ahead, tilt, offset) {
+  const [forward, right] = [turned(ahead, up, -tilt), cross(ahead, up)];
+  const aside = Math.max(Math.abs(dot(offset, right)) / width, Math.abs(dot(offset, cross(right, forward))) / height);
+  return Math.max((aside * focalLength(width, height)) / FRAME, 25) - dot(offset, forward);
+}
+
 class SceneView {
-  /** Dragging orbits, the wheel zooms, and a double click undoes both. */
   constructor(canvas, redraw) {
     this.canvas = canvas;
     this.home();
-    canvas.onpointerdown = (event) => canvas.setPointerCapture(event.pointerId);
-    canvas.onpointermove = (event) => {
-      if (!event.buttons) return;
-      this.orbit += event.movementX * 0.4;
-      this.tilt = clamp(this.tilt + event.movementY * 0.3, -40, 89);
-      redraw();
-    };
-    canvas.onwheel = (event) => {
-      event.preventDefault();
-      this.zoom = clamp(this.zoom * 1.2 ** Math.sign(event.deltaY), 0.02, 1e5);
-      redraw();
-    };
-    canvas.ondblclick = () => {
-      this.home();
-      redraw();
-    };
+    makeZoomable(canvas, this, redraw);
+  }
+
+  drag(right, down) {
+    this.orbit += right * 0.4;
+    this.tilt = clamp(this.tilt + down * 0.3, -40, 89);
+  }
+
+  magnify(factor) {
+    this.zoom = clamp(this.zoom / factor, 0.02, 1e5);
+  }
+
+  /** Zooming in closes on the chosen aircraft, which stays in the frame from every side. */
+  camera(flight, crafts, followed) {
+    const { target, up, ahead, distance, framed = [] } = this.aim(flight, crafts, followed);
+    const [sheet, direction] = [surface(this.canvas), turned(ahead, cross(ahead, up), this.orbit)];
+    const needed = (offset) => framingDistance(sheet, up, direction, this.tilt, offset);
+    const wanted = Math.max(distance, ...framed.map(needed)) * this.zoom;
+    const offset = times(minus(followed.position, target), Math.min(this.zoom, 1));
+    const far = Math.min(Math.max(wanted, needed(offset)), 10 * RADIUS);
+    return new Camera(sheet, minus(followed.position, offset), up, direction, this.tilt, far);
   }
 
   draw(flight, time, focus, colourOf) {
     const crafts = series(flight.aircraft, (who) => pose(flight, who, time));
-    const { target, up, ahead, distance } = this.aim(flight, crafts, crafts[focus]);
-    const direction = turned(ahead, cross(ahead, up), this.orbit);
-    const far = Math.min(distance * this.zoom, 10 * RADIUS);
-    const camera = new Camera(surface(this.canvas), target, up, direction, this.tilt, far);
+    const camera = this.camera(flight, crafts, crafts[focus]);
+    const fillOf = (craft) => (craft.isOut ? OUT_COLOUR : colourOf(craft.who));
     drawPlanet(camera);
     if (flight.plans.length) drawScenery(camera, flight, time, crafts[focus]);
-    for (const craft of crafts) this.drawTrail(camera, flight, craft, time, colourOf(craft.who));
+    for (const craft of crafts) this.drawTrail(camera, flight, craft, time, fillOf(craft));
     const visible = crafts.filter(({ position }) => camera.depth(position) > 6 && !camera.hides(position));
+    const leastPixels = this.leastPixels * Math.min(1, Math.sqrt(3 / crafts.length)); // or a crowd would overlap
     for (const craft of visible.sort((a, b) => camera.depth(b.position) - camera.depth(a.position))) {
-      drawAircraft(camera, craft, colourOf(craft.who), this.leastPixels);
+      drawAircraft(camera, craft, fillOf(craft), leastPixels);
     }
-    this.annotate(camera, flight, visible, crafts[focus], time);
+    this.annotate(camera, flight, visible, crafts[focus], leastPixels);
   }
 }
 
@@ -99,8 +110,8 @@ class ChaseView extends SceneView {
     const weights = offsets.map((offset) => 1 / (1 + (length(offset) / NEIGHBOURHOOD) ** 6) || 0);
     const total = weights.reduce((sum, weight) => sum + weight);
     const target = offsets.reduce((sum, offset, i) => plus(sum, offset, weights[i] / total), followed.position);
-    const spread = Math.max(...crafts.map((craft, i) => weights[i] * length(minus(craft.position, target))));
-    return { target, up: unit(followed.position), ahead: followed.level, distance: 30 + 2.3 * spread };
+    const framed = crafts.map((craft, i) => times(minus(craft.position, target), weights[i])).filter((offset) => offset.every(Number.isFinite));
+    return { target, up: unit(followed.position), ahead: followed.level, distance: 30 + 1.8 * Math.max(...framed.map(length)), framed };
   }
 
   drawTrail(camera, flight, craft, time, style) {
@@ -109,14 +120,17 @@ class ChaseView extends SceneView {
     camera.line(points, `${style}90`, 2);
   }
 
-  annotate(camera, flight, visible, followed) {
+  /** The nearest are labelled first, since a crowd has no room for all. */
+  annotate(camera, flight, visible, followed, leastPixels) {
     if (flight.aircraft < 2) return;
-    for (const craft of visible) {
+    const label = labeller(camera);
+    const rangeOf = (craft) => length(minus(craft.position, followed.position));
+    Object.assign(camera.pen, { shadowColor: "#000", shadowBlur: 4 });
+    for (const craft of visible.sort((a, b) => rangeOf(a) - rangeOf(b))) {
       const [x, y] = camera.project(craft.position);
-      const range = craft === followed ? "" : `  ${fixed(length(minus(craft.position, followed.position)))} m`;
-      const above = 18 + Math.max(12, (3 * camera.focal) / camera.depth(craft.position));
-      Object.assign(camera.pen, { shadowColor: "#000", shadowBlur: 4 });
-      write(camera.pen, flight.names[craft.who] + range, x, y - above, { size: 12, weight: 600 });
+      const text = flight.names[craft.who] + (craft.isOut ? " (out)" : "") + (craft === followed ? "" : `  ${fixed(rangeOf(craft))} m`);
+      const gap = 10 + Math.max(leastPixels / 3.5, (3 * camera.focal) / camera.depth(craft.position));
+      label(text, x, [y - gap, y + gap], craft === followed ? { size: 12, weight: 700 } : { size: 11, fill: craft.isOut ? "#b6bfcc" : "#fff" });
     }
   }
 }
@@ -172,5 +186,3 @@ class TrackView extends SceneView {
     write(pen, metres < 1000 ? `${metres} m` : `${fixed(metres / 1000)} km`, (left + right) / 2, y - 9, { fill: "#d5e3ee" });
   }
 }
-
-const onGround = (point) => times(unit(point), RADIUS + 1);

@@ -1,92 +1,111 @@
-// The live page: picks a session, follows its stream, and says when the bridge is gone.
+// The live page: picks a session, keeps its last frame when it ends, and says when the bridge is gone.
 
-const MAX_STEPS = 100000; // held of one episode; then the older half is forgotten
 const NEWEST = "";
+const LINGER = 4000; // ms for which a session that has ended stays, before a newer one takes its place; less if several wait
+const STREAMS_KEPT = 8;
 
 const cockpit = new Cockpit();
-let watching = null; // {id, world, abort, over, episode, flight, missed, heard}
+const { player } = cockpit;
+let streams = []; // those watched, with the present one last
+let sessions = []; // as the bridge last listed them, oldest first
+let trouble = ""; // why the bridge cannot be heard
+let newest; // the session that "newest" has come to
 
-function setState(text, kind) {
-  Object.assign(byId("state"), { value: text, className: kind });
-  document.body.classList.toggle("stale", kind === "gone");
+const idOf = ({ metadata }) => metadata.session;
+const listed = (id) => sessions.find((one) => idOf(one) === id);
+
+function status(stream) {
+  if (trouble) return ["NO SIGNAL", "gone"];
+  if (!stream) return ["WAITING", "idle"];
+  if (stream.ended) return ["ENDED", "idle"];
+  if (!player.following) return ["REPLAY", "idle"];
+  if (stream.isBehind) return ["BEHIND", "idle"];
+  return Date.now() - stream.heard < 3000 && listed(idOf(stream))?.steps ? ["LIVE", "live"] : ["IDLE", "idle"];
 }
 
-/** Replaces a picker's [value, text] options only if they changed, so that it can stay open. */
-function offer(picker, options) {
-  const [chosen, key] = [picker.value, JSON.stringify(options)];
-  if (picker.dataset.key === key) return;
-  picker.dataset.key = key;
-  picker.replaceChildren(...options.map(([value, text]) => new Option(text, value)));
-  if (options.some(([value]) => value === chosen)) picker.value = chosen;
+function remark(stream) {
+  if (trouble) return trouble + (cockpit.flight ? " This is the last that was seen." : "");
+  if (!stream) return "Nothing is flying yet. A session will appear here when it opens.";
+  if (!stream.ended) return stream.error || (listed(idOf(stream))?.recording_problem ?? "");
+  const flying = sessions.filter((one) => !one.ended && idOf(one) !== idOf(stream)).length;
+  const next = byId("session").value === NEWEST ? " The next one will appear here." : "";
+  return `The session has ended.${next}${flying ? ` Under "Session", ${flying} more ${flying > 1 ? "are" : "is"} still open.` : ""}`;
 }
 
-async function* messages(url, signal) {
-  const reader = (await fetch(url, { signal })).body.pipeThrough(new TextDecoderStream()).getReader();
-  let text = "";
-  for (let part = await reader.read(); !part.done; part = await reader.read()) {
-    const lines = (text + part.value).split("\n");
-    text = lines.pop();
-    yield* lines.map((line) => JSON.parse(line));
+/** The outcomes that have left the screen: of this session's episodes, and of the sessions before it. */
+function earlier(stream) {
+  const episodes = stream.results.filter((result) => result !== cockpit.flight?.result)
+    .map((result) => `episode ${result.episode}: ${headline(stream.metadata, result)}`);
+  const before = streams.filter((one) => one !== stream && one.ended && one.flight)
+    .map(({ metadata, flight }) => `${[metadata.task, metadata.policy].filter(Boolean).join(" by ")}: ${headline(metadata, flight.result)}`);
+  return [...before, ...episodes].slice(-3).reverse();
+}
+
+function present() {
+  const stream = streams.at(-1);
+  if (stream?.flight && player.following) {
+    if (cockpit.flight !== stream.flight) cockpit.load(stream.flight);
+    const skipped = stream.missed ? ` · ${fixed(stream.missed)} steps were too fast to show` : "";
+    byId("about").textContent = `${describe(stream.metadata)} · episode ${stream.episode}${skipped}`;
   }
-}
-
-async function receive(watch, metadata, message) {
-  const columns = await unpack(message);
-  if (watch !== watching) return;
-  const fresh = message.episode !== watch.episode;
-  if (fresh) Object.assign(watch, { episode: message.episode, flight: new Flight(metadata), missed: 0 });
-  const { flight } = watch;
-  flight.append(columns, message.plans);
-  if (flight.length > MAX_STEPS) flight.forget(MAX_STEPS / 2);
-  if (fresh) cockpit.load(flight);
-  Object.assign(watch, { heard: Date.now(), missed: watch.missed + message.missed });
-  const skipped = watch.missed ? ` · ${fixed(watch.missed)} steps were too fast to show` : "";
-  byId("about").textContent = `${describe(metadata)} · episode ${message.episode}${skipped}`;
-  cockpit.show(flight.end);
-}
-
-async function streamWorld(metadata, world) {
-  watching?.abort.abort();
-  const watch = (watching = { id: metadata.session, world, abort: new AbortController() });
-  cockpit.clear();
-  byId("about").textContent = describe(metadata);
-  try {
-    for await (const message of messages(`watch?${new URLSearchParams({ session: watch.id, world })}`, watch.abort.signal)) {
-      if (message.data) await receive(watch, metadata, message);
-      watch.error = message.error;
-    }
-  } catch {
-    // Another session was chosen, or the server is gone, which the next poll will say.
+  if (cockpit.flight) {
+    player.move(player.following ? player.end : player.time, cockpit.dragging && !player.following);
+    showResult(cockpit.flight);
   }
-  watch.over = true;
+  const [text, className] = status(stream);
+  if (byId("state").value !== text) Object.assign(byId("state"), { value: text, className });
+  document.body.classList.toggle("stale", Boolean(trouble));
+  byId("follow").hidden = player.following;
+  notify(remark(stream), Boolean(trouble));
+  const outcomes = stream ? earlier(stream) : [];
+  Object.assign(byId("earlier"), { hidden: !outcomes.length, textContent: `Before this: ${outcomes.join("  |  ")}` });
 }
 
-function choose(sessions) {
-  const label = ({ metadata }) => `${describe(metadata)} · ${metadata.session.slice(0, 6)}`;
-  offer(byId("session"), [[NEWEST, "newest"], ...sessions.map((one) => [one.metadata.session, label(one)])]);
-  const chosen = sessions.find((one) => one.metadata.session === byId("session").value)
-    ?? sessions.findLast((one) => one.steps) ?? sessions.at(-1);
-  if (!chosen) {
-    setState(cockpit.flight ? "ENDED" : "WAITING", "idle");
-    return notify(cockpit.flight ? "The session has ended. The next one will appear here." : "Nothing is flying yet. A session will appear here when it opens.");
+/** "Newest" begins with what flies now. It then takes each later session in turn, but not during a replay. */
+function followNewest() {
+  const stream = streams.at(-1);
+  const hasFlown = (one) => one.steps > 0;
+  if (!newest) {
+    newest = sessions.findLast((one) => hasFlown(one) && !one.ended) ?? sessions.findLast(hasFlown) ?? sessions.findLast((one) => !one.ended);
+    return;
   }
-  const { metadata, recording_problem: problem } = chosen;
+  const later = sessions.filter((one) => one.metadata.started > newest.metadata.started && (hasFlown(one) || !(one.ended || stream.steps)));
+  const isArriving = stream.abort && !stream.answered;
+  if (!player.following || isArriving || Date.now() - stream.ended < LINGER / Math.max(later.length, 1)) return;
+  newest = later.find(hasFlown) ?? later.at(-1) ?? newest;
+}
+
+function chooseStream() {
+  const known = new Map([...streams, ...sessions].map((one) => [idOf(one), one]));
+  const label = (one) => `${one.ended ? "ended · " : ""}${describe(one.metadata)} · ${idOf(one).slice(0, 6)}`;
+  offer(byId("session"), [[NEWEST, "newest"], ...[...known].map(([id, one]) => [id, label(one)])]);
+  if (byId("session").value === NEWEST) followNewest();
+  const { metadata } = known.get(byId("session").value || (newest && idOf(newest))) ?? {};
+  if (!metadata) return;
   offer(byId("world"), series(metadata.recorded_worlds, (world) => [String(world), `${world} of ${fixed(metadata.worlds)}`]));
   byId("world-picker").hidden = metadata.worlds < 2;
-  const world = byId("world").value;
-  const refusal = watching?.id === metadata.session && watching.error;
-  if (watching?.id !== metadata.session || watching.world !== world || watching.over) streamWorld(metadata, world);
-  const idle = Date.now() - watching.heard > 3000 || !chosen.steps;
-  setState(idle ? "IDLE" : "LIVE", idle ? "idle" : "live");
-  notify(refusal || problem);
+  const [id, world] = [metadata.session, byId("world").value];
+  const stream = streams.find((one) => idOf(one) === id && one.world === world) ?? new Stream(metadata, world, present);
+  if (stream !== streams.at(-1)) {
+    streams.at(-1)?.close();
+    streams = [...streams.filter((one) => one !== stream), stream].slice(-STREAMS_KEPT);
+    player.following = true;
+    cockpit.clear();
+    byId("about").textContent = describe(metadata);
+  }
+  stream.metadata = metadata;
+  if (listed(id)) stream.keepUp(listed(id).steps);
+  else if (!stream.abort) stream.end();
 }
 
 async function refresh() {
   const answer = await fetch("sessions", { signal: AbortSignal.timeout(15000) }).then((response) => response.json()).catch(() => null);
-  if (answer?.sessions) return choose(answer.sessions);
-  setState("NO SIGNAL", "gone");
-  const last = cockpit.flight ? " This is the last that was seen." : "";
-  notify(answer ? `The bridge is gone. Waiting for an answer from ${DATA.origin}.${last}` : `The program that served this page has stopped.${last}`, true);
+  trouble = answer?.sessions ? "" : answer ? `The bridge is gone. Waiting for an answer from ${DATA.origin}.` : "The program that served this page has stopped.";
+  if (!trouble) {
+    ({ sessions } = answer);
+    chooseStream();
+  }
+  present();
 }
 
 async function poll() {
@@ -94,6 +113,14 @@ async function poll() {
   setTimeout(poll, 1000);
 }
 
+function follow() {
+  player.pause();
+  player.following = true;
+  refresh();
+}
+
 byId("span").value = "120";
-byId("session").onchange = byId("world").onchange = refresh;
+byId("session").onchange = byId("world").onchange = byId("follow").onclick = follow;
+for (const kind of ["click", "input", "keydown"]) addEventListener(kind, present); // any may leave the present
+player.following = true;
 poll();

@@ -1,0 +1,182 @@
+"""What happened in an episode, read from its columns. It serves logs and live flights alike."""
+
+from collections.abc import Iterator, Mapping
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from kspfly.flight.ground import DAMAGE_WORDS
+from kspfly.flight.telemetry import UNITS
+from kspfly.numerics.arrays import Array, Mask
+from kspfly.tasks import journey
+from kspfly.tasks.board import HIT, MARKS, VALUE, Mark
+from kspfly.tasks.guard import GUARD, REASONS
+from kspfly.telemetry.metadata import Metadata
+from kspfly.telemetry.sampler import DETAIL
+
+Columns = Mapping[str, Array]  # each (steps, names), as in an Episode
+
+
+class Event(NamedTuple):
+    at: int  # the index of its step in the columns
+    kind: Literal["hit", "kill", "crash", "goal", "touchdown", "guard", "note"]
+    text: str
+    who: int | None = None  # of the metadata's names. A kill or a crash puts that one out
+
+
+def events_of(metadata: Metadata, columns: Columns) -> list[Event]:
+    """In the order of time. Each is a change from one step to the next, so the first has none."""
+    found = [
+        *_combat(metadata, columns),
+        *_traffic(metadata, columns),
+        *_losses(metadata, columns),
+        *_goals(metadata, columns),
+        *_wheels(metadata, columns),
+        *_guard(metadata, columns),
+        *_declared(metadata, columns),
+    ]
+    return sorted(found, key=lambda event: event.at)
+
+
+def _where(happened: Mask) -> list[list[int]]:
+    """The step and the column of each. `happened` leaves out the first step."""
+    return (np.argwhere(happened) + np.array([1, 0])).tolist()
+
+
+def _rises(values: Array) -> list[list[int]]:
+    return _where((values[1:] > 0) & ~(values[:-1] > 0))
+
+
+def _changes(values: Array) -> list[list[int]]:
+    return _where((values[1:] != values[:-1]) & np.isfinite(values[1:]))
+
+
+def _marks(metadata: Metadata, columns: Columns) -> tuple[tuple[Mark, ...], Array]:
+    """The board's, and their columns as (steps, marks, 4)."""
+    marks = metadata.board.marks if metadata.board else ()
+    steps = len(columns["elapsed"])
+    return marks, columns.get(DETAIL + MARKS, np.zeros(0)).reshape(steps, len(marks), 4)
+
+
+def _combat(metadata: Metadata, columns: Columns) -> Iterator[Event]:
+    marks, states = _marks(metadata, columns)
+    targets = [index for index, mark in enumerate(marks) if mark.shape in ("plane", "base")]
+    shots = [index for index, mark in enumerate(marks) if mark.shape in ("bullet", "tracer")]
+    values = states[..., VALUE]
+    falls = values[1:, targets] < values[:-1, targets]
+    for at in (np.flatnonzero(falls.any(axis=1)) + 1).tolist():
+        struck: dict[int, list[str]] = {targets[one]: [] for one in np.flatnonzero(falls[at - 1])}
+        for shot in (shot for shot in shots if values[at, shot] == HIT):
+            if enemies := [one for one in struck if marks[one].colour != marks[shot].colour]:
+                misses = np.linalg.norm(states[at, enemies, :2] - states[at, shot, :2], axis=1)
+                owner = marks[marks[shot].owner]  # older logs know only a bullet's side
+                shooter = owner.label if owner.shape == "plane" else str(marks[shot].colour)
+                struck[enemies[misses.argmin()]].append(shooter)
+        for target, shooters in struck.items():
+            mark, by = marks[target], list(dict.fromkeys(shooters))
+            name = mark.label or f"the {mark.colour} {mark.shape}"
+            who = metadata.names.index(name) if name in metadata.names else None
+            if values[at, target] > 0:
+                yield from (Event(at, "hit", f"{one} hit {name}", who) for one in shooters)
+            elif by:
+                verb = "destroyed" if mark.shape == "base" else "shot down"
+                yield Event(at, "kill", f"{' and '.join(by)} {verb} {name}", who)
+            else:
+                seen = columns["step"][at, 0] == columns["step"][at - 1, 0] + 1
+                yield Event(at, "crash", f"{name} {'had an accident' if seen else 'is out'}", who)
+
+
+def _traffic(metadata: Metadata, columns: Columns) -> Iterator[Event]:
+    marks, states = _marks(metadata, columns)
+    goals = {mark.colour: index for index, mark in enumerate(marks) if mark.shape == "goal"}
+    drones = {
+        index: mark.colour
+        for index, mark in enumerate(marks)
+        if mark.shape == "drone" and isinstance(mark.colour, int)
+    }
+    collided: dict[int, list[str]] = {}
+    for index, who in drones.items():
+        name, own = metadata.names[who], states[:, index]
+        for at, _ in _rises(own[:, [VALUE]] == HIT):
+            collided.setdefault(at, []).append(name)
+        if who in goals:
+            gap = np.linalg.norm(own[:, :2] - states[:, goals[who], :2], axis=1, keepdims=True)
+            there = gap < marks[index].size / 100  # a board's places are rounded
+            for at, _ in _rises(there & (columns["terminated"][:, [who]] > 0)):
+                yield Event(at, "goal", f"{name} reached its goal", who)
+    for at, names in collided.items():
+        yield Event(at, "crash", f"{' and '.join(names)} collided")
+
+
+def _losses(metadata: Metadata, columns: Columns) -> Iterator[Event]:
+    """Crashes, and the aircraft that a task without a board takes out while others fly on."""
+    if not metadata.aircraft:
+        return
+    crashed, damage = columns["crashed"], columns.get("ground_damage")
+    for at, who in _rises(crashed):
+        why = "" if damage is None else _words(DAMAGE_WORDS, damage[at, who])
+        yield Event(at, "crash", f"{_name(metadata, who)} crashed{why and ': '}{why}", who)
+    if len(metadata.aircraft) > 1 and not metadata.board:
+        for at, who in _rises(columns["terminated"]):
+            if not crashed[at, who] > 0:
+                yield Event(at, "crash", f"{metadata.names[who]} is out", who)
+
+
+def _goals(metadata: Metadata, columns: Columns) -> Iterator[Event]:
+    changed: dict[int, list[str]] = {}
+    for name, column in zip(metadata.goals, metadata.goal_columns, strict=False):
+        values, unit = columns[column][:, :1], "°" if name == "heading" else f" {UNITS[name]}"
+        # A Mach number that is held makes the goal of airspeed creep with the height.
+        least = 0.5 if name == "airspeed" and "mach" in metadata.targets else 0.0
+        for at, _ in _where(np.abs(np.diff(values, axis=0)) > least):
+            changed.setdefault(at, []).append(f"{name} {values[at, 0]:,.0f}{unit}")
+    for at, goals in changed.items():
+        yield Event(at, "goal", f"New goal: {', '.join(goals)}")
+
+
+def _wheels(metadata: Metadata, columns: Columns) -> Iterator[Event]:
+    if "ground_contact" in columns:
+        contact, sink = columns["ground_contact"] > 0, columns["ground_sink"]
+        for at, who in _where((contact[1:] != contact[:-1]) & ~(columns["crashed"][1:] > 0)):
+            name = _name(metadata, who)
+            if contact[at, who]:
+                text = f"{name} touched down, sinking {sink[at, who]:.1f} m/s"
+                yield Event(at, "touchdown", text, who)
+            else:
+                yield Event(at, "note", f"{name} lifted off", who)
+    if metadata.has_journey:
+        for at, _ in _changes(phases := columns["phase"][:, :1]):
+            yield Event(at, "note", f"Phase: {_words(journey.PHASES, phases[at, 0])}")
+
+
+def _guard(metadata: Metadata, columns: Columns) -> Iterator[Event]:
+    reasons = columns.get(DETAIL + GUARD, np.zeros((1, 0)))
+    for at, who in _changes(reasons):
+        name = f" {metadata.names[who]}" if len(metadata.names) > 1 else ""
+        why = _words(REASONS, reasons[at, who])
+        if why and not reasons[at - 1, who]:
+            yield Event(at, "guard", f"The guard took over{name}: {why}", who)
+        elif not why and not columns["crashed"][at, who] > 0:
+            yield Event(at, "guard", f"The guard handed{name} back", who)
+
+
+def _declared(metadata: Metadata, columns: Columns) -> Iterator[Event]:
+    for detail, words in metadata.legend.words.items():
+        if (values := columns.get(DETAIL + detail)) is None:
+            continue
+        each = metadata.is_by_row(detail)
+        for at, who in _changes(values if each else values[:, :1]):
+            value = values[at, who]
+            is_number = len(words) == 1 and "{}" in words[0]
+            text = words[0].replace("{}", f"{value:,g}") if is_number else _words(words, value)
+            if text:
+                named = f"{metadata.names[who]} {text}", who
+                yield Event(at, "note", *(named if each else (text, None)))
+
+
+def _name(metadata: Metadata, who: int) -> str:
+    return "The aircraft" if len(metadata.names) == 1 else metadata.names[who]
+
+
+def _words(words: tuple[str, ...], index: float) -> str:
+    return words[int(index)] if 0 <= index < len(words) else ""
