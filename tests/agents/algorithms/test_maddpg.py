@@ -173,4 +173,4 @@ def test_a_rare_crash_counts_in_full():
     reward[0] = -30  # once in a hundred, which turns a gain into a loss
     for _ in range(60):
         learner.update(Batch(seen, seen, zeros + 1, reward, zeros, seen), learning_rate=0.01)
-    assert learner.figures["q_value"] == pytest.approx(reward.mean().item(), abs=0.03)
+    assert learner.report()["q_value"] == pytest.approx(reward.mean().item(), abs=0.03)

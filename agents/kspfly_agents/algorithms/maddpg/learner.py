@@ -65,6 +65,7 @@ class MaddpgLearner(OffPolicyLearner):
         self._actor_optimiser = self.optimiser_for(self._actor)
         self._critic_optimiser = self.optimiser_for(self._critic)
         self._updates = 0
+        self._latest: dict[str, Tensor] = {}  # figures, read rarely since that waits for a GPU
 
     @staticmethod
     def make_actor(layout: Layout, network: Mapping[str, Any], agents: Sequence[str]) -> TeamActor:
@@ -96,6 +97,9 @@ class MaddpgLearner(OffPolicyLearner):
             "actor_optimiser": self._actor_optimiser,
             "critic_optimiser": self._critic_optimiser,
         }
+
+    def report(self) -> dict[str, float]:
+        return self.figures | {name: value.item() for name, value in self._latest.items()}
 
     @torch.no_grad()
     def explore(self, step: Step, progress: float) -> Array:
@@ -142,8 +146,10 @@ class MaddpgLearner(OffPolicyLearner):
         loss = mean_of_living(errors, batch.alive_t)
         self.descend(self._critic_optimiser, loss, learning_rate)
         self.soft_update(self._target_critic, self._critic, settings.target_rate)
-        value = mean_of_living(q_t.detach(), batch.alive_t)
-        self.figures.update(loss=loss.item(), q_value=value.item())
+        self._latest = {
+            "loss": loss.detach(),
+            "q_value": mean_of_living(q_t.detach(), batch.alive_t),
+        }
 
         self._updates += 1
         if self._updates % settings.actor_interval == 0:
