@@ -4,6 +4,9 @@ A drone has *options*: to wait, or to leave its next node by one of the exits. A
 *stop* at each node on its shortest way to the goal. Stops of two drones *meet* where they share a
 node, and a drone is *near* the options of those within a few steps of it. Nothing here looks at
 what a drone will do: times are those of flying alone.
+
+With *deadlines*, the edge on which a drone flies to its goal is closed, as it is for good. Options
+and stops then also know how long the trip is if each goal closes as soon as its drone can park.
 """
 
 import math
@@ -21,7 +24,8 @@ from kspfly.tasks.routing.distances import FAR, Roads, fill_distances
 from kspfly.tasks.routing.maps import SPEED
 from kspfly.tasks.routing.rules import HORIZON
 
-DRONE_INPUTS, OPTION_INPUTS, STOP_INPUTS, MEETING_INPUTS, NEAR_INPUTS = 7, 12, 12, 20, 13
+DRONE_INPUTS, OPTION_INPUTS, STOP_INPUTS, MEETING_INPUTS, NEAR_INPUTS = 7, 14, 14, 20, 13
+DEADLINE_INPUTS = 2  # the last of an option's, and of a stop's
 MOST_STOPS = 10
 LIKELY_DETOUR = 12  # steps; an option that is longer by more concerns only its own drone
 NEAR = 3.2 * SPEED
@@ -59,8 +63,10 @@ class _Desk(NamedTuple):
     counts: Array  # options, stops, meetings and nearness so far
     arcs: Array  # ARC, by source
     first_arc: Array  # (nodes + 1,)
+    lengths: Array  # (edges,) steps; 0 for one that is unused or closed
+    deadlines: Array  # (nodes,): when each closes, or nothing if they are left out
     queue: Array  # (nodes,) for `Roads`
-    bypasses: Array  # (nodes,): of the present drone, or -1 while unknown
+    bypasses: Array  # (2, nodes): of the present drone, then with deadlines; -1 while unknown
     last_stops: Array  # (nodes,): each begins a chain, through `earlier`, of those that others meet
     parked: Mask  # (nodes,)
     claimed: Mask  # (nodes,): parked, or another drone's goal
@@ -83,7 +89,7 @@ def sizes_of(row: Floats) -> tuple[int, int, int]:
     return nodes, edges, drones
 
 
-def graph_of(rows: Floats) -> Graph:
+def graph_of(rows: Floats, deadlines: bool) -> Graph:
     """`rows` is (worlds, observation) float32."""
     nodes, edges, drones = sizes_of(rows[0])
     _check(rows, nodes, edges, drones)
@@ -100,7 +106,10 @@ def graph_of(rows: Floats) -> Graph:
             np.zeros(4, np.int64),
             np.empty(2 * edges, ARC),
             np.empty(nodes + 1, np.int64),
-            *(np.zeros(nodes, np.int32) for _ in range(3)),
+            *(
+                np.zeros(shape, np.int32)
+                for shape in (edges, nodes * deadlines, nodes, (2, nodes), nodes)
+            ),
             np.empty(nodes, bool),
             np.empty(nodes, bool),
             np.empty((4, nodes), np.int32),
@@ -140,22 +149,63 @@ def _soft(steps: float, half: float) -> float:
 
 
 @inlined
-def _read_arcs(ways: Floats, desk: _Desk) -> None:
-    first = desk.first_arc
+def _read_arcs(ways: Floats, fleet: Floats, desk: _Desk) -> None:
+    first, lengths = desk.first_arc, desk.lengths
     for node in range(len(first)):
         first[node] = 0
-    for edge in range(0, len(ways), _EDGE):
-        for end in range(2 if ways[edge + 2] >= 1 else 0):
-            first[int(ways[edge + end])] += 1
+    for edge in range(len(lengths)):
+        one, other, lengths[edge] = (
+            ways[edge * _EDGE],
+            ways[edge * _EDGE + 1],
+            ways[edge * _EDGE + 2],
+        )
+        for at in range(0, len(fleet) if len(desk.deadlines) else 0, _DRONE):
+            source, target = fleet[at + _SOURCE], fleet[at + _TARGET]
+            on_it = (source == one and target == other) or (source == other and target == one)
+            if on_it and target == fleet[at + _GOAL]:
+                lengths[edge] = 0
+        for end in range(2 if lengths[edge] else 0):
+            first[int(ways[edge * _EDGE + end])] += 1
     for node in range(1, len(first)):
         first[node] += first[node - 1]
-    for edge in range(0, len(ways), _EDGE):
-        for end in range(2 if ways[edge + 2] >= 1 else 0):
-            source = int(ways[edge + end])
+    for edge in range(len(lengths)):
+        for end in range(2 if lengths[edge] else 0):
+            source = int(ways[edge * _EDGE + end])
             first[source] -= 1
             arc = desk.arcs[first[source]]
-            arc["source"], arc["target"] = source, ways[edge + 1 - end]
-            arc["steps"] = arc["steps_back"] = ways[edge + 2]
+            arc["source"], arc["target"] = source, ways[edge * _EDGE + 1 - end]
+            arc["steps"] = arc["steps_back"] = lengths[edge]
+
+
+@inlined
+def _set_deadlines(fleet: Floats, desk: _Desk) -> None:
+    for node in range(len(desk.deadlines)):
+        desk.deadlines[node] = FAR
+    for at in range(0, len(fleet) if len(desk.deadlines) else 0, _DRONE):
+        goal = int(fleet[at + _GOAL])
+        if goal >= 0:
+            _survey(desk, 3, goal, desk.parked, goal)
+            steps = fleet[at + _REMAINING] + desk.fields[3, int(fleet[at + _TARGET])]
+            desk.deadlines[goal] = min(steps, FAR)
+
+
+@inlined
+def _race(desk: _Desk, start: int, time: int, goal: int, without: int) -> int:
+    """When a drone that is at `start` at `time` can arrive, if nobody waits for it to pass."""
+    if not len(desk.deadlines):
+        return FAR
+    times, changed = desk.fields[3], True
+    for node in range(len(times)):
+        times[node] = FAR
+    times[start] = time
+    while changed:
+        changed = False
+        for arc in desk.arcs[: desk.first_arc[-1]]:
+            node, through = arc["source"], times[arc["source"]] + arc["steps"]
+            passable = times[node] + 1 < desk.deadlines[node] and node != without
+            if passable and through < times[arc["target"]]:
+                times[arc["target"]], changed = through, True
+    return times[goal]
 
 
 @inlined
@@ -207,12 +257,16 @@ def _add_stops(
         stop["goes_to"] = desk.arcs[way]["target"] if way >= 0 else -2
         stop["goes_in"] = desk.arcs[way]["steps"] if way >= 0 else 0
         stop["is_goal"], stop["slack"], stop["bypass"] = node == goal, slack, 0
+        raced = 0
         if desk.claimed[node]:  # how much longer the trip is if the owner parks here first
-            if desk.bypasses[node] < 0:
+            if desk.bypasses[0, node] < 0:
                 _survey(desk, 3, goal, desk.parked, node)
                 start = int(own[_TARGET])
-                desk.bypasses[node] = desk.fields[3, start] - desk.fields[0, start]
-            stop["bypass"] = desk.bypasses[node]
+                desk.bypasses[0, node] = desk.fields[3, start] - desk.fields[0, start]
+                arrival = _race(desk, start, int(own[_REMAINING]), goal, node)
+                desk.bypasses[1, node] = arrival - own[_REMAINING] - desk.fields[0, start]
+            stop["bypass"], raced = desk.bypasses[0, node], desk.bypasses[1, node]
+        row[12], row[13] = _soft(raced, 20), raced > slack
         if likely or rank == 0:
             stop["earlier"], desk.last_stops[node] = desk.last_stops[node], index
         free = 0
@@ -239,8 +293,8 @@ def _add_drone(
     """`left` is the steps that the episode still has."""
     goal, node, remaining = int(own[_GOAL]), int(own[_TARGET]), int(own[_REMAINING])
     desk.claimed[goal] = False
-    for each in range(len(desk.bypasses)):
-        desk.bypasses[each] = -1
+    for each in range(len(desk.parked)):
+        desk.bypasses[0, each] = -1
     _survey(desk, 0, goal, desk.parked, goal)
     _survey(desk, 1, goal, desk.parked, node)  # never coming back
     _survey(desk, 2, goal, desk.claimed, node)  # nor passing anyone's goal
@@ -268,6 +322,8 @@ def _add_drone(
         row[5], row[6], row[7], row[8] = total > left, direct > left, safe > left, way < 0
         row[9], row[10] = desk.parked[onward], remaining > 0 and onward == own[_SOURCE]
         row[11] = clipped((left - length) / 50, -0.2, 2)
+        raced = _race(desk, onward, steps, goal, node) if way >= 0 else best
+        row[12], row[13] = _soft(raced - best, 10), raced > left
         likely = length <= best + LIKELY_DETOUR
         _add_stops(graph, desk, option, own, way, field, left - length, likely)
     desk.claimed[goal] = True
@@ -360,7 +416,7 @@ def _build(rows: Floats, nodes: int, edges: int, graph: Graph, desk: _Desk) -> b
         row = rows[world]
         fleet, first_option, first_stop = row[start:], desk.counts[0], desk.counts[1]
         count = len(fleet) // _DRONE
-        _read_arcs(row[ways:start], desk)
+        _read_arcs(row[ways:start], fleet, desk)
         for node in range(nodes):
             desk.parked[node] = desk.claimed[node] = False
             desk.last_stops[node] = -1
@@ -371,6 +427,7 @@ def _build(rows: Floats, nodes: int, edges: int, graph: Graph, desk: _Desk) -> b
                 if int(own[_GOAL]) == int(own[_TARGET]) and own[_REMAINING] < 1:
                     desk.parked[int(own[_GOAL])] = True
                     graph.drones[world * count + index, 0] = 1
+        _set_deadlines(fleet, desk)
         for index in range(count):
             own, drone = fleet[index * _DRONE :], world * count + index
             if own[_GOAL] < 0 or graph.drones[drone, 0]:

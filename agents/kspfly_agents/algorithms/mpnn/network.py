@@ -100,11 +100,12 @@ class RoutingNetwork(Actor):
 
     def __init__(self, settings: NetworkSettings) -> None:
         super().__init__()
-        width = settings.width
+        width, self._deadlines = settings.width, settings.deadlines
+        unread = 0 if settings.deadlines else graphs.DEADLINE_INPUTS
         self.drones = nn.Linear(graphs.DRONE_INPUTS, width)
-        self.options = nn.Linear(graphs.OPTION_INPUTS, width)
-        self.stops = nn.Linear(graphs.STOP_INPUTS, width)
-        self.first_logit = nn.Linear(graphs.OPTION_INPUTS, 1)
+        self.options = nn.Linear(graphs.OPTION_INPUTS - unread, width)
+        self.stops = nn.Linear(graphs.STOP_INPUTS - unread, width)
+        self.first_logit = nn.Linear(self.options.in_features, 1)
         self.rounds = nn.ModuleList(_Round(width, settings.intents) for _ in range(settings.rounds))
         self.logit = nn.Sequential(_update(2, width), nn.ReLU(), nn.Linear(width, 1))
         self._repeats, self._passes = settings.repeats, settings.passes
@@ -112,7 +113,9 @@ class RoutingNetwork(Actor):
 
     def read(self, rows: np.ndarray) -> Graph:
         """The graph of (worlds, observation), as tensors, with a row for each kind of link."""
-        graph = graphs.graph_of(np.ascontiguousarray(rows, np.float32))
+        graph = graphs.graph_of(np.ascontiguousarray(rows, np.float32), self._deadlines)
+        options, stops = self.options.in_features, self.stops.in_features
+        graph = graph._replace(options=graph.options[:, :options], stops=graph.stops[:, :stops])
         parts = (part.T.copy() if part.dtype == np.int64 else part for part in graph)
         return Graph(*(torch.from_numpy(part).to(self.drones.weight.device) for part in parts))
 

@@ -14,6 +14,8 @@ class NetworkSettings(Settings):
     """How often those rounds are gone through."""
     intents: bool = False
     """A drone that leans to waiting still tells the others which way it means to go."""
+    deadlines: bool = False
+    """Its inputs tell which ways stay open if every other drone parks as soon as it can."""
     passes: int = Field(1, ge=1, le=64)
     """Above 1, drones in doubt decide in turn, and the others think again with that known."""
 

@@ -3,7 +3,7 @@ mpnn:
   view: graph
   shield: true
   agent:
-    network: {width: 32, rounds: 2, repeats: 2, intents: true, passes: 4}
+    network: {width: 32, rounds: 2, repeats: 2, intents: true, deadlines: true, passes: 6}
     optimiser: soap
     batch_size: 64
     steps_per_update: 256
