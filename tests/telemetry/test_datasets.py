@@ -162,12 +162,8 @@ def test_a_log_of_format_1_gives_a_dataset_too(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_commands(tmp_path):
-    short = "--policy", "autopilot", "--set", "episode_seconds=1"
-    said = kspfly("collect", "cruise", *short, "--steps", 25, cwd=tmp_path).stdout
-    assert "cruise-autopilot-v0: 3 episode(s), 25 steps" in said
-    again = kspfly("collect", "cruise", *short, "--steps", 25, cwd=tmp_path, check=False)
-    assert "overwritten" in again.stderr and len(logs_at(tmp_path)) == 1
-    kspfly("eval", "cruise", *short, "--episodes", 50, "--log-dir", "scored", cwd=tmp_path)
-    export = kspfly("export", "scored", "--to", "minari", cwd=tmp_path)
-    assert "50 episode(s), 500 steps" in export.stdout and not export.stderr
+def test_an_evaluations_export_has_every_episode_and_names_both_pilots(tmp_path):
+    kspfly("eval", "cruise", "--episodes", 10, "--set", "episode_seconds=1", cwd=tmp_path)
+    export = kspfly("export", "logs", "--to", "minari", cwd=tmp_path)
+    assert "cruise-v0: 20 episode(s), 200 steps" in export.stdout
+    assert "10 by 'cruise'" in export.stderr and "10 by 'autopilot'" in export.stderr

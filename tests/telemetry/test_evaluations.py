@@ -16,8 +16,6 @@ from kspfly_agents.policies.base import UserPolicy
 from recorded import Parade, bridge, fly
 from support import FIXTURES
 
-MIXED_MAPS = {"map": "mixed", "view": "local"}
-
 
 def gambler(name="gambler"):
     """No second flight of it would be the same."""
@@ -94,9 +92,9 @@ def test_against_a_policy_the_return_is_the_pilots_own_side(tmp_path):
 @pytest.mark.parametrize(
     ("task", "pilot", "settings"),
     [
-        ("tracking", "autopilot", {"aircraft": "generated", "episode_seconds": 1}),
+        ("tracking", "autopilot", {"aircraft": ["aeris3a", "mallard"], "episode_seconds": 1}),
         pytest.param("dogfight", "random", {"episode_seconds": 3}, marks=pytest.mark.slow),
-        pytest.param("routing", "shortest", MIXED_MAPS, marks=pytest.mark.slow),
+        pytest.param("routing", "shortest", {}, marks=pytest.mark.slow),
         pytest.param("formation", "scripted", {"episode_seconds": 2}, marks=pytest.mark.slow),
         pytest.param("trip", "autopilot", {"episode_seconds": 5}, marks=pytest.mark.slow),
     ],

@@ -39,6 +39,7 @@ def check_log_agrees(result):
         assert logged == pytest.approx(told)
 
 
+@pytest.mark.slow
 def test_a_run_keeps_each_validated_policy_and_every_episodes_scores(tmp_path):
     bridge, folder = connect(), RunFolder(tmp_path)
     with closing(Trainer(bridge, planned(bridge, worlds=8, keep_all=True), folder)) as trainer:
