@@ -150,11 +150,11 @@ def test_the_course_takes_in_a_new_sideslip_and_forgets_a_lasting_one():
     (situation,), flight = np.zeros(1, SITUATION), Telemetry.zeros(2)
     flight["drag"], flight["sideslip"] = 1000.0, np.array([0.0, 4.0])
     straight, slipping = (reading.py_func(row) for row in flight.values)
-    note_motion.py_func(situation, straight, slipping, 0.1)
-    assert course_error.py_func(slipping, situation) == pytest.approx(4, abs=0.1)
+    note_motion(situation, straight, slipping, 0.1)
+    assert course_error(slipping, situation) == pytest.approx(4, abs=0.1)
     for _ in range(40):
-        note_motion.py_func(situation, slipping, slipping, 1.0)
-    assert course_error.py_func(slipping, situation) == pytest.approx(0, abs=0.1)
+        note_motion(situation, slipping, slipping, 1.0)
+    assert course_error(slipping, situation) == pytest.approx(0, abs=0.1)
 
 
 def test_a_generated_aircraft_that_cannot_fly_is_passed_over():

@@ -14,9 +14,10 @@ from kspfly.flight.angles import clipped, wrapped
 from kspfly.flight.controls import PITCH, ROLL, THROTTLE, YAW
 from kspfly.flight.kerbin import RADIUS
 from kspfly.flight.kerbin import STANDARD_GRAVITY as G
-from kspfly.flight.telemetry import FIELDS, Reading, Telemetry, reading
-from kspfly.numerics.arrays import Array, Floats, Mask
-from kspfly.numerics.compiler import inlined, kernel
+from kspfly.flight.pilot_batch import PilotBatch
+from kspfly.flight.telemetry import Reading, Telemetry, reading
+from kspfly.numerics.arrays import Array, Floats, Mask, Numbers
+from kspfly.numerics.compiler import elementwise, inlined, kernel
 
 ALTITUDE_GAIN = 0.15  # 1/s: climb rate for each metre of error
 CLIMB_GAIN = 0.7  # 1/s
@@ -37,16 +38,19 @@ MAX_VERTICAL_ACCELERATION = 0.6 * G
 MAX_ANGLE_OF_ATTACK = 18.0  # degrees; lift peaks at 30°, but drag soars well before
 
 
-def climb_towards(telemetry: Telemetry, altitude: ArrayLike, limit: ArrayLike = 20.0) -> Floats:
+@elementwise
+def climb_towards(telemetry: Reading, altitude: Numbers, limit: Numbers = 20.0) -> Numbers:
     """The climb rate, m/s, that leads to `altitude`."""
-    wanted = ALTITUDE_GAIN * np.subtract(altitude, telemetry["altitude"])
-    return np.clip(wanted, np.negative(limit), limit)
+    wanted = ALTITUDE_GAIN * (altitude - telemetry["altitude"])
+    return np.minimum(np.maximum(wanted, -limit), limit)
 
 
-def bank_towards(telemetry: Telemetry, heading: ArrayLike, limit: float = 30.0) -> Floats:
+@elementwise
+def bank_towards(telemetry: Reading, heading: Numbers, limit: Numbers = 30.0) -> Numbers:
     """The bank, degrees, that leads to `heading`."""
-    turn_rate = HEADING_GAIN * np.radians(wrapped(np.subtract(heading, telemetry["heading"])))
-    return np.clip(np.degrees(np.arctan(turn_rate * telemetry["airspeed"] / G)), -limit, limit)
+    turn_rate = HEADING_GAIN * np.radians(wrapped(heading - telemetry["heading"]))
+    wanted = np.degrees(np.arctan(turn_rate * telemetry["airspeed"] / G))
+    return np.minimum(np.maximum(wanted, -limit), limit)
 
 
 def airspeed_at(telemetry: Telemetry, mach: ArrayLike) -> Floats:
@@ -55,21 +59,21 @@ def airspeed_at(telemetry: Telemetry, mach: ArrayLike) -> Floats:
     return np.multiply(mach, sound)
 
 
-def _pull(vertical_speed: Any, climb: Any) -> Any:
+@elementwise
+def pull_towards(vertical_speed: Numbers, climb: Numbers) -> Numbers:
+    """What the autopilot pulls, in m/s², to reach a climb rate."""
     # A steep dive needs a harder pull than comfort allows.
     most = np.minimum(MAX_VERTICAL_ACCELERATION + np.maximum(-0.2 * vertical_speed, 0.0), 4 * G)
     wanted = CLIMB_GAIN * (climb - vertical_speed)
     return np.minimum(np.maximum(wanted, -MAX_VERTICAL_ACCELERATION), most)
 
 
-_pull_of_one = inlined(_pull)
-
-
 def upward_acceleration(telemetry: Telemetry, climb: ArrayLike) -> Floats:
     """What the autopilot pulls, in m/s², to reach a climb rate."""
-    return _pull(telemetry["vertical_speed"], np.asarray(climb))
+    return pull_towards(telemetry["vertical_speed"], np.asarray(climb))
 
 
+@elementwise
 def stick_per_g(trim: Any, authority: Any) -> Any:
     """Roughly the pitch stick that each extra g takes, from the stick of level flight.
 
@@ -78,8 +82,6 @@ def stick_per_g(trim: Any, authority: Any) -> Any:
     """
     return np.maximum(np.minimum(np.maximum(trim, 0.03), 0.4), LEAST_PITCH_PER_G / authority)
 
-
-_stick_per_g_of_one = inlined(stick_per_g)
 
 _MEMORY = np.dtype(
     [
@@ -94,8 +96,7 @@ class Autopilot:
     """Holds a bank and a climb rate, for a batch of aircraft of any shape."""
 
     def __init__(self, *shape: int) -> None:
-        self._memory = np.zeros(shape, _MEMORY)
-        self._wishes = np.zeros((5, *shape))
+        self._batch = PilotBatch(shape, _MEMORY, wishes=5, least_authority=0.05)
 
     def engage(
         self, telemetry: Telemetry, mask: Mask | slice = slice(None), in_trim: bool = False
@@ -104,13 +105,8 @@ class Autopilot:
 
         `in_trim` says that the other sticks hold a lopsided aircraft steady, and are no manoeuvre.
         """
-        memory = self._memory
-        memory["acceleration"][mask] = 0.0
-        memory["pitch_trim"][mask] = telemetry["stick_pitch"][mask]
-        for axis in ("roll", "yaw"):
-            memory[f"{axis}_trim"][mask] = in_trim * telemetry[f"stick_{axis}"][mask]
-        for name in ("time", "airspeed"):
-            memory[name][mask] = telemetry[name][mask]
+        batch = self._batch
+        _engage(batch.memories, batch.rows_of(telemetry), batch.chosen(mask), bool(in_trim))
 
     def fly(
         self,
@@ -127,19 +123,19 @@ class Autopilot:
 
         The engines hold `airspeed` if it is given, and otherwise stay at `throttle`.
         """
-        shape, count = self._memory.shape, self._memory.size
         speed = np.nan if airspeed is None else airspeed
-        for row, wish in enumerate((bank, climb, speed, throttle, max_roll_rate)):
-            self._wishes[row] = wish
-        controls = np.empty((count, 4))
-        _fly(
-            self._memory.reshape(count),
-            np.ascontiguousarray(telemetry.values, float).reshape(count, len(FIELDS)),
-            np.maximum(authority, 0.05, out=np.empty((*shape, 3))).reshape(count, 3),
-            self._wishes.reshape(5, count),
-            controls,
-        )
-        return controls.reshape(*shape, 4)
+        wishes = bank, climb, speed, throttle, max_roll_rate
+        return self._batch.fly(_fly, telemetry, authority, wishes)
+
+
+@kernel
+def _engage(memories: Array, telemetry: Floats, chosen: Array, in_trim: bool) -> None:
+    for index in chosen:
+        memory, now = memories[index], reading(telemetry[index])
+        memory["acceleration"], memory["pitch_trim"] = 0.0, now["stick_pitch"]
+        memory["roll_trim"] = in_trim * now["stick_roll"]
+        memory["yaw_trim"] = in_trim * now["stick_yaw"]
+        memory["time"], memory["airspeed"] = now["time"], now["airspeed"]
 
 
 @kernel
@@ -168,7 +164,7 @@ def _fly(
 def _pitch_stick(memory: Any, now: Reading, authority: float, climb: float, dt: float) -> float:
     speed = max(now["airspeed"], 30.0)
     upright, level = math.cos(math.radians(now["roll"])), math.cos(math.radians(now["pitch"]))
-    upward = _pull_of_one(now["vertical_speed"], climb)
+    upward = pull_towards(now["vertical_speed"], climb)
     # Past 78° of bank, pulling turns or dives: ease off until the wings come level.
     load = (level + upward / G) * max(upright, 0.0) / max(upright**2, 0.043)
     rate = G * (load - upright * level) / speed - speed / RADIUS  # the planet curves away
@@ -176,7 +172,7 @@ def _pitch_stick(memory: Any, now: Reading, authority: float, climb: float, dt: 
     error = min(rate, margin) - math.radians(now["pitch_rate"])
     trim = clipped(memory["pitch_trim"] + PITCH_TRIM_GAIN * error * dt / authority, -1.0, 1.0)
     memory["pitch_trim"] = trim
-    pull = _stick_per_g_of_one(trim, authority) * (load - 1)
+    pull = stick_per_g(trim, authority) * (load - 1)
     return trim + pull + PITCH_RATE_GAIN * error / authority
 
 

@@ -1,5 +1,6 @@
 """The contract between tasks and whatever flies the aircraft."""
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Annotated, Any, Protocol, runtime_checkable
@@ -187,11 +188,14 @@ START = np.dtype(
 )
 
 
+_USUAL_START = np.full(1, np.nan, START)
+_USUAL_START[["heading", "bank", "climb", "gear", "on_ground", "throttle"]] = (90, 0, 0, 0, 0, 0)
+
+
 def make_starts(shape: tuple[int, ...], **values: Floats | float) -> Array:
     """START records; what is not given is level, due east, and anywhere."""
-    starts = np.full(shape, np.nan, START)
-    usual = dict.fromkeys(("bank", "climb", "gear", "on_ground", "throttle"), 0.0)
-    for name, value in {"heading": 90.0, **usual, **values}.items():
+    starts = _USUAL_START.repeat(math.prod(shape)).reshape(shape)
+    for name, value in values.items():
         starts[name] = value
     return starts
 

@@ -5,12 +5,17 @@ NED:    north, east, down at the aircraft.
 body:   forward, right, down.
 """
 
+import math
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kspfly.flight.kerbin import RADIUS
 from kspfly.numerics.arrays import Floats
-from kspfly.numerics.compiler import kernel
+from kspfly.numerics.compiler import inlined, kernel
+
+Quaternion = tuple[Any, Any, Any, Any]
 
 
 def planet_position(latitude: ArrayLike, longitude: ArrayLike, altitude: ArrayLike) -> Floats:
@@ -32,24 +37,39 @@ def turn(axis: int, angle: ArrayLike) -> Floats:
 def compose(first: Floats, *others: Floats) -> Floats:
     """Chain turns, each about the axes that the one before it left."""
     for other in others:
-        product = np.empty(np.broadcast(first, other).shape)
-        product[...], second = first, np.empty_like(product)
-        second[...] = other
-        _multiply(product.reshape(-1, 4), second.reshape(-1, 4))
-        first = product
+        both = np.empty((2, *np.broadcast(first, other).shape))
+        both[0], both[1] = first, other
+        _multiply(*both.reshape(2, -1, 4))
+        first = both[0]
     return first
+
+
+@inlined
+def turn_of_one(axis: int, angle: float) -> Quaternion:
+    """`turn` for compiled code."""
+    half = math.radians(angle) / 2
+    sine = math.sin(half)
+    return math.cos(half), sine * (axis == 0), sine * (axis == 1), sine * (axis == 2)
+
+
+@inlined
+def product(first: Any, second: Any) -> Quaternion:
+    """`compose` for compiled code, of two tuples or rows."""
+    a, b, c, d = first[0], first[1], first[2], first[3]
+    w, x, y, z = second[0], second[1], second[2], second[3]
+    return (
+        a * w - b * x - c * y - d * z,
+        a * x + b * w + c * z - d * y,
+        a * y - b * z + c * w + d * x,
+        a * z + b * y - c * x + d * w,
+    )
 
 
 @kernel
 def _multiply(first: Floats, second: Floats) -> None:
-    """In place. Compiled, since trimming composes turns at every step."""
-    for row in range(len(first)):
-        a, b, c, d = first[row, 0], first[row, 1], first[row, 2], first[row, 3]
-        w, x, y, z = second[row, 0], second[row, 1], second[row, 2], second[row, 3]
-        first[row, 0] = a * w - b * x - c * y - d * z
-        first[row, 1] = a * x + b * w + c * z - d * y
-        first[row, 2] = a * y - b * z + c * w + d * x
-        first[row, 3] = a * z + b * y - c * x + d * w
+    for index in range(len(first)):
+        row = first[index]
+        row[0], row[1], row[2], row[3] = product(row, second[index])
 
 
 def rotate(quaternion: Floats, vector: ArrayLike) -> Floats:

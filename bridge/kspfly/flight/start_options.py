@@ -40,6 +40,8 @@ class StartOptions(Settings):
 
 def read_options(options: Mapping[str, Any], mask: Mask) -> tuple[bool, dict[str, Floats]]:
     """Whether to engage, and the given values, each (chosen, 1). A list has one for each world."""
+    if not options:
+        return False, {}
     source = "The reset options"
     lists = {name: each for name, each in options.items() if isinstance(each, list)}
     for name, values in lists.items():

@@ -17,7 +17,8 @@ from kspfly.flight.controls import (
     YAW,
 )
 from kspfly.flight.great_circle import beside
-from kspfly.flight.telemetry import FIELDS, Telemetry, reading
+from kspfly.flight.pilot_batch import PilotBatch
+from kspfly.flight.telemetry import Telemetry, reading
 from kspfly.numerics.arrays import Array, Floats, Mask, Numbers
 from kspfly.numerics.compiler import elementwise, kernel
 
@@ -59,26 +60,17 @@ class RunwayPilot:
     """Holds a pitch and a heading with the wings level, for a batch of any shape."""
 
     def __init__(self, *shape: int) -> None:
-        self._memory = np.zeros(shape, [("trim", "f8"), ("time", "f8")])
-        self._wishes = np.zeros((2, *shape))
+        memory = [("trim", "f8"), ("time", "f8")]
+        self._batch = PilotBatch(shape, memory, wishes=2, least_authority=_LEAST_AUTHORITY)
 
     def engage(self, now: Telemetry, mask: Mask | slice = slice(None)) -> None:
-        self._memory["trim"][mask] = now["stick_pitch"][mask]
-        self._memory["time"][mask] = now["time"][mask]
+        memories, rows = self._batch.memories, self._batch.chosen(mask)
+        chosen = Telemetry(self._batch.rows_of(now)[rows])
+        memories["trim"][rows], memories["time"][rows] = chosen["stick_pitch"], chosen["time"]
 
     def fly(self, now: Telemetry, authority: Floats, pitch: ArrayLike, way: ArrayLike) -> Floats:
         """Controls, (..., 4), at idle. Where `pitch` is NaN, the nose is left on its wheel."""
-        shape, count = self._memory.shape, self._memory.size
-        self._wishes[0], self._wishes[1] = pitch, way
-        controls = np.zeros((count, 4))
-        _fly(
-            self._memory.reshape(count),
-            np.ascontiguousarray(now.values, float).reshape(count, len(FIELDS)),
-            np.maximum(authority, _LEAST_AUTHORITY, out=np.empty((*shape, 3))).reshape(count, 3),
-            self._wishes.reshape(2, count),
-            controls,
-        )
-        return controls.reshape(*shape, 4)
+        return self._batch.fly(_fly, now, authority, (pitch, way))
 
 
 @kernel

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kspfly.flight.angles import wrapped
-from kspfly.flight.kerbin import RADIUS, STANDARD_GRAVITY
+from kspfly.flight.great_circle import ahead
+from kspfly.flight.kerbin import STANDARD_GRAVITY
 from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Floats
 
@@ -41,10 +41,13 @@ def outlook(
     radius = speed**2 / (STANDARD_GRAVITY * np.tan(np.radians(TURNING_BANK)))
     flown, turns = speed * seconds * _POINTS, np.radians(turns)[..., None]
     side, arc = np.where(turns < 0, -1j, 1j), np.minimum(flown / radius, np.abs(turns))
-    # As north + i east, in metres.
+    # As ahead + i right, in metres.
     offset = radius * (np.exp(side * arc) - 1) / side + (flown - radius * arc) * np.exp(side * arc)
-    offset = offset * np.exp(1j * np.radians(now["heading"]))[..., None, None]
-    heights = terrain(*_places(now, offset))
+    latitude, longitude, heading = (
+        now[name][..., None, None] for name in ("latitude", "longitude", "heading")
+    )
+    bearing = heading + np.angle(offset, deg=True)
+    heights = terrain(*ahead(latitude, longitude, bearing, np.abs(offset))[:2])
     # Rising ground may be higher still between two points.
     heights = heights + np.clip(0.1 * (heights - heights[..., :1]), 0.0, 100.0)
     level = now["altitude"] + _LEVELLING * np.minimum(now["vertical_speed"], 0.0)
@@ -52,17 +55,6 @@ def outlook(
     # Only what rises counts: keeping clear of the ground beneath is another matter.
     short = np.where(heights > heights[..., :1] + 1.0, short, np.minimum(short, 0.0))
     return Outlook(heights.max(axis=-1), (short / np.maximum(flown, 5 * speed)).max(axis=-1))
-
-
-def _places(now: Telemetry, offset: Floats) -> tuple[Floats, Floats]:
-    """The latitudes and longitudes at the ends of great circles, so the poles are no exception."""
-    latitude, angle = np.radians(now["latitude"])[..., None, None], np.abs(offset) / RADIUS
-    aside = offset / RADIUS * np.sinc(angle / np.pi)
-    meridian = (np.cos(angle) + 1j * aside.real) * np.exp(1j * latitude)
-    longitude = now["longitude"][..., None, None] + np.degrees(
-        np.arctan2(aside.imag, meridian.real)
-    )
-    return np.degrees(np.arcsin(np.clip(meridian.imag, -1.0, 1.0))), wrapped(longitude)
 
 
 class Lookout:

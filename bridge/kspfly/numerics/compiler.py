@@ -22,12 +22,17 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Division without a zero check lets loops vectorise; `contract` allows fused multiply-adds.
 # Without the runtime (`_nrt`), handing an array on costs no atomic count of references.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "fastmath": {"contract"},
+    "_nrt": False,
+    "no_cfunc_wrapper": True,  # it would be a second copy to compile
+}
 
 
 def inlined(function: Function) -> Function:
     """Compile `function` into its callers."""
-    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+    return elementwise(function)
 
 
 def elementwise(function: Function) -> Function:

@@ -6,7 +6,7 @@ import secrets
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kspfly.numerics.arrays import Floats, Mask, Seeds
+from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
 from kspfly.numerics.compiler import inlined, kernel
 
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
@@ -45,8 +45,10 @@ class WorldRandom:
 
     def seeds(self, mask: Mask) -> Seeds:
         """Fresh seeds, (chosen,), for streams that must be independent of these."""
-        self.streams[mask] = moved = self.streams[mask] + _STRIDE
-        return _scrambled(moved)
+        rows = np.arange(len(self.streams))[mask]
+        seeds = np.empty(len(rows), np.uint64)
+        _branch(self.streams, rows, seeds)
+        return seeds
 
     def aside(self, mask: Mask) -> Seeds:
         """Like `seeds`, but the streams do not move, so later draws are as they would have been."""
@@ -66,6 +68,13 @@ class WorldRandom:
 def _scramble_each(states: Seeds) -> None:
     for index in range(len(states)):
         states[index] = _scramble(states[index])
+
+
+@kernel
+def _branch(streams: Seeds, rows: Array, seeds: Seeds) -> None:
+    for index, world in enumerate(rows):
+        streams[world] += _STRIDE
+        seeds[index] = _scramble(streams[world])
 
 
 @kernel

@@ -223,7 +223,8 @@ class LocalSession(Session):
         if self._details:
             scores = np.asarray(task.scores(), float)
             if 0 in self._alive.tobytes():  # an episode keeps its last scores until it is reset
-                scores = np.where(self._alive.any(axis=1, keepdims=True), scores, self._scores)
+                scores, (ended,) = scores.copy(), (~self._alive.any(axis=1)).nonzero()
+                scores[ended] = self._scores[ended]
             self._scores = scores
             details = {"action": actions, "scores": scores, **task.details()}
         self._alive = flown.alive

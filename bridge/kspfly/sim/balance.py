@@ -1,18 +1,22 @@
 """Finds the attitude and controls of steady flight, by Newton's method on the simulator itself."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from kspfly.flight import frames
-from kspfly.flight.air import air_at
+from kspfly.flight.air import ADIABATIC_INDEX, BASE_TEMPERATURE, GAS_CONSTANT, WARMTH_SHARE
 from kspfly.flight.angles import clipped
 from kspfly.flight.controls import YAW
+from kspfly.flight.frames import product, turn_of_one
 from kspfly.flight.kerbin import RADIUS, TICK
 from kspfly.flight.telemetry import COLUMN
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import inlined, kernel
-from kspfly.sim.fleet import Airframes, Fleet, place
+from kspfly.numerics.curves import value_at
+from kspfly.sim.fleet import Airframes, Fleet, place_one
+from kspfly.sim.vectors import store, to_planet
 
 # The unknowns: the angle of attack in degrees, then the four controls. A lopsided aircraft may
 # need more than full yaw stick, and the excess stands for the sideslip that makes up for it.
@@ -32,6 +36,7 @@ _TOLERANCE = 5e-4  # m/s² and degrees/s²
 # aircraft may have nothing with which to answer a slightly lopsided load.
 _ENOUGH = np.array([5e-3, 5e-3, 0.05, 0.5, 0.5])
 _ITERATIONS = 30
+_BASE, _SHARE = BASE_TEMPERATURE.pieces, WARMTH_SHARE.pieces
 
 
 class Balance(NamedTuple):
@@ -42,37 +47,50 @@ class Balance(NamedTuple):
 def launch(airframes: Airframes, states: Array, starts: Array) -> Fleet:
     """The aircraft at their `starts`, wings level, and pointing along their flight paths."""
     fleet = Fleet(airframes, len(starts))
-    fleet.states[:] = states
-    fleet.states["gear"] = fleet.states["gear_down"] = starts["gear"] > 0
-    latitude, longitude = (
-        np.where(np.isnan(at), 0.0, at) for at in (starts["latitude"], starts["longitude"])
-    )
-    altitude, speed = starts["altitude"], starts["airspeed"]
-    speed = np.where(
-        np.isnan(speed), starts["mach"] * air_at(altitude, latitude).sound_speed, speed
-    )
-    place(fleet.states, latitude, longitude, altitude)
-    climb = np.degrees(np.arcsin(np.clip(starts["climb"] / speed, -1, 1)))
-    path = frames.body_to_ned(starts["heading"], climb, 0.0)
-    fleet.states["attitude"] = path = frames.compose(
-        frames.ned_to_planet(latitude, longitude), path
-    )
-    fleet.states["velocity"] = frames.rotate(path, speed[:, None] * (1.0, 0.0, 0.0))
-    fleet.states["rates"] = 0.0
-    fleet.states["rates"][:, 1] = -speed / (RADIUS + altitude)  # the planet curves away
+    fleet.numbers[:] = np.ascontiguousarray(states)[:, None].view(float)
+    _launch(fleet.states, np.ascontiguousarray(starts))
     return fleet
 
 
-def pose(fleet: Fleet, unknowns: Floats) -> Floats:
+@kernel
+def _launch(states: Array, starts: Array) -> None:
+    for index in range(len(states)):
+        state, start = states[index], starts[index]
+        state["gear"] = state["gear_down"] = start["gear"] > 0
+        latitude = 0.0 if math.isnan(start["latitude"]) else start["latitude"]
+        longitude = 0.0 if math.isnan(start["longitude"]) else start["longitude"]
+        altitude, speed = start["altitude"], start["airspeed"]
+        place_one(state, latitude, longitude, altitude)
+        if math.isnan(speed):
+            kelvin = value_at(_BASE, altitude) + value_at(_SHARE, altitude) * state["warmth"]
+            speed = start["mach"] * math.sqrt(ADIABATIC_INDEX * GAS_CONSTANT * kelvin)
+        climb = math.degrees(math.asin(clipped(start["climb"] / speed, -1.0, 1.0)))
+        horizon = product(turn_of_one(2, longitude), turn_of_one(1, -90.0 - latitude))
+        path = product(horizon, product(turn_of_one(2, start["heading"]), turn_of_one(1, climb)))
+        store(state["attitude"], path)
+        store(state["velocity"], to_planet(path, (speed, 0.0, 0.0)))
+        store(state["rates"], (0.0, -speed / (RADIUS + altitude), 0.0))  # the planet curves away
+
+
+def pose(fleet: Fleet, unknowns: Floats, bank: ArrayLike = 0.0) -> Floats:
     """Give launched aircraft their attitudes and their controls, and return those, (count, 4)."""
-    attitude, controls = fleet.states["attitude"], unknowns[:, 1:].copy()
-    if (np.abs(controls[:, YAW]) > _FULL_STICK).any():
-        controls[:, YAW] = controls[:, YAW].clip(-_FULL_STICK, _FULL_STICK)
-        sideslip = (unknowns[:, 1 + YAW] - controls[:, YAW]) * _SIDESLIP
-        attitude[:] = frames.compose(attitude, frames.turn(2, -sideslip))
-    attitude[:] = frames.compose(attitude, frames.turn(1, unknowns[:, 0]))
+    count = len(fleet.states)
+    controls, banks = np.empty((count, 4)), np.empty(count)
+    banks[:] = bank
+    _pose(fleet.states, np.ascontiguousarray(unknowns).reshape(count, 5), banks, controls)
     fleet.set_controls(controls)
     return controls
+
+
+@kernel
+def _pose(states: Array, unknowns: Floats, banks: Floats, controls: Floats) -> None:
+    for index in range(len(states)):
+        attitude, own = states[index]["attitude"], unknowns[index]
+        yaw = clipped(own[1 + YAW], -_FULL_STICK, _FULL_STICK)
+        store(controls[index], (own[1], own[2], own[3], yaw))
+        for axis, angle in ((0, banks[index]), (2, (yaw - own[1 + YAW]) * _SIDESLIP), (1, own[0])):
+            if angle:
+                store(attitude, product(attitude, turn_of_one(axis, angle)))
 
 
 def balance(launched: Fleet) -> Balance:
@@ -80,19 +98,16 @@ def balance(launched: Fleet) -> Balance:
     count, trials = len(launched.states), len(_TRIALS)
     unknowns, steady = _GUESS[None].repeat(count, axis=0), np.zeros(count, bool)
     before, rows = launched.observe().values, np.arange(count)
-    going, probes = np.ones(count, bool), None  # `going` is of `rows`
+    going, left = np.ones(count, bool), count  # `going` is of `rows`
     for iteration in range(_ITERATIONS):
-        if probes is None or going.mean() < 0.6:
+        if iteration == 0 or left < 0.6 * len(rows):
             rows, going = rows[going], going[going]
             probes = launched.select(rows.repeat(trials))
-            unposed = probes.numbers.copy()
+            unposed, tries = probes.numbers.copy(), unknowns[rows, None] + _TRIALS
         probes.numbers[:] = unposed
-        controls = pose(probes, (unknowns[rows, None] + _TRIALS).reshape(-1, 5))
-        after = probes.advance(controls, 1).values
-        slopes, residuals = np.empty((len(rows), 5, 5)), np.empty((len(rows), 5, 1))
-        _linearise(before, rows, after, slopes, residuals)
-        excess = np.linalg.solve(slopes, residuals)
-        if not _improve(unknowns, steady, rows, going, residuals, excess, iteration):
+        after = probes.advance(pose(probes, tries), 1).values
+        found = unknowns, steady, going, tries
+        if not (left := _improve(before, rows, after, iteration, *found, np.empty((5, 6)))):
             break
     return Balance(unknowns, steady)
 
@@ -104,50 +119,67 @@ def _acceleration(before: Floats, after: Floats, column: int) -> float:
 
 
 @kernel
-def _linearise(
-    before: Floats, rows: Array, after: Floats, slopes: Floats, residuals: Floats
-) -> None:
-    """Fill the last two from the probes' telemetry, `after`."""
-    for index in range(len(rows)):
-        start, first = before[rows[index]], index * len(_TRIALS)
-        for row in range(5):
-            residuals[index, row, 0] = left = _acceleration(start, after[first], _STEADY[row])
-            for unknown in range(5):
-                nudged = _acceleration(start, after[first + 1 + unknown], _STEADY[row])
-                slopes[index, row, unknown] = (nudged - left) / _NUDGES[unknown]
-            slopes[index, row, row] += 1e-9  # a flamed-out engine would make it singular
-
-
-@kernel
 def _improve(
+    before: Floats,  # the launched aircraft's telemetry
+    rows: Array,
+    after: Floats,  # and that of the probes of those `rows`
+    iteration: int,
     unknowns: Floats,
     steady: Mask,
-    rows: Array,
     going: Mask,
-    residuals: Floats,
-    excess: Floats,
-    iteration: int,
+    tries: Floats,  # (rows, trials, 5): the probes' next unknowns
+    system: Floats,  # working memory: each residual's slopes, and then itself
 ) -> int:
     """Take a step with each that is `going`, or stop it. Returns how many go on."""
     count = 0
     for index in range(len(rows)):
         if not going[index]:
             continue
-        guess, exact, enough, stuck = unknowns[rows[index]], True, True, True
+        start, first, guess = before[rows[index]], index * len(_TRIALS), unknowns[rows[index]]
+        exact = enough = stuck = True
+        for row in range(5):
+            system[row, 5] = left = _acceleration(start, after[first], _STEADY[row])
+            exact &= abs(left) < _TOLERANCE
+            enough &= abs(left) < _ENOUGH[row]
+            for unknown in range(5):
+                nudged = _acceleration(start, after[first + 1 + unknown], _STEADY[row])
+                system[row, unknown] = (nudged - left) / _NUDGES[unknown]
+            system[row, row] += 1e-9  # a flamed-out engine would make it singular
+        _solve(system)
         for at in range(5):
-            exact &= abs(residuals[index, at, 0]) < _TOLERANCE
-            enough &= abs(residuals[index, at, 0]) < _ENOUGH[at]
-            stuck &= abs(_stepped(guess, excess[index], at) - guess[at]) < _NUDGES[at] / 100
+            stuck &= abs(_stepped(guess, system, at) - guess[at]) < _NUDGES[at] / 100
         if exact or (stuck and not enough) or (enough and iteration >= 8):
             going[index], steady[rows[index]] = False, enough
             continue
         count += 1
         for at in range(5):
-            guess[at] = _stepped(guess, excess[index], at)
+            guess[at] = _stepped(guess, system, at)
+            for trial in range(len(_TRIALS)):
+                tries[index, trial, at] = guess[at] + _TRIALS[trial, at]
     return count
 
 
 @inlined
-def _stepped(guess: Floats, excess: Floats, at: int) -> float:
-    change = clipped(excess[at, 0], -_LARGEST_CHANGE[at], _LARGEST_CHANGE[at])
+def _solve(system: Floats) -> None:
+    """Gauss-Jordan elimination, which leaves the solution in the last column."""
+    for at in range(5):
+        pivot = at
+        for row in range(at + 1, 5):
+            if abs(system[row, at]) > abs(system[pivot, at]):
+                pivot = row
+        inverse = 1 / system[pivot, at]
+        for column in range(6):
+            system[pivot, column], system[at, column] = (
+                system[at, column],
+                system[pivot, column] * inverse,
+            )
+        for row in range(5):
+            share = system[row, at] * (row != at)
+            for column in range(6):
+                system[row, column] -= share * system[at, column]
+
+
+@inlined
+def _stepped(guess: Floats, solved: Floats, at: int) -> float:
+    change = clipped(solved[at, 5], -_LARGEST_CHANGE[at], _LARGEST_CHANGE[at])
     return clipped(guess[at] - change, _LOW[at], HIGHEST[at])

@@ -11,8 +11,8 @@ from kspfly.flight.angles import clipped
 from kspfly.flight.controls import PITCH, ROLL, YAW
 from kspfly.flight.kerbin import GRAVITY_PARAMETER, SPIN_RATE, TICK
 from kspfly.numerics.compiler import inlined
+from kspfly.numerics.lanes import Lanes, double, get, put, single, where
 from kspfly.sim.aerodynamics import Load
-from kspfly.sim.lanes import Lanes, double, get, put, single, where
 from kspfly.sim.records import Record
 from kspfly.sim.stock import MAX_SPIN, SPIN_DAMPING
 from kspfly.sim.vectors import (

@@ -1,5 +1,6 @@
 """A flat batch of simulated aircraft, of any mix of types, with their state open to callers."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,15 +10,18 @@ from numpy.typing import ArrayLike
 from kspfly.flight import air, frames
 from kspfly.flight.controls import ALL_CONTROL_NAMES, BRAKES, GEAR, PITCH, STEERING, THROTTLE
 from kspfly.flight.ground import GROUND
+from kspfly.flight.kerbin import RADIUS
 from kspfly.flight.telemetry import FIELDS, Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask
-from kspfly.numerics.compiler import kernel
+from kspfly.numerics.compiler import inlined, kernel
+from kspfly.numerics.curves import value_at
+from kspfly.numerics.lanes import LANES, TILE
 from kspfly.sim import records, sharing, stepping, tables
 from kspfly.sim.aerodynamics import wanted_deflection
 from kspfly.sim.airframe import Airframe, authority
 from kspfly.sim.landscape import OPEN_SEA, heights_above
-from kspfly.sim.lanes import LANES, TILE
-from kspfly.sim.vectors import add, load
+from kspfly.sim.records import Record
+from kspfly.sim.vectors import add, load, scale, store
 
 Airframes = Airframe | Sequence[Airframe] | Array  # one for all, or one for each aircraft
 
@@ -25,6 +29,7 @@ _FRESH = np.zeros(1, records.STATE)
 _FRESH[["mass_scale", "lift_scale", "thrust_scale", "roll_scale", "engine_on"]] = 1.0
 _FRESH["position"] = frames.planet_position(0.0, 0.0, 1000.0)
 _FRESH["attitude"] = (1.0, 0.0, 0.0, 0.0)
+_NIGHT, _SUN = air.NIGHT_WARMTH.pieces, air.SUN_WARMTH.pieces
 _GROUND_STATES = {"contact": "on_ground", "gear": "gear_down", "damage": "crashed"} | {
     name: name for name in ("sink", "brakes", "steering")
 }
@@ -40,11 +45,10 @@ class Fleet:
         constants, self._addresses, self._leverage = _describe(airframes, count)
         self.states = _fresh(constants, count)  # (count,) STATE
         self.numbers = self.states[:, None].view(float)  # the same, and much quicker to copy
-        tiles = max(-(-constants["actuators"].max(initial=0) // TILE), 1)
+        tiles = max(-(-max(constants["actuators"].tolist(), default=0) // TILE), 1)
         self.actuators = np.zeros((count, tiles * TILE), np.float32)  # as AIRFRAME describes
         self._history = np.zeros((count, records.COMMAND_HISTORY, len(ALL_CONTROL_NAMES)))
         self._threads = min(threads, sharing.CORES)
-        self._memory = records.new_block()
         self._blocks = _into_blocks(self._addresses)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -56,7 +60,7 @@ class Fleet:
     def advance(self, controls: Floats, ticks: ArrayLike) -> Telemetry:
         """Fly under `controls`, (count, 4) or (count, 7), for `ticks`: one number, or one each."""
         count, blocks = len(self.states), len(self._blocks)
-        telemetry = np.empty((count, len(FIELDS)))
+        telemetry, controls = np.empty((count, len(FIELDS))), np.ascontiguousarray(controls, float)
         arguments = (
             tables.sampled(),
             self.landscape,
@@ -65,14 +69,11 @@ class Fleet:
             self.numbers,
             self.actuators,
             self._history,
-            np.ascontiguousarray(controls, float).reshape(count, np.shape(controls)[-1]),
+            controls.reshape(count, controls.shape[-1]),
             np.array(ticks, np.int64, ndmin=1),
             telemetry,
         )
-        if (threads := min(self._threads, blocks // sharing.BLOCKS_PER_THREAD)) > 1:
-            sharing.run(stepping.advance, arguments, self._memory, blocks, threads)
-        else:
-            stepping.advance(*arguments, sharing.ALONE, 0, self._memory)
+        sharing.run(stepping.advance, arguments, blocks, self._threads)
         return Telemetry(telemetry)
 
     def observe(self) -> Telemetry:
@@ -123,7 +124,7 @@ class Fleet:
 
     def replace(self, chosen: Mask, other: "Fleet") -> None:
         """Swap the chosen aircraft for those of `other`, whatever their type."""
-        rows, width = np.flatnonzero(chosen), other.actuators.shape[1]
+        rows, width = chosen.nonzero()[0], other.actuators.shape[1]
         if (self._addresses[rows] != other._addresses).any():
             self.airframes[rows], self._addresses[rows] = other.airframes, other._addresses
             self._leverage = np.array(np.broadcast_to(self._leverage, (len(chosen), 3, 3)))
@@ -134,7 +135,8 @@ class Fleet:
         self.numbers[rows] = other.numbers
         self.actuators[rows, :width] = other.actuators
         late = other.states["delay"] > 0  # only these have a history, which is large
-        self._history[rows[late]] = other._history[late]
+        if late.any():
+            self._history[rows[late]] = other._history[late]
 
     def set_controls(self, controls: Floats) -> None:
         """Put levers, surfaces and engines where holding `controls`, (count, 4), would."""
@@ -160,7 +162,7 @@ def _describe(airframes: Airframes, count: int) -> tuple[Array, Array, Floats]:
 def _into_blocks(addresses: Array) -> Array:
     """(blocks, LANES): the aircraft in each lane. A block holds one type."""
     blocks = np.empty((len(addresses), LANES), np.uint64)
-    return blocks[: _fill_blocks(addresses, np.argsort(addresses, kind="stable"), blocks)].copy()
+    return blocks[: _fill_blocks(addresses, addresses.argsort(kind="stable"), blocks)].copy()
 
 
 @kernel
@@ -207,13 +209,29 @@ def fresh_states(airframes: Airframes, count: int) -> Array:
 
 
 def _fresh(constants: Array, count: int) -> Array:
-    states = _FRESH.repeat(count)
+    # Plain numbers are repeated several times faster than records are.
+    states = _FRESH[:, None].view(float).repeat(count, axis=0).view(records.STATE)[:, 0]
     states["fuel"] = constants["fuel_capacity"]
     return states
 
 
 def place(states: Array, latitude: ArrayLike, longitude: ArrayLike, altitude: ArrayLike) -> None:
-    """Move aircraft to a place, in the morning hour at which its air is at the daily mean."""
-    states["position"] = frames.planet_position(latitude, longitude, altitude)
-    states["day_phase"] = -np.pi / 2 - np.radians(longitude)
-    states["warmth"] = air.NIGHT_WARMTH(np.abs(latitude)) + air.SUN_WARMTH(np.abs(latitude)) / 2
+    """Move aircraft, (count,), to a place, in the morning hour of its air's daily mean."""
+    places = np.empty((3, len(states)))
+    places[0], places[1], places[2] = latitude, longitude, altitude
+    _place_each(states, places)
+
+
+@kernel
+def _place_each(states: Array, places: Floats) -> None:
+    for index in range(len(states)):
+        place_one(states[index], places[0, index], places[1, index], places[2, index])
+
+
+@inlined
+def place_one(state: Record, latitude: float, longitude: float, altitude: float) -> None:
+    north, east = math.radians(latitude), math.radians(longitude)
+    up = math.cos(north) * math.cos(east), math.cos(north) * math.sin(east), math.sin(north)
+    store(state["position"], scale(up, RADIUS + altitude))
+    state["day_phase"] = -math.pi / 2 - east
+    state["warmth"] = value_at(_NIGHT, abs(latitude)) + value_at(_SUN, abs(latitude)) / 2

@@ -7,9 +7,9 @@ from kspfly.flight.angles import clipped
 from kspfly.flight.ground import Damage
 from kspfly.flight.kerbin import RADIUS, TICK
 from kspfly.numerics.compiler import inlined
+from kspfly.numerics.lanes import Lanes, bits, get, lowest, put, single, where
 from kspfly.sim.aerodynamics import Load
 from kspfly.sim.landscape import GRASS, PAVED, SEA, surface_at
-from kspfly.sim.lanes import Lanes, bits, get, lowest, put, single, where
 from kspfly.sim.records import Record, contact_at
 from kspfly.sim.vectors import (
     Vector,

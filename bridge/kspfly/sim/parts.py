@@ -116,7 +116,7 @@ def engine_records(parts: Sequence[Engine]) -> tuple[Array, Array]:
 
 
 def _fill_curve(rows: Floats, keys: Keys) -> None:
-    pieces = Curve(keys).pieces()
+    pieces = Curve(keys).pieces
     rows[:, 0] = np.inf
     rows[: len(pieces)] = pieces
 

@@ -6,7 +6,7 @@ from kspfly.flight.angles import angle
 from kspfly.flight.kerbin import RADIUS, STANDARD_GRAVITY, TICK
 from kspfly.flight.telemetry import COLUMN
 from kspfly.numerics.compiler import inlined
-from kspfly.sim.lanes import Lanes, double, get, put, single, where
+from kspfly.numerics.lanes import Lanes, double, get, put, single, where
 from kspfly.sim.records import Record
 from kspfly.sim.tables import air_at, warmth_at
 from kspfly.sim.vectors import (

@@ -9,8 +9,8 @@ from kspfly.flight.controls import MAX_DELAY_TICKS
 from kspfly.flight.telemetry import FIELDS
 from kspfly.numerics.arrays import Array
 from kspfly.numerics.compiler import primitive
+from kspfly.numerics.lanes import LANES
 from kspfly.sim.definition import MAX_ENGINES, MAX_KEYS, MAX_PARTS
-from kspfly.sim.lanes import LANES
 
 Record = Any  # one element of an array of the types below
 
@@ -211,4 +211,7 @@ def new_block() -> Array:
     """A BLOCK as float64, starting on a cache line so that no vector load straddles two."""
     memory = np.zeros(BLOCK.itemsize + 64, np.uint8)
     start = -memory.ctypes.data % 64
-    return memory[start : start + BLOCK.itemsize].view(float)
+    memory = memory[start : start + BLOCK.itemsize]
+    for table in TABLES.names or ():
+        memory.view(BLOCK)[table] = -1  # in no row yet
+    return memory.view(float)

@@ -24,25 +24,30 @@ BLOCKS_PER_THREAD = 64  # fewer are done before another thread has woken
 _CLAIM = 2  # blocks at a time
 _LINE = 16  # numbers; counters on one cache line would slow each other down
 _SPINS = 20_000  # the caller's patience with a helper's last blocks, before it sleeps instead
+_ALONE = np.zeros((0, _LINE), np.int64)
 
 _jobs: queue.SimpleQueue[tuple[Callable[..., None], tuple[Any, ...]]] = queue.SimpleQueue()
-ALONE = np.zeros((0, _LINE), np.int64)
 
 
-def run(
-    kernel: Callable[..., None],
-    arguments: tuple[Any, ...],
-    memory: Array,
-    blocks: int,
-    threads: int,
-) -> None:
-    """Call `kernel(*arguments, shares, thread, memory)` on each thread, until all is done."""
+class _Own(threading.local):
+    def __init__(self) -> None:
+        self.memory = new_block()
+
+
+_own = _Own()
+
+
+def run(kernel: Callable[..., None], arguments: tuple[Any, ...], blocks: int, most: int) -> None:
+    """Call `kernel(*arguments, shares, thread, memory)` on at `most` so many threads."""
+    if most < 2 or (threads := min(most, blocks // BLOCKS_PER_THREAD)) < 2:
+        kernel(*arguments, _ALONE, 0, _own.memory)
+        return
     # Row t counts the blocks claimed from thread t's stretch, and the last row those finished.
     shares = np.zeros((threads + 1, _LINE), np.int64)
     for thread in range(1, threads):
         _start_helper(thread, os.getpid())
         _jobs.put((kernel, (*arguments, shares, thread)))
-    kernel(*arguments, shares, 0, memory)
+    kernel(*arguments, shares, 0, _own.memory)
     while shares[threads, 0] < blocks:
         time.sleep(1e-5)
 
@@ -52,9 +57,8 @@ def _start_helper(number: int, process: int) -> None:
     def serve() -> None:
         while True:
             kernel, arguments = _jobs.get()
-            kernel(*arguments, memory)
+            kernel(*arguments, _own.memory)
 
-    memory = new_block()
     threading.Thread(target=serve, name=f"kspfly-sim-{number}", daemon=True).start()
 
 

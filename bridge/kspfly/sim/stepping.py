@@ -7,10 +7,7 @@ from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import FIELDS
 from kspfly.numerics.arrays import Array, Floats
 from kspfly.numerics.compiler import inlined, kernel
-from kspfly.sim import dynamics, ground, records, sharing
-from kspfly.sim.aerodynamics import add_body, add_surface
-from kspfly.sim.engines import run_engines
-from kspfly.sim.lanes import (
+from kspfly.numerics.lanes import (
     LANES,
     TILE,
     Lanes,
@@ -23,9 +20,12 @@ from kspfly.sim.lanes import (
     single,
     where,
 )
+from kspfly.sim import dynamics, ground, records, sharing
+from kspfly.sim.aerodynamics import add_body, add_surface
+from kspfly.sim.engines import run_engines
 from kspfly.sim.readout import read_out
 from kspfly.sim.records import COMMAND_HISTORY, Record, airframe_at, body_at, surface_at
-from kspfly.sim.tables import air_at, factors_at, forget_rows
+from kspfly.sim.tables import air_at, factors_at
 from kspfly.sim.vectors import (
     add,
     add_cross,
@@ -62,7 +62,6 @@ def advance(
     memory: Floats,  # this thread's BLOCK
 ) -> None:
     tables, block = sampled[0], memory.view(records.BLOCK)[0]
-    forget_rows(block)
     begin, end = sharing.claim(shares, thread, len(blocks), 0)
     while begin < end:
         for index in range(begin, end):

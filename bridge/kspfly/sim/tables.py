@@ -17,8 +17,8 @@ from kspfly.flight.angles import clipped
 from kspfly.flight.kerbin import RADIUS, SOLAR_DAY, TICK
 from kspfly.numerics.arrays import Array
 from kspfly.numerics.compiler import inlined
+from kspfly.numerics.lanes import Lanes, bits, get, lowest, put, single
 from kspfly.sim import records, stock
-from kspfly.sim.lanes import Lanes, bits, get, lowest, put, single
 from kspfly.sim.records import Record
 
 _COSINE = tuple((-1) ** n / math.factorial(2 * n) for n in range(8, -1, -1))  # to 2e-7 within ±π
@@ -59,14 +59,6 @@ def sampled() -> Array:
     reynolds = np.arange(records.REYNOLDS_ROWS) * records.REYNOLDS_STEP
     tables["by_reynolds"][0, :, 0] = stock.REYNOLDS_DRAG(reynolds)
     return tables
-
-
-@inlined
-def forget_rows(block: Record) -> None:
-    put(block.by_altitude, 0, -1.0)
-    put(block.by_latitude, 0, -1.0)
-    put(block.by_mach, 0, -1.0)
-    put(block.by_reynolds, 0, -1.0)
 
 
 @inlined

@@ -33,10 +33,7 @@ def trim(airframes: Airframes, states: Array, starts: Array) -> Fleet:
         raise InputError(f"{refusal} {_advice(airframe, states[one], starts[one], asked)}")
     if not np.isnan(starts["pitch"]).all():
         _tilt(fleet, starts, unknowns[:, 0])
-    if starts["bank"].any():
-        attitude = fleet.states["attitude"]
-        attitude[:] = frames.compose(attitude, frames.turn(0, starts["bank"]))
-    pose(fleet, unknowns)
+    pose(fleet, unknowns, starts["bank"])
     return fleet
 
 

@@ -3,11 +3,11 @@
 import math
 from typing import Any
 
+from kspfly.flight.frames import Quaternion
 from kspfly.numerics.compiler import inlined
-from kspfly.sim.lanes import Lanes, get, put, single, where
+from kspfly.numerics.lanes import Lanes, get, put, single, where
 
 Vector = tuple[Any, Any, Any]
-Quaternion = tuple[Any, Any, Any, Any]
 
 
 @inlined
@@ -22,8 +22,9 @@ def load_lane(rows: Any, lane: int) -> Vector:
 
 
 @inlined
-def store_lane(rows: Any, lane: int, vector: Vector) -> None:
-    rows[0, lane], rows[1, lane], rows[2, lane] = vector
+def store(array: Any, values: tuple[Any, ...]) -> None:
+    for index in range(len(values)):
+        array[index] = values[index]
 
 
 @inlined

@@ -24,10 +24,9 @@ from kspfly.flight.ground import GROUND, GROUND_DETAIL, as_numbers
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.staging import LONE, Staging
 from kspfly.flight.start_options import read_options
-from kspfly.flight.telemetry import Telemetry, reading
+from kspfly.flight.telemetry import Telemetry
 from kspfly.flight.terrain_ahead import FORESIGHT
 from kspfly.numerics.arrays import Array, Floats, Mask
-from kspfly.numerics.compiler import kernel
 from kspfly.tasks.base import Outcome, Task
 from kspfly.tasks.fitting import Demand, fit
 from kspfly.tasks.goals import GOALS, Goals
@@ -178,12 +177,12 @@ class AirborneTask(Task):
         if self.models and starts is not None and any(movable):
             starts, seeds = self.models.within_reach(mask, starts, seeds, movable)
         fresh = self.backend.reset(mask, starts, seeds)
-        self.telemetry = Telemetry(self.telemetry.values.copy())
-        self.telemetry.values[mask] = fresh.values
+        self.telemetry, rows = Telemetry(self.telemetry.values.copy()), mask.nonzero()[0]
+        self.telemetry.values[rows] = fresh.values
         if self._uses_ground:
             self.ground = self.backend.ground()
-        self.elapsed[mask] = 0.0
-        self._reserve[mask] = self._limits.fuel_reserve * fresh["fuel"]
+        self.elapsed[rows] = 0.0
+        self._reserve[rows] = self._limits.fuel_reserve * fresh["fuel"]
         self.autopilot.engage(self.telemetry, mask, in_trim=self.models is not None)
         if self.goals:
             self.goals.forget_commands(mask)
@@ -228,12 +227,14 @@ class AirborneTask(Task):
         elif self._guard:
             held = self._guarded[:, :agents] > 0
             stood_in, flown.valid = np.asarray(held.any(axis=0)), flown.valid & ~held.any(axis=1)
-        spent, limit = np.empty(self.worlds, bool), self._limits.episode_seconds
-        _find_spent(self.elapsed, limit, self.telemetry.values, self._reserve, spent)
+        spent = self.elapsed > self._limits.episode_seconds - TICK / 2
+        if self._limits.fuel_reserve:
+            spent |= (self.telemetry["fuel"] < self._reserve).any(axis=1)
         terms, terminated = self.judge(before, flown.dt)
         if flown.broken_off:  # which says nothing about the agent
             terminated = np.zeros_like(terminated)
-        spent |= self.cut_short() | (flown.broken_off or flown.active_lost)
+        if (cut := self.cut_short() | (flown.broken_off or flown.active_lost)) is not False:
+            spent |= cut
         notes: Sequence[str] = ()
         if self.goals and self.goals.attempts and not flown.broken_off:
             eased, notes = self.goals.retreat(self.telemetry, self.backend.heights(), flown.dt)
@@ -312,13 +313,3 @@ def staging_of(task: str, settings: Mapping[str, Any]) -> Staging:
     staging = task_type.staging(chosen)
     roles = tuple(LONE if role == chosen.player else role for role in staging.aircraft)
     return replace(staging, aircraft=roles)
-
-
-@kernel
-def _find_spent(
-    elapsed: Floats, limit: float, telemetry: Floats, reserve: Floats, spent: Mask
-) -> None:
-    for world in range(len(elapsed)):
-        spent[world] = elapsed[world] > limit - TICK / 2
-        for aircraft in range(reserve.shape[1]):
-            spent[world] |= reading(telemetry[world, aircraft])["fuel"] < reserve[world, aircraft]

@@ -3,7 +3,12 @@
 import numpy as np
 
 from kspfly.numerics.arrays import Numbers
-from kspfly.numerics.compiler import elementwise
+from kspfly.numerics.compiler import elementwise, inlined
+from kspfly.numerics.lanes import by_row, columns
+
+ANY = 1e15  # as `farthest`: no limit
+
+Rows = tuple[tuple[float, float, float], ...]  # up to 16, each the arguments of one call
 
 
 @elementwise
@@ -13,7 +18,7 @@ def _arcsinh(size: Numbers) -> Numbers:
 
 
 @elementwise
-def squash(value: Numbers, fine: float, farthest: float = 1e100) -> Numbers:
+def squash(value: Numbers, fine: float, farthest: float = ANY) -> Numbers:
     """An input for a network: linear within `fine`, logarithmic beyond, flat past `farthest`."""
     return np.copysign(0.5 * _arcsinh(np.minimum(np.abs(value), farthest) * (1 / fine)), value)
 
@@ -22,3 +27,17 @@ def squash(value: Numbers, fine: float, farthest: float = 1e100) -> Numbers:
 def closeness(error: Numbers, fine: float, worst: float) -> Numbers:
     """A reward: 1 without error, falling with its logarithm beyond `fine`, and 0 at `worst`."""
     return np.maximum(1 - _arcsinh(np.abs(error) * (1 / fine)) * (1 / _arcsinh(worst / fine)), 0.0)
+
+
+@inlined
+def squash_each(rows: Rows) -> tuple[float, ...]:
+    """For compiled code, which so works them all out at once, in float32."""
+    value, fine, farthest = columns(rows)
+    return by_row(squash(value, fine, farthest), rows)
+
+
+@inlined
+def closeness_of_each(rows: Rows) -> tuple[float, ...]:
+    """Like `squash_each`."""
+    error, fine, worst = columns(rows)
+    return by_row(closeness(error, fine, worst), rows)

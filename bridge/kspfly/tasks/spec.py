@@ -67,8 +67,8 @@ def checked_actions(space: Space, actions: ArrayLike, batch: tuple[int, ...]) ->
     if isinstance(space, Box):
         return np.minimum(np.maximum(array, space.low), space.high).astype(space.dtype, order="C")
     if array.dtype == np.int64:  # the usual case, in a fraction of the time
-        highest = array.item() % 2**64 if array.size == 1 else array.view(np.uint64).max(initial=0)
-        if highest < len(space.names):
+        highest = array.item() if array.size == 1 else array.view(np.uint64).max(initial=0)
+        if 0 <= highest < len(space.names):
             return array.copy()
     wrong = (array < 0) | (array >= len(space.names))
     if array.dtype.kind == "f":

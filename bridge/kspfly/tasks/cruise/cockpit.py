@@ -1,5 +1,7 @@
 """What a cruising pilot sees and moves, apart from the task's starts, rewards and endings."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -26,6 +28,7 @@ from kspfly.tasks.spec import Box
 # A share of the quickest manoeuvre that could still be stopped, since four controls take turns.
 _MARGIN = 0.33
 _CALMER = np.array([1.0, 2.0, 1.0])  # halves the roll gains, which with increments excite a sway
+_NO_TIME = np.zeros(0)  # as `dt`, at the start of an episode
 
 
 class Cockpit:
@@ -42,7 +45,7 @@ class Cockpit:
             slice(None), settings.target_altitude, settings.target_mach, settings.target_heading
         )
         names = inputs.INPUTS[settings.inputs]
-        self._shape = (worlds, 1, len(names))
+        self._shape, self._worlds = (worlds, 1, len(names)), np.arange(worlds)
         self.observation_space = Box.within(names, inputs.LIMIT)
         self.increments = Increments(worlds, settings.increment, settings.continuous)
         self.telemetry = Telemetry.zeros(worlds, 1)
@@ -50,7 +53,7 @@ class Cockpit:
         self.observation = np.zeros(self._shape, np.float32)
 
     def aim(
-        self, mask: Mask | slice, altitude: ArrayLike, mach: ArrayLike, heading: ArrayLike
+        self, mask: Array | slice, altitude: ArrayLike, mach: ArrayLike, heading: ArrayLike
     ) -> None:
         """The task's own targets, each a number or (chosen,). They show from the next `update`."""
         self.goals.values[mask, ALTITUDE], self.goals.values[mask, HEADING] = altitude, heading
@@ -58,45 +61,67 @@ class Cockpit:
 
     def restart(self, mask: Mask, telemetry: Telemetry) -> None:
         self.increments.restart(mask, telemetry.controls)
-        self.situations[mask] = 0
-        self.update(telemetry, np.full(len(mask), np.nan))
+        self.observation = self.observation.copy()
+        self._look(telemetry, _NO_TIME, mask.nonzero()[0])
 
     def update(self, telemetry: Telemetry, dt: Floats) -> None:
         """A `dt` of NaN leaves the accelerations as they are."""
-        self.telemetry, self.observation = telemetry, np.empty(self._shape, np.float32)
-        moved = self.increments.controls, self.increments.last_move
-        goals = self.goals.values, self.goals.commanded, self.mach
-        _look(telemetry.values, dt, *goals, *moved, self.situations, self.observation)
+        self.observation = np.empty(self._shape, np.float32)
+        self._look(telemetry, dt, self._worlds)
 
     def autopilot_actions(self, autopilot: Autopilot, authority: Floats) -> Array:
-        """Increments move a stick slowly, so it asks only for what it can take back in time."""
         now, settings = self.telemetry, self._settings
         slew = settings.increment / settings.step_seconds  # of stick in a second
-        authority = np.maximum(authority, 0.05) * _CALMER
-        pitch, roll, _ = np.moveaxis(authority, -1, 0)
-
-        bank = bank_towards(now, self.goals["heading"])
-        to_roll = np.radians(bank - now["roll"])
-        roll_rate = np.degrees(_MARGIN * np.cbrt(slew * roll * to_roll**2))
-
-        steepest = np.clip(2.5 * pitch, 3.0, 20.0)
-        to_gain = climb_towards(now, self.goals["altitude"], steepest) - now["vertical_speed"]
-        jerk = STANDARD_GRAVITY * slew / stick_per_g(now["stick_pitch"], pitch)
-        most = _MARGIN * np.sqrt(jerk * np.abs(to_gain)) / CLIMB_GAIN
-
+        authority = np.maximum(authority, 0.05, order="C") * _CALMER
+        wishes = np.empty((3, len(authority), 1))
+        _wish(now.values, self.goals.values, authority, slew, wishes)
+        bank, climb, roll_rate = wishes
+        speed = self.goals["airspeed"]
         wanted = autopilot.fly(
-            now,
-            authority,
-            bank=bank,
-            climb=now["vertical_speed"] + np.clip(to_gain, -most, most),
-            airspeed=self.goals["airspeed"],
-            max_roll_rate=np.minimum(roll_rate, 45.0),
+            now, authority, bank=bank, climb=climb, airspeed=speed, max_roll_rate=roll_rate
         )
         return self.increments.actions_towards(wanted, authority)
+
+    def _look(self, telemetry: Telemetry, dt: Floats, worlds: Array) -> None:
+        self.telemetry, goals, moved = telemetry, self.goals, self.increments
+        _look(
+            worlds,
+            telemetry.values,
+            dt,
+            goals.values,
+            goals.commanded,
+            self.mach,
+            moved.controls,
+            moved.last_move,
+            self.situations,
+            self.observation,
+        )
+
+
+@kernel
+def _wish(telemetry: Floats, goals: Floats, authority: Floats, slew: float, wishes: Floats) -> None:
+    """Increments move a stick slowly, so it asks only for what it can take back in time."""
+    for world in range(len(goals)):
+        now, pitch, roll = (
+            reading(telemetry[world, 0]),
+            authority[world, 0, 0],
+            authority[world, 0, 1],
+        )
+        wishes[0, world, 0] = bank = bank_towards(now, goals[world, HEADING])
+        to_roll = math.radians(bank - now["roll"])
+        roll_rate = math.degrees(_MARGIN * (slew * roll * to_roll**2) ** (1 / 3))
+        wishes[2, world, 0] = min(roll_rate, 45.0)
+
+        steepest = clipped(2.5 * pitch, 3.0, 20.0)
+        to_gain = climb_towards(now, goals[world, ALTITUDE], steepest) - now["vertical_speed"]
+        jerk = STANDARD_GRAVITY * slew / stick_per_g(now["stick_pitch"], pitch)
+        most = _MARGIN * math.sqrt(jerk * abs(to_gain)) / CLIMB_GAIN
+        wishes[1, world, 0] = now["vertical_speed"] + clipped(to_gain, -most, most)
 
 
 @kernel
 def _look(
+    worlds: Array,
     telemetry: Floats,
     dt: Floats,
     goals: Floats,
@@ -107,9 +132,11 @@ def _look(
     situations: Array,
     observation: Floats,
 ) -> None:
-    for world in range(len(situations)):
+    for world in worlds:
         now, situation, row = reading(telemetry[world, 0]), situations[world], observation[world, 0]
-        if not np.isnan(dt[world]):
+        if len(dt) == 0:
+            situation["vertical_acceleration"] = situation["acceleration"] = 0.0
+        elif not math.isnan(dt[world]):
             seconds = max(dt[world], TICK)
             climb_gained = now["vertical_speed"] - situation["vertical_speed"]
             situation["vertical_acceleration"] = climb_gained / seconds

@@ -29,12 +29,12 @@ _ACTIONS = {
 }
 NINE_ACTIONS = Discrete(tuple(_ACTIONS))
 _MOVES = np.array([sign * np.eye(4)[axis] for axis, sign in _ACTIONS.values()])  # (9, 4)
+_AXES = np.array([axis for axis, _ in _ACTIONS.values()])
 
 # When several controls are off and only one can move, the quick axes come first. Each
 # stick's share is then scaled by its authority.
-_THROTTLE_URGENCY = 0.4
-_IMPATIENCE = 1.5  # multiplies that for each step of waiting, or dithering sticks would starve it
-_STICK_URGENCY = np.array([1.0, 0.5, 1.0])
+_URGENCY = np.array([0.4, 1.0, 0.5, 1.0])
+_IMPATIENCE = 1.5  # multiplies the throttle's for each step it waits, or dithering would starve it
 
 
 class Increments:
@@ -53,33 +53,24 @@ class Increments:
         return NINE_ACTIONS
 
     def restart(self, mask: Mask, controls: Floats) -> None:
+        rows = mask.nonzero()[0]
         # Snapped to whole increments, so that a stick can be centred exactly.
-        snapped = np.round(controls[mask] / self._size) * self._size
-        self.controls[mask] = np.clip(snapped, CONTROLS_LOW, CONTROLS_HIGH)
-        self.last_move[mask] = self._shortfall[mask] = self._waited[mask] = 0.0
+        snapped = np.rint(controls[rows] / self._size) * self._size
+        self.controls[rows] = np.minimum(np.maximum(snapped, CONTROLS_LOW), CONTROLS_HIGH)
+        self.last_move[rows] = self._shortfall[rows] = self._waited[rows] = 0.0
 
     def apply(self, actions: Array) -> Floats:
-        self.last_move = actions.astype(float) if self._continuous else _MOVES.take(actions, axis=0)
+        self.last_move = actions.astype(float) if self._continuous else _MOVES.take(actions, 0)
         _move(self.controls, self.last_move, self._size)
         return self.controls
 
     def actions_towards(self, wanted: Floats, authority: Floats) -> Array:
         """The actions that best follow `wanted` controls, (worlds, 1, 4). Call it once a step."""
-        gap = (wanted - self.controls) / self._size
+        gaps = (wanted - self.controls) / self._size
         if self._continuous:
-            return np.clip(gap, -1.0, 1.0)
-        # Carrying the shortfall makes a stick dither, so that its mean can lie between steps.
-        self._shortfall = np.clip(self._shortfall + gap, -1.5, 1.5)
-        gap = gap + 0.4 * self._shortfall
-        # However far the throttle has to go, it must not starve a sluggish aircraft's sticks.
-        gap[..., THROTTLE] = np.clip(gap[..., THROTTLE], -1.0, 1.0)
-        urgency = np.empty(gap.shape)
-        urgency[..., THROTTLE] = _THROTTLE_URGENCY * _IMPATIENCE**self._waited
-        urgency[..., PITCH:] = _STICK_URGENCY * authority
-        gains = (_MOVES * gap[..., None, :] - np.abs(_MOVES) / 2) * urgency[..., None, :]
-        actions = gains.sum(axis=-1).argmax(axis=-1)
-        passed_over = (np.abs(gap[..., THROTTLE]) > 0.5) & (_MOVES[actions, THROTTLE] == 0)
-        self._waited = (self._waited + 1) * passed_over
+            return np.clip(gaps, -1.0, 1.0)
+        actions = np.empty(self._waited.shape, np.int64)
+        _choose(gaps, authority, self._shortfall, self._waited, actions)
         return actions
 
 
@@ -89,3 +80,29 @@ def _move(controls: Floats, moves: Floats, size: float) -> None:
         for axis in range(4):
             moved = controls[world, 0, axis] + size * moves[world, 0, axis]
             controls[world, 0, axis] = clipped(moved, CONTROLS_LOW[axis], CONTROLS_HIGH[axis])
+
+
+@kernel
+def _choose(
+    gaps: Floats, authority: Floats, shortfalls: Floats, waited: Floats, actions: Array
+) -> None:
+    for world in range(len(gaps)):
+        gap, shortfall = gaps[world, 0], shortfalls[world, 0]
+        for axis in range(4):
+            # Carrying the shortfall makes a stick dither, so that its mean can lie between steps.
+            shortfall[axis] = clipped(shortfall[axis] + gap[axis], -1.5, 1.5)
+            gap[axis] += 0.4 * shortfall[axis]
+        # However far the throttle has to go, it must not starve a sluggish aircraft's sticks.
+        gap[THROTTLE] = clipped(gap[THROTTLE], -1.0, 1.0)
+        impatience, best, most = _IMPATIENCE ** waited[world, 0], 0, -1e300
+        for action in range(len(_MOVES)):
+            moved = _AXES[action]
+            urgency = impatience if moved == THROTTLE else authority[world, 0, moved - PITCH]
+            move = _MOVES[action, moved]
+            gain = (move * gap[moved] - abs(move) / 2) * (_URGENCY[moved] * urgency)
+            if gain > most:
+                best = action
+                most = gain
+        actions[world, 0] = best
+        passed_over = abs(gap[THROTTLE]) > 0.5 and _MOVES[best, THROTTLE] == 0
+        waited[world, 0] = (waited[world, 0] + 1) * passed_over

@@ -6,7 +6,7 @@ from kspfly.flight.telemetry import Reading
 from kspfly.numerics.arrays import Floats
 from kspfly.numerics.compiler import inlined
 from kspfly.tasks.cruise.situation import Situation
-from kspfly.tasks.scaling import squash
+from kspfly.tasks.scaling import ANY, squash_each
 
 LIMIT = 5.0  # every input is clipped to this, either way
 
@@ -29,27 +29,28 @@ def full(
     now: Reading, situation: Situation, controls: Floats, last_move: Floats
 ) -> tuple[float, ...]:
     """`controls` are as commanded, which a delay may not have let through yet."""
-    return (
-        squash(situation["altitude_error"], 4.0, FARTHEST_ALTITUDE),
-        squash(now["vertical_speed"], 1.0),
-        squash(situation["vertical_acceleration"], 0.5),
-        squash(situation["mach_error"], 0.003, FARTHEST_MACH),
-        squash(situation["acceleration"], 0.15),
-        squash(situation["heading_error"], 0.7, FARTHEST_HEADING),
-        squash(now["roll"], 1.5),
-        squash(now["roll_rate"], 2.0),
-        squash(now["pitch_rate"], 0.5),
-        squash(now["yaw_rate"], 0.3),
-        now["angle_of_attack"] / 4,
-        squash(now["sideslip"], 0.2),
-        2 * controls[THROTTLE] - 1,
-        squash(controls[THROTTLE] - now["spool"], 0.02),
-        controls[PITCH] * 5,
-        squash(controls[ROLL], 0.007),
-        squash(controls[YAW], 0.015),
-        last_move[PITCH],
-        last_move[ROLL],
+    squashed = squash_each(
+        (
+            (situation["altitude_error"], 4.0, FARTHEST_ALTITUDE),
+            (now["vertical_speed"], 1.0, ANY),
+            (situation["vertical_acceleration"], 0.5, ANY),
+            (situation["mach_error"], 0.003, FARTHEST_MACH),
+            (situation["acceleration"], 0.15, ANY),
+            (situation["heading_error"], 0.7, FARTHEST_HEADING),
+            (now["roll"], 1.5, ANY),
+            (now["roll_rate"], 2.0, ANY),
+            (now["pitch_rate"], 0.5, ANY),
+            (now["yaw_rate"], 0.3, ANY),
+            (now["sideslip"], 0.2, ANY),
+            (controls[THROTTLE] - now["spool"], 0.02, ANY),
+            (controls[ROLL], 0.007, ANY),
+            (controls[YAW], 0.015, ANY),
+        )
     )
+    sideslip, spool_lag, roll, yaw = squashed[10:]
+    air = now["angle_of_attack"] / 4, sideslip
+    levers = 2 * controls[THROTTLE] - 1, spool_lag, controls[PITCH] * 5, roll, yaw
+    return squashed[:10] + air + levers + (last_move[PITCH], last_move[ROLL])
 
 
 @inlined

@@ -6,7 +6,7 @@ from kspfly.flight.telemetry import Reading
 from kspfly.numerics.arrays import Floats
 from kspfly.numerics.compiler import inlined
 from kspfly.tasks.cruise.situation import Situation
-from kspfly.tasks.scaling import closeness
+from kspfly.tasks.scaling import closeness_of_each
 
 _SOUND_SPEED = 320.0  # m/s, near enough at any height
 
@@ -28,12 +28,16 @@ def put_shaped(
         climb = clipped(climb, -6.0, 6.0) + 1.2 * situation["vertical_acceleration"]
         bank = clipped(bank, -15.0, 15.0) + 0.5 * now["roll_rate"]
         mach += 0.08 * (lever - now["spool"])
-    terms[0] = closeness(situation["altitude_error"], 3.0, 1200.0)
-    terms[1] = closeness(climb, 0.5, 150.0)
-    terms[2] = closeness(mach, 0.003, 0.5)
-    terms[3] = closeness(situation["heading_error"], 1.0, 180.0)
-    terms[4] = closeness(bank, 1.0, 120.0)
-    terms[5] = closeness(now["sideslip"], 0.2, 30.0)
+    terms[0], terms[1], terms[2], terms[3], terms[4], terms[5] = closeness_of_each(
+        (
+            (situation["altitude_error"], 3.0, 1200.0),
+            (climb, 0.5, 150.0),
+            (mach, 0.003, 0.5),
+            (situation["heading_error"], 1.0, 180.0),
+            (bank, 1.0, 120.0),
+            (now["sideslip"], 0.2, 30.0),
+        )
+    )
 
 
 @inlined
@@ -52,9 +56,9 @@ def decouple(terms: Floats, now: Reading, situation: Situation, lever: float) ->
     energy = clipped(situation["mach_error"] + height, -0.05, 0.05)
     energy += 0.02 * (situation["acceleration"] + trade * now["vertical_speed"])
     energy += 0.1 * (lever - now["spool"])
-    terms[1] = closeness(climb, 2.0, 60.0)
-    terms[2] = closeness(energy, 0.02, 0.15)
-    terms[4] = closeness(bank, 4.0, 100.0)
+    terms[1], terms[2], terms[4] = closeness_of_each(
+        ((climb, 2.0, 60.0), (energy, 0.02, 0.15), (bank, 4.0, 100.0))
+    )
 
 
 @inlined

@@ -25,6 +25,7 @@ CUT_OFF_ALTITUDE = 1000.0  # m
 CUT_OFF_BANK = 70.0  # degrees
 _REWARDS = ("shaped", "eager", "decoupled", "published")
 _SHAPED, _EAGER, _DECOUPLED, _PUBLISHED = range(4)
+_BLANK_CARD = np.zeros(1, scoring.CARD)
 
 
 class Cruise(AirborneTask):
@@ -110,11 +111,11 @@ class Cruise(AirborneTask):
             self.random.uniform(mask, *bounds, (1,))
             for bounds in (ranges.altitude, ranges.mach, ranges.heading, ranges.bank)
         )
-        offsets = np.hstack([altitude, mach])
+        offsets = np.concatenate([altitude, mach], axis=1)
         if self._roamer:
             self._targets[mask], points = self._roamer.draw(mask, offsets)
         else:
-            points = self._targets[mask] + offsets
+            points = self._targets.compress(mask, axis=0) + offsets
         return make_starts(
             bank.shape,
             altitude=points[:, :1],
@@ -124,19 +125,20 @@ class Cruise(AirborneTask):
         )
 
     def begin(self, mask: Mask) -> None:
-        altitude, mach = self._targets[mask].T
-        self._cockpit.aim(mask, altitude, mach, self.spec.targets["heading"])
+        rows = mask.nonzero()[0]  # quicker than a mask, if there are few
+        altitude, mach = self._targets[rows].T
+        self._cockpit.aim(rows, altitude, mach, self.spec.targets["heading"])
         self._cockpit.restart(mask, self.telemetry)
-        self._cards[mask] = 0
-        self._lengthen_leash(mask)
+        self._cards[rows] = _BLANK_CARD
+        self._lengthen_leash(rows)
 
     def retarget(self, mask: Mask) -> None:
         self._cockpit.update(self.telemetry, np.full(self.worlds, np.nan))
         self._lengthen_leash(mask)
 
-    def _lengthen_leash(self, mask: Mask) -> None:
-        errors = self._cockpit.situations["altitude_error"][mask]
-        self._cards["leash"][mask] = np.abs(errors) + CUT_OFF_ALTITUDE
+    def _lengthen_leash(self, worlds: Array) -> None:
+        errors = self._cockpit.situations["altitude_error"][worlds]
+        self._cards["leash"][worlds] = np.abs(errors) + CUT_OFF_ALTITUDE
 
     def resume(self, mask: Mask) -> None:
         self._cockpit.increments.restart(mask[:, 0], self.telemetry.controls)

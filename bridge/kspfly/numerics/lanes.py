@@ -1,4 +1,4 @@
-"""A number for each of 16 aircraft, as one value of compiled code.
+"""Sixteen numbers, such as one for each of 16 aircraft, as one value of compiled code.
 
 Arithmetic and comparisons on such values become vector instructions of whatever width the
 processor has, so nothing depends on a compiler's willingness to vectorise a loop. A plain number
@@ -10,6 +10,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -24,6 +25,7 @@ TILE = 8  # rows and columns that are transposed at once
 
 Lanes = Any
 _INDEX = ir.IntType(32)
+_ROOT_HALF = 0x3F3504F3  # the bits of √½ as float32
 
 
 class _LanesType(types.Type):
@@ -111,16 +113,38 @@ def _llvm_function(name: str) -> Callable[..., Any]:
     return emit
 
 
+def _extreme(sign: str) -> Callable[..., Any]:
+    return lambda builder, a, b: builder.select(builder.fcmp_ordered(sign, a, b), a, b)
+
+
+def _logarithm(builder: Any, value: Any) -> Any:
+    """Of positive float32, to its last digit or so. LLVM's own calls the library for each lane."""
+    floats, whole = value.type, ir.VectorType(_INDEX, LANES)
+    assert floats.element == ir.FloatType()
+    add, subtract, multiply, divide = map(_arithmetic, ("fadd", "fsub", "fmul", "fdiv"))
+    raw, shift, one = builder.bitcast(value, whole), whole([23] * LANES), floats([1.0] * LANES)
+    # The value is a power of two times a rest, which lies within a factor of √2 of 1.
+    power = builder.ashr(builder.sub(raw, whole([_ROOT_HALF] * LANES)), shift)
+    rest = builder.bitcast(builder.sub(raw, builder.shl(power, shift)), floats)
+    ratio = divide(builder, subtract(builder, rest, one), add(builder, rest, one))
+    square, series = multiply(builder, ratio, ratio), floats([2 / 9] * LANES)
+    for odd in (7, 5, 3, 1):  # the series of 2 artanh
+        series = add(builder, multiply(builder, series, square), floats([2 / odd] * LANES))
+    octaves = multiply(builder, builder.sitofp(power, floats), floats([math.log(2)] * LANES))
+    return add(builder, multiply(builder, series, ratio), octaves)
+
+
 def _define_unary(operation: Any, emit: Callable[..., Any]) -> None:
     type_callable(operation)(lambda _: lambda value: _widest(value))
     lower_builtin(operation, _LanesType)(lambda _, builder, __, values: emit(builder, *values))
 
 
-_define([math.copysign], _llvm_function("copysign"))
-_define([min], lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
-_define([max], lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
-_define_unary(abs, _llvm_function("fabs"))
-_define_unary(math.sqrt, _llvm_function("sqrt"))
+_define([math.copysign, np.copysign], _llvm_function("copysign"))
+for _operations, _sign in (([min, np.minimum], "<"), ([max, np.maximum], ">")):
+    _define(_operations, _extreme(_sign))
+for _operation, _name in {abs: "fabs", np.abs: "fabs", math.sqrt: "sqrt", np.sqrt: "sqrt"}.items():
+    _define_unary(_operation, _llvm_function(_name))
+_define_unary(np.log, _logarithm)
 _define_unary(math.floor, _llvm_function("floor"))
 _define_unary(operator.neg, lambda builder, value: builder.fneg(value))
 _define_unary(operator.invert, lambda builder, value: builder.not_(value))
@@ -148,6 +172,35 @@ def where(_: Any, condition: Any, yes: Any, no: Any) -> Any:
         return builder.select(*(_convert(context, builder, *triple) for triple in triples))
 
     return wanted(condition, yes, no), emit
+
+
+@primitive
+def columns(_: Any, rows: Any) -> Any:
+    """A tuple of up to LANES tuples of floats, as float32 lanes for each of their columns."""
+    result = types.UniTuple(_SINGLE, len(rows[0]))
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        vectors = [context.get_value_type(_SINGLE)([1.0] * LANES)] * len(result)
+        for lane, row in enumerate(cgutils.unpack_tuple(builder, values[0])):
+            for at, value in enumerate(cgutils.unpack_tuple(builder, row)):
+                number = context.cast(builder, value, rows[lane][at], types.float32)
+                vectors[at] = builder.insert_element(vectors[at], number, _INDEX(lane))
+        return context.make_tuple(builder, result, vectors)
+
+    return (result(rows), emit) if len(rows) <= LANES else None
+
+
+@primitive
+def by_row(_: Any, lanes: Any, rows: Any) -> Any:
+    """The way back from `columns`: a tuple with the number of each of those `rows`."""
+    result = types.UniTuple(types.float64, len(rows))
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        wide = _convert(context, builder, values[0], lanes, _DOUBLE)
+        numbers = [builder.extract_element(wide, _INDEX(lane)) for lane in range(len(rows))]
+        return context.make_tuple(builder, result, numbers)
+
+    return result(lanes, rows), emit
 
 
 @primitive
