@@ -7,7 +7,9 @@ agent:
   gap: 0.5
   huber: 0.3
   target_rate: 0.03
+  optimiser: adam
   learning_rate: 0.002
+  exploration_share: 0.3
   final_exploration: 0.08
   batch_size: 512
   steps_per_update: 512

@@ -1,6 +1,7 @@
 """The simulator beside JSBSim's F-16.
 
-Both fly level at 6,000 m and Mach 0.85 with a 0.02 s tick, and are read every five ticks.
+Both have a 0.02 s tick, and are read every five. The F-16 flies level. Our aircraft start anywhere
+in their envelopes, banked, and their controls move at random at every step.
 """
 
 import time
@@ -17,35 +18,32 @@ from kspfly.sim.backend import SimBackend
 
 WORLDS = 4096
 TICKS_PER_STEP = 5
-FLIGHT_STEPS = 100  # ten seconds: short enough that neither leaves its trim
+FLIGHT_STEPS = 100  # ten seconds, in which the F-16 stays in trim
 FEET = 0.3048
 
 
-def kspfly_flight(threads: int, aircraft: str = "", varied: bool = False) -> Callable[[], float]:
-    """`varied` starts each anywhere in its envelope, and moves its sticks at every step."""
-    settings = BackendSettings(threads=threads, aircraft=aircraft or None)
+def kspfly_flight(
+    threads: int, aircraft: str | None = None, clock: Callable[[], float] = time.process_time
+) -> Callable[[], float]:
+    settings = BackendSettings(threads=threads, aircraft=aircraft)
     backend, random = SimBackend(WORLDS, ("aircraft",), settings), np.random.default_rng(0)
     every, seeds = np.ones(WORLDS, bool), np.arange(WORLDS, dtype=np.uint64)
     backend.draw_aircraft(every, seeds)
-    starts = make_starts((WORLDS, 1), altitude=6000.0, mach=0.85)
-    if varied:
-        wishes = random.uniform((2000, 100), (10_000, 500), (WORLDS, 2))
-        points = np.array([backend.envelope(at).easy.nearest(*wishes[at]) for at in range(WORLDS)])
-        heading, bank = random.uniform((0, -60), (360, 60), (WORLDS, 1, 2)).transpose(2, 0, 1)
-        starts = make_starts(
-            (WORLDS, 1), altitude=points[:, :1], airspeed=points[:, 1:], heading=heading, bank=bank
-        )
-    inputs = random.uniform(-0.3, 0.3, (FLIGHT_STEPS if varied else 1, WORLDS, 1, 4)) * varied
+    wishes = random.uniform((2000, 100), (10_000, 500), (WORLDS, 2))
+    points = np.array([backend.envelope(at).easy.nearest(*wishes[at]) for at in range(WORLDS)])
+    heading, bank = random.uniform((0, -60), (360, 60), (WORLDS, 1, 2)).transpose(2, 0, 1)
+    starts = make_starts(
+        (WORLDS, 1), altitude=points[:, :1], airspeed=points[:, 1:], heading=heading, bank=bank
+    )
+    inputs = random.uniform(-0.3, 0.3, (FLIGHT_STEPS, WORLDS, 1, 4))
 
     def ticks_per_second() -> float:
         telemetry = backend.reset(every, starts, seeds)
         controls = np.clip(telemetry.controls + inputs, CONTROLS_LOW, CONTROLS_HIGH)
-        began = time.perf_counter()
-        for step in range(FLIGHT_STEPS):
-            telemetry = backend.advance(controls[step % len(controls)], TICKS_PER_STEP).telemetry
-        elapsed = time.perf_counter() - began
-        assert varied or np.abs(telemetry["altitude"] - 6000).max() < 100
-        return telemetry["time"].sum() / TICK / elapsed  # a wreck's clock stops
+        began = clock()
+        for each in controls:
+            telemetry = backend.advance(each, TICKS_PER_STEP).telemetry
+        return telemetry["time"].sum() / TICK / (clock() - began)  # a wreck's clock stops
 
     return ticks_per_second
 
@@ -69,12 +67,12 @@ def jsbsim_flight(flights: int = 10) -> Callable[[], float]:
         elapsed = 0.0
         for _ in range(flights):
             f16 = trimmed_f16()
-            began = time.perf_counter()
+            began = time.process_time()
             for _ in range(FLIGHT_STEPS):
                 for _ in range(TICKS_PER_STEP):
                     f16.run()
                 altitude = f16["position/h-sl-ft"] * FEET
-            elapsed += time.perf_counter() - began
+            elapsed += time.process_time() - began
             assert abs(altitude - 6000) < 100
         return flights * FLIGHT_STEPS * TICKS_PER_STEP / elapsed
 
@@ -82,10 +80,9 @@ def jsbsim_flight(flights: int = 10) -> Callable[[], float]:
 
 
 def measure(rounds: int) -> Iterator[Result]:
-    ours = kspfly_flight(1), kspfly_flight(2)
-    varying = kspfly_flight(1, varied=True), kspfly_flight(1, "generated", varied=True)
-    one, two, varied, mixed, f16 = in_turn(rounds, *ours, *varying, jsbsim_flight())
-    yield Result("Aircraft-ticks a second, one core", one, 300, "JSBSim's F-16", f16)
-    yield Result("The same, in varied flight", varied, 300, "JSBSim's F-16", f16)
+    own = kspfly_flight(1), kspfly_flight(1, "generated")
+    alike, mixed, f16 = in_turn(rounds, *own, jsbsim_flight())
+    yield Result("Aircraft-ticks a second, one core", alike, 300, "JSBSim's F-16", f16)
     yield Result("The same, of 256 different aircraft", mixed, 300, "JSBSim's F-16", f16)
+    one, two = in_turn(rounds, *(kspfly_flight(count, None, time.perf_counter) for count in (1, 2)))
     yield Result("Aircraft-ticks a second, two cores", two, 1.7, "kspfly on one", one)

@@ -1,6 +1,11 @@
 import subprocess
 import sys
 
+import numba
+from numba.core import event
+
+from kspfly.numerics import compiler
+
 KERNEL = """
 from kspfly.numerics.compiler import kernel
 import mine.dotted
@@ -45,3 +50,18 @@ def test_cached_code_is_renewed_when_anything_that_it_imports_changes(tmp_path):
     script = f"import sys; sys.dont_write_bytecode = True\n{REPORT}"
     printed = subprocess.check_output([sys.executable, "-c", script, *changed], cwd=tmp_path)
     assert printed.decode().splitlines() == ["4 0", "4 1", "5 0", "6 0", "7 0", "8 0"]
+
+
+def test_a_user_at_a_terminal_hears_once_that_our_code_is_being_compiled(capsys, monkeypatch):
+    def compile_one(module):
+        function = lambda: 1  # noqa: E731
+        function.__module__ = module
+        numba.njit(function)()
+        return capsys.readouterr().err
+
+    with event.install_listener("numba:compile", compiler._Announcer()):
+        assert compile_one("kspfly.errors") == ""  # into a pipe or a log
+        monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+        assert compile_one(__name__) == ""
+        assert compiler.COMPILING in compile_one("kspfly.errors")
+        assert compile_one("kspfly.errors") == ""

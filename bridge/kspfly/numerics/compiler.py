@@ -17,8 +17,12 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numba.extending
+from numba.core import event
+
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+COMPILING = "Compiling for this machine. That takes up to half a minute, and is done only once."
 
 # Division without a zero check lets loops vectorise; `contract` allows fused multiply-adds.
 # Without the runtime (`_nrt`), handing an array on costs no atomic count of references.
@@ -31,13 +35,11 @@ _OPTIONS: dict[str, Any] = {
 
 
 def inlined(function: Function) -> Function:
-    """Compile `function` into its callers."""
-    return elementwise(function)
-
-
-def elementwise(function: Function) -> Function:
-    """`inlined` for compiled callers, with numbers; Python runs it as written, with arrays too."""
+    """Compile `function` into its compiled callers. Python runs it as written."""
     return numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function)
+
+
+elementwise = inlined  # for one that is written to serve Python too, with arrays
 
 
 def sliced(function: Function) -> Function:
@@ -54,6 +56,25 @@ def kernel(function: Function) -> Function:
     if compiled is not function:  # as it is under NUMBA_DISABLE_JIT
         _cache_somewhere(compiled)
     return cast(Function, compiled)
+
+
+class _Announcer(event.Listener):
+    """Tells a user at a terminal why nothing seems to happen. Cached code raises no event."""
+
+    def __init__(self) -> None:
+        self._told = False
+
+    def on_start(self, compiling: Any) -> None:
+        ours = compiling.data["dispatcher"].py_func.__module__.startswith("kspfly")
+        if ours and not self._told and sys.stderr and sys.stderr.isatty():
+            self._told = True
+            print(COMPILING, file=sys.stderr, flush=True)
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def _cache_somewhere(compiled: Any) -> None:

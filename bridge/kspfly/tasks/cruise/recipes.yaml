@@ -9,12 +9,27 @@ dqn:
       start: {altitude: [-350, 350], mach: [-0.15, 0.05], heading: [-25, 25], bank: [-25, 25]}
       variation: {spread: 0.2, stick_bias: 0.003, delay_ticks: [0, 6], extra_ticks: [0, 2]}
 
+  # Values spread no faster than the target network follows, and SOAP is steady enough for haste.
+  - when: {backend: sim, fine_tuning: false, given.aircraft: false}
+    agent:
+      network: {hidden: [64, 64]}
+      optimiser: soap
+      learning_rate: 0.006
+      target_rate: 0.2
+      huber: 0.005
+      batch_size: 512
+      steps_per_update: 512
+      replay_size: 100_000
+      final_exploration: 0.1
+      exploration_share: 0.15
+    training: {steps: 1_800_000, worlds: 512, validations: 2}
+
   # A reward that looks ahead by itself allows a short horizon, which learns soonest.
   - when: {backend: ksp, fine_tuning: false}
     agent: {discount: 0.8, n_steps: 3, target_rate: 0.02}
     training: {episode_seconds: 30, task: {reward: eager}}
 
-  # The first recipe is tuned to the Aeris, and fails on a sluggish aircraft. This one learns those
+  # The quick recipe is tuned to the Aeris, and fails on a sluggish aircraft. This one learns those
   # too, and flies a little less finely.
   - when: {backend: sim, fine_tuning: false, given.aircraft: true}
     agent: &any_aircraft
