@@ -1,6 +1,6 @@
 """What the views share: spaces and `info`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from operator import mul
 from pathlib import Path
 from typing import Any
@@ -60,10 +60,16 @@ def _named_columns(details: Mapping[str, Array]) -> Mapping[str, tuple[str, ...]
     return _JOURNEY_COLUMNS if details.keys() >= _JOURNEY_COLUMNS.keys() else {}
 
 
+def _columns(names: Iterable[str], table: Array) -> dict[str, Array]:
+    """Views of one copy, since transposing it would take twice as long."""
+    return dict(zip(names, table.copy().T, strict=True))
+
+
 def info_of(spec: TaskSpec, step: Step, agent: int = 0) -> dict[str, Any]:
     """One agent's `info` for all worlds: nested dictionaries of fresh (worlds, ...) arrays."""
     details = dict(step.details)
-    terms = (step.reward_terms[:, agent] * spec.weights()).T
+    terms = step.reward_terms[:, agent].T.astype(float, order="C")
+    terms *= spec.weights()[:, None]
     info = {
         "dt": step.dt.copy(),
         "valid": step.valid.copy(),
@@ -72,16 +78,15 @@ def info_of(spec: TaskSpec, step: Step, agent: int = 0) -> dict[str, Any]:
     if not details:
         return info
     del details["action"]
-    info["scores"] = dict(zip(spec.score_names, details.pop("scores").T.copy(), strict=True))
+    info["scores"] = _columns(spec.score_names, details.pop("scores"))
     if "telemetry" in details:
         # Agents fly the first aircraft, in order.
-        telemetry = dict(zip(FIELDS, details.pop("telemetry")[:, agent].T.copy(), strict=True))
+        telemetry = _columns(FIELDS, details.pop("telemetry")[:, agent])
         info["telemetry"] = {**telemetry, "crashed": telemetry["crashed"] > 0}
     if GROUND_DETAIL in details and spec.aircraft:
-        readings = details.pop(GROUND_DETAIL)[:, agent].T.copy()
-        info[GROUND_DETAIL] = dict(zip(GROUND_UNITS, readings, strict=True))
+        info[GROUND_DETAIL] = _columns(GROUND_UNITS, details.pop(GROUND_DETAIL)[:, agent])
     if GOALS in details and spec.commands:
-        info[GOALS] = dict(zip(GOAL_NAMES, details.pop(GOALS).T.copy(), strict=True))
+        info[GOALS] = _columns(GOAL_NAMES, details.pop(GOALS))
     for name, columns in _named_columns(details).items():
         info[name] = dict(zip(columns, np.nan_to_num(details.pop(name).T), strict=True))
     details.pop(MARKS, None)

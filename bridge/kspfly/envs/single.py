@@ -4,12 +4,15 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium
+import numpy as np
 
 from kspfly.envs.common import first_world_info, gym_space, open_single_agent, require_details
 from kspfly.envs.rendering import RENDER_MODES, check_render_mode, renderer_for
 from kspfly.numerics.arrays import Array
 from kspfly.tasks.registry import TaskReference
 from kspfly.tasks.spec import checked_actions
+
+_WHOLE = (int, np.int64)
 
 
 class SessionEnv(gymnasium.Env[Array, Any]):
@@ -37,6 +40,9 @@ class SessionEnv(gymnasium.Env[Array, Any]):
         self._task = self.session.info.spec
         self.observation_space = gym_space(self._task.observation)
         self.action_space = gym_space(self._task.action)
+        # Each discrete action as the session takes it, which spares a check at every step.
+        count = len(self._task.action.names) if self._task.layout.discrete else 0
+        self._choices = list(np.arange(count)[:, None, None])
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -46,7 +52,10 @@ class SessionEnv(gymnasium.Env[Array, Any]):
         return step.observation[0, 0].copy(), first_world_info(self._task, step)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        step = self.session.step(checked_actions(self._task.action, action, ())[None, None])
+        if type(action) in _WHOLE and 0 <= action < len(self._choices):
+            step = self.session.step(self._choices[action])
+        else:
+            step = self.session.step(checked_actions(self._task.action, action, ())[None, None])
         self._renderer.stepped(step)
         return (
             step.observation[0, 0].copy(),

@@ -143,12 +143,9 @@ class SessionVectorEnv(VectorEnv[Array, Array, Array]):
             self._renderer.restarted(fresh, mask & alike)
         if (others := mask & ~alike).any():
             fresh = self._autoreset(others)
-        shown = replace(
-            fresh,
-            dt=np.where(mask, 0.0, flown.dt),
-            valid=flown.valid & ~mask,
-            reward_terms=np.where(mask[:, None, None], np.float32(0), flown.reward_terms),
-        )
+        dt, terms, (rows,) = flown.dt.copy(), flown.reward_terms.copy(), mask.nonzero()
+        dt[rows] = terms[rows] = 0
+        shown = replace(fresh, dt=dt, valid=flown.valid & ~mask, reward_terms=terms)
         return flown, shown, mask
 
     def _final_info(self, flown: Step, ended: Mask) -> dict[str, Any]:
@@ -162,7 +159,7 @@ class SessionVectorEnv(VectorEnv[Array, Array, Array]):
 def _marked(info: dict[str, Any], present: Mask) -> dict[str, Any]:
     """`info` with the `_key` masks by which Gymnasium tells which worlds have each entry."""
     marked = {}
-    for key, value in info.items():
+    for (key, value), mask in zip(info.items(), present[None].repeat(len(info), 0), strict=True):
         marked[key] = _marked(value, present) if isinstance(value, dict) else value
-        marked[f"_{key}"] = present.copy()
+        marked[f"_{key}"] = mask
     return marked

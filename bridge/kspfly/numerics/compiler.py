@@ -19,7 +19,6 @@ import numba
 import numba.extending
 from numba.core import event
 
-
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 COMPILING = "Compiling for this machine. That takes up to half a minute, and is done only once."

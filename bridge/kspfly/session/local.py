@@ -123,7 +123,9 @@ class LocalSession(Session):
                 self._unseeded &= ~chosen
             elif count := np.count_nonzero(loose := chosen & self._unseeded):
                 # Chance anew at each reset, or copies of this session would all draw alike.
-                self._task.random.seed(loose, np.frombuffer(secrets.token_bytes(8 * count), "u8"))
+                self._task.random.seed(
+                    loose, np.frombuffer(secrets.token_bytes(8 * int(count)), "u8")
+                )
             self._task.reset(chosen, options)
         self._alive = np.where(chosen[:, None], self._task.taking_part(), self._alive)
         actions = self._no_actions()

@@ -36,6 +36,7 @@ class SimBackend:
     def __init__(self, worlds: int, roles: tuple[str, ...], settings: BackendSettings) -> None:
         self._shape = (worlds, len(roles))
         self._variation = settings.variation
+        self._varies = settings.variation != Variation()
         self._realtime = settings.realtime
         self._due = 0.0  # wall time at which the last step was to end
         self._everywhere = np.ones(worlds, bool)
@@ -191,10 +192,11 @@ class SimBackend:
 
     def _fresh_states(self, mask: Mask, seeds: Seeds) -> Array:
         """The chosen worlds' aircraft in one row, each varied by its world's seed."""
-        random = WorldRandom(len(seeds))
-        random.seed(np.ones(len(seeds), bool), seeds)
         states = fresh_states(self._hangar.airframes_of(mask), len(seeds) * self._shape[1])
-        _vary(states.reshape(-1, self._shape[1]), self._variation, random)
+        if self._varies:
+            random = WorldRandom(len(seeds))
+            random.seed(np.ones(len(seeds), bool), seeds)
+            _vary(states.reshape(-1, self._shape[1]), self._variation, random)
         return states
 
     def _by_world(self, flat: Telemetry) -> Telemetry:

@@ -15,7 +15,7 @@ from kspfly.flight.telemetry import COLUMN
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import inlined, kernel
 from kspfly.numerics.curves import value_at
-from kspfly.sim.fleet import Airframes, Fleet, place_one
+from kspfly.sim.fleet import Airframes, Fleet, numbers_of, place_one
 from kspfly.sim.vectors import store, to_planet
 
 # The unknowns: the angle of attack in degrees, then the four controls. A lopsided aircraft may
@@ -47,7 +47,7 @@ class Balance(NamedTuple):
 def launch(airframes: Airframes, states: Array, starts: Array) -> Fleet:
     """The aircraft at their `starts`, wings level, and pointing along their flight paths."""
     fleet = Fleet(airframes, len(starts))
-    fleet.numbers[:] = np.ascontiguousarray(states)[:, None].view(float)
+    fleet.numbers[:] = numbers_of(np.ascontiguousarray(states))
     _launch(fleet.states, np.ascontiguousarray(starts))
     return fleet
 

@@ -44,7 +44,7 @@ class Fleet:
         self.airframes[:] = airframes
         constants, self._addresses, self._leverage = _describe(airframes, count)
         self.states = _fresh(constants, count)  # (count,) STATE
-        self.numbers = self.states[:, None].view(float)  # the same, and much quicker to copy
+        self.numbers = numbers_of(self.states)  # the same, and much quicker to copy
         tiles = max(-(-max(constants["actuators"].tolist(), default=0) // TILE), 1)
         self.actuators = np.zeros((count, tiles * TILE), np.float32)  # as AIRFRAME describes
         self._history = np.zeros((count, records.COMMAND_HISTORY, len(ALL_CONTROL_NAMES)))
@@ -55,7 +55,7 @@ class Fleet:
         """A copy's airframes lie at other addresses."""
         vars(self).update(state)
         self._addresses = _describe(self.airframes, len(self.states))[1]
-        self.numbers = self.states[:, None].view(float)
+        self.numbers = numbers_of(self.states)
 
     def advance(self, controls: Floats, ticks: ArrayLike) -> Telemetry:
         """Fly under `controls`, (count, 4) or (count, 7), for `ticks`: one number, or one each."""
@@ -203,14 +203,18 @@ def _settle(addresses: Array, states: Array, actuators: Floats, history: Floats)
             history[index, tick, STEERING] = state["steering"]
 
 
+def numbers_of(states: Array) -> Floats:
+    """A view, (count, STATE_NUMBERS), of contiguous STATE records."""
+    return np.ndarray((len(states), records.STATE_NUMBERS), float, states)
+
+
 def fresh_states(airframes: Airframes, count: int) -> Array:
     """Aircraft as defined, with full tanks, at rest 1 km up, until they are placed."""
     return _fresh(_describe(airframes, count)[0], count)
 
 
 def _fresh(constants: Array, count: int) -> Array:
-    # Plain numbers are repeated several times faster than records are.
-    states = _FRESH[:, None].view(float).repeat(count, axis=0).view(records.STATE)[:, 0]
+    states = np.frombuffer(bytearray(_FRESH.tobytes()) * count, records.STATE)  # `repeat` is slow
     states["fuel"] = constants["fuel_capacity"]
     return states
 
