@@ -90,6 +90,8 @@ class SessionParallelEnv(ParallelEnv):  # type: ignore[misc]
         return self._show(step, step.alive[0])
 
     def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+        if self._latest and not self.agents and isinstance(actions, Mapping) and not actions:
+            return {}, {}, {}, {}, {}  # SuperSuit's black_death learns of the end only from this
         if self._latest is None or not self.agents:
             raise StateError("There is no flight to step. Call reset first.")
         acting = self._latest.alive[0]

@@ -155,6 +155,10 @@ class RemoteSession(Session):
             _inherited.append(self._link)
             self._finalizer = self.latest = None
 
+    def abandoned(self) -> None:
+        with suppress(KspflyError):
+            self.close()
+
     def _open_own(self) -> None:
         if self._request.shared_name:
             raise StateError("Seats in a shared flight cannot be copied. Join it anew.")

@@ -85,6 +85,10 @@ class LocalSession(Session):
         if self._finish_log and self._finish_log.detach():
             self._become_copy()
 
+    def abandoned(self) -> None:
+        if self._finish_log:
+            self._finish_log()
+
     def _become_copy(self) -> None:
         self.info = replace(self.info, id=secrets.token_hex(8))
         self._record()

@@ -1,5 +1,9 @@
-"""A forked process inherits objects whose threads, files and connections are its parent's."""
+"""What sessions must hear in a worker process.
 
+A fork inherits threads, files and connections that are its parent's, and ends with no `atexit`.
+"""
+
+import multiprocessing.util
 import os
 from typing import Protocol
 from weakref import WeakSet
@@ -9,15 +13,29 @@ class Heirloom(Protocol):
     def forked(self) -> None:
         """Let go of what is the parent's, without closing it."""
 
+    def abandoned(self) -> None:
+        """The worker is ending: save what is its own."""
+
 
 _heirlooms: WeakSet[Heirloom] = WeakSet()
 tell_after_fork = _heirlooms.add
 
 
-def _tell() -> None:
+def _tell_of_fork() -> None:
     for heirloom in list(_heirlooms):
         heirloom.forked()
 
 
+def _tell_of_end() -> None:
+    for heirloom in list(_heirlooms) if multiprocessing.parent_process() else ():
+        heirloom.abandoned()
+
+
+def _await_end(_: object = None) -> None:
+    multiprocessing.util.Finalize(None, _tell_of_end, exitpriority=0)
+
+
 if hasattr(os, "register_at_fork"):  # Windows does not fork
-    os.register_at_fork(after_in_child=_tell)
+    os.register_at_fork(after_in_child=_tell_of_fork)
+_await_end()
+multiprocessing.util.register_after_fork(_heirlooms, _await_end)  # a fork forgets the first
