@@ -2,6 +2,7 @@
 
 from kspfly.errors import InputError, suggest
 from kspfly_agents.algorithms.dqn.learner import DqnLearner
+from kspfly_agents.algorithms.kickstart import KickstartLearner
 from kspfly_agents.algorithms.learner import Learner
 from kspfly_agents.algorithms.maddpg.learner import IndependentDdpgLearner, MaddpgLearner
 from kspfly_agents.algorithms.mpnn.learner import MpnnLearner
@@ -11,6 +12,7 @@ from kspfly_agents.algorithms.wqmix.learner import WqmixLearner
 LEARNERS: dict[str, type[Learner]] = {
     "dqn": DqnLearner,
     "ppo": PpoLearner,
+    "kickstart": KickstartLearner,
     "maddpg": MaddpgLearner,
     "iddpg": IndependentDdpgLearner,
     "wqmix": WqmixLearner,

@@ -60,3 +60,24 @@ ppo:
   - *on_the_simulator
   - when: {backend: sim}
     training: {worlds: 512, reset_interval: 8}
+
+kickstart:
+  - agent:
+      network: {hidden: [96, 96], noise: 0.3}
+      critic_hidden: [96, 96]
+      optimiser: soap
+      epochs: 1
+      batch_size: 2048
+      learning_rate: 0.003
+      actor_rate: 0.3
+      discount: 0.99
+      trace: 0.88
+    training:
+      keep_by: win_rate
+      validation_seconds: 480
+      task:
+        ending: early
+        weights: {base_hit: 0.5, plane_hit: 4, miss: 0, win: 20, hit_taken: -1, death: -1, accident: -10}
+  - *on_the_simulator
+  - when: {backend: sim}
+    training: {worlds: 512, reset_interval: 8}

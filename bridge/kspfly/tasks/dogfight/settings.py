@@ -36,6 +36,8 @@ class DogfightSettings(ContestSettings, AirborneSettings):
     """Actions are numbers in -1..1, and not choices."""
     altitude: Annotated[float, FITTED] = Field(3000.0, ge=_HEIGHTS[0], le=_HEIGHTS[1])
     """Of the bases and the start. The floor is at half of it, and the ceiling 1,500 m above it."""
+    advice: bool = False
+    """Add what `ace` would do in each seat to the details, for a learner to copy."""
     weights: DogfightWeights = DogfightWeights()
 
     def demand(self) -> Demand:

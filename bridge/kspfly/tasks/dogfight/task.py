@@ -87,7 +87,7 @@ class Dogfight(AirborneTask):
             reward_weights=settings.weights.model_dump(),
             scores=(*contest.SCORES, Score("accidents", "mean", "share")),
             aircraft=self.staging(settings).aircraft,
-            agent_details=("hit_points", "shot"),
+            agent_details=("hit_points", "shot", *["advice"] * settings.advice),
             board=_board(game.planes),
             # From below the floor to where eliminated aircraft circle.
             conditions=Conditions(
@@ -194,8 +194,10 @@ class Dogfight(AirborneTask):
             bases["z"],
             game.base_points,
         ]
+        advice = {"advice": self.scripted_actions("ace")} if self._settings.advice else {}
         return {
             **super().details(),
+            **advice,
             "hit_points": self._as_aircraft(game.hit_points),
             "shot": self._as_aircraft(self._shots),
             "bases": np.stack(places, axis=-1).reshape(self.worlds, -1),

@@ -1,0 +1,51 @@
+"""PPO whose actor first copies a teacher, for tasks in which random play never finds the reward.
+
+The actor flies from the start, so it is corrected where its own errors lead: DAgger, by Ross,
+Gordon and Bagnell, 2011. The teacher is no part of the policy that results.
+"""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+from kspfly.config.settings import merge
+from kspfly.numerics.arrays import Array
+from kspfly.session.interface import SessionInfo, Step
+from kspfly_agents.algorithms.ppo.learner import PpoLearner
+from kspfly_agents.algorithms.ppo.networks import GaussianActor
+from kspfly_agents.algorithms.ppo.settings import FINE_TUNING, PpoSettings
+
+
+class KickstartSettings(PpoSettings):
+    imitation: float = Field(0.1, ge=0, le=1)
+    """The share of the run in which the actor copies the task's `advice`."""
+    critic_warmup: float = Field(0.1, ge=0, lt=1)
+    """The share of the run in which the actor learns nothing from rewards."""
+
+
+class KickstartLearner(PpoLearner):
+    settings_type = KickstartSettings
+    asks_for: ClassVar[Mapping[str, Any]] = {"advice": True}
+    fine_tuning = merge(FINE_TUNING, {"agent": {"imitation": 0.0}})
+
+    def __init__(self, settings: KickstartSettings, session: SessionInfo, seed: int) -> None:
+        super().__init__(settings, session, seed)
+        self._imitation = settings.imitation
+        self._lesson: Step | None = None
+
+    def explore(self, step: Step, progress: float) -> Array:
+        self._lesson = step if progress < self._imitation else None
+        return super().explore(step, progress)
+
+    def learn(self, progress: float) -> None:
+        if step := self._lesson:
+            actor, seen = self.actor, self.tensor(step.observation[step.alive])
+            advice = self.tensor(step.details["advice"][step.alive])
+            if isinstance(actor, GaussianActor):  # its noise is left to explore with
+                loss = (actor.layers(seen) - (advice - actor.middle) / actor.reach).square().mean()
+            else:
+                loss = -actor.judge(seen, advice.long())[0].mean()
+            self.descend(self._actor_optimiser, loss, self.learning_rate(progress))
+            self.figures["imitation_loss"] = loss.item()
+        super().learn(progress)
