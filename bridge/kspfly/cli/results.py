@@ -35,7 +35,7 @@ def print_comparison(result: Comparison) -> None:
         _add_rows(table, score.name, score, [result.figures, *result.baselines.values()])
     if result.differences and episodes > 1:
         table.add_row()
-        table.add_row("The policy's lead")
+        table.add_row("Policy's lead")
         for score in (scores[0], *[score for score in scores if score.combine == "rate"][:1]):
             _add_rows(table, f"in {score.name}", score, [{}, *result.differences.values()])
     console.print(table)
