@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from support import ROOT, kspfly, running
+from support import ROOT, kspfly
 
 pytestmark = pytest.mark.slow
 EXAMPLES = ROOT / "examples"
@@ -34,6 +34,18 @@ def test_rllib(tmp_path):
     assert min(returns[-3:]) > max(returns[:2])
 
 
+def test_supersuit(tmp_path):
+    before, after = returns_in(
+        output_of(sys.executable, EXAMPLES / "supersuit_formation.py", cwd=tmp_path)
+    )
+    assert after > before
+
+
+def test_torchrl(tmp_path):
+    returns = returns_in(output_of(sys.executable, EXAMPLES / "torchrl_formation.py", cwd=tmp_path))
+    assert min(returns[-2:]) > max(returns[:2])
+
+
 def test_node(address, tmp_path):
     shutil.copytree(ROOT / "proto", tmp_path / "proto")
     folder = shutil.copytree(
@@ -56,20 +68,7 @@ def test_minari(tmp_path):
 
 def test_own_task_and_aircraft(tmp_path):
     folder = shutil.copytree(EXAMPLES / "own_task", tmp_path / "mine")
-    with running(
-        "serve", "--listen", "127.0.0.1:0", "--set", "tasks.climb=climb:Climb", cwd=folder
-    ) as serve:
-        kspfly(
-            "train",
-            "climb",
-            "--address",
-            serve.address(),
-            "--config",
-            "train.yaml",
-            "--out",
-            "run",
-            cwd=folder,
-        )
+    kspfly("train", "climb:Climb", "--config", "train.yaml", "--out", "run", cwd=folder)
     result = json.loads((folder / "run" / "evaluation.json").read_text())
     assert result["settings"]["aircraft"]["name"] == "Trainer jet"
     assert result["final_error"] < 10

@@ -1,13 +1,15 @@
 """Cruise through `kspfly serve` beside an idle dm_env_rpc server, and the commands' start-up.
 
 Each is used through its usual client, a Gymnasium view or `DmEnvAdaptor`. Our bridge simulates,
-records, and sends its full `info`.
+records, restarts worlds, and sends its full `info`. One further row has `details=False`, under
+which it sends little more than the peer does.
 """
 
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from itertools import cycle
 from pathlib import Path
 from statistics import median
 
@@ -21,6 +23,7 @@ import kspfly  # noqa: F401 - registers its environments
 from benchmarks.result import Result, in_turn
 
 WORLDS = 1024
+SETTLING_STEPS = 500
 NOTHING = 8  # the action
 
 
@@ -39,6 +42,22 @@ def idle_step(processes: Processes, worlds: int) -> Callable[[], object]:
     return lambda: env.step(actions)
 
 
+def batch_step(processes: Processes, address: str, details: bool) -> Callable[[], object]:
+    """Under random actions, and far enough on that episodes end at their usual rate."""
+    envs = gymnasium.make_vec("kspfly/Cruise-v0", WORLDS, address=address, details=details)
+    processes.callback(envs.close)
+    envs.reset(seed=0)
+    envs.action_space.seed(0)
+    actions = cycle([envs.action_space.sample() for _ in range(SETTLING_STEPS)])
+    for _ in range(SETTLING_STEPS):
+        envs.step(next(actions))
+    return lambda: envs.step(next(actions))
+
+
+def steps_a_second(step: Callable[[], object]) -> Callable[[], float]:
+    return lambda: WORLDS / np.mean(durations(step, 100))
+
+
 def durations(step: Callable[[], object], count: int) -> list[float]:
     return np.diff([(step(), time.perf_counter())[1] for _ in range(count + 1)]).tolist()
 
@@ -51,11 +70,7 @@ def measure(rounds: int) -> Iterator[Result]:
     with Processes() as processes:
         address = processes.serve("serve")[1]
         env = processes.enter_context(gymnasium.make("kspfly/Cruise-v0", address=address))
-        envs = gymnasium.make_vec("kspfly/Cruise-v0", WORLDS, address=address)
-        processes.callback(envs.close)
         idle, idle_batch = idle_step(processes, 1), idle_step(processes, WORLDS)
-        actions = np.full(WORLDS, NOTHING)
-        envs.reset(seed=0)
 
         def one_step() -> float:
             env.reset(seed=0)
@@ -63,12 +78,10 @@ def measure(rounds: int) -> Iterator[Result]:
 
         ours, theirs = in_turn(rounds, one_step, lambda: 1000 * median(durations(idle, 300)))
         yield Result("One remote step, ms", ours, 1, "idle dm_env_rpc", theirs, is_time=True)
-        ours, theirs = in_turn(
-            rounds,
-            lambda: WORLDS / np.mean(durations(lambda: envs.step(actions), 100)),
-            lambda: WORLDS / np.mean(durations(idle_batch, 100)),
-        )
-        yield Result("Steps a second, 1,024 remote worlds", ours, 3, "idle dm_env_rpc", theirs)
+        steps = [batch_step(processes, address, details) for details in (True, False)]
+        full, lean, theirs = in_turn(rounds, *map(steps_a_second, [*steps, idle_batch]))
+        yield Result("Steps a second, 1,024 remote worlds", full, 3, "idle dm_env_rpc", theirs)
+        yield Result("The same, with `details=False`", lean, 3, "idle dm_env_rpc", theirs)
 
         def ready() -> float:
             began = time.perf_counter()

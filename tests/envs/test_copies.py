@@ -112,20 +112,36 @@ if tool == "sb3":
     from stable_baselines3.common.vec_env import SubprocVecEnv
     envs = SubprocVecEnv(makers, "fork")
     starts = envs.reset()
+elif tool == "supersuit":  # whose workers end without closing anything
+    import supersuit
+    team = kspfly.parallel_env("formation", wingmen=1, **where)
+    envs = supersuit.concat_vec_envs_v1(supersuit.pettingzoo_env_to_vec_env_v1(team), 3, 2)
+    starts = envs.reset()[0]
 else:
     makers[0] = makers[2]  # Gymnasium makes and closes the first in this process too
     envs = gym.vector.AsyncVectorEnv(makers, context=tool)
     starts = envs.reset()[0]
 assert len(np.unique(starts, axis=0)) == 3
 for _ in range(5):
-    envs.step(np.full(3, 8))
+    envs.step(np.zeros((3, 3)) if tool == "supersuit" else np.full(3, 8))
 envs.close()
 env.step(8)
 env.close()
 """
 
 
-@pytest.mark.parametrize("tool", ["fork", "spawn", "sb3"])
+@pytest.mark.parametrize(
+    ("tool", "anywhere"),
+    [
+        ("fork", "local"),
+        ("fork", "remote"),
+        ("spawn", "remote"),
+        ("sb3", "remote"),
+        ("supersuit", "local"),
+        ("supersuit", "remote"),
+    ],
+    indirect=["anywhere"],
+)
 @pytest.mark.skipif(sys.platform != "linux", reason="forks")
 @pytest.mark.slow
 def test_workers_fly_their_own_and_leave_the_parents_alone(anywhere, tool, tmp_path):

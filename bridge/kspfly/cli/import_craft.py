@@ -6,8 +6,6 @@ from typing import Annotated
 
 import typer
 
-from kspfly.cli.display import console, quoted, say
-
 
 def import_craft(
     craft: Annotated[
@@ -37,6 +35,7 @@ def import_craft(
     ] = False,
 ) -> None:
     """Make an aircraft file, and a picture, from one of your craft."""
+    from kspfly.cli.display import console, quoted, say
     from kspfly.craft import files, importer, summary
     from kspfly.craft.three_view import three_view
     from kspfly.errors import InputError
@@ -75,5 +74,7 @@ def import_craft(
 
 
 def _say_indented(head: str, text: str) -> None:
+    from kspfly.cli.display import console, say
+
     width = min(max(console.width, 50), 100) if console.is_terminal else 10_000
     say(textwrap.fill(text, width, initial_indent=head, subsequent_indent=" " * len(head)))
