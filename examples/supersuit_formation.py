@@ -1,6 +1,6 @@
 """SuperSuit copies a formation eight times, and Stable-Baselines3's PPO trains all its wingmen.
 
-python examples/supersuit_formation.py [HOST:PORT]
+python examples/supersuit_formation.py [STEPS [HOST:PORT]]
 """
 
 import sys
@@ -11,7 +11,8 @@ from stable_baselines3 import PPO
 
 import kspfly
 
-address = sys.argv[1] if len(sys.argv) > 1 else None
+steps = int(sys.argv[1]) if len(sys.argv) > 1 else 12_000
+address = sys.argv[2] if len(sys.argv) > 2 else None
 torch.set_num_threads(1)
 torch.manual_seed(0)
 
@@ -41,6 +42,6 @@ original.close()  # each copy has a session of its own
 
 model = PPO("MlpPolicy", envs, 3e-3, n_steps=50, batch_size=200, n_epochs=5, gamma=0.9)
 print(f"return before: {score(model):.1f}")
-model.learn(16_000)
+model.learn(steps)
 print(f"return after: {score(model):.1f}")
 envs.close()

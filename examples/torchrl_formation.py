@@ -1,6 +1,6 @@
 """TorchRL's PPO trains formation through PettingZoo, with one policy for both wingmen.
 
-python examples/torchrl_formation.py [HOST:PORT]
+python examples/torchrl_formation.py [ITERATIONS [HOST:PORT]]
 """
 
 import sys
@@ -13,7 +13,8 @@ from torchrl.objectives import ClipPPOLoss
 
 import kspfly
 
-address = sys.argv[1] if len(sys.argv) > 1 else None
+iterations = int(sys.argv[1]) if len(sys.argv) > 1 else 12
+address = sys.argv[2] if len(sys.argv) > 2 else None
 torch.set_num_threads(1)
 torch.manual_seed(0)
 
@@ -33,17 +34,18 @@ actor = ProbabilisticActor(
 critic = TensorDictModule(MLP(inputs, 1, num_cells=[64, 64]), ["observation"], ["state_value"])
 loss = ClipPPOLoss(actor, critic, entropy_bonus=False, normalize_advantage=True)
 loss.make_value_estimator(gamma=0.9, lmbda=0.9)
-optimiser = torch.optim.Adam(loss.parameters(), 3e-3)
+optimiser = torch.optim.Adam(loss.parameters(), 1e-3)
 # TorchRL groups the agents by their names.
 policy = TensorDictModule(lambda group: actor(group), ["wingman"], ["wingman"])
 
-for iteration in range(8):
+for iteration in range(iterations):
     with torch.no_grad():
         flights = env.rollout(300, policy, break_when_any_done=False)
         steps = flights["wingman"].exclude("info")
         steps["next"] = flights["next", "wingman"].exclude("info")
         steps = loss.value_estimator(steps.permute(1, 0).contiguous(), time_dim=1).reshape(-1)
-    print(f"return at iteration {iteration}: {100 * steps['next', 'reward'].mean():.1f}")
+    episodes = steps["next", "done"].sum()
+    print(f"return at iteration {iteration}: {steps['next', 'reward'].sum() / episodes:.1f}")
     for _ in range(5):
         for rows in torch.randperm(len(steps)).split(200):
             losses = loss(steps[rows])

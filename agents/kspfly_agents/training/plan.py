@@ -45,9 +45,11 @@ def plan_new_run(
         if learner not in (None, start.card.agent):
             raise InputError(f"'{policy}' was made by {start.card.agent}. Leave --agent out.")
         learner = start.card.agent
+        # Parsed, so that a recipe does not fill in the settings that an older card lacks.
+        theirs = find_learner(learner).settings_type.parse({"network": start.card.network}, policy)
         inherited = {
             **settings_for(start, task, bridge, {}),
-            "agent": {"network": start.card.network},
+            "agent": theirs.model_dump(mode="json", include={"network"}),
         }
     offered = bridge.task(task)
     learner = learner or default_learner(offered)
