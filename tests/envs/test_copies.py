@@ -36,7 +36,11 @@ def start_of(env, **options):
 
 
 def step_counts(folder):
-    return sorted(pq.read_metadata(log).num_rows - 1 for log in folder.glob("*.parquet"))
+    logs = (pq.read_table(log).to_pydict() for log in folder.glob("*.parquet"))
+    return sorted(
+        sum(step > 0 for _, step in {*zip(log["episode"], log["step"], strict=True)})
+        for log in logs
+    )
 
 
 @pytest.mark.parametrize(
@@ -125,8 +129,7 @@ assert len(np.unique(starts, axis=0)) == 3
 for _ in range(5):
     envs.step(np.zeros((3, 3)) if tool == "supersuit" else np.full(3, 8))
 envs.close()
-env.step(8)
-env.close()
+env.step(8)  # and at exit, its log is finished without a close
 """
 
 
@@ -147,9 +150,7 @@ env.close()
 def test_workers_fly_their_own_and_leave_the_parents_alone(anywhere, tool, tmp_path):
     command = [sys.executable, "-c", WORKERS, tool, tmp_path, anywhere or ""]
     subprocess.run(command, check=True, timeout=PATIENCE)
-    counts = step_counts(tmp_path)
-    assert counts[0] == 2
-    assert len(counts) == 4 and set(counts[1:]) <= {5, 6}  # a local copy's starts in mid-flight
+    assert step_counts(tmp_path) == [2, 5, 5, 5]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="asks who owns a folder")

@@ -102,6 +102,7 @@ class _Link:
     """What must be released when a session is closed or forgotten."""
 
     def __init__(self, bridge: RemoteBridge, claim: pb.AttachRequest, in_game: bool) -> None:
+        self.log_dir: Path | str | None = None
         self._in_game = in_game
         self.stream: ControlStream | None = None
         self._bridge = bridge
@@ -114,8 +115,13 @@ class _Link:
             self.stream.close()
         self.stream = None
 
-    def release(self) -> bool:
-        """Leave the session, and say whether it goes on for other clients."""
+    def forget(self) -> None:
+        # Nobody is left to tell. From Python 3.12 on, no thread starts at exit to fetch a log.
+        with suppress(KspflyError, OSError, RuntimeError):
+            self.release()
+
+    def release(self) -> Path | None:
+        """Leave the session, and fetch its log unless it goes on for other clients."""
         bridge = self._bridge
         patience = bridge.deadlines.reset if self._in_game else None  # it may level off, and load
         try:
@@ -126,7 +132,9 @@ class _Link:
             self.drop_stream()
         if answer.notice:
             log.warning("%s", answer.notice)
-        return answer.goes_on
+        if self.log_dir is None or answer.goes_on:
+            return None
+        return Observer(bridge).fetch_log(self._leaving.session_id, Path(self.log_dir))
 
 
 class RemoteSession(Session):
@@ -156,8 +164,8 @@ class RemoteSession(Session):
             self._finalizer = self.latest = None
 
     def abandoned(self) -> None:
-        with suppress(KspflyError):
-            self.close()
+        if self._finalizer:
+            self._finalizer()
 
     def _open_own(self) -> None:
         if self._request.shared_name:
@@ -175,7 +183,7 @@ class RemoteSession(Session):
         )
         in_game = info.backend != "sim" and bool(info.spec.aircraft)
         self._link = _Link(self._bridge, self._claim, in_game)
-        self._finalizer = weakref.finalize(self, self._link.release)
+        self._finalizer = weakref.finalize(self, self._link.forget)
         tell_after_fork(self)
         try:
             self._attach()
@@ -183,6 +191,7 @@ class RemoteSession(Session):
             self._finalizer()
             self._finalizer = None
             raise
+        self._link.log_dir = self._request.log_dir
 
     def reset(
         self,
@@ -237,9 +246,9 @@ class RemoteSession(Session):
         return self._send(request, self._bridge.deadlines.reset)()[0]  # it may find envelopes
 
     def close(self) -> None:
-        release, self._finalizer, self._closed = self._finalizer, None, True
-        if release and not release() and (folder := self._request.log_dir) is not None:
-            self.log_path = Observer(self._bridge).fetch_log(self.info.id, Path(folder))
+        self._closed = True
+        if self._finalizer and self._finalizer.detach():
+            self.log_path = self._link.release()
 
     def _send(
         self, request: pb.ControlRequest, timeout: float
