@@ -152,10 +152,10 @@ def test_distances_go_around_each_drone_that_parks():
     roads = Roads(atlas.arcs, atlas.first_arc[0], np.zeros(40, np.int32))
     steps, ways = np.zeros(40, np.int32), np.full((40, 40), FAR)
     ways[atlas.arcs["source"], atlas.arcs["target"]] = atlas.arcs["steps"]
-    fill_distances.py_func(roads, 0, parked, steps)
+    fill_distances(roads, 0, parked, steps)
     for node in np.random.default_rng(1).permutation(np.arange(1, 40))[:12]:
         parked[node] = True
-        avoid.py_func(roads, node, parked, steps)
+        avoid(roads, node, parked, steps)
         expected = np.where(np.arange(40), FAR, 0)
         for _ in range(40):
             expected = np.where(parked, FAR, np.minimum(expected, (ways + expected).min(axis=1)))

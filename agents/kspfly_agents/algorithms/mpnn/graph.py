@@ -16,33 +16,37 @@ import numpy as np
 
 from kspfly.errors import InputError
 from kspfly.flight.angles import clipped
-from kspfly.numerics.arrays import Array, Floats, Mask
+from kspfly.numerics.arrays import Array, Floats
 from kspfly.numerics.compiler import inlined, kernel
-from kspfly.tasks.routing import graph_view as view
-from kspfly.tasks.routing.atlas import ARC
-from kspfly.tasks.routing.distances import FAR, Roads, fill_distances
+from kspfly.tasks.routing.distances import FAR
 from kspfly.tasks.routing.maps import SPEED
 from kspfly.tasks.routing.rules import HORIZON
+from kspfly_agents.algorithms.mpnn.desk import (
+    DRONE_SIZE,
+    EDGE_SIZE,
+    GOAL,
+    HEAD_SIZE,
+    NODE_SIZE,
+    REMAINING,
+    SOURCE,
+    TARGET,
+    Desk,
+    X,
+    Y,
+    race,
+    read_arcs,
+    set_deadlines,
+    survey,
+)
 
 DRONE_INPUTS, OPTION_INPUTS, STOP_INPUTS, MEETING_INPUTS, NEAR_INPUTS = 7, 14, 14, 20, 13
 DEADLINE_INPUTS = 2  # the last of an option's, and of a stop's
 MOST_STOPS = 10
 LIKELY_DETOUR = 12  # steps; an option that is longer by more concerns only its own drone
 NEAR = 3.2 * SPEED
-_HEAD, _NODE, _EDGE, _DRONE = len(view.HEAD), len(view.NODE), len(view.EDGE), len(view.DRONE)
-_X, _Y, _SOURCE, _TARGET, _REMAINING, _GOAL = range(_DRONE)
 
 DRONE, ACTION, ONWARD = range(3)  # columns of `Graph.option_links`
 OPTION, BEFORE, AFTER = range(3)  # of `Graph.stop_links`
-_STOP = np.dtype(
-    [
-        (name, "i4")
-        for name in (
-            *("drone", "node", "time", "came_from", "came_in", "goes_to", "goes_in"),
-            *("committed", "is_goal", "slack", "bypass", "earlier"),
-        )
-    ]
-)
 
 
 class Graph(NamedTuple):
@@ -59,28 +63,12 @@ class Graph(NamedTuple):
     near_links: Any  # from a drone, to an option
 
 
-class _Desk(NamedTuple):
-    counts: Array  # options, stops, meetings and nearness so far
-    arcs: Array  # ARC, by source
-    first_arc: Array  # (nodes + 1,)
-    lengths: Array  # (edges,) steps; 0 for one that is unused or closed
-    deadlines: Array  # (nodes,): when each closes, or nothing if they are left out
-    queue: Array  # (nodes,) for `Roads`
-    bypasses: Array  # (2, nodes): of the present drone, then with deadlines; -1 while unknown
-    last_stops: Array  # (nodes,): each begins a chain, through `earlier`, of those that others meet
-    parked: Mask  # (nodes,)
-    claimed: Mask  # (nodes,): parked, or another drone's goal
-    fields: Array  # (4, nodes) of steps to a goal
-    stops: Array  # _STOP, beside `Graph.stops`
-    ahead: Floats  # (options, 2): where each option is after one step
-
-
 def sizes_of(row: Floats) -> tuple[int, int, int]:
     """The nodes, edges and drones that a row has room for."""
-    nodes, edges, drones = (int(size) for size in np.resize(row, _HEAD)[2:])
+    nodes, edges, drones = (int(size) for size in np.resize(row, HEAD_SIZE)[2:])
     if (
         min(nodes, edges, drones) < 1
-        or len(row) != _HEAD + nodes * _NODE + edges * _EDGE + drones * _DRONE
+        or len(row) != HEAD_SIZE + nodes * NODE_SIZE + edges * EDGE_SIZE + drones * DRONE_SIZE
     ):
         raise InputError(
             "This policy reads routing's graph view, which these observations are not. Make the "
@@ -102,20 +90,7 @@ def graph_of(rows: Floats, deadlines: bool) -> Graph:
             *_lists(4 * room, MEETING_INPUTS, 2),
             *_lists(room // 2, NEAR_INPUTS, 2),
         )
-        desk = _Desk(
-            np.zeros(4, np.int64),
-            np.empty(2 * edges, ARC),
-            np.empty(nodes + 1, np.int64),
-            *(
-                np.zeros(shape, np.int32)
-                for shape in (edges, nodes * deadlines, nodes, (2, nodes), nodes)
-            ),
-            np.empty(nodes, bool),
-            np.empty(nodes, bool),
-            np.empty((4, nodes), np.int32),
-            np.empty(room, _STOP),
-            np.empty((room // 2, 2)),
-        )
+        desk = Desk.empty(nodes, edges, room, deadlines)
         if _build(rows, nodes, edges, graph, desk):
             counts = desk.counts.repeat(2)
             return Graph(
@@ -130,12 +105,12 @@ def _lists(room: int, inputs: int, links: int) -> tuple[Array, Array]:
 
 def _check(rows: Floats, nodes: int, edges: int, drones: int) -> None:
     """Compiled code checks no bounds."""
-    ways = rows[:, _HEAD + nodes * _NODE : -drones * _DRONE].reshape(-1, _EDGE)
-    fleet = rows[:, -drones * _DRONE :].reshape(-1, _DRONE)
-    fleet = fleet[fleet[:, _GOAL] >= 0]
-    named = np.concatenate([ways[:, :2].ravel(), fleet[:, [_SOURCE, _TARGET, _GOAL]].ravel()])
-    steps = np.concatenate([ways[:, 2], fleet[:, _REMAINING], rows[:, 1]])
-    fits = (rows[:, 2:_HEAD] == (nodes, edges, drones)).all() and rows[:, 0].min() >= 0
+    ways = rows[:, HEAD_SIZE + nodes * NODE_SIZE : -drones * DRONE_SIZE].reshape(-1, EDGE_SIZE)
+    fleet = rows[:, -drones * DRONE_SIZE :].reshape(-1, DRONE_SIZE)
+    fleet = fleet[fleet[:, GOAL] >= 0]
+    named = np.concatenate([ways[:, :2].ravel(), fleet[:, [SOURCE, TARGET, GOAL]].ravel()])
+    steps = np.concatenate([ways[:, 2], fleet[:, REMAINING], rows[:, 1]])
+    fits = (rows[:, 2:HEAD_SIZE] == (nodes, edges, drones)).all() and rows[:, 0].min() >= 0
     fits = fits and rows[:, 0].max() < drones and 0 <= named.min() <= named.max() < nodes
     if not (fits and 0 <= steps.min() <= steps.max() < FAR):
         raise InputError(
@@ -149,76 +124,8 @@ def _soft(steps: float, half: float) -> float:
 
 
 @inlined
-def _read_arcs(ways: Floats, fleet: Floats, desk: _Desk) -> None:
-    first, lengths = desk.first_arc, desk.lengths
-    for node in range(len(first)):
-        first[node] = 0
-    for edge in range(len(lengths)):
-        one, other, lengths[edge] = (
-            ways[edge * _EDGE],
-            ways[edge * _EDGE + 1],
-            ways[edge * _EDGE + 2],
-        )
-        for at in range(0, len(fleet) if len(desk.deadlines) else 0, _DRONE):
-            source, target = fleet[at + _SOURCE], fleet[at + _TARGET]
-            on_it = (source == one and target == other) or (source == other and target == one)
-            if on_it and target == fleet[at + _GOAL]:
-                lengths[edge] = 0
-        for end in range(2 if lengths[edge] else 0):
-            first[int(ways[edge * _EDGE + end])] += 1
-    for node in range(1, len(first)):
-        first[node] += first[node - 1]
-    for edge in range(len(lengths)):
-        for end in range(2 if lengths[edge] else 0):
-            source = int(ways[edge * _EDGE + end])
-            first[source] -= 1
-            arc = desk.arcs[first[source]]
-            arc["source"], arc["target"] = source, ways[edge * _EDGE + 1 - end]
-            arc["steps"] = arc["steps_back"] = lengths[edge]
-
-
-@inlined
-def _set_deadlines(fleet: Floats, desk: _Desk) -> None:
-    for node in range(len(desk.deadlines)):
-        desk.deadlines[node] = FAR
-    for at in range(0, len(fleet) if len(desk.deadlines) else 0, _DRONE):
-        goal = int(fleet[at + _GOAL])
-        if goal >= 0:
-            _survey(desk, 3, goal, desk.parked, goal)
-            steps = fleet[at + _REMAINING] + desk.fields[3, int(fleet[at + _TARGET])]
-            desk.deadlines[goal] = min(steps, FAR)
-
-
-@inlined
-def _race(desk: _Desk, start: int, time: int, goal: int, without: int) -> int:
-    """When a drone that is at `start` at `time` can arrive, if nobody waits for it to pass."""
-    if not len(desk.deadlines):
-        return FAR
-    times, changed = desk.fields[3], True
-    for node in range(len(times)):
-        times[node] = FAR
-    times[start] = time
-    while changed:
-        changed = False
-        for arc in desk.arcs[: desk.first_arc[-1]]:
-            node, through = arc["source"], times[arc["source"]] + arc["steps"]
-            passable = times[node] + 1 < desk.deadlines[node] and node != without
-            if passable and through < times[arc["target"]]:
-                times[arc["target"]], changed = through, True
-    return times[goal]
-
-
-@inlined
-def _survey(desk: _Desk, field: int, goal: int, blocked: Mask, also: int) -> None:
-    """Steps to `goal` around the `blocked` nodes, and one more."""
-    before, blocked[also] = blocked[also], True
-    fill_distances(Roads(desk.arcs, desk.first_arc, desk.queue), goal, blocked, desk.fields[field])
-    blocked[also] = before
-
-
-@inlined
 def _add_option(
-    graph: Graph, desk: _Desk, drone: int, action: int, onward: int, own: Floats, towards: Floats
+    graph: Graph, desk: Desk, drone: int, action: int, onward: int, own: Floats, towards: Floats
 ) -> int:
     option = desk.counts[0]
     desk.counts[0] += 1
@@ -226,16 +133,16 @@ def _add_option(
     links[DRONE], links[ACTION], links[ONWARD] = drone, action, onward
     for column in range(OPTION_INPUTS):
         graph.options[option, column] = 0
-    east, north = towards[_X] - own[_X], towards[_Y] - own[_Y]
+    east, north = towards[X] - own[X], towards[Y] - own[Y]
     share = min(SPEED / (math.sqrt(east * east + north * north) + 1e-9), 1.0)
-    desk.ahead[option, 0], desk.ahead[option, 1] = own[_X] + share * east, own[_Y] + share * north
+    desk.ahead[option, 0], desk.ahead[option, 1] = own[X] + share * east, own[Y] + share * north
     return option
 
 
 @inlined
 def _add_stops(
     graph: Graph,
-    desk: _Desk,
+    desk: Desk,
     option: int,
     own: Floats,
     way: int,
@@ -244,8 +151,8 @@ def _add_stops(
     likely: bool,
 ) -> None:
     """From the drone's next node, by the arc `way`, and on down the field. -1 is no arc."""
-    goal, node, time = int(own[_GOAL]), int(own[_TARGET]), int(own[_REMAINING])
-    came_from, came_in, first = int(own[_SOURCE]) if time else -1, time, desk.counts[1]
+    goal, node, time = int(own[GOAL]), int(own[TARGET]), int(own[REMAINING])
+    came_from, came_in, first = int(own[SOURCE]) if time else -1, time, desk.counts[1]
     for rank in range(MOST_STOPS):
         index = desk.counts[1]
         desk.counts[1] += 1
@@ -260,11 +167,11 @@ def _add_stops(
         raced = 0
         if desk.claimed[node]:  # how much longer the trip is if the owner parks here first
             if desk.bypasses[0, node] < 0:
-                _survey(desk, 3, goal, desk.parked, node)
-                start = int(own[_TARGET])
+                survey(desk, 3, goal, desk.parked, node)
+                start = int(own[TARGET])
                 desk.bypasses[0, node] = desk.fields[3, start] - desk.fields[0, start]
-                arrival = _race(desk, start, int(own[_REMAINING]), goal, node)
-                desk.bypasses[1, node] = arrival - own[_REMAINING] - desk.fields[0, start]
+                arrival = race(desk, start, int(own[REMAINING]), goal, node)
+                desk.bypasses[1, node] = arrival - own[REMAINING] - desk.fields[0, start]
             stop["bypass"], raced = desk.bypasses[0, node], desk.bypasses[1, node]
         row[12], row[13] = _soft(raced, 20), raced > slack
         if likely or rank == 0:
@@ -288,21 +195,21 @@ def _add_stops(
 
 @inlined
 def _add_drone(
-    graph: Graph, desk: _Desk, drone: int, own: Floats, places: Floats, left: int
+    graph: Graph, desk: Desk, drone: int, own: Floats, places: Floats, left: int
 ) -> None:
     """`left` is the steps that the episode still has."""
-    goal, node, remaining = int(own[_GOAL]), int(own[_TARGET]), int(own[_REMAINING])
+    goal, node, remaining = int(own[GOAL]), int(own[TARGET]), int(own[REMAINING])
     desk.claimed[goal] = False
     for each in range(len(desk.parked)):
         desk.bypasses[0, each] = -1
-    _survey(desk, 0, goal, desk.parked, goal)
-    _survey(desk, 1, goal, desk.parked, node)  # never coming back
-    _survey(desk, 2, goal, desk.claimed, node)  # nor passing anyone's goal
+    survey(desk, 0, goal, desk.parked, goal)
+    survey(desk, 1, goal, desk.parked, node)  # never coming back
+    survey(desk, 2, goal, desk.claimed, node)  # nor passing anyone's goal
     best = remaining + desk.fields[0, node]
     row = graph.drones[drone]
     row[1], row[2], row[3] = remaining == 0, _soft(remaining, 3), min(best / HORIZON, 1)
     row[4], row[5], row[6] = clipped((left - best) / 50, -0.2, 2), best > left, left / HORIZON
-    graph.options[_add_option(graph, desk, drone, int(own[_SOURCE]), -1, own, own), 0] = 1
+    graph.options[_add_option(graph, desk, drone, int(own[SOURCE]), -1, own, own), 0] = 1
     ways = range(desk.first_arc[node], desk.first_arc[node + 1])
     for way in range(-1, 0) if node == goal else ways:
         onward, field, total, direct, safe = node, 0, best, best, best
@@ -315,14 +222,14 @@ def _add_drone(
         if remaining > 3 and length > best + 3 * LIKELY_DETOUR and total > best:
             continue
         action = node if remaining else onward
-        option = _add_option(graph, desk, drone, action, onward, own, places[_NODE * action :])
+        option = _add_option(graph, desk, drone, action, onward, own, places[NODE_SIZE * action :])
         row = graph.options[option]
         row[1], row[2] = _soft(min(total, FAR) - min(best, FAR), 10), total == best
         row[3], row[4] = _soft(direct - best, 20), _soft(safe - best, 20)
         row[5], row[6], row[7], row[8] = total > left, direct > left, safe > left, way < 0
-        row[9], row[10] = desk.parked[onward], remaining > 0 and onward == own[_SOURCE]
+        row[9], row[10] = desk.parked[onward], remaining > 0 and onward == own[SOURCE]
         row[11] = clipped((left - length) / 50, -0.2, 2)
-        raced = _race(desk, onward, steps, goal, node) if way >= 0 else best
+        raced = race(desk, onward, steps, goal, node) if way >= 0 else best
         row[12], row[13] = _soft(raced - best, 10), raced > left
         likely = length <= best + LIKELY_DETOUR
         _add_stops(graph, desk, option, own, way, field, left - length, likely)
@@ -352,7 +259,7 @@ def _put_meeting(row: Floats, mine: Any, theirs: Any) -> None:
 
 
 @inlined
-def _add_meetings(graph: Graph, desk: _Desk, first: int) -> bool:
+def _add_meetings(graph: Graph, desk: Desk, first: int) -> bool:
     for one in range(first, desk.counts[1]):
         mine = desk.stops[one]
         window, earlier = (
@@ -375,17 +282,17 @@ def _add_meetings(graph: Graph, desk: _Desk, first: int) -> bool:
 
 @inlined
 def _apart(one: Floats, other: Floats) -> float:
-    return math.sqrt((one[_X] - other[_X]) ** 2 + (one[_Y] - other[_Y]) ** 2)
+    return math.sqrt((one[X] - other[X]) ** 2 + (one[Y] - other[Y]) ** 2)
 
 
 @inlined
-def _add_nearness(graph: Graph, desk: _Desk, fleet: Floats, base: int, first: int) -> bool:
+def _add_nearness(graph: Graph, desk: Desk, fleet: Floats, base: int, first: int) -> bool:
     for option in range(first, desk.counts[0]):
         drone, ahead = graph.option_links[option, DRONE], desk.ahead[option]
-        own = fleet[(drone - base) * _DRONE :]
-        for other in range(base, base + len(fleet) // _DRONE):
-            theirs = fleet[(other - base) * _DRONE :]
-            if other == drone or theirs[_GOAL] < 0 or _apart(own, theirs) > NEAR:
+        own = fleet[(drone - base) * DRONE_SIZE :]
+        for other in range(base, base + len(fleet) // DRONE_SIZE):
+            theirs = fleet[(other - base) * DRONE_SIZE :]
+            if other == drone or theirs[GOAL] < 0 or _apart(own, theirs) > NEAR:
                 continue
             standing = likely = worst = _apart(ahead, theirs)
             for move in range(first, desk.counts[0]):
@@ -402,41 +309,41 @@ def _add_nearness(graph: Graph, desk: _Desk, fleet: Floats, base: int, first: in
             for rank, distance in enumerate((standing, likely, worst)):
                 row[2 * rank], row[2 * rank + 1] = distance < SPEED + 0.05, distance / NEAR
             row[6], row[7] = _apart(own, theirs) / NEAR, other < drone
-            row[8], row[9] = own[_TARGET] == theirs[_TARGET], own[_TARGET] == theirs[_SOURCE]
-            row[10], row[11] = own[_SOURCE] == theirs[_TARGET], own[_SOURCE] == theirs[_SOURCE]
-            row[12] = _soft(theirs[_REMAINING] - own[_REMAINING], 1)
+            row[8], row[9] = own[TARGET] == theirs[TARGET], own[TARGET] == theirs[SOURCE]
+            row[10], row[11] = own[SOURCE] == theirs[TARGET], own[SOURCE] == theirs[SOURCE]
+            row[12] = _soft(theirs[REMAINING] - own[REMAINING], 1)
     return True
 
 
 @kernel
-def _build(rows: Floats, nodes: int, edges: int, graph: Graph, desk: _Desk) -> bool:
+def _build(rows: Floats, nodes: int, edges: int, graph: Graph, desk: Desk) -> bool:
     """False if the lists lack room."""
-    ways, start = _HEAD + nodes * _NODE, _HEAD + nodes * _NODE + edges * _EDGE
+    ways, start = HEAD_SIZE + nodes * NODE_SIZE, HEAD_SIZE + nodes * NODE_SIZE + edges * EDGE_SIZE
     for world in range(len(rows)):
         row = rows[world]
         fleet, first_option, first_stop = row[start:], desk.counts[0], desk.counts[1]
-        count = len(fleet) // _DRONE
-        _read_arcs(row[ways:start], fleet, desk)
+        count = len(fleet) // DRONE_SIZE
+        read_arcs(row[ways:start], fleet, desk)
         for node in range(nodes):
             desk.parked[node] = desk.claimed[node] = False
             desk.last_stops[node] = -1
         for index in range(count):
-            own = fleet[index * _DRONE :]
-            if own[_GOAL] >= 0:
-                desk.claimed[int(own[_GOAL])] = True
-                if int(own[_GOAL]) == int(own[_TARGET]) and own[_REMAINING] < 1:
-                    desk.parked[int(own[_GOAL])] = True
+            own = fleet[index * DRONE_SIZE :]
+            if own[GOAL] >= 0:
+                desk.claimed[int(own[GOAL])] = True
+                if int(own[GOAL]) == int(own[TARGET]) and own[REMAINING] < 1:
+                    desk.parked[int(own[GOAL])] = True
                     graph.drones[world * count + index, 0] = 1
-        _set_deadlines(fleet, desk)
+        set_deadlines(fleet, desk)
         for index in range(count):
-            own, drone = fleet[index * _DRONE :], world * count + index
-            if own[_GOAL] < 0 or graph.drones[drone, 0]:
+            own, drone = fleet[index * DRONE_SIZE :], world * count + index
+            if own[GOAL] < 0 or graph.drones[drone, 0]:
                 continue
-            most = desk.first_arc[int(own[_TARGET]) + 1] - desk.first_arc[int(own[_TARGET])] + 2
+            most = desk.first_arc[int(own[TARGET]) + 1] - desk.first_arc[int(own[TARGET])] + 2
             options, stops = desk.counts[0] + most, desk.counts[1] + most * MOST_STOPS
             if options > len(graph.options) or stops > len(graph.stops):
                 return False
-            _add_drone(graph, desk, drone, own, row[_HEAD:], HORIZON - int(row[1]))
+            _add_drone(graph, desk, drone, own, row[HEAD_SIZE:], HORIZON - int(row[1]))
         if not (
             _add_meetings(graph, desk, first_stop)
             and _add_nearness(graph, desk, fleet, world * count, first_option)

@@ -50,7 +50,7 @@ class _Desk(NamedTuple):
 
 class Planner:
     def __init__(self, atlas: Atlas, traffic: Traffic, effort: Effort) -> None:
-        self._about = atlas, traffic, effort
+        self._atlas, self._traffic, self._effort = atlas, traffic, effort
         worlds, drones = traffic.drones.shape
         self.plans = np.full((worlds, drones, _TIMES), -1, np.int32)
         self.costs = np.zeros((worlds, drones), np.int32)
@@ -70,7 +70,8 @@ class Planner:
         Where drones have strayed from a plan, it is mended.
         """
         advice = np.zeros((*self.plans.shape[:2], 2), np.int64)
-        _advise(*self._about, streams, self._desk, advice)
+        _plan(self._atlas, self._traffic, self._effort, streams, self._desk)
+        _advise(self._atlas, self._traffic, self.plans, self.costs, advice)
         return advice
 
 
@@ -163,77 +164,97 @@ def _pick_group(traffic: Traffic, world: int, flying: Array, streams: Seeds, des
 
 
 @inlined
-def _plan(
-    atlas: Atlas, traffic: Traffic, world: int, effort: Effort, streams: Seeds, desk: _Desk
-) -> None:
-    state, drones, table = traffic.worlds[world], traffic.drones[world], desk.table
-    plan, costs, order = desk.plans[world], desk.costs[world], desk.order
+def _has_strayed(traffic: Traffic, world: int, plan: Array) -> bool:
+    state, strayed = traffic.worlds[world], False
+    for index in range(0 if state["over"] else state["drones"]):
+        strayed |= plan[index, state["step"]] != traffic.drones[world, index]["point"]
+    return strayed
+
+
+@inlined
+def _book_kept(atlas: Atlas, traffic: Traffic, world: int, desk: _Desk) -> tuple[int, int, bool]:
+    """Book the paths that drones have kept to, and list those that fly, the strayed ones first.
+
+    Returns how many fly, how many of those have strayed, and whether the plan can be mended.
+    """
+    state, plan, order = traffic.worlds[world], desk.plans[world], desk.order
     base, now = atlas.first_point[state["map"]], state["step"]
-    points, mending = atlas.first_point[state["map"] + 1] - base, plan[0, now] >= 0
-    clear(table, points)
-    count = strayed = hoped = 0  # `hoped` is the delay at which there is no need to go on
-    for index in range(state["drones"]):
-        if drones[index]["arrival"]:
-            # Its plan may have been to wait, so that others could pass.
-            mending &= plan[index, now] == drones[index]["point"]
-            costs[index] = drones[index]["arrival"]
-        else:
+    clear(desk.table, atlas.first_point[state["map"] + 1] - base)
+    count, strayed, mendable = 0, 0, plan[0, now] >= 0
+    for index, drone in enumerate(traffic.drones[world, : state["drones"]]):
+        if not drone["arrival"]:
             order[count], count = index, count + 1
-            hoped += costs[index] - drones[index]["outlook"]
             desk.nodes[0, index] = _nodes_wanted(atlas, traffic, world, index)
-        if plan[index, now] == drones[index]["point"]:
-            toggle(table, plan[index], base, now)
+        if plan[index, now] == drone["point"]:
+            toggle(desk.table, plan[index], base, now)
             desk.nodes[1, index] = _nodes_of(atlas, plan[index, now:])
-        elif not drones[index]["arrival"]:
+        elif drone["arrival"]:
+            mendable = False  # others may have been meant to pass first
+        else:
             order[strayed], order[count - 1], strayed = index, order[strayed], strayed + 1
-    flying, about = order[:count], (atlas, traffic, world)
-    mending = mending and _reroute(*about, order[:strayed], HORIZON * count, effort, streams, desk)
-    if not mending:
-        clear(table, points)
-        for index in range(state["drones"]):
-            costs[index] = drones[index]["arrival"] or HORIZON
-            for time in range(now, _TIMES):
-                plan[index, time] = drones[index]["point"]
-            toggle(table, plan[index], base, now)
-            desk.nodes[1, index] = _nodes_of(atlas, plan[index, HORIZON:])
-    orders, hoped = (0, max(hoped, 0)) if mending else (effort.orders, 0)
-    for attempt in range(orders + effort.groups):
-        lost = _delay(traffic, world, flying, desk) - hoped
-        enough = mending and attempt >= _GROUPS_PER_STEP_LOST * lost
-        if lost <= 0 or enough or table.counts[WORK] > effort.work:
-            return
-        _shuffle(flying, streams, world)
-        # In a crowd most orders trap somebody, so the groups get most of the work.
-        whole = attempt < orders and table.counts[WORK] < effort.work // 3
-        group = flying[: count if whole else _pick_group(traffic, world, flying, streams, desk)]
-        for index in group:
-            toggle(table, plan[index], base, now)
-        if not _reroute(*about, group, _delay(traffic, world, group, desk), effort, streams, desk):
-            for index in group:
-                toggle(table, plan[index], base, now)
+    return count, strayed, mendable
+
+
+@inlined
+def _stand_still(atlas: Atlas, traffic: Traffic, world: int, desk: _Desk) -> None:
+    state, plan = traffic.worlds[world], desk.plans[world]
+    base, now = atlas.first_point[state["map"]], state["step"]
+    clear(desk.table, atlas.first_point[state["map"] + 1] - base)
+    for index, drone in enumerate(traffic.drones[world, : state["drones"]]):
+        desk.costs[world, index] = drone["arrival"] or HORIZON
+        for time in range(now, _TIMES):
+            plan[index, time] = drone["point"]
+        toggle(desk.table, plan[index], base, now)
+        desk.nodes[1, index] = _nodes_of(atlas, plan[index, HORIZON:])
 
 
 @kernel
-def _advise(
-    atlas: Atlas, traffic: Traffic, effort: Effort, streams: Seeds, desk: _Desk, advice: Array
-) -> None:
-    for world in range(len(advice)):
-        state, plan, drones = traffic.worlds[world], desk.plans[world], traffic.drones[world]
-        now, strayed = state["step"], False
-        for index in range(len(drones)):
-            if index >= state["drones"] or state["over"]:
-                desk.costs[world, index] = drones[index]["outlook"] * (index < state["drones"])
-            else:
-                strayed |= plan[index, now] != drones[index]["point"]
-        if state["over"]:
+def _plan(atlas: Atlas, traffic: Traffic, effort: Effort, streams: Seeds, desk: _Desk) -> None:
+    for world in range(len(desk.plans)):
+        state, plan, table = traffic.worlds[world], desk.plans[world], desk.table
+        if not _has_strayed(traffic, world, plan):
             continue
-        if strayed:
-            _plan(atlas, traffic, world, effort, streams, desk)
-        for index in range(state["drones"]):
+        base, now, about = atlas.first_point[state["map"]], state["step"], (atlas, traffic, world)
+        count, strayed, mending = _book_kept(atlas, traffic, world, desk)
+        flying = desk.order[:count]
+        # A mended plan need be no better than it was.
+        orders, hoped = 0, max(_delay(traffic, world, flying, desk), 0)
+        mending = mending and _reroute(
+            *about, flying[:strayed], HORIZON * count, effort, streams, desk
+        )
+        if not mending:
+            orders, hoped = effort.orders, 0
+            _stand_still(atlas, traffic, world, desk)
+        for attempt in range(orders + effort.groups):
+            lost = _delay(traffic, world, flying, desk) - hoped
+            enough = mending and attempt >= _GROUPS_PER_STEP_LOST * lost
+            if lost <= 0 or enough or table.counts[WORK] > effort.work:
+                break
+            _shuffle(flying, streams, world)
+            # In a crowd most orders trap somebody, so the groups get most of the work.
+            whole = attempt < orders and table.counts[WORK] < effort.work // 3
+            group = flying[: count if whole else _pick_group(traffic, world, flying, streams, desk)]
+            for index in group:
+                toggle(table, plan[index], base, now)
+            spare = _delay(traffic, world, group, desk)
+            if not _reroute(*about, group, spare, effort, streams, desk):
+                for index in group:
+                    toggle(table, plan[index], base, now)
+
+
+@kernel
+def _advise(atlas: Atlas, traffic: Traffic, plans: Array, costs: Array, advice: Array) -> None:
+    for world in range(len(plans)):
+        state, plan = traffic.worlds[world], plans[world]
+        now = state["step"]
+        for index, drone in enumerate(traffic.drones[world]):
+            if index >= state["drones"] or state["over"]:
+                costs[world, index] = drone["outlook"] * (index < state["drones"])
+                continue
             here, there = atlas.points[plan[index, now]], atlas.points[plan[index, now + 1]]
             waits = plan[index, now] == plan[index, now + 1]
             advice[world, index, 0] = here["source"] if waits else there["target"]
-            for time in range(now, max(desk.costs[world, index], now) + 1):
+            for time in range(now, max(costs[world, index], now) + 1):
                 advice[world, index, 1] = atlas.points[plan[index, time]]["target"]
                 if advice[world, index, 1] != here["target"]:
                     break
