@@ -61,7 +61,8 @@ def plan_new_run(
     if opponent := sections.get("training", {}).get("opponent"):
         check_has_sides(offered)
     facts = {"agent": agent.model_dump(), "backend": bridge.backend, "fine_tuning": bool(policy)}
-    given = {key: value is not None for key, value in values.items()}
+    keys = (*offered.settings_schema.get("properties", {}), *values)
+    given = {key: values.get(key) is not None for key in keys}
     recipe = recipe_for(offered, learner, merge(values, facts, {"given": given}))
     if opponent == SELF:  # against a pool that keeps changing, no figure says which is the best
         recipe = merge(recipe, {"training": {"validations": 0}})

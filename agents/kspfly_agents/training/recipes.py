@@ -2,7 +2,7 @@
 
 A recipe has the form of a settings file, or is a list of such layers. A layer with `when` counts
 only if the run has those values: `backend`, `fine_tuning`, or any setting that the user gave.
-`given.KEY: true` asks only that the user gave that setting.
+`given.KEY: true` asks only that the user gave that setting, and `false` that they did not.
 """
 
 from collections.abc import Mapping
