@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -82,9 +81,10 @@ class PpoLearner(Learner):
     @torch.no_grad()
     def explore(self, step: Step, progress: float) -> Array:
         draw, log_p = self._actor.draw(self.tensor(step.observation))
+        actions = self._actor.action_of(draw).cpu().numpy()
         # An update may come before `remember`, so the probability must be taken now.
         self._drawn = draw.cpu().numpy(), log_p.cpu().numpy()
-        return self._actor.action_of(draw).cpu().numpy()
+        return actions
 
     def remember(self, before: Step, actions: Array, after: Step) -> None:
         self._rollout.add(before, *self._drawn, after)
@@ -107,27 +107,31 @@ class PpoLearner(Learner):
         advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
 
         rate, columns = self.learning_rate(progress), (observation, draw, log_p, advantage, returns)
+        figures: dict[str, Tensor] = {}  # read once, since each reading waits for a GPU
         for _ in range(settings.epochs):
             order = torch.from_numpy(self.random.permutation(len(returns))).to(self.device)
             for rows in order.tensor_split(len(order) // settings.batch_size):
                 seen, *taken, target = (column.index_select(0, rows) for column in columns)
-                self._improve_critic(seen, target, rate)
+                figures["loss"] = self._improve_critic(seen, target, rate)
                 if progress >= settings.critic_warmup:
-                    self._improve_actor(seen, taken, rate * settings.actor_rate, progress)
+                    figures |= self._improve_actor(
+                        seen, taken, rate * settings.actor_rate, progress
+                    )
+        self.figures.update({name: value.item() for name, value in figures.items()})
 
     @torch.no_grad()
     def _values(self, observation: Array) -> Array:
         pieces = torch.from_numpy(observation).to(self.device).split(ROWS_IN_CACHE)
-        return np.concatenate([self._critic(piece).cpu().numpy() for piece in pieces])
+        return torch.cat([self._critic(piece) for piece in pieces]).cpu().numpy()
 
-    def _improve_critic(self, observation: Tensor, returns: Tensor, rate: float) -> None:
+    def _improve_critic(self, observation: Tensor, returns: Tensor, rate: float) -> Tensor:
         loss = ((self._critic(observation) - returns) / self._critic.spread).square().mean()
         self.descend(self._critic_optimiser, loss, rate, self._settings.gradient_clip)
-        self.figures["loss"] = loss.item()
+        return loss.detach()
 
     def _improve_actor(
         self, observation: Tensor, taken: Sequence[Tensor], rate: float, progress: float
-    ) -> None:
+    ) -> dict[str, Tensor]:
         settings, (draw, log_p_then, advantage) = self._settings, taken
         log_p, entropy = self._actor.judge(observation, draw)
         log_ratio = (log_p - log_p_then).clamp(max=10)  # or one freak draw could overflow
@@ -136,7 +140,7 @@ class PpoLearner(Learner):
         gain = clipped_objective(log_ratio.exp(), advantage, settings.clip) + bonus * entropy
         self.descend(self._actor_optimiser, -gain, rate, settings.gradient_clip)
         divergence = log_ratio.detach().square().mean() / 2  # Kullback-Leibler's, nearly
-        self.figures.update(entropy=entropy.item(), divergence=divergence.item())
+        return {"entropy": entropy.detach(), "divergence": divergence}
 
 
 @contextmanager
