@@ -1,7 +1,7 @@
-"""From the runway to a formation with each wingman in its own process, on the emulator.
+"""From the runway to a mixed formation with each wingman in its own process, on the emulator.
 
-Each kRPC version gets two flights. In the second, one wingman's process is killed and started
-again.
+Each kRPC version gets two flights, with orders typed into the first wingman's process. In the
+second, another wingman's process is killed and started again.
 """
 
 import argparse
@@ -12,14 +12,17 @@ import sys
 from processes import Command, Processes
 
 VERSIONS = ("0.7.0", "0.5.4")
-PARKED = [
-    "--aircraft-count",
-    3,
-    "--set",
-    "start=runway",
-    "--set",
-    "names=[lead,wingman_0,wingman_1]",
-]
+TEAM = {
+    "lead": "mallard",
+    "wingman_0": "aeris3a",
+    "wingman_1": "stearwing-a300",
+    "wingman_2": "ravenspear-mk1",
+}
+SEATS = list(TEAM)[1:]
+PARKED = ["--set", "start=runway", "--set", f"names=[{','.join(TEAM)}]"]
+PARKED += ["--set", f"aircraft=[{','.join(TEAM.values())}]"]
+TASK = ["--set", f"wingmen={len(SEATS)}", "--set", "altitude=3000", "--set", "mach=0.55"]
+ORDERS = {90: "echelon", 190: "break", 240: "rejoin trail spacing 80"}  # by the second
 SPEED = 4  # times real time, at most, so that a process can start within a minute of flight
 SETTLING = 60  # s that the slot error leaves out
 MOST_RMS, LEAST_APART = 10.0, 12.0  # m
@@ -40,23 +43,29 @@ def fly(processes: Processes, flags: list[object], seconds: float, kill: bool) -
     def take_seat(seat: str) -> Command:
         return processes.start("fly", "formation", "--seat", seat, *flags)
 
-    first = take_seat("wingman_0")
+    first = take_seat(SEATS[0])
     first.wait_for(" 0 s ")
-    second = take_seat("wingman_1")
-    first.wait_for("wingman_1 is now flown by a client")
-    if kill:
-        first.wait_for(f" {SETTLING + 30} s ")
-        second.kill()
-        first.wait_for("wingman_1 is now flown by the scripted pilot")
-        second = take_seat("wingman_1")
-        first.wait_for("wingman_1 is now flown by a client")
+    others = [take_seat(seat) for seat in SEATS[1:]]
+    for _ in others:
+        first.wait_for("is now flown by a client")
     handed_over = len(first.lines)
-    figures, seated = figures_of(first.finish()), figures_of(second.finish())["seconds"]
+    for second, order in ORDERS.items():
+        first.wait_for(f" {second} s ")
+        first.tell(order)
+        first.wait_for("Goals: ")
+        if kill and order == "echelon":  # while their paths cross
+            others[0].kill()
+            first.wait_for(f"{SEATS[1]} is now flown by the scripted pilot")
+            others[0] = take_seat(SEATS[1])
+            first.wait_for(f"{SEATS[1]} is now flown by a client")
+            handed_over = len(first.lines)
+    figures = figures_of(first.finish())
+    seated = min(figures_of(other.finish())["seconds"] for other in others)
     if any("scripted pilot" in line for line in first.lines[handed_over:]):
         sys.exit("A process was late, so the scripted pilot did some of its flying.")
     if not kill and seated < seconds - SETTLING:
-        sys.exit("The second process took its seat after the first minute.")
-    return figures | {"second_seated": seated}
+        sys.exit("A process took its seat after the first minute.")
+    return figures | {"least_seated": seated}
 
 
 def check(version: str, options: argparse.Namespace) -> bool:
@@ -70,11 +79,11 @@ def check(version: str, options: argparse.Namespace) -> bool:
             game.tell("state")
             return float(json.loads(game.wait_for("ok state").split(maxsplit=2)[2])["closest"])
 
-        processes.run("save-start", "formation", "--address", bridge)
+        processes.run("save-start", "formation", *TASK, "--address", bridge)
         print(f"kRPC {version}: joined up, never nearer than {closest():.1f} m", flush=True)
-        processes.run("doctor", "formation", "--address", bridge)
+        processes.run("doctor", "formation", *TASK, "--address", bridge)
         flags = ["--address", bridge, "--policy", options.policy, "--reset", "--speed", SPEED]
-        flags += ["--seed", options.seed, "--set", f"episode_seconds={options.seconds}"]
+        flags += [*TASK, "--seed", options.seed, "--set", f"episode_seconds={options.seconds}"]
         for kill in (False, True):
             figures = fly(processes, flags, options.seconds, kill)
             print(f"  {'one killed' if kill else 'undisturbed'}: {json.dumps(figures)}", flush=True)
@@ -88,7 +97,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--krpc-version", nargs="+", default=VERSIONS)
     parser.add_argument("--policy", default="formation")
-    parser.add_argument("--seconds", type=float, default=300.0)
+    parser.add_argument("--seconds", type=float, default=400.0)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     results = [check(version, options) for version in options.krpc_version]

@@ -9,6 +9,7 @@ import pytest
 from kspfly import InputError
 from kspfly.cli.keyboard import Keyboard
 from kspfly.cli.orders import parse
+from kspfly.tasks.formation.orders import COMMANDS
 from support import KSPFLY, PATIENCE, running
 
 PRESENT = {"altitude": 1.0, "airspeed": 2.0, "heading": 3.0}
@@ -29,7 +30,7 @@ PRESENT = {"altitude": 1.0, "airspeed": 2.0, "heading": 3.0}
     ],
 )
 def test_lines_as_people_type_them(line, goals):
-    assert parse(line, PRESENT)[0] == pytest.approx(goals)
+    assert parse(line, PRESENT, tuple(PRESENT))[0] == pytest.approx(goals)
 
 
 @pytest.mark.parametrize(
@@ -49,7 +50,35 @@ def test_lines_as_people_type_them(line, goals):
 )
 def test_a_mistake_is_answered_with_its_cure(line, cure):
     with pytest.raises(InputError, match=cure):
-        parse(line, PRESENT)
+        parse(line, PRESENT, tuple(PRESENT))
+
+
+@pytest.mark.parametrize(
+    ("line", "goals"),
+    [
+        ("echelon", {"shape": "echelon"}),
+        ("Shape: line abreast, spacing 250 ft", {"shape": "line_abreast", "spacing": 76.2}),
+        ("break", {"order": "break"}),
+        ("rejoin trail", {"order": "rejoin", "shape": "trail"}),
+    ],
+)
+def test_a_formations_orders(line, goals):
+    assert parse(line, PRESENT, COMMANDS)[0] == pytest.approx(goals)
+
+
+@pytest.mark.parametrize(
+    ("line", "cure"),
+    [
+        ("shape echlon", "Did you mean 'echelon'"),
+        ("shape", "Choose from: wedge"),
+        ("break rejoin", "twice"),
+        ("spacing wide", "Try: spacing 100"),
+        ("altitude 3000", "no command 'altitude'"),
+    ],
+)
+def test_a_mistaken_order_is_answered_with_its_cure(line, cure):
+    with pytest.raises(InputError, match=cure):
+        parse(line, PRESENT, COMMANDS)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

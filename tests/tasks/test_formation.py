@@ -106,7 +106,7 @@ def test_an_observation_does_not_depend_on_the_shape_or_on_distant_teammates():
             return session.reset(seed=0).observation[0, 0]
 
     np.testing.assert_allclose(
-        first_wingman(wingmen=1), first_wingman(wingmen=4, shape="trail"), atol=0.05
+        first_wingman(wingmen=1), first_wingman(wingmen=7, shape="trail", spacing=75), atol=0.05
     )
 
 
@@ -115,11 +115,11 @@ def test_actions_become_commands_relative_to_the_lead():
     both = Telemetry(np.tile(fleet.observe().values, (2, 1, 1)))
     wanted = commands.commands_of(np.array([[[0.0, 0, 0]], [[1, 0, -1]]]), both, both)
     lead_turn = 9.80665 * np.tan(np.radians(20))
-    assert wanted.bank.ravel() == pytest.approx(
+    assert wanted.bank[:, 0] == pytest.approx(
         [20, np.degrees(np.arctan2(lead_turn + 20, 9.80665))], abs=0.1
     )
-    assert wanted.climb.ravel() == pytest.approx([4, 4])
-    assert wanted.throttle.ravel() == pytest.approx([both["spool"][0, 0], 0])
+    assert wanted.climb[:, 0] == pytest.approx([4, 4])
+    assert wanted.throttle[:, 0] == pytest.approx([both["spool"][0, 0], 0])
 
 
 @pytest.mark.parametrize("settings", [{"sticks": True}, {"lead": "seat"}])
@@ -134,7 +134,9 @@ def test_the_scripted_pilot_flies_every_kind_of_seat(settings):
     ("settings", "message"),
     [
         ({"lead": "player"}, "needs the game"),
-        ({"wingmen": 5}, "'wingmen' cannot be 5"),
+        ({"wingmen": 8}, "'wingmen' cannot be 8"),
+        ({"weights": {"approach": 1}}, "only with lanes=true"),
+        ({"anywhere": True, "lead": "seat"}, "only the scripted lead"),
         ({"shape": "vee"}, "'wedge'"),
     ],
 )

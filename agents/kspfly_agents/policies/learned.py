@@ -18,6 +18,7 @@ from kspfly.tasks.spec import Layout
 from kspfly_agents.algorithms.actor import Actor
 from kspfly_agents.algorithms.registry import find_learner
 from kspfly_agents.policies.base import Policy
+from kspfly_agents.policies.loading import FORMAT_1_TASKS
 from kspfly_agents.policies.storage import read_tensors, write_tensors
 
 KIND, FORMAT = "kspfly.policy", 2
@@ -58,6 +59,8 @@ class LearnedPolicy(Policy):
         self.task_settings = card.task_settings
         if card.format == 1 and card.task_settings.get("aircraft"):
             self.task_settings = _UNFITTED.get(card.task, {}) | card.task_settings
+        if card.format == 1:
+            self.task_settings = FORMAT_1_TASKS.get(card.task, {}) | self.task_settings
         self.remembers = actor.memory_size > 0
         self._device = next(actor.parameters()).device
         self._memory: torch.Tensor | None = None

@@ -13,7 +13,7 @@ import yaml
 from kspfly.config.yaml_files import read_yaml
 from kspfly.errors import InputError, StateError
 from kspfly_agents.policies.learned import LearnedPolicy
-from kspfly_agents.policies.loading import POLICY_FILE
+from kspfly_agents.policies.loading import FORMAT_1_TASKS, POLICY_FILE
 from kspfly_agents.policies.storage import check_format, write_whole
 from kspfly_agents.training.settings import RunSettings
 
@@ -89,7 +89,13 @@ class RunFolder:
             )
         values = read_yaml(self.settings_file)
         check_format(values, self.settings_file)
-        return RunSettings.parse(values, str(self.settings_file))
+        run = RunSettings.parse(values, str(self.settings_file))
+        # A run lists every setting of its task, so those that it lacks have come since.
+        since = FORMAT_1_TASKS.get(run.task, {})
+        since = {key: value for key, value in since.items() if key not in run.task_settings}
+        return run.model_copy(
+            update={"chosen": since | run.chosen, "task_settings": since | run.task_settings}
+        )
 
     def write_settings(self, settings: RunSettings) -> None:
         values = settings.model_dump(mode="json")

@@ -1,26 +1,39 @@
-"""What a user types in flight, such as `altitude 3,000 m heading 270`."""
+"""What a user types in flight, such as `altitude 3,000 m heading 270` or `echelon spacing 100`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from kspfly.errors import InputError, suggest
+from kspfly.tasks.formation.orders import BREAK, REJOIN
+from kspfly.tasks.formation.settings import SHAPE_NAMES
 
-HELP = """\
-altitude 3000   metres above sea level; or 3 km, or 10,000 ft
-speed 180       metres a second through the air; or 650 km/h, or 350 kt
-heading 270     degrees from north; or north, east, south or west
-hold            keep the present altitude, speed and heading
-quit            end the flight, as Ctrl-C does
-Several can share a line: altitude 3000 heading 270"""
-
-_GOALS = {"altitude": "altitude", "speed": "airspeed", "heading": "heading"}
+# For each goal that a task may take: the words for it, an example, and its help.
+_WAYS = {
+    "altitude": (("altitude",), "altitude 3000", "metres above sea level; or 3 km, or 10,000 ft"),
+    "airspeed": (
+        ("speed",),
+        "speed 180",
+        "metres a second through the air; or 650 km/h, or 350 kt",
+    ),
+    "heading": (
+        ("heading", "hold"),
+        "heading 270",
+        "degrees from north; or north, east, south or west\n"
+        "hold            keep the present altitude, speed and heading",
+    ),
+    "shape": (("shape", *SHAPE_NAMES), "echelon", "or wedge, line abreast or trail"),
+    "spacing": (("spacing",), "spacing 100", "metres from one slot to the next"),
+    "order": ((BREAK, REJOIN), "break", "spread far apart\nrejoin          come back"),
+}
+_GOALS = {word: goal for goal, (words, *_) in _WAYS.items() for word in words if word != "hold"}
 _SYNONYMS = {"alt": "altitude", "height": "altitude", "airspeed": "speed", "hdg": "heading"}
-_WORDS = (*_GOALS, "hold", "help", "quit")
-_EXAMPLES = {"altitude": 3000, "speed": 180, "heading": 270}
+_SYNONYMS |= {"abreast": "line_abreast", "join": REJOIN, "formation": "shape"}
+_LENGTHS = {"m": 1.0, "km": 1000.0, "ft": 0.3048}
 _UNITS = {
-    "altitude": {"m": 1.0, "km": 1000.0, "ft": 0.3048},
+    "altitude": _LENGTHS,
     "speed": {"m/s": 1.0, "km/h": 1 / 3.6, "kt": 1852 / 3600},
     "heading": {"deg": 1.0},
+    "spacing": _LENGTHS,
 }
 _SPELLINGS = {
     **dict.fromkeys(("metres", "meters"), "m"),
@@ -33,23 +46,57 @@ _TOKEN = re.compile(r"[-+]?\.?\d+(?:[.,]\d+)*|[^\s\d,;=:.]+")
 _NUMBER = re.compile(r"[-+]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?(?<=\d)")
 
 
-def parse(line: str, present: Mapping[str, float]) -> tuple[dict[str, float], set[str]]:
+def hint(commands: Sequence[str]) -> str:
+    examples = [_WAYS[goal][1] for goal in commands if goal in _WAYS]
+    others = [word for word in ("hold", REJOIN) if word in _words(commands)]
+    return f"Type {', '.join([*examples, *others, 'help'])} or quit, and press Enter."
+
+
+def help_for(commands: Sequence[str]) -> str:
+    ways = [_WAYS[goal][1:] for goal in commands if goal in _WAYS]
+    lines = [f"{example:<15} {text}" for example, text in ways]
+    shared = " ".join(example for example, _ in ways[:2])
+    ending = [
+        "quit            end the flight, as Ctrl-C does",
+        f"Several can share a line: {shared}",
+    ]
+    return "\n".join([*lines, *ending])
+
+
+def parse(
+    line: str, present: Mapping[str, float], commands: Sequence[str]
+) -> tuple[dict[str, float | str], set[str]]:
     """The goals on a line, and which of `help` and `quit` it has. `hold` takes `present`."""
-    tokens = _TOKEN.findall(line.lower().replace("?", " help "))
-    goals: dict[str, float] = {}
+    line = re.sub(r"line[\s-]+abreast", "line_abreast", line.lower().replace("?", " help "))
+    tokens, words = (
+        [_SYNONYMS.get(token, token) for token in _TOKEN.findall(line)],
+        _words(commands),
+    )
+    goals: dict[str, float | str] = {}
     others = set()
     while tokens:
         word = tokens.pop(0)
-        word = _SYNONYMS.get(word, word)
-        if word not in _WORDS:
-            raise InputError(f"There is no command '{word:.40}'. {suggest(word, _WORDS)}")
-        if word not in _GOALS:
+        if word not in words:
+            raise InputError(f"There is no command '{word:.40}'. {suggest(word, words)}")
+        if word == "shape":  # which can be left out
+            if not tokens:
+                raise InputError(f"'shape' needs a name. Choose from: {', '.join(SHAPE_NAMES)}.")
+        elif word not in _GOALS:
             others.add(word)
-        elif _GOALS[word] in goals:
-            raise InputError(f"That line has {word} twice. Give it once.")
+        elif (goal := _GOALS[word]) in goals:
+            raise InputError(
+                f"That line has the {word if word in _UNITS else goal} twice. Give it once."
+            )
         else:
-            goals[_GOALS[word]] = _take_value(word, tokens)
+            goals[goal] = _take_value(word, tokens) if word in _UNITS else word
     return {**(present if "hold" in others else {}), **goals}, others - {"hold"}
+
+
+def _words(commands: Sequence[str]) -> list[str]:
+    return [word for goal in commands if goal in _WAYS for word in _WAYS[goal][0]] + [
+        "help",
+        "quit",
+    ]
 
 
 def _take_value(word: str, tokens: list[str]) -> float:
@@ -58,7 +105,7 @@ def _take_value(word: str, tokens: list[str]) -> float:
         return _POINTS[text]
     if not _NUMBER.fullmatch(text):
         found = f", not '{text:.40}'" if text else ""
-        raise InputError(f"'{word}' needs a number{found}. Try: {word} {_EXAMPLES[word]}")
+        raise InputError(f"'{word}' needs a number{found}. Try: {_WAYS[_GOALS[word]][1]}")
     unit = _SPELLINGS.get(tokens[0], tokens[0]) if tokens else ""
     if unit in units:
         tokens.pop(0)

@@ -6,22 +6,22 @@ from kspfly.cli.keyboard import Keyboard
 from kspfly.errors import InputError, StateError
 from kspfly.flight.telemetry import Telemetry
 from kspfly.session.interface import Session, Step
+from kspfly.tasks.formation.orders import DETAILS, spelt
 from kspfly.tasks.goals import GOAL_NAMES, GOALS
-
-HINT = "Type altitude 3000, speed 180, heading 270, hold, help or quit, and press Enter."
 
 
 def obey(keyboard: Keyboard, session: Session, step: Step) -> bool:
     """Carry out the lines that are waiting, and say whether the flight is to go on."""
     now = Telemetry(step.details["telemetry"][0, 0])
+    commands, present = session.info.spec.commands, {name: float(now[name]) for name in GOAL_NAMES}
     for line in keyboard.lines():
         say(f"> {line}")
         try:
-            goals, others = orders.parse(line, {name: float(now[name]) for name in GOAL_NAMES})
+            goals, others = orders.parse(line, present, commands)
             if "quit" in others:
                 return False
             if "help" in others:
-                say(orders.HELP)
+                say(orders.help_for(commands))
             if goals:
                 say(f"Goals: {spelt_goals(session.command(**goals))}.")
         except (InputError, StateError) as error:
@@ -30,5 +30,10 @@ def obey(keyboard: Keyboard, session: Session, step: Step) -> bool:
 
 
 def spelt_goals(step: Step) -> str:
+    """Of the first world; empty if it has none."""
+    if step.details.keys() >= set(DETAILS):
+        return spelt(step.details)
+    if GOALS not in step.details:
+        return ""
     altitude, airspeed, heading = step.details[GOALS][0]
     return f"altitude {altitude:,.0f} m, speed {airspeed:,.0f} m/s, heading {round(heading) % 360}°"

@@ -1,6 +1,7 @@
 """The instruments that `fly` shows in the terminal."""
 
 import time
+from itertools import zip_longest
 from typing import Self
 
 import numpy as np
@@ -9,14 +10,15 @@ from rich.console import Group
 from rich.live import Live
 from rich.table import Table
 
-from kspfly.cli import journey
+from kspfly.cli import journey, orders
 from kspfly.cli.display import console, figure, say
 from kspfly.cli.keyboard import Keyboard
-from kspfly.cli.prompt import HINT, spelt_goals
+from kspfly.cli.prompt import spelt_goals
 from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Floats
 from kspfly.session.interface import Session, Step
 from kspfly.tasks.contest import SEAT, SIDES
+from kspfly.tasks.formation.scoring import SLOT_ERROR
 from kspfly.tasks.goals import GOALS, present_targets
 from kspfly.tasks.guard import GUARD, REASONS
 
@@ -30,8 +32,8 @@ _GAUGES = {
     "throttle": ("throttle", "{:.0%}"),
     "fuel": ("fuel", "{:,.0f} kg"),
 }
-
-
+_COLUMN = 13  # characters, with its gap
+_LEAST_MISSED = ("climb", "Mach", "heading", "roll", "throttle")
 _FUEL_WARNINGS = (300.0, 60.0)  # s left, at the mean burn of the last _BURN_SECONDS
 _BURN_SECONDS = 10.0
 
@@ -61,7 +63,7 @@ class Readout:
     def __enter__(self) -> Self:
         say(self._title)
         if self._keyboard:
-            say(HINT)
+            say(orders.hint(self._info.spec.commands))
         if console.is_terminal:
             self._live.start()
         return self
@@ -86,18 +88,24 @@ class Readout:
                 self._live.update(Group(self._panel(rows, step), *prompt), refresh=True)
         elif self._seconds > self._next_line - 1e-6:
             self._next_line = 10 * (round(self._seconds) // 10 + 1)
-            row = self._rows[0]
-            gauges = [
-                f"{label} {form.format(rows[name][row])}" for name, (label, form) in _GAUGES.items()
-            ]
-            gauges += filter(None, [journey.progress(step)])
-            say(f"{self._seconds:5.0f} s  {', '.join(gauges)}, flown by {self._flyer(row)}")
-            if self._has_goals(step) and (goals := spelt_goals(step)) != self._goals_told:
+            for row in self._rows:
+                say(f"{self._seconds:5.0f} s  {self._line(rows, row, step)}")
+            if (goals := self._goals(step)) != self._goals_told:
                 self._goals_told = goals
                 say(f"{self._seconds:5.0f} s  goals: {goals}")
 
-    def _has_goals(self, step: Step) -> bool:
-        return GOALS in step.details and bool(self._info.spec.commands)
+    def _line(self, rows: Telemetry, row: int, step: Step) -> str:
+        gauges = [
+            f"{label} {form.format(rows[name][row])}" for name, (label, form) in _GAUGES.items()
+        ]
+        gauges += [f"slot error {error}" for error in _slot_errors(step)[row : row + 1]]
+        gauges += filter(None, [journey.progress(step)])
+        aircraft = self._info.spec.aircraft
+        whose = f"{aircraft[row]}: " if len(aircraft) > 1 else ""
+        return f"{whose}{', '.join(gauges)}, flown by {self._flyer(row)}"
+
+    def _goals(self, step: Step) -> str:
+        return spelt_goals(step) if self._info.spec.commands else ""
 
     def _tell_who_flies(self, step: Step) -> None:
         spec, before = self._info.spec, self._guarded
@@ -146,17 +154,27 @@ class Readout:
 
     def _panel(self, rows: Telemetry, step: Step) -> Table:
         spec, targets = self._info.spec, self._info.spec.targets
-        if self._has_goals(step):
-            targets = present_targets(targets, step.details[GOALS][0], rows)
-        targets = journey.targets(step) or targets
         caption = journey.progress(step) or None
-        table = Table(f"{self._seconds:.0f} s", box=box.SIMPLE_HEAD, caption=caption)
-        for heading in (*spec.aircraft, *(["goal"] if targets else [])):
-            table.add_column(heading, justify="right", min_width=10)
-        table.add_row("flown by", *map(self._flyer, range(len(spec.aircraft))))
+        if GOALS in step.details and spec.commands:
+            targets = present_targets(targets, step.details[GOALS][0], rows)
+        else:
+            caption = caption or self._goals(step)
+        targets = journey.targets(step) or targets
+        lines = [[f"{self._seconds:.0f} s", *spec.aircraft, *(["goal"] if targets else [])]]
+        lines.append(["flown by", *map(self._flyer, range(len(spec.aircraft)))])
+        if errors := _slot_errors(step):
+            lines.append(["slot error", *errors])
         for name, (label, form) in _GAUGES.items():
             target = [form.format(targets[name])] if name in targets else []
-            table.add_row(label, *(form.format(value) for value in rows[name]), *target)
+            lines.append([label, *(form.format(value) for value in rows[name]), *target])
+        if len(lines[0]) > console.width // _COLUMN:  # a large team gets a row each instead
+            lines = [line for line in lines if line[0] not in _LEAST_MISSED]
+            lines = [list(line) for line in zip_longest(*lines, fillvalue="")]
+        table = Table(lines[0][0], box=box.SIMPLE_HEAD, caption=caption, collapse_padding=True)
+        for heading in lines[0][1:]:
+            table.add_column(heading, justify="right", min_width=_COLUMN - 3)
+        for line in lines[1:]:
+            table.add_row(*line)
         return table
 
     def _ending(self, step: Step) -> str:
@@ -192,3 +210,7 @@ class Readout:
             )
         if self._overruns and self._info.settings.get("realtime"):
             say(f"{self._overruns} step(s) overran their time by more than half.")
+
+
+def _slot_errors(step: Step) -> list[str]:
+    return [f"{error:,.1f} m" for error in step.details.get(SLOT_ERROR, [[]])[0]]

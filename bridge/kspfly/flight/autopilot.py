@@ -68,11 +68,6 @@ def pull_towards(vertical_speed: Numbers, climb: Numbers) -> Numbers:
     return np.minimum(np.maximum(wanted, -MAX_VERTICAL_ACCELERATION), most)
 
 
-def upward_acceleration(telemetry: Telemetry, climb: ArrayLike) -> Floats:
-    """What the autopilot pulls, in m/s², to reach a climb rate."""
-    return pull_towards(telemetry["vertical_speed"], np.asarray(climb))
-
-
 @elementwise
 def stick_per_g(trim: Any, authority: Any) -> Any:
     """Roughly the pitch stick that each extra g takes, from the stick of level flight.

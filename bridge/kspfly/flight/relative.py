@@ -1,32 +1,62 @@
 """Where aircraft are and how they move relative to one another, from telemetry alone."""
 
+import math
+
 import numpy as np
 
 from kspfly.flight import frames
 from kspfly.flight.kerbin import RADIUS
-from kspfly.flight.telemetry import Telemetry
+from kspfly.flight.telemetry import FIELDS, Telemetry, reading
 from kspfly.numerics.arrays import Floats
+from kspfly.numerics.compiler import inlined, kernel
 
 
 def positions(telemetry: Telemetry) -> Floats:
     """(..., 3) m in the planet frame."""
-    place = telemetry["latitude"], telemetry["longitude"], telemetry["altitude"]
-    return frames.planet_position(*place)
+    found = np.empty((*telemetry.values.shape[:-1], 3))
+    _positions(rows_of(telemetry).reshape(-1, len(FIELDS)), found.reshape(-1, 3))
+    return found
 
 
 def velocities(telemetry: Telemetry) -> Floats:
     """(..., 3) m/s in the planet frame."""
-    names = ("angle_of_attack", "sideslip", "roll", "pitch", "heading", "latitude", "longitude")
-    angles = np.radians([telemetry[name] for name in names])
-    attack, slip, roll, pitch, heading, latitude, longitude = np.exp(1j * angles)
-    # Each turn is in one plane, and so a product of complex numbers.
-    forward_down = telemetry["airspeed"] * slip.real * attack
-    right_down = (telemetry["airspeed"] * slip.imag + 1j * forward_down.imag) * roll
-    forward_up = (forward_down.real - 1j * right_down.imag) * pitch
-    north_east = (forward_up.real + 1j * right_down.real) * heading
-    outward_polar = (forward_up.imag + 1j * north_east.real) * latitude
-    x_y = (outward_polar.real + 1j * north_east.imag) * longitude
-    return np.stack([x_y.real, x_y.imag, outward_polar.imag], axis=-1)
+    found = np.empty((*telemetry.values.shape[:-1], 3))
+    _velocities(rows_of(telemetry).reshape(-1, len(FIELDS)), found.reshape(-1, 3))
+    return found
+
+
+def rows_of(telemetry: Telemetry) -> Floats:
+    """Its values, in the one form for which kernels are compiled."""
+    return np.require(telemetry.values, float, "CW")
+
+
+@inlined
+def _turn(degrees: float) -> complex:
+    return complex(math.cos(math.radians(degrees)), math.sin(math.radians(degrees)))
+
+
+@kernel
+def _positions(telemetry: Floats, found: Floats) -> None:
+    for index in range(len(found)):
+        now = reading(telemetry[index])
+        outward_polar = (RADIUS + now["altitude"]) * _turn(now["latitude"])
+        x_y = outward_polar.real * _turn(now["longitude"])
+        found[index, 0], found[index, 1], found[index, 2] = x_y.real, x_y.imag, outward_polar.imag
+
+
+@kernel
+def _velocities(telemetry: Floats, found: Floats) -> None:
+    for index in range(len(found)):
+        now = reading(telemetry[index])
+        # Each turn is in one plane, and so a product of complex numbers.
+        forward_right = now["airspeed"] * _turn(now["sideslip"])
+        forward_down = forward_right.real * _turn(now["angle_of_attack"])
+        right_down = complex(forward_right.imag, forward_down.imag) * _turn(now["roll"])
+        forward_up = complex(forward_down.real, -right_down.imag) * _turn(now["pitch"])
+        north_east = complex(forward_up.real, right_down.real) * _turn(now["heading"])
+        outward_polar = complex(forward_up.imag, north_east.real) * _turn(now["latitude"])
+        x_y = complex(outward_polar.real, north_east.imag) * _turn(now["longitude"])
+        found[index, 0], found[index, 1], found[index, 2] = x_y.real, x_y.imag, outward_polar.imag
 
 
 def track_axes(position: Floats, velocity: Floats) -> Floats:

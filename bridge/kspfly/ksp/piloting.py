@@ -64,12 +64,13 @@ def settle(
         climb = _wanted_climb(flight, now, starts, speed)
         if escort:
             wingmen, most = escort.commands(), escort.lead_bank()
-            bank = np.append(wingmen.bank, np.clip(bank[-1], -most, most))
+            bank = np.append(wingmen.bank[:-1], np.clip(bank[-1], -most, most))
             bank = np.clip(bank, -_most_bank(flight), _most_bank(flight))
-            climb = np.maximum(np.append(wingmen.climb, climb[-1]), _least_climb(flight, starts))
+            climb = np.append(wingmen.climb[:-1], climb[-1])
+            climb = np.maximum(climb, _least_climb(flight, starts))
         controls = autopilot.fly(now, authority, bank=bank, climb=climb, airspeed=speed)
         if escort:
-            controls[:, 0] = [*wingmen.throttle, min(controls[-1, 0], escort.lead_throttle())]
+            controls[:, 0] = [*wingmen.throttle[:-1], min(controls[-1, 0], escort.lead_throttle())]
         flight.step(controls, STEP_TICKS)
         check_whole(flight, "on its way to the start")
         if escort:

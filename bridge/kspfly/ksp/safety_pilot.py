@@ -54,6 +54,7 @@ class SafetyPilot:
         """The first use takes seconds, which an aircraft in trouble does not have."""
         Recovery(lambda latitude, _: 0 * latitude, 1).fly(np.ones((1, 3)))
         RunwayPilot(1).fly(Telemetry.zeros(1), np.ones((1, 3)), 0.0, 0.0)
+        Escort.compile()
 
     @property
     def level(self) -> bool:
@@ -117,7 +118,7 @@ class SafetyPilot:
         recovery.engage(self._flight.authority, before & ~following)
         self._autopilot.engage(now, following & ~before)
         self._following = following
-        wanted = {name: np.append(wish, 0.0) for name, wish in escort.commands()._asdict().items()}
+        wanted = escort.commands()._asdict()
         own = self._autopilot.fly(
             now, self._flight.authority, **wanted, max_roll_rate=MAX_ROLL_RATE
         )

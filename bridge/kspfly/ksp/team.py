@@ -55,8 +55,14 @@ class Escort:
 
     @classmethod
     def as_they_are(cls, flight: Flight) -> Self:
-        from_lead = cls(flight, np.zeros((len(flight.aircraft) - 1, 3)))._picture.error
+        from_lead = cls(flight, np.zeros((len(flight.aircraft) - 1, 3)))._picture["error"]
         return cls(flight, from_lead[0])
+
+    @staticmethod
+    def compile() -> None:
+        pair = Telemetry.zeros(1, 2)
+        picture = Picture.of(pair, pair, np.zeros((1, 1, 3)), np.ones((1, 2), bool))
+        commands_of(scripted_actions(picture), pair, pair)
 
     def look(self) -> None:
         """After each step."""
@@ -67,11 +73,12 @@ class Escort:
     @property
     def errors(self) -> Floats:
         """(wingmen,) m from the slots."""
-        return np.linalg.norm(self._picture.error[0], axis=-1)
+        return np.linalg.norm(self._picture["error"][0], axis=-1)
 
     @property
     def joined(self) -> bool:
-        return bool(self.errors.max() < IN_SLOT and np.abs(self._picture.drift).max() < STEADY)
+        drift = np.abs(self._picture["drift"]).max()
+        return bool(self.errors.max() < IN_SLOT and drift < STEADY)
 
     def lead_bank(self) -> float:
         """The most that the lead may bank: little, until the wingmen have room."""
@@ -79,10 +86,10 @@ class Escort:
 
     def lead_throttle(self) -> float:
         """The most that leaves the wingmen some to catch up with."""
-        behind = -self._picture.error[..., 0].min()
+        behind = -self._picture["error"][..., 0].min()
         return float(np.interp(behind, [IN_SLOT, LAGGING], [1.0, WAITING_THROTTLE]))
 
     def commands(self) -> Commands:
-        """Each is (wingmen,)."""
+        """Each is (aircraft,), with zero for the lead."""
         wanted = commands_of(scripted_actions(self._picture), self._now, self._before)
         return Commands(*(each[0] for each in wanted))

@@ -36,6 +36,7 @@ class Demand:
     only_a_start: bool = False  # so it needs no room, and a reset's options can replace it
     starts: tuple[Sequence[float], Sequence[float]] = ((0.0,), (0.0,))  # offsets from the two
     movable: tuple[bool, bool] = (True, True)  # whether a start's altitude and speed may change
+    with_ease: bool = False  # a default must also leave power to spare
 
 
 @dataclass
@@ -52,6 +53,11 @@ def fit(demand: Demand | None, models: ModelledAircraft, named: bool) -> Fit:
         return result
     roomy = not (demand.only_a_start or any(demand.chosen))
     unable = models.unable_to_hold(_around(demand, models, _ROOM if roomy else _NO_ROOM))
+    if roomy and named and demand.with_ease:
+        speed = demand.mach * float(models.sound_speed(demand.altitude))
+        points = [(demand.altitude + up, speed * factor) for up, factor in _ROOM]
+        for name, envelope in models.envelopes(generated=True):
+            unable += [name for point in points if not envelope.easy.holds(*point)]
     if demand.only_a_start:  # each generated aircraft can have its own
         unable = [name for name in unable if name != GENERATED]
     if unable:

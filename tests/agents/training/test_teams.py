@@ -49,7 +49,7 @@ def test_every_learner_trains_saves_and_resumes_whole(tmp_path, task, learner, s
     torch.testing.assert_close(train(again, tmp_path), first, rtol=0, atol=0)
 
 
-@pytest.mark.parametrize("name", ["self-play", "wqmix", "mpnn"])
+@pytest.mark.parametrize("name", ["self-play", "wqmix", "mpnn", "formation"])
 def test_run_folders_of_format_1_still_open_whole_and_resume(tmp_path, name):
     folder = RunFolder(shutil.copytree(FIXTURES / f"run-format-1-{name}", tmp_path / "run"))
     stored = read_tensors(folder.checkpoint_file, checkpoint.KIND)[0]

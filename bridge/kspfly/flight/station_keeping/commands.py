@@ -1,24 +1,24 @@
 """A wingman's action, as what it asks of the autopilot."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from kspfly.flight.autopilot import (
-    BANK_GAIN,
-    CLIMB_GAIN,
-    MAX_VERTICAL_ACCELERATION,
-    upward_acceleration,
-)
+from kspfly.flight.angles import angle, clipped
+from kspfly.flight.autopilot import BANK_GAIN, CLIMB_GAIN, MAX_VERTICAL_ACCELERATION, pull_towards
 from kspfly.flight.kerbin import STANDARD_GRAVITY as G
 from kspfly.flight.kerbin import TICK
-from kspfly.flight.telemetry import Telemetry
-from kspfly.numerics.arrays import Floats
+from kspfly.flight.relative import rows_of
+from kspfly.flight.telemetry import Telemetry, reading
+from kspfly.numerics.arrays import Floats, Numbers
+from kspfly.numerics.compiler import elementwise, kernel
 
 TURN_REACH = 20.0  # m/s² sideways, beyond the lead's: 64° of bank from level flight
 CLIMB_REACH = 40.0  # m/s from the lead's
 MAX_BANK = 76.0  # degrees
 MAX_ROLL_RATE = 120.0  # degrees/s; a wingman must be able to out-roll its lead
+_STEEPEST = math.tan(math.radians(MAX_BANK))
 _FINE = 0.2  # the slope at the centre, as a share of the reach
 _GRID = np.linspace(-1, 1, 201)
 
@@ -29,34 +29,47 @@ class Commands(NamedTuple):
     throttle: Floats
 
 
-def _eased(action: Floats) -> Floats:
-    return action * (_FINE + (1 - _FINE) * action**2)
+@elementwise
+def _eased(action: Numbers) -> Numbers:
+    return action * (_FINE + (1 - _FINE) * action * action)
 
 
 def commands_of(actions: Floats, now: Telemetry, before: Telemetry) -> Commands:
     """Zero copies the lead's turn and climb, and holds the thrust as it is.
 
-    `actions` is (worlds, wingmen, 3), and the telemetry (worlds, aircraft), with the lead last.
+    `actions` is (worlds, wingmen or more, 3 or more). The telemetry is (worlds, aircraft), with
+    the lead last, and so are the commands: the lead's are left for the caller to fill in.
     """
-    own, lead = Telemetry(now.values[:, :-1]), Telemetry(now.values[:, -1:])
-    earlier = Telemetry(before.values[:, -1:])
-    turn, climb, throttle = np.moveaxis(_eased(actions), -1, 0)
-    # The autopilot lags by about a second, so it is given what the lead will be doing by then.
-    seconds = np.maximum(lead["time"] - earlier["time"], TICK)
-    lead_pull = np.maximum(
-        (lead["vertical_speed"] - earlier["vertical_speed"]) / seconds, -MAX_VERTICAL_ACCELERATION
-    )
-    lead_bank = np.clip(lead["roll"] + lead["roll_rate"] / BANK_GAIN, -MAX_BANK, MAX_BANK)
-    climb = lead["vertical_speed"] + lead_pull / CLIMB_GAIN + CLIMB_REACH * climb
-    # In a steep bank a pull-up is mostly a turn, so the bank must allow for the climb.
-    sideways = (G + lead_pull) * np.tan(np.radians(lead_bank)) + TURN_REACH * turn
-    # Where the bank runs out, the turn comes first: it is what keeps a wingman off the lead.
-    least_pull = np.abs(sideways) / np.tan(np.radians(MAX_BANK)) - G
-    least_climb = own["vertical_speed"] + least_pull / CLIMB_GAIN
-    climb = np.where(least_pull > -MAX_VERTICAL_ACCELERATION, np.maximum(climb, least_climb), climb)
-    bank = np.degrees(np.arctan2(sideways, G + upward_acceleration(own, climb)))
-    room = np.where(throttle > 0, 1 - own["spool"], own["spool"])
-    return Commands(np.clip(bank, -MAX_BANK, MAX_BANK), climb, own["spool"] + room * throttle)
+    wanted = np.zeros((3, *now.values.shape[:2]))
+    _command(np.ascontiguousarray(actions, float), rows_of(now), rows_of(before), wanted)
+    return Commands(*wanted)
+
+
+@kernel
+def _command(actions: Floats, telemetry: Floats, before: Floats, wanted: Floats) -> None:
+    for world in range(len(telemetry)):
+        lead, earlier = reading(telemetry[world, -1]), reading(before[world, -1])
+        # The autopilot lags by about a second, so it is given what the lead will be doing by then.
+        seconds = max(lead["time"] - earlier["time"], TICK)
+        lead_pull = (lead["vertical_speed"] - earlier["vertical_speed"]) / seconds
+        lead_pull = max(lead_pull, -MAX_VERTICAL_ACCELERATION)
+        lead_bank = clipped(lead["roll"] + lead["roll_rate"] / BANK_GAIN, -MAX_BANK, MAX_BANK)
+        lead_climb = lead["vertical_speed"] + lead_pull / CLIMB_GAIN
+        # In a steep bank a pull-up is mostly a turn, so the bank must allow for the climb.
+        lead_turn = (G + lead_pull) * math.tan(math.radians(lead_bank))
+        for row in range(telemetry.shape[1] - 1):
+            own, action = reading(telemetry[world, row]), actions[world, row]
+            sideways = lead_turn + TURN_REACH * _eased(action[0])
+            climb, lever = lead_climb + CLIMB_REACH * _eased(action[1]), _eased(action[2])
+            # Where the bank runs out, the turn comes first: it keeps a wingman off the lead.
+            least_pull = abs(sideways) / _STEEPEST - G
+            if least_pull > -MAX_VERTICAL_ACCELERATION:
+                climb = max(climb, own["vertical_speed"] + least_pull / CLIMB_GAIN)
+            bank = angle(sideways, G + pull_towards(own["vertical_speed"], climb))
+            room = 1 - own["spool"] if lever > 0 else own["spool"]
+            wanted[0, world, row] = clipped(bank, -MAX_BANK, MAX_BANK)
+            wanted[1, world, row] = climb
+            wanted[2, world, row] = own["spool"] + room * lever
 
 
 def actions_for(sideways: Floats, climb: Floats, lever: Floats, own: Telemetry) -> Floats:

@@ -1,90 +1,203 @@
 """The formation as each wingman sees it, in the lead's level axes: ahead, right, up."""
 
+import math
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from kspfly.flight import relative
-from kspfly.flight.kerbin import STANDARD_GRAVITY, TICK
-from kspfly.flight.telemetry import Telemetry
-from kspfly.numerics.arrays import Floats, Mask
+from kspfly.flight.angles import clipped
+from kspfly.flight.kerbin import RADIUS, STANDARD_GRAVITY, TICK
+from kspfly.flight.telemetry import Telemetry, reading
+from kspfly.numerics.arrays import Array, Floats, Mask
+from kspfly.numerics.compiler import inlined, kernel
 
 COLLISION = 12.0  # m between two aircraft
 LOOKAHEAD = 8.0  # s
 PERSISTENCE = 0.5  # s for which an acceleration is expected to last
 COMFORT = 45.0  # m; an aircraft that will stay further off is no threat
-THREATS = 2
-LANES = np.array([-40.0, 40.0, -80.0, 80.0])  # m above the slot, for each wingman far from it
+NOTICED = 70.0  # m; and one that will stay further off than this is left out of the picture
+THREATS = 3
+# m above the slot, for each scripted wingman while it is far from it.
+LANES = np.array([-40.0, 40.0, -80.0, 80.0, -120.0, 120.0, -160.0])
 
 # For each axis: how fast an error should shrink when small (1/s), the braking to count on
 # (m/s²), and the most closing speed (m/s). Engines are slow, so the first axis is gentlest.
 _APPROACH = np.array([(0.13, 0.9, 45.0), (0.25, 1.5, 50.0), (0.25, 1.5, 25.0)]).T
 
+# One aircraft's. Of the lead's, only `acceleration` and `turn_rate` say anything.
+VIEW = np.dtype(
+    [
+        ("place", "f8", 3),  # m from the lead
+        ("error", "f8", 3),  # m from the slot
+        ("velocity", "f8", 3),  # m/s, less the slot's
+        ("drift", "f8", 3),  # m/s through the lead's axes, which turn about as it banks
+        ("acceleration", "f8", 3),  # m/s²
+        ("turn_rate", "f8"),  # rad/s to the right
+        # The aircraft that will come nearest within LOOKAHEAD, nearest first.
+        ("threat_row", "i8", THREATS),
+        ("threat_distance", "f8", THREATS),  # m, at the nearest; NOTICED if there is none
+        ("threat_seconds", "f8", THREATS),  # until then
+        ("threat_gap", "f8", (THREATS, 3)),  # m from it, now
+        ("threat_miss", "f8", (THREATS, 3)),  # and at the nearest
+        ("threat_velocity", "f8", (THREATS, 3)),  # m/s, relative to it
+    ]
+)
+View = Any  # in compiled code, a record of VIEW
+Vector = tuple[float, float, float]
+
 
 @dataclass(frozen=True, slots=True)
 class Picture:
-    """Vectors are (worlds, wingmen, 3) unless said."""
+    """`picture["error"]` is that field of VIEW, (worlds, wingmen, ...)."""
 
-    wingmen: Telemetry  # (worlds, wingmen)
-    lead: Telemetry  # (worlds, 1)
-    error: Floats  # m from the slot
-    aim_error: Floats  # m from the slot, or while far from it, from its lane
-    drift: Floats  # m/s, relative to the slot
-    acceleration: Floats  # m/s², relative to the lead
-    lead_acceleration: Floats  # (worlds, 1, 3)
-    # The aircraft that will come nearest within LOOKAHEAD, nearest first.
-    threat: Floats  # (worlds, wingmen, THREATS): 0 at COMFORT or more, 1 for a direct hit
-    threat_seconds: Floats  # (worlds, wingmen, THREATS) until then
-    threat_gap: Floats  # (worlds, wingmen, THREATS, 3) m from it, now
-    threat_miss: Floats  # and at the nearest
-    threat_velocity: Floats  # m/s, relative to it
+    now: Telemetry  # (worlds, aircraft), with the lead last
+    views: Array  # (worlds, aircraft) VIEW
 
     @classmethod
     def of(cls, now: Telemetry, before: Telemetry, slots: Floats, present: Mask) -> Self:
-        """`now` and `before` are (worlds, aircraft), with the lead last, as is `present`."""
-        position, velocity = relative.positions(now), relative.velocities(now)
-        to_track = relative.track_axes(position[:, -1], velocity[:, -1]).transpose(0, 2, 1)
-        seconds = np.maximum(now["time"] - before["time"], TICK)[..., None]
-        acceleration = (velocity - relative.velocities(before)) / seconds @ to_track
-        place = (position - position[:, -1:]) @ to_track
-        motion = (velocity - velocity[:, -1:]) @ to_track
+        """`slots` is (worlds, wingmen, 3), and `present` (worlds, aircraft)."""
+        views = np.zeros(present.shape, VIEW)
+        motion = relative.positions(now), relative.velocities(now), relative.velocities(before)
+        seconds = np.maximum(now["time"] - before["time"], TICK)
+        slots = np.ascontiguousarray(slots, float)
+        _look(relative.rows_of(now), *motion, seconds, slots, present, views)
+        return cls(now, views)
 
-        # The slots swing round with the lead's turn.
-        lead = Telemetry(now.values[:, -1:])
-        bank = np.radians(np.clip(lead["roll"], -75, 75))
-        turn_rate = STANDARD_GRAVITY * np.tan(bank) / np.maximum(lead["airspeed"], 50.0)
-        swing = turn_rate[..., None] * place[..., [1, 0, 2]] * [-1, 1, 0]
-        motion -= np.clip(swing, -20, 20)
+    def __getitem__(self, name: str) -> Floats:
+        return self.views[name][:, :-1]
 
-        heading_for = motion + PERSISTENCE * acceleration
-        gaps, closing = (each[:, :-1, None] - each[:, None] for each in (place, heading_for))
-        share, miss = relative.nearest_approach(gaps, closing * LOOKAHEAD)
-        others = present[:, None] & (np.eye(gaps.shape[1], gaps.shape[2]) == 0)
-        distance = np.where(others, np.linalg.norm(miss, axis=-1), np.inf)
-        # A lone wingman's second threat is itself, at an infinite distance.
-        worlds, wingmen = np.arange(len(gaps))[:, None, None], np.arange(gaps.shape[1])[:, None]
-        worst = worlds, wingmen, distance.argsort(axis=-1)[..., :THREATS]
-        error = place[:, :-1] - slots
+    @property
+    def wingmen(self) -> Telemetry:
+        return Telemetry(self.now.values[:, :-1])
+
+    @property
+    def threat(self) -> Floats:
+        """(worlds, wingmen, THREATS): 0 at COMFORT or more, and 1 for a direct hit."""
+        return np.maximum(1 - self["threat_distance"] / COMFORT, 0.0)
+
+    def relative_acceleration(self) -> Floats:
+        return self["acceleration"] - self.views["acceleration"][:, -1:]
+
+    def lane_error(self) -> Floats:
+        """m from the slot, or while far from it, from the wingman's lane."""
+        error = self["error"]
         astray = np.clip((np.hypot(error[..., 0], error[..., 1]) - 12.0) / 30.0, 0.0, 1.0)
-        return cls(
-            wingmen=Telemetry(now.values[:, :-1]),
-            lead=lead,
-            error=error,
-            aim_error=error - (astray * LANES[: error.shape[1]])[..., None] * [0, 0, 1],
-            drift=motion[:, :-1],
-            acceleration=acceleration[:, :-1] - acceleration[:, -1:],
-            lead_acceleration=acceleration[:, -1:],
-            threat=np.maximum(1 - distance[worst] / COMFORT, 0.0),
-            threat_seconds=share[worst] * LOOKAHEAD,
-            threat_gap=gaps[worst],
-            threat_miss=miss[worst],
-            threat_velocity=closing[worst],
-        )
+        return error - (astray * LANES[: error.shape[1]])[..., None] * [0, 0, 1]
 
     def homeward_drift(self) -> Floats:
-        """A drift that leads to the slot, and leaves room to stop there."""
-        gain, braking, fastest = _APPROACH
-        size = np.abs(self.aim_error)
+        """A drift that leads along the lane to the slot, and leaves room to stop there."""
+        (gain, braking, fastest), error = _APPROACH, self.lane_error()
+        size = np.abs(error)
         speed = np.minimum(np.minimum(gain * size, np.sqrt(2 * braking * size)), fastest)
-        return -np.sign(self.aim_error) * speed
+        return -np.sign(error) * speed
+
+
+@inlined
+def dot(a: Any, b: Any) -> float:
+    return float(a[0] * b[0] + a[1] * b[1] + a[2] * b[2])
+
+
+@inlined
+def moved(a: Any, share: float, b: Any) -> Vector:
+    return a[0] + share * b[0], a[1] + share * b[1], a[2] + share * b[2]
+
+
+@inlined
+def nearest_share(gap: Vector, change: Vector) -> float:
+    """Along `gap + share * change`, the share in 0..1 that is nearest."""
+    return clipped(-dot(gap, change) / (dot(change, change) + 1e-9), 0.0, 1.0)
+
+
+@inlined
+def _cross(a: Any, b: Any) -> Vector:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@inlined
+def _unit(a: Any) -> Vector:
+    scale = 1 / (math.sqrt(dot(a, a)) + 1e-9)
+    return scale * a[0], scale * a[1], scale * a[2]
+
+
+@kernel
+def _look(
+    telemetry: Floats,
+    positions: Floats,
+    velocities: Floats,
+    earlier_velocities: Floats,
+    seconds: Floats,
+    slots: Floats,
+    present: Mask,
+    views: Array,
+) -> None:
+    wingmen = slots.shape[1]
+    for world in range(len(views)):
+        position, velocity, team = positions[world], velocities[world], views[world]
+        up = _unit(position[-1])
+        right = _unit(_cross(velocity[-1], up))
+        axes = (_cross(up, right), right, up)
+        for row in range(wingmen + 1):
+            view = team[row]
+            place = moved(position[row], -1.0, position[-1])
+            motion = moved(velocity[row], -1.0, velocity[-1])
+            gained = moved(velocity[row], -1.0, earlier_velocities[world, row])
+            for axis in range(3):
+                view["place"][axis] = dot(place, axes[axis])
+                view["drift"][axis] = view["velocity"][axis] = dot(motion, axes[axis])
+                view["acceleration"][axis] = dot(gained, axes[axis]) / seconds[world, row]
+
+        lead, speed = reading(telemetry[world, -1]), max(dot(velocity[-1], axes[0]), 20.0)
+        team[-1]["turn_rate"] = turn_rate = team[-1]["acceleration"][1] / speed
+        bank = math.radians(clipped(lead["roll"], -75.0, 75.0))
+        by_bank = STANDARD_GRAVITY * math.tan(bank) / max(lead["airspeed"], 50.0)
+        for row in range(wingmen):
+            view, slot = team[row], slots[world, row]
+            for axis in range(3):
+                view["error"][axis] = view["place"][axis] - slot[axis]
+            # The slots swing round with the lead's turn, and the planet's curve.
+            view["velocity"][0] += turn_rate * slot[1]
+            view["velocity"][1] -= turn_rate * slot[0]
+            view["velocity"][2] += speed / RADIUS * slot[0]
+            view["drift"][0] += clipped(by_bank * view["place"][1], -20.0, 20.0)
+            view["drift"][1] -= clipped(by_bank * view["place"][0], -20.0, 20.0)
+        for row in range(wingmen):
+            _find_threats(team, row, present[world])
+
+
+@inlined
+def _encounter(own: View, other: View) -> tuple[Vector, Vector, float]:
+    """The gap, how fast it will change, and the seconds until it is least."""
+    gap = moved(own["place"], -1.0, other["place"])
+    closing = moved(
+        moved(own["drift"], -1.0, other["drift"]),
+        PERSISTENCE,
+        moved(own["acceleration"], -1.0, other["acceleration"]),
+    )
+    return gap, closing, LOOKAHEAD * nearest_share(gap, moved((0.0, 0.0, 0.0), LOOKAHEAD, closing))
+
+
+@inlined
+def _find_threats(team: Array, row: int, present: Mask) -> None:
+    own = team[row]
+    rows, distances = own["threat_row"], own["threat_distance"]
+    for rank in range(THREATS):
+        distances[rank] = NOTICED
+    for other in range(len(team)):
+        if other != row and present[other]:
+            gap, closing, seconds = _encounter(own, team[other])
+            miss = moved(gap, seconds, closing)
+            candidate, distance = other, math.sqrt(dot(miss, miss))
+            for rank in range(THREATS):
+                if distance < distances[rank]:
+                    distance, distances[rank] = distances[rank], distance
+                    candidate, rows[rank] = rows[rank], candidate
+    for rank in range(THREATS):
+        if distances[rank] < NOTICED:
+            gap, closing, seconds = _encounter(own, team[rows[rank]])
+            own["threat_seconds"][rank] = seconds
+            for axis in range(3):
+                own["threat_gap"][rank, axis] = gap[axis]
+                own["threat_miss"][rank, axis] = gap[axis] + seconds * closing[axis]
+                own["threat_velocity"][rank, axis] = closing[axis]

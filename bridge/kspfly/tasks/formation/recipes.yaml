@@ -1,27 +1,63 @@
-maddpg: &ddpg
-  - training: {episode_seconds: 60}
+ppo:
+  - training: {episode_seconds: 120}
 
   # Harder than the task, so that one policy serves every shape, team and lead.
-  - when: {backend: sim}
-    training: &harder
-      steps: 600_000
-      validations: 5
-      worlds: 96
-      validation_episodes: 96
-      validation_seconds: 100
+  - &harder
+    when: {backend: sim}
+    training:
+      validations: 2
+      validation_episodes: 64
+      validation_seconds: 150
       task:
         shape: [wedge, wedge, echelon, line_abreast, trail]
-        manoeuvres: [smooth, keyboard]
-        start_distance: [30, 100, 200, 300, 300, 2000]
-        variation: {spread: 0.2, delay_ticks: [0, 5], extra_ticks: [0, 1]}
+        order_seconds: [15, 110]
+        break_share: 0.12
+        manoeuvres: [smooth, smooth, smooth, smooth, smooth, smooth, straight, sprint, keyboard, keyboard]
+        start_distance: [0, 30, 100, 200, 300, 300, 600, 2000]
+        variation: {spread: 0.1, delay_ticks: [0, 5], extra_ticks: [0, 1], authority_error: 1.5}
 
+  # Most of a team are of one type, or too few teams would share a very low or a very high speed.
+  - &any_aircraft
+    when:
+      backend: sim
+      given: {aircraft: false, aircraft_by_role: false, altitude: false, mach: false, lead: false}
+    training.task:
+      anywhere: true
+      aircraft: generated
+      aircraft_by_role: {wingman_0: generated}
+      generated:
+        count: 256
+        mass: [1200, 150_000]
+        wing_loading: [230, 2000]
+        static_margin: [0.003, 0.09]
+        thrust_to_weight: [0.35, 2.2]
+        control_power: [0.35, 1.4]
+        inertia: [0.6, 3]
+        fin: [0.4, 1.5]
+
+  - when: {backend: sim}
+    agent:
+      network: {hidden: [128, 128], noise: 0.45}
+      optimiser: soap
+      epochs: 1
+      rollout_steps: 24
+      batch_size: 2048
+      learning_rate: 0.003
+      discount: 0.98
+      trace: 0.9
+    training: {worlds: 256, steps: 600_000, task: {wingmen: 7}}
+
+  - when: {backend: sim, fine_tuning: false}
+    agent: {actor_rate: 0.6, entropy: 0.015, final_entropy: 0.002}
+    training.steps: 4_000_000
+
+maddpg: &ddpg
+  - training: {episode_seconds: 120}
+  - *harder
+  - *any_aircraft
+  - when: {backend: sim}
+    training: {steps: 600_000, worlds: 96}
   - when: {backend: sim, agent.network.shared: true}
-    training.task.wingmen: 4
+    training.task.wingmen: 7
 
 iddpg: *ddpg
-
-ppo:
-  - training: {episode_seconds: 60}
-  - {when: {backend: sim}, training: *harder}
-  - when: {backend: sim}
-    training: {steps: 1_000_000, worlds: 256}

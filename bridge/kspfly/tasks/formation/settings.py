@@ -1,17 +1,21 @@
 """The settings of `formation`."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from kspfly.config.schema import FITTED, Marker
 from kspfly.config.settings import Settings
+from kspfly.flight.backend import Range
 from kspfly.tasks.airborne import AirborneSettings
 from kspfly.tasks.fitting import Demand
 
 Shape = Literal["wedge", "echelon", "line_abreast", "trail"]
-Style = Literal["smooth", "keyboard", "straight"]
+Style = Literal["smooth", "keyboard", "straight", "sprint"]
+SHAPE_NAMES: tuple[str, ...] = get_args(Shape)
+MOST_WINGMEN = 7
+SPACINGS = (50.0, 500.0)  # m
 HIGHEST_START = 300.0  # m above or below the slot
 _HEIGHTS = (2500.0, 30_000.0)  # m; a lead dives far
 
@@ -20,29 +24,41 @@ _one_or_more = BeforeValidator(lambda value: value if isinstance(value, list | t
 
 
 class FormationWeights(Settings):
-    slot: float = 0.3
-    approach: float = 0.7
-    danger: float = 8.0
+    slot: float = 1.0
+    time: float = 0.1
+    separation: float = 3.0
+    danger: float = 3.0
     collision: float = 20.0
-    effort: float = 0.05
+    effort: float = 0.03
+    approach: float = 0.7
+    """With `lanes`, this replaces `time` and `separation`."""
+
+
+_LANE_WEIGHTS = {"slot": 0.3, "danger": 8.0, "effort": 0.05}
 
 
 class FormationSettings(AirborneSettings):
     FREE_FLIGHT: ClassVar[Mapping[str, Any]] = {**AirborneSettings.FREE_FLIGHT, "cut_off": False}
 
     episode_seconds: float = Field(300.0, gt=0, le=1e7)
-    wingmen: int = Field(2, ge=1, le=4)
+    wingmen: int = Field(2, ge=1, le=MOST_WINGMEN)
     shape: Annotated[list[Shape], _one_or_more] = Field(["wedge"], min_length=1)
     """wedge, echelon, line_abreast or trail; with a list, each episode draws one."""
-    spacing: float = Field(60.0, ge=50, le=500)
+    spacing: float = Field(60.0, ge=SPACINGS[0], le=SPACINGS[1])
     """Metres from one slot to the next, behind and beside."""
+    order_seconds: Range | None = None
+    """An order is drawn this often: a number, or [least, most]. It is another shape of the list."""
+    break_share: float = Field(0.2, ge=0, le=1)
+    """The share of drawn orders that are a break instead. A rejoin follows each."""
     lead: Annotated[Literal["scripted", "seat", "player"], Marker("guest", "cruise")] = "scripted"
     """Who flies the lead: a script, a client in the seat `lead`, or in the game, the player."""
     manoeuvres: Annotated[list[Style], _one_or_more] = Field(["smooth"], min_length=1)
-    """Of a scripted lead: smooth, keyboard or straight, or a list to draw from."""
+    """Of a scripted lead: smooth, keyboard, straight or sprint, or a list to draw from."""
     altitude: Annotated[float, FITTED] = Field(6000.0, ge=_HEIGHTS[0], le=_HEIGHTS[1])
     """Where the lead starts, and about which it stays. The default is fitted to the aircraft."""
     mach: Annotated[float, FITTED] = Field(0.85, ge=0.1, le=5)
+    anywhere: bool = False
+    """In place of those two, draw a height and a speed at which the whole team flies with ease."""
     start_distance: Annotated[list[Annotated[float, Field(ge=0, le=5000)]], _one_or_more] = Field(
         [300.0], min_length=1
     )
@@ -53,11 +69,14 @@ class FormationSettings(AirborneSettings):
     """Wingmen move throttle and sticks themselves, at 10 Hz."""
     autopilot_steps: int = Field(5, ge=1, le=50)
     """Autopilot steps for each decision. It is 1 with `sticks`, or with the lead as a seat."""
+    lanes: bool = False
+    """Aim each wingman at a height of its own while it is far off, and pay it for flying as the
+    scripted pilot would. Policies of format 1 need this, and ask for it."""
     weights: FormationWeights = FormationWeights()
     cut_off: bool = True
     """End the episode of a wingman that gets 10 km from its slot."""
     settle_seconds: float = Field(60.0, ge=0)
-    """Slot errors leave out this much of the start, or half of an episode that is no longer."""
+    """Slot errors leave out this much after a start or an order, or half of a short episode."""
 
     @model_validator(mode="before")
     @classmethod
@@ -66,13 +85,39 @@ class FormationSettings(AirborneSettings):
             return {**values, "player": values.get("player") or "lead"}
         return values
 
+    @model_validator(mode="before")
+    @classmethod
+    def _lanes_have_their_weights(cls, values: Any) -> Any:
+        if isinstance(values, dict) and values.get("lanes") is True:
+            weights = values.get("weights", {})
+            return {
+                **values,
+                "weights": _LANE_WEIGHTS | weights if isinstance(weights, dict) else weights,
+            }
+        return values
+
+    @model_validator(mode="after")
+    def _all_take_effect(self) -> Self:
+        for name in ("time", "separation") if self.lanes else ("approach",):
+            if getattr(self.weights, name) != FormationWeights.model_fields[name].default:
+                raise ValueError(
+                    f"'weights.{name}' counts only with lanes={not self.lanes}".lower()
+                )
+        if self.order_seconds and self.order_seconds[0] < 1:
+            raise ValueError("an order lasts at least a second: raise 'order_seconds'")
+        if self.anywhere and self.lead != "scripted":
+            raise ValueError("only the scripted lead can start anywhere: leave 'anywhere' out")
+        return self
+
     @model_validator(mode="after")
     def _player_only_leads(self) -> Self:
         if self.player != ("lead" if self.lead == "player" else None):
             raise ValueError("the player can only lead: set lead=player, and leave 'player' out")
         return self
 
-    def demand(self) -> Demand:
+    def demand(self) -> Demand | None:
+        if self.anywhere:
+            return None
         given, farthest = self.model_fields_set, min(max(self.start_distance), HIGHEST_START)
         return Demand(
             self.altitude,
@@ -81,6 +126,7 @@ class FormationSettings(AirborneSettings):
             chosen=("altitude" in given, "mach" in given),
             heights=_HEIGHTS,
             starts=((-farthest, farthest), (0.0,)),
+            with_ease=True,  # or a wingman that fell behind would stay there
         )
 
     @property

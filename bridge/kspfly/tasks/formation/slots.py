@@ -7,28 +7,48 @@ import numpy as np
 
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.randomness import WorldRandom
-from kspfly.tasks.formation.settings import HIGHEST_START, FormationSettings
+from kspfly.tasks.formation.settings import (
+    HIGHEST_START,
+    MOST_WINGMEN,
+    SHAPE_NAMES,
+    FormationSettings,
+)
 
-# In spacings.
-SHAPES = {
-    "wedge": [(-1, 1, 0), (-1, -1, 0), (-2, 2, 0), (-2, -2, 0)],
-    "echelon": [(-1, 1, 0), (-2, 2, 0), (-3, 3, 0), (-4, 4, 0)],
-    "line_abreast": [(0, 1, 0), (0, -1, 0), (0, 2, 0), (0, -2, 0)],
-    "trail": [(-1, 0, 0), (-2, 0, 0), (-3, 0, 0), (-4, 0, 0)],
+_INDEX = np.arange(MOST_WINGMEN)
+_RANK, _SIDE = _INDEX // 2 + 1, (-1) ** _INDEX
+_AHEAD_AND_RIGHT = {
+    "wedge": (-_RANK, _SIDE * _RANK),
+    "echelon": (-_INDEX - 1, _INDEX + 1),
+    "line_abreast": (0 * _INDEX, _SIDE * _RANK),
+    "trail": (-_INDEX - 1, 0 * _INDEX),
 }
+# (shapes, wingmen, 3), in spacings.
+_SHAPES = np.array([np.column_stack([*_AHEAD_AND_RIGHT[name], 0 * _INDEX]) for name in SHAPE_NAMES])
+BREAK_BACK, BREAK_OUT = 200.0, 400.0  # m by which a break moves each slot
 
+IN_SLOT = 10.0  # m
+LOST = 10_000.0  # m from the slot; well inside the range at which the game unloads a vessel
 START_CLEARANCE = 40.0  # m between any two aircraft
+
+
+def slots_of(shape: Array, spacing: Floats, broken: Mask, wingmen: int) -> Floats:
+    """(...) to (..., wingmen, 3). In a break each keeps its side; a trail takes turns."""
+    slots = spacing[..., None, None] * _SHAPES[shape, :wingmen]
+    side = np.where(slots[..., 1], np.sign(slots[..., 1]), _SIDE[:wingmen])
+    slots[..., 0] -= BREAK_BACK * broken[..., None]
+    slots[..., 1] += BREAK_OUT * broken[..., None] * side
+    return slots
+
+
+def first_slots(settings: FormationSettings) -> Floats:
+    """(wingmen, 3), in the first of the shapes."""
+    shape = SHAPE_NAMES.index(settings.shape[0])
+    return settings.spacing * _SHAPES[shape, : settings.wingmen]
 
 
 def draw_one(random: WorldRandom, mask: Mask, choices: Sequence[Any]) -> Array:
     """(chosen, ...): one of `choices` for each chosen world."""
     return np.array(choices)[random.uniform(mask, 0, len(choices)).astype(int)]
-
-
-def draw_slots(random: WorldRandom, mask: Mask, settings: FormationSettings) -> Floats:
-    """(chosen, wingmen, 3)."""
-    shapes = [SHAPES[shape][: settings.wingmen] for shape in settings.shape]
-    return settings.spacing * draw_one(random, mask, shapes)
 
 
 def draw_offsets(

@@ -1,0 +1,57 @@
+"""The reward pays for slot error, time, separation and effort. It says nothing of the way there."""
+
+import math
+
+import numpy as np
+
+from kspfly.flight.angles import clipped
+from kspfly.flight.station_keeping.picture import COMFORT, THREATS, Picture, dot
+from kspfly.numerics.arrays import Array, Floats, Mask, Numbers
+from kspfly.numerics.compiler import elementwise, kernel
+from kspfly.tasks.formation.slots import IN_SLOT, LOST
+from kspfly.tasks.scaling import closeness_of_each
+
+TERMS = ("slot", "time", "separation", "danger", "collision", "effort")
+_FINE = 2.0  # m
+
+
+@elementwise
+def danger(distance: Numbers, seconds: Numbers) -> Numbers:
+    """Of a near miss that is coming. Squared, so that edging past is cheap, or a wingman would
+    wait for ever behind a teammate.
+    """
+    return np.maximum(1 - distance / COMFORT, 0.0) ** 2 / (1 + seconds / 4)
+
+
+def reward_terms(picture: Picture, actions: Floats, crowding: Floats, collided: Mask) -> Floats:
+    """(worlds, wingmen, len(TERMS))."""
+    terms = np.empty((*collided.shape, len(TERMS)))
+    _reward(picture.views, actions, crowding, np.ascontiguousarray(collided), terms)
+    return terms
+
+
+@kernel
+def _reward(views: Array, actions: Floats, crowding: Floats, collided: Mask, terms: Floats) -> None:
+    for world in range(len(terms)):
+        for row in range(terms.shape[1]):
+            view, own = views[world, row], terms[world, row]
+            error = view["error"]
+            distance = math.sqrt(dot(error, error))
+            # Each axis counts too, so that one large error does not hide progress in the others.
+            whole, ahead, right, up = closeness_of_each(
+                (
+                    (distance, _FINE, LOST),
+                    (error[0], _FINE, LOST),
+                    (error[1], _FINE, LOST),
+                    (error[2], _FINE, LOST),
+                )
+            )
+            own[0] = whole / 2 + (ahead + right + up) / 6
+            own[1] = -clipped(distance / IN_SLOT - 0.5, 0.0, 1.0)
+            own[2] = -crowding[world, row]
+            own[3] = 0.0
+            for rank in range(THREATS):
+                own[3] -= danger(view["threat_distance"][rank], view["threat_seconds"][rank])
+            own[4] = -1.0 * collided[world, row]
+            last_three = actions[world, row, -3:]
+            own[5] = -dot(last_three, last_three) / 3

@@ -1,0 +1,110 @@
+"""Orders, mixed teams and stragglers. scripts/benchmark_formation.py measures them."""
+
+import numpy as np
+import pytest
+
+import kspfly
+from kspfly.flight import relative
+from kspfly.flight.telemetry import Telemetry
+from kspfly.tasks.formation.settings import SHAPE_NAMES
+
+STILL = {"start_distance": 0, "manoeuvres": "straight"}
+
+
+def places(step):
+    """(wingmen, 3) m ahead of, right of and above the first world's lead."""
+    now = Telemetry(step.details["telemetry"][0])
+    position, velocity = relative.positions(now), relative.velocities(now)
+    return (position[:-1] - position[-1]) @ relative.track_axes(position[-1], velocity[-1]).T
+
+
+def after(session, seconds):
+    for _ in range(2 * seconds):
+        step = session.step("scripted")
+    return step
+
+
+def scores_of(session, step):
+    return dict(zip(session.info.spec.score_names, step.details["scores"][0], strict=True))
+
+
+def test_a_team_breaks_and_rejoins_in_a_new_shape_and_only_settled_flight_is_scored():
+    with kspfly.open_session("formation", wingmen=3, episode_seconds=400, **STILL) as session:
+        session.reset(seed=0)
+        step = session.command(order="break")
+        assert step.details["slot_error"] == pytest.approx(
+            np.full((1, 3), np.hypot(200, 400)), 1e-3
+        )
+        apart = [[-260, 460, 0], [-260, -460, 0], [-320, 520, 0]]
+        assert places(after(session, 100)) == pytest.approx(np.array(apart), abs=5)
+        session.command(shape="echelon", spacing=80)
+        step = after(session, 160)
+        assert places(step) == pytest.approx(np.outer([1, 2, 3], [-80, 80, 0]), abs=1)
+        scores = scores_of(session, step)
+    assert [step.details[name][0] for name in ("shape", "spacing", "broken")] == [1, 80, 0]
+    assert 25 < scores["join_seconds"] < 70
+    assert scores["slot_rms"] < 2
+    assert scores["closest"] > 30
+
+
+@pytest.mark.parametrize(
+    ("goals", "cure"),
+    [
+        ({"shape": "echlon"}, "Did you mean 'echelon'"),
+        ({"shape": "trail", "spacing": 20}, "from 50 to 500"),
+        ({"spacing": "wide"}, "Give a number of metres"),
+        ({"shape": "trail", "order": 1}, "break"),
+    ],
+)
+def test_a_wrong_order_changes_nothing(goals, cure):
+    with kspfly.open_session("formation", **STILL) as session:
+        session.reset(seed=0)
+        with pytest.raises(kspfly.InputError, match=cure):
+            session.command(**goals)
+        assert session.step("scripted").details["slot_error"].max() < 1
+
+
+def test_drawn_orders_differ_from_the_last_and_stop_at_a_command():
+    settings = {"shape": list(SHAPE_NAMES), "order_seconds": 1, "break_share": 0.3}
+    with kspfly.open_session("formation", worlds=40, **settings, **STILL) as session:
+        session.reset(seed=0)
+        session.command(np.arange(40) == 0, shape="trail")
+        steps = [after(session, 1).details for _ in range(4)]
+    shape, broken = (np.array([step[name] for step in steps]) for name in ("shape", "broken"))
+    assert (shape[:, 0] == SHAPE_NAMES.index("trail")).all() and not broken[:, 0].any()
+    assert ((np.diff(shape, axis=0) != 0) | (np.diff(broken, axis=0) != 0))[:, 1:].all()
+    assert broken.any() and not (broken[1:] & broken[:-1]).any()
+
+
+def test_no_lane_shows_in_a_wingmans_inputs_or_its_reward():
+    """With lanes, two wingmen that are equally far off are aimed at different heights."""
+    for lanes in (False, True):
+        with kspfly.open_session("formation", lanes=lanes, **STILL) as session:
+            session.reset(seed=0)
+            session.command(order="break")
+            step = session.step(np.zeros((1, 2, 3)))
+        heights = step.observation[0, :, 2]
+        assert (np.ptp(heights) > 1) == lanes
+        assert ("approach" in session.info.spec.reward_weights) == lanes
+
+
+def test_a_wingman_that_cannot_keep_up_says_so_keeps_clear_and_rejoins():
+    team = {"aircraft_by_role": {"wingman_0": "airliner"}, "altitude": 8000, "mach": 0.7}
+    settings = {"shape": "trail", "manoeuvres": "sprint", "start_distance": 0}
+    with kspfly.open_session("formation", episode_seconds=149, **team, **settings) as session:
+        step, notes = session.reset(seed=0), []
+        while step.alive.any():
+            notes += (step := session.step("scripted")).notes
+        scores = scores_of(session, step)
+    assert [note[:24] for note in notes] == ["wingman_0 cannot keep up", "wingman_0 is back in its"]
+    assert scores["closest"] > 25
+
+
+def test_a_mixed_team_starts_anywhere_that_all_can_fly():
+    team = {"aircraft_by_role": {"wingman_0": "airliner"}, "anywhere": True}
+    with kspfly.open_session("formation", worlds=24, **team, **STILL) as session:
+        start = Telemetry(session.reset(seed=0).details["telemetry"])
+        step = after(session, 15)
+    assert np.ptp(start["altitude"]) > 2000 and np.ptp(start["airspeed"]) > 50
+    assert np.ptp(start["airspeed"], axis=1).max() < 0.01
+    assert step.details["slot_error"].max() < 3
