@@ -184,3 +184,17 @@ def test_both_pages_show_a_trip_down_to_its_touchdown(page, server, live, tmp_pa
     expect(page.locator("#touchdown")).to_contain_text("No touchdown yet")
     seek(page, last["elapsed"])
     assert_the_landing_shows()
+
+
+@pytest.mark.slow
+def test_both_pages_name_each_of_a_mixed_flights_aircraft(phone, server, live, tmp_path):
+    settings = {"wingmen": 4, "aircraft_by_role": {"wingman_1": "generated"}}
+    models = ["aeris3a", re.compile(r"generated-\d+"), *["aeris3a"] * 3]
+    with open_session("formation", server.address, **settings) as session:
+        fly(session, 2)
+        phone.goto(live)
+        expect(phone.locator("#aircraft-picker small")).to_have_text(models)
+        assert_it_fits_the_screen(phone)
+    (log,) = (tmp_path / "logs").glob("*.parquet")
+    phone.goto(report.write_report([log], tmp_path / "mixed.html").as_uri())
+    expect(phone.locator("#aircraft-picker small")).to_have_text(models)

@@ -188,12 +188,13 @@ def test_a_game_says_who_won_and_who_shot_whom(page, game):
 
 @slow
 def test_the_slider_reaches_the_step_in_which_the_base_falls(page, game):
-    log, steps = game
-    show(page, log)
+    show(page, game[0])
     for reach in (lambda: page.press("#slider", "End"), lambda: page.click("#play")):
         reach()
         expect(page.locator("#events button").last).to_have_attribute("aria-current", "true")
-        assert seconds_shown(page) == (len(steps) - 1) / 10
+        assert "destroyed" in texts(page, "#board")
+        page.keyboard.press("ArrowLeft")
+        assert "destroyed" not in texts(page, "#board")
         page.press("#slider", "Home")
         page.select_option("#speed", "120")
         expect(page.locator("#events [aria-current]")).to_have_count(0)

@@ -6,6 +6,7 @@ import numpy as np
 
 from kspfly.flight.telemetry import COLUMN, FIELDS
 from kspfly.numerics.arrays import Array
+from kspfly.sim.choices import CHOICE, SERIAL
 from kspfly.telemetry.events import events_of
 from kspfly.telemetry.feed import Frames
 from kspfly.telemetry.metadata import Metadata
@@ -38,6 +39,7 @@ class Commentary:
             "session_steps": frames.steps,
             "episode": int(episodes[-1]),
             "results": [self._result(frames.arrays, end) for end in ends.tolist()],
+            "models": self._models(frames.arrays),
             "events": told(events_of(self._metadata, joined), joined["elapsed"]),
             **packed({name: columns[name] for name in self._shown if name in columns}),
         }
@@ -58,6 +60,14 @@ class Commentary:
             values = arrays[DETAIL + detail].reshape(steps, -1, len(names))
             columns |= zip(names, np.moveaxis(values, -1, 0), strict=True)
         return {name: columns[name] for name in ("episode", *self._shown) if name in columns}
+
+    def _models(self, arrays: dict[str, Array]) -> list[str | None]:
+        names = {"choice": DETAIL + CHOICE, "serial": DETAIL + SERIAL}
+        drawn = {key: arrays[name][-1] for key, name in names.items() if name in arrays}
+        return [
+            self._metadata.model_of(row, **{key: int(each[row]) for key, each in drawn.items()})
+            for row in range(len(self._metadata.aircraft))
+        ]
 
     def _result(self, arrays: dict[str, Array], end: int) -> dict[str, Any]:
         metadata, last = self._metadata, {name: array[end] for name, array in arrays.items()}

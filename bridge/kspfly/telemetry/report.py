@@ -82,4 +82,5 @@ def _replay(
     spared = [len(episode) - 1, *(event.at for event in events)]
     kept = np.union1d(np.arange(0, len(episode), stride), spared)
     shown = {name: episode[name][kept] for name in columns if name in episode.columns}
-    return {**packed(shown), "stride": stride, "events": told(events, episode["elapsed"])}
+    story = {"events": told(events, episode["elapsed"]), "models": episode.models}
+    return {**packed(shown), **story, "stride": stride}

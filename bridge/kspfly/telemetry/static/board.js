@@ -153,8 +153,10 @@ class BoardView {
     for (const { shape, trail, at, fill } of drawn) if (shape === "drone") stroke(pen, [...trail, at], `${fill}70`, 3);
     for (const mark of drawn) SHAPES[mark.shape](pen, { ...mark, from: drawn[mark.owner]?.at });
     const label = labeller({ pen, width });
-    for (const { at: [x, y], radius, value, fill, label: name } of drawn.filter((mark) => mark.shape === "plane").sort((a, b) => !a.value - !b.value)) {
-      label(value ? name : `${name} (out)`, x, [y + radius + 7, y - radius - 13, y + radius + 18], { fill: value ? fill : OUT_COLOUR, size: 10 });
-    }
+    const name = ({ at: [x, y], radius }, text, fill) => label(text, x, [y + radius + 7, y - radius - 13, y + radius + 18], { fill, size: 10 });
+    const shaped = (shape, stands) => drawn.filter((mark) => mark.shape === shape && Boolean(mark.value) === stands);
+    for (const mark of shaped("base", false)) name(mark, "destroyed", "#fff");
+    for (const mark of shaped("plane", true)) name(mark, mark.label, mark.fill);
+    for (const mark of shaped("plane", false)) name(mark, `${mark.label} (out)`, OUT_COLOUR);
   }
 }

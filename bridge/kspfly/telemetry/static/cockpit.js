@@ -60,11 +60,12 @@ class Cockpit {
   /** The buttons stay while the names do, so that one of them can keep the focus. */
   offerAircraft() {
     const { flight, colourOf } = this;
-    const key = JSON.stringify(flight.names.map((name, who) => [name, colourOf(who), flight.takesPart(who)]));
+    const models = new Set(flight.models).size > 1 ? flight.models : [];
+    const key = JSON.stringify(flight.names.map((name, who) => [name, models[who], colourOf(who), flight.takesPart(who)]));
     if (key === this.offered) return;
     this.offered = key;
     this.buttons = flight.names.map((name, who) =>
-      element("button", { hidden: !flight.takesPart(who), onclick: () => this.focusOn(who) }, swatch(colourOf(who)), name));
+      element("button", { hidden: !flight.takesPart(who), onclick: () => this.focusOn(who) }, swatch(colourOf(who)), name, element("small", {}, models[who] ?? "")));
     byId("aircraft-picker").replaceChildren(...this.buttons);
   }
 

@@ -31,6 +31,7 @@ class Flight {
     this.names = [...metadata.aircraft, ...metadata.agents.slice(this.aircraft)];
     this.columns = new Map();
     this.plans = []; // of a journey: {time, route, runways}, from that time on
+    this.models = []; // of each aircraft; null in the game
     this.events = []; // {time, kind, text, who}
     this.outSince = []; // for each of the names, the time at which it was lost
     this.result = null; // {outcome, seconds}, once it is over
@@ -59,7 +60,8 @@ class Flight {
   }
 
   /** Steps that it has already are left out, since a stream that begins again repeats some. */
-  append(columns, { plans, events }) {
+  append(columns, { plans, events, models }) {
+    this.models = models;
     const [first, { lastStep }, since] = [this.length, this, this.end ?? -Infinity];
     const known = columns.get("step")[0].filter((step) => step <= lastStep).length;
     const routeOf = (plan) => JSON.stringify(plan?.route);

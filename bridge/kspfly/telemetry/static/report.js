@@ -23,7 +23,7 @@ async function choose(log, row, remark = "") {
   byId("log").value = DATA.indexOf(log);
   byId("about").textContent = `${describe(metadata)} · ${metadata.started.slice(0, 16).replace("T", " ")} UTC`;
   byId("metadata").textContent = JSON.stringify({ file: log.file, ...metadata }, null, 2);
-  offer(byId("episode"), log.episodes.filter((one) => hasReplay(log, one)).map((one) => [String(one.episode), `${one.episode} · ${headline(metadata, one)}`]));
+  offer(byId("episode"), log.episodes.filter((one) => hasReplay(log, one)).map((one) => [String(one.episode), `${one.episode}: ${headline(metadata, one)}`]));
   showTables();
   if (!row) {
     cockpit.clear();

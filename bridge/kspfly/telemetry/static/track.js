@@ -2,6 +2,7 @@
 
 const MODEL_LENGTH = 11; // m
 const NEIGHBOURHOOD = 700; // m; the chase view frames aircraft that are about this near
+const CROWD = 4; // aircraft
 const TRACK_POINTS = 900;
 const FRAME = 0.36; // of a view's width and height: how far from its middle a framed aircraft may be
 
@@ -73,13 +74,14 @@ class SceneView {
 
   /** Zooming in closes on the chosen aircraft, which stays in the frame from every side. */
   camera(flight, crafts, followed) {
-    const { target, up, ahead, distance, framed = [] } = this.aim(flight, crafts, followed);
+    const { target, up, ahead, distance, framed = [], raised = 0 } = this.aim(flight, crafts, followed);
     const [sheet, direction] = [surface(this.canvas), turned(ahead, cross(ahead, up), this.orbit)];
-    const needed = (offset) => framingDistance(sheet, up, direction, this.tilt, offset);
+    const tilt = Math.min(this.tilt + raised, 89);
+    const needed = (offset) => framingDistance(sheet, up, direction, tilt, offset);
     const wanted = Math.max(distance, ...framed.map(needed)) * this.zoom;
     const offset = times(minus(followed.position, target), Math.min(this.zoom, 1));
     const far = Math.min(Math.max(wanted, needed(offset)), 10 * RADIUS);
-    return new Camera(sheet, minus(followed.position, offset), up, direction, this.tilt, far);
+    return new Camera(sheet, minus(followed.position, offset), up, direction, tilt, far);
   }
 
   draw(flight, time, focus, colourOf) {
@@ -90,11 +92,11 @@ class SceneView {
     if (flight.plans.length) drawScenery(camera, flight, time, crafts[focus]);
     for (const craft of crafts) this.drawTrail(camera, flight, craft, time, fillOf(craft));
     const visible = crafts.filter(({ position }) => camera.depth(position) > 6 && !camera.hides(position));
-    const leastPixels = this.leastPixels * Math.min(1, Math.sqrt(3 / crafts.length)); // or a crowd would overlap
+    const leastPixels = this.leastPixels * Math.min(1, Math.sqrt(CROWD / crafts.length)); // or they would overlap
     for (const craft of visible.sort((a, b) => camera.depth(b.position) - camera.depth(a.position))) {
       drawAircraft(camera, craft, fillOf(craft), leastPixels);
     }
-    this.annotate(camera, flight, visible, crafts[focus], leastPixels);
+    this.annotate(camera, flight, visible, crafts[focus], leastPixels, fillOf);
   }
 }
 
@@ -111,7 +113,8 @@ class ChaseView extends SceneView {
     const total = weights.reduce((sum, weight) => sum + weight);
     const target = offsets.reduce((sum, offset, i) => plus(sum, offset, weights[i] / total), followed.position);
     const framed = crafts.map((craft, i) => times(minus(craft.position, target), weights[i])).filter((offset) => offset.every(Number.isFinite));
-    return { target, up: unit(followed.position), ahead: followed.level, distance: 30 + 1.8 * Math.max(...framed.map(length)), framed };
+    const raised = crafts.length > CROWD ? 5 : 0; // degrees: from higher up, fewer hide one another
+    return { target, up: unit(followed.position), ahead: followed.level, distance: 30 + 1.6 * Math.max(...framed.map(length)), framed, raised };
   }
 
   drawTrail(camera, flight, craft, time, style) {
@@ -120,17 +123,18 @@ class ChaseView extends SceneView {
     camera.line(points, `${style}90`, 2);
   }
 
-  /** The nearest are labelled first, since a crowd has no room for all. */
-  annotate(camera, flight, visible, followed, leastPixels) {
+  /** The nearest are labelled first. In a crowd, a numbered aircraft has only its number and its colour. */
+  annotate(camera, flight, visible, followed, leastPixels, fillOf) {
     if (flight.aircraft < 2) return;
     const label = labeller(camera);
     const rangeOf = (craft) => length(minus(craft.position, followed.position));
     Object.assign(camera.pen, { shadowColor: "#000", shadowBlur: 4 });
     for (const craft of visible.sort((a, b) => rangeOf(a) - rangeOf(b))) {
       const [x, y] = camera.project(craft.position);
-      const text = flight.names[craft.who] + (craft.isOut ? " (out)" : "") + (craft === followed ? "" : `  ${fixed(rangeOf(craft))} m`);
       const gap = 10 + Math.max(leastPixels / 3.5, (3 * camera.focal) / camera.depth(craft.position));
-      label(text, x, [y - gap, y + gap], craft === followed ? { size: 12, weight: 700 } : { size: 11, fill: craft.isOut ? "#b6bfcc" : "#fff" });
+      const name = flight.names[craft.who] + (craft.isOut ? " (out)" : "");
+      if (craft === followed) label(name, x, [y - gap], { size: 12, weight: 700 });
+      else label(`${flight.aircraft > CROWD ? name.replace(/^.*_(?=\d)/, "") : name} · ${fixed(rangeOf(craft))} m`, x, [y - gap, y + gap], { size: 11, weight: 600, fill: fillOf(craft) });
     }
   }
 }
