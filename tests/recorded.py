@@ -10,6 +10,7 @@ from kspfly.session.interface import SessionRequest
 from kspfly.session.local import LocalBridge
 from kspfly.sim.provider import SimProvider
 from kspfly.tasks.base import Outcome
+from kspfly.tasks.legend import Legend
 from kspfly.tasks.registry import TaskRegistry
 from kspfly.tasks.spec import Box, TaskSpec
 from kspfly.telemetry.logbook import Logbook
@@ -44,6 +45,7 @@ class Parade(Task):
             reward_weights={settings.name: 2.0},
             aircraft=(settings.name, "lead"),
             targets={"altitude": 0.0},
+            legend=Legend(units={"gap": "m"}),
         )
 
     def reset(self, mask, options):

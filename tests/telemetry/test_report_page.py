@@ -73,6 +73,7 @@ def test_a_report_replays_a_formation_round_the_planet(page, tmp_path):
     assert page.locator("#aircraft-picker button").first.text_content() == AWKWARD
     assert AWKWARD in page.locator("#summary").text_content()
     assert page.locator("img").count() == 0
+    expect(reading(page, "gap")).to_have_text("250.00 m")
     page.click("#play")
     expect(page.locator("#clock")).not_to_have_text("3:53:20.0")
 

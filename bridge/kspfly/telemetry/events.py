@@ -90,9 +90,9 @@ def _traffic(metadata: Metadata, columns: Columns) -> Iterator[Event]:
     marks, states = _marks(metadata, columns)
     goals = {mark.colour: index for index, mark in enumerate(marks) if mark.shape == "goal"}
     drones = {
-        index: mark.colour
+        index: int(mark.colour)
         for index, mark in enumerate(marks)
-        if mark.shape == "drone" and isinstance(mark.colour, int)
+        if mark.shape == "drone" and mark.colour in range(len(metadata.agents))
     }
     collided: dict[int, list[str]] = {}
     for index, who in drones.items():

@@ -134,7 +134,7 @@ class ChaseView extends SceneView {
       const gap = 10 + Math.max(leastPixels / 3.5, (3 * camera.focal) / camera.depth(craft.position));
       const name = flight.names[craft.who] + (craft.isOut ? " (out)" : "");
       if (craft === followed) label(name, x, [y - gap], { size: 12, weight: 700 });
-      else label(`${flight.aircraft > CROWD ? name.replace(/^.*_(?=\d)/, "") : name} · ${fixed(rangeOf(craft))} m`, x, [y - gap, y + gap], { size: 11, weight: 600, fill: fillOf(craft) });
+      else label(`${flight.aircraft > CROWD ? name.replace(/^.*_(?=\d)/, "") : name} · ${fixed(rangeOf(craft))} m`, x, [y - gap, y - gap - 12, y + gap], { size: 11, weight: 600, fill: fillOf(craft) });
     }
   }
 }
