@@ -145,7 +145,7 @@ def test_flights_from_other_seeds_are_not_overlaid(page, tmp_path, climb):
 
 @slow
 def test_an_evaluations_report_agrees_with_the_terminal(page, tmp_path):
-    local, evaluation = bridge(evaluation_megabytes=0.2), EvaluationSettings(episodes=20)
+    local, evaluation = bridge(evaluation_rows=800), EvaluationSettings(episodes=20)
     printed = compare(local, "battlespace", {}, "aimed", evaluation, tmp_path).as_json()
     show(page, *map(Path, printed["logs"]))
     titles = page.locator("#summary th").all_text_contents()
