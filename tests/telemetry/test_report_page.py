@@ -369,6 +369,7 @@ def test_the_chase_view_keeps_the_chosen_aircraft(phone, tmp_path):
     with open_session("formation", log_dir=tmp_path) as session:
         fly(session, 30, seed=1)
     show(phone, session.log_path)
+    expect(reading(phone, "slot error")).to_have_text(re.compile(r"\d m$"))
     seek(phone, 2.5)
     for width, zooms in ((412, 0), (1280, 0), (1280, 6)):
         phone.set_viewport_size({"width": width, "height": 800})
