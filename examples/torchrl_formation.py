@@ -7,13 +7,13 @@ import sys
 
 import torch
 from tensordict.nn import AddStateIndependentNormalScale, TensorDictModule
-from torchrl.envs import PettingZooWrapper
+from torchrl.envs import ExplorationType, PettingZooWrapper
 from torchrl.modules import MLP, ProbabilisticActor, TanhNormal
 from torchrl.objectives import ClipPPOLoss
 
 import kspfly
 
-iterations = int(sys.argv[1]) if len(sys.argv) > 1 else 12
+iterations = int(sys.argv[1]) if len(sys.argv) > 1 else 8
 address = sys.argv[2] if len(sys.argv) > 2 else None
 torch.set_num_threads(1)
 torch.manual_seed(0)
@@ -30,11 +30,12 @@ actor = ProbabilisticActor(
     ["loc", "scale"],
     distribution_class=TanhNormal,
     return_log_prob=True,
+    default_interaction_type=ExplorationType.RANDOM,
 )
 critic = TensorDictModule(MLP(inputs, 1, num_cells=[64, 64]), ["observation"], ["state_value"])
 loss = ClipPPOLoss(actor, critic, entropy_bonus=False, normalize_advantage=True)
 loss.make_value_estimator(gamma=0.9, lmbda=0.9)
-optimiser = torch.optim.Adam(loss.parameters(), 1e-3)
+optimiser = torch.optim.Adam(loss.parameters(), 2e-3)
 # TorchRL groups the agents by their names.
 policy = TensorDictModule(lambda group: actor(group), ["wingman"], ["wingman"])
 
