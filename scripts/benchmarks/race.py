@@ -84,7 +84,7 @@ def race(
             file=sys.stderr,
         )
     ours, theirs = ([watch.seconds for watch in side] for side in (own, peers))
-    stopped = not all(watch.passed for watch in peers)
+    stopped = 2 * sum(not watch.passed for watch in peers) >= seeds  # which the median then shows
     return Result(work, ours, target, f"SB3's {name}", theirs, is_time=True, unfinished=stopped)
 
 

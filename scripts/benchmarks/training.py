@@ -5,12 +5,11 @@ If BENCHMARK_EARLIER names the folder of another version of kspfly, that one is 
 
 import json
 import os
+import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from unittest.mock import patch
-
-from processes import Processes
 
 from benchmarks.result import Result
 
@@ -18,14 +17,18 @@ SCORES = ("worst_in_band", "altitude_rms", "mach_rms", "roll_rms")
 
 
 def seconds(seed: int, environment: Mapping[str, str]) -> float:
-    with Processes() as processes, patch.dict(os.environ, environment):
-        short = "--set=training.steps=20000", "--set=evaluation.episodes=1"
+    def train(*options: object) -> None:
+        # Every version has this entry point.
+        command = [sys.executable, "-m", "kspfly_agents", "train", "cruise", *map(str, options)]
+        subprocess.check_output(command, cwd=folder, env={**os.environ, **environment})
+
+    with tempfile.TemporaryDirectory() as folder:
         if seed == 0:  # so that nothing is compiled on the clock
-            processes.run("train", "cruise", "--out", "first", "--set=episode_seconds=5", *short)
+            train("--set=training.steps=20000", "--set=episode_seconds=5")
         before = os.times()
-        processes.run("train", "cruise", "--seed", seed, "--out", "run")
+        train("--seed", seed, "--out", "run")
         after = os.times()
-        figures = json.loads((processes.folder / "run" / "evaluation.json").read_text())
+        figures = json.loads(Path(folder, "run", "evaluation.json").read_text())
     spent = sum(after[2:4]) - sum(before[2:4])  # by children, in user and in system mode
     scores = ", ".join(f"{name} {figures[name]:.3g}" for name in SCORES)
     print(f"Seed {seed}{', earlier' * bool(environment)}: {spent:.1f} s, {scores}", file=sys.stderr)
