@@ -34,21 +34,20 @@ class Orders:
         shapes = slots.draw_one(random, mask, self._shapes)
         return np.column_stack([shapes, np.full(len(shapes), self._settings.spacing), 0 * shapes])
 
+    def draw_before(self, random: WorldRandom, mask: Mask, first: Floats) -> Floats:
+        """The orders that the wingmen had been following before their `first`."""
+        if not self._settings.start_ordered:
+            return first
+        ordered = random.uniform(mask, 0, 1, (1,)) < self._settings.start_ordered
+        return np.where(ordered, self._another(first, random, mask), first)
+
     def restart(self, mask: Mask, values: Floats, random: WorldRandom) -> None:
         self.values[mask] = values
         if seconds := self._settings.order_seconds:
             self.due[mask] = random.uniform(mask, *seconds)
 
     def draw_next(self, mask: Mask, random: WorldRandom) -> None:
-        """A break, or a rejoin in any shape after one, or else another shape."""
-        values, shapes = self.values[mask], np.array(self._shapes)
-        draws = random.uniform(mask, 0, 1, (len(shapes) + 1,))
-        broken = values[:, BROKEN] > 0
-        breaking = ~broken & (draws[:, -1] < self._settings.break_share)
-        taken = (shapes == values[:, SHAPE, None]) & ~broken[:, None]
-        values[~breaking, SHAPE] = shapes[(draws[:, :-1] - taken).argmax(axis=1)][~breaking]
-        values[:, BROKEN] = breaking
-        self.values[mask] = values
+        self.values[mask] = self._another(self.values[mask], random, mask)
         self.due[mask] += random.uniform(mask, *(self._settings.order_seconds or (0, 0)))
 
     def command(self, mask: Mask, goals: Mapping[str, Array]) -> None:
@@ -76,6 +75,17 @@ class Orders:
             "spacing": spacing.copy(),
             "broken": broken.astype(np.int8),
         }
+
+    def _another(self, values: Floats, random: WorldRandom, mask: Mask) -> Floats:
+        """A break, or a rejoin in any shape after one, or else another shape."""
+        values, shapes = values.copy(), np.array(self._shapes)
+        draws = random.uniform(mask, 0, 1, (len(shapes) + 1,))
+        broken = values[:, BROKEN] > 0
+        breaking = ~broken & (draws[:, -1] < self._settings.break_share)
+        taken = (shapes == values[:, SHAPE, None]) & ~broken[:, None]
+        values[~breaking, SHAPE] = shapes[(draws[:, :-1] - taken).argmax(axis=1)][~breaking]
+        values[:, BROKEN] = breaking
+        return values
 
 
 def spelt(details: Mapping[str, Array]) -> str:

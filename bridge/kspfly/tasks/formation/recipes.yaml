@@ -1,19 +1,20 @@
 ppo:
-  - training: {episode_seconds: 120}
+  - training: {episode_seconds: 90}
 
   # Harder than the task, so that one policy serves every shape, team and lead.
   - &harder
     when: {backend: sim}
     training:
-      validations: 2
-      validation_episodes: 64
-      validation_seconds: 150
+      validations: 1
+      validation_episodes: 32
+      validation_seconds: 90
       task:
         shape: [wedge, wedge, echelon, line_abreast, trail]
-        order_seconds: [15, 110]
+        # An order in mid-episode would come as a surprise, and drown what the actions earned.
+        start_ordered: 0.6
         break_share: 0.12
-        manoeuvres: [smooth, smooth, smooth, smooth, smooth, smooth, straight, sprint, keyboard, keyboard]
-        start_distance: [0, 30, 100, 200, 300, 300, 600, 2000]
+        manoeuvres: [smooth, smooth, smooth, smooth, smooth, smooth, smooth, smooth, straight, sprint, keyboard]
+        start_distance: [0, 0, 0, 10, 30, 30, 100, 200, 300, 300, 600, 2000]
         variation: {spread: 0.1, delay_ticks: [0, 5], extra_ticks: [0, 1], authority_error: 1.5}
 
   # Most of a team are of one type, or too few teams would share a very low or a very high speed.
@@ -26,7 +27,7 @@ ppo:
       aircraft: generated
       aircraft_by_role: {wingman_0: generated}
       generated:
-        count: 256
+        count: 192
         mass: [1200, 150_000]
         wing_loading: [230, 2000]
         static_margin: [0.003, 0.09]
@@ -40,23 +41,24 @@ ppo:
       network: {hidden: [128, 128], noise: 0.45}
       optimiser: soap
       epochs: 1
-      rollout_steps: 24
+      rollout_steps: 16
       batch_size: 2048
       learning_rate: 0.003
       discount: 0.98
-      trace: 0.9
+      trace: 0.85
     training: {worlds: 256, steps: 600_000, task: {wingmen: 7}}
 
   - when: {backend: sim, fine_tuning: false}
-    agent: {actor_rate: 0.6, entropy: 0.015, final_entropy: 0.002}
-    training.steps: 4_000_000
+    agent: {actor_rate: 0.6, entropy: 0.025, final_entropy: 0.004}
+    training.steps: 1_600_000
 
 maddpg: &ddpg
-  - training: {episode_seconds: 120}
+  - training: {episode_seconds: 90}
   - *harder
   - *any_aircraft
   - when: {backend: sim}
-    training: {steps: 600_000, worlds: 96}
+    agent: {optimiser: soap, discount: 0.97, n_steps: 5, batch_size: 128, steps_per_update: 96, target_rate: 0.05}
+    training: {steps: 600_000, worlds: 128}
   - when: {backend: sim, agent.network.shared: true}
     training.task.wingmen: 7
 

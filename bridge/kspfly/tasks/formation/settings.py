@@ -25,7 +25,7 @@ _one_or_more = BeforeValidator(lambda value: value if isinstance(value, list | t
 
 class FormationWeights(Settings):
     slot: float = 1.0
-    time: float = 0.1
+    time: float = 0.2
     separation: float = 3.0
     danger: float = 3.0
     collision: float = 20.0
@@ -48,6 +48,8 @@ class FormationSettings(AirborneSettings):
     """Metres from one slot to the next, behind and beside."""
     order_seconds: Range | None = None
     """An order is drawn this often: a number, or [least, most]. It is another shape of the list."""
+    start_ordered: float = Field(0.0, ge=0, le=1)
+    """The share of episodes that begin as such an order is given, around the slots before it."""
     break_share: float = Field(0.2, ge=0, le=1)
     """The share of drawn orders that are a break instead. A rejoin follows each."""
     lead: Annotated[Literal["scripted", "seat", "player"], Marker("guest", "cruise")] = "scripted"

@@ -132,8 +132,10 @@ class Formation(AirborneTask):
 
     def reset(self, mask: Mask, options: Mapping[str, Any]) -> None:
         self._first_orders = self._orders.draw_first(self.random, mask)
-        first_slots = self._orders.slots_for(self._first_orders)
-        self._offsets = slots.draw_offsets(self.random, mask, first_slots, self._settings)
+        around = self._orders.slots_for(
+            self._orders.draw_before(self.random, mask, self._first_orders)
+        )
+        self._offsets = slots.draw_offsets(self.random, mask, around, self._settings)
         super().reset(mask, options)
 
     def choose_starts(self, mask: Mask) -> Array:
