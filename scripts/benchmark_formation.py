@@ -37,7 +37,7 @@ def fly(pilots: list[str], flights: int, seed: int, drill: str = "", **settings:
         orders = {}
         if drill:
             turn = np.random.default_rng(seed).integers(drill != "rejoin", 4, flights)
-            shapes = step.details["shape"] + np.tile(turn, len(pilots))
+            shapes = step.details["pattern"] + np.tile(turn, len(pilots))
             orders = {FIRST_ORDER: {"shape": np.array(SHAPE_NAMES)[shapes % len(SHAPE_NAMES)]}}
         if drill == "rejoin":
             later = FIRST_ORDER + BREAK_SECONDS

@@ -41,7 +41,7 @@ def test_a_team_breaks_and_rejoins_in_a_new_shape_and_only_settled_flight_is_sco
         step = after(session, 160)
         assert places(step) == pytest.approx(np.outer([1, 2, 3], [-80, 80, 0]), abs=1)
         scores = scores_of(session, step)
-    assert [step.details[name][0] for name in ("shape", "spacing", "broken")] == [1, 80, 0]
+    assert [step.details[name][0] for name in ("pattern", "spacing", "broken")] == [1, 80, 0]
     assert 25 < scores["join_seconds"] < 70
     assert scores["slot_rms"] < 2
     assert scores["closest"] > 30
@@ -70,7 +70,7 @@ def test_drawn_orders_differ_from_the_last_and_stop_at_a_command():
         session.reset(seed=0)
         session.command(np.arange(40) == 0, shape="trail")
         steps = [after(session, 1).details for _ in range(4)]
-    shape, broken = (np.array([step[name] for step in steps]) for name in ("shape", "broken"))
+    shape, broken = (np.array([step[name] for step in steps]) for name in ("pattern", "broken"))
     assert (shape[:, 0] == SHAPE_NAMES.index("trail")).all() and not broken[:, 0].any()
     assert ((np.diff(shape, axis=0) != 0) | (np.diff(broken, axis=0) != 0))[:, 1:].all()
     assert broken.any() and not (broken[1:] & broken[:-1]).any()

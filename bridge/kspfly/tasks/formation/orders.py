@@ -13,10 +13,10 @@ from kspfly.tasks.formation.settings import SHAPE_NAMES, SPACINGS, FormationSett
 COMMANDS = ("shape", "spacing", "order")
 BREAK, REJOIN = "break", "rejoin"
 # The details, each (worlds,): an index into SHAPE_NAMES, metres, and 1 during a break.
-DETAILS = ("shape", "spacing", "broken")
+DETAILS = ("pattern", "spacing", "broken")
 SHAPE, SPACING, BROKEN = range(3)
 WORDS = {
-    "shape": tuple(f"Order: {name.replace('_', ' ')}" for name in SHAPE_NAMES),
+    "pattern": tuple(f"Order: {name.replace('_', ' ')}" for name in SHAPE_NAMES),
     "spacing": ("Order: spacing {} m",),
     "broken": (f"Order: {REJOIN}", f"Order: {BREAK}"),
 }
@@ -71,7 +71,7 @@ class Orders:
     def details(self) -> dict[str, Array]:
         shape, spacing, broken = self.values.T
         return {
-            "shape": shape.astype(np.int8),
+            "pattern": shape.astype(np.int8),  # TorchRL refuses an entry called "shape"
             "spacing": spacing.copy(),
             "broken": broken.astype(np.int8),
         }
