@@ -16,7 +16,7 @@ import kspfly
 from kspfly.sim.catalogue import read_aircraft
 from kspfly.sim.envelope import envelope_of
 from kspfly.sim.hangar import airframe_of
-from kspfly.tasks.formation.settings import SHAPE_NAMES
+from kspfly.tasks.team_orders import SHAPE_NAMES
 from kspfly_agents.policies.loading import find_policy
 
 SCRIPTED = "scripted"

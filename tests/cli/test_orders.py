@@ -9,7 +9,7 @@ import pytest
 from kspfly import InputError
 from kspfly.cli.keyboard import Keyboard
 from kspfly.cli.orders import parse
-from kspfly.tasks.formation.orders import COMMANDS
+from kspfly.tasks.team_orders import COMMANDS
 from support import KSPFLY, PATIENCE, running
 
 PRESENT = {"altitude": 1.0, "airspeed": 2.0, "heading": 3.0}

@@ -6,7 +6,7 @@ import pytest
 import kspfly
 from kspfly.flight import relative
 from kspfly.flight.telemetry import Telemetry
-from kspfly.tasks.formation.settings import SHAPE_NAMES
+from kspfly.tasks.team_orders import SHAPE_NAMES
 
 STILL = {"start_distance": 0, "manoeuvres": "straight"}
 

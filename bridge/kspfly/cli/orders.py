@@ -4,8 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from kspfly.errors import InputError, suggest
-from kspfly.tasks.formation.orders import BREAK, REJOIN
-from kspfly.tasks.formation.settings import SHAPE_NAMES
+from kspfly.tasks.team_orders import BREAK, REJOIN, SHAPE_NAMES
 
 # For each goal that a task may take: the words for it, an example, and its help.
 _WAYS = {

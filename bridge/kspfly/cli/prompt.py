@@ -6,8 +6,8 @@ from kspfly.cli.keyboard import Keyboard
 from kspfly.errors import InputError, StateError
 from kspfly.flight.telemetry import Telemetry
 from kspfly.session.interface import Session, Step
-from kspfly.tasks.formation.orders import DETAILS, spelt
 from kspfly.tasks.goals import GOAL_NAMES, GOALS
+from kspfly.tasks.team_orders import DETAILS, spelt
 
 
 def obey(keyboard: Keyboard, session: Session, step: Step) -> bool:

@@ -18,9 +18,9 @@ from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Floats
 from kspfly.session.interface import Session, Step
 from kspfly.tasks.contest import SEAT, SIDES
-from kspfly.tasks.formation.scoring import SLOT_ERROR
 from kspfly.tasks.goals import GOALS, present_targets
 from kspfly.tasks.guard import GUARD, REASONS
+from kspfly.tasks.team_orders import SLOT_ERROR
 
 _GAUGES = {
     "altitude": ("altitude", "{:,.1f} m"),

@@ -8,12 +8,9 @@ from kspfly.errors import InputError, suggest
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.randomness import WorldRandom
 from kspfly.tasks.formation import slots
-from kspfly.tasks.formation.settings import SHAPE_NAMES, SPACINGS, FormationSettings
+from kspfly.tasks.formation.settings import SPACINGS, FormationSettings
+from kspfly.tasks.team_orders import BREAK, REJOIN, SHAPE_NAMES
 
-COMMANDS = ("shape", "spacing", "order")
-BREAK, REJOIN = "break", "rejoin"
-# The details, each (worlds,): an index into SHAPE_NAMES, metres, and 1 during a break.
-DETAILS = ("pattern", "spacing", "broken")
 SHAPE, SPACING, BROKEN = range(3)
 WORDS = {
     "pattern": tuple(f"Order: {name.replace('_', ' ')}" for name in SHAPE_NAMES),
@@ -86,13 +83,6 @@ class Orders:
         values[~breaking, SHAPE] = shapes[(draws[:, :-1] - taken).argmax(axis=1)][~breaking]
         values[:, BROKEN] = breaking
         return values
-
-
-def spelt(details: Mapping[str, Array]) -> str:
-    """The first world's orders."""
-    shape, spacing, broken = (details[name][0] for name in DETAILS)
-    formation = f"{SHAPE_NAMES[int(shape)].replace('_', ' ')}, {spacing:g} m apart"
-    return f"break away from {formation}" if broken else formation
 
 
 def _indices(name: str, values: Array, known: tuple[str, ...]) -> list[int]:

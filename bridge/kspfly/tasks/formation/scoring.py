@@ -7,7 +7,6 @@ from kspfly.numerics.arrays import Floats, Mask
 from kspfly.tasks.formation.slots import IN_SLOT
 from kspfly.tasks.spec import Score
 
-SLOT_ERROR = "slot_error"  # the detail, (worlds, wingmen) m
 STEEP = 20.0  # degrees of the lead's bank
 STEADY = 2.0  # m/s relative to the slot, below which a wingman has joined and is not just passing
 

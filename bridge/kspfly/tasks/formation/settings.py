@@ -1,7 +1,7 @@
 """The settings of `formation`."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal, Self, get_args
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -10,10 +10,9 @@ from kspfly.config.settings import Settings
 from kspfly.flight.backend import Range
 from kspfly.tasks.airborne import AirborneSettings
 from kspfly.tasks.fitting import Demand
+from kspfly.tasks.team_orders import Shape
 
-Shape = Literal["wedge", "echelon", "line_abreast", "trail"]
 Style = Literal["smooth", "keyboard", "straight", "sprint"]
-SHAPE_NAMES: tuple[str, ...] = get_args(Shape)
 MOST_WINGMEN = 7
 SPACINGS = (50.0, 500.0)  # m
 HIGHEST_START = 300.0  # m above or below the slot

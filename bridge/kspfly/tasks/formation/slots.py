@@ -7,12 +7,8 @@ import numpy as np
 
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.randomness import WorldRandom
-from kspfly.tasks.formation.settings import (
-    HIGHEST_START,
-    MOST_WINGMEN,
-    SHAPE_NAMES,
-    FormationSettings,
-)
+from kspfly.tasks.formation.settings import HIGHEST_START, MOST_WINGMEN, FormationSettings
+from kspfly.tasks.team_orders import SHAPE_NAMES
 
 _INDEX = np.arange(MOST_WINGMEN)
 _RANK, _SIDE = _INDEX // 2 + 1, (-1) ** _INDEX

@@ -28,10 +28,11 @@ from kspfly.tasks.formation.spooling import Spooling
 from kspfly.tasks.formation.stragglers import REPORTS, STRAGGLING, Stragglers
 from kspfly.tasks.legend import Legend
 from kspfly.tasks.spec import Box, TaskSpec
+from kspfly.tasks.team_orders import COMMANDS, SLOT_ERROR
 
 COMMAND_SPACE = Box.within(["bank", "climb", "throttle"], 1.0)
 _LEGEND = Legend(
-    units={scoring.SLOT_ERROR: "m"},
+    units={SLOT_ERROR: "m"},
     words={**orders.WORDS, STRAGGLING: REPORTS},
     outcomes={"collisions": "collided", "crashes": "crashed", "lost": "lost the lead"},
 )
@@ -113,7 +114,7 @@ class Formation(AirborneTask):
             aircraft=aircraft,
             guests={"lead": self._seat.guest} if self._seat else {},
             conditions=self._conditions(),
-            commands=orders.COMMANDS,
+            commands=COMMANDS,
             legend=_LEGEND,
         )
 
@@ -277,7 +278,7 @@ class Formation(AirborneTask):
     def details(self) -> dict[str, Array]:
         return {
             **super().details(),
-            scoring.SLOT_ERROR: self._errors,
+            SLOT_ERROR: self._errors,
             STRAGGLING: self._stragglers.states,
             **self._orders.details(),
         }
