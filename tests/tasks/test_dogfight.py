@@ -128,3 +128,9 @@ def test_all_stay_in_physics_range_and_the_eliminated_circle_clear(latitude):
     assert step.details["hit_points"][0, 0] == 0 and not now["crashed"].any()
     assert now["altitude"][0, 0] == pytest.approx(5000, abs=30)
     assert step.details["scores"][0, -1] == 0.5
+
+
+def test_the_advice_is_what_ace_then_does():
+    with kspfly.open_session("dogfight", advice=True) as session:
+        advice = session.reset(seed=0).details["advice"]
+        np.testing.assert_array_equal(advice, session.step("ace").details["action"])

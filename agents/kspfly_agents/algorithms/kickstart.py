@@ -42,8 +42,9 @@ class KickstartLearner(PpoLearner):
         if step := self._lesson:
             actor, seen = self.actor, self.tensor(step.observation[step.alive])
             advice = self.tensor(step.details["advice"][step.alive])
-            if isinstance(actor, GaussianActor):  # its noise is left to explore with
-                loss = (actor.layers(seen) - (advice - actor.middle) / actor.reach).square().mean()
+            if isinstance(actor, GaussianActor):
+                # Not squared, which would blend a teacher's two plans into one that fails.
+                loss = (actor.layers(seen) - (advice - actor.middle) / actor.reach).abs().mean()
             else:
                 loss = -actor.judge(seen, advice.long())[0].mean()
             self.descend(self._actor_optimiser, loss, self.learning_rate(progress))

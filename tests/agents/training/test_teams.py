@@ -39,6 +39,7 @@ def train(run, path):
         ("battlespace", "wqmix", {}),
         ("battlespace", "maddpg", {"continuous": True, "red": "aimed", "blue": "seat"}),
         ("dogfight", "maddpg", {"episode_seconds": 5}),
+        ("dogfight", "kickstart", {"episode_seconds": 5}),
     ],
 )
 @pytest.mark.slow

@@ -42,12 +42,26 @@ wqmix:
   evaluation: {episodes: 10_000}
 
 ppo:
-  agent:
-    network: {hidden: [64, 64], frequencies: [2, 9]}
-    critic_hidden: [96, 96]
-    discount: 0.985
-    batch_size: 2048
-    entropy: 0.05
-    final_entropy: 0.005
-  training: *training
-  evaluation: {episodes: 10_000}
+  - agent:
+      network: {hidden: [64, 64], frequencies: [2, 9]}
+      critic_hidden: [96, 96]
+      optimiser: soap
+      epochs: 1
+      batch_size: 2048
+      learning_rate: 0.004
+      discount: 0.985
+      trace: 0.85
+      entropy: 0.04
+      final_entropy: 0.005
+    training: *training
+    evaluation: {episodes: 10_000}
+
+  # Once it can aim, the result counts for more than the shots.
+  - training:
+      steps: 5_000_000
+      validations: 0
+      changes:
+        - at: 0.2
+          task:
+            weights: {base_shot: 0.25, plane_shot: 0.25, plane_hit: 0.15, hit_taken: -0.15,
+              base_hit_taken: -0.15}

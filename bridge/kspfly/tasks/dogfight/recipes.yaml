@@ -1,3 +1,40 @@
+kickstart:
+  - agent:
+      network: {hidden: [96, 96], noise: 0.3}
+      critic_hidden: [96, 96]
+      optimiser: soap
+      imitation: 0.5
+      critic_warmup: 0.5
+      rollout_steps: 32
+      epochs: 1
+      batch_size: 2048
+      learning_rate: 0.003
+      actor_rate: 0.2
+      discount: 0.99
+      trace: 0.88
+    training:
+      keep_by: win_rate
+      validation_seconds: 480
+      task:
+        ending: early
+        # A fight must be worth more than it costs, or the team learns to flee.
+        weights: {base_hit: 0.5, plane_hit: 4, miss: 0, win: 20, hit_taken: -1, death: -1,
+          accident: -10}
+
+  - &on_the_simulator
+    when: {backend: sim}
+    training:
+      steps: 5_000_000
+      worlds: 256
+      validation_episodes: 200
+      validations: 6
+      task: {variation: {spread: 0.1, delay_ticks: [0, 4]}}
+    evaluation: {episodes: 1000}
+
+  - when: {backend: sim}
+    training: {steps: 800_000, reset_interval: 8, validations: 2}
+    evaluation: {episodes: 200}
+
 maddpg: &ddpg
   - agent:
       network: {hidden: [64, 64]}
@@ -23,61 +60,16 @@ maddpg: &ddpg
       validation_seconds: 480
       task:
         ending: early
+        blue: instinct  # against `ace`, a beginner learns only to flee
         # Large, or actions would differ by less than the critic's noise.
         weights: {aim: 0.7, base_hit: 2, plane_hit: 12, miss: 0, win: 50, hit_taken: -8,
           death: -15, accident: -60}
 
-  - &on_the_simulator
-    when: {backend: sim}
-    training:
-      steps: 5_000_000
-      worlds: 256
-      validation_episodes: 200
-      validations: 6
-      task: {variation: {spread: 0.1, delay_ticks: [0, 4]}}
-    evaluation: {episodes: 1000}
+  - *on_the_simulator
 
 iddpg: *ddpg
 
 ppo:
-  - agent:
-      network: {hidden: [96, 96], noise: 0.5}
-      critic_hidden: [96, 96]
-      optimiser: soap
-      epochs: 1
-      batch_size: 1024
-      learning_rate: 0.003
-      actor_rate: 0.7
-      discount: 0.97
-      trace: 0.88
-    training:
-      keep_by: win_rate
-      validation_seconds: 480
-      task:
-        ending: early
-        weights: {aim: 0.7, base_hit: 1.5, plane_hit: 10, miss: 0, win: 50, hit_taken: -4,
-          death: -8, accident: -40}
+  - agent: {network: {hidden: [64, 64]}, critic_hidden: [96, 96], discount: 0.96}
+    training: *paid_for_aiming
   - *on_the_simulator
-  - when: {backend: sim}
-    training: {worlds: 512, reset_interval: 8}
-
-kickstart:
-  - agent:
-      network: {hidden: [96, 96], noise: 0.3}
-      critic_hidden: [96, 96]
-      optimiser: soap
-      epochs: 1
-      batch_size: 2048
-      learning_rate: 0.003
-      actor_rate: 0.3
-      discount: 0.99
-      trace: 0.88
-    training:
-      keep_by: win_rate
-      validation_seconds: 480
-      task:
-        ending: early
-        weights: {base_hit: 0.5, plane_hit: 4, miss: 0, win: 20, hit_taken: -1, death: -1, accident: -10}
-  - *on_the_simulator
-  - when: {backend: sim}
-    training: {worlds: 512, reset_interval: 8}
