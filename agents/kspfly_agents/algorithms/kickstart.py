@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 from pydantic import Field
 
 from kspfly.config.settings import merge
+from kspfly.errors import InputError
 from kspfly.numerics.arrays import Array
 from kspfly.session.interface import SessionInfo, Step
 from kspfly_agents.algorithms.ppo.learner import PpoLearner
@@ -31,10 +32,15 @@ class KickstartLearner(PpoLearner):
 
     def __init__(self, settings: KickstartSettings, session: SessionInfo, seed: int) -> None:
         super().__init__(settings, session, seed)
-        self._imitation = settings.imitation
+        self._imitation, self._action_shape = settings.imitation, session.spec.action.shape
         self._lesson: Step | None = None
 
     def explore(self, step: Step, progress: float) -> Array:
+        advice = step.details.get("advice")
+        if advice is None or advice.shape[2:] != self._action_shape:
+            raise InputError(
+                "kickstart needs advice that is an action, as dogfight gives. Use --agent ppo."
+            )
         self._lesson = step if progress < self._imitation else None
         return super().explore(step, progress)
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 
+from kspfly import InputError
 from kspfly.session.interface import SessionInfo, Step
 from kspfly.tasks.spec import Box, Discrete, TaskSpec
 from kspfly_agents.algorithms.kickstart import KickstartLearner, KickstartSettings
@@ -35,3 +36,10 @@ def test_it_takes_the_likelier_of_two_plans_and_does_not_blend_them():
 
 def test_the_advice_is_ignored_once_its_share_of_the_run_is_over():
     assert taught(NUMBER, lambda cues: 3.0, progress=0.5) == pytest.approx([1, 1], abs=0.2)
+
+
+def test_advice_of_another_kind_is_refused():
+    spec = TaskSpec(("a",), Box.within(["cue"], 1), CHOICE, 1.0, {"none": 1.0})
+    learner = KickstartLearner(KickstartSettings(), SessionInfo("", "t", {}, "sim", 1, spec), 0)
+    with pytest.raises(InputError, match="--agent ppo"):
+        learner.explore(Step(*[None] * 10, {"advice": np.zeros((1, 1, 2))}), 0.0)

@@ -39,7 +39,11 @@ def train(run, path):
         ("battlespace", "wqmix", {}),
         ("battlespace", "maddpg", {"continuous": True, "red": "aimed", "blue": "seat"}),
         ("dogfight", "maddpg", {"episode_seconds": 5}),
-        ("dogfight", "kickstart", {"episode_seconds": 5}),
+        (
+            "dogfight",
+            "kickstart",
+            {"episode_seconds": 5, "agent": {"rollout_steps": 4, "batch_size": 8}},
+        ),
     ],
 )
 @pytest.mark.slow
