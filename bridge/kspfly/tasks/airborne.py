@@ -27,6 +27,7 @@ from kspfly.flight.start_options import read_options
 from kspfly.flight.telemetry import Telemetry
 from kspfly.flight.terrain_ahead import FORESIGHT
 from kspfly.numerics.arrays import Array, Floats, Mask
+from kspfly.numerics.compiler import kernel
 from kspfly.tasks.base import Outcome, Task
 from kspfly.tasks.fitting import Demand, fit
 from kspfly.tasks.goals import GOALS, Goals
@@ -94,6 +95,7 @@ class AirborneTask(Task):
         self._uses_ground = staging.ground
         self.autopilot = Autopilot(worlds, len(aircraft))
         self.elapsed = np.zeros(worlds)  # s since each world's reset
+        self._timed_out = np.zeros(worlds, bool)
         self._reserve = np.zeros((worlds, len(aircraft)))  # kg
         self._guard: Guard | None = None
         self._guarded = np.zeros(self._reserve.shape, np.int8)  # its reasons, in the last step
@@ -227,7 +229,7 @@ class AirborneTask(Task):
         elif self._guard:
             held = self._guarded[:, :agents] > 0
             stood_in, flown.valid = np.asarray(held.any(axis=0)), flown.valid & ~held.any(axis=1)
-        spent = self.elapsed > self._limits.episode_seconds - TICK / 2
+        spent = self._timed_out
         if self._limits.fuel_reserve:
             spent |= (self.telemetry["fuel"] < self._reserve).any(axis=1)
         terms, terminated = self.judge(before, flown.dt)
@@ -254,7 +256,8 @@ class AirborneTask(Task):
             self.telemetry = flown.telemetry
             if self._uses_ground:
                 self.ground = self.backend.ground()
-            self.elapsed += flown.dt
+            self._timed_out = np.empty(self.worlds, bool)
+            _pass_time(self.elapsed, flown.dt, self._limits.episode_seconds, self._timed_out)
             if flown.relieved or guard:
                 self._take_back(flown, guard)
             self.track(before, flown.dt)
@@ -313,3 +316,11 @@ def staging_of(task: str, settings: Mapping[str, Any]) -> Staging:
     staging = task_type.staging(chosen)
     roles = tuple(LONE if role == chosen.player else role for role in staging.aircraft)
     return replace(staging, aircraft=roles)
+
+
+@kernel
+def _pass_time(elapsed: Floats, dt: Floats, limit: float, timed_out: Mask) -> None:
+    """For a lone world, NumPy takes several times as long."""
+    for world in range(len(elapsed)):
+        elapsed[world] += dt[world]
+        timed_out[world] = elapsed[world] > limit - TICK / 2

@@ -47,6 +47,9 @@ class Discrete:
 Space = Box | Discrete
 
 
+_WHOLE = np.dtype(np.int64)
+
+
 def checked_actions(space: Space, actions: ArrayLike, batch: tuple[int, ...]) -> Array:
     """A copy of `actions` that is safe to apply: (*batch, *space.shape), finite and in range."""
     shape = (*batch, *space.shape)
@@ -66,7 +69,7 @@ def checked_actions(space: Space, actions: ArrayLike, batch: tuple[int, ...]) ->
         raise InputError("An action is NaN or infinite. Check whether the policy has diverged.")
     if isinstance(space, Box):
         return np.minimum(np.maximum(array, space.low), space.high).astype(space.dtype, order="C")
-    if array.dtype == np.int64:  # the usual case, in a fraction of the time
+    if array.dtype is _WHOLE:  # the usual case, in a fraction of the time
         highest = array.item() if array.size == 1 else array.view(np.uint64).max(initial=0)
         if 0 <= highest < len(space.names):
             return array.copy()
