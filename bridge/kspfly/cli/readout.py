@@ -21,6 +21,8 @@ from kspfly.tasks.contest import SEAT, SIDES
 from kspfly.tasks.goals import GOALS, present_targets
 from kspfly.tasks.guard import GUARD, REASONS
 from kspfly.tasks.team_orders import SLOT_ERROR
+from kspfly.telemetry.metadata import Metadata
+from kspfly.telemetry.outcomes import outcome_of
 
 _GAUGES = {
     "altitude": ("altitude", "{:,.1f} m"),
@@ -182,7 +184,7 @@ class Readout:
         if flown is not None and step.ended[0] and Telemetry(flown[0])["crashed"].any():
             return "Crashed"
         if step.terminated.any():
-            return "Came to a stop" if journey.on_the_ground(step) else "Terminated"
+            return "Came to a stop" if journey.on_the_ground(step) else self._outcome(step)
         if not step.truncated.any():
             return "Stopped"
         if flown is None or self._seconds > settings.get("episode_seconds", 0) - 0.5:
@@ -190,6 +192,12 @@ class Readout:
         if not (step.valid[0] or self._guarded.any()):
             return "Broken off by the game"
         return "Out of fuel" if self._warned.any() else "Finished"
+
+    def _outcome(self, step: Step) -> str:
+        """In the report's words."""
+        metadata = Metadata.of(self._info, {}, 1)
+        scores = dict(zip(metadata.score_columns, step.details["scores"][0], strict=True))
+        return outcome_of(metadata, {"ending": "terminated", **scores}).capitalize()
 
     def __exit__(self, *_: object) -> None:
         self._live.stop()
