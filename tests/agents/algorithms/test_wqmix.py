@@ -58,6 +58,13 @@ def test_the_mixer_never_falls_as_a_members_value_rises():
     assert values.grad.min() >= 0 < values.grad.max()
 
 
+def test_an_agent_that_has_ended_counts_for_nothing():
+    mixer, inputs, values = Mixer(3, 4), torch.randn(1, 3, 3), torch.randn(1, 3)
+    with_it = mixer(values, inputs, Teams(torch.ones(1, 3), torch.tensor([[1.0, 1.0, 0.0]])))
+    without = mixer(values[:, :2], inputs[:, :2], Teams(torch.ones(1, 2), torch.ones(1, 2)))
+    torch.testing.assert_close(with_it, without)
+
+
 def test_the_weights():
     mixed, target = torch.tensor([1.0, 3, 3]), torch.tensor([2.0, 2, 2])
     assert optimistic_weights(mixed, target, 0.5).tolist() == [1, 0.5, 0.5]

@@ -17,10 +17,12 @@ def test_the_official_problems(drp_data, tmp_path):
     mpnn = scores(*where, cwd=tmp_path)
     planner, bare = (mpnn["baselines"][name] for name in ("planner", "without shield"))
     assert 7304 <= planner["cost"] <= 8292 and planner["collisions"] == 0
-    assert max(mpnn["cost"], bare["cost"]) < 10_000
+    assert max(mpnn["cost"], bare["cost"]) < 8762
+    costs = [mpnn["baselines"][name]["cost"] for name in ("cautious", "shielded")]
+    assert costs == [11_830, 12_687]
     assert sum(each["cost"] for each in mpnn["maps"].values()) == mpnn["cost"]
     assert sum(each["cost"] for each in mpnn["problems"]) == mpnn["cost"]
-    assert scores(*where, "--policy", "wqmix", cwd=tmp_path)["cost"] < 12_631.3
+    assert scores(*where, "--policy", "wqmix", cwd=tmp_path)["cost"] == 10_921
 
 
 @pytest.fixture
