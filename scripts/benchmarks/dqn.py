@@ -32,12 +32,12 @@ def holds_band(act: Act) -> bool:
 
 def peer_for(run: RunSettings, envs: VecEnv) -> DQN:
     """With our settings, as far as it has them."""
-    agent, model = run.agent, None
-    model = DQN(
+    agent = run.agent
+    return DQN(
         "MlpPolicy",
         envs,
         seed=run.seed,
-        learning_rate=falling_rate(run, lambda: model.num_timesteps if model else 0),
+        learning_rate=falling_rate(run),
         buffer_size=agent["replay_size"],
         learning_starts=agent["warmup_steps"],
         batch_size=agent["batch_size"],
@@ -52,7 +52,6 @@ def peer_for(run: RunSettings, envs: VecEnv) -> DQN:
         exploration_fraction=agent["exploration_share"] * run.training.steps / ENDLESS,
         policy_kwargs={"net_arch": agent["network"]["hidden"]},
     )
-    return model
 
 
 def measure(rounds: int) -> Iterator[Result]:

@@ -32,14 +32,12 @@ def succeeds(act: Act) -> bool:
 
 def peer_for(run: RunSettings, envs: VecEnv) -> PPO:
     """With our settings, as far as it has them. Our critic scales its values, so it scales too."""
-    agent, model = run.agent, None
-    model = PPO(
+    agent = run.agent
+    return PPO(
         "MlpPolicy",
         VecNormalize(envs, norm_obs=False, gamma=agent["discount"]),
         seed=run.seed,
-        learning_rate=falling_rate(
-            run, lambda: model.num_timesteps if model else 0, agent["actor_rate"]
-        ),
+        learning_rate=falling_rate(run, agent["actor_rate"]),
         n_steps=agent["rollout_steps"],
         batch_size=agent["batch_size"],
         n_epochs=agent["epochs"],
@@ -54,7 +52,6 @@ def peer_for(run: RunSettings, envs: VecEnv) -> PPO:
             "log_std_init": math.log(agent["network"]["noise"]),
         },
     )
-    return model
 
 
 def measure(rounds: int) -> Iterator[Result]:

@@ -45,12 +45,12 @@ class Stopwatch:
         return not self.passed and self.seconds < self._limit
 
 
-def falling_rate(run: RunSettings, steps: Callable[[], int], share: float = 1.0) -> Callable:
-    """Our schedule of the learning rate, for a peer that has taken `steps()`."""
+def falling_rate(run: RunSettings, share: float = 1.0) -> Callable[[float], float]:
+    """Our schedule of the learning rate, for a peer that is told what share of ENDLESS is left."""
     first, last = run.agent["learning_rate"], run.agent["final_learning_rate"]
 
-    def rate(_: float) -> float:
-        progress = min(steps() / run.training.steps, 1.0)
+    def rate(left: float) -> float:
+        progress = min((1 - left) * ENDLESS / run.training.steps, 1.0)
         return share * (last + (first - last) * (1 + math.cos(math.pi * progress)) / 2)
 
     return rate

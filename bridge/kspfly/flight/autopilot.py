@@ -39,14 +39,14 @@ MAX_ANGLE_OF_ATTACK = 18.0  # degrees; lift peaks at 30°, but drag soars well b
 
 
 @elementwise
-def climb_towards(telemetry: Reading, altitude: Numbers, limit: Numbers = 20.0) -> Numbers:
+def climb_towards(telemetry: Reading, altitude: Any, limit: Any = 20.0) -> Any:
     """The climb rate, m/s, that leads to `altitude`."""
     wanted = ALTITUDE_GAIN * (altitude - telemetry["altitude"])
     return np.minimum(np.maximum(wanted, -limit), limit)
 
 
 @elementwise
-def bank_towards(telemetry: Reading, heading: Numbers, limit: Numbers = 30.0) -> Numbers:
+def bank_towards(telemetry: Reading, heading: Any, limit: Any = 30.0) -> Any:
     """The bank, degrees, that leads to `heading`."""
     turn_rate = HEADING_GAIN * np.radians(wrapped(heading - telemetry["heading"]))
     wanted = np.degrees(np.arctan(turn_rate * telemetry["airspeed"] / G))

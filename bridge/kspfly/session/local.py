@@ -229,7 +229,7 @@ class LocalSession(Session):
         if self._details:
             scores = np.asarray(task.scores(), float)
             if 0 in self._alive.tobytes():  # an episode keeps its last scores until it is reset
-                scores, (ended,) = scores.copy(), (~self._alive.any(axis=1)).nonzero()
+                scores, ended = scores.copy(), np.flatnonzero(~self._alive.any(axis=1))
                 scores[ended] = self._scores[ended]
             self._scores = scores
             details = {"action": actions, "scores": scores, **task.details()}

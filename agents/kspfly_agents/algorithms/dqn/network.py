@@ -17,7 +17,8 @@ class QNetwork(Actor):
             self.trunk[str(2 * index + settings.squash_inputs)] = nn.Linear(inputs, width)
             inputs = width
         self.head = nn.Linear(inputs, actions + settings.dueling)
-        self._layers = [(layer.weight, layer.bias) for layer in (*self.trunk.values(), self.head)]
+        weights: list[Tensor] = list(self.parameters())
+        self._layers = list(zip(weights[::2], weights[1::2], strict=True))  # with their biases
         # (actions, outputs). Dueling adds the first output, a state's value, to centred advantages.
         mixing = torch.eye(actions)
         if settings.dueling:
