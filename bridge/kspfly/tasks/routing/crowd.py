@@ -4,11 +4,14 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 
 from kspfly.numerics.arrays import Array
 from kspfly.numerics.compiler import inlined
 from kspfly.tasks.routing.atlas import Atlas
+
+leading_zeros: Any = numbers.leading_zeros  # numba's own annotations do not fit their use
+trailing_zeros: Any = numbers.trailing_zeros
 
 MAX_DRONES = 64
 _BANDS = 64  # they repeat across a larger map

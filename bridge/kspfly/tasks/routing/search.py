@@ -7,12 +7,12 @@ waiting costs the search nothing, as in safe-interval planning (Phillips and Lik
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
 from kspfly.errors import InputError
 from kspfly.numerics.arrays import Array
 from kspfly.numerics.compiler import inlined, kernel
 from kspfly.tasks.routing.atlas import Atlas, exits_of
+from kspfly.tasks.routing.crowd import leading_zeros, trailing_zeros
 from kspfly.tasks.routing.rules import HORIZON, Traffic, too_near
 
 Times = tuple[int, int]  # bits: of the first _WORD steps, and of the rest
