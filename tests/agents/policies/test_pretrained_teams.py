@@ -11,7 +11,7 @@ def figures_of(name, task, episodes, **settings):
         return evaluate(session, policy, episodes, seed=0)
 
 
-@pytest.mark.parametrize(("name", "least"), [("battlespace", 0.87), ("battlespace-team", 0.89)])
+@pytest.mark.parametrize(("name", "least"), [("battlespace", 0.87), ("battlespace-team", 0.9)])
 def test_the_pretrained_teams_beat_instinct(name, least):
     assert figures_of(name, "battlespace", 2000)["win_rate"] > least
 
@@ -24,7 +24,7 @@ def test_the_self_play_team_wins_more_than_it_loses(blue):
 
 def test_the_pretrained_dogfighters_beat_instinct():
     figures = figures_of("dogfight", "dogfight", 64, blue="instinct")
-    assert figures["win_rate"] > 0.7 and figures["accidents"] < 0.04
+    assert figures["win_rate"] > 0.85 and figures["accidents"] < 0.04
 
 
 @pytest.mark.parametrize("name", ["mpnn", "wqmix"])
