@@ -57,6 +57,7 @@ def play(pairs: Sequence[tuple[Style, Style]], games: int, seed: int) -> np.ndar
             return counts / games
         if over.any():
             pair, game = np.divmod(playing[over] % total, games)
+            # Red's style goes under one pilot's name, and blue's under another's.
             task.styles["instinct"][over] = styles[pair, game % 2]
             task.styles["ace"][over] = styles[pair, 1 - game % 2]
             task.random.seed(over, (seed + playing[over] // 2).astype(np.uint64))
@@ -69,9 +70,11 @@ def play(pairs: Sequence[tuple[Style, Style]], games: int, seed: int) -> np.ndar
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pilot", choices=STYLES, default="ace")
-    parser.add_argument("--games", type=int, default=400, help="For each variant.")
+    parser.add_argument("--games", type=int, default=200, help="For each variant.")
     parser.add_argument("--seed", type=int, default=1_000_000)
     options = parser.parse_args()
+    if options.games < 2 or options.games % 2:
+        parser.error("--games must be even and at least 2, since each start is played twice.")
     pilot = STYLES[options.pilot]
     variants = {"none": pilot}
     for names, values in CHANGES.items():
