@@ -7,7 +7,7 @@ import numpy as np
 from kspfly.errors import InputError
 from kspfly.flight.backend import GENERATED, ModelledAircraft
 from kspfly.flight.envelope import Envelope
-from kspfly.numerics.arrays import Floats, Mask
+from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.randomness import WorldRandom
 
 _HEIGHTS = np.arange(2500.0, 15_000.0, 1000.0)  # m; a lead dives far
@@ -39,8 +39,8 @@ class Anywhere:
             "'anywhere' out, or choose aircraft that are more alike."
         )
 
-    def _common(self, world: int) -> Floats:
-        models, common = self._models, True
+    def _common(self, world: int) -> Array:
+        models, common = self._models, np.ones((len(_HEIGHTS), len(_SPEEDS)), bool)
         for aircraft in range(self._aircraft):
             if (name := models.aircraft_name(world, aircraft)) in self._grounded:
                 return np.empty(0)
@@ -53,7 +53,7 @@ class Anywhere:
                 return np.empty(0)
             if envelope not in self._easy:
                 self._easy[envelope] = _easy_points(envelope)
-            common = common & self._easy[envelope]
+            common &= self._easy[envelope]
         return np.flatnonzero(common)
 
 
