@@ -54,6 +54,12 @@ def plan_new_run(
     offered = bridge.task(task)
     learner = learner or default_learner(offered)
     _check_sections(offered, learner, values)
+    known = offered.settings_schema.get("properties", {})
+    if lacking := find_learner(learner).asks_for.keys() - set(known):
+        raise InputError(
+            f"'{learner}' learns from a teacher's {min(lacking)}, and '{task}' gives none. "
+            "Leave --agent out, or choose another, such as ppo."
+        )
     about = {"task": task, "learner": learner, "backend": bridge.backend, "seed": seed}
     values = merge(inherited, values)
     sections = split_sections(values)[1]
@@ -61,8 +67,7 @@ def plan_new_run(
     if opponent := sections.get("training", {}).get("opponent"):
         check_has_sides(offered)
     facts = {"agent": agent.model_dump(), "backend": bridge.backend, "fine_tuning": bool(policy)}
-    keys = (*offered.settings_schema.get("properties", {}), *values)
-    given = {key: values.get(key) is not None for key in keys}
+    given = {key: values.get(key) is not None for key in (*known, *values)}
     recipe = recipe_for(offered, learner, merge(values, facts, {"given": given}))
     if opponent == SELF:  # against a pool that keeps changing, no figure says which is the best
         recipe = merge(recipe, {"training": {"validations": 0}})

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
 from kspfly.numerics.arrays import Numbers
-from kspfly.numerics.compiler import elementwise, inlined
+from kspfly.numerics.compiler import inlined
 
 TAN_EIGHTH = math.tan(math.pi / 8)
 # arctan(x) / x in degrees, as a polynomial in x², highest power first. Good to 1e-12.
@@ -36,7 +36,7 @@ def angle(y: float, x: float) -> float:
     return math.copysign(90.0 * (1 - ahead) + ahead * degrees, y + 0.0)
 
 
-@elementwise
+@inlined
 def wrapped(degrees: Numbers) -> Numbers:
     """The same angle within [-180, 180)."""
     return degrees - 360.0 * np.floor((degrees + 180.0) / 360.0)

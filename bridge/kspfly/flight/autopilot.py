@@ -17,7 +17,7 @@ from kspfly.flight.kerbin import STANDARD_GRAVITY as G
 from kspfly.flight.pilot_batch import PilotBatch
 from kspfly.flight.telemetry import Reading, Telemetry, reading
 from kspfly.numerics.arrays import Array, Floats, Mask, Numbers
-from kspfly.numerics.compiler import elementwise, inlined, kernel
+from kspfly.numerics.compiler import inlined, kernel
 
 ALTITUDE_GAIN = 0.15  # 1/s: climb rate for each metre of error
 CLIMB_GAIN = 0.7  # 1/s
@@ -38,14 +38,14 @@ MAX_VERTICAL_ACCELERATION = 0.6 * G
 MAX_ANGLE_OF_ATTACK = 18.0  # degrees; lift peaks at 30°, but drag soars well before
 
 
-@elementwise
+@inlined
 def climb_towards(telemetry: Reading, altitude: Any, limit: Any = 20.0) -> Any:
     """The climb rate, m/s, that leads to `altitude`."""
     wanted = ALTITUDE_GAIN * (altitude - telemetry["altitude"])
     return np.minimum(np.maximum(wanted, -limit), limit)
 
 
-@elementwise
+@inlined
 def bank_towards(telemetry: Reading, heading: Any, limit: Any = 30.0) -> Any:
     """The bank, degrees, that leads to `heading`."""
     turn_rate = HEADING_GAIN * np.radians(wrapped(heading - telemetry["heading"]))
@@ -59,7 +59,7 @@ def airspeed_at(telemetry: Telemetry, mach: ArrayLike) -> Floats:
     return np.multiply(mach, sound)
 
 
-@elementwise
+@inlined
 def pull_towards(vertical_speed: Numbers, climb: Numbers) -> Numbers:
     """What the autopilot pulls, in m/s², to reach a climb rate."""
     # A steep dive needs a harder pull than comfort allows.
@@ -68,7 +68,7 @@ def pull_towards(vertical_speed: Numbers, climb: Numbers) -> Numbers:
     return np.minimum(np.maximum(wanted, -MAX_VERTICAL_ACCELERATION), most)
 
 
-@elementwise
+@inlined
 def stick_per_g(trim: Any, authority: Any) -> Any:
     """Roughly the pitch stick that each extra g takes, from the stick of level flight.
 

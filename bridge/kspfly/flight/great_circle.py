@@ -4,10 +4,10 @@ import numpy as np
 
 from kspfly.flight.kerbin import RADIUS
 from kspfly.numerics.arrays import Numbers
-from kspfly.numerics.compiler import elementwise
+from kspfly.numerics.compiler import inlined
 
 
-@elementwise
+@inlined
 def course(
     latitude: Numbers, longitude: Numbers, to_latitude: Numbers, to_longitude: Numbers
 ) -> tuple[Numbers, Numbers]:
@@ -22,7 +22,7 @@ def course(
     return RADIUS * arc, np.degrees(np.arctan2(east, north))
 
 
-@elementwise
+@inlined
 def ahead(
     latitude: Numbers, longitude: Numbers, bearing: Numbers, distance: Numbers
 ) -> tuple[Numbers, Numbers, Numbers]:
@@ -39,7 +39,7 @@ def ahead(
     )
 
 
-@elementwise
+@inlined
 def beside(
     latitude: Numbers, longitude: Numbers, bearing: Numbers, at_latitude: Numbers, at: Numbers
 ) -> tuple[Numbers, Numbers]:

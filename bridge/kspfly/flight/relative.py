@@ -27,7 +27,7 @@ def velocities(telemetry: Telemetry) -> Floats:
 
 def rows_of(telemetry: Telemetry) -> Floats:
     """Its values, in the one form for which kernels are compiled."""
-    return np.require(telemetry.values, float, "CW")
+    return np.require(telemetry.values, float, ["C", "W"])
 
 
 @inlined

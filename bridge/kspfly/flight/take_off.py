@@ -20,7 +20,7 @@ from kspfly.flight.great_circle import beside
 from kspfly.flight.pilot_batch import PilotBatch
 from kspfly.flight.telemetry import Telemetry, reading
 from kspfly.numerics.arrays import Array, Floats, Mask, Numbers
-from kspfly.numerics.compiler import elementwise, kernel
+from kspfly.numerics.compiler import inlined, kernel
 
 ROTATE_SPEED = 45.0  # m/s, where the aircraft's own is not known
 ROTATION_RATE = 3.0  # degrees/s
@@ -35,20 +35,20 @@ _TRIM_GAIN = 8.0  # 1/s²: the wheels hold the nose down, so it takes a growing 
 _EASING = 1.0  # 1/s, at which that pull is let go
 
 
-@elementwise
+@inlined
 def take_off_pitch(stance: Numbers, tail_strike: Numbers) -> Numbers:
     """Degrees. One that sits on its tail flies off as it stands."""
     return np.minimum(np.maximum(tail_strike - _TAIL_ROOM, stance), _MOST_PITCH)
 
 
-@elementwise
+@inlined
 def way_to_line(heading: Numbers, right: Numbers, speed: Numbers) -> Numbers:
     """The heading that leads onto a line, from `right` m beside it."""
     turn = np.degrees(right / (_LINE_SECONDS * np.maximum(speed, 10.0)))
     return heading - np.minimum(np.maximum(turn, -_MOST_ASKEW), _MOST_ASKEW)
 
 
-@elementwise
+@inlined
 def steering(yaw_stick: Numbers, authority: Numbers, speed: Numbers, mass: Numbers) -> Numbers:
     """The wheels follow the yaw stick, and turn about as fast as it would in a quarter second."""
     wheelbase = 0.22 * mass ** (1 / 3)  # m, roughly

@@ -38,9 +38,6 @@ def inlined(function: Function) -> Function:
     return numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
-elementwise = inlined  # for one that is written to serve Python too, with arrays
-
-
 def sliced(function: Function) -> Function:
     """Like `inlined`, for one that returns a slice, which numba allows only within a function."""
     return cast(Function, numba.njit(inline="always")(function))

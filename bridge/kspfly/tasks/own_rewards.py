@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,11 +24,9 @@ class _Term:
         about = Field(self.weight, description=f"The weight of the reward's term '{name}'.")
         fields: dict[str, Any] = {f"{name}_weight": (float, about)}
         base = task.settings_type
-        settings: Any = create_model(
-            base.__name__, __base__=base, __module__=task.__module__, **fields
-        )
-        settings.__qualname__ = f"{task.__qualname__}.settings_type"  # where pickle looks for it
-        task.settings_type = settings
+        extended = create_model(base.__name__, __base__=base, __module__=task.__module__, **fields)
+        extended.__qualname__ = f"{task.__qualname__}.settings_type"  # where pickle looks for it
+        task.settings_type = cast(Any, extended)
 
 
 def reward(weight: float) -> Callable[[Measure], Any]:

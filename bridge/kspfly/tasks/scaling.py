@@ -3,7 +3,7 @@
 import numpy as np
 
 from kspfly.numerics.arrays import Numbers
-from kspfly.numerics.compiler import elementwise, inlined
+from kspfly.numerics.compiler import inlined
 from kspfly.numerics.lanes import by_row, columns
 
 ANY = 1e15  # as `farthest`: no limit
@@ -11,19 +11,19 @@ ANY = 1e15  # as `farthest`: no limit
 Rows = tuple[tuple[float, float, float], ...]  # up to 16, each the arguments of one call
 
 
-@elementwise
+@inlined
 def _arcsinh(size: Numbers) -> Numbers:
     """Of what is not negative. The library's is several times slower."""
     return np.log(size + np.sqrt(size * size + 1))
 
 
-@elementwise
+@inlined
 def squash(value: Numbers, fine: float, farthest: float = ANY) -> Numbers:
     """An input for a network: linear within `fine`, logarithmic beyond, flat past `farthest`."""
     return np.copysign(0.5 * _arcsinh(np.minimum(np.abs(value), farthest) * (1 / fine)), value)
 
 
-@elementwise
+@inlined
 def closeness(error: Numbers, fine: float, worst: float) -> Numbers:
     """A reward: 1 without error, falling with its logarithm beyond `fine`, and 0 at `worst`."""
     return np.maximum(1 - _arcsinh(np.abs(error) * (1 / fine)) * (1 / _arcsinh(worst / fine)), 0.0)

@@ -12,7 +12,7 @@ from kspfly.flight.kerbin import TICK
 from kspfly.flight.relative import rows_of
 from kspfly.flight.telemetry import Telemetry, reading
 from kspfly.numerics.arrays import Floats, Numbers
-from kspfly.numerics.compiler import elementwise, kernel
+from kspfly.numerics.compiler import inlined, kernel
 
 TURN_REACH = 20.0  # m/s² sideways, beyond the lead's: 64° of bank from level flight
 CLIMB_REACH = 40.0  # m/s from the lead's
@@ -29,7 +29,7 @@ class Commands(NamedTuple):
     throttle: Floats
 
 
-@elementwise
+@inlined
 def _eased(action: Numbers) -> Numbers:
     return action * (_FINE + (1 - _FINE) * action * action)
 

@@ -7,7 +7,7 @@ import numpy as np
 from kspfly.flight.angles import clipped
 from kspfly.flight.station_keeping.picture import COMFORT, THREATS, Picture, dot
 from kspfly.numerics.arrays import Array, Floats, Mask, Numbers
-from kspfly.numerics.compiler import elementwise, kernel
+from kspfly.numerics.compiler import inlined, kernel
 from kspfly.tasks.formation.slots import IN_SLOT, LOST
 from kspfly.tasks.scaling import closeness_of_each
 
@@ -15,7 +15,7 @@ TERMS = ("slot", "time", "separation", "danger", "collision", "effort")
 _FINE = 2.0  # m
 
 
-@elementwise
+@inlined
 def danger(distance: Numbers, seconds: Numbers) -> Numbers:
     """Of a near miss that is coming. Squared, so that edging past is cheap, or a wingman would
     wait for ever behind a teammate.

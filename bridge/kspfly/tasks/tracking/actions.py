@@ -6,7 +6,7 @@ from kspfly.flight.angles import clipped
 from kspfly.flight.controls import PITCH, THROTTLE
 from kspfly.flight.telemetry import Telemetry, reading
 from kspfly.numerics.arrays import Array, Floats
-from kspfly.numerics.compiler import elementwise, kernel
+from kspfly.numerics.compiler import inlined, kernel
 from kspfly.tasks.spec import Box
 
 SPACE = Box.within(("throttle_lead", "pitch_move", "roll_move", "yaw_move"), 1.0)
@@ -17,7 +17,7 @@ _LEAST_MOVE, _MOST_MOVE = 0.015, 0.4  # of a stick, by a full action
 _LOAD_MOVE = 0.4  # g's worth of pitch stick that it adds to that
 
 
-@elementwise
+@inlined
 def _full_move(spin_up: Floats, authority: Floats) -> Floats:
     return np.minimum(spin_up / np.maximum(authority, 0.05) + _LEAST_MOVE, _MOST_MOVE)
 

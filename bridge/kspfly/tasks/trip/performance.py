@@ -9,7 +9,7 @@ from kspfly.flight.angles import clipped
 from kspfly.flight.kerbin import STANDARD_GRAVITY
 from kspfly.flight.landing import STICK_ROOM, UTMOST_STICK
 from kspfly.flight.telemetry import Reading
-from kspfly.numerics.compiler import elementwise, inlined
+from kspfly.numerics.compiler import inlined
 from kspfly.tasks.trip.route import aim_for
 
 UNKNOWN_APPROACH_SPEED = 70.0  # m/s, until it has been measured
@@ -94,18 +94,18 @@ def _measure_speeds(known: Performance, now: Reading, load: float, share: float)
         known["approach_speed"] += share / 2 * (found - known["approach_speed"])
 
 
-@elementwise
+@inlined
 def cruise_speed(approach_speed: Any, thinness: Any) -> Any:
     return np.minimum(_CRUISE_SPEED * approach_speed * thinness, _FASTEST_CRUISE)
 
 
-@elementwise
+@inlined
 def stopping_distance(speed: Any, braking: Any) -> Any:
     """Metres. The nose comes down first, and the engines are slow to die."""
     return 1.5 * speed + speed * speed / (2 * 0.9 * np.maximum(braking, 0.2))
 
 
-@elementwise
+@inlined
 def landing_distance(approach_speed: Any, braking: Any) -> Any:
     """Metres from the threshold, by way of the flare, to a stop."""
     flare = approach_speed * (1.0 + approach_speed / 55.0)

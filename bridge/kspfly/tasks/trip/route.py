@@ -13,7 +13,7 @@ from kspfly.flight.angles import clipped, wrapped
 from kspfly.flight.great_circle import ahead, beside, course
 from kspfly.flight.kerbin import STANDARD_GRAVITY
 from kspfly.numerics.arrays import Array, Floats
-from kspfly.numerics.compiler import elementwise, inlined, kernel
+from kspfly.numerics.compiler import inlined, kernel
 
 MOST_PLACES = 17  # flown over: those of `via`, and a destination that has no runway
 CIRCUIT_SPEED = 1.1  # times the approach speed
@@ -48,12 +48,12 @@ ROUTE = np.dtype(
 )
 
 
-@elementwise
+@inlined
 def aim_for(approach_speed: Any) -> Any:
     return 60.0 + approach_speed
 
 
-@elementwise
+@inlined
 def gate_height(final: Any, least_slope: Any) -> Any:
     return final * np.maximum(least_slope, SHALLOWEST_SLOPE)
 
