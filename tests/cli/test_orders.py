@@ -1,4 +1,5 @@
 import os
+import re
 import select
 import subprocess
 import sys
@@ -138,3 +139,13 @@ def test_a_piped_flight_outlasts_mistakes_and_the_end_of_its_input(tmp_path):
         assert text in said
     heading = said.rpartition("flown by")[0].rpartition("heading ")[2].partition("°")[0]
     assert float(heading) == pytest.approx(270, abs=3)
+
+
+@pytest.mark.slow
+def test_a_formation_obeys_its_prompt_and_each_wingman_is_named(tmp_path):
+    command = [*KSPFLY, "fly", "formation", "--policy", "scripted", "--set", "episode_seconds=12"]
+    typed = {"input": "trail spacing 90\n", "text": True, "timeout": PATIENCE}
+    said = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True, **typed).stdout
+    assert "Goals: trail, 90 m apart." in said
+    for name in ("wingman_0", "wingman_1"):
+        assert re.search(rf"10 s  {name}: altitude .* slot error [\d.,]+ m", said)

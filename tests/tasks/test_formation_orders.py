@@ -108,3 +108,21 @@ def test_a_mixed_team_starts_anywhere_that_all_can_fly():
     assert np.ptp(start["altitude"]) > 2000 and np.ptp(start["airspeed"]) > 50
     assert np.ptp(start["airspeed"], axis=1).max() < 0.01
     assert step.details["slot_error"].max() < 3
+
+
+def test_an_episode_can_begin_with_an_order_to_change_shape():
+    settings = {"shape": ["wedge", "trail"], "start_ordered": 0.5, "break_share": 0}
+    with kspfly.open_session("formation", worlds=40, **settings, **STILL) as session:
+        errors = session.reset(seed=0).details["slot_error"]
+    assert {tuple(row) for row in errors.round().tolist()} == {(0, 0), (60, 85)}
+
+
+def test_a_wingman_sees_how_quickly_its_own_engines_answer():
+    team = {"aircraft_by_role": {"wingman_1": "stearwing-a300"}}
+    with kspfly.open_session("formation", **team, **STILL) as session:
+        session.reset(seed=0)
+        for throttle in (0.8, 0.8, -0.8, -0.8):
+            step = session.step([[[0, 0, throttle]] * 2])
+        column = session.info.spec.observation.names.index("spool_up_rate")
+    rates = np.exp(step.observation[0, :, column : column + 2] / 1.5) * [0.2, 0.3]
+    assert rates == pytest.approx(np.array([[0.12, 0.5], [0.06, 0.25]]), rel=0.1)

@@ -55,3 +55,14 @@ def test_a_layer_can_ask_that_a_setting_was_given_whatever_its_value():
     offer = offer_with({"dqn": [{"when": {"given.aircraft": True}, "training.steps": 3}]})
     assert plan_new_run(offer, "own", {"aircraft": "mallard"}).training.steps == 3
     assert plan_new_run(offer, "own", {"aircraft": None}).training.steps > 3
+
+
+@pytest.mark.parametrize("values", [{}, {"aircraft": "mallard"}])
+def test_wingmen_train_on_generated_aircraft_unless_the_user_names_one(values):
+    run = plan_new_run(kspfly.connect().describe(), "formation", values)
+    assert ("aircraft_by_role" in run.training.task) == (not values)
+
+
+def test_a_learner_that_needs_a_teacher_is_refused_where_there_is_none():
+    with pytest.raises(kspfly.InputError, match="'cruise' gives none"):
+        plan_new_run(kspfly.connect().describe(), "cruise", {}, learner="kickstart")
