@@ -1,6 +1,6 @@
 """How well `formation` policies fly aircraft that they have never seen, beside `scripted`.
 
-Every pilot gets the same flights, with no guard. Prints Markdown tables. Unstable aircraft are left
+Every pilot gets the same flights. Prints Markdown tables. Unstable aircraft are left
 out. With no aircraft named, it flies generated ones, with serial numbers beyond those of training.
 """
 
@@ -13,6 +13,8 @@ import numpy as np
 from benchmark_tracking import AT_ONCE, print_table
 
 import kspfly
+from kspfly.flight.conditions import Conditions
+from kspfly.session.interface import SessionRequest
 from kspfly.sim.catalogue import read_aircraft
 from kspfly.sim.envelope import envelope_of
 from kspfly.sim.hangar import airframe_of
@@ -32,7 +34,9 @@ Scores = dict[str, np.ndarray]  # by name, (pilots, flights)
 def fly(pilots: list[str], flights: int, seed: int, drill: str = "", **settings: object) -> Scores:
     """All pilots at once, each in worlds of its own that start alike."""
     policies = [None if pilot == SCRIPTED else find_policy(pilot) for pilot in pilots]
-    with kspfly.open_session("formation", worlds=len(pilots) * flights, **settings) as session:
+    guard = Conditions() if settings.pop("guarded", False) else None
+    request = SessionRequest("formation", settings, len(pilots) * flights, guard=guard)
+    with kspfly.connect().open(request) as session:
         step = session.reset(seed=np.tile(seed + np.arange(flights), len(pilots)))
         orders = {}
         if drill:
@@ -100,13 +104,13 @@ def mixed(pilots: list[str], aircraft: list, seed: int) -> None:
     print_table(["Lead and wingmen", *pilots], [*rows, ["All", *slot_errors(joined(parts))]])
 
 
-def drills(pilots: list[str], aircraft: list, seed: int, share: float = 1.0) -> None:
+def drills(pilots: list[str], aircraft: list, seed: int, share: float, guarded: bool) -> None:
     print(f"\nOrders, anywhere in the envelope. A team has {PATIENCE:g} s to join:")
     groups, rows = np.array_split(np.arange(len(aircraft)), -(-len(aircraft) // AT_ONCE)), []
     for drill, wingmen, count in DRILLS:
         seconds = FIRST_ORDER + PATIENCE + BREAK_SECONDS * (drill == "rejoin")
         settings = {"wingmen": wingmen, "shape": list(SHAPE_NAMES), "episode_seconds": seconds}
-        settings |= {"start_distance": 0, "anywhere": True}
+        settings |= {"start_distance": 0, "anywhere": True, "guarded": guarded}
         parts, flights = [], np.array_split(np.arange(round(share * count)), len(groups))
         for group, own in zip(groups, flights, strict=True):
             settings["aircraft"] = [aircraft[index] for index in group]
@@ -136,6 +140,7 @@ def main() -> None:
     parser.add_argument("--policy", action="append", help="Repeat it for more, and for scripted.")
     parser.add_argument("--part", action="append", choices=("holding", "mixed", "orders"))
     parser.add_argument("--share", type=float, default=1.0, help="Of the orders, for a quick look.")
+    parser.add_argument("--guard", action="store_true", help="Guard the orders, as `fly` does.")
     parser.add_argument("--seed", type=int, default=100_000)
     options = parser.parse_args()
     logging.disable(logging.WARNING)  # notes on what was fitted to each aircraft
@@ -148,7 +153,7 @@ def main() -> None:
     if "mixed" in parts:
         mixed(*about)
     if "orders" in parts:
-        drills(*about, options.share)
+        drills(*about, options.share, options.guard)
 
 
 if __name__ == "__main__":

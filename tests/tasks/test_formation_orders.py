@@ -5,7 +5,9 @@ import pytest
 
 import kspfly
 from kspfly.flight import relative
+from kspfly.flight.conditions import Conditions
 from kspfly.flight.telemetry import Telemetry
+from kspfly.session.interface import SessionRequest
 from kspfly.tasks.team_orders import SHAPE_NAMES
 
 STILL = {"start_distance": 0, "manoeuvres": "straight"}
@@ -126,3 +128,13 @@ def test_a_wingman_sees_how_quickly_its_own_engines_answer():
         column = session.info.spec.observation.names.index("spool_up_rate")
     rates = np.exp(step.observation[0, :, column : column + 2] / 1.5) * [0.2, 0.3]
     assert rates == pytest.approx(np.array([[0.12, 0.5], [0.06, 0.25]]), rel=0.1)
+
+
+@pytest.mark.parametrize("guard", [None, Conditions()])
+def test_the_guard_takes_a_wingman_that_would_ram_its_lead(guard):
+    settings = {"wingmen": 1, "shape": "trail", "episode_seconds": 25, **STILL}
+    with kspfly.connect().open(SessionRequest("formation", settings, guard=guard)) as session:
+        step = session.reset(seed=0)
+        while step.alive.any():
+            step = session.step([[[0, 0, 0.5]]])
+        assert scores_of(session, step)["collisions"] == (guard is None)

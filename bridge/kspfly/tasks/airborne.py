@@ -155,6 +155,10 @@ class AirborneTask(Task):
         """(worlds,): those that are taking off or landing, which a guard must let them do."""
         return np.zeros(self.worlds, bool)
 
+    def on_collision_course(self) -> Mask:
+        """(worlds, aircraft): those that a guard must take over, to keep them apart."""
+        return np.zeros(self._guarded.shape, bool)
+
     def apply_options(self, starts: Array, given: Mapping[str, Floats]) -> None:
         if "airspeed" in given or "mach" in given:
             starts["airspeed"] = starts["mach"] = np.nan
@@ -280,6 +284,7 @@ class AirborneTask(Task):
         self.backend.close()
 
     def _stand_in_for(self, actions: Array, guard: Guard) -> Array:
+        guard.separate(self.on_collision_course())
         self._guarded = guard.reasons
         scripted = (guard.reasons > 0) & ~guard.on_the_controls
         if self.pilots and (scripted := scripted[:, : actions.shape[1]]).any():

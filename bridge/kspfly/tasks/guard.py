@@ -24,8 +24,9 @@ REASONS = (
     "there is high ground ahead",
     "the pilot is losing control",
     "the flight is outside the policy's training",
+    "another aircraft is too near",
 )
-_LOSING, _OUTSIDE = len(Danger), len(Danger) + 1
+_LOSING, _OUTSIDE, _TOO_NEAR = range(len(Danger), len(REASONS))
 
 # A pilot is losing control beyond these.
 MOST_LOAD, MOST_SIDESLIP = 8.0, 15.0  # g, degrees
@@ -100,6 +101,13 @@ class Guard:
         self._handed_back = np.where(self.reasons > 0, 0.0, self._handed_back + dt)
         if (taking := self.on_the_controls & ~was_on).any():
             recovery.engage(self._backend.authority(), taking)
+
+    def separate(self, closing: Mask) -> None:
+        """Before a step: give these to the task's scripted pilot, which keeps aircraft apart."""
+        closing = closing & np.isin(np.arange(closing.shape[1]), list(self.limits))
+        self._calm[closing] = 0.0
+        self._wait[closing] = np.maximum(self._wait[closing], FIRST_WAIT)
+        self.reasons = np.where(closing & (self.reasons == 0), np.int8(_TOO_NEAR), self.reasons)
 
     def override(self, controls: Floats) -> Floats:
         """`controls`, (worlds, aircraft, 4), with its own for the aircraft that it flies."""

@@ -31,6 +31,7 @@ from kspfly.tasks.spec import Box, TaskSpec
 from kspfly.tasks.team_orders import COMMANDS, SLOT_ERROR
 
 COMMAND_SPACE = Box.within(["bank", "climb", "throttle"], 1.0)
+NEAR_MISS, NEAR_MISS_SECONDS = 28.0, 6.0  # m and s, within which a guard steps in
 _LEGEND = Legend(
     units={SLOT_ERROR: "m"},
     words={**orders.WORDS, STRAGGLING: REPORTS},
@@ -264,6 +265,11 @@ class Formation(AirborneTask):
 
     def cut_short(self) -> Mask:
         return (self.telemetry["crashed"][:, -1] > 0) | ~self._present[:, :-1].any(axis=1)
+
+    def on_collision_course(self) -> Mask:
+        miss, seconds = self._picture["threat_distance"], self._picture["threat_seconds"]
+        soon = ((miss < NEAR_MISS) & (seconds < NEAR_MISS_SECONDS)).any(axis=-1)
+        return np.pad(soon, [(0, 0), (0, 1)]) & self._present
 
     def observe(self) -> Array:
         if self._settings.lanes:
