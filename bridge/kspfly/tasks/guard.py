@@ -35,6 +35,7 @@ SWING_SECONDS = 3.0
 
 # The calm that a hand-back waits for. It doubles whenever the pilot soon fails again.
 FIRST_WAIT, LONGEST_WAIT, SOON = 2.0, 120.0, 60.0  # s
+DODGING_WAIT = 6.0  # s; a sluggish jet is still banked from its dodge well after it is clear
 
 
 class Guard:
@@ -106,7 +107,7 @@ class Guard:
         """Before a step: give these to the task's scripted pilot, which keeps aircraft apart."""
         closing = closing & np.isin(np.arange(closing.shape[1]), list(self.limits))
         self._calm[closing] = 0.0
-        self._wait[closing] = np.maximum(self._wait[closing], FIRST_WAIT)
+        self._wait[closing] = np.maximum(self._wait[closing], DODGING_WAIT)
         self.reasons = np.where(closing & (self.reasons == 0), np.int8(_TOO_NEAR), self.reasons)
 
     def override(self, controls: Floats) -> Floats:
