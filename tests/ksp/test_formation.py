@@ -50,6 +50,15 @@ def test_unlike_aircraft_parked_out_of_order_take_off_join_up_and_reset_apart(ri
     assert game.state().closest > 20
 
 
+@pytest.mark.slow
+def test_jets_with_slow_and_quick_engines_take_off_together(rig):
+    team = ("wingman_0", "wingman_1", "wingman_2", "lead")
+    jets = ["aeris3a", "stearwing-a300", "ravenspear-mk1", "mallard"]
+    game = rig("0.7.0", start="runway", names=team[::-1], aircraft=jets[::-1])
+    assert "Saved" in game.tools.save_start(staging_of("formation", {"wingmen": 3}), LOW)
+    assert game.state().closest > 20
+
+
 @pytest.mark.parametrize(
     ("version", "emulated", "message"),
     [

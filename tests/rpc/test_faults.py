@@ -74,6 +74,7 @@ def test_resume_works_after_a_kill_at_any_moment(tmp_path, task, agent):
         "training.save_seconds": 1e-9,  # it is nearly always saving
         "agent.warmup_steps": 8,
         "agent.steps_per_update": 8,
+        "agent.n_steps": 3,
     }
     run, chance, reached = tmp_path / "run", random.Random(0), 0
     start = ["--out", run, "--agent", agent, *settings_flags(settings)]

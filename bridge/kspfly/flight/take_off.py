@@ -113,6 +113,7 @@ class TakeOff:
         self._rotate_speed = np.asarray(rotate_speed, float)
         self._pitch = np.full(start["time"].shape, np.nan)
         self._time = start["time"].copy()
+        self._speed = start["airspeed"].copy()  # half a second ago, roughly
         self._pilot = RunwayPilot(*self._pitch.shape)
         self._pilot.engage(start)
 
@@ -133,9 +134,12 @@ class TakeOff:
         controls = np.zeros((*speed.shape, len(ALL_CONTROL_NAMES)))
         controls[..., :GEAR] = self._pilot.fly(now, authority, self._pitch, self.way(now))
         controls[..., THROTTLE] = controls[..., GEAR] = 1.0
-        if together:  # engines are slow, so the pace is set by where each will be in a few seconds
-            soon = self.travelled(now)[0] + 4.0 * speed
-            controls[..., THROTTLE] = np.clip(1.0 - 0.04 * (soon - soon.min() - 2.0), 0.0, 1.0)
+        if together:
+            # Engines are slow, so the pace is set by where each will be in some seconds. Without
+            # the acceleration, each would in turn wait for the last to have waited, for ever.
+            self._speed += 2.0 * np.minimum(dt, 0.5) * (speed - self._speed)
+            soon = self.travelled(now)[0] + 8.0 * speed + 48.0 * (speed - self._speed)
+            controls[..., THROTTLE] = np.clip(1.0 - 0.03 * (soon - soon.min() - 2.0), 0.0, 1.0)
         yaw = controls[..., YAW], authority[..., 2]
         controls[..., STEERING] = steering(*yaw, speed, now["mass"])
         return controls
