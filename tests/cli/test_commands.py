@@ -171,6 +171,7 @@ def test_an_error_in_a_settings_file_names_the_file(address, tmp_path, content, 
     assert message in error
 
 
+@pytest.mark.slow
 def test_a_name_beyond_the_outputs_encoding_is_escaped(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
     route_map = "map={name: 燕, nodes: [[0, 0], [9, 0]], edges: [[0, 1]]}"

@@ -23,6 +23,7 @@ def test_the_shipped_policy_flies_to_a_users_own_runway_and_fly_says_how_it_land
     assert "takes over" not in said, "the guard left all of it to the policy"
 
 
+@pytest.mark.slow
 def test_a_route_for_a_task_that_has_none_is_refused(tmp_path):
     result = kspfly("fly", "cruise", "--to", "island", cwd=tmp_path, check=False)
     assert "'cruise' follows no route. Fly 'trip'" in result.stderr

@@ -95,6 +95,7 @@ def _with_odd_lines(text, chance):
 
 
 @pytest.mark.filterwarnings("error")
+@pytest.mark.slow
 def test_damaged_files_give_an_aircraft_or_an_error_for_the_user(game, rounds=250):
     chance, outcomes = random.Random(14), set()
     craft = game / "Ships/SPH/Trainer.craft"

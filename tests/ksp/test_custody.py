@@ -79,6 +79,7 @@ def test_a_policy_that_is_handed_a_bad_start_brings_the_aircraft_back(
     assert is_level(game.state().active)
 
 
+@pytest.mark.slow
 def test_a_silent_agent_is_relieved_and_its_next_step_is_not_valid(rig, version):
     game = rig(version, ksp=WATCHFUL, altitude=1500, mach=0.6).open(realtime=True)
     began = game.engage()["time"].item()
@@ -174,6 +175,7 @@ def test_closing_does_not_wait_for_a_player_who_has_paused(rig):
 
 
 @pytest.mark.parametrize("version", ["0.5.4", pytest.param("0.7.0", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_a_killed_bridge_leaves_the_game_paused(rig, version, tmp_path):
     game = rig(version, sas=True)
     game.faults.place(6000, 270, trimmed=False)

@@ -24,6 +24,7 @@ def test_an_aircraft_that_rolls_straight_is_not_steered_and_needs_no_load(rig):
     assert (game.state().loads, game.state().active.steering_held) == (0, False)
 
 
+@pytest.mark.slow
 def test_one_that_strays_is_steered_into_its_lane_and_freed_by_a_load(rig):
     game = rig("0.7.0", **ASKEW)
     game.tools.save_start(Staging(TEAM), LOW)

@@ -27,6 +27,7 @@ def test_the_pretrained_policy_plays_a_whole_game(rig):
     assert not any(vessel.destroyed for vessel in game.state().vessels)
 
 
+@pytest.mark.slow
 def test_losing_the_active_vessel_truncates_the_game(rig):
     game = rig("0.5.4", **FOUR)
     with LocalBridge(game.provider).open(SessionRequest("dogfight", {})) as session:

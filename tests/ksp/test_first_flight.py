@@ -25,6 +25,7 @@ SHORT = {"episode_seconds": 50, "settle_seconds": 40}
 @pytest.mark.parametrize(
     "version", [*(pytest.param(older, marks=pytest.mark.slow) for older in VERSIONS[:2]), "0.7.0"]
 )
+@pytest.mark.slow
 def test_the_manuals_first_flight_ends_with_a_whole_aircraft(rig, version, tmp_path):
     game = rig(version, start="runway")
     recipe = ("--config", ROOT / "configs" / "ksp.yaml", "--krpc", game.game.address)
@@ -42,6 +43,7 @@ def test_the_manuals_first_flight_ends_with_a_whole_aircraft(rig, version, tmp_p
         assert game.resume_for(120).active.telemetry["altitude"] == pytest.approx(6000, abs=500)
 
 
+@pytest.mark.slow
 def test_from_the_runway_the_pretrained_policy_comes_to_hold_its_band(rig, version):
     bridge = connect(rig(version, start="runway").serve().address)
     staging = staging_of("cruise", {})
@@ -64,6 +66,7 @@ def test_the_doctor_writes_a_report_and_never_over_another(rig, tmp_path):
     assert "a new file" in kspfly(*check, "--report", path, cwd=tmp_path, check=False).stderr
 
 
+@pytest.mark.slow
 def test_the_bridge_starts_while_the_game_is_down_and_says_why(tmp_path):
     with socket.socket() as nobody:
         nobody.bind(("127.0.0.1", 0))

@@ -32,6 +32,7 @@ def from_lead(telemetry):
     return (places[:-1] - places[-1]) @ relative.track_axes(places[-1], velocities[-1]).T
 
 
+@pytest.mark.slow
 def test_unlike_aircraft_parked_out_of_order_take_off_join_up_and_reset_apart(rig):
     game = rig(
         "0.5.4", straggle_ticks=100, **PARKED | {"names": ("wingman_1", "lead", "wingman_0")}
@@ -79,6 +80,7 @@ def test_a_bad_line_up_is_named_before_any_engine_is_lit(rig, version, emulated,
     assert re.search(message, failure.detail)
 
 
+@pytest.mark.slow
 def test_an_aircraft_that_cannot_roll_is_named_and_not_run_into(rig, monkeypatch):
     def with_a_dry_lead(*arguments):
         fleet = parked(*arguments)
@@ -111,6 +113,7 @@ def test_a_bridge_joins_a_team_up_in_the_slots_that_it_is_sent(rig):
     assert from_lead(game.open(TEAM).engage()) == pytest.approx(wider, abs=8)
 
 
+@pytest.mark.slow
 def test_a_seat_can_be_claimed_during_a_slow_load(rig):
     game = rig("0.7.0", **IN_PLACE)
     game.tools.save_start(Staging(TEAM), None)

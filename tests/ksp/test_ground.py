@@ -72,6 +72,7 @@ def test_wheels_that_were_never_steered_need_no_load(rig):
 
 
 @pytest.mark.parametrize("aircraft", ["aeris3a", "stearwing-a300"])
+@pytest.mark.slow
 def test_the_undercarriage_is_estimated_in_flight_with_the_gear_up(rig, version, aircraft):
     game = rig(version, aircraft=aircraft).open(ground=True)
     game.engage()

@@ -46,6 +46,7 @@ def test_a_learner_that_comes_back_replaces_its_own_session(rig):
         assert new.step("autopilot").valid.all()
 
 
+@pytest.mark.slow
 def test_a_vanished_client_leaves_the_game_paused_and_locks_nobody_out(rig, version):
     game = rig(version)
     server = game.serve(yield_seconds=0.05)

@@ -29,6 +29,7 @@ def test_no_bridge_at_the_address(mute_port):
         kspfly.open_session("cruise", mute_port[1])
 
 
+@pytest.mark.slow
 def test_a_port_that_never_answers_meets_the_deadline(mute_port):
     mute_port[0].listen()
     with pytest.raises(UnavailableError, match=r"no answer within 0\.2 s"):
@@ -41,6 +42,7 @@ def test_a_malformed_address(text):
         kspfly.connect(text)
 
 
+@pytest.mark.slow
 def test_a_slow_answer_meets_the_deadline_and_the_session_goes_on(relay_bridge):
     with relay_bridge(Deadlines(reset=2.0)).open(RELAY) as session:
         with pytest.raises(UnavailableError, match="no answer within 2 s"):
@@ -82,6 +84,7 @@ def test_an_abandoned_session_is_closed_and_frees_its_place(relay_bridge):
         first.reset()
 
 
+@pytest.mark.slow
 def test_a_client_that_only_thinks_for_long_keeps_its_session(relay_bridge):
     with relay_bridge(ping_seconds=0.5, linger_seconds=1).open(RELAY) as session:
         session.reset()
@@ -100,6 +103,7 @@ def test_a_stream_that_never_attaches_is_hung_up_on(relay_bridge):
     assert ending.value.code() is grpc.StatusCode.CANCELLED
 
 
+@pytest.mark.slow
 def test_a_killed_bridge_gives_an_error_not_a_hang(tmp_path):
     with running("serve", "--listen", "127.0.0.1:0", cwd=tmp_path) as serve:
         session = kspfly.open_session("flight", serve.address())

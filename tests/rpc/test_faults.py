@@ -182,6 +182,7 @@ class Cable:
             sink.shutdown(socket.SHUT_RDWR)
 
 
+@pytest.mark.slow
 def test_a_step_whose_answer_is_lost_is_not_applied_twice(address):
     cable = Cable(address)
     with cable.listener, kspfly.open_session("flight", cable.address) as session:

@@ -35,6 +35,7 @@ def hosts():
         yield [["ip", "netns", "exec", name] for name in names]
 
 
+@pytest.mark.slow
 def test_pairing_across_a_network(hosts, tmp_path):
     game_pc, learner = hosts
     (tmp_path / "hosts").write_text(f"{GAME_PC} gamepc\n")

@@ -27,6 +27,7 @@ def reasons_of(steps):
     return [REASONS[step.details[GUARD].item()] for step in steps]
 
 
+@pytest.mark.slow
 def test_a_slow_start_that_the_policy_loses_is_flown_back_to_it():
     policy, slow = load_policy(NARROW), {"altitude": 300, "airspeed": 75}
     with connect().open(SessionRequest("cruise", FREE)) as session:

@@ -30,6 +30,7 @@ def live(server):
         yield live.url
 
 
+@pytest.mark.slow
 def test_watch_follows_sessions_and_says_when_the_bridge_is_gone(page, server, tmp_path):
     with running("watch", "--address", server.address, cwd=tmp_path) as watch:
         page.goto(f"http://{watch.address()}")

@@ -22,6 +22,7 @@ def test_the_self_play_team_wins_more_than_it_loses(blue):
     assert figures["win_rate_low"] > figures["loss_rate_high"]
 
 
+@pytest.mark.slow
 def test_the_pretrained_dogfighters_beat_instinct():
     figures = figures_of("dogfight", "dogfight", 64, blue="instinct")
     assert figures["win_rate"] > 0.85 and figures["accidents"] < 0.04

@@ -69,6 +69,7 @@ def test_run_folders_of_format_1_still_open_whole_and_resume(tmp_path, name):
     assert trainer.progress.history[0]["steps"] < 200 < 400 <= trainer.progress.steps
 
 
+@pytest.mark.slow
 def test_self_play_never_meets_a_scripted_pilot_and_leaves_ratings(tmp_path, monkeypatch):
     values = merge(TINY, {"training": {"opponent": "self", "pool_size": 2}})
     run, opened = plan_new_run(BRIDGE.describe(), "battlespace", values), []
