@@ -174,7 +174,7 @@ def test_closing_does_not_wait_for_a_player_who_has_paused(rig):
     assert (game.state().paused, game.state().active.override) == (True, False)
 
 
-@pytest.mark.parametrize("version", ["0.5.4", pytest.param("0.7.0", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("version", ["0.5.4", "0.7.0"])
 @pytest.mark.slow
 def test_a_killed_bridge_leaves_the_game_paused(rig, version, tmp_path):
     game = rig(version, sas=True)

@@ -22,9 +22,7 @@ SHORT = {"episode_seconds": 50, "settle_seconds": 40}
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C would reach the whole console")
-@pytest.mark.parametrize(
-    "version", [*(pytest.param(older, marks=pytest.mark.slow) for older in VERSIONS[:2]), "0.7.0"]
-)
+@pytest.mark.parametrize("version", VERSIONS)
 @pytest.mark.slow
 def test_the_manuals_first_flight_ends_with_a_whole_aircraft(rig, version, tmp_path):
     game = rig(version, start="runway")
