@@ -83,9 +83,3 @@ def moved(
     to_ned = frames.ned_to_planet(latitude, longitude) * [1, -1, -1, -1]
     north, east, _ = np.moveaxis(frames.rotate(to_ned, frames.rotate(path, (1.0, 0, 0))), -1, 0)
     return latitude, longitude, np.degrees(np.arctan2(east, north))
-
-
-def nearest_approach(gap: Floats, change: Floats) -> tuple[Floats, Floats]:
-    """Along `gap + share * change`, (..., 3): the share in 0..1 that is nearest, and that gap."""
-    share = np.clip(-(gap * change).sum(-1) / ((change * change).sum(-1) + 1e-9), 0.0, 1.0)
-    return share, gap + share[..., None] * change
