@@ -195,6 +195,13 @@ def test_a_step_whose_answer_is_lost_is_not_applied_twice(address):
     assert clocks == pytest.approx(np.arange(1, 41) / 10)
 
 
+def test_a_connection_that_breaks_at_the_first_call_is_made_again(address):
+    cable = Cable(address)
+    cable.lose_next_answer()
+    with cable.listener, kspfly.open_session("flight", cable.address) as session:
+        assert session.reset().sequence == 1
+
+
 def test_a_command_whose_answer_is_lost_holds_and_costs_no_step(address):
     cable = Cable(address)
     with cable.listener, kspfly.open_session("cruise", cable.address) as session:

@@ -1,5 +1,6 @@
 """The connection to a bridge, which all of its services share, and what its failures mean."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,11 +15,13 @@ from kspfly.rpc.diagnosis import diagnose
 from kspfly.rpc.pairing import CERTIFICATE_NAME, Pairing
 from kspfly.system.addresses import Address
 
+_FIRST_BACKOFF_MS = 100
 _OPTIONS = [
     ("grpc.enable_http_proxy", 0),  # a proxy setting would capture even 127.0.0.1
     ("grpc.max_receive_message_length", codec.MAX_MESSAGE_BYTES),
     # Channels would otherwise share a connection, and its growing wait after a failure.
     ("grpc.use_local_subchannel_pool", 1),
+    ("grpc.initial_reconnect_backoff_ms", _FIRST_BACKOFF_MS),
     ("grpc.max_reconnect_backoff_ms", 1000),
     ("grpc.dns_min_time_between_resolutions_ms", 1000),
     ("grpc.service_config_disable_resolution", 1),  # or every name costs a TXT look-up
@@ -41,6 +44,12 @@ def check_size(request: Message) -> None:
             f"This request is {size / 2**20:,.1f} MiB, and a bridge takes at most "
             f"{codec.MAX_REQUEST_BYTES // 2**20} MiB. Use fewer worlds, or smaller settings."
         )
+
+
+def _from_bridge(error: grpc.RpcError) -> dict[str, Any]:
+    """The trailers of a refusal by the bridge itself. Any other failure has none."""
+    trailers: Any = error.trailing_metadata() or ()
+    return dict(trailers) if codec.FROM_BRIDGE in trailers else {}
 
 
 class BridgeChannel:
@@ -79,18 +88,28 @@ class BridgeChannel:
         except grpc.RpcError as error:
             raise self.explain(error, timeout) from None
 
+    def ask(self, method: Callable[..., Any], request: Any) -> Any:
+        """Make a call that changes nothing, and so can be made again if its connection breaks."""
+        try:
+            return method(request, timeout=self.deadlines.connect)
+        except grpc.RpcError as error:
+            if _from_bridge(error) or error.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
+                raise self.explain(error, self.deadlines.connect) from None
+        time.sleep(3 * _FIRST_BACKOFF_MS / 1000)
+        return self.call(method, request)
+
     def explain(self, error: grpc.RpcError, timeout: float) -> KspflyError:
         code = error.code()
-        trailers: Any = error.trailing_metadata()
-        if codec.FROM_BRIDGE in (trailers or ()):
+        if trailers := _from_bridge(error):
             refusal = codec.error_from(code.value[0], error.details() or "")
             if isinstance(refusal, InputError):
-                setting = dict(trailers).get(codec.SETTING_AT_FAULT, b"")
+                setting = trailers.get(codec.SETTING_AT_FAULT, b"")
                 refusal.setting = setting.decode(errors="replace")
             return refusal
         otherwise = UnavailableError(
             f"What answers at {self.address} is not a kspfly bridge, or has just stopped. Check "
-            "the port, and that 'kspfly serve' is running."
+            "the port, and that 'kspfly serve' is running. "
+            f"gRPC says {code.name}: {(error.details() or '')[:200]!r}"
         )
         if code is grpc.StatusCode.DEADLINE_EXCEEDED:
             otherwise = self.silent_for(timeout)

@@ -58,7 +58,7 @@ class RemoteBridge(BridgeChannel, Bridge):
         return bridge_pb2_grpc.BridgeStub(self.channel)
 
     def describe(self) -> BridgeInfo:
-        answer = self.call(self.stub.ListTasks, pb.ListTasksRequest())
+        answer = self.ask(self.stub.ListTasks, pb.ListTasksRequest())
         if answer.protocol != codec.PROTOCOL:
             raise InputError(
                 f"The bridge at {self.address} runs kspfly {answer.version:.20}, with protocol "
@@ -93,7 +93,7 @@ class RemoteBridge(BridgeChannel, Bridge):
     def join(self, session_id: str, seats: Sequence[str] = ()) -> "RemoteSession":
         """Take some seats of an open session, or all."""
         self.describe()
-        info = self.call(self.stub.GetSession, pb.GetSessionRequest(session_id=session_id))
+        info = self.ask(self.stub.GetSession, pb.GetSessionRequest(session_id=session_id))
         shared = SessionRequest(info.task, {}, shared_name=info.id, seats=tuple(seats))
         return RemoteSession(self, codec.unpack_session(info), shared)
 
