@@ -130,7 +130,19 @@ def test_all_stay_in_physics_range_and_the_eliminated_circle_clear(latitude):
     assert step.details["scores"][0, -1] == 0.5
 
 
-def test_the_advice_is_what_ace_then_does():
+def test_the_advice_is_to_fly_straight_until_an_enemy_is_near_and_then_what_ace_does():
     with kspfly.open_session("dogfight", advice=True) as session:
-        advice = session.reset(seed=0).details["advice"]
+        assert session.reset(seed=0).details["advice"].tolist() == [[[0, 0, 0, 1]] * 2]
+        for _ in range(28):
+            advice = session.step("ace").details["advice"]
         np.testing.assert_array_equal(advice, session.step("ace").details["action"])
+
+
+@pytest.mark.parametrize(("played_out", "decided"), [(0, 0), (1, 1)])
+def test_a_game_that_is_not_played_out_is_truncated_once_a_side_has_no_planes(played_out, decided):
+    with kspfly.open_session("dogfight", blue="rusher", played_out=played_out) as session:
+        step = session.reset(seed=0)
+        while step.alive.any():
+            step = session.step("ace")
+    assert step.details["hit_points"][0, 2:].tolist() == [0, 0]
+    assert (step.details["scores"][0, 0], step.truncated.any()) == (decided, not decided)

@@ -21,7 +21,7 @@ def step(seen, reward=0.0, valid=True, terminated=False, alive=True):
     return SimpleNamespace(observation=observation, valid=np.array([valid]), **each)
 
 
-def advantages(*pairs):
+def advantages(*pairs, spirit=0.0):
     """A state's value is its observation. The discount and lambda are both a half."""
     rollout = Rollout()
     for pair in pairs:
@@ -29,7 +29,7 @@ def advantages(*pairs):
             rollout.break_off()
         else:
             rollout.add(pair[0], *np.zeros((2, *pair[0].alive.shape)), pair[1])
-    return rollout.finish(lambda seen: seen[:, 0], 0.5, 0.5).advantage.tolist()
+    return rollout.finish(lambda seen: seen[:, 0], 0.5, 0.5, spirit).advantage.tolist()
 
 
 # The temporal differences are 1 + 8/2 - 4 = 1, then 2 + 20/2 - 8 = 4, then 30 + 12/2 - 20 = 16.
@@ -66,6 +66,13 @@ def test_a_dead_agent_gives_no_samples_while_its_team_flies_on():
     assert advantages((start, loss), (loss, later)) == [1 + 4 / 4, 1 - 4, 4]
 
 
+def test_with_team_spirit_a_dead_agent_is_credited_with_its_teammates_future():
+    loss = SimpleNamespace(**vars(step([8, 999], terminated=[False, True], alive=[True, False])))
+    loss.reward = np.array([[0.0, -2.0]])
+    assert advantages((step([4, 4]), loss), spirit=1) == [-1 + 8 / 2 - 4] * 2
+    assert advantages((step([4, 4]), loss), spirit=0.5) == [-0.5 + 8 / 2 - 4, -1.5 + 4 / 2 - 4]
+
+
 @pytest.mark.parametrize(
     ("ratio", "advantage", "gain"), [(1.5, 2, 2.4), (0.5, 2, 1), (1.5, -2, -3), (0.5, -2, -1.6)]
 )
@@ -98,6 +105,28 @@ def test_it_learns_the_best_choice_that_is_allowed_and_never_tries_another():
     assert set(taken.flat) == {0, 1}
     assert taken[-1].mean() > taken[0].mean()
     assert learner.actor.act(torch.tensor([[1.0, 1, 0], [1, 0, 0]])).tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("correlation", [0, 0.8])
+def test_correlated_noise_lasts_and_keeps_its_size(correlation):
+    settings = {"noise_correlation": correlation, "critic_warmup": 0.5}  # so the actor stays put
+    taken = play(
+        learner_for(["x"], Box(("a",), (-1.0,), (1.0,)), **settings), [0], lambda a: a[..., 0], 100
+    )
+    noise = taken - taken.mean()
+    assert noise.std() == pytest.approx(0.4, abs=0.04)
+    assert (noise[1:] * noise[:-1]).mean() / noise.var() == pytest.approx(correlation, abs=0.05)
+
+
+def test_choices_are_drawn_with_their_probabilities():
+    learner = learner_for(["x"], Discrete(("x", "y", "z")), critic_warmup=0.5)
+    chances = torch.tensor([0.7, 0.25, 0.05])
+    learner.actor.layers[-1].weight.data[:], learner.actor.layers[-1].bias.data[:] = (
+        0,
+        chances.log(),
+    )
+    taken = play(learner, [0], lambda action: 1.0 * action, 100)
+    assert np.bincount(taken.ravel()) / taken.size == pytest.approx(chances.numpy(), abs=0.02)
 
 
 def test_it_learns_a_continuous_action_within_its_range():

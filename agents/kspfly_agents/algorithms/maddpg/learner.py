@@ -30,6 +30,7 @@ from kspfly_agents.algorithms.maddpg.settings import (
     MaddpgSettings,
 )
 from kspfly_agents.algorithms.off_policy import Batch, OffPolicyLearner
+from kspfly_agents.algorithms.team_spirit import shared
 
 
 class MaddpgLearner(OffPolicyLearner):
@@ -117,9 +118,8 @@ class MaddpgLearner(OffPolicyLearner):
     def remember(self, before: Step, actions: Array, after: Step) -> None:
         # Step by step, because a teammate may end in the middle of a transition.
         if spirit := self._settings.team_spirit:
-            terms, acted = after.reward_terms, before.alive[..., None]
-            mean = (terms * acted).sum(1, keepdims=True) / acted.sum(1, keepdims=True).clip(min=1)
-            after = replace(after, reward_terms=terms + spirit * (mean - terms))
+            terms = shared(after.reward_terms, before.alive[..., None], spirit)
+            after = replace(after, reward_terms=terms)
         super().remember(before, actions, after)
 
     def improve(self, learning_rate: float, progress: float) -> None:

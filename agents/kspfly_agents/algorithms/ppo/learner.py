@@ -52,6 +52,7 @@ class PpoLearner(Learner):
         self._actor_optimiser = self.optimiser_for(self._actor.to(self.device))
         self._critic_optimiser = self.optimiser_for(self._critic.to(self.device))
         self._rollout = Rollout()
+        self._actions, self._noise = len(spec.layout.action), torch.empty(0)
 
     @staticmethod
     def make_actor(
@@ -80,7 +81,11 @@ class PpoLearner(Learner):
 
     @torch.no_grad()
     def explore(self, step: Step, progress: float) -> Array:
-        draw, log_p = self._actor.draw(self.tensor(step.observation))
+        noise = torch.randn(*step.observation.shape[:-1], self._actions, device=self.device)
+        if (kept := self._settings.noise_correlation) and noise.shape == self._noise.shape:
+            noise = kept * self._noise + (1 - kept**2) ** 0.5 * noise
+        self._noise = noise
+        draw, log_p = self._actor.draw(self.tensor(step.observation), noise)
         actions = self._actor.action_of(draw).cpu().numpy()
         # An update may come before `remember`, so the probability must be taken now.
         self._drawn = draw.cpu().numpy(), log_p.cpu().numpy()
@@ -97,7 +102,9 @@ class PpoLearner(Learner):
 
     def _update(self, progress: float) -> None:
         settings = self._settings
-        samples = self._rollout.finish(self._values, settings.discount, settings.trace)
+        samples = self._rollout.finish(
+            self._values, settings.discount, settings.trace, settings.team_spirit
+        )
         observation, draw, log_p, advantage, value = (
             torch.from_numpy(array).to(self.device) for array in samples
         )

@@ -32,8 +32,11 @@ class StochasticActor(Actor):
         self.layers = _network(layout, settings, settings.hidden, len(layout.action))
 
     @abstractmethod
-    def draw(self, observation: Tensor) -> tuple[Tensor, Tensor]:
-        """A draw for each observation, and its log probability."""
+    def draw(self, observation: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+        """A draw for each observation, and its log probability.
+
+        `noise` is (..., actions), from the standard normal distribution.
+        """
 
     @abstractmethod
     def judge(self, observation: Tensor, draw: Tensor) -> tuple[Tensor, Tensor]:
@@ -55,9 +58,9 @@ class CategoricalActor(StochasticActor):
             logits = logits.masked_fill(observation[..., self._masks] == 0, _FORBIDDEN)
         return logits - logits.logsumexp(dim=-1, keepdim=True)
 
-    def draw(self, observation: Tensor) -> tuple[Tensor, Tensor]:
+    def draw(self, observation: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
         log_p = self(observation)
-        gumbel = -(-torch.rand_like(log_p).clamp_min(1e-20).log()).log()
+        gumbel = -(-torch.special.ndtr(noise).clamp(1e-20, 1 - 1e-7).log()).log()
         choice = (log_p + gumbel).argmax(dim=-1)
         return choice, pick(log_p, choice)
 
@@ -81,10 +84,8 @@ class GaussianActor(StochasticActor):
         self.middle = nn.Buffer(torch.zeros(actions))
         self.reach = nn.Buffer(torch.ones(actions))
 
-    def draw(self, observation: Tensor) -> tuple[Tensor, Tensor]:
-        mean = self.layers(observation)
-        deviations = torch.randn_like(mean)
-        return mean + deviations * self.log_noise.exp(), self._log_density(deviations)
+    def draw(self, observation: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+        return self.layers(observation) + noise * self.log_noise.exp(), self._log_density(noise)
 
     def judge(self, observation: Tensor, draw: Tensor) -> tuple[Tensor, Tensor]:
         deviations = (draw - self.layers(observation)) / self.log_noise.exp()

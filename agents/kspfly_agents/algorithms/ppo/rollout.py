@@ -7,6 +7,7 @@ import numpy as np
 
 from kspfly.numerics.arrays import Array, Mask
 from kspfly.session.interface import Step
+from kspfly_agents.algorithms.team_spirit import shared
 
 
 class _Record(NamedTuple):
@@ -53,7 +54,9 @@ class Rollout:
         if self._records:
             self._records[-1].goes_on[:] = False
 
-    def finish(self, critic: Callable[[Array], Array], discount: float, trace: float) -> Samples:
+    def finish(
+        self, critic: Callable[[Array], Array], discount: float, trace: float, spirit: float = 0.0
+    ) -> Samples:
         """Leaves the rollout empty. `critic` gives the value of each row of observations."""
         self.break_off()
         steps = _Record(*map(np.stack, zip(*self._records, strict=True)))
@@ -68,7 +71,13 @@ class Rollout:
         cut = acted & ~goes_on & ~steps.terminated
         next_value[cut] = critic(steps.next_observation[cut])
 
-        surprise = np.where(acted, steps.reward + discount * next_value - value, 0)
+        reward = steps.reward
+        if spirit:  # an agent that has ended still cares for what its teammates will earn
+            reward = shared(reward, acted, spirit, axis=2)
+            left = shared(next_value, acted & ~steps.terminated, spirit, axis=2)
+            next_value = np.where(steps.terminated, left, next_value)
+
+        surprise = np.where(acted, reward + discount * next_value - value, 0)
         advantage = advantages(surprise, goes_on, discount * trace)
         rest = steps.draw, steps.log_p, advantage, value
         return Samples(observation, *(array[acted] for array in rest))

@@ -38,12 +38,16 @@ class PpoSettings(LearnerSettings):
     discount: float = Field(0.97, ge=0, lt=1)
     trace: float = Field(0.92, ge=0, le=1)
     """The lambda of generalised advantage estimation."""
+    team_spirit: float = Field(0.0, ge=0, le=1)
+    """The share of an agent's reward that is the mean of the agents that have not ended."""
     clip: float = Field(0.2, gt=0, le=1)
     """Nothing is gained by changing an action's probability by more than this share."""
     entropy: float = Field(0.0, ge=0)
     """The bonus for an undecided policy, in standard deviations of the advantage."""
     final_entropy: float | None = Field(None, ge=0)
     """If given, the bonus falls to this over the run."""
+    noise_correlation: float = Field(0.0, ge=0, lt=1)
+    """Of the exploration noise, from one step to the next. Lasting noise tries whole manoeuvres."""
     gradient_clip: float = Field(1.0, ge=0)
     """The longest gradient of either network. With 0, there is no limit."""
     learning_rate: float = Field(2e-3, gt=0, le=1)

@@ -1,25 +1,28 @@
 kickstart:
   - agent:
-      network: {hidden: [96, 96], noise: 0.3}
-      critic_hidden: [96, 96]
+      network: {noise: 0.5}
       optimiser: soap
-      imitation: 0.5
-      critic_warmup: 0.5
+      imitation: 0.04
+      critic_warmup: 0.055
       rollout_steps: 32
       epochs: 1
       batch_size: 2048
       learning_rate: 0.003
-      actor_rate: 0.2
+      actor_rate: 0.5
       discount: 0.99
-      trace: 0.88
+      trace: 0.95
+      team_spirit: 1
+      noise_correlation: 0.85
+      entropy: 0.02
+      final_entropy: 0.002
     training:
       keep_by: win_rate
       validation_seconds: 480
       task:
         ending: early
-        # A fight must be worth more than it costs, or the team learns to flee.
-        weights: {base_hit: 0.5, plane_hit: 4, miss: 0, win: 20, hit_taken: -1, death: -1,
-          accident: -10}
+        # Trading one plane for another pays nothing. What pays is to be left to attack the base.
+        weights: {base_hit: 0.3, plane_hit: 1, miss: 0, win: 10, hit_taken: -1, death: 0,
+          accident: -4}
 
   - &on_the_simulator
     when: {backend: sim}
@@ -32,7 +35,12 @@ kickstart:
     evaluation: {episodes: 1000}
 
   - when: {backend: sim}
-    training: {steps: 800_000, reset_interval: 8, validations: 2}
+    training:
+      steps: 13_000_000
+      worlds: 512
+      reset_interval: 5
+      validations: 0
+      changes: [{at: 0.04, task: {played_out: 0.05}}]
     evaluation: {episodes: 200}
 
 maddpg: &ddpg

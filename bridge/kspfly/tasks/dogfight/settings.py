@@ -36,8 +36,12 @@ class DogfightSettings(ContestSettings, AirborneSettings):
     """Actions are numbers in -1..1, and not choices."""
     altitude: Annotated[float, FITTED] = Field(3000.0, ge=_HEIGHTS[0], le=_HEIGHTS[1])
     """Of the bases and the start. The floor is at half of it, and the ceiling 1,500 m above it."""
+    played_out: float = Field(1.0, ge=0, le=1)
+    """The share of games that go on once a side has no planes left. The others are truncated
+    there, which leaves more of a training run for the fight."""
     advice: bool = False
-    """Add what `ace` would do in each seat to the details, for a learner to copy."""
+    """Add what `ace` would do in each seat to the details, for a learner to copy. With numbers,
+    that fades to straight flight while the nearest enemy is over 2.4 km away."""
     weights: DogfightWeights = DogfightWeights()
 
     def demand(self) -> Demand:

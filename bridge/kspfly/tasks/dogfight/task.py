@@ -24,6 +24,7 @@ from kspfly.tasks.dogfight.settings import DogfightSettings
 from kspfly.tasks.spec import Box, Discrete, Score, TaskSpec
 
 FERRY_SECONDS = 300.0
+_ADVICE_FADES = (2400.0, 3200.0)  # m from the nearest enemy
 
 
 class Dogfight(AirborneTask):
@@ -73,6 +74,7 @@ class Dogfight(AirborneTask):
         self.poses, self.bases = np.zeros(shape, POSE), np.zeros((worlds, 2), POSE)
         self._orders = np.zeros(shape, rules.ORDER)
         self._shots, self._accidents = np.zeros(shape, np.int64), np.zeros(shape)
+        self._played_out = np.ones(worlds, bool)
         # For each world, so that one batch can try many variants of a pilot.
         self.styles = {
             name: np.array([tuple(style)] * worlds, pilots.STYLE)
@@ -113,6 +115,8 @@ class Dogfight(AirborneTask):
 
     def reset(self, mask: Mask, options: Mapping[str, Any]) -> None:
         self._layout = starts.draw_layout(self.random, mask, self._size)
+        if (share := self._settings.played_out) < 1:
+            self._played_out[mask] = self.random.uniform(mask, 0, 1) < share
         super().reset(mask, options)
 
     def choose_starts(self, mask: Mask) -> Array:
@@ -180,6 +184,10 @@ class Dogfight(AirborneTask):
         terminated = game.decide(terms)
         return game.of_agents(terms), terminated
 
+    def cut_short(self) -> Mask:
+        by_side = self.contest.hit_points.reshape(self.worlds, 2, -1)
+        return ~(self._played_out | by_side.any(axis=2).all(axis=1))
+
     def observe(self) -> Array:
         game, spec = self.contest, self.spec
         rows = np.zeros((self.worlds, len(spec.agents), *spec.observation.shape), np.float32)
@@ -194,7 +202,7 @@ class Dogfight(AirborneTask):
             bases["z"],
             game.base_points,
         ]
-        advice = {"advice": self.scripted_actions("ace")} if self._settings.advice else {}
+        advice = {"advice": self._advice()} if self._settings.advice else {}
         return {
             **super().details(),
             **advice,
@@ -210,6 +218,19 @@ class Dogfight(AirborneTask):
 
     def scripted_actions(self, pilot: str) -> Array:
         return self._fly(pilot, self.contest.first, len(self.contest.agents))
+
+    def _advice(self) -> Array:
+        """A learner that copied `ace` from afar would hold its nose so firmly on the enemy that
+        no noise could show it a better approach.
+        """
+        advice, game, poses = self.scripted_actions("ace"), self.contest, self.poses
+        if self._settings.continuous:
+            places, sides = poses["x"] + 1j * poses["y"], np.arange(2).repeat(self._size)
+            enemies = (sides[:, None] != sides) & (game.hit_points[:, None] > 0)
+            nearest = np.where(enemies, np.abs(places[..., None] - places[:, None]), np.inf).min(2)
+            share = np.where(enemies.any(axis=2), np.interp(nearest, _ADVICE_FADES, [1, 0]), 1)
+            advice[..., :3] *= game.of_agents(share)[..., None]
+        return advice
 
     def _fly(self, pilot: str, first: int, count: int) -> Array:
         space = self.spec.action
