@@ -12,6 +12,7 @@ from kspfly.flight.backend import Generated
 from kspfly.flight.telemetry import Telemetry
 from kspfly.sim.catalogue import resolve_aircraft
 from kspfly.sim.envelope import envelope_of
+from kspfly.sim.generator import generate
 from kspfly.sim.hangar import airframe_of
 from kspfly.telemetry.acmi import write_acmi
 from kspfly.telemetry.episodes import summaries_of
@@ -130,3 +131,9 @@ def test_roles_fly_their_own_aircraft_and_the_log_names_them(tmp_path):
 def test_a_bad_choice_is_named(settings, message):
     with pytest.raises(InputError, match=message):
         kspfly.open_session("formation", **settings)
+
+
+def test_more_drag_changes_nothing_else_of_a_generated_aircraft():
+    usual, draggy = (generate(3, Generated(drag=drag)).as_data() for drag in (1, 4))
+    fronts = [each.pop("bodies")[0]["faces"]["front"][0] for each in (usual, draggy)]
+    assert (fronts[1], draggy) == (pytest.approx(4 * fronts[0]), usual)

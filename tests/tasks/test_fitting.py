@@ -118,3 +118,11 @@ def test_an_unstable_aircraft_is_named():
             surface[place] = [surface[place][0] + 0.5, *surface[place][1:]]
     with kspfly.open_session("flight", aircraft=tail_heavy) as session:
         assert "the Ravenspear Mk1 is unstable in pitch" in session.info.notes[0]
+
+
+def test_a_team_flies_at_the_pace_of_its_slowest_aircraft():
+    team = {"aircraft": "mallard", "aircraft_by_role": {"lead": "ravenspear-mk1"}}
+    with kspfly.open_session("formation", **team) as session:
+        start = first_telemetry(session)
+    assert start["mach"].max() == pytest.approx(0.51, abs=0.02)
+    assert start["throttle"].max() < 0.6

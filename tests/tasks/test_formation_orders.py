@@ -130,6 +130,28 @@ def test_a_wingman_sees_how_quickly_its_own_engines_answer():
     assert rates == pytest.approx(np.array([[0.12, 0.5], [0.06, 0.25]]), rel=0.1)
 
 
+def test_a_wingman_sees_running_means_of_its_error_and_its_actions():
+    with kspfly.open_session("formation", wingmen=1, **STILL) as session:
+        column = session.info.spec.observation.names.index("mean_error_ahead")
+        session.reset(seed=0)
+        session.command(spacing=100)  # which leaves it ahead of its slot, and left of it
+        for _ in range(5):
+            step = session.step([[[0, 0.1, 0]]])
+        ahead, right, _, *actions = step.observation[0, 0, column : column + 6] / 2.5
+        assert not session.reset().observation[0, 0, column : column + 6].any()
+    assert (ahead, right) == pytest.approx((1 - 0.96**5, 0.96**5 - 1), abs=1e-4)
+    assert actions == pytest.approx([0, 0.1 * (1 - (5 / 6) ** 5), 0], abs=1e-4)
+
+
+def test_sawing_at_the_throttle_is_more_effort_than_holding_it():
+    with kspfly.open_session("formation", **STILL) as session:
+        term = list(session.info.spec.reward_weights).index("effort")
+        session.reset(seed=0)
+        session.step([[[0, 0, 1], [0, 0, -1]]])
+        step = session.step([[[0, 0, 1]] * 2])
+    assert step.reward_terms[0, :, term] == pytest.approx([-1 / 3, -5 / 3])
+
+
 @pytest.mark.parametrize("guard", [None, Conditions()])
 def test_the_guard_takes_a_wingman_that_would_ram_its_lead(guard):
     settings = {"wingmen": 1, "shape": "trail", "episode_seconds": 25, **STILL}

@@ -107,6 +107,8 @@ class Generated(Settings):
     """Scales the inertia, by one factor for roll and another for pitch."""
     fin: Annotated[Range, _range_within(0.05, 2)] = (1.0, 1.0)
     """Scales the fin. With a small one, an aircraft sways in yaw."""
+    drag: Annotated[Range, _range_within(0.25, 12)] = (1.0, 1.0)
+    """Scales the area of the nose and the tail. Players' jets often have several times as much."""
 
 
 class Hills(Settings):

@@ -4,13 +4,13 @@ import math
 from typing import Any
 
 from kspfly.flight.angles import clipped
+from kspfly.flight.vectors import Vector, add, add_cross, dot, load, scale, subtract
 from kspfly.numerics.compiler import inlined
 from kspfly.numerics.curves import Segments
 from kspfly.numerics.lanes import Lanes, bits, get, put, single, where
 from kspfly.sim import stock
 from kspfly.sim.records import FACE_TERMS, Record
 from kspfly.sim.tables import Factors
-from kspfly.sim.vectors import Vector, add, add_cross, dot, load, scale, subtract
 
 _WING_LIFT = stock.WING_LIFT.segments()
 _WING_DRAG = stock.WING_DRAG.segments()

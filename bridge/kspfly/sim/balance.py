@@ -12,11 +12,11 @@ from kspfly.flight.controls import YAW
 from kspfly.flight.frames import product, turn_of_one
 from kspfly.flight.kerbin import RADIUS, TICK
 from kspfly.flight.telemetry import COLUMN
+from kspfly.flight.vectors import store, to_planet
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import inlined, kernel
 from kspfly.numerics.curves import value_at
 from kspfly.sim.fleet import Airframes, Fleet, numbers_of, place_one
-from kspfly.sim.vectors import store, to_planet
 
 # The unknowns: the angle of attack in degrees, then the four controls. A lopsided aircraft may
 # need more than full yaw stick, and the excess stands for the sideslip that makes up for it.

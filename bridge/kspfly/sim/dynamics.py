@@ -10,12 +10,7 @@ from kspfly.flight.air import SEA_LEVEL_PRESSURE
 from kspfly.flight.angles import clipped
 from kspfly.flight.controls import PITCH, ROLL, YAW
 from kspfly.flight.kerbin import GRAVITY_PARAMETER, SPIN_RATE, TICK
-from kspfly.numerics.compiler import inlined
-from kspfly.numerics.lanes import Lanes, double, get, put, single, where
-from kspfly.sim.aerodynamics import Load
-from kspfly.sim.records import Record
-from kspfly.sim.stock import MAX_SPIN, SPIN_DAMPING
-from kspfly.sim.vectors import (
+from kspfly.flight.vectors import (
     Vector,
     add,
     add_cross,
@@ -32,6 +27,11 @@ from kspfly.sim.vectors import (
     subtract,
     to_planet,
 )
+from kspfly.numerics.compiler import inlined
+from kspfly.numerics.lanes import Lanes, double, get, put, single, where
+from kspfly.sim.aerodynamics import Load
+from kspfly.sim.records import Record
+from kspfly.sim.stock import MAX_SPIN, SPIN_DAMPING
 
 
 @inlined

@@ -6,12 +6,12 @@ from typing import Any
 from kspfly.flight.air import REFERENCE_DENSITY
 from kspfly.flight.angles import clipped
 from kspfly.flight.controls import THROTTLE
+from kspfly.flight.vectors import Vector, add, add_cross, dot, load, scale
 from kspfly.numerics.compiler import inlined
 from kspfly.numerics.lanes import Lanes, bits, get, put, single, where
 from kspfly.sim.aerodynamics import Load
 from kspfly.sim.records import Record, jet_at, nozzle_at
 from kspfly.sim.stock import FLAMEOUT_FLOW
-from kspfly.sim.vectors import Vector, add, add_cross, dot, load, scale
 
 
 @inlined

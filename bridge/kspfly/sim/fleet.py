@@ -12,6 +12,7 @@ from kspfly.flight.controls import ALL_CONTROL_NAMES, BRAKES, GEAR, PITCH, STEER
 from kspfly.flight.ground import GROUND
 from kspfly.flight.kerbin import RADIUS
 from kspfly.flight.telemetry import FIELDS, Telemetry
+from kspfly.flight.vectors import add, load, scale, store
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import inlined, kernel
 from kspfly.numerics.curves import value_at
@@ -21,7 +22,6 @@ from kspfly.sim.aerodynamics import wanted_deflection
 from kspfly.sim.airframe import Airframe, authority
 from kspfly.sim.landscape import OPEN_SEA, heights_above
 from kspfly.sim.records import Record
-from kspfly.sim.vectors import add, load, scale, store
 
 Airframes = Airframe | Sequence[Airframe] | Array  # one for all, or one for each aircraft
 

@@ -35,13 +35,15 @@ class _Factors(NamedTuple):
     roll_inertia: float
     pitch_inertia: float
     fin: float
+    drag: float
 
 
 def _factors(serial: int, ranges: Generated) -> _Factors:
     """From dice of their own, so that a serial number keeps its aircraft where they are 1."""
     dice = _Dice(serial + 2**40)
     power = {stick: dice.spread(*ranges.control_power) for stick in _STICKS}
-    return _Factors(power, *(dice.spread(*each) for each in [ranges.inertia] * 2 + [ranges.fin]))
+    others = ranges.inertia, ranges.inertia, ranges.fin, ranges.drag
+    return _Factors(power, *(dice.spread(*each) for each in others))
 
 
 def generate(serial: int, ranges: Generated) -> AircraftDefinition:
@@ -66,7 +68,7 @@ def generate(serial: int, ranges: Generated) -> AircraftDefinition:
             "fuel": {"mass": mass * dice.between(0.15, 0.35)},
             "engines": [_engine(dice, size, dice.spread(*ranges.thrust_to_weight))],
             "surfaces": _surfaces(dice, size, area, dice.between(*ranges.static_margin), factors),
-            "bodies": _fuselage(dice, size),
+            "bodies": _fuselage(dice, size, factors.drag),
             "gear": _gear(serial, size),
         }
     )
@@ -126,8 +128,8 @@ def _surfaces(
     return [migrate_surface(Surface.model_validate(each)) for each in surfaces]
 
 
-def _fuselage(dice: _Dice, size: _Size) -> list[dict[str, Any]]:
-    end = (math.pi * size.radius**2 * dice.between(1.0, 2.0), dice.between(0.25, 0.55))
+def _fuselage(dice: _Dice, size: _Size, drag: float) -> list[dict[str, Any]]:
+    end = (math.pi * size.radius**2 * dice.between(1.0, 2.0) * drag, dice.between(0.25, 0.55))
     sides = dict.fromkeys(("right", "left", "top", "bottom"), (size.radius * size.length, 0.76))
     return [
         {"name": name, "origin": (at * size.length, 0, 0), "faces": sides | ends}

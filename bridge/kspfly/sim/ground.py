@@ -6,12 +6,7 @@ Tyres and the corners of the hull are springs with friction. This is our model, 
 from kspfly.flight.angles import clipped
 from kspfly.flight.ground import Damage
 from kspfly.flight.kerbin import RADIUS, TICK
-from kspfly.numerics.compiler import inlined
-from kspfly.numerics.lanes import Lanes, bits, get, lowest, put, single, where
-from kspfly.sim.aerodynamics import Load
-from kspfly.sim.landscape import GRASS, PAVED, SEA, surface_at
-from kspfly.sim.records import Record, contact_at
-from kspfly.sim.vectors import (
+from kspfly.flight.vectors import (
     Vector,
     add,
     add_cross,
@@ -27,6 +22,11 @@ from kspfly.sim.vectors import (
     subtract,
     to_body,
 )
+from kspfly.numerics.compiler import inlined
+from kspfly.numerics.lanes import Lanes, bits, get, lowest, put, single, where
+from kspfly.sim.aerodynamics import Load
+from kspfly.sim.landscape import GRASS, PAVED, SEA, surface_at
+from kspfly.sim.records import Record, contact_at
 
 BELLY_CLEARANCE = 0.5  # m below the centre of mass, over the sea and rough ground
 MAX_TOUCHDOWN_SINK = 6.0  # m/s

@@ -11,10 +11,10 @@ from kspfly.flight.angles import clipped
 from kspfly.flight.backend import MAX_RUNWAYS, Hills
 from kspfly.flight.kerbin import RADIUS
 from kspfly.flight.runways import OVERRUN, RUNWAYS, Runway, direction_of
+from kspfly.flight.vectors import Vector, dot, length, load, scale
 from kspfly.numerics.arrays import Array, Floats
 from kspfly.numerics.compiler import inlined, kernel
 from kspfly.sim.records import Record
-from kspfly.sim.vectors import Vector, dot, length, load, scale
 
 SEA, ROUGH, GRASS, PAVED = range(4)  # what a place offers to a wheel
 

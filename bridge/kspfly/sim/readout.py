@@ -5,11 +5,7 @@ import math
 from kspfly.flight.angles import angle
 from kspfly.flight.kerbin import RADIUS, STANDARD_GRAVITY, TICK
 from kspfly.flight.telemetry import COLUMN
-from kspfly.numerics.compiler import inlined
-from kspfly.numerics.lanes import Lanes, double, get, put, single, where
-from kspfly.sim.records import Record
-from kspfly.sim.tables import air_at, warmth_at
-from kspfly.sim.vectors import (
+from kspfly.flight.vectors import (
     add,
     as_single,
     choose,
@@ -22,6 +18,10 @@ from kspfly.sim.vectors import (
     to_body,
     to_planet,
 )
+from kspfly.numerics.compiler import inlined
+from kspfly.numerics.lanes import Lanes, double, get, put, single, where
+from kspfly.sim.records import Record
+from kspfly.sim.tables import air_at, warmth_at
 
 # Compiled code cannot look names up.
 _TIME, _CRASHED, _THROTTLE = COLUMN["time"], COLUMN["crashed"], COLUMN["throttle"]

@@ -5,6 +5,19 @@ from kspfly.flight.controls import BRAKES, GEAR, STEERING
 from kspfly.flight.ground import GEAR_SECONDS
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import FIELDS
+from kspfly.flight.vectors import (
+    add,
+    add_cross,
+    as_single,
+    choose,
+    dot,
+    get_attitude,
+    get_vector,
+    length,
+    put_vector,
+    scale,
+    to_body,
+)
 from kspfly.numerics.arrays import Array, Floats
 from kspfly.numerics.compiler import inlined, kernel
 from kspfly.numerics.lanes import (
@@ -26,19 +39,6 @@ from kspfly.sim.engines import run_engines
 from kspfly.sim.readout import read_out
 from kspfly.sim.records import COMMAND_HISTORY, Record, airframe_at, body_at, surface_at
 from kspfly.sim.tables import air_at, factors_at
-from kspfly.sim.vectors import (
-    add,
-    add_cross,
-    as_single,
-    choose,
-    dot,
-    get_attitude,
-    get_vector,
-    length,
-    put_vector,
-    scale,
-    to_body,
-)
 
 BREAKING_ACCELERATION = 10_000.0  # m/s²; the explicit step is unstable not far beyond
 _FIELD_COUNT = len(FIELDS)

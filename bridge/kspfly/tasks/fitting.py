@@ -18,6 +18,7 @@ from kspfly.numerics.arrays import Floats
 # A default needs room around it, to start in and to get there from: m, and factors of the speed.
 _ROOM = np.array([(0, 1), (-200, 0.85), (200, 0.85), (-200, 1.05), (200, 1.05)])
 _NO_ROOM = _ROOM[:1]
+_ROOM_TO_CATCH_UP = np.vstack([_ROOM, (0, 1.15)])
 _HEIGHTS = np.arange(500.0, 30_001.0, 500.0)
 _MACHS = np.arange(10, 501) / 100
 _METRES_FOR_A_DOUBLING = 5000.0  # of the speed: what counts as equally far
@@ -36,7 +37,7 @@ class Demand:
     only_a_start: bool = False  # so it needs no room, and a reset's options can replace it
     starts: tuple[Sequence[float], Sequence[float]] = ((0.0,), (0.0,))  # offsets from the two
     movable: tuple[bool, bool] = (True, True)  # whether a start's altitude and speed may change
-    with_ease: bool = False  # a default must also leave power to spare
+    with_ease: bool = False  # a default must also leave the slowest aircraft power to spare
 
 
 @dataclass
@@ -55,7 +56,7 @@ def fit(demand: Demand | None, models: ModelledAircraft, named: bool) -> Fit:
     unable = models.unable_to_hold(_around(demand, models, _ROOM if roomy else _NO_ROOM))
     if roomy and named and demand.with_ease:
         speed = demand.mach * float(models.sound_speed(demand.altitude))
-        points = [(demand.altitude + up, speed * factor) for up, factor in _ROOM]
+        points = [(demand.altitude + up, speed * factor) for up, factor in _ROOM_TO_CATCH_UP]
         for name, envelope in models.envelopes(generated=True):
             unable += [name for point in points if not envelope.easy.holds(*point)]
     if demand.only_a_start:  # each generated aircraft can have its own
@@ -115,11 +116,22 @@ def _comfortable(
     """The best first: near where the aircraft cruise, and with as much to spare as there is."""
     if all(demand.chosen) or not envelopes:
         return
-    altitude, airspeed = np.mean([each.cruise for each in envelopes], axis=0)
+    cruises = np.array([each.cruise for each in envelopes])
+    altitude, airspeed = (
+        cruises[cruises[:, 1].argmin()] if demand.with_ease else cruises.mean(axis=0)
+    )
     aim = replace(demand, altitude=altitude, mach=airspeed / float(models.sound_speed(altitude)))
     yield _nearest(demand, aim, models, [each.easy for each in envelopes], _ROOM)
+    if demand.with_ease:
+        yield _nearest(demand, aim, models, [*map(_with_power_to_spare, envelopes)], _ROOM)
     yield _nearest(demand, aim, models, envelopes, _ROOM)
     yield _nearest(demand, aim, models, envelopes, _NO_ROOM)
+
+
+def _with_power_to_spare(envelope: Envelope) -> Region:
+    """Its slow side may need much of the stick."""
+    easy = envelope.easy
+    return replace(envelope, fastest=np.interp(envelope.altitudes, easy.altitudes, easy.fastest))
 
 
 def _nearest(

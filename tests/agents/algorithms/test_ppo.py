@@ -118,6 +118,15 @@ def test_correlated_noise_lasts_and_keeps_its_size(correlation):
     assert (noise[1:] * noise[:-1]).mean() / noise.var() == pytest.approx(correlation, abs=0.05)
 
 
+@pytest.mark.parametrize("most", [None, 0.5])
+def test_the_entropy_bonus_swells_the_noise_only_to_its_limit(most):
+    learner = learner_for(
+        ["x"], Box(("a",), (-1.0,), (1.0,)), entropy=1, most_noise=most, learning_rate=0.02
+    )
+    play(learner, [0], lambda action: 0 * action[..., 0], 30)
+    assert (learner.actor.log_noise.exp().item() > 0.501) == (most is None)
+
+
 def test_choices_are_drawn_with_their_probabilities():
     learner = learner_for(["x"], Discrete(("x", "y", "z")), critic_warmup=0.5)
     chances = torch.tensor([0.7, 0.25, 0.05])

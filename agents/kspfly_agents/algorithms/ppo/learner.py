@@ -1,5 +1,6 @@
 """The PPO learner. With several agents, they share both networks and learn independently."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -53,6 +54,10 @@ class PpoLearner(Learner):
         self._critic_optimiser = self.optimiser_for(self._critic.to(self.device))
         self._rollout = Rollout()
         self._actions, self._noise = len(spec.layout.action), torch.empty(0)
+
+    @classmethod
+    def unused_settings(cls, settings: PpoSettings, layout: Layout) -> dict[str, str]:
+        return {"most_noise": "with discrete actions"} if layout.discrete else {}
 
     @staticmethod
     def make_actor(
@@ -146,6 +151,8 @@ class PpoLearner(Learner):
         bonus = first if last is None else first + (last - first) * progress
         gain = clipped_objective(log_ratio.exp(), advantage, settings.clip) + bonus * entropy
         self.descend(self._actor_optimiser, -gain, rate, settings.gradient_clip)
+        if settings.most_noise and isinstance(self._actor, GaussianActor):
+            self._actor.log_noise.data.clamp_(max=math.log(settings.most_noise))
         divergence = log_ratio.detach().square().mean() / 2  # Kullback-Leibler's, nearly
         return {"entropy": entropy.detach(), "divergence": divergence}
 

@@ -1,8 +1,8 @@
 """The settings of the PPO agent, under `agent.` on the command line."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from kspfly.config.settings import Settings
 from kspfly_agents.algorithms.layers import Frequencies
@@ -46,6 +46,9 @@ class PpoSettings(LearnerSettings):
     """The bonus for an undecided policy, in standard deviations of the advantage."""
     final_entropy: float | None = Field(None, ge=0)
     """If given, the bonus falls to this over the run."""
+    most_noise: float | None = Field(None, gt=0)
+    """Continuous actions: a limit on `network.noise` as it is learned. The entropy bonus can else
+    swell it on an action that matters little, and the policy then relies on its own dithering."""
     noise_correlation: float = Field(0.0, ge=0, lt=1)
     """Of the exploration noise, from one step to the next. Lasting noise tries whole manoeuvres."""
     gradient_clip: float = Field(1.0, ge=0)
@@ -57,3 +60,11 @@ class PpoSettings(LearnerSettings):
     """The share of the run in which only the critic learns."""
     precision: Literal["medium", "highest"] = "medium"
     """Of an update's matrix products. Medium is bfloat16, on processors that are quicker at it."""
+
+    @model_validator(mode="after")
+    def _noise_starts_within_its_limit(self) -> Self:
+        if self.most_noise and self.network.noise > self.most_noise:
+            raise ValueError(
+                f"'network.noise' is above 'most_noise', {self.most_noise:g}: raise that"
+            )
+        return self

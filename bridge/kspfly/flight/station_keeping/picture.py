@@ -10,6 +10,7 @@ from kspfly.flight import relative
 from kspfly.flight.angles import clipped
 from kspfly.flight.kerbin import RADIUS, STANDARD_GRAVITY, TICK
 from kspfly.flight.telemetry import Telemetry, reading
+from kspfly.flight.vectors import Vector, cross, dot, length, load, scale
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import inlined, kernel
 
@@ -45,7 +46,6 @@ VIEW = np.dtype(
     ]
 )
 View = Any  # in compiled code, a record of VIEW
-Vector = tuple[float, float, float]
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,11 +95,6 @@ class Picture:
 
 
 @inlined
-def dot(a: Any, b: Any) -> float:
-    return float(a[0] * b[0] + a[1] * b[1] + a[2] * b[2])
-
-
-@inlined
 def moved(a: Any, share: float, b: Any) -> Vector:
     return a[0] + share * b[0], a[1] + share * b[1], a[2] + share * b[2]
 
@@ -111,14 +106,8 @@ def nearest_share(gap: Vector, change: Vector) -> float:
 
 
 @inlined
-def _cross(a: Any, b: Any) -> Vector:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
-
-
-@inlined
-def _unit(a: Any) -> Vector:
-    scale = 1 / (math.sqrt(dot(a, a)) + 1e-9)
-    return scale * a[0], scale * a[1], scale * a[2]
+def _unit(a: Vector) -> Vector:
+    return scale(a, 1 / (length(a) + 1e-9))
 
 
 @kernel
@@ -135,9 +124,9 @@ def _look(
     wingmen = slots.shape[1]
     for world in range(len(views)):
         position, velocity, team = positions[world], velocities[world], views[world]
-        up = _unit(position[-1])
-        right = _unit(_cross(velocity[-1], up))
-        axes = (_cross(up, right), right, up)
+        up = _unit(load(position[-1]))
+        right = _unit(cross(load(velocity[-1]), up))
+        axes = (cross(up, right), right, up)
         for row in range(wingmen + 1):
             view = team[row]
             place = moved(position[row], -1.0, position[-1])
@@ -148,7 +137,7 @@ def _look(
                 view["drift"][axis] = view["velocity"][axis] = dot(motion, axes[axis])
                 view["acceleration"][axis] = dot(gained, axes[axis]) / seconds[world, row]
 
-        lead, speed = reading(telemetry[world, -1]), max(dot(velocity[-1], axes[0]), 20.0)
+        lead, speed = reading(telemetry[world, -1]), max(dot(load(velocity[-1]), axes[0]), 20.0)
         team[-1]["turn_rate"] = turn_rate = team[-1]["acceleration"][1] / speed
         bank = math.radians(clipped(lead["roll"], -75.0, 75.0))
         by_bank = STANDARD_GRAVITY * math.tan(bank) / max(lead["airspeed"], 50.0)
@@ -188,7 +177,7 @@ def _find_threats(team: Array, row: int, present: Mask) -> None:
         if other != row and present[other]:
             gap, closing, seconds = _encounter(own, team[other])
             miss = moved(gap, seconds, closing)
-            candidate, distance = other, math.sqrt(dot(miss, miss))
+            candidate, distance = other, length(miss)
             for rank in range(THREATS):
                 if distance < distances[rank]:
                     distance, distances[rank] = distances[rank], distance

@@ -40,23 +40,30 @@ _LEAD = (
     *("lead_roll", "lead_roll_rate", "lead_climb", "lead_spool", "lead_spool_lag"),
     *("lead_acceleration_ahead", "lead_acceleration_up"),
 )
+_TRENDS = (*axes("mean_error"), "mean_turn", "mean_climb", "mean_throttle")
 _THREAT = ("", "_seconds", *axes("_gap"), *axes("_miss"), *axes("_velocity"), *axes("_slot_error"))
 NAMES = (
     *_STATION,
     *_OWN,
     *_LEAD,
+    *_TRENDS,
     *(f"threat{rank}{part}" for rank in range(THREATS) for part in _THREAT),
 )
 _FIRST_THREAT, _EACH_THREAT = NAMES.index("threat0"), len(_THREAT)
 
 
 def observe(
-    picture: Picture, before: Telemetry, authority: Floats, actions: Floats, spool_rates: Floats
+    picture: Picture,
+    before: Telemetry,
+    authority: Floats,
+    actions: Floats,
+    spool_rates: Floats,
+    trends: Floats,
 ) -> Array:
     """(worlds, wingmen, len(NAMES)), from the last `actions`, (worlds, wingmen, 3 or 4)."""
     observation = np.zeros((*actions.shape[:2], len(NAMES)), np.float32)
     flight = picture.views, rows_of(picture.now), rows_of(before), authority
-    _observe(*flight, actions, spool_rates, observation)
+    _observe(*flight, actions, spool_rates, trends, observation)
     return observation
 
 
@@ -68,6 +75,7 @@ def _observe(
     authority: Floats,
     actions: Floats,
     spool_rates: Floats,
+    trends: Floats,
     observation: Floats,
 ) -> None:
     for world in range(len(views)):
@@ -92,6 +100,8 @@ def _observe(
             seen = observation[world, row]
             for column in range(len(values)):
                 seen[column] = clipped(values[column], -LIMIT, LIMIT)
+            for column in range(len(_TRENDS)):
+                seen[len(values) + column] = 2.5 * trends[world, row, column]
             for rank in range(THREATS):
                 if team[row]["threat_distance"][rank] < NOTICED:
                     _put_threat(seen, team, row, rank)

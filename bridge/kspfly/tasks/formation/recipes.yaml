@@ -29,28 +29,33 @@ ppo:
       generated:
         count: 192
         mass: [1200, 150_000]
-        wing_loading: [230, 2000]
-        static_margin: [0.003, 0.09]
-        thrust_to_weight: [0.35, 2.2]
-        control_power: [0.35, 1.4]
-        inertia: [0.6, 3]
+        wing_loading: [150, 2000]
+        static_margin: [0.003, 0.1]
+        thrust_to_weight: [0.4, 3.2]
+        control_power: [0.3, 1.4]
+        inertia: [0.7, 5]
         fin: [0.4, 1.5]
+        drag: [1, 8]
 
   - when: {backend: sim}
     agent:
       network: {hidden: [128, 128], noise: 0.45}
+      most_noise: 0.45
       optimiser: soap
       epochs: 1
       rollout_steps: 16
       batch_size: 2048
       learning_rate: 0.003
-      discount: 0.98
-      trace: 0.85
+      discount: 0.988
+      trace: 0.87
     training: {worlds: 256, steps: 600_000, task: {wingmen: 7}}
 
   - when: {backend: sim, fine_tuning: false}
-    agent: {actor_rate: 0.6, entropy: 0.025, final_entropy: 0.004}
-    training.steps: 1_600_000
+    agent: {actor_rate: 0.6, entropy: 0.02, final_entropy: 0}
+    training:
+      steps: 5_000_000
+      # Any sooner, and a beginner would learn to hang back.
+      changes: [{at: 0.25, task: {weights: {danger: 7}}}]
 
 maddpg: &ddpg
   - training: {episode_seconds: 90}

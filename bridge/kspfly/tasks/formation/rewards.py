@@ -1,11 +1,10 @@
 """The reward pays for slot error, time, separation and effort. It says nothing of the way there."""
 
-import math
-
 import numpy as np
 
 from kspfly.flight.angles import clipped
-from kspfly.flight.station_keeping.picture import COMFORT, THREATS, Picture, dot
+from kspfly.flight.station_keeping.picture import COMFORT, THREATS, Picture
+from kspfly.flight.vectors import dot, length, load, subtract
 from kspfly.numerics.arrays import Array, Floats, Mask, Numbers
 from kspfly.numerics.compiler import inlined, kernel
 from kspfly.tasks.formation.slots import IN_SLOT, LOST
@@ -23,20 +22,24 @@ def danger(distance: Numbers, seconds: Numbers) -> Numbers:
     return np.maximum(1 - distance / COMFORT, 0.0) ** 2 / (1 + seconds / 4)
 
 
-def reward_terms(picture: Picture, actions: Floats, crowding: Floats, collided: Mask) -> Floats:
-    """(worlds, wingmen, len(TERMS))."""
+def reward_terms(
+    picture: Picture, actions: Floats, earlier: Floats, crowding: Floats, collided: Mask
+) -> Floats:
+    """(worlds, wingmen, len(TERMS)). `earlier` holds the actions of the step before."""
     terms = np.empty((*collided.shape, len(TERMS)))
-    _reward(picture.views, actions, crowding, np.ascontiguousarray(collided), terms)
+    _reward(picture.views, actions, earlier, crowding, np.ascontiguousarray(collided), terms)
     return terms
 
 
 @kernel
-def _reward(views: Array, actions: Floats, crowding: Floats, collided: Mask, terms: Floats) -> None:
+def _reward(
+    views: Array, actions: Floats, earlier: Floats, crowding: Floats, collided: Mask, terms: Floats
+) -> None:
     for world in range(len(terms)):
         for row in range(terms.shape[1]):
             view, own = views[world, row], terms[world, row]
             error = view["error"]
-            distance = math.sqrt(dot(error, error))
+            distance = length(error)
             # Each axis counts too, so that one large error does not hide progress in the others.
             whole, ahead, right, up = closeness_of_each(
                 (
@@ -53,5 +56,7 @@ def _reward(views: Array, actions: Floats, crowding: Floats, collided: Mask, ter
             for rank in range(THREATS):
                 own[3] -= danger(view["threat_distance"][rank], view["threat_seconds"][rank])
             own[4] = -1.0 * collided[world, row]
-            last_three = actions[world, row, -3:]
-            own[5] = -dot(last_three, last_three) / 3
+            # The change counts too, or a policy learns to saw at the throttle.
+            action = load(actions[world, row, -3:])
+            change = subtract(action, load(earlier[world, row, -3:]))
+            own[5] = -(dot(action, action) + dot(change, change)) / 3

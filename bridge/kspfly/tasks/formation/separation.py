@@ -1,10 +1,9 @@
 """How near the aircraft come to one another, also between two readings."""
 
-import math
-
 import numpy as np
 
-from kspfly.flight.station_keeping.picture import COLLISION, COMFORT, dot, moved, nearest_share
+from kspfly.flight.station_keeping.picture import COLLISION, COMFORT, moved, nearest_share
+from kspfly.flight.vectors import length
 from kspfly.numerics.arrays import Floats, Mask
 from kspfly.numerics.compiler import kernel
 from kspfly.tasks.formation.slots import LOST
@@ -35,7 +34,7 @@ def _add(
                     gap = moved(earlier[world, one], -1.0, earlier[world, other])
                     change = moved(moved(later[world, one], -1.0, later[world, other]), -1.0, gap)
                     least = moved(gap, nearest_share(gap, change), change)
-                    distance = math.sqrt(dot(least, least))
+                    distance = length(least)
                     depth = max(COMFORT - distance, 0.0) * (1 / (COMFORT - COLLISION))
                     for row in (one, other):
                         nearest[world, row] = min(nearest[world, row], distance)

@@ -28,7 +28,7 @@ class FormationWeights(Settings):
     separation: float = 3.0
     danger: float = 3.0
     collision: float = 20.0
-    effort: float = 0.03
+    effort: float = 0.07
     approach: float = 0.7
     """With `lanes`, this replaces `time` and `separation`."""
 

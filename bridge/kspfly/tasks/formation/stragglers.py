@@ -3,8 +3,9 @@
 import numpy as np
 
 from kspfly.flight.relative import rows_of
-from kspfly.flight.station_keeping.picture import Picture, dot
+from kspfly.flight.station_keeping.picture import Picture
 from kspfly.flight.telemetry import reading
+from kspfly.flight.vectors import length
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import kernel
 from kspfly.tasks.formation.slots import IN_SLOT
@@ -49,5 +50,5 @@ def _watch(views: Array, telemetry: Floats, dt: Floats, seconds: Floats, states:
             seconds[world, row] = seconds[world, row] + dt[world] if trouble else 0.0
             if trouble and seconds[world, row] >= _SECONDS[trouble]:
                 states[world, row] = trouble
-            elif dot(view["error"], view["error"]) < (2 * IN_SLOT) ** 2:
+            elif length(view["error"]) < 2 * IN_SLOT:
                 states[world, row] = 0

@@ -26,6 +26,7 @@ from kspfly.tasks.formation.separation import Separation
 from kspfly.tasks.formation.settings import FormationSettings
 from kspfly.tasks.formation.spooling import Spooling
 from kspfly.tasks.formation.stragglers import REPORTS, STRAGGLING, Stragglers
+from kspfly.tasks.formation.trends import Trends
 from kspfly.tasks.legend import Legend
 from kspfly.tasks.spec import Box, TaskSpec
 from kspfly.tasks.team_orders import COMMANDS, SLOT_ERROR
@@ -47,18 +48,19 @@ class Formation(AirborneTask):
         copies the lead's turn and climb, and holds the thrust. The ends add ±20 m/s² of turn
         (64° of bank from level) and ±40 m/s of climb, and set idle or full throttle; steps are
         finer near zero. With `sticks`: the four controls, at 10 Hz.
-    Observation: 81 numbers within ±5, in the lead's level axes. The error from its slot, its
+    Observation: 87 numbers within ±5, in the lead's level axes. The error from its slot, its
         velocity and acceleration, and how the slot swings in the lead's turn; own attitude,
         thrust, drag, speed, authority and last action, and how quickly its engines have been
-        answering; the lead's bank, climb, throttle and acceleration; and the three aircraft that
-        will pass nearest within 8 s, if that is under 70 m, each with its own slot error.
+        answering; the lead's bank, climb, throttle and acceleration; running means of its error and
+        its actions; and the three aircraft that will pass nearest within 8 s, if that is under
+        70 m, each with its own slot error.
     Orders: `shape` and `spacing` move the slots. The `order` 'break' moves each 400 m outwards and
         200 m back, until 'rejoin' or a new shape. With `order_seconds`, the task gives its own.
     Reward: six terms times `weights`. `slot` falls from 1 with the logarithm of the distance
         from the slot. `time` is -1 while that is over 15 m, and 0 within 5 m. `separation` falls
         from 0 to -1 as another aircraft closes from 45 to 12 m, and `danger` is negative while
         one will pass within 45 m. `collision` is -1 once, and `effort` is minus the mean square
-        of the action.
+        of the action and that of its change.
     Start: the lead level at `altitude` and `mach`, or `anywhere`; wingmen on its course, up to
         `start_distance` from their slots, and at least 40 m from one another.
     Lead: `smooth` banks up to 30° and climbs or sinks at up to 10 m/s. `keyboard` snaps to 70°
@@ -95,7 +97,7 @@ class Formation(AirborneTask):
         self._seat = LeadSeat(settings, worlds) if settings.lead == "seat" else None
         self._stand_in = Autopilot(worlds, count)  # for the scripted pilot, when wingmen use sticks
         self._orders, self._stragglers = orders.Orders(settings, worlds), Stragglers(worlds, count)
-        self._spooling = Spooling(worlds, count)
+        self._spooling, self._trends = Spooling(worlds, count), Trends(worlds, count)
         self._card = scoring.Scorecard(worlds, settings.settle_seconds, settings.episode_seconds)
         self._slots = np.zeros((worlds, count, 3))
         self._present = np.ones((worlds, count + 1), bool)
@@ -162,6 +164,7 @@ class Formation(AirborneTask):
         self._orders.restart(mask, self._first_orders, self.random)
         self._stragglers.restart(mask)
         self._spooling.restart(mask)
+        self._trends.restart(mask)
         self._present[mask], self._actions[mask] = True, 0.0
         self._before = Telemetry(np.where(mask[:, None, None], now.values, self._before.values))
         self._positions, separation = relative.positions(now), Separation(self._present)
@@ -203,7 +206,8 @@ class Formation(AirborneTask):
         own = wanted[:, : self._settings.wingmen]
         if not flying.all():
             own[~flying] = self._scripted_wingmen()[~flying]
-        self._separation, self._actions = Separation(self._present), own.copy()
+        self._separation = Separation(self._present)
+        self._earlier_actions, self._actions = self._actions, own.copy()
         return wanted
 
     def controls(self, actions: Array) -> Floats:
@@ -248,12 +252,12 @@ class Formation(AirborneTask):
         self._card.add(picture, self._errors, flying, self.elapsed, dt)
         self._stragglers.watch(picture, dt)
         self._spooling.watch(self._before, self.telemetry)
+        self._trends.watch(picture.views, self._actions, dt)
         if self._settings.lanes:
             terms = lanes.reward_terms(picture, self._actions, collided)
         else:
-            terms = rewards.reward_terms(
-                picture, self._actions, self._separation.crowding, collided
-            )
+            actions = self._actions, self._earlier_actions
+            terms = rewards.reward_terms(picture, *actions, self._separation.crowding, collided)
         flying &= ~terminated
         if (due := self.elapsed > self._orders.due - TICK / 2).any():
             self._orders.draw_next(due, self.random)
@@ -276,7 +280,8 @@ class Formation(AirborneTask):
             observation = lanes.observe(self._picture)
         else:
             flight = self._picture, self._before, self.backend.authority()
-            observation = inputs.observe(*flight, self._actions, self._spooling.rates)
+            past = self._actions, self._spooling.rates, self._trends.means
+            observation = inputs.observe(*flight, *past)
         if self._seat:
             return np.concatenate([observation, self._seat.observe(len(self._inputs))], axis=1)
         return observation
