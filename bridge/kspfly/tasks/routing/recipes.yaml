@@ -3,17 +3,18 @@ mpnn:
   view: graph
   shield: true
   agent:
-    network: {width: 32, rounds: 2, repeats: 2, intents: true, deadlines: true, passes: 6}
+    network: {width: 48, rounds: 2, repeats: 2, intents: true, deadlines: true, passes: 6}
     optimiser: soap
     batch_size: 64
     steps_per_update: 256
+    replay_size: 150_000
     final_exploration: 0.7
     routine_share: 0.06
   training:
-    steps: 2_000_000
+    steps: 3_200_000
     worlds: 256
     reset_interval: 2
-    validations: 4
+    validations: 2
     validation_episodes: 256
     task:
       map: varied
