@@ -117,15 +117,21 @@ def _comfortable(
     if all(demand.chosen) or not envelopes:
         return
     cruises = np.array([each.cruise for each in envelopes])
-    altitude, airspeed = (
-        cruises[cruises[:, 1].argmin()] if demand.with_ease else cruises.mean(axis=0)
-    )
-    aim = replace(demand, altitude=altitude, mach=airspeed / float(models.sound_speed(altitude)))
+    cruise = cruises[cruises[:, 1].argmin()] if demand.with_ease else cruises.mean(axis=0)
+    aim = _aimed(demand, models, *cruise)
     yield _nearest(demand, aim, models, [each.easy for each in envelopes], _ROOM)
     if demand.with_ease:
+        # One lacks power and another lift. Thick air helps both, as does meeting halfway.
+        altitude = demand.altitude if demand.chosen[0] else demand.heights[0]
+        slowest, fastest = np.transpose([each.easy.speeds_at(altitude) for each in envelopes])
+        aim = _aimed(demand, models, altitude, (slowest.max() + fastest.min()) / 2)
         yield _nearest(demand, aim, models, [*map(_with_power_to_spare, envelopes)], _ROOM)
     yield _nearest(demand, aim, models, envelopes, _ROOM)
     yield _nearest(demand, aim, models, envelopes, _NO_ROOM)
+
+
+def _aimed(demand: Demand, models: ModelledAircraft, altitude: float, airspeed: float) -> Demand:
+    return replace(demand, altitude=altitude, mach=airspeed / float(models.sound_speed(altitude)))
 
 
 def _with_power_to_spare(envelope: Envelope) -> Region:

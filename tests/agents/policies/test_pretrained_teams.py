@@ -3,6 +3,7 @@ import pytest
 import kspfly
 from kspfly_agents import load_policy
 from kspfly_agents.evaluation.episodes import evaluate
+from support import FIXTURES
 
 
 def figures_of(name, task, episodes, **settings):
@@ -23,8 +24,15 @@ def test_the_self_play_team_wins_more_than_it_loses(blue):
 
 
 @pytest.mark.slow
-def test_the_pretrained_dogfighters_beat_instinct():
-    figures = figures_of("dogfight", "dogfight", 64, blue="instinct")
+def test_the_pretrained_dogfighters_beat_ace_more_often_than_they_lose():
+    figures = figures_of("dogfight", "dogfight", 64)
+    assert figures["win_rate_low"] > figures["loss_rate_high"]
+
+
+@pytest.mark.slow
+def test_dogfighters_of_format_1_still_beat_instinct():
+    stored = FIXTURES / "policy-format-1-dogfight.safetensors"
+    figures = figures_of(stored, "dogfight", 64, blue="instinct")
     assert figures["win_rate"] > 0.85 and figures["accidents"] < 0.04
 
 
