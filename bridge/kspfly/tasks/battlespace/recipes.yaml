@@ -65,3 +65,7 @@ ppo:
           task:
             weights: {base_shot: 0.25, plane_shot: 0.25, plane_hit: 0.15, hit_taken: -0.15,
               base_hit_taken: -0.15}
+
+  - when: {observation: team}
+    agent.network.hidden: [96, 96]
+    training.steps: 20_000_000
