@@ -185,8 +185,8 @@ class Dogfight(AirborneTask):
         return game.of_agents(terms), terminated
 
     def cut_short(self) -> Mask:
-        by_side = self.contest.hit_points.reshape(self.worlds, 2, -1)
-        return ~(self._played_out | by_side.any(axis=2).all(axis=1))
+        points = self.contest.hit_points.reshape(self.worlds, 2, -1).sum(axis=2)
+        return ~self._played_out & (points.min(axis=1) == 0)
 
     def observe(self) -> Array:
         game, spec = self.contest, self.spec
