@@ -73,17 +73,19 @@ def race(
         run = plan_new_run(bridge.describe(), task, unvalidated, seed=seed)
         watch, steps = _ours(run, passes, first_try)
         own.append(watch)
-        if not watch.passed:
-            raise SystemExit(f"Our own learner did not pass, with seed {seed}.")
         model, limit = _peer(run, peer_for), 1.2 * target * watch.seconds
         peers.append(_time(model, Stopwatch(passes, watch.seconds / 2, limit)))
         name, outcome = type(model).__name__, "passed" if peers[-1].passed else "was stopped"
+        result = "passed" if watch.passed else "had not passed"
         print(
-            f"Seed {seed}: ours passed after {watch.seconds:.1f} s and {steps:,} steps. SB3 "
+            f"Seed {seed}: ours {result} after {watch.seconds:.1f} s and {steps:,} steps. SB3 "
             f"{outcome} after {peers[-1].seconds:.1f} s and {model.num_timesteps:,}.",
             file=sys.stderr,
         )
-    ours, theirs = ([watch.seconds for watch in side] for side in (own, peers))
+    if 2 * sum(not watch.passed for watch in own) >= seeds:
+        raise SystemExit("Our own learner did not pass with most seeds, so there is no median.")
+    ours = [watch.seconds if watch.passed else math.inf for watch in own]
+    theirs = [watch.seconds for watch in peers]
     stopped = 2 * sum(not watch.passed for watch in peers) >= seeds  # which the median then shows
     return Result(work, ours, target, f"SB3's {name}", theirs, is_time=True, unfinished=stopped)
 
