@@ -105,6 +105,7 @@ def test_every_procedure_with_wild_arguments(start, version):
         if lap > 3:
             game.faults.quickload()
             game.until(lambda: not game.state().loading)
+            game.faults._game.physics_ranges.clear()  # a wild one would delete the wingman
             game.centre.load("whole")  # a wild quicksave may have been made after a crash
             game.until(lambda: not game.state().loading)
             game.faults.lose_part(0) if lap == 4 else game.faults.destroy(lap - 5)

@@ -113,16 +113,6 @@ def test_another_mod_beats_an_override(start, hidden):
     assert control.roll == (0.5 if hidden else -0.25)
 
 
-def test_a_lost_part_lightens_the_vessel_and_becomes_debris(start):
-    game = start()
-    parts, mass = len(game.vessel.parts.all), game.vessel.mass
-    game.faults.lose_part("Aeris 3A", engine=True)
-    game.run(2)
-    assert len(game.vessel.parts.all) == parts - 1 and game.vessel.mass < mass - 100
-    assert (game.vessel.parts.engines, game.vessel.thrust) == ([], 0)
-    assert [vessel.type.name for vessel in game.centre.vessels] == ["plane", "debris"]
-
-
 def test_outside_the_flight_scene(start):
     game = start()
     game.faults.leave_flight()

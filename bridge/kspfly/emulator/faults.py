@@ -19,6 +19,7 @@ from kspfly.flight import kerbin
 Arguments = ParamSpec("Arguments")
 Stick = Annotated[float, Field(ge=-1, le=1)]
 Lever = Annotated[float, Field(ge=0, le=1)]
+Kilograms = Annotated[float, Field(ge=0)]
 Seconds = Annotated[float, Field(ge=0, le=86_400)]
 
 
@@ -122,7 +123,7 @@ class Faults:
         vessel = self._game.active
         if vessel.destroyed:
             raise StateError(f"'{vessel.name}' is wrecked. Load a save first.")
-        pose, controls = placed(vessel.airframe, altitude, airspeed, bank, pitch, heading)
+        pose, controls = placed(vessel.design, altitude, airspeed, bank, pitch, heading)
         if throttle is not None:
             controls[0] = throttle
         vessel.trims = controls[1:] if trimmed else [0.0, 0.0, 0.0]
@@ -139,7 +140,7 @@ class Faults:
         if vessel.destroyed:
             raise StateError(f"'{vessel.name}' is wrecked. Load a save first.")
         runway = settings.all_runways[settings.runway]
-        pose, controls = on_final(vessel.airframe, runway, height, airspeed)
+        pose, controls = on_final(vessel.design, runway, height, airspeed)
         vessel.trims = controls[1:]
         self._game.set_flying(pose, controls, gear=True)
 
@@ -176,14 +177,27 @@ class Faults:
         self._game.destroy(self._find(vessel))
 
     @_in_game
-    def lose_part(self, vessel: int | str = 0, engine: bool = False) -> None:
-        """A part, or an engine, comes off and joins the list of vessels as debris."""
+    def lose_part(
+        self,
+        vessel: int | str = 0,
+        engine: bool = False,
+        part: int | str | None = None,
+        explodes: bool = False,
+    ) -> None:
+        """A part comes off. Unless it `explodes`, it joins the list of vessels as debris.
+
+        `part` is a name, which "left" or "right" may precede, or a place in `Parts.All`. With
+        `engine`, only engines count, and the place is one in `Parts.Engines`.
+        """
         found = self._find(vessel)
-        first_engine = len(found.parts) - len(found.engines)
-        candidates = found.parts[first_engine:] if engine else found.parts[1:first_engine]
-        if not candidates:
-            raise StateError(f"'{found.name}' has no such part left. Load a save first.")
-        self._game.break_off(found, candidates[-1])
+        self._game.break_off(found, _find_part(found, part, engine), explodes)
+
+    @_in_game
+    def run_dry(self, vessel: int | str = 0, leave_kg: Kilograms = 0.0) -> None:
+        """Its tanks lose all their fuel but this much."""
+        state = self._find(vessel).state
+        state["fuel"] = min(state["fuel"], leave_kg)
+        self._game.observe()
 
     @_in_game
     def auto_accept(self, on: bool) -> None:
@@ -234,3 +248,25 @@ class Faults:
                 return vessel
         cure = suggest(str(which), [vessel.name for vessel in vessels])
         raise InputError(f"There is no vessel {which!r}. {cure}")
+
+
+def _find_part(vessel: Vessel, which: int | str | None, engine: bool) -> int:
+    """The last that fits. With none asked for, that is an engine only if `engine`."""
+    layout = vessel.layout
+    listed = [part for part in vessel.parts if part >= layout.first_engine * engine]
+    if which is None:
+        fitting = [part for part in listed if engine or 0 < part < layout.first_engine]
+        if not fitting:
+            raise StateError(f"'{vessel.name}' has no such part left. Load a save first.")
+        return fitting[-1]
+    known: dict[int | str, int] = dict(enumerate(listed))
+    for part in listed:
+        name = layout.names[part].casefold()
+        known[name] = known[f"{layout.sides[part]} {name}".strip()] = part
+    found = known.get(which.casefold() if isinstance(which, str) else which)
+    if found is None:
+        cure = suggest(str(which), {layout.names[part] for part in listed})
+        raise InputError(f"'{vessel.name}' has no part {which!r}. {cure}")
+    if found == 0:
+        raise InputError(f"{which!r} is the root part of '{vessel.name}'. Use 'destroy' instead.")
+    return found

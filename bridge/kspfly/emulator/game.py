@@ -98,8 +98,8 @@ class Game:
         airframes = [self._airframe_of(vessel) for vessel in saved.vessels]
         self._fleet = Fleet(airframes, len(airframes), landscape=self.landscape)
         self._rows = [
-            Vessel(*each, self.landscape)
-            for each in zip(airframes, saved.vessels, self._fleet.states, strict=True)
+            Vessel(airframes[row], vessel, self._fleet, row)
+            for row, vessel in enumerate(saved.vessels)
         ]
         self._by_guid = {vessel.guid: vessel for vessel in self._rows}
         self.active = self._rows[0]
@@ -208,28 +208,27 @@ class Game:
 
     def destroy(self, vessel: Vessel) -> None:
         """The game never removes the active vessel: what is left of it goes on answering."""
-        vessel.destroy()
+        if not vessel.debris:
+            vessel.destroy()
         if vessel is not self.active:
             self._by_guid.pop(vessel.guid, None)
 
-    def break_off(self, vessel: Vessel, part: int) -> None:
+    def break_off(self, vessel: Vessel, part: int, explodes: bool) -> None:
         """The part becomes a vessel of its own, which stays where it came off."""
         guid = 1 + max(other.guid for other in self._rows)
         saved = vessel.saved().model_copy(update={"guid": guid, "name": f"{vessel.name} Debris"})
         vessel.parts.remove(part)
         vessel.apply_switches()
         count = len(self._rows)
-        fleet = Fleet(
-            [*self._fleet.airframes, vessel.airframe], count + 1, landscape=self.landscape
-        )
+        fleet = Fleet([*self._fleet.airframes, vessel.design], count + 1, landscape=self.landscape)
         fleet.replace(np.arange(count + 1) < count, self._fleet)
-        for other, state in zip(self._rows, fleet.states, strict=False):
-            other.state = state
-        debris = self._by_guid[guid] = Vessel(
-            vessel.airframe, saved, fleet.states[count], self.landscape
-        )
+        for row, other in enumerate(self._rows):
+            other.sit_in(fleet, row)
+        debris = vessel.shed[part] = Vessel(vessel.design, saved, fleet, count)
         debris.destroy()
-        debris.debris, debris.parts = True, [part]
+        debris.debris, debris.parts, debris.built_as = True, [part], vessel.built_as
+        if not explodes:
+            self._by_guid[guid] = debris
         self._rows.append(debris)
         self._fleet, self._controls = fleet, _all_controls(fleet)
         self.observe()

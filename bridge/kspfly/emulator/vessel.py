@@ -5,6 +5,7 @@ from enum import IntEnum
 from functools import cached_property
 
 from kspfly.emulator import unity
+from kspfly.emulator.damage import layout_of, without
 from kspfly.emulator.piloting import AttitudeHold, ClientInputs, added, clamp
 from kspfly.emulator.saves import MOTION, SavedVessel
 from kspfly.emulator.settings import Turn
@@ -14,6 +15,7 @@ from kspfly.flight.telemetry import COLUMN
 from kspfly.numerics.arrays import Array, Floats
 from kspfly.sim.airframe import Airframe
 from kspfly.sim.contacts import part_corners
+from kspfly.sim.fleet import Fleet
 from kspfly.sim.landscape import GRASS, SEA, heights_above, survey
 from kspfly.sim.records import Record
 
@@ -34,12 +36,12 @@ class Situation(IntEnum):
 
 
 class Vessel:
-    def __init__(
-        self, airframe: Airframe, saved: SavedVessel, state: Record, landscape: Array
-    ) -> None:
-        self._landscape = landscape
-        self.airframe, self.part_names = airframe, _part_names(airframe)
-        self.state = state  # this vessel's row of the fleet's STATE
+    def __init__(self, design: Airframe, saved: SavedVessel, fleet: Fleet, row: int) -> None:
+        self.design, self.layout = design, layout_of(design.definition)  # as it was built
+        self.airframe = design  # as it flies now
+        self._left_out: tuple[list[int], list[int]] = [], []  # of that: parts, and idle engines
+        self.sit_in(fleet, row)
+        state = self.state
         self.guid, self.name, self.launched = saved.guid, saved.name, saved.launched
         for key in (*MOTION, "day_phase", "fuel", "spool"):
             state[key] = getattr(saved, key)
@@ -49,10 +51,11 @@ class Vessel:
         self.root_part, self.root_turn = saved.root_part, unity.from_turn(*saved.root_part)
         self.control_from(saved.control_part)
 
-        self.parts = [part for part in range(len(self.part_names)) if part not in saved.lost_parts]
+        self.parts = sorted(set(range(len(self.layout.names))) - set(saved.lost_parts))
+        self.shed: dict[int, Vessel] = {}  # the debris that each lost part became, until a load
         self.engines_lit = list(saved.engines_lit)
         self.switches = dict.fromkeys(SWITCHES, False) | saved.switches
-        self.debris = False
+        self.debris, self.built_as = False, self.guid  # the vessel whose parts it has
         self.destroyed = state["crashed"] = saved.destroyed
         self.grounded = self.switches["Gear"] and self.height() < 10
         self.apply_switches()
@@ -69,6 +72,10 @@ class Vessel:
         self.loaded = self.packed = True
         self.unpack_wait = 0  # ticks
 
+    def sit_in(self, fleet: Fleet, row: int) -> None:
+        self._fleet, self._row = fleet, row
+        self.state: Record = fleet.states[row]
+
     def saved(self) -> SavedVessel:
         state = self.state
         return SavedVessel(
@@ -84,7 +91,7 @@ class Vessel:
             engines_lit=tuple(self.engines_lit),
             launched=self.launched,
             switches=self.switches,
-            lost_parts=tuple(sorted(set(range(len(self.part_names))) - set(self.parts))),
+            lost_parts=tuple(self.lost_parts),
             destroyed=self.destroyed,
             control_part=self.control_part,
             root_part=self.root_part,
@@ -138,20 +145,24 @@ class Vessel:
 
     @property
     def engines(self) -> list[int]:
-        """The engines that are still attached. They are the last of the parts."""
-        first = len(self.part_names) - len(self.engines_lit)
+        """The engines that are still attached."""
+        first = self.layout.first_engine
         return [part - first for part in self.parts if part >= first]
 
     @property
-    def whole_share(self) -> float:
-        return len(self.parts) / len(self.part_names)
+    def lost_parts(self) -> list[int]:
+        return sorted(set(range(len(self.layout.names))) - set(self.parts))
+
+    @property
+    def dry_mass(self) -> float:
+        return sum(self.layout.masses[part] for part in self.parts)
 
     def height(self) -> float:
         """m above the terrain or the sea."""
-        return float(heights_above(self._landscape, self.state["position"]))
+        return float(heights_above(self._fleet.landscape, self.state["position"]))
 
     def bedrock(self) -> float:
-        return bedrock_under(self._landscape, self.state["position"])
+        return bedrock_under(self._fleet.landscape, self.state["position"])
 
     @cached_property
     def part_corners(self) -> Floats:
@@ -164,12 +175,18 @@ class Vessel:
 
     def apply_switches(self) -> None:
         """Hand the simulator a change of gear, brakes, engines or parts."""
-        state, rated = self.state, [each.thrust * each.limiter for each in self.airframe.engines]
-        lit = sum(rated[engine] for engine in self.engines if self.engines_lit[engine])
+        state, idle = self.state, [one for one in self.engines if not self.engines_lit[one]]
         state["gear"], state["brakes"] = self.switches["Gear"], self.switches["Brakes"]
-        state["engine_on"], state["thrust_scale"] = lit > 0, lit / (sum(rated) or 1)
-        if not self.destroyed:
-            state["mass_scale"] = self.whole_share
+        state["engine_on"] = running = len(idle) < len(self.engines)
+        left_out = self.lost_parts, idle if running else []
+        if left_out != self._left_out and not self.destroyed:
+            self._left_out = left_out
+            self._refit()
+
+    def _refit(self) -> None:
+        """Until then it shares its airframe, since those that do are simulated together."""
+        self.airframe = without(self.design, self.layout, *self._left_out)
+        self._fleet.refit(self._row, self.airframe)
 
     def light_engines(self, ut: float) -> None:
         self.launched = self.launched or ut
@@ -231,10 +248,3 @@ def bedrock_under(landscape: Array, position: Floats) -> float:
     """m above sea level of the terrain alone, as the game gives it."""
     elevation, kind = survey(landscape, position)
     return SEA_BED if kind == SEA else float(elevation) - AIRFIELD_DEPTH * bool(kind >= GRASS)
-
-
-def _part_names(airframe: Airframe) -> list[str]:
-    definition = airframe.definition
-    parts = [*definition.bodies, *definition.surfaces]
-    names = [part.name for part in parts for _ in range(1 + part.mirrored)]
-    return names + [engine.name for engine in airframe.engines]

@@ -41,8 +41,6 @@ class Airframe:
             "contacts": (contacts := contact_records(definition)),
         }
         constants = _constants(definition)
-        for name, array in arrays.items():
-            constants[name] = array.ctypes.data
         constants["surface_count"], constants["jet_count"] = len(arrays["surfaces"]), len(jets)
         constants["body_count"], constants["contact_count"] = len(arrays["bodies"]), len(contacts)
         farthest = np.linalg.norm(contacts["position"], axis=1).max()
@@ -51,6 +49,15 @@ class Airframe:
         spools = len(jets) if len(jets) > 1 else 0
         constants["actuators"] = arrays["surfaces"]["actuator"].max() + 1 + spools
         return cls(definition, constants, **arrays)
+
+    def __post_init__(self) -> None:
+        for name in records.PART_ARRAYS:
+            self.constants[name] = getattr(self, name).ctypes.data
+
+    def copy(self) -> Self:
+        """One whose records may be changed, until its `leverage` has been asked for."""
+        arrays = {name: getattr(self, name).copy() for name in records.PART_ARRAYS}
+        return type(self)(self.definition, self.constants.copy(), **arrays)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy must hold its own addresses."""

@@ -126,10 +126,7 @@ class Fleet:
         """Swap the chosen aircraft for those of `other`, whatever their type."""
         rows, width = chosen.nonzero()[0], other.actuators.shape[1]
         if (self._addresses[rows] != other._addresses).any():
-            self.airframes[rows], self._addresses[rows] = other.airframes, other._addresses
-            self._leverage = np.array(np.broadcast_to(self._leverage, (len(chosen), 3, 3)))
-            self._leverage[rows] = other._leverage
-            self._blocks = _into_blocks(self._addresses)
+            self._fit(rows, other.airframes, other._addresses, other._leverage)
         if width > self.actuators.shape[1]:
             self.actuators = np.pad(self.actuators, [(0, 0), (0, width - self.actuators.shape[1])])
         self.numbers[rows] = other.numbers
@@ -137,6 +134,16 @@ class Fleet:
         late = other.states["delay"] > 0  # only these have a history, which is large
         if late.any():
             self._history[rows[late]] = other._history[late]
+
+    def refit(self, row: int, airframe: Airframe) -> None:
+        """One aircraft flies on as a changed copy of its airframe."""
+        self._fit(np.array([row]), airframe, *_describe(airframe, 1)[1:])
+
+    def _fit(self, rows: Array, airframes: Airframes, addresses: Array, leverage: Floats) -> None:
+        self.airframes[rows], self._addresses[rows] = airframes, addresses
+        self._leverage = np.array(np.broadcast_to(self._leverage, (len(self.states), 3, 3)))
+        self._leverage[rows] = leverage
+        self._blocks = _into_blocks(self._addresses)
 
     def set_controls(self, controls: Floats) -> None:
         """Put levers, surfaces and engines where holding `controls`, (count, 4), would."""

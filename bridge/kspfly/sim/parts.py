@@ -94,16 +94,27 @@ def _body(part: Body, side: Floats) -> Array:
     return body
 
 
-def engine_records(parts: Sequence[Engine]) -> tuple[Array, Array]:
-    """JET and NOZZLE records."""
-    alike: dict[str, list[Engine]] = {}
-    for part in parts:
+def _by_kind(engines: Sequence[Engine]) -> list[list[int]]:
+    """The places in `engines` of those that spool and breathe alike."""
+    alike: dict[str, list[int]] = {}
+    for place, part in enumerate(engines):
         rates = part.spool_up, part.spool_down, part.specific_impulse
         key = repr((rates, part.flow_cap, part.mach_curve, part.density_curve))
-        alike.setdefault(key, []).append(part)
-    jets, nozzles = np.zeros(len(alike), records.JET), list[Array]()
-    for jet, engines in zip(jets, alike.values(), strict=True):
-        first, placed = engines[0], with_mirrors(engines)
+        alike.setdefault(key, []).append(place)
+    return list(alike.values())
+
+
+def nozzle_order(parts: Sequence[Engine]) -> list[int]:
+    """For each NOZZLE record, its engine's place in `with_mirrors(parts)`."""
+    return [place for kind in _by_kind([part for part, _ in with_mirrors(parts)]) for place in kind]
+
+
+def engine_records(parts: Sequence[Engine]) -> tuple[Array, Array]:
+    """JET and NOZZLE records."""
+    kinds = _by_kind(parts)
+    jets, nozzles = np.zeros(len(kinds), records.JET), list[Array]()
+    for jet, kind in zip(jets, kinds, strict=True):
+        first, placed = parts[kind[0]], with_mirrors([parts[place] for place in kind])
         jet["spool_up"], jet["spool_down"] = first.spool_up, first.spool_down
         jet["flow_cap"] = first.flow_cap or math.inf
         jet["fuel_per_impulse"] = 1 / (STANDARD_GRAVITY * first.specific_impulse)

@@ -79,6 +79,8 @@ TABLES = _record(
     ("by_reynolds", "f4", (REYNOLDS_ROWS, 1)),
 )
 
+PART_ARRAYS = ("surfaces", "bodies", "jets", "nozzles", "contacts")
+
 # Compiled code finds an airframe and its parts by their addresses, so that a batch can take in
 # another aircraft without copying those that it has. The Airframe keeps that memory alive.
 AIRFRAME = _record(
@@ -96,9 +98,7 @@ AIRFRAME = _record(
     # An aircraft's actuators are each control surface's deflection in radians, and then, where
     # it has several kinds of jet, how far each one's spool is from the state's.
     ("actuators", "i8"),
-    *(
-        (parts, "i8") for parts in ("surfaces", "bodies", "jets", "nozzles", "contacts")
-    ),  # addresses
+    *((parts, "i8") for parts in PART_ARRAYS),  # addresses
     *((f"{part}_count", "i8") for part in ("surface", "body", "jet", "contact")),
 )
 

@@ -47,33 +47,49 @@ def _flight(game: Game, handle: Handle) -> Flight:
     return Flight(game, game.vessel(handle.guid), handle.detail)
 
 
-def _part(game: Game, handle: Handle) -> Piece:
-    vessel = game.vessel(handle.guid)
-    assert isinstance(handle.detail, int)
-    is_wheel = handle.detail < 0 and vessel.parts  # the first wheel's part is -1
-    if not (is_wheel or handle.detail in vessel.parts):
+def _holder(game: Game, vessel: Vessel, part: int, keeps_module: bool) -> Vessel:
+    """The vessel that a part is on by now, which is its debris if it has come off.
+
+    Before 0.7.0, a handle that `keeps_module` goes on answering after that debris has gone.
+    """
+    if part in vessel.parts:
+        return vessel
+    debris = vessel.shed.get(part)
+    if debris and keeps_module and game.version < "0.7.0":
+        return debris
+    if debris is None or debris not in game.vessels:
         raise errors.null_reference(errors.DESTROYED)
-    return Piece(vessel, handle.detail)
+    if not debris.loaded:
+        raise errors.null_reference(errors.NOT_LOADED)
+    return debris
+
+
+def _part(game: Game, handle: Handle) -> Piece:
+    vessel, number = game.vessel(handle.guid), handle.detail
+    assert isinstance(number, int)
+    part = vessel.layout.legs[-1 - number] if number < 0 else number  # the first wheel's is -1
+    return Piece(_holder(game, vessel, part, keeps_module=False), number)
 
 
 def _engine(game: Game, handle: Handle) -> Piece:
     assert isinstance(handle.detail, tuple)
     number, remembered = handle.detail
     vessel = remembered or game.vessel(handle.guid)
-    if number not in vessel.engines:
-        raise errors.null_reference(errors.DESTROYED)
-    return Piece(vessel, number)
+    part = vessel.layout.first_engine + number
+    return Piece(_holder(game, vessel, part, keeps_module=True), number)
 
 
 def _wheel(game: Game, handle: Handle) -> Piece:
-    if not game.vessel(handle.guid).parts:
-        raise errors.null_reference(errors.DESTROYED)
-    return _surface(game, handle)
+    vessel, number = game.vessel(handle.guid), handle.detail
+    assert isinstance(number, int)
+    return Piece(_holder(game, vessel, vessel.layout.legs[number], keeps_module=True), number)
 
 
 def _surface(game: Game, handle: Handle) -> Piece:
-    assert isinstance(handle.detail, int)
-    return Piece(game.vessel(handle.guid), handle.detail)
+    vessel, number = game.vessel(handle.guid), handle.detail
+    assert isinstance(number, int)
+    part = vessel.layout.first_surface + number
+    return Piece(_holder(game, vessel, part, keeps_module=True), number)
 
 
 VESSEL, CONTROL, AUTOPILOT, ORBIT, PARTS, RESOURCES = (
@@ -98,6 +114,10 @@ def handle_to(kind: Kind) -> Callable[[Vessel], Handle]:
 
 def frame_handle(name: str, guid: int = -1) -> Handle:
     return Handle("ReferenceFrame", guid, name)
+
+
+def part_handle(vessel: Vessel, part: int) -> Handle:
+    return Handle("Part", vessel.built_as, part)
 
 
 def engine_handle(game: Game, vessel: Vessel, number: int) -> Handle:

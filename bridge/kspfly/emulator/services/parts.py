@@ -17,6 +17,7 @@ from kspfly.emulator.services.classes import (
     VESSEL,
     Piece,
     engine_handle,
+    part_handle,
 )
 from kspfly.emulator.vessel import Vessel
 from kspfly.emulator.wire import (
@@ -71,7 +72,7 @@ def _propellants(engine: Piece) -> list[str]:
 
 
 def _all_parts(vessel: Vessel) -> list[Handle]:
-    return [Handle("Part", vessel.guid, part) for part in vessel.parts] if vessel.loaded else []
+    return [part_handle(vessel, part) for part in vessel.parts] if vessel.loaded else []
 
 
 def _root(vessel: Vessel) -> Handle:
@@ -87,7 +88,14 @@ def _part_rotation(part: Piece, reference_frame: unity.Frame) -> unity.Quaternio
 
 def _name(part: Piece) -> str:
     vessel, number = part
-    return wheels.part_name(Piece(vessel, -1 - number)) if number < 0 else vessel.part_names[number]
+    if number < 0:
+        return wheels.part_name(Piece(vessel, -1 - number))
+    return vessel.layout.names[number]
+
+
+def _title(part: Piece) -> str:
+    name = "landing gear" if part.number < 0 else _name(part)
+    return name.title() if name.islower() else name
 
 
 def _outline(part: Piece, frame: unity.Frame) -> list[unity.Vector]:
@@ -140,7 +148,7 @@ parts.attribute("Engines", list_of(ENGINE), _all_engines)
 
 part = Declarations("SpaceCenter", PART, flight_only=True)
 part.attribute("Name", STRING, _name)
-part.attribute("Title", STRING, lambda p: _name(p).title())
+part.attribute("Title", STRING, _title)
 part.attribute("Vessel", VESSEL, lambda p: Handle("Vessel", p.vessel.guid))
 part.method("Rotation", [FRAME], QUATERNION, _part_rotation)
 part.method("Position", [FRAME], VECTOR, _part_position)
@@ -149,6 +157,9 @@ _BOX = struct_of("SpaceCenter", "BoundingBox", Min=VECTOR, Max=VECTOR)
 part.method("BoundingBox", [FRAME], _BOX, _bounding_box, SINCE_0_7)
 
 engine = Declarations("SpaceCenter", ENGINE, flight_only=True)
+engine.attribute(
+    "Part", PART, lambda e: part_handle(e.vessel, e.vessel.layout.first_engine + e.number)
+)
 engine.attribute("Active", BOOL, _lit, _light)
 engine.attribute("Throttle", FLOAT, lambda e: e.vessel["spool"] * _lit(e))
 engine.attribute("Thrust", FLOAT, _engine_thrust)

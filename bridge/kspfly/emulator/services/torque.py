@@ -5,7 +5,14 @@ import numpy as np
 from kspfly.emulator.catalogue import OLD, SINCE_0_7, Declarations
 from kspfly.emulator.client import Client
 from kspfly.emulator.game import Game
-from kspfly.emulator.services.classes import CONTROL_SURFACE, PARTS, VESSEL, Piece
+from kspfly.emulator.services.classes import (
+    CONTROL_SURFACE,
+    PART,
+    PARTS,
+    VESSEL,
+    Piece,
+    part_handle,
+)
 from kspfly.emulator.vessel import Vessel
 from kspfly.emulator.wire import VECTOR, Handle, list_of, struct_of, tuple_of
 from kspfly.numerics.arrays import Floats
@@ -20,7 +27,8 @@ def _moving(game: Game, vessel: Vessel) -> list[int]:
     """The control surfaces. FAR replaces them all with its own, which kRPC does not list."""
     if game.settings.far or vessel.destroyed or not vessel.loaded:
         return []
-    return np.flatnonzero(vessel.airframe.surfaces["actuator"] >= 0).tolist()
+    moving = np.flatnonzero(vessel.airframe.surfaces["actuator"] >= 0).tolist()
+    return [one for one in moving if vessel.layout.first_surface + one in vessel.parts]
 
 
 def _wheels(vessel: Vessel) -> Floats:
@@ -82,6 +90,9 @@ Declarations("SpaceCenter", PARTS, flight_only=True).attribute(
     "ControlSurfaces",
     list_of(CONTROL_SURFACE),
     lambda client, v: [Handle("ControlSurface", v.guid, one) for one in _moving(client.game, v)],
+)
+Declarations("SpaceCenter", CONTROL_SURFACE, flight_only=True).attribute(
+    "Part", PART, lambda s: part_handle(s.vessel, s.vessel.layout.first_surface + s.number)
 )
 for _versions, _kind in ((OLD, tuple_of(VECTOR, VECTOR)), (SINCE_0_7, AXIS_RANGE)):
     _vessel = Declarations("SpaceCenter", VESSEL, _versions, flight_only=True)

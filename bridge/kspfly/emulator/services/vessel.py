@@ -45,13 +45,9 @@ def _flight(vessel: Vessel, reference_frame: Handle | None = None) -> Handle:
 
 def _mass(vessel: Vessel) -> float:
     """The sum over its parts, so a wreck weighs nothing."""
-    return (
-        vessel.airframe.definition.mass * vessel.whole_share if vessel.destroyed else vessel["mass"]
-    )
-
-
-def _dry_mass(vessel: Vessel) -> float:
-    return vessel.airframe.constants["dry_mass"][0] * vessel.whole_share
+    if not vessel.destroyed:
+        return vessel["mass"]
+    return vessel.dry_mass + vessel["fuel"] * (0 in vessel.parts)
 
 
 def _inertia(vessel: Vessel) -> Floats:
@@ -60,7 +56,7 @@ def _inertia(vessel: Vessel) -> Floats:
     axes = np.array(
         [unity.turned(vessel.control_turn, axis) for axis in (unity.X, unity.Y, unity.Z)]
     )
-    return axes @ tensor @ axes.T * vessel.whole_share
+    return axes @ tensor @ axes.T * vessel.dry_mass / vessel.airframe.constants["dry_mass"][0]
 
 
 def _physics_range(client: Client, vessel: Vessel) -> float:
@@ -87,7 +83,7 @@ flying.method("Flight", [FRAME_HANDLE], FLIGHT, _flight)
 for _kind in (classes.CONTROL, classes.AUTOPILOT, classes.RESOURCES, classes.PARTS):
     flying.attribute(_kind.message.name, _kind, handle_to(_kind))
 flying.attribute("Mass", FLOAT, _mass)
-flying.attribute("DryMass", FLOAT, _dry_mass)
+flying.attribute("DryMass", FLOAT, lambda v: v.dry_mass)
 flying.attribute("Thrust", FLOAT, thrust)
 flying.attribute("MaxThrust", FLOAT, lit_max_thrust)
 flying.attribute("AvailableThrust", FLOAT, lambda v: lit_max_thrust(v) * (v["fuel"] > 0))

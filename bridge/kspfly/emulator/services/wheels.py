@@ -5,7 +5,7 @@ from enum import IntEnum
 from kspfly.craft.gear import STOCK_GEAR
 from kspfly.emulator import errors, unity
 from kspfly.emulator.catalogue import SINCE_0_6, Declarations
-from kspfly.emulator.services.classes import PART, PARTS, WHEEL, Piece
+from kspfly.emulator.services.classes import PART, PARTS, WHEEL, Piece, part_handle
 from kspfly.emulator.vessel import Vessel
 from kspfly.emulator.wire import BOOL, FLOAT, Handle, enumeration, list_of
 
@@ -31,13 +31,13 @@ def part_name(wheel: Piece) -> str:
 
 def part_origin(wheel: Piece) -> unity.Vector:
     """In the airframe's axes, as the game has them."""
-    forward, right, down = wheel.vessel.airframe.contacts["position"][wheel.number].tolist()
+    forward, right, down = wheel.vessel.design.contacts["position"][wheel.number].tolist()
     tyre = unity.turned(UPRIGHT, STOCK_GEAR[part_name(wheel)].tyre)
     return unity.plus((right, forward, down), tyre, -1.0)
 
 
 def _force(wheel: Piece) -> float:
-    return float(wheel.vessel.airframe.contacts["brake_force"][wheel.number])
+    return float(wheel.vessel.design.contacts["brake_force"][wheel.number])
 
 
 def _deployable(wheel: Piece) -> bool:
@@ -62,10 +62,8 @@ def _brakes(wheel: Piece) -> float:
 
 
 def _all_wheels(vessel: Vessel) -> list[Handle]:
-    count = int((vessel.airframe.contacts["strike"] == 0).sum())
-    return [
-        Handle("Wheel", vessel.guid, n) for n in range(count * vessel.loaded * bool(vessel.parts))
-    ]
+    legs = enumerate(vessel.layout.legs if vessel.loaded else [])
+    return [Handle("Wheel", vessel.guid, n) for n, leg in legs if leg in vessel.parts]
 
 
 Declarations("SpaceCenter", PARTS, flight_only=True).attribute(
@@ -73,7 +71,7 @@ Declarations("SpaceCenter", PARTS, flight_only=True).attribute(
 )
 
 wheel = Declarations("SpaceCenter", WHEEL, flight_only=True)
-wheel.attribute("Part", PART, lambda w: Handle("Part", w.vessel.guid, -1 - w.number))
+wheel.attribute("Part", PART, lambda w: part_handle(w.vessel, -1 - w.number))
 wheel.attribute("Radius", FLOAT, lambda _: _RADIUS)
 wheel.attribute("Deployable", BOOL, _deployable)
 wheel.attribute("Brakes", FLOAT, _brakes)
