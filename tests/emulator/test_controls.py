@@ -166,3 +166,26 @@ def test_rate_noise_has_its_size_and_changes_only_with_the_tick(start):
         rates.append(game.vessel.angular_velocity(game.planet))
     assert game.vessel.angular_velocity(game.planet) == rates[-1]
     assert np.degrees(np.std(rates)) == approx(2, rel=0.25)
+
+
+def test_the_brakes_take_a_second_to_come_on_and_let_go_at_once(start):
+    game = start(start="runway")
+    control = game.vessel.control
+    game.vessel.parts.engines[0].active, control.throttle = True, 1
+    game.run(200)
+    game.faults.run_dry()
+    for wheel in game.vessel.parts.wheels:
+        wheel.brakes = 25
+
+    def pull(ticks):
+        """N, in the last of these ticks."""
+        game.run(ticks)
+        now = game.state().active.telemetry
+        game.run(1)
+        slowing = (now["airspeed"] - game.state().active.telemetry["airspeed"]) / 0.02
+        return slowing * now["mass"] - now["drag"]
+
+    control.brakes = True
+    assert [pull(24), pull(24), pull(10)] == approx([8_300, 16_700, 16_700], rel=0.05)
+    control.brakes = False
+    assert pull(1) < 1_500

@@ -282,10 +282,8 @@ class Game:
         ticks = [0] * len(self._rows)
         for row, vessel in enumerate(self._rows):
             if vessel.simulated:
-                self._controls[row], ticks[row] = (
-                    vessel.actuate(self._merged_controls(vessel)),
-                    steps,
-                )
+                self._controls[row] = vessel.actuate(self._merged_controls(vessel), steps * TICK)
+                ticks[row] = steps
             elif not (vessel.destroyed or vessel.grounded):
                 vessel.coast(steps * TICK)
         fuel = self._fleet.states["fuel"].copy() if self.infinite_fuel else None

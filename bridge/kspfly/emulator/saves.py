@@ -40,6 +40,7 @@ class SavedVessel(Settings):
     destroyed: bool = False
     control_part: Turn = (0.0, 0.0, 0.0)
     root_part: Turn = (0.0, 0.0, 0.0)
+    brake_shares: tuple[float, ...] = Field((), exclude=True)  # a file has no place for them
 
 
 class SavedGame(Settings):

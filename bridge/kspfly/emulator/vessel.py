@@ -21,6 +21,7 @@ from kspfly.sim.records import Record
 
 SWITCHES = ("SAS", "RCS", "Gear", "Brakes", "Lights")
 G_SMOOTHING = 0.3  # share of the new reading in each tick
+BRAKE_SECONDS = 1.0  # to come fully on; they let go at once
 SEA_BED, AIRFIELD_DEPTH = -300.0, 4.0  # m; an airfield is scenery, which stands on the terrain
 
 
@@ -58,7 +59,11 @@ class Vessel:
         self.debris, self.built_as = False, self.guid  # the vessel whose parts it has
         self.destroyed = state["crashed"] = saved.destroyed
         self.grounded = self.switches["Gear"] and self.height() < 10
+        self._braking = float(self.switches["Brakes"])  # how far they have come on
+        self.brake_shares = [1.0] * len(self.layout.legs)  # of each wheel's force as built
         self.apply_switches()
+        for wheel, share in zip(range(len(self.brake_shares)), saved.brake_shares, strict=False):
+            self.set_brake(wheel, share)
         state["gear_down"] = state["gear"]
 
         self.throttle, self.sticks = saved.throttle, list(saved.sticks)  # the game's own state
@@ -95,6 +100,7 @@ class Vessel:
             destroyed=self.destroyed,
             control_part=self.control_part,
             root_part=self.root_part,
+            brake_shares=tuple(self.brake_shares),
         )
 
     def __getitem__(self, field: str) -> float:
@@ -176,7 +182,8 @@ class Vessel:
     def apply_switches(self) -> None:
         """Hand the simulator a change of gear, brakes, engines or parts."""
         state, idle = self.state, [one for one in self.engines if not self.engines_lit[one]]
-        state["gear"], state["brakes"] = self.switches["Gear"], self.switches["Brakes"]
+        self._braking *= self.switches["Brakes"]
+        state["gear"], state["brakes"] = self.switches["Gear"], self._braking
         state["engine_on"] = running = len(idle) < len(self.engines)
         left_out = self.lost_parts, idle if running else []
         if left_out != self._left_out and not self.destroyed:
@@ -186,7 +193,16 @@ class Vessel:
     def _refit(self) -> None:
         """Until then it shares its airframe, since those that do are simulated together."""
         self.airframe = without(self.design, self.layout, *self._left_out)
+        self.airframe.contacts["brake_force"][: len(self.brake_shares)] *= self.brake_shares
         self._fleet.refit(self._row, self.airframe)
+
+    def set_brake(self, wheel: int, share: float) -> None:
+        self.brake_shares[wheel] = share
+        if self.airframe is not self.design:
+            force = share * self.design.contacts["brake_force"][wheel]
+            self.airframe.contacts["brake_force"][wheel] = force
+        elif share != 1:
+            self._refit()
 
     def light_engines(self, ut: float) -> None:
         self.launched = self.launched or ut
@@ -224,13 +240,16 @@ class Vessel:
         self.reported = [lever, *sticks]
         return self.reported
 
-    def actuate(self, controls: list[float]) -> list[float]:
+    def actuate(self, controls: list[float], seconds: float) -> list[float]:
         """The simulator's controls. Sticks turn the vessel about its control part's axes."""
         throttle, pitch, roll, yaw = controls
         if self.control_turn != unity.IDENTITY:
             about = unity.turned(self.control_turn, (pitch, roll, yaw))
             pitch, roll, yaw = (clamp(stick, -1.0, 1.0) for stick in about)
-        gear, brakes = self.switches["Gear"], self.switches["Brakes"]
+        gear, brakes = self.switches["Gear"], 0.0
+        if self.switches["Brakes"]:
+            brakes = min(self._braking + seconds / BRAKE_SECONDS, 1.0)
+        self._braking = brakes
         return [throttle, pitch, roll, yaw, gear, brakes, -(self.inputs.steering or 0.0)]
 
     def coast(self, seconds: float) -> None:

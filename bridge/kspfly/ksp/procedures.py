@@ -178,6 +178,7 @@ wheel_state = _getter("Wheel.State", "DeployableState")  # which 0.5.4 calls Whe
 wheel_radius = _getter("Wheel.Radius", "float")
 deployable = _getter("Wheel.Deployable", "bool")
 brake_strength = _getter("Wheel.Brakes", "float")  # percent
+set_brake_strength = _setter("Wheel.Brakes", "float")
 control_surfaces = _getter("Parts.ControlSurfaces", ["ControlSurface"])
 engines = _getter("Parts.Engines", ["Engine"])
 spool = _getter("Engine.Throttle", "float")

@@ -23,13 +23,13 @@ _TO_BODY = [1, 0, 2]  # from the game's right, nose and belly
 
 def survey_undercarriage(connection: Connection, craft: Aircraft) -> Array:
     """() UNDERCARRIAGE. It works with the gear up too."""
-    found, wheels = np.zeros((), UNDERCARRIAGE), craft.wheels.handles if craft.wheels else []
-    if len(wheels) < 3:
+    found, wheels = np.zeros((), UNDERCARRIAGE), craft.wheels
+    if not wheels or len(wheels.handles) < 3:
         return found
-    legs = connection.call(*map(krpc.wheel_part, wheels))
-    tyres, forces = zip(
-        *(_wheel(connection, craft, *pair) for pair in zip(wheels, legs, strict=True)), strict=True
-    )
+    legs = connection.call(*map(krpc.wheel_part, wheels.handles))
+    pairs = zip(wheels.handles, legs, strict=True)
+    each = [_wheel(connection, craft, one, leg, wheels.strengths.get(one, 0)) for one, leg in pairs]
+    tyres, forces = zip(*each, strict=True)
     places = np.array(tyres)
     others = [part for part in craft.readings["parts"] if part not in legs]
     (asked,) = connection.exchange([[krpc.part_box(part, craft.frame) for part in others]])
@@ -50,7 +50,9 @@ def survey_undercarriage(connection: Connection, craft: Aircraft) -> Array:
     return found
 
 
-def _wheel(connection: Connection, craft: Aircraft, wheel: int, part: int) -> tuple[Floats, float]:
+def _wheel(
+    connection: Connection, craft: Aircraft, wheel: int, part: int, percent: float
+) -> tuple[Floats, float]:
     """Where its lowered tyre meets the ground, in the body frame, and its brake's force in N."""
     name, origin, (x, y, z, w), radius = connection.call(
         krpc.part_name(part),
@@ -58,7 +60,6 @@ def _wheel(connection: Connection, craft: Aircraft, wheel: int, part: int) -> tu
         krpc.part_rotation(part, craft.frame),
         krpc.wheel_radius(wheel),
     )
-    ((percent,),) = connection.exchange([[krpc.brake_strength(wheel)]])  # fails if it has none
     tyre, force = STOCK_GEAR.get(name, ((0.0, -_LEG_RADII * radius, 0.0), _BRAKE_FORCE))
     place = origin + frames.rotate(np.array([w, x, y, z]), tyre)
-    return place[_TO_BODY], 0.0 if isinstance(percent, Failure) else force * percent / 100
+    return place[_TO_BODY], force * percent / 100

@@ -11,9 +11,19 @@ from kspfly.ksp import procedures as krpc
 from kspfly.ksp.procedures import Call, WheelState
 from kspfly.ksp.transport import Connection, Failure
 from kspfly.numerics.arrays import Array
+from kspfly.system.addresses import Address
 
 LEAST_STEERING = 0.01  # less is not worth taking the player's steering keys for
 _SCENERY_HEIGHT = 300.0  # m, below which we ask what lies on top of the terrain
+
+# A strength that we have scaled can outlast a connection, and come back with a save. So each is a
+# whole percent and this much, which tells it from one that the player has chosen since.
+_MARK = 0.137
+_players_strengths: dict[tuple[Address, int], float] = {}  # percent, by game and part
+
+
+def _is_scaled(strength: object) -> bool:
+    return isinstance(strength, float) and abs(strength % 1 - _MARK) < 1e-3
 
 
 class Wheels:
@@ -23,9 +33,19 @@ class Wheels:
         self._control, self._body = control, body
         ((listed,),) = connection.exchange([[krpc.wheels(parts)]])
         self.handles: list[int] = [] if isinstance(listed, Failure) else listed
-        asked = [p(one) for one in self.handles for p in (krpc.deployable, krpc.wheel_state)]
+        getters = krpc.deployable, krpc.wheel_state, krpc.wheel_part, krpc.brake_strength
+        asked = [getter(one) for one in self.handles for getter in getters]
         found = connection.exchange([[krpc.time(), *asked]])[0][1:]
-        facts = list(zip(self.handles, found[::2], found[1::2], strict=True))
+        facts = list(zip(self.handles, found[::4], found[1::4], strict=True))
+        self.strengths: dict[int, float] = {}  # the player's, in percent, of the wheels that brake
+        for one, part, strength in zip(self.handles, found[2::4], found[3::4], strict=True):
+            if isinstance(strength, float) and 0 <= strength < math.inf:
+                key = connection.address, part
+                if not (_is_scaled(strength) and key in _players_strengths):
+                    _players_strengths[key] = strength
+                self.strengths[one] = _players_strengths[key]
+        self._scaled = any(map(_is_scaled, found[3::4]))  # until the game shows them restored
+        self._strength_reads = {f"brake {one}": krpc.brake_strength(one) for one in self.strengths}
         # One that was broken before we came is no crash of ours.
         self._sound = [f"wheel {one}" for one, _, state in facts if state != WheelState.BROKEN]
         self._folding = [f"wheel {one}" for one, folds, _ in facts if folds is True]
@@ -34,13 +54,14 @@ class Wheels:
         self._readings: dict[str, Any] = {}
         self._before: Telemetry | None = None
         self._lowered: bool | None = None  # what we last asked of the gear
-        self._owed = 0.0  # braking that the pulses have not given yet
+        self._restoring = False
 
     def reads(self) -> dict[str, Call]:
+        reads = self._reads | self._strength_reads if self._scaled else self._reads
         if self._before is None or self.ground["height"] > _SCENERY_HEIGHT:
-            return self._reads
+            return reads
         place = (float(self._before[name]) for name in ("latitude", "longitude"))
-        return self._reads | {"scenery": krpc.surface_height(self._body, *place)}
+        return reads | {"scenery": krpc.surface_height(self._body, *place)}
 
     def broken(self, readings: dict[str, Any]) -> bool:
         return any(readings.get(name) == WheelState.BROKEN for name in self._sound)
@@ -63,20 +84,37 @@ class Wheels:
             ground["gear"] = WheelState.DEPLOYED in states or not self._folding
         if self._lowered is None:
             ground["brakes"] = readings["brake lever"] is True
+        if self._restoring and self._strength_reads.keys() <= readings.keys():
+            self._scaled = any(_is_scaled(readings[name]) for name in self._strength_reads)
         self.ground, self._readings, self._before = ground, readings, now
 
     def writes(self, gear: float, brakes: float, steering: float) -> list[Call]:
-        calls = self._gear_writes(gear > 0.5)
-        # The game's brakes are on or off, so anything between is a share of the steps.
-        self._owed = self._owed * (0 < brakes < 1) + brakes
-        braking = self._owed >= 0.5
-        self._owed -= braking
-        if braking != self._readings["brake lever"]:
-            calls.append(krpc.set_brakes(self._control, braking))
+        calls = self._gear_writes(gear > 0.5) + self._brake_writes(brakes)
         self.steered |= bool(self.ground["contact"]) and abs(steering) > LEAST_STEERING
         if self.steered:
             calls.append(krpc.steer_left(self._control, -steering))
         self.ground["brakes"], self.ground["steering"] = brakes, steering * self.steered
+        return calls
+
+    def parting(self) -> list[Call]:
+        """What gives the player's brake strengths back. Asking for it changes nothing."""
+        owed = self.strengths.items() if self._scaled else ()
+        return [krpc.set_brake_strength(one, strength) for one, strength in owed]
+
+    def _brake_writes(self, brakes: float) -> list[Call]:
+        """The lever is on or off, and too slow to pulse. Anything between scales the strengths."""
+        self._restoring = not 0 < brakes < 1
+        if self._restoring:
+            calls = self.parting()
+        else:
+            self._scaled = True
+            calls = [
+                krpc.set_brake_strength(one, round(brakes * strength - _MARK) + _MARK)
+                for one, strength in self.strengths.items()
+                if strength
+            ]
+        if (brakes > 0) != self._readings["brake lever"]:
+            calls.append(krpc.set_brakes(self._control, brakes > 0))
         return calls
 
     def _gear_writes(self, down: bool) -> list[Call]:

@@ -5,12 +5,14 @@ from enum import IntEnum
 from kspfly.craft.gear import STOCK_GEAR
 from kspfly.emulator import errors, unity
 from kspfly.emulator.catalogue import SINCE_0_6, Declarations
+from kspfly.emulator.piloting import clamp
 from kspfly.emulator.services.classes import PART, PARTS, WHEEL, Piece, part_handle
 from kspfly.emulator.vessel import Vessel
 from kspfly.emulator.wire import BOOL, FLOAT, Handle, enumeration, list_of
 
 UPRIGHT = unity.about(unity.X, -90.0)  # a leg's y is up, and its z towards the nose
 _RADIUS = 0.25  # m
+_MOST_BRAKES = 200.0  # percent
 
 
 class State(IntEnum):
@@ -55,10 +57,19 @@ def _state(wheel: Piece) -> State:
     return State.Deploying if state["gear"] else State.Retracting
 
 
-def _brakes(wheel: Piece) -> float:
+def _built_strength(wheel: Piece) -> float:
+    """Percent."""
     if not _force(wheel):
         raise errors.CallError("Wheel does not have brakes", errors.INVALID_OPERATION)
-    return min(100 * _force(wheel) / STOCK_GEAR[part_name(wheel)].brake_force, 200.0)
+    return min(100 * _force(wheel) / STOCK_GEAR[part_name(wheel)].brake_force, _MOST_BRAKES)
+
+
+def _brakes(wheel: Piece) -> float:
+    return _built_strength(wheel) * wheel.vessel.brake_shares[wheel.number]
+
+
+def _set_brakes(wheel: Piece, value: float) -> None:
+    wheel.vessel.set_brake(wheel.number, clamp(value, 0.0, _MOST_BRAKES) / _built_strength(wheel))
 
 
 def _all_wheels(vessel: Vessel) -> list[Handle]:
@@ -74,7 +85,7 @@ wheel = Declarations("SpaceCenter", WHEEL, flight_only=True)
 wheel.attribute("Part", PART, lambda w: part_handle(w.vessel, -1 - w.number))
 wheel.attribute("Radius", FLOAT, lambda _: _RADIUS)
 wheel.attribute("Deployable", BOOL, _deployable)
-wheel.attribute("Brakes", FLOAT, _brakes)
+wheel.attribute("Brakes", FLOAT, _brakes, _set_brakes)
 wheel.attribute("Broken", BOOL, lambda w: _state(w) == State.Broken)
 wheel.attribute(
     "State", enumeration("SpaceCenter", "WheelState", State), _state, versions=["0.5.4"]
