@@ -26,18 +26,18 @@ def test_getters_give_the_last_ticks_input_on_top_of_the_trim(start, version):
     assert (control.pitch, control.throttle) == approx((trim + 0.25, 1))
 
 
-def test_additive_input_piles_up_on_a_wingman_and_a_tiny_override_is_ignored(start, version):
+def test_a_wingmans_sticks_return_to_trim_and_a_tiny_override_is_ignored(start, version):
     game = start(krpc_version=version, aircraft_count=2)
     control = game.wingmen[0].control
-    control.roll = 0.1
+    trim, control.pitch = control.pitch, 0.1
     game.run(12)
-    assert control.roll == 1
-    control.input_mode, control.roll = game.centre.ControlInputMode.override, 0.0
-    game.run(2)
-    assert control.roll == 1
-    control.roll = 0.002
+    assert control.pitch == approx(trim + 0.1)
+    control.input_mode, control.pitch = game.centre.ControlInputMode.override, 0.0009
     game.run(1)
-    assert control.roll == approx(0.002)
+    assert control.pitch == trim > 0.05
+    control.pitch = 0.002
+    game.run(1)
+    assert control.pitch == approx(0.002)
 
 
 def test_nan_is_full_deflection(start, version):
@@ -70,6 +70,37 @@ def test_sas_fights_the_stick(start):
         return game.state().active.telemetry["roll"]
 
     assert 0 < roll_reached(True) < 0.6 * roll_reached(False)
+
+
+def test_sas_replaces_the_trim_and_gives_way_to_an_override_or_the_player(start):
+    game = start(sas=True)
+    control = game.vessel.control
+    control.pitch_trim, control.roll = 0.5, 0.25
+    game.run(1)
+    assert (control.pitch, control.roll) == approx((0, 0.25), abs=0.01)
+    control.input_mode = game.centre.ControlInputMode.override
+    game.faults.player_flies(yaw=0.5)
+    game.run(20)
+    assert (control.roll, control.yaw) == approx((0.25, 0.5), abs=0.01)
+
+
+def test_sas_droops_and_holds_a_direction_that_is_fixed_to_the_planet(start):
+    game = start(sas=True)
+    first = game.state().active.telemetry
+    game.run(500)
+    settled, nose = game.state().active.telemetry, game.vessel.direction(game.planet)
+    assert 0.5 < first["pitch"] - settled["pitch"] < 5
+    game.run(3000)
+    assert game.vessel.direction(game.planet) == approx(nose, abs=0.005)
+    assert game.state().active.telemetry["pitch"] - settled["pitch"] == approx(1.5, abs=0.3)
+
+
+def test_sas_settles_after_a_kick(start):
+    game = start(sas=True)
+    game.client.debug.set_angular_velocity((0.3, 0.8, 0.1), game.vessel.reference_frame)
+    game.run(500)
+    now = game.state().active.telemetry
+    assert [now[name] for name in ("roll", "roll_rate", "pitch_rate")] == approx([0] * 3, abs=1)
 
 
 def test_only_the_active_vessel_can_be_staged_or_trimmed(start):

@@ -1,5 +1,6 @@
 """Everyone who moves a vessel's controls, and how the game merges them each tick."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,8 +16,11 @@ PLAYER_TICKS = 5  # between a player's corrections
 
 # SAS, as a spring and a damper about each axis.
 SAS_STIFFNESS = 4.0  # 1/s²
-SAS_DAMPING = 3.0  # 1/s
-SAS_SLACK = 0.15  # rad; pulled further than this, it holds the new attitude instead
+# The least stick for each radian. Pitch must do without trim; roll would outrun its surfaces.
+SAS_GAINS = (4.0, 0.0, 0.0)
+SAS_DAMPING = 0.75  # of the critical damping
+SAS_YIELDS = 0.05  # to a player's stick beyond this
+_TUNING_TICKS = 10  # between its looks at the vessel's authority
 
 
 def clamp(value: float, low: float, high: float) -> float:
@@ -51,20 +55,37 @@ def added(sticks: list[float], more: list[float]) -> list[float]:
 
 
 class AttitudeHold:
-    """Stands for SAS and kRPC's autopilot. It is not the game's controller."""
+    """Stands for SAS and kRPC's autopilot. It is not the game's controller.
 
-    def __init__(self, pose: unity.Frame) -> None:
-        self._wanted = pose.over_surface().rotation_of(pose)
+    Like SAS, it holds a direction that is fixed to the planet, and has no integral term.
+    """
 
-    def sticks(self, pose: unity.Frame, authority: Floats) -> list[float]:
-        attitude = pose.over_surface().rotation_of(pose)
-        x, y, z, w = unity.product(unity.inverse(self._wanted), attitude)
-        error = unity.scaled((x, y, z), 2.0 if w > 0 else -2.0)
-        if max(map(abs, error)) > SAS_SLACK:
-            self._wanted = attitude
+    def __init__(self, pose: unity.Frame, authority: Callable[[], Floats]) -> None:
+        self._wanted, self._authority = pose.rotation, authority
+        self._gains: list[tuple[float, float]] = []  # on each axis's angle, and on its rate
+        self._ticks = 0
+
+    def sticks(self, pose: unity.Frame) -> list[float]:
+        """Call it once a tick."""
+        if self._ticks % _TUNING_TICKS == 0:
+            reach = self._authority() + 0.05
+            springs = np.maximum(SAS_GAINS, SAS_STIFFNESS / reach)
+            dampers = 2 * SAS_DAMPING * np.sqrt(springs / reach)
+            self._gains = list(zip(springs.tolist(), dampers.tolist(), strict=True))
+        self._ticks += 1
+        x, y, z, w = unity.product(unity.inverse(self._wanted), pose.rotation)
         # A positive stick turns the vessel the negative way about its left-handed axis.
-        spin = unity.scaled(pose.direction_of(pose.spin), SAS_DAMPING)
-        return np.clip(unity.plus(spin, error, SAS_STIFFNESS) / (authority + 0.05), -1, 1).tolist()
+        error = unity.scaled((x, y, z), 2.0 if w > 0 else -2.0)
+        each = zip(self._gains, error, pose.direction_of(pose.spin), strict=True)
+        return [clamp(p * angle + d * rate, -1.0, 1.0) for (p, d), angle, rate in each]
+
+    def replace(self, sticks: list[float], player: list[float], pose: unity.Frame) -> list[float]:
+        """SAS leaves only the axes that the player steers, and holds wherever they let go."""
+        if max(map(abs, player)) <= SAS_YIELDS:
+            return self.sticks(pose)
+        self._wanted = pose.rotation
+        each = zip(sticks, player, self.sticks(pose), strict=True)
+        return [stick if abs(hand) > SAS_YIELDS else held for stick, hand, held in each]
 
 
 class SteadyPlayer:

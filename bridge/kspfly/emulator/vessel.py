@@ -72,7 +72,6 @@ class Vessel:
         self.inputs = ClientInputs()
         self.reported = [0.0, 0.0, 0.0, 0.0]  # last tick's merged controls, as kRPC saw them
         self.autopilot_client: bytes | None = None
-        self._hold: AttitudeHold | None = None
 
         self.loaded = self.packed = True
         self.unpack_wait = 0  # ticks
@@ -126,6 +125,7 @@ class Vessel:
 
     def control_from(self, turn: Turn) -> None:
         self.control_part, self.control_turn = turn, unity.from_turn(*turn)
+        self._hold: AttitudeHold | None = None
 
     def move_root_to(self, pose: unity.Frame) -> None:
         self.move_to(pose.turned_by(unity.inverse(self.root_turn)))
@@ -225,18 +225,24 @@ class Vessel:
         if inputs.throttle is not None:
             self.throttle = inputs.throttle
         if player is None:
-            lever = self.throttle
+            lever, player = self.throttle, [0.0, 0.0, 0.0]
         else:
-            # Only the active vessel's state is reset each tick. Only it has a lever, which the
-            # game has read already, so that a new throttle acts in the next tick.
-            self.sticks, inputs.throttle = added(self.trims, player), None
-            self.acting_trims = (self.trims[0], self.trims[1], self.trims[2])
-        sticks = self.sticks = inputs.merge_into(self.sticks)
-        if self.switches["SAS"] or self.autopilot_client:
-            self._hold = self._hold or AttitudeHold(self.control_pose)
-            sticks = added(sticks, self._hold.sticks(self.control_pose, self.authority()))
+            # Only the active vessel has a lever, which the game has read already, so that a new
+            # throttle acts in the next tick.
+            inputs.throttle = None
+        sticks = added(self.trims, player)
+        self.acting_trims = (self.trims[0], self.trims[1], self.trims[2])
+        # kRPC comes after SAS, so its inputs add to those of SAS, or override them.
+        if not (self.switches["SAS"] or self.autopilot_client):
+            self._hold, sticks = None, inputs.merge_into(sticks)
         else:
-            self._hold = None
+            pose = self.control_pose
+            hold = self._hold = self._hold or AttitudeHold(pose, self.authority)
+            if self.autopilot_client:
+                sticks = added(inputs.merge_into(sticks), hold.sticks(pose))
+            else:
+                sticks = inputs.merge_into(hold.replace(sticks, player, pose))
+        self.sticks = sticks
         self.reported = [lever, *sticks]
         return self.reported
 
