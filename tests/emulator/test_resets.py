@@ -35,6 +35,31 @@ def test_a_revert_is_awaited_only_by_0_7(start, version):
     game.until(lambda: game.state().loads == 1)
 
 
+def test_loading_a_launched_vessel_ends_revert(start, version):
+    game = start(krpc_version=version, load_seconds=0)
+    revert = ("SpaceCenter", "RevertToLaunch")
+    game.through(revert)
+    game.until(lambda: game.state().loads == 1)
+    assert game.centre.can_revert_to_launch() and game.state().can_revert
+    game.centre.save("flying")
+    game.load("flying")
+    assert not (game.centre.can_revert_to_launch() or game.state().can_revert)
+    game.through(revert)
+    state = game.state()
+    assert (state.loading, state.loads, state.saves) == (False, 2, ("flying",))
+
+
+def test_a_load_at_rest_overwrites_persistent_and_before_launch_keeps_revert(start):
+    game = start(start="runway")
+    game.centre.save("persistent")
+    game.vessel.name = "Renamed"
+    game.centre.save("parked")
+    game.load("parked")
+    assert game.state().can_revert
+    game.load("persistent")
+    assert game.vessel.name == "Renamed"
+
+
 def test_infinite_propellant(start):
     game = start()
     game.client.debug.infinite_propellant = True

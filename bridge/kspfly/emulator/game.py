@@ -1,5 +1,6 @@
 """The game itself: its vessels, clock, pauses and loads. It knows nothing of sockets."""
 
+import contextlib
 import itertools
 import math
 import random
@@ -27,6 +28,7 @@ from kspfly.sim.records import Record
 # Ticks for which vessels stay packed.
 PACKED_AFTER_LOAD, PACKED_AFTER_LANDED_LOAD, PACKED_AFTER_MOVE = 25, 75, 10
 DELETION_ALTITUDE = 25_000.0  # m; about where the pressure is 1 kPa
+AT_REST = 0.3  # m/s
 
 _CRASHED, _G_LOAD = COLUMN["crashed"], COLUMN["g_load"]
 
@@ -81,6 +83,7 @@ class Game:
         self.mod_hidden = False
         self.load_delay = 0.0  # real seconds added to each load
 
+        self.revert_to: SavedGame | None = launch
         self._wanted: SavedGame | None = None  # the save that a load is bringing in
         self.loaded_at: float | None = None  # the wall clock's time, once that load has begun
         self._enter(self.launch)
@@ -176,7 +179,10 @@ class Game:
 
     def load(self, saved: SavedGame) -> None:
         """The scene changes only after this update, so later calls still see the old one."""
-        self._wanted = saved
+        self._wanted = saved.model_copy()  # which is never taken for a revert
+
+    def revert(self) -> None:
+        self._wanted = self.revert_to or self._wanted
 
     def teleport(self, pose: unity.Frame) -> None:
         """`pose` is that of the root part."""
@@ -268,6 +274,11 @@ class Game:
             self._wanted = self.loaded_at = None
             self._enter(saved)
             self.loads += 1
+            if saved is not self.revert_to:
+                self.revert_to = saved if self.active.launched is None else None
+            if self.active.grounded and self.active["airspeed"] < AT_REST:
+                with contextlib.suppress(CallError):  # no call is there to take the error
+                    self.saves.write("persistent", saved)
 
     def _tick(self) -> None:
         if self.warp.rate == 1 and not (self.warp.factor or self.active.grounded):

@@ -34,6 +34,7 @@ class GameState:
     held: bool
     warp_rate: float
     loading: bool
+    can_revert: bool
     clients: tuple[str, ...]  # their names
     saves: tuple[str, ...]
     active: VesselState
@@ -59,6 +60,7 @@ def read_state(core: Core) -> GameState:
         held=core.holder is not None,
         warp_rate=game.warp.rate,
         loading=game.loading,
+        can_revert=game.revert_to is not None,
         clients=tuple(client.name for client in core.clients if client.link.open),
         saves=tuple(game.saves.names()),
         active=_read_vessel(game.active, game.ut),

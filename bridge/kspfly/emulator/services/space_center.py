@@ -89,7 +89,7 @@ def _quickload(client: Client) -> Waiting:
 
 
 def _revert(client: Client) -> None:
-    client.game.load(client.game.launch)
+    client.game.revert()
 
 
 def _revert_and_wait(client: Client) -> Waiting:
@@ -156,7 +156,7 @@ centre.method("Save", [STRING], None, _save)
 centre.method("Load", [STRING], None, _load)
 centre.method("Quicksave", [], None, lambda client: _save(client, "quicksave"))
 centre.method("Quickload", [], None, _quickload)
-centre.method("CanRevertToLaunch", [], BOOL, constant(True))
+centre.method("CanRevertToLaunch", [], BOOL, lambda client: client.game.revert_to is not None)
 centre.method("RevertToLaunch", [], None, _revert, OLD)
 centre.method("RevertToLaunch", [], None, _revert_and_wait, SINCE_0_7)
 
