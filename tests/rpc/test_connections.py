@@ -1,6 +1,11 @@
+import copy
+import gc
 import queue
 import socket
+import sys
 import time
+from contextlib import suppress
+from pathlib import Path
 
 import grpc
 import pytest
@@ -9,6 +14,7 @@ import kspfly
 from kspfly import InputError, KspflyError, StateError, UnavailableError
 from kspfly.rpc.channel import Deadlines
 from kspfly.rpc.client import RemoteBridge
+from kspfly.rpc.telemetry_client import Observer
 from kspfly.session.interface import SessionRequest
 from kspfly.telemetry.recorder import RecordingSettings
 from support import PATIENCE, running
@@ -94,9 +100,8 @@ def test_a_client_that_only_thinks_for_long_keeps_its_session(relay_bridge):
 
 def test_a_stream_that_never_attaches_is_hung_up_on(relay_bridge):
     silence = queue.SimpleQueue()
-    stream = relay_bridge(attach_seconds=0.1).stub.Control(
-        iter(silence.get, None), timeout=PATIENCE
-    )
+    bridge = relay_bridge(attach_seconds=0.1)
+    stream = bridge.stub.Control(iter(silence.get, None), timeout=PATIENCE)
     with pytest.raises(grpc.RpcError) as ending:
         next(stream)
     silence.put(None)
@@ -115,3 +120,45 @@ def test_a_killed_bridge_gives_an_error_not_a_hang(tmp_path):
 def test_recording_settings_are_not_dropped_on_the_way_to_a_bridge(address):
     with pytest.raises(InputError, match="its own 'recording'"):
         kspfly.connect(address, recording=RecordingSettings(worlds=16))
+
+
+def sockets_to(address):
+    """How many this process holds."""
+    port, held = int(address.rpartition(":")[2]), set()
+    for descriptor in list(Path("/proc/self/fd").iterdir()):
+        with suppress(OSError):
+            held.add(str(descriptor.readlink()))
+    tables = "".join(table.read_text() for table in Path("/proc/net").glob("tcp*"))
+    rows = (line.split() for line in tables.splitlines())
+    return sum(row[2].endswith(f":{port:04X}") and f"socket:[{row[9]}]" in held for row in rows)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_whatever_is_closed_refused_or_forgotten_leaves_no_socket(address):
+    def settles_at(most):
+        deadline = time.monotonic() + PATIENCE
+        while sockets_to(address) > most and time.monotonic() < deadline:
+            time.sleep(0.01)  # gRPC closes a socket in a thread of its own
+        return sockets_to(address) <= most
+
+    gc.collect()
+    before = sockets_to(address)
+    envs = [
+        kspfly.make("cruise", address=address, target_altitude=5000),
+        kspfly.make_vec("cruise", 2, address=address),
+        kspfly.parallel_env("formation", address=address, shape=["trail"]),
+    ]
+    envs.append(copy.deepcopy(envs[0]))
+    for env in envs:
+        env.reset()
+    assert sockets_to(address) >= len(envs)
+    for env in envs:
+        env.close()
+    with pytest.raises(InputError) as refusal:  # which is kept, with its frames
+        kspfly.make("cruise", address=address, target_altitude=-1)
+    assert settles_at(before), refusal
+
+    Observer(RemoteBridge(address)).sessions()
+    kspfly.open_session("cruise", address).reset()
+    gc.collect()
+    assert settles_at(before)

@@ -65,9 +65,10 @@ def test_oversized_settings_are_refused_at_either_end(address, settings):
 
 
 def test_an_oversized_message_is_refused(address):
+    bridge = RemoteBridge(address)
     request = pb.OpenSessionRequest(task="x" * (MAX_REQUEST_BYTES + 1))
     with pytest.raises(grpc.RpcError) as refusal:
-        RemoteBridge(address).stub.OpenSession(request, timeout=PATIENCE)
+        bridge.stub.OpenSession(request, timeout=PATIENCE)
     assert refusal.value.code() is grpc.StatusCode.RESOURCE_EXHAUSTED
     assert flies(address)
 

@@ -1,6 +1,8 @@
 """The connection to a bridge, which all of its services share, and what its failures mean."""
 
+import os
 import time
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,7 +54,14 @@ def _from_bridge(error: grpc.RpcError) -> dict[str, Any]:
     return dict(trailers) if codec.FROM_BRIDGE in trailers else {}
 
 
+def _close(channel: grpc.Channel, owner: int) -> None:
+    if os.getpid() == owner:  # in a fork, the connection is the parent's
+        channel.close()
+
+
 class BridgeChannel:
+    """It connects at its first call, and disconnects once it is closed or forgotten."""
+
     def __init__(
         self,
         address: str,
@@ -74,6 +83,12 @@ class BridgeChannel:
             )
             named = [*_OPTIONS, ("grpc.ssl_target_name_override", CERTIFICATE_NAME)]
             self.channel = grpc.secure_channel(target, trust, named)
+        # gRPC holds on to every channel for the sake of forks, and so to its socket.
+        self._finalizer = weakref.finalize(self, _close, self.channel, os.getpid())
+        self._finalizer.atexit = False  # sessions still have to be left then
+
+    def close(self) -> None:
+        self._finalizer()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy connects anew. It holds the pairing file's path, and never its token."""

@@ -6,7 +6,7 @@ import secrets
 import time
 import weakref
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -68,7 +68,7 @@ class RemoteBridge(BridgeChannel, Bridge):
         return codec.unpack_bridge(answer)
 
     def open(self, request: SessionRequest) -> "RemoteSession":
-        return RemoteSession(self, self.start(request), request)
+        return RemoteSession(self, request)
 
     def start(self, request: SessionRequest) -> SessionInfo:
         """Open a session, and take none of its seats."""
@@ -95,7 +95,7 @@ class RemoteBridge(BridgeChannel, Bridge):
         self.describe()
         info = self.ask(self.stub.GetSession, pb.GetSessionRequest(session_id=session_id))
         shared = SessionRequest(info.task, {}, shared_name=info.id, seats=tuple(seats))
-        return RemoteSession(self, codec.unpack_session(info), shared)
+        return RemoteSession(self, shared, codec.unpack_session(info))
 
 
 class _Link:
@@ -122,7 +122,10 @@ class _Link:
 
     def release(self) -> Path | None:
         """Leave the session, and fetch its log unless it goes on for other clients."""
-        bridge = self._bridge
+        with closing(self._bridge) as bridge:
+            return self._leave(bridge)
+
+    def _leave(self, bridge: RemoteBridge) -> Path | None:
         patience = bridge.deadlines.reset if self._in_game else None  # it may level off, and load
         try:
             answer = bridge.call(bridge.stub.CloseSession, self._leaving, patience)
@@ -143,14 +146,16 @@ class RemoteSession(Session):
     A copy, pickled or forked too, opens a session of its own at its first reset.
     """
 
-    def __init__(self, bridge: RemoteBridge, info: SessionInfo, request: SessionRequest) -> None:
-        self.seats = request.seats or info.spec.agents
+    def __init__(
+        self, bridge: RemoteBridge, request: SessionRequest, joined: SessionInfo | None = None
+    ) -> None:
         self._bridge = bridge
         self._request = request
-        self._batch = (info.worlds, len(self.seats))
         self._closed = False
         self._finalizer: weakref.finalize[[], RemoteSession] | None = None
-        self._take_seats(info)
+        self._connect(request, joined)
+        self.seats = request.seats or self.info.spec.agents
+        self._batch = (self.info.worlds, len(self.seats))
 
     def __getstate__(self) -> dict[str, Any]:
         kept = {
@@ -170,8 +175,17 @@ class RemoteSession(Session):
     def _open_own(self) -> None:
         if self._request.shared_name:
             raise StateError("Seats in a shared flight cannot be copied. Join it anew.")
-        self._bridge = copy(self._bridge)  # a channel does not survive a fork
-        self._take_seats(self._bridge.start(replace(self._request, owner="")))
+        self._connect(replace(self._request, owner=""))
+
+    def _connect(self, request: SessionRequest, joined: SessionInfo | None = None) -> None:
+        """On a channel of its own, which ends with it. Nor does a channel survive a fork."""
+        self._bridge = copy(self._bridge)
+        try:
+            info = joined or self._bridge.start(request)
+        except BaseException:
+            self._bridge.close()
+            raise
+        self._take_seats(info)
 
     def _take_seats(self, info: SessionInfo) -> None:
         self.info, seats, guard = info, self._request.seats, self._request.guard
