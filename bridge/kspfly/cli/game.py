@@ -1,6 +1,5 @@
 """What `doctor` and `save-start` share: reaching the game, directly or through a bridge."""
 
-import signal
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from kspfly.cli.options import gather, task_settings
+from kspfly.cli.signals import interrupt_on_stop_signal
 
 if TYPE_CHECKING:
     from kspfly.rpc.game import DirectGame, RemoteGame
@@ -48,8 +48,8 @@ def reach_game(
     from kspfly.rpc.client import RemoteBridge
     from kspfly.rpc.game import DirectGame, RemoteGame
 
-    # Either way of being stopped then runs the code that leaves the game paused.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Every way of being stopped then runs the code that leaves the game paused.
+    interrupt_on_stop_signal()
     if address is None:
         if credentials:
             raise InputError("Credentials are for a bridge. Give its address too.")

@@ -114,14 +114,17 @@ else:
             nonlocal usual
             if not in_front():
                 return ""
-            if echoed and (modes := termios.tcgetattr(terminal))[tty.LFLAG] & termios.ICANON:
-                usual = modes
-                tty.setcbreak(terminal, termios.TCSANOW)  # at first, and again after Ctrl-Z
-            waiting = select.select([terminal], [], [], 0)[0]
-            return os.read(terminal, 4096).decode(errors="ignore") if waiting else ""
+            with suppress(OSError, termios.error):  # the terminal can close at any moment
+                if echoed and (modes := termios.tcgetattr(terminal))[tty.LFLAG] & termios.ICANON:
+                    usual = modes
+                    tty.setcbreak(terminal, termios.TCSANOW)  # at first, and again after Ctrl-Z
+                if select.select([terminal], [], [], 0)[0]:
+                    return os.read(terminal, 4096).decode(errors="ignore")
+            return ""
 
         try:
             yield read
         finally:
             if usual and in_front():
-                termios.tcsetattr(terminal, termios.TCSAFLUSH, usual)
+                with suppress(termios.error):
+                    termios.tcsetattr(terminal, termios.TCSAFLUSH, usual)
