@@ -6,18 +6,18 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
-from kspfly.errors import InputError
+from kspfly.errors import InputError, KspflyError
 from kspfly.numerics.arrays import Array
 from kspfly.session.interface import Bridge, Session, SessionRequest, Step
 from kspfly.session.local import LocalSession
 from kspfly.session.rollout import rollout
 from kspfly.tasks.spec import Discrete, Space, checked_actions
-from kspfly.telemetry.log import write_log
+from kspfly.telemetry.log import write_while_room
 from kspfly.telemetry.metadata import PILOT_ACTION
 from kspfly.telemetry.transcript import Transcript
 from kspfly_agents.evaluation.episodes import FIRST_RESERVED_SEED, Pilot, name_of
@@ -25,6 +25,8 @@ from kspfly_agents.policies.seating import SeatedPolicies
 
 MAX_BATCH = 64  # worlds. An export holds all of a batch's episodes in memory
 SEEDS_EACH = 2**32  # for the episodes of one collection
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,7 @@ class Collection:
         should_stop: Callable[[], bool] = lambda: False,
     ) -> None:
         self.episodes = self.steps = 0  # so far
+        self.failure = self.disk_problem = ""  # what ended it early: in the flight, or in the log
         self._bridge, self._pilot, self._wanted = bridge, pilot, wanted
         self._should_stop = should_stop
         labels = {"purpose": "collection", "policy": name_of(pilot), "noise": str(wanted.noise)}
@@ -81,7 +84,10 @@ class Collection:
         return self.steps / wanted.steps if wanted.steps else self.episodes / (wanted.episodes or 1)
 
     def record(self, folder: Path, on_progress: Callable[[], None] = lambda: None) -> Path:
-        """Fly, and return the log of every step. Once `should_stop`, it ends where it is."""
+        """Fly, and return the log of every step.
+
+        Once `should_stop`, or if the flight or the disk fails, it ends where it is.
+        """
         with closing(self._rounds(on_progress)) as rounds:
             transcript, rows = next(rounds)
             worlds = min(self._most_worlds, self._wanted.episodes or self._most_worlds)
@@ -89,9 +95,19 @@ class Collection:
             changes = {"worlds": worlds, "recorded_worlds": worlds, "session": secrets.token_hex(8)}
             metadata = transcript.metadata.model_copy(update=changes)
             path = folder.expanduser() / f"{metadata.file_stem}.parquet"
-            later = chain.from_iterable(more for _, more in rounds)
-            write_log(path, metadata, transcript.schema, chain(rows, later))
+            later = chain.from_iterable(more for _, more in self._until_failure(rounds))
+            batches = chain(rows, later)
+            self.disk_problem = write_while_room(path, metadata, transcript.schema, batches)
         return path
+
+    def _until_failure(self, items: Iterator[Item]) -> Iterator[Item]:
+        """A lost bridge or game must not cost what has been flown."""
+        try:
+            yield from items
+        except KspflyError as error:
+            if not self.steps:
+                raise
+            self.failure = str(error)
 
     def _rounds(
         self, on_progress: Callable[[], None]
@@ -99,7 +115,7 @@ class Collection:
         """Each is one episode in every world. Read its rows before asking for the next."""
         session = None
         with ExitStack() as held:
-            while session is None or not (self.share >= 1 or self._should_stop()):
+            while session is None or not (self.share >= 1 or self.failure or self._should_stop()):
                 worlds = self._next_worlds()
                 if session is None or session.info.worlds != worlds:
                     held.close()
@@ -111,7 +127,8 @@ class Collection:
                 seeds = numbers.astype(np.uint64) + np.uint64(self._wanted.first_seed)
                 steps = self._fly(session, int(seeds[0]))
                 transcript = Transcript(session.info, self._request.labels, next(steps), seeds, {})
-                yield transcript, transcript.rows(steps, numbers, np.arange(worlds))
+                rows = transcript.rows(self._until_failure(steps), numbers, np.arange(worlds))
+                yield transcript, rows
                 self.episodes += worlds
                 on_progress()
 

@@ -1,12 +1,15 @@
 """Collecting flights, and logs as Minari datasets."""
 
+import sys
+
 import minari
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from kspfly import InputError, connect
+from kspfly import InputError, UnavailableError, connect
 from kspfly.session.interface import SessionRequest
+from kspfly.session.rollout import rollout
 from kspfly.tasks.spec import Box, Discrete
 from kspfly.telemetry.log import FlightLog, logs_at
 from kspfly.telemetry.minari_export import write_minari
@@ -16,7 +19,7 @@ from kspfly_agents.evaluation.episodes import FIRST_RESERVED_SEED
 from kspfly_agents.evaluation.opponents import OpposedBridge
 from kspfly_agents.policies.base import UserPolicy
 from recorded import Parade, bridge, fly, record
-from support import FIXTURES, kspfly
+from support import FIXTURES, kspfly, running
 
 SHORT = {"episode_seconds": 1}
 
@@ -167,3 +170,35 @@ def test_an_evaluations_export_has_every_episode_and_names_both_pilots(tmp_path)
     export = kspfly("export", "logs", "--to", "minari", cwd=tmp_path)
     assert "cruise-v0: 20 episode(s), 200 steps" in export.stdout
     assert "10 by 'cruise'" in export.stderr and "10 by 'autopilot'" in export.stderr
+
+
+@pytest.mark.parametrize("steps", [4, 10, 14])  # in the first round, between two, in the second
+def test_a_lost_bridge_costs_nothing_that_was_flown(steps, tmp_path, monkeypatch):
+    def until_lost(*arguments):
+        for step in rollout(*arguments):
+            yield step
+            if flights.steps == steps:
+                raise UnavailableError("Lost.")
+
+    monkeypatch.setattr(collection, "MAX_BATCH", 1)
+    monkeypatch.setattr(collection, "rollout", until_lost)
+    flights = Collection(connect(), "cruise", SHORT, "autopilot", Wanted(episodes=5))
+    assert exported([flights.record(tmp_path)], tmp_path)[0].total_steps == steps
+    assert flights.failure == "Lost."
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="limits the size of files")
+@pytest.mark.slow
+def test_a_full_disk_leaves_a_log_and_says_how_to_go_on(tmp_path):
+    def cramped(*arguments):
+        limit = "sh", "-c", 'ulimit -f 4000; exec "$@"', "sh"  # blocks of 512 or 1,024 bytes
+        with running(*arguments, cwd=tmp_path, prefix=limit) as command:
+            status, said = command.finish()
+        assert status == 1 and "Traceback" not in said
+        return said
+
+    flags = "--policy", "autopilot", "--episodes", 10**6, "--set", "episode_seconds=1"
+    cure = cramped("collect", "cruise", *flags).rpartition(": kspfly ")[2].split()
+    assert "its free space" in cramped(*cure)
+    assert FlightLog(tmp_path / cure[1]).table().num_rows >= 64 * 11
+    assert "wrote datasets/cruise-autopilot-v0" in kspfly(*cure, cwd=tmp_path).stdout

@@ -55,14 +55,14 @@ def collect(
     assignments: SetOption = None,
 ) -> None:
     """Fly a policy, record every step, and write a Minari dataset. Ctrl-C keeps what it has."""
-    from kspfly import InputError, connect
+    from kspfly import InputError, KspflyError, connect
 
     if (episodes is None) == (steps is None):
         raise InputError("Say how much to collect: give either --episodes or --steps.")
     if not 0 <= noise <= 1:
         raise InputError(f"--noise cannot be {noise}. Give a number from 0 to 1.")
     require_extra("minari", "minari")
-    from kspfly.cli.display import point_at_logs, say
+    from kspfly.cli.display import point_at_logs, quoted, say
     from kspfly.cli.export import export_dataset
     from kspfly.cli.pilots import choose_pilot, opposed
     from kspfly.telemetry.minari_export import check_dataset_folder, dataset_name
@@ -89,8 +89,20 @@ def collect(
     say(f"Collecting {task}, flown by {name_of(pilot)}")
     with on_stop_signal(lambda: stops.append(True)):
         log = collection.record(log_dir, show)
-    point_at_logs(log)
-    export_dataset([log], out)
-    if stops:
+        stopped = bool(stops)
+        point_at_logs(log)
+        kept = (
+            f"What was flown is in {log}. To make the dataset from that: "
+            f"kspfly export {quoted(log)} --to minari --out {quoted(out)}"
+        )
+        if problem := collection.disk_problem:
+            raise InputError(f"Cannot write more to {log_dir}: {problem}. Free some space. {kept}")
+        try:
+            export_dataset([log], out)
+        except InputError as error:
+            raise InputError(f"{error} {kept}" if collection.steps else str(error)) from None
+    if collection.failure:
+        raise KspflyError(f"{collection.failure} The dataset has what was flown until then.")
+    if stopped:
         say("It was stopped, so that is less than you asked for.")
         raise typer.Exit(INTERRUPTED)

@@ -1,5 +1,6 @@
 """Telling logs from other files, so that no export overwrites a log or a policy."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,6 +30,21 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
     except KspflyError:
         raise  # a lost bridge is an OSError too, and no fault of the disk
     except OSError as error:
-        raise InputError(
-            f"Cannot write {path}: {error.strerror or error}. Check the folder and its free space."
-        ) from None
+        raise unwritable(path, error) from None
+
+
+def unwritable(path: Path, error: OSError) -> InputError:
+    return InputError(
+        f"Cannot write {path}: {error.strerror or error}. Check the folder and its free space."
+    )
+
+
+def claim_room(file: BinaryIO, count: int) -> None:
+    """Make sure that the next `count` bytes are on the disk, as zeros to write over."""
+    file.flush()
+    descriptor, position = file.fileno(), file.tell()
+    try:
+        while (missing := position + count - os.lseek(descriptor, 0, os.SEEK_END)) > 0:
+            os.write(descriptor, bytes(missing))
+    finally:
+        os.lseek(descriptor, position, os.SEEK_SET)

@@ -5,13 +5,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from kspfly.errors import InputError, KspflyError
-from kspfly.telemetry.files import JOURNAL_SIGNATURE, LOG_SUFFIXES, PARQUET_SIGNATURE, whole_file
+from kspfly.telemetry.files import (
+    JOURNAL_SIGNATURE,
+    LOG_SUFFIXES,
+    PARQUET_SIGNATURE,
+    claim_room,
+    whole_file,
+)
 from kspfly.telemetry.journal import Journal
 from kspfly.telemetry.metadata import FORMAT_VERSION, PARQUET_KEY, Metadata, damaged
 from kspfly.telemetry.rows import rows_of, schema_of
@@ -20,6 +27,7 @@ from kspfly.telemetry.tally import Results
 _BATCH_ROWS = 16_384
 _RESULTS_KEY = "kspfly_episodes_{}"
 _RESULTS_PER_KEY = 100_000  # Parquet's readers refuse a longer text than 100 MB
+_COLUMN_BYTES = 400  # at most, for the headers of one batch's column, and its entry in the footer
 
 
 class FlightLog:
@@ -147,17 +155,7 @@ def write_log(
     if results:
         metadata = metadata.model_copy(update={"format_version": FORMAT_VERSION})
     recorded: set[int] = set()
-    with (
-        whole_file(path) as file,
-        pq.ParquetWriter(
-            file,
-            schema.with_metadata({PARQUET_KEY: metadata.model_dump_json()}),
-            # Measurements rarely repeat or shrink, and trying would triple the cost.
-            use_dictionary=["aircraft", "agent"],
-            write_statistics=["episode", "wall_time"],
-            write_page_checksum=True,
-        ) as writer,
-    ):
+    with whole_file(path) as file, _writer(file, metadata, schema) as writer:
         for batch in batches:
             writer.write_batch(batch)
             if results:
@@ -170,6 +168,41 @@ def write_log(
                 }
                 text = json.dumps(some, separators=(",", ":"))
                 writer.add_key_value_metadata({_RESULTS_KEY.format(part): text})
+
+
+def write_while_room(
+    path: Path, metadata: Metadata, schema: pa.Schema, batches: Iterable[pa.RecordBatch]
+) -> str:
+    """A finished log of as many batches as the disk takes. Returns why it took no more, if so.
+
+    Parquet cannot be read without its footer, so the room for that is claimed before each batch.
+    """
+    problem, footer = "", 3 * len(metadata.model_dump_json()) + _COLUMN_BYTES * len(schema)
+    with whole_file(path) as file:
+        with _writer(file, metadata, schema) as writer:
+            for earlier, batch in enumerate(batches):
+                footer += _COLUMN_BYTES * len(schema)
+                try:
+                    claim_room(file, batch.nbytes + batch.nbytes // 8 + footer)
+                except OSError as error:
+                    if not earlier:
+                        raise
+                    problem = error.strerror or type(error).__name__
+                    break
+                writer.write_batch(batch)
+        file.truncate()
+    return problem
+
+
+def _writer(file: BinaryIO, metadata: Metadata, schema: pa.Schema) -> pq.ParquetWriter:
+    return pq.ParquetWriter(
+        file,
+        schema.with_metadata({PARQUET_KEY: metadata.model_dump_json()}),
+        # Measurements rarely repeat or shrink, and trying would triple the cost.
+        use_dictionary=["aircraft", "agent"],
+        write_statistics=["episode", "wall_time"],
+        write_page_checksum=True,
+    )
 
 
 def logs_at(path: Path) -> list[Path]:

@@ -1,10 +1,12 @@
 """Logs as a Minari dataset, for offline learning. Each agent's flight is an episode of its own."""
 
+import os
 import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -21,12 +23,15 @@ from kspfly.flight.telemetry import FIELDS
 from kspfly.numerics.arrays import Array
 from kspfly.tasks.goals import GOALS
 from kspfly.telemetry.episodes import Episode, episodes_of
+from kspfly.telemetry.files import claim_room, unwritable
 from kspfly.telemetry.log import FlightLog
 from kspfly.telemetry.metadata import PILOT_ACTION, Metadata
 from kspfly.telemetry.sampler import DETAIL
 
 _LAYOUT = {"task", "observation_names", "action_names", "discrete_actions"}
 _FLAGS = ("crashed", "scripted")
+_EPISODES_AT_ONCE = 16
+_ARRAY_BYTES = 8192  # that HDF5 takes for an array beside its numbers, at most
 
 
 @dataclass
@@ -69,7 +74,13 @@ def write_minari(
         storage = MinariStorage.new(temporary / "data", *_spaces(metadata), _environment(metadata))
         flights = _Flights(episode, pilot)
         for log in logs:
-            storage.update_episodes(flights.of(log))
+            episodes = flights.of(log)
+            while some := list(islice(episodes, _EPISODES_AT_ONCE)):
+                try:
+                    _check_room(temporary / "data" / "main_data.hdf5", some)
+                except OSError as error:
+                    raise unwritable(folder, error) from None
+                storage.update_episodes(some)
         if not storage.total_steps:
             raise InputError("There is no step to export. Choose a flight that was flown.")
         storage.update_episode_metadata(flights.labels)
@@ -91,6 +102,20 @@ def write_minari(
         exported = Exported(storage.total_episodes, storage.total_steps, notes)
         temporary.rename(folder)
     return exported
+
+
+def _check_room(path: Path, episodes: Sequence[EpisodeBuffer]) -> None:
+    """HDF5 crashes the process if the disk fills under it."""
+
+    def size(part: Any) -> int:
+        if isinstance(part, dict):
+            return sum(map(size, part.values()))
+        return _ARRAY_BYTES + 2 * np.asarray(part).nbytes
+
+    with path.open("r+b") as file:
+        file.seek(0, os.SEEK_END)
+        claim_room(file, sum(size(vars(episode)) for episode in episodes))
+        file.truncate()
 
 
 def _mixtures(logs: Sequence[FlightLog], flyers: Mapping[str, int]) -> Iterator[str]:
