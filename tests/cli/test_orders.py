@@ -4,16 +4,19 @@ import select
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import pytest
 
-from kspfly import InputError
+from kspfly import InputError, open_session
 from kspfly.cli.keyboard import Keyboard
-from kspfly.cli.orders import parse
+from kspfly.cli.orders import hint, parse
+from kspfly.cli.prompt import obey
 from kspfly.tasks.team_orders import COMMANDS
 from support import KSPFLY, PATIENCE, running
 
 PRESENT = {"altitude": 1.0, "airspeed": 2.0, "heading": 3.0}
+AIMS = {"altitude": 6000.0, "airspeed": 200.0, "heading": 45.0, "spacing": 60.0}
 
 
 @pytest.mark.parametrize(
@@ -27,11 +30,15 @@ PRESENT = {"altitude": 1.0, "airspeed": 2.0, "heading": 3.0}
         ("alt 10,000 ft heading west", {"altitude": 3048, "heading": 270}),
         ("altitude 2.500 km speed 720 km/h", {"altitude": 2500, "airspeed": 200}),
         ("heading 090 hold", {**PRESENT, "heading": 90}),
+        ("altitude +500 speed -20", {"altitude": 6500, "airspeed": 180}),
+        ("altitude -1,000 ft heading +30", {"altitude": 5695.2, "heading": 75}),
+        ("heading -90°, alt +.5km", {"altitude": 6500, "heading": 315}),
+        ("altitude +500 hold", {**PRESENT, "altitude": 501}),
         ("help", {}),
     ],
 )
 def test_lines_as_people_type_them(line, goals):
-    assert parse(line, PRESENT, tuple(PRESENT))[0] == pytest.approx(goals)
+    assert parse(line, PRESENT, AIMS, tuple(PRESENT))[0] == pytest.approx(goals)
 
 
 @pytest.mark.parametrize(
@@ -46,12 +53,15 @@ def test_lines_as_people_type_them(line, goals):
         ("speed 180 ft", "m/s, km/h, kt"),
         ("speed nan", "needs a number"),
         ("heading 400", "from 0 to 360"),
+        ("heading -400", "cannot change by -400"),
+        ("altitude +1.000", "3000 or 3,000"),
+        ("altitude - 500", "needs a number"),
         ("heading 1 heading 2", "twice"),
     ],
 )
 def test_a_mistake_is_answered_with_its_cure(line, cure):
     with pytest.raises(InputError, match=cure):
-        parse(line, PRESENT, tuple(PRESENT))
+        parse(line, PRESENT, AIMS, tuple(PRESENT))
 
 
 @pytest.mark.parametrize(
@@ -59,12 +69,13 @@ def test_a_mistake_is_answered_with_its_cure(line, cure):
     [
         ("echelon", {"shape": "echelon"}),
         ("Shape: line abreast, spacing 250 ft", {"shape": "line_abreast", "spacing": 76.2}),
+        ("spacing +20", {"spacing": 80}),
         ("break", {"order": "break"}),
         ("rejoin trail", {"order": "rejoin", "shape": "trail"}),
     ],
 )
 def test_a_formations_orders(line, goals):
-    assert parse(line, PRESENT, COMMANDS)[0] == pytest.approx(goals)
+    assert parse(line, PRESENT, AIMS, COMMANDS)[0] == pytest.approx(goals)
 
 
 @pytest.mark.parametrize(
@@ -79,7 +90,33 @@ def test_a_formations_orders(line, goals):
 )
 def test_a_mistaken_order_is_answered_with_its_cure(line, cure):
     with pytest.raises(InputError, match=cure):
-        parse(line, PRESENT, COMMANDS)
+        parse(line, PRESENT, AIMS, COMMANDS)
+
+
+def typing(session, *lines):
+    return obey(SimpleNamespace(lines=lambda: lines), session, session.latest)
+
+
+def test_changes_add_up_and_one_that_leads_out_of_range_is_refused(capsys):
+    with open_session("tracking", hold=True) as session:
+        session.reset(seed=0)
+        assert typing(session, "altitude 3000", "altitude +500", "alt +500", "altitude -5 km")
+        assert session.latest.details["goals"][0, 0] == 4000
+    assert "goal (altitude 4,000). The altitude cannot be -1,000. Give" in capsys.readouterr().out
+    with open_session("formation", spacing=60) as session:
+        session.reset(seed=0)
+        assert typing(session, "spacing +20")
+        assert session.latest.details["spacing"][0] == 80
+
+
+@pytest.mark.parametrize("task", ["trip", "routing"])
+def test_a_task_without_goals_takes_help_and_quit(task, capsys):
+    with open_session(task) as session:
+        session.reset(seed=0)
+        assert typing(session, "help", "altitude +500", "hold")
+        assert not typing(session, "quit")
+    assert capsys.readouterr().out.count("This task takes no goals.") == 3
+    assert hint(()) == "Type help or quit, and press Enter."
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -12,21 +12,40 @@ from kspfly.tasks.team_orders import DETAILS, spelt
 
 def obey(keyboard: Keyboard, session: Session, step: Step) -> bool:
     """Carry out the lines that are waiting, and say whether the flight is to go on."""
-    now = Telemetry(step.details["telemetry"][0, 0])
-    commands, present = session.info.spec.commands, {name: float(now[name]) for name in GOAL_NAMES}
+    commands = session.info.spec.commands
     for line in keyboard.lines():
         say(f"> {line}")
+        changed: dict[str, float] = {}
         try:
-            goals, others = orders.parse(line, present, commands)
+            goals, others, changed = orders.parse(line, _present(step), _aims(step), commands)
             if "quit" in others:
                 return False
             if "help" in others:
                 say(orders.help_for(commands))
             if goals:
-                say(f"Goals: {spelt_goals(session.command(**goals))}.")
+                step = session.command(**goals)
+                say(f"Goals: {spelt_goals(step)}.")
         except (InputError, StateError) as error:
-            say(f"Nothing was changed. {error}")
+            were = ", ".join(f"{goal} {value:,.0f}" for goal, value in changed.items())
+            added = f" A number with a sign is added to the goal ({were})." if were else ""
+            say(f"Nothing was changed.{added} {error}")
     return True
+
+
+def _present(step: Step) -> dict[str, float]:
+    if "telemetry" not in step.details:
+        return {}
+    now = Telemetry(step.details["telemetry"][0, 0])
+    return {name: float(now[name]) for name in GOAL_NAMES}
+
+
+def _aims(step: Step) -> dict[str, float]:
+    """The first world's goals that are numbers."""
+    if step.details.keys() >= set(DETAILS):
+        return {"spacing": float(step.details["spacing"][0])}
+    if GOALS not in step.details:
+        return {}
+    return dict(zip(GOAL_NAMES, step.details[GOALS][0].tolist(), strict=False))
 
 
 def spelt_goals(step: Step) -> str:
