@@ -116,8 +116,9 @@ def test_a_crash_costs_the_paper_task_a_hundred():
         assert scores(session, step)["crashes"] == 1
 
 
-def test_a_steep_bank_is_cut_off_and_the_lost_time_is_out_of_band():
-    with kspfly.open_session("cruise", settle_seconds=0, episode_seconds=20) as session:
+@pytest.mark.parametrize(("length", "share"), [(20, 0.52), (1e7, np.nan)])
+def test_a_steep_bank_is_cut_off_and_the_lost_time_is_out_of_band(length, share):
+    with kspfly.open_session("cruise", settle_seconds=0, episode_seconds=length) as session:
         session.reset(options=ON_TARGET)
         for _ in range(100):
             session.step("autopilot")
@@ -126,7 +127,7 @@ def test_a_steep_bank_is_cut_off_and_the_lost_time_is_out_of_band():
         result = scores(session, step)
     assert step.terminated.item()
     assert (result["cut_off"], result["crashes"]) == (1, 0)
-    assert result["in_band"] == pytest.approx(0.52, abs=0.02)
+    assert result["in_band"] == pytest.approx(share, abs=0.02, nan_ok=True)
 
 
 def test_before_any_time_counts_the_scores_are_of_the_moment():

@@ -64,14 +64,16 @@ def test_the_autopilot_reaches_its_goals_and_the_scores_agree_with_the_telemetry
     assert got["peak_g"] == pytest.approx(load)
 
 
-def test_a_crash_fails_and_counts_the_whole_flights_time():
-    with kspfly.open_session("tracking") as session:
+@pytest.mark.parametrize(("length", "counted"), [(300, 300), (1e7, np.nan)])
+def test_a_crash_fails_and_counts_the_whole_flights_time_if_it_has_an_end(length, counted):
+    with kspfly.open_session("tracking", episode_seconds=length) as session:
         step = session.reset(seed=0, options={"altitude": 100, "pitch": -50})
         while not step.ended.all():
             step = session.step(np.zeros((1, 1, 4)))
         got = scores(session, step)
     assert step.terminated.all()
-    assert (got["success"], got["crashes"], got["time_to_goal"]) == (0, 1, 300)
+    assert (got["success"], got["crashes"]) == (0, 1)
+    np.testing.assert_equal(got["time_to_goal"], counted)
 
 
 def test_goals_change_until_the_last_two_fifths():

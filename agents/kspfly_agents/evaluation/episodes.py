@@ -49,8 +49,11 @@ class Flights:
         return {name: _plain(value) for name, value in figures.items()}
 
     def with_intervals(self) -> dict[str, Any]:
-        """`figures`, with an interval for every mean too. That of a single episode is None."""
-        figures: dict[str, Any] = dict(self.figures())
+        """`figures`, with an interval for every mean too. What is unknown is None.
+
+        That is the interval of a single episode, and a score that some episode does not have.
+        """
+        figures: dict[str, Any] = {name: _if_known(value) for name, value in self.figures().items()}
         for score, column in zip(self.scores, self.table.T, strict=True):
             if score.combine == "mean":
                 ends = np.array(mean_of(column)[1:])

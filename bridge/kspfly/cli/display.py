@@ -1,5 +1,6 @@
 """What the commands show in the terminal. Piped output gets plain lines."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -27,6 +28,8 @@ def point_at_logs(*logs: Path | None) -> None:
 
 
 def figure(value: float, unit: str) -> str:
+    if math.isnan(value):
+        return "-"
     if unit == "share":
         return f"{value:.2%}"
     number = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"

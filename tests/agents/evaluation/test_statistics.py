@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 from kspfly import connect
+from kspfly.cli.display import figure
 from kspfly.tasks.spec import Score
 from kspfly_agents.evaluation.comparison import EvaluationSettings, compare
 from kspfly_agents.evaluation.episodes import Flights
@@ -51,3 +52,9 @@ def test_the_interquartile_mean_ignores_outliers_and_its_interval_covers_the_tru
     _, low, high = interquartile_mean(np.random.default_rng(0).normal(size=(10, 200)))
     assert 0.88 < np.mean((low < 0) & (high > 0)) < 0.99
     assert np.isnan(interquartile_mean(np.ones(1))[1:]).all()
+
+
+def test_a_score_that_an_episode_lacks_has_no_figure():
+    flights = Flights(0, (Score("time_to_goal"),), np.array([[3.0], [np.nan]]))
+    assert flights.with_intervals()["time_to_goal"] is None
+    assert figure(flights.figures()["time_to_goal"], "s") == "-"

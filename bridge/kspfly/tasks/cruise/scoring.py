@@ -68,13 +68,16 @@ def add(card: Any, now: Reading, situation: Situation, since_settled: float, dt:
 def fill(
     cards: Array, telemetry: Floats, situations: Array, full_seconds: float, scores: Floats
 ) -> None:
-    """Time lost to an early ending is out of band. With no counted time, it is as it stands."""
+    """Time lost to an early ending is out of band. With no counted time, it is as it stands.
+
+    An endless flight has infinite `full_seconds`, and no share in band if it ends early.
+    """
     for world in range(len(cards)):
         card, now, row = cards[world], reading(telemetry[world, 0]), scores[world]
         errors, counted = _errors(now, situations[world]), card["seconds"] > 1e-6
         row[0], row[1] = now["crashed"] > 0, card["cut_off"] > 0 and now["crashed"] == 0
         if row[0] or row[1]:
-            row[2] = card["in_band"] / full_seconds
+            row[2] = card["in_band"] / full_seconds if math.isfinite(full_seconds) else math.nan
         else:
             row[2] = card["in_band"] / card["seconds"] if counted else _within(errors)
         row[3] = row[2]

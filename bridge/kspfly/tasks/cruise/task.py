@@ -17,6 +17,7 @@ from kspfly.tasks.cruise import rewards, scoring
 from kspfly.tasks.cruise.cockpit import Cockpit
 from kspfly.tasks.cruise.roaming import Roamer
 from kspfly.tasks.cruise.settings import CruiseSettings, StartRanges
+from kspfly.tasks.endless import scored_length
 from kspfly.tasks.goals import ALTITUDE, GOAL_NAMES
 from kspfly.tasks.legend import Legend
 from kspfly.tasks.spec import TaskSpec
@@ -77,7 +78,7 @@ class Cruise(AirborneTask):
             fixed, self.movable = {}, (True, True)
             conditions = self._roamer.widened(conditions, self._ranges)
         self._cards = np.zeros(worlds, scoring.CARD)
-        settle, length = settings.settle_seconds, settings.episode_seconds
+        settle, length = settings.settle_seconds, scored_length(settings)
         settle = settle if length > settle else length / 2
         self._scored_seconds = length - settle
         self._rules = (_REWARDS.index(settings.reward), settle, settings.cut_off)

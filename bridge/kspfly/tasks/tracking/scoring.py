@@ -1,5 +1,6 @@
 """Whether a flight reached its goals, how soon, and how calmly."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -58,12 +59,15 @@ def add(card: Any, now: Reading, situation: Situation, elapsed: float) -> None:
 
 @kernel
 def fill(cards: Array, elapsed: Floats, full_seconds: float, scores: Floats) -> None:
-    """A goal that is not reached takes all its time; after a crash, that is `full_seconds`."""
+    """A goal that is not reached takes all its time; after a crash, that is `full_seconds`.
+
+    Those are infinite in an endless flight, which then has no such time.
+    """
     hold = min(HOLD_SECONDS, full_seconds / 5)
     for world in range(len(cards)):
         card, row, crashed = cards[world], scores[world], cards[world]["crashed"] > 0
         reached = full_seconds if crashed else card["last_outside"]
         row[0], row[1] = elapsed[world] - reached > hold - 1e-6, crashed
         seconds = card["earlier_seconds"] + reached - card["goal_set"]
-        row[2] = seconds / (card["earlier_goals"] + 1)
+        row[2] = seconds / (card["earlier_goals"] + 1) if math.isfinite(seconds) else math.nan
         row[3], row[4] = card["stick_travel"] / max(elapsed[world], 1e-9), card["peak_g"]

@@ -19,6 +19,7 @@ from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import kernel
 from kspfly.tasks.airborne import AirborneTask
 from kspfly.tasks.base import recipes_beside
+from kspfly.tasks.endless import scored_length
 from kspfly.tasks.goals import GOAL_NAMES, Goals
 from kspfly.tasks.legend import Legend
 from kspfly.tasks.scaling import squash
@@ -165,7 +166,7 @@ class Tracking(AirborneTask):
 
     def scores(self) -> Floats:
         scores = np.empty((self.worlds, len(scoring.SCORES)))
-        scoring.fill(self._cards, self.elapsed, self._settings.episode_seconds, scores)
+        scoring.fill(self._cards, self.elapsed, scored_length(self._settings), scores)
         return scores
 
     def scripted_actions(self, pilot: str) -> Array:
