@@ -5,6 +5,7 @@ import pytest
 
 import kspfly
 from kspfly.errors import InputError
+from kspfly.flight.autopilot import Autopilot
 from kspfly.flight.great_circle import course
 from kspfly.flight.runways import ISLAND, KSC
 from kspfly.flight.telemetry import Telemetry
@@ -239,6 +240,65 @@ def test_after_three_bad_approaches_it_diverts_and_still_counts_them():
         steps = flown(session, options=start, pilot=pilot, until=diverts)
         assert scores(session, steps[-1])["go_arounds"] == 3
     assert "3 approaches to 'island' have failed. Diverting to 'ksc'" in notes(steps)
+
+
+def gives_up(session, steps):
+    """It says so once, and is truncated whole and well clear of the ground."""
+    assert notes(steps).count("the aircraft cannot land") == 1
+    assert steps[-1].truncated.all() and not scores(session, steps[-1])["crashes"]
+    assert column(steps, "ground")[-1, 0, 0] > 140
+    return notes(steps)
+
+
+@pytest.mark.slow
+def test_after_five_bad_approaches_to_the_longest_runway_it_ends():
+    def pilot(step, actions):
+        if step.details["progress"][0, 0] == Phase.FINAL and step.details["progress"][0, 1] < 2500:
+            actions[0, 0, 0] = 1.0
+        return actions
+
+    with kspfly.open_session("trip", to="ksc", step_ticks=8, episode_seconds=3000) as session:
+        steps = flown(session, options=over(KSC, -900, 50, 45), pilot=pilot)
+        assert "5 approaches to 'ksc' have failed" in gives_up(session, steps)
+        assert track(steps)["vertical_speed"][-1] > 0
+        session.reset(seed=0)
+        assert not any(session.step("autopilot").ended.any() for _ in range(300))
+
+
+@pytest.mark.slow
+def test_one_go_around_is_enough_where_the_runway_is_far_too_short(monkeypatch):
+    true = SimBackend.undercarriage
+
+    def poor_brakes(backend):
+        wheels = true(backend).copy()
+        wheels["braking"] = 0.2
+        return wheels
+
+    monkeypatch.setattr(SimBackend, "undercarriage", poor_brakes)
+    with kspfly.open_session("trip", aircraft="airliner", measured=True, step_ticks=8) as session:
+        steps = flown(session)
+        assert "but 'ksc' has 2,461 m, and there is no longer" in gives_up(session, steps)
+        assert scores(session, steps[-1])["go_arounds"] == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("where", "stuck", "why"),
+    [
+        (Phase.APPROACH, {"airspeed": 180.0}, "even in the widest circuit"),
+        (Phase.CRUISE, {"bank": 20.0}, "it has come no nearer to 'ksc'"),
+    ],
+)
+def test_a_trip_that_only_circles_ends(where, stuck, why, monkeypatch):
+    fly, asked = Autopilot.fly, {}
+
+    def pilot(step, actions):
+        asked.update(stuck if step.details["progress"][0, 0] == where else {})
+        return actions
+
+    monkeypatch.setattr(Autopilot, "fly", lambda *how, **wishes: fly(*how, **wishes | asked))
+    with kspfly.open_session("trip", to="ksc", step_ticks=10, episode_seconds=9000) as session:
+        assert why in gives_up(session, flown(session, pilot=pilot))
 
 
 @pytest.mark.slow

@@ -26,6 +26,12 @@ _SCAN_SECONDS = 3.0
 _FLOOR_SINK = 12.0  # m/s at which a peak is forgotten that the points of a scan no longer meet
 _MOST_ASKEW = 20.0  # degrees off a runway's heading, for a take-off
 _MOST_LAPS = 1.25  # after which an aircraft that cannot make the gate gets a wider circuit
+_MOST_CIRCUITS = 5  # each wider than the last, up to four times the first
+_LAST_APPROACH = MOST_GO_AROUNDS + 2  # which may use the grass
+_FAR_TOO_SHORT = 1.4  # times a runway's length: a landing distance that no luck makes up for
+# What it may fly without coming any nearer: metres, laps, and metres for each of climb or descent.
+_ASTRAY, _ASTRAY_LAPS, _ASTRAY_FOR_HEIGHT = 100_000.0, 3.0, 100.0
+_CLIMB_AWAY_SECONDS = 120.0  # after which one that is still low will get no higher
 _REPLANNING = 0.12  # of the approach speed, by which it may change before the circuit does
 
 
@@ -42,6 +48,7 @@ class Navigator:
         self._earlier_go_arounds = np.zeros(worlds, int)  # at runways that it has diverted from
         self._next_scan = np.zeros(worlds)  # s from now
         self._thirsty = np.zeros(worlds, bool)  # found to be short of fuel
+        self._cannot_land = np.zeros(worlds, bool)
         self._charts = np.zeros((worlds, journey.ROUTE_POINTS, 5), np.float32)
         self._runways = np.zeros((worlds, 2, 6))
         self._everywhere = np.ones(worlds, bool)
@@ -70,6 +77,7 @@ class Navigator:
         flights["committed"] = known["trusted"] = modelled = np.isfinite(approach_speed)
         flights["pitch"] = flights["detour"] = flights["touchdown"] = np.nan
         flights["cruise_altitude"], flights["cruise_speed"] = cruise.T
+        flights["least_to_go"] = np.inf
         flights["track"], flights["gear"] = own["heading"], ground["gear"][mask, 0] > 0.5
         for name in ("legs", "stance", "tail_strike", "braking"):
             known[name] = undercarriage[name]
@@ -84,7 +92,7 @@ class Navigator:
         routes["places"][:, : len(places)] = np.reshape(places, (-1, 2))
         self.flights[mask], self.known[mask], self.routes[mask] = flights, known, routes
         self.diverted[mask], self._next_scan[mask], self._thirsty[mask] = False, 0.0, False
-        self._earlier_go_arounds[mask] = 0
+        self._earlier_go_arounds[mask] = self._cannot_land[mask] = 0
         self._bind(rows, self._names.index(self._itinerary.destination))
 
         # One that is found on its final approach, to either end, goes on with it.
@@ -116,6 +124,7 @@ class Navigator:
             stops = flights["phase"][world] == Phase.REJECTED_TAKE_OFF
             what = "the take-off is given up" if stops else "going around"
             notes[world] = f"{what}: {REASONS[flights['reason'][world]]}."
+            flights["least_to_go"][world] = np.inf
         anew = (flights["phase"] != before) & (before != Phase.ROLL_OUT)
         doubtful = anew & (
             (flights["phase"] == Phase.FINAL) | (flights["phase"] == Phase.GO_AROUND)
@@ -127,14 +136,15 @@ class Navigator:
         stale &= self.known["seconds"] > 10.0
         if (stuck := (flights["laps"] > _MOST_LAPS) & (flights["phase"] == Phase.APPROACH)).any():
             self.routes["room"][stuck] = np.minimum(1.5 * self.routes["room"][stuck], 4.0)
-            flights["laps"][stuck] = 0.0
+            flights["laps"][stuck], flights["least_to_go"][stuck] = 0.0, np.inf
+            flights["circuits"][stuck] += 1
             stale |= stuck
         if stale.any():
             self._plan(np.flatnonzero(stale), now)
             self._chart(np.flatnonzero(stale), now)
-        for world in np.flatnonzero(doubtful | stale).tolist():
-            if why := self._too_short(world, lenient=not doubtful[world]):
-                notes[world] = self._divert(world, now, why, longer=True) or notes.get(world, "")
+        for world in np.flatnonzero(doubtful | stale | flights["astray"]).tolist():
+            if verdict := self._reconsider(world, now, lenient=not doubtful[world]):
+                notes[world] = verdict
         for world, why in self._short_of_fuel(now).items():
             notes[world] = self._divert(world, now, why, longer=False)
         return {world: note for world, note in notes.items() if note}
@@ -142,6 +152,14 @@ class Navigator:
     @property
     def go_arounds(self) -> Array:
         return self._earlier_go_arounds + self.flights["go_arounds"]
+
+    def given_up(self) -> Mask:
+        """Those that cannot land, and are clear of the runway."""
+        if not self._cannot_land.any():
+            return self._cannot_land
+        flights = self.flights
+        clear = ~flights["leaving"] | (flights["phase_seconds"] > _CLIMB_AWAY_SECONDS)
+        return np.asarray(self._cannot_land & clear & _on_the_way(flights["phase"]))
 
     def details(self) -> dict[str, Array]:
         flights = self.flights
@@ -205,13 +223,13 @@ class Navigator:
         direct_all(mask, self.routes, self.flights, self.known, now.values, ground, dt)
 
     def _scan(self, mask: Mask, now: Telemetry, dt: Floats) -> None:
-        flights, phase = self.flights, self.flights["phase"]
+        flights, flying = self.flights, _on_the_way(self.flights["phase"])
         self._next_scan -= dt
-        flying = ((phase > Phase.TAKE_OFF) & (phase < Phase.FINAL)) | (phase == Phase.GO_AROUND)
         due = mask & flying & (self._next_scan <= 0) & (now["crashed"][:, 0] == 0)
         if not len(rows := np.flatnonzero(due)):
             return
         own, gradients = Telemetry(now.values[rows, 0]), flights["gradient"][rows]
+        self._note_progress(rows, own["altitude"])
         floor, late, wanted = planning.scan(
             self.routes[rows], self._states(rows, now), own, gradients, self._terrain
         )
@@ -224,6 +242,44 @@ class Navigator:
             away = planning.detours(own, wanted[late], gradients[late], self._terrain)
             flights["detour"][rows[late]] = away
 
+    def _note_progress(self, rows: Array, altitude: Floats) -> None:
+        """Whatever keeps an aircraft circling, its way to go then stops shrinking."""
+        flights = self.flights
+        nearer = flights["to_go"][rows] < flights["least_to_go"][rows] - 500.0
+        for name, values in (("least_to_go", "to_go"), ("flown_then", "flown")):
+            flights[name][rows[nearer]] = flights[values][rows[nearer]]
+        flights["altitude_then"][rows[nearer]] = altitude[nearer]
+        room = _ASTRAY + _ASTRAY_LAPS * 2 * np.pi * self.routes["radius"][rows]
+        room += _ASTRAY_FOR_HEIGHT * np.abs(altitude - flights["altitude_then"][rows])
+        flights["astray"][rows] = (flights["flown"] - flights["flown_then"])[rows] > room
+
+    def _reconsider(self, world: int, now: Telemetry, lenient: bool) -> str:
+        """Whether to keep to its runway, divert, or give up. Returns the note, if there is one."""
+        flight, circling = self.flights[world], self._circling(world)
+        why, hopeless = circling or self._too_short(world, lenient), bool(circling)
+        if self._cannot_land[world] or not why:
+            return ""
+        if diversion := self._divert(world, now, why, longer=True):
+            return diversion
+        # An estimate alone ends no trip: the approach is tried, and given up if it must be.
+        if flight["phase"] == Phase.GO_AROUND and not lenient:
+            hopeless |= flight["go_arounds"] >= _LAST_APPROACH
+            hopeless |= self._needs(world) > _FAR_TOO_SHORT * self.routes["runway"][world, LENGTH]
+        if not hopeless:
+            return ""
+        self._cannot_land[world] = True
+        return (
+            f"the aircraft cannot land: {why}, and there is no longer runway. The trip ends once "
+            "it is clear of the ground. Land it by hand, or add a runway to 'runways'."
+        )
+
+    def _circling(self, world: int) -> str:
+        flight, name = self.flights[world], self._names[self._bound_for[world]]
+        if flight["circuits"] >= _MOST_CIRCUITS:
+            return f"even in the widest circuit it is too fast or too high to line up with '{name}'"
+        lost = (flight["flown"] - flight["flown_then"]) / 1000
+        return f"it has come no nearer to '{name}' in {lost:,.0f} km" if flight["astray"] else ""
+
     def _needs(self, world: int) -> float:
         known = self.known[world]
         return float(landing_distance(known["approach_speed"], known["braking"]))
@@ -231,9 +287,9 @@ class Navigator:
     def _too_short(self, world: int, lenient: bool) -> str:
         """Far from its approach speed, the measurement of that may be a fifth too high."""
         length, name = self.routes["runway"][world, LENGTH], self._names[self._bound_for[world]]
-        if self.flights["go_arounds"][world] >= MOST_GO_AROUNDS and not lenient:
-            return f"{MOST_GO_AROUNDS} approaches to '{name}' have failed"
-        if self._needs(world) < length * (1.4 if lenient else 1.0):
+        if (failed := self.flights["go_arounds"][world]) >= MOST_GO_AROUNDS and not lenient:
+            return f"{failed} approaches to '{name}' have failed"
+        if self._needs(world) < length * (_FAR_TOO_SHORT if lenient else 1.0):
             return ""
         return (
             f"at the {self.known['approach_speed'][world]:.0f} m/s that it turns out to need, the "
@@ -247,7 +303,7 @@ class Navigator:
         cruising = (phase == Phase.CRUISE) & (flights["phase_seconds"] > 45.0)
         short = reach * np.where(cruising, 1.0, 2.5) < flights["to_go"]
         short &= (cruising | (phase == Phase.CLIMB)) & (self.known["seconds"] > 45.0)
-        short &= ~self._thirsty & (now["crashed"][:, 0] == 0)
+        short &= ~(self._thirsty | self._cannot_land) & (now["crashed"][:, 0] == 0)
         self._thirsty |= short
         return {
             world: f"the fuel lasts about {reach[world] / 1000:,.0f} km, but "
@@ -271,10 +327,17 @@ class Navigator:
         rows = np.array([world])
         route["leg"], self.diverted[world] = route["count"], True
         self._earlier_go_arounds[world] += self.flights["go_arounds"][world]
-        self.flights["go_arounds"][world] = 0
+        flight = self.flights[world]
+        flight["go_arounds"] = flight["circuits"] = flight["astray"] = 0
+        flight["least_to_go"] = np.inf
         if self.flights["phase"][world] != Phase.GO_AROUND:
             self.flights["phase"][world] = Phase.CLIMB
         self._bind(rows, chosen)
         self._plan(rows, now)
         self._chart(rows, now)
         return f"{why}. Diverting to '{self._names[chosen]}', {metres[chosen] / 1000:,.0f} km away."
+
+
+def _on_the_way(phase: Array) -> Mask:
+    """In the air, and not on a final approach."""
+    return ((phase > Phase.TAKE_OFF) & (phase < Phase.FINAL)) | (phase == Phase.GO_AROUND)

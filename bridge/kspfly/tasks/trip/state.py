@@ -64,6 +64,11 @@ FLIGHT = np.dtype(
         ("excess", "f8"),  # the logarithm of its speed then, over that of the circuit
         ("slow_share", "f8"),  # of that, which it may still have
         ("laps", "f8"),  # of the circle, at the height of the gate
+        ("circuits", "i8"),  # that have been too tight to make the gate
+        ("least_to_go", "f8"),  # m, since it last set out for the gate
+        ("flown_then", "f8"),
+        ("altitude_then", "f8"),
+        ("astray", "?"),  # it has flown too far since then
         ("brisk", "f8"),  # m/s by which a slow one is let fly faster, until it is near the runway
         ("slope", "f8"),  # of the glide path
         ("level", "f8"),  # m above the runway, at which it flies to meet that

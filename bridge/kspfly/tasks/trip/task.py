@@ -69,7 +69,7 @@ class Trip(AirborneTask):
         in the air, and one with `engage` wherever the game's aircraft is. A runway that is too
         short, or a route beyond the fuel, is refused.
     Termination: a stop, or a crash.
-    Truncation: after `episode_seconds`, or at `fuel_reserve`.
+    Truncation: after `episode_seconds`, at `fuel_reserve`, or once it is found that it cannot land.
     Scores: `landed` is a stop on the destination's runway, whole, after touching down on it at
         under 3 m/s. `diverted` is a trip that made for another. `sink_rate` is the touchdown's.
     Pilot: `autopilot`, through the same actions.
@@ -186,6 +186,9 @@ class Trip(AirborneTask):
         terms[:, 0, -1] = -1.0 * (crashed[:, 0] | (stopped & ~self._on_runway))
         self._look()
         return terms, crashed | stopped[:, None]
+
+    def cut_short(self) -> Mask:
+        return self._navigator.given_up()
 
     def observe(self) -> Array:
         return self._observation
