@@ -87,6 +87,24 @@ def test_steering_turns_the_wheels():
     assert turned["heading"] > KSC.heading + 10 and turned.place[1] > 1
 
 
+def test_steering_is_30_degrees_a_unit_until_the_speed_clips_it_and_takes_its_time():
+    def degrees(speed, steer, seconds=0.75):
+        craft = Aircraft(airspeed=speed).fly(seconds, steer=steer)
+        return 30 * craft.backend._fleet.states["steered"].item()
+
+    assert degrees(2.0, 1) == pytest.approx(0.95 * 30, rel=0.02)
+    assert degrees(20.0, 1) == pytest.approx(0.95 * 3.6, rel=0.03)
+    assert degrees(30.0, -1) == pytest.approx(0.95 * -3, rel=0.03)
+    assert degrees(30.0, 0.05) == pytest.approx(0.95 * 1.5, rel=0.02)
+    assert degrees(100.0, 1, seconds=0.1) == pytest.approx(0.34 * 0.3, rel=0.1)
+
+
+def test_a_slow_turn_has_the_radius_that_the_wheelbase_gives():
+    craft = Aircraft(airspeed=2.5).fly(2, steer=0.5)
+    radius = craft["airspeed"] / np.radians(craft["yaw_rate"])
+    assert radius == pytest.approx(4.75 / np.tan(np.radians(15)), rel=0.1)
+
+
 def test_the_aeris_brakes_as_in_the_game_and_half_as_hard_on_grass():
     def slowing(brakes, right=0.0):
         craft = Aircraft(airspeed=15.0, right=right).fly(0.3, brakes=brakes)

@@ -53,7 +53,7 @@ def steering(yaw_stick: Numbers, authority: Numbers, speed: Numbers, mass: Numbe
     """The wheels follow the yaw stick, and turn about as fast as it would in a quarter second."""
     wheelbase = 0.22 * mass ** (1 / 3)  # m, roughly
     angle = 0.25 * np.maximum(authority, _LEAST_AUTHORITY) * wheelbase / np.maximum(speed, 1.0)
-    return yaw_stick * np.minimum(angle / math.radians(7.0), 1.0)
+    return yaw_stick * np.minimum(angle / math.radians(30.0), 1.0)
 
 
 class RunwayPilot:

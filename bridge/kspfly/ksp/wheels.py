@@ -13,7 +13,7 @@ from kspfly.ksp.transport import Connection, Failure
 from kspfly.numerics.arrays import Array
 from kspfly.system.addresses import Address
 
-LEAST_STEERING = 0.01  # less is not worth taking the player's steering keys for
+LEAST_STEERING = 0.0025  # less is not worth taking the player's steering keys for
 _SCENERY_HEIGHT = 300.0  # m, below which we ask what lies on top of the terrain
 
 # A strength that we have scaled can outlast a connection, and come back with a save. So each is a

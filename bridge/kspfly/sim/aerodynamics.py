@@ -25,7 +25,7 @@ def _cubic(segment: tuple[Any, ...], x: Lanes) -> Lanes:
 
 
 @inlined
-def _evaluate(segments: Segments, x: Lanes) -> Lanes:
+def evaluate(segments: Segments, x: Lanes) -> Lanes:
     # In ordinary flight the air meets a face nearly edge on, or nearly head on, in every lane.
     if not bits(x >= segments[1][0]):
         return _cubic(segments[0], x)
@@ -54,8 +54,8 @@ def _pushed(total: Load, force: Vector, point: Vector) -> Load:
 @inlined
 def _panel_force(factors: Factors, flow: Vector, normal: Vector, area: Any) -> Vector:
     facing = dot(flow, normal)
-    lift = area[0] * factors.wing_lift * _evaluate(_WING_LIFT, abs(facing))
-    drag = area[1] * factors.wing_drag * _evaluate(_WING_DRAG, abs(facing))
+    lift = area[0] * factors.wing_lift * evaluate(_WING_LIFT, abs(facing))
+    drag = area[1] * factors.wing_drag * evaluate(_WING_DRAG, abs(facing))
     return subtract(scale(normal, where(facing > 0, -lift, lift)), scale(flow, drag))
 
 
@@ -122,7 +122,7 @@ def _face_pair(body: Record, axis: int, factors: Factors, facing: Lanes) -> tupl
     """The drag area of the two faces across an axis, and their lift area against it."""
     both = _face_area(body, axis, 0, factors.inverse_power)
     drag = both * (factors.side + abs(facing) * factors.ends)
-    lift = facing * _evaluate(_BODY_LIFT, abs(facing))
+    lift = facing * evaluate(_BODY_LIFT, abs(facing))
     if not body.uneven[axis]:
         return drag, lift * body.lift_area[axis, 0]
     drag += facing * factors.lead * _face_area(body, axis, 1, factors.inverse_power)

@@ -34,7 +34,7 @@ def contact_records(definition: AircraftDefinition) -> Array:
     _add_springs(contacts, len(tyres), definition)
     for contact, (wheel, _) in zip(contacts, wheels, strict=False):
         contact["brake_force"], contact["retracts"] = wheel.brake_force, not wheel.fixed
-        contact["steering"] = math.tan(math.radians(wheel.steering))
+        contact["steering"] = math.radians(wheel.steering)
     forward, aside = corners[:, 0], np.abs(corners[:, 1])
     ends = np.where(forward < 0, Damage.TAIL_STRIKE, Damage.NOSE_STRIKE)
     contacts["strike"][len(tyres) :] = np.where(

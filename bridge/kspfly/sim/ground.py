@@ -24,9 +24,10 @@ from kspfly.flight.vectors import (
 )
 from kspfly.numerics.compiler import inlined
 from kspfly.numerics.lanes import Lanes, bits, get, lowest, put, single, where
-from kspfly.sim.aerodynamics import Load
+from kspfly.sim.aerodynamics import Load, evaluate
 from kspfly.sim.landscape import GRASS, PAVED, SEA, surface_at
 from kspfly.sim.records import Record, contact_at
+from kspfly.sim.stock import STEERING_LIMIT
 
 BELLY_CLEARANCE = 0.5  # m below the centre of mass, over the sea and rough ground
 MAX_TOUCHDOWN_SINK = 6.0  # m/s
@@ -36,7 +37,9 @@ GRASS_GRIP = 0.5  # of that on a runway
 # The slip angle's tangent at which a tyre's side force is full. Those ahead give way sooner, as
 # players set them to, or braking would spin the aircraft.
 REAR_SLIP, FRONT_SLIP = 0.06, 0.15
+STEERING_RATE = 4.0  # 1/s, so that the wheels are all but there in 0.75 s
 
+_STEERING_LIMIT, _LAST_SPEED = STEERING_LIMIT.segments(), float(STEERING_LIMIT.pieces[-1, 0])
 _SEA, _GROUND, _HARD, _BELLY = map(
     float, (Damage.SEA, Damage.GROUND, Damage.HARD_LANDING, Damage.BELLY)
 )
@@ -56,8 +59,9 @@ def meet_surface(
     tick: int,
 ) -> Load:
     """`net` with the surface's force and torque. Sets `on_ground`, `sink` and `crashed`."""
-    was_on_ground = get(block.on_ground, 0) > 0
+    was_on_ground, steered = get(block.on_ground, 0) > 0, get(block.steered, 0)
     put(block.on_ground, 0, 0.0)
+    put(block.steered, 0, 0.0)  # out of the ground's reach, it is not worth following
     low = radius < RADIUS + landscape.highest + airframe.reach
     if not bits(low):
         return net
@@ -66,6 +70,12 @@ def meet_surface(
     near = low & (height < airframe.reach)
     if not bits(near):
         return net
+
+    limit = evaluate(_STEERING_LIMIT, min(length(motion[0]), _LAST_SPEED))
+    lag = clipped(single(get(block.steering, 0)), -limit, limit) - single(steered)
+    put(
+        block.steered, 0, where(near, steered + where(moving, STEERING_RATE * TICK * lag, 0.0), 0.0)
+    )
 
     up = as_single(to_body(get_attitude(block), scale(get_vector(block.position), 1 / radius)))
     footing, locked = get(block.footing, 0), get(block.gear_down, 0) >= 1
@@ -137,10 +147,9 @@ def _friction(
     if point.strike:
         sliding = subtract(velocity, scale(up, dot(velocity, up)))
         return scale(sliding, SIDE_FRICTION / max(speed, point.slip_speed))
-    # The game's two curves: a third is left at 7.5 m/s, and two thirds of that at 25.
-    fade = max(1 - speed * (2 / 22.5), 1 / 3) * max(1 - speed * (1 / 75), 2 / 3)
-    steered = point.steering * fade * single(get(block.steering, 0))
-    sideways = cross((one, steered, one - one), up)
+    angle = point.steering * single(get(block.steered, 0))
+    tangent = angle * (15 - angle * angle) / (15 - 6 * angle * angle)  # to 3e-4 at 45°
+    sideways = cross((one, tangent, one - one), up)
     sideways = scale(sideways, 1 / (length(sideways) + 1e-9))
     ahead, grip = cross(up, sideways), where(paved, 1.0, GRASS_GRIP)
     braking = min(point.brake_force / (weight + 1e-9), airframe.grip * grip)

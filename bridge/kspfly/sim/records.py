@@ -54,6 +54,7 @@ _CHANGING = {
     "brakes": 1,
     "steering": 1,
     "gear_down": 1,  # how far it has followed its lever
+    "steered": 1,  # the share of their full angle by which the wheels are turned
     "warmth": 1,  # K, from latitude and hour; this and the next two follow the telemetry
     "mach": 1,
     "dynamic_pressure": 1,
@@ -159,7 +160,7 @@ CONTACT = _record(
     ("damping", "f4"),  # N·s/m, likewise
     ("slip_speed", "f4"),  # m/s at which its friction is full
     ("brake_force", "f4"),  # N
-    ("steering", "f4"),  # the tangent of its full angle at rest
+    ("steering", "f4"),  # rad, for full steering
     ("strike", "i4"),  # the Damage that a corner does; none for a tyre
     ("retracts", "?"),
 )

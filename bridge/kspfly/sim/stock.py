@@ -44,3 +44,8 @@ FACE_DRAG = Curve(
 )
 # Over density times speed.
 REYNOLDS_DRAG = Curve("1 1; 100 1; 200 0.82; 500 0.86 0.0001932; 1000 0.9 1.543e-5; 10000 0.95")
+
+# Over speed: the share of a wheel's full angle at which its steering is clipped.
+STEERING_LIMIT = Curve(
+    "0 1; 3 1 0.0001624; 7.5 0.33 -0.05675; 20 0.12 -0.003959; 30 0.1 -0.001822;100 0.01 -0.0007683"
+)
