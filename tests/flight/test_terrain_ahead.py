@@ -23,7 +23,7 @@ def wall_to_the_east(latitude, longitude):
 
 
 def test_a_wall_ahead_takes_a_climb_that_a_turn_avoids():
-    top, gradient = outlook(wall_to_the_east, flying(), np.array([[0.0, 90, -90]]), 100)
+    top, gradient, _ = outlook(wall_to_the_east, flying(), np.array([[0.0, 90, -90]]), 100)
     assert top.tolist() == [[2100, 0, 0]]
     assert gradient[0, 0] == pytest.approx((2100 + 100 - 1000) / 4000, rel=0.15)
     assert (gradient[0, 1:] < 0).all()

@@ -31,6 +31,7 @@ class Rig:
         self.game = cleanup.enter_context(Emulator(krpc_version=version, **defaults | emulated))
         self.faults, self.state = self.game.faults, self.game.state
         patient = {"hold_seconds": 60, "answer_seconds": 20, "silence_seconds": 3600}
+        patient["stall_seconds"] = 3600
         settings = KspSettings(**patient | ksp)
         provider = KspProvider(self.game.address, settings, greet=False)
         self.provider = cleanup.enter_context(closing(provider))
@@ -48,6 +49,16 @@ class Rig:
         self.now = self.backend.reset(WORLD, None, SEEDS)
         return self.now
 
+    def set_off(self):
+        """Engage in real time, and fly until the game runs on by itself."""
+        self.engage()
+        self.step()
+        return self.step().telemetry
+
+    @property
+    def notice(self):
+        return self.provider._lease.notice
+
     def reset(self, **wishes):
         starts = make_starts((1, self._count), **{"altitude": 6000.0, "mach": 0.85} | wishes)
         self.now = self.backend.reset(WORLD, starts, SEEDS)
@@ -60,6 +71,14 @@ class Rig:
         flown = self.backend.advance(controls, ticks)
         self.now = flown.telemetry
         return flown
+
+    def run_tool(self, tool):
+        def connected(flight):
+            flight.game.connect()
+            return tool(flight)
+
+        with self.provider.claim(Staging()) as claim:
+            return claim.run(connected)
 
     def serve(self, **limits):
         services = [GameService(self.provider)]

@@ -84,14 +84,15 @@ def test_without_the_stock_games_queries_only_mass_and_inertia_are_compared(rig,
 
 
 def test_the_sweep_has_the_signs_of_flight_and_the_size_of_the_games_own_force(rig):
-    with rig("0.7.0", altitude=3000, mach=0.5, paused=True).provider.claim(Staging()) as flight:
-        flight.game.connect()
+    def tool(flight):
         flight.look()
         now, flows = flight.telemetry, np.zeros((5, 6))
         flows[:, :2] = now["mach"].item(), now["angle_of_attack"].item()
         flows[1:, 2:] = np.diag([2, 1e-3, 1e-3, 1e-3])
         connection, (craft,) = flight.game.connection, flight.aircraft
-        loads = wind_tunnel.in_game(connection, craft, flows, connection.ask(krpc.time()))
+        return now, wind_tunnel.in_game(connection, craft, flows, connection.ask(krpc.time()))
+
+    now, loads = rig("0.7.0", altitude=3000, mach=0.5, paused=True).run_tool(tool)
     forces = loads[0, :2] * now["dynamic_pressure"]
     assert forces == pytest.approx([now["lift"].item(), now["drag"].item()], rel=0.01)
     change = loads[1:] - loads[0]

@@ -13,12 +13,14 @@ TEAM = ("wingman_0", "lead")
 
 def test_boarding_a_paused_game_lets_no_physics_run_behind_the_menu(rig, version):
     game = rig(version, start="runway", paused=True)
-    with game.provider.claim(Staging()) as flight:
-        flight.game.connect()
+
+    def tool(flight):
         flight.board()
         for _ in range(5):
             flight.look()
-        assert game.state().ticks == 0
+
+    game.run_tool(tool)
+    assert game.state().ticks == 0
 
 
 @pytest.mark.parametrize("realtime", [False, True])
@@ -26,6 +28,7 @@ def test_warp_is_undone_within_the_request_budget(rig, version, realtime):
     game = rig(version, leak_ticks=0).open(realtime=realtime)
     game.faults.player_warps()
     game.engage()
+    assert game.step().valid.all()  # which ends the pause of boarding
     connection = game.provider._game.connection
     for step in range(6):
         if step == 3:
@@ -123,7 +126,7 @@ def test_a_teleport_aims_the_cockpit_and_keeps_the_throttle_open(rig, root):
     game = rig("0.7.0", root_part=root).open()
     began = game.state().ut
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("kspfly.ksp.resets.settle", lambda *_: None)
+        patch.setattr("kspfly.ksp.resets.fly_to", lambda *_: None)
         start = game.reset(altitude=4000, heading=200)
     assert np.ravel([start["roll"], start["heading"], start["sideslip"]]) == pytest.approx(
         [0, 200, 0], abs=1

@@ -66,18 +66,20 @@ def test_an_aircraft_whose_torque_the_game_understates_tenfold_climbs_out_calmly
     tailplane["origin"][1], tailplane["area"] = 0.05, 0.8  # the game multiplies by that offset
     aircraft["reaction_wheels"]["pitch"] = 0
     game = rig("0.6.0", start="runway", aircraft=aircraft)
-    with game.provider.claim(Staging()) as flight:
-        flight.game.connect()
+
+    def tool(flight):
         flight.board()
         departure.take_off(flight)
-        now = flight.telemetry
+        return flight.telemetry
+
+    now = game.run_tool(tool)
     assert abs(now["pitch_rate"]) < 2 and abs(now["stick_pitch"]) < 0.2
 
 
 def test_a_crash_on_the_way_to_the_start_is_undone(rig):
     game = rig("0.7.0", altitude=150, mach=0.5)
     game.faults.other_mod(pitch=-0.1)
-    with pytest.raises(StateError, match=r"crashed .* undone"):
+    with pytest.raises(StateError, match=r"about to hit the ground.* undone"):
         game.tools.save_start(Staging(), LOW)
     assert game.state().paused and not game.state().active.destroyed
 

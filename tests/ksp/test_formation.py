@@ -172,7 +172,8 @@ def test_wingmen_follow_the_player_and_leave_their_game_alone(rig, tmp_path, mon
     after = game.state()
     assert "Finished after 10" in said
     assert float(re.search(r"worst_final_error ([\d.]+)", said)[1]) < 15
-    assert (disturbances, after.loads, after.saves) == ([], before.loads, before.saves)
+    assert (disturbances, after.loads) == ([], before.loads)
+    assert set(after.saves) - set(before.saves) == {"kspfly-start-before"}
     assert not (after.teleports or after.held)
     assert [one.override for one in after.vessels] == [False, True, True]  # the bridge flies on
     monkeypatch.undo()

@@ -84,13 +84,12 @@ def test_the_undercarriage_is_estimated_in_flight_with_the_gear_up(rig, version,
     assert found["tail_strike"] == pytest.approx(truth["tail_strike"].item(), abs=2)
 
 
-def test_half_brakes_are_pulsed_and_the_gear_takes_its_time(rig):
+def test_the_gear_takes_its_time(rig):
     game = rig("0.7.0").open(ground=True)
-    controls, pulses = [*game.engage().controls[0, 0], 1, 0.5, 1], []
+    controls = [*game.engage().controls[0, 0], 1, 0.5, 1]
     for _ in range(20):
         game.step(controls)
-        pulses.append(game.state().active.brakes)
-    assert sum(pulses) == 10 and ground(game)["gear"] == pytest.approx(0.5, abs=0.05)
+    assert ground(game)["gear"] == pytest.approx(0.5, abs=0.05)
     game.step(controls, ticks=110)
     assert ground(game)["gear"] == 1 and not game.state().active.steering_held
 

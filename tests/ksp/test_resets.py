@@ -66,12 +66,13 @@ def test_a_crash_keeps_the_last_good_reading_and_the_next_reset_loads(rig, versi
     flown = game.step()
     assert flown.valid.all()
     assert flown.telemetry["crashed"] == 1
-    assert (flown.telemetry.values[..., 1:-1] == good.values[..., 1:-1]).all()
+    as_before = (flown.telemetry.values[..., 1:-1] == good.values[..., 1:-1]).all()
+    assert as_before == (fault == "destroy")  # a damaged one still reports
 
     assert game.reset()["crashed"] == 0
     state = game.state()
     assert (state.loads, state.active.parts, state.active.override) == (1, parts, True)
-    assert state.saves == ("kspfly-start-spare",)
+    assert state.saves == ("kspfly-start-before", "kspfly-start-spare")
     assert game.step().valid.all()
 
 
@@ -130,7 +131,7 @@ def test_on_the_runway_with_no_start_save_an_old_server_names_the_cure(rig):
     game = rig("0.5.4", start="runway").open()
     with pytest.raises(StateError, match="kspfly save-start"):
         game.reset()
-    assert game.state().saves == ()
+    assert game.state().saves == ("kspfly-start-before",)
 
 
 def test_from_the_runway_a_new_server_teleports(rig):

@@ -52,7 +52,8 @@ def test_a_vanished_client_leaves_the_game_paused_and_locks_nobody_out(rig, vers
     server = game.serve(yield_seconds=0.05)
     vanish(begin(server, realtime=True))
     game.wait_until(lambda state: state.paused and not state.held)
-    with begin(server, owner="another", realtime=True):
+    with begin(server, owner="another", realtime=True) as session:
+        session.step("autopilot")
         assert not game.state().paused
 
 

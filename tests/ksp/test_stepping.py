@@ -45,7 +45,8 @@ def test_a_long_thought_turns_the_hold_into_a_pause_and_keeps_the_controls(rig):
 
 def test_a_hold_that_expires_in_silence_shows_in_the_next_step(rig):
     game = rig("0.7.0", hold_timeout=0.05, unattended_speed=20).open()
-    start = game.engage()["time"].item()
+    game.engage()
+    start = game.step().telemetry["time"].item()
     game.wait_until(lambda state: state.ut > start + 0.5)
     flown = game.step()
     assert flown.valid.all()
@@ -62,7 +63,7 @@ def test_a_step_gets_its_ticks_although_the_player_has_paused(rig, version):
 
 def test_real_time_leaves_the_game_running_and_reports_overruns(rig, version, caplog):
     game = rig(version, unattended_speed=20).open(realtime=True)
-    game.engage()
+    game.set_off()
     assert game.step(ticks=20).dt[0] > 19.5 * TICK
     overruns, read_at = game.backend.overruns, game.now["time"].item()
     state = game.wait_until(lambda state: state.ut > read_at + 0.5)
@@ -104,7 +105,8 @@ def test_engaging_moves_nothing_and_closing_gives_the_controls_back(rig, version
     assert (after.active.sas, after.active.override) == (True, False)
     assert set(after.active.inputs.values()) == {0}
     assert after.paused
-    assert not (after.held or after.loads or after.teleports or after.saves)
+    assert not (after.held or after.loads or after.teleports)
+    assert after.saves == ("kspfly-start-before",) and after.can_revert
 
 
 def test_a_damaged_aircraft_is_given_back_too(rig, version):
@@ -118,13 +120,14 @@ def test_a_damaged_aircraft_is_given_back_too(rig, version):
 
 def test_closing_does_not_end_a_pause_of_the_players_own(rig, version):
     game = rig(version, ksp={"player_pause_seconds": 0.2}, leak_ticks=0).open(realtime=True)
-    game.engage()
+    game.set_off()
     game.faults.player_pauses()
     assert not game.step(ticks=5000).valid.any()
     game.backend.pause()
     game.backend.close()
     assert game.state().paused
     assert not game.state().active.override
+    assert "was paused for more than" in game.notice and "hung" not in game.notice
 
 
 def test_a_learners_session_ends_paused_with_no_hold(rig, version):

@@ -96,7 +96,7 @@ def test_a_player_who_leads_is_never_disturbed(rig, version):
         flown = game.step([0.1, 0.05, 0.01, 0.0])
         state = game.state()
         assert flown.valid.all()
-        assert not (state.paused or state.held or state.loads or state.teleports or state.saves)
+        assert not (state.paused or state.held or state.loads or state.teleports or state.saves[1:])
         assert (state.active.sas, state.active.override) == (True, False)
         assert set(state.active.inputs.values()) == {0}
     assert flown.telemetry["throttle"][0] == pytest.approx([0.1, 0.1, 0.77])

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kspfly.cli.game import (
+    LOAD_WARNING,
     BridgeOption,
     GameTaskArgument,
     KrpcOption,
@@ -72,6 +73,7 @@ def doctor(
                 f"Cannot write {path}: give --report a new file in an existing folder."
             )
     with reach_game(krpc, address, credentials, bridge_settings) as game:
+        print(f"The check loads saves, and puts your flight back. {LOAD_WARNING}")
         print("Checking. Leave the game alone for a minute or two.", flush=True)
         diagnosis = game.diagnose(staging, flight_check, compared)
     for finding in diagnosis.findings:

@@ -1,12 +1,12 @@
 """`kspfly fly`."""
 
 import time
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from kspfly.cli.game import LOAD_WARNING
 from kspfly.cli.options import (
     TASK_HELP,
     AddressOption,
@@ -148,18 +148,24 @@ def fly(
             pilot.warn_if_untrained(session.info)
             flyer = SeatedPolicies(session, pilot).actions
         due = time.monotonic()
-        keyboard = Keyboard(console.is_terminal) if session.info.spec.commands else None
-        with keyboard or nullcontext(), Readout(session, name, keyboard) as readout:
+        keyboard = Keyboard(console.is_terminal)
+        if reset and in_game:
+            say(f"--reset may load a save. {LOAD_WARNING}")
+        with keyboard, Readout(session, name, keyboard) as readout:
             for step in rollout(session, flyer, seed, options, join=bool(seats)):
                 readout.show(step)
-                if stops or (keyboard and step.alive.any() and not obey(keyboard, session, step)):
+                if stops or (step.alive.any() and not obey(keyboard, session, step)):
                     break
-                attended = keyboard and keyboard.open and (open_ended or keyboard.touched)
+                attended = keyboard.open and (open_ended or keyboard.touched)
                 if pace := speed if attended else unattended_speed:
                     due = max(due + step.dt[0] / pace, time.monotonic() - 0.1)
                     time.sleep(max(due - time.monotonic(), 0.0))
         if takes_over and not (seats or session.info.settings.get("player")) and step.dt.any():
             levels = "" if on_the_ground(step) else " Levelling off can take half a minute."
             reloads = " The game may reload for a moment, to free your steering keys."
-            say(f"Handing the aircraft back.{levels}{reloads * (GROUND_DETAIL in step.details)}")
+            reloads *= GROUND_DETAIL in step.details
+            if not readout.crashed:
+                say(f"Handing the aircraft back.{levels}{reloads}")
     point_at_logs(session.log_path)
+    if readout.crashed:
+        raise typer.Exit(1)

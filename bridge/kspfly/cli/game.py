@@ -13,6 +13,8 @@ from kspfly.cli.signals import interrupt_on_stop_signal
 if TYPE_CHECKING:
     from kspfly.rpc.game import DirectGame, RemoteGame
 
+LOAD_WARNING = "After a load, the game no longer offers Revert Flight for a launched vessel."
+
 GameTaskArgument = Annotated[str, typer.Argument(help="The task that is to fly in the game.")]
 KrpcOption = Annotated[
     str | None,

@@ -17,9 +17,9 @@ from kspfly.cli.prompt import spelt_goals
 from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Floats
 from kspfly.session.interface import Session, Step
+from kspfly.supervisor.limits import GUARD, REASONS
 from kspfly.tasks.contest import SEAT, SIDES
 from kspfly.tasks.goals import GOALS, present_targets
-from kspfly.tasks.guard import GUARD, REASONS
 from kspfly.tasks.team_orders import SLOT_ERROR
 from kspfly.telemetry.metadata import Metadata
 from kspfly.telemetry.outcomes import outcome_of
@@ -43,8 +43,8 @@ _BURN_SECONDS = 10.0
 class Readout:
     """The first world's instruments and who is flying, and afterwards its scores."""
 
-    def __init__(self, session: Session, pilot: str, keyboard: Keyboard | None = None) -> None:
-        self._keyboard = keyboard if keyboard and keyboard.interactive else None
+    def __init__(self, session: Session, pilot: str, keyboard: Keyboard) -> None:
+        self._keyboard = keyboard if keyboard.interactive else None
         self._goals_told = self._phase = ""
         self._info = info = session.info
         self._pilot = pilot
@@ -58,6 +58,7 @@ class Readout:
         self._seconds = self._return = self._next_line = self._drawn_at = 0.0
         self._overruns = 0
         self._guarded = np.zeros(len(info.spec.aircraft), int)  # why, as an index into REASONS
+        self._wrecked = np.zeros(len(info.spec.aircraft), bool)
         self._stand_in_seconds = 0.0
         self._fuel: tuple[float, Floats] | None = None  # a time, and the kg that each had then
         self._warned = np.zeros(len(info.spec.aircraft), int)
@@ -70,6 +71,11 @@ class Readout:
             self._live.start()
         return self
 
+    @property
+    def crashed(self) -> bool:
+        """Whether the flight has ended with a wreck."""
+        return bool(self._last and self._last.ended[0] and self._wrecked.any())
+
     def show(self, step: Step) -> None:
         self._last = step
         self._seconds += step.dt[0]
@@ -79,6 +85,7 @@ class Readout:
         if "telemetry" not in step.details:
             return
         rows = Telemetry(step.details["telemetry"][0])
+        self._wrecked = rows["crashed"] > 0
         self._watch_fuel(rows["fuel"])
         if (phase := journey.phase(step)) != self._phase:
             self._phase = phase
@@ -104,6 +111,8 @@ class Readout:
         gauges += filter(None, [journey.progress(step)])
         aircraft = self._info.spec.aircraft
         whose = f"{aircraft[row]}: " if len(aircraft) > 1 else ""
+        if self._wrecked[row]:
+            return f"{whose}crashed"
         return f"{whose}{', '.join(gauges)}, flown by {self._flyer(row)}"
 
     def _goals(self, step: Step) -> str:
@@ -114,6 +123,8 @@ class Readout:
         self._guarded = now = step.details[GUARD][0] if GUARD in step.details else before
         for row in np.flatnonzero((now > 0) != (before > 0)):
             whose = f" {spec.aircraft[row]}" if len(now) > 1 else ""
+            if self._wrecked[row]:
+                continue
             if now[row]:
                 say(
                     f"{self._seconds:5.0f} s  The autopilot takes over{whose}: {REASONS[now[row]]}."
@@ -134,6 +145,8 @@ class Readout:
                 say(f"{self._seconds:5.0f} s  {self._pilot} was late, and the autopilot stood in.")
 
     def _flyer(self, row: int) -> str:
+        if self._wrecked[row]:
+            return "crashed"
         if self._guarded[row]:
             return "the autopilot"
         if row in self._rows:
@@ -168,7 +181,10 @@ class Readout:
             lines.append(["slot error", *errors])
         for name, (label, form) in _GAUGES.items():
             target = [form.format(targets[name])] if name in targets else []
-            lines.append([label, *(form.format(value) for value in rows[name]), *target])
+            pairs = zip(rows[name], self._wrecked, strict=True)
+            lines.append(
+                [label, *("-" if gone else form.format(it) for it, gone in pairs), *target]
+            )
         if len(lines[0]) > console.width // _COLUMN:  # a large team gets a row each instead
             lines = [line for line in lines if line[0] not in _LEAST_MISSED]
             lines = [list(line) for line in zip_longest(*lines, fillvalue="")]
@@ -181,7 +197,7 @@ class Readout:
 
     def _ending(self, step: Step) -> str:
         settings, flown = self._info.settings, step.details.get("telemetry")
-        if flown is not None and step.ended[0] and Telemetry(flown[0])["crashed"].any():
+        if self.crashed:
             return "Crashed"
         if step.terminated.any():
             return "Came to a stop" if journey.on_the_ground(step) else self._outcome(step)
@@ -189,9 +205,11 @@ class Readout:
             return "Stopped"
         if flown is None or self._seconds > settings.get("episode_seconds", 0) - 0.5:
             return "Finished"
-        if not (step.valid[0] or self._guarded.any()):
-            return "Broken off by the game"
-        return "Out of fuel" if self._warned.any() else "Finished"
+        if self._warned.max() == len(_FUEL_WARNINGS):
+            return "Out of fuel"
+        if not step.dt[0]:
+            return "Broken off"
+        return "Gave up" if journey.phase(step) else "Finished"
 
     def _outcome(self, step: Step) -> str:
         """In the report's words."""

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from kspfly.cli.game import (
+    LOAD_WARNING,
     BridgeOption,
     GameTaskArgument,
     KrpcOption,
@@ -47,6 +48,7 @@ def save_start(
     or_nearest = altitude is None and mach is None and staging.start == staging_of(task, {}).start
     with reach_game(krpc, address, credentials, bridge_settings) as game:
         if start:
+            print(f"It loads a save if it steers the wheels or goes wrong. {LOAD_WARNING}")
             print(
                 f"Flying to {start.altitude:.0f} m. From the runway it takes minutes.", flush=True
             )

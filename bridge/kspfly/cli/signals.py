@@ -95,6 +95,6 @@ def serve_until_stopped(address: str) -> None:
     """Say that a server is ready, and wait to be stopped."""
     stops: list[bool] = []
     with on_stop_signal(lambda: stops.append(True)):
-        print(f"listening on {address}", flush=True)
+        print(f"listening on {address}\n", end="", flush=True)  # in one piece, as threads log
         while not stops:
             time.sleep(0.1)

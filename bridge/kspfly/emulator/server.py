@@ -39,9 +39,11 @@ class Server:
         self._thread.start()
 
     def call(self, function: Callable[[], Result]) -> Result:
-        """Run `function` on the game's thread, from any other. It works during a hang."""
+        """Run `function` on the game's thread, from any. It works during a hang."""
         if not self._running:
             raise StateError("The emulated game is not running. Restart it first.")
+        if threading.current_thread() is self._thread:
+            return function()
         future: Future[Result] = Future()
         self._commands.put((function, future))
         self.ports.wake()
@@ -54,23 +56,29 @@ class Server:
     def running(self) -> bool:
         return self._running
 
+    @property
+    def sleeps(self) -> bool:
+        """As kRPC can be set to, while the game is paused."""
+        game = self.game
+        return self.pauses_with_game and game.paused and not (game.leak or game.loading)
+
     def stop(self) -> None:
         if self._running:
             self.call(lambda: setattr(self, "_running", False))
-        self._thread.join(_COMMAND_SECONDS)
+        if threading.current_thread() is not self._thread:
+            self._thread.join(_COMMAND_SECONDS)
 
     def _run(self) -> None:
         try:
             while self._running:
-                game = self.game
-                if self.pauses_with_game and game.paused and not (game.leak or game.loading):
+                if self.sleeps:
                     self._wait(_IDLE_WAIT)
                     continue
                 self._update()
                 for client in self.core.clients:
                     if client.streams:
                         client.update_streams()
-                self._keep_pace(game.advance())
+                self._keep_pace(self.game.advance())
         finally:
             self._running = False
             self.ports.close()

@@ -23,6 +23,7 @@ ALTITUDE_GAIN = 0.15  # 1/s: climb rate for each metre of error
 CLIMB_GAIN = 0.7  # 1/s
 PITCH_RATE_GAIN = 1.8  # 1/s
 PITCH_TRIM_GAIN = 4.0  # 1/s²
+LOAD_TRIM_GAIN, FAST = 0.3, 60_000.0  # 1/s, which fades in from these Pa
 LEAST_PITCH_PER_G = 0.4  # rad/s² that hold an extra g; stable jets need from 0.2 to 1.2
 HEADING_GAIN = 0.15  # 1/s: turn rate for each degree of error
 BANK_GAIN = 1.3  # 1/s
@@ -36,6 +37,14 @@ SPOOL_LEAD = 4.0  # how far the lever overshoots, to hurry a slow jet
 
 MAX_VERTICAL_ACCELERATION = 0.6 * G
 MAX_ANGLE_OF_ATTACK = 18.0  # degrees; lift peaks at 30°, but drag soars well before
+ROLL_RATE = 150.0  # degrees/s, in an upset
+
+
+@inlined
+def level_attack(now: Reading) -> Any:
+    """Roughly the angle of attack that level flight would take, as lift grows in step with it."""
+    load = now["lift"] / (G * np.maximum(now["mass"], 1.0))
+    return np.abs(now["angle_of_attack"]) / np.maximum(load, 0.5)
 
 
 @inlined
@@ -83,6 +92,7 @@ _MEMORY = np.dtype(
         (name, "f8")
         for name in ("pitch_trim", "roll_trim", "yaw_trim", "time", "airspeed", "acceleration")
     ]
+    + [("when_fast", "?"), ("always", "?")]
 )
 _BANK, _CLIMB, _AIRSPEED, _THROTTLE, _ROLL_RATE = range(5)  # wishes
 
@@ -92,6 +102,13 @@ class Autopilot:
 
     def __init__(self, *shape: int) -> None:
         self._batch = PilotBatch(shape, _MEMORY, wishes=5, least_authority=0.05)
+
+    def follow_load(self, at_any_speed: bool) -> None:
+        """Trim by the load too, when fast and low or always. That is safer, but settles less well.
+
+        The baselines do without, and then climb away if they gather great speed.
+        """
+        self._batch.memories["when_fast"], self._batch.memories["always"] = True, at_any_speed
 
     def engage(
         self, telemetry: Telemetry, mask: Mask | slice = slice(None), in_trim: bool = False
@@ -165,9 +182,14 @@ def _pitch_stick(memory: Any, now: Reading, authority: float, climb: float, dt: 
     rate = G * (load - upright * level) / speed - speed / RADIUS  # the planet curves away
     margin = math.radians(MAX_ANGLE_OF_ATTACK - now["angle_of_attack"])
     error = min(rate, margin) - math.radians(now["pitch_rate"])
-    trim = clipped(memory["pitch_trim"] + PITCH_TRIM_GAIN * error * dt / authority, -1.0, 1.0)
-    memory["pitch_trim"] = trim
-    pull = stick_per_g(trim, authority) * (load - 1)
+    # Fast and low, a g takes next to no stick or pitch rate, so there the trim follows the load.
+    # In thin air the load lags too far behind the nose for that.
+    fast = memory["when_fast"] * clipped(now["dynamic_pressure"] / FAST - 1, 0.0, 1.0)
+    least = max(abs(memory["pitch_trim"]), LEAST_PITCH_PER_G / authority)
+    follows = max(fast * speed, memory["always"] * min(speed, now["dynamic_pressure"] / 100, 200.0))
+    gain = PITCH_TRIM_GAIN / authority + LOAD_TRIM_GAIN * least * follows / G
+    memory["pitch_trim"] = trim = clipped(memory["pitch_trim"] + gain * error * dt, -1.0, 1.0)
+    pull = ((1 - fast) * stick_per_g(trim, authority) + fast * min(least, 0.4)) * (load - 1)
     return trim + pull + PITCH_RATE_GAIN * error / authority
 
 

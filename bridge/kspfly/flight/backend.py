@@ -1,7 +1,7 @@
 """The contract between tasks and whatever flies the aircraft."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Protocol, runtime_checkable
 
@@ -143,6 +143,9 @@ class BackendSettings(Settings):
     """Keep to the wall clock. The game then runs on between steps, however long they take."""
     player: str | None = None
     """The aircraft that the player flies, in the game. All then runs in real time, as it is."""
+    expendable: bool = True
+    """In the game, damage counts as a crash, and a crash only ends the episode. If this is off, or
+    there is a guard, what still flies is flown, and the game is paused before a crash."""
 
     @property
     def all_runways(self) -> dict[str, Runway]:
@@ -207,7 +210,9 @@ class Advance:
     telemetry: Telemetry  # (worlds, aircraft)
     dt: Floats  # (worlds,) seconds of flight that really passed
     valid: Mask  # (worlds,) false where the flight was not under the controls that were given
+    guarded: Array | None = None  # (worlds, aircraft) why a supervisor had the controls, or 0
     # These are for the game, which has one world.
+    notes: Sequence[str] = ()  # for the user
     broken_off: bool = False  # the flight is no longer ours; the telemetry is the last good one
     relieved: bool = False  # the caller fell silent, and the autopilot has flown meanwhile
     active_lost: bool = False  # the active vessel is wrecked, and the game needs one to go on
@@ -254,6 +259,8 @@ class Backend(Protocol):
 @runtime_checkable
 class LimitedStarts(Protocol):
     """A backend that treats starts as wishes, but must not pass over what a user spelt out."""
+
+    notes: Sequence[str]  # for the user, who should hear them before it does anything
 
     def check_options(self, names: Collection[str]) -> None:
         """Raise InputError for any of these fields of START that a reset would not honour."""

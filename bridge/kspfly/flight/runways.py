@@ -1,5 +1,6 @@
 """Runways. Latitudes, longitudes and headings are in degrees, and of any shape."""
 
+import math
 from functools import lru_cache
 from typing import Annotated, Self
 
@@ -8,12 +9,18 @@ from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
 from kspfly.config.settings import Settings
+from kspfly.flight.angles import wrapped
 from kspfly.flight.frames import planet_position
+from kspfly.flight.great_circle import beside
 from kspfly.flight.kerbin import RADIUS
 from kspfly.numerics.arrays import Floats, Mask
+from kspfly.numerics.compiler import inlined
 
 OVERRUN = 30.0  # m of pavement beyond each end; the game launches right on KSC's west end
 SHORTEST, LONGEST = 100.0, 20_000.0  # m
+
+# A runway in the direction of its use, as a row of numbers.
+LATITUDE, LONGITUDE, HEADING, LENGTH, WIDTH, ELEVATION = range(6)
 
 Place = tuple[Annotated[float, Field(ge=-89, le=89)], Annotated[float, Field(ge=-360, le=360)]]
 
@@ -81,6 +88,20 @@ class Runway(Settings):
         along, right = self.locate(latitude, longitude)
         within_ends = np.abs(along - self.length / 2) <= self.length / 2 + OVERRUN
         return within_ends & (np.abs(right) <= self.width / 2)
+
+
+def as_rows(runway: Runway) -> Floats:
+    """(2, 6): from each end."""
+    ends = runway, runway.reversed()
+    return np.array([(*e.start, e.heading, e.length, e.width, e.elevation) for e in ends])
+
+
+@inlined
+def locate(runway: Floats, latitude: float, longitude: float) -> tuple[float, float, float]:
+    """Metres past the threshold and right of the centre line, and that line's heading here."""
+    along, right = beside(runway[LATITUDE], runway[LONGITUDE], runway[HEADING], latitude, longitude)
+    converging = wrapped(longitude - runway[LONGITUDE]) * math.sin(math.radians(latitude))
+    return along, right, runway[HEADING] + converging
 
 
 @lru_cache(256)

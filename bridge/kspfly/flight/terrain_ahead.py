@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kspfly.flight.angles import wrapped
 from kspfly.flight.great_circle import ahead
 from kspfly.flight.kerbin import STANDARD_GRAVITY
 from kspfly.flight.telemetry import Telemetry
@@ -17,6 +18,7 @@ ABOVE_EVERY_PEAK = 11_000.0  # m, of Kerbin's and of generated hills
 TURNING_BANK = 50.0  # degrees, at which a track is taken to turn
 FORESIGHT = 90.0  # s of flight, along each track
 _POINTS = (np.arange(25) / 24) ** 1.5  # as shares of a track
+_NEAR = 4.2  # s
 _LEVELLING = 8.0  # s for which a descent is taken to go on
 _INTERVAL = 1.0  # s between two looks, since the game answers for each point on its main thread
 _LOOKS = 5  # that are remembered, so that the points slide over any peak between two of them
@@ -27,10 +29,11 @@ class Outlook(NamedTuple):
 
     top: Floats  # m: the highest ground
     gradient: Floats  # of the least climb that clears it all; at most 0 if level flight does
+    wall: Floats  # m: the highest ground within _NEAR seconds
 
     def worst(self) -> "Outlook":
         """Of the tracks, which are the last axis."""
-        return Outlook(self.top.max(axis=-1), self.gradient.max(axis=-1))
+        return Outlook(*(each.max(axis=-1) for each in self))
 
 
 def outlook(
@@ -48,34 +51,56 @@ def outlook(
     )
     bearing = heading + np.angle(offset, deg=True)
     heights = terrain(*ahead(latitude, longitude, bearing, np.abs(offset))[:2])
+    wall = heights[..., seconds * _POINTS < _NEAR].max(axis=-1)
     # Rising ground may be higher still between two points.
     heights = heights + np.clip(0.1 * (heights - heights[..., :1]), 0.0, 100.0)
     level = now["altitude"] + _LEVELLING * np.minimum(now["vertical_speed"], 0.0)
-    short = heights + clearance - level[..., None, None]
+    far = np.maximum(flown, 5 * speed)
+    return Outlook(heights.max(axis=-1), least_gradient(heights, far, level - clearance), wall)
+
+
+def least_gradient(heights: Floats, flown: Floats, altitude: Floats) -> Floats:
+    """Of the climb from `altitude`, (...), that passes over `heights`, (..., tracks, points)."""
+    short = heights - altitude[..., None, None]
     # Only what rises counts: keeping clear of the ground beneath is another matter.
     short = np.where(heights > heights[..., :1] + 1.0, short, np.minimum(short, 0.0))
-    return Outlook(heights.max(axis=-1), (short / np.maximum(flown, 5 * speed)).max(axis=-1))
+    return (short / flown).max(axis=-1)
+
+
+def way_round(now: Telemetry, turns: Floats, too_steep: Floats, wanted: Floats) -> Floats:
+    """The headings, (count,), nearest to `wanted` that are not `too_steep`, (count, turns)."""
+    headings = now["heading"][:, None] + turns
+    # It keeps to the turn that it is in, or it would swing from one way round to the other.
+    costs = np.abs(wrapped(headings - wanted[:, None])) + 0.5 * np.abs(turns)
+    costs += 60.0 * (now["roll"][:, None] * turns < -200.0) + 1e4 * np.maximum(too_steep, 0.0)
+    return np.take_along_axis(headings, costs.argmin(axis=1)[:, None], axis=1)[:, 0]
 
 
 class Lookout:
     """Watches some tracks of a batch of aircraft, and asks for the terrain once a second."""
 
-    def __init__(self, terrain: Terrain, clearance: float, seconds: float = FORESIGHT) -> None:
-        self._terrain, self._clearance, self._seconds = terrain, clearance, seconds
+    def __init__(self, terrain: Terrain, clearance: float) -> None:
+        self._terrain, self._clearance = terrain, clearance
         self._looks: deque[Outlook] = deque(maxlen=_LOOKS)
+        self._worst: Outlook | None = None
         self._time: Floats = np.zeros(())
 
-    def look(self, now: Telemetry, turns: Floats) -> Outlook:
-        """The worst of the last few looks, (..., tracks)."""
+    def forget(self) -> None:
+        """The aircraft are somewhere else now."""
+        self._looks.clear()
+
+    def is_due(self, now: Telemetry) -> bool:
         since = now["time"] - self._time
-        if ((since < 0) | (since > 2 * _INTERVAL)).any():
-            self._looks.clear()
-        if not self._looks or (since >= _INTERVAL).any():
-            self._time = now["time"].copy()
+        return not self._looks or since.min() < 0 or bool(since.max() >= _INTERVAL)
+
+    def look(self, now: Telemetry, turns: Floats, seconds: float = FORESIGHT) -> Outlook:
+        """The worst of the last few looks, (..., tracks). The wall is that of the last."""
+        if self._worst is None or self.is_due(now):
+            if (np.abs(now["time"] - self._time - _INTERVAL) > _INTERVAL).any():
+                self.forget()
+            self._time, latest = now["time"].copy(), Outlook(*np.zeros((3, *turns.shape)))
             if (now["altitude"] < ABOVE_EVERY_PEAK).any():
-                self._looks.append(
-                    outlook(self._terrain, now, turns, self._clearance, self._seconds)
-                )
-            else:
-                self._looks.append(Outlook(np.zeros(turns.shape), np.zeros(turns.shape)))
-        return Outlook(*np.max(self._looks, axis=0))
+                latest = outlook(self._terrain, now, turns, self._clearance, seconds)
+            self._looks.append(latest)
+            self._worst = Outlook(*np.max(self._looks, axis=0))._replace(wall=latest.wall)
+        return self._worst

@@ -1,6 +1,5 @@
 """One vessel in the game: its handles, its readings and its controls."""
 
-import logging
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -17,16 +16,18 @@ from kspfly.ksp.level_trim import LevelTrim
 from kspfly.ksp.motion import read_motion
 from kspfly.ksp.names import shown
 from kspfly.ksp.procedures import Call, Procedure
-from kspfly.ksp.stopping import STOPPED, is_rolling
-from kspfly.ksp.transport import Connection, first_failure
+from kspfly.ksp.transport import Connection, Failure, first_failure
 from kspfly.ksp.wheels import Wheels
 from kspfly.numerics.arrays import Array, Floats
+from kspfly.supervisor.limits import BOUNCE, STOPPED
+from kspfly.system.postponed_log import postponed_logger
 
-log = logging.getLogger(__name__)
+log = postponed_logger(__name__)
 
 FUEL = "LiquidFuel"
 FUEL_UNIT = 5.0  # kg
 LEAST_STICK = 0.0012  # kRPC overrides a stick only beyond 0.001
+_LAST_FUEL, _LAST_FUEL_MASS = 0.01, 0.002  # of the tanks, and of its mass; it is dry below both
 
 _MOTION = ("position", "rotation", "velocity", "spin", "air_force")
 
@@ -47,6 +48,9 @@ class Aircraft:
         self.readings: dict[str, Any] = {}
         self.telemetry: Floats = np.zeros(len(FIELDS))  # the last good one
         self.crashed = False
+        self.lost_parts: list[str] = []  # their titles, if it flies on without them
+        self.lost_wheel = False
+        self.tilt = 0.0  # degrees of its control part, once `misalignment` has looked
         self.damage = Damage.BROKE_UP  # if it has crashed
         self.undercarriage: Array = np.zeros((), UNDERCARRIAGE)  # once it has been surveyed
         self.stops = False  # whether, left to itself now, it should stop on the ground
@@ -70,8 +74,13 @@ class Aircraft:
         # Only its jets, if it has any: rockets and boosters must never be lit.
         burnt = connection.call(krpc.time(), *map(krpc.propellants, self.engines))[1:]
         jets = [one for one, its in zip(self.engines, burnt, strict=True) if "IntakeAir" in its]
-        self.engines = jets or self.engines
-        self.whole_parts = len(all_parts)
+        self.engines, self._has_jets = jets or self.engines, bool(jets)
+        titles = connection.exchange([[krpc.time(), *map(krpc.part_title, all_parts)]])[0][1:]
+        self.parts = {
+            part: shown(title) if isinstance(title, str) else "a part"
+            for part, title in zip(all_parts, titles, strict=True)
+        }
+        self.had_engines = bool(self.engines)
         self.fuel_capacity: float = capacity * FUEL_UNIT
         frame = connection.ask(krpc.body_frame(self.body))
         # In its default frame, which moves along with it, an aircraft stands still.
@@ -125,14 +134,35 @@ class Aircraft:
         # The most, because engines that are not lit read 0.
         fields["spool"] = max(spools, default=0.0)
         telemetry = np.array([fields[name] for name in FIELDS])
-        whole = len(readings["parts"]) >= self.whole_parts and readings["mass"] > 0
+        whole = len(readings["parts"]) >= max(len(self.parts), 1) and readings["mass"] > 0
         whole = whole and not (self.wheels and self.wheels.broken(readings))
         return telemetry if whole and np.isfinite(telemetry).all() else None
+
+    def may_be_damaged(self, readings: dict[str, Any]) -> bool:
+        """From 0.7.0 the handle of a destroyed part can fail every reading."""
+        parts = readings["parts"]
+        return isinstance(parts, Failure) or 0 < len(parts) < len(self.parts)
+
+    def succeed(self, earlier: "Aircraft") -> list[str]:
+        """Take the place of the same vessel with more parts. Returns the titles of those lost."""
+        lost = [title for part, title in earlier.parts.items() if part not in self.parts]
+        self.lost_parts, self.had_engines = earlier.lost_parts + lost, earlier.had_engines
+        if earlier._has_jets and not self._has_jets:  # its rockets must still not be lit
+            self.engines, self._has_jets = [], True
+        self.authority, self.undercarriage = earlier.authority, earlier.undercarriage
+        self.readings, self.telemetry = dict(earlier.readings), earlier.telemetry
+        self.moved_at, self.tilt = earlier.moved_at, earlier.tilt
+        if self.wheels and earlier.wheels:
+            self.wheels.steered = earlier.wheels.steered
+            self.lost_wheel = earlier.lost_wheel or len(self.wheels.handles) < len(
+                earlier.wheels.handles
+            )
+        return lost
 
     def is_wreck(self, readings: dict[str, Any]) -> bool:
         """Whether the readings of a lost aircraft show a crash, and not only a loaded save."""
         parts = readings["parts"]
-        broken = isinstance(parts, list) and len(parts) < self.whole_parts
+        broken = isinstance(parts, list) and len(parts) < len(self.parts)
         # A load puts the input mode back.
         still_ours = readings.get("input_mode") == krpc.OVERRIDE
         return broken or still_ours or readings["situation"] == krpc.Situation.SPLASHED
@@ -165,6 +195,7 @@ class Aircraft:
         nozzles = connection.call(krpc.time(), *map(krpc.thrusters, self.engines))[1:]
         lines = [krpc.thrust_line(one, self.frame) for each in nozzles for one in each[:1]]
         inertia, *thrusts = connection.call(krpc.inertia_tensor(self.vessel), *lines)
+        self.tilt = mounting.tilt(thrusts, inertia)
         return mounting.misalignment(thrusts, inertia, self.telemetry, self.on_surface)
 
     @property
@@ -194,7 +225,16 @@ class Aircraft:
     @property
     def brakes_to_a_stop(self) -> bool:
         """Whether it can be left to, with nobody to flare it."""
-        return self.stops and is_rolling(self.ground, self.undercarriage)
+        bouncing = self.readings["height"] - self.undercarriage["legs"] < BOUNCE
+        return self.stops and bool(self.on_surface or bouncing)
+
+    @property
+    def powerless(self) -> str:
+        """Why its engines can take it no further; or nothing."""
+        now = Telemetry(self.telemetry)
+        if now["fuel"] < np.minimum(_LAST_FUEL * self.fuel_capacity, _LAST_FUEL_MASS * now["mass"]):
+            return f"'{self.name}' is out of fuel."
+        return f"'{self.name}' has no engine left." * (self.had_engines and not self.engines)
 
     @property
     def ground(self) -> Array:
@@ -209,7 +249,7 @@ class Aircraft:
     def wreck(self, readings: dict[str, Any]) -> None:
         """These readings were its last."""
         self.crashed = True
-        whole = isinstance(parts := readings["parts"], list) and len(parts) >= self.whole_parts
+        whole = isinstance(parts := readings["parts"], list) and len(parts) >= len(self.parts)
         if readings["situation"] == krpc.Situation.SPLASHED:
             self.damage = Damage.SEA
         elif whole and self.wheels and self.wheels.broken(readings):
@@ -220,7 +260,7 @@ class Aircraft:
         """Whether the game runs its physics, and has not packed it onto rails."""
         if "packed" in self.readings:
             return not self.readings["packed"]
-        return self.whole_parts > 0 and (self.on_surface or any(self.readings["air_force"]))
+        return bool(self.parts) and (self.on_surface or any(self.readings["air_force"]))
 
     def trim_writes(self) -> list[Call]:
         """Set the game's own trim, which outlasts our connection. For the active vessel only."""

@@ -13,7 +13,8 @@ from kspfly.ksp import procedures as krpc
 from kspfly.ksp import wind_tunnel
 from kspfly.ksp.aircraft import Aircraft
 from kspfly.ksp.findings import FAILED, OK, SKIPPED, Diagnosis
-from kspfly.ksp.flight import Flight, NotFlyable
+from kspfly.ksp.flight import Flight
+from kspfly.ksp.trouble import NotFlyable
 from kspfly.ksp.wind_tunnel import FLOW, LOADS
 from kspfly.numerics.arrays import Floats
 from kspfly.sim.airframe import Airframe
@@ -67,6 +68,7 @@ def check_aircraft(flight: Flight, airframe: Airframe, diagnosis: Diagnosis) -> 
     craft, connection = flight.active, flight.game.connection
     if craft is None:
         raise NotFlyable(f"Switch to the vessel that '{airframe.definition.name}' stands for.")
+    flight.game.rest()  # the simulator may need compiling
     quantities: list[Quantity] = []
 
     def judge(check: str, found: list[Quantity], detail: str) -> None:
@@ -225,4 +227,4 @@ def _hold(flight: Flight, airframe: Airframe, controls: Floats) -> None:
         flight.may_touch_ground = False
     if any(craft.crashed for craft in flight.aircraft):
         raise NotFlyable("An aircraft crashed meanwhile. Compare it parked, or higher up.")
-    flight.game.clock.pause()
+    flight.game.rest()

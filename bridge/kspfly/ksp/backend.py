@@ -1,47 +1,54 @@
 """The game behind the Backend protocol."""
 
 import contextlib
-import logging
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kspfly.errors import InputError, UnavailableError
-from kspfly.flight.backend import Advance
-from kspfly.flight.ground import GROUND, UNDERCARRIAGE
+from kspfly.flight.backend import Advance, BackendSettings
+from kspfly.flight.ground import GROUND, UNDERCARRIAGE, Damage
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import Telemetry
+from kspfly.ksp import notices, wind_tunnel
 from kspfly.ksp import procedures as krpc
-from kspfly.ksp import wind_tunnel
-from kspfly.ksp.custody import Custody
-from kspfly.ksp.flight import BrokenOff, Flight, NotFlyable
+from kspfly.ksp.flight import Flight
+from kspfly.ksp.owner import Owner, Result
 from kspfly.ksp.parking import hold_still, park, start_engines
 from kspfly.ksp.resets import Resetter
+from kspfly.ksp.supervision import Supervision
+from kspfly.ksp.trouble import BrokenOff, NotFlyable
 from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
+from kspfly.supervisor.briefing import Briefing, Ruling
+from kspfly.supervisor.states import Event
+from kspfly.system.postponed_log import postponed_logger
 
-log = logging.getLogger(__name__)
+log = postponed_logger(__name__)
 
 _PLACE = ("latitude", "longitude")
 _OVERRUN_REPORT_INTERVAL = 30.0  # s of flight
 _MOST_GAP = 1.0  # s for which the game may have run since we let go, if we are to go on
-_WINGMEN_KEPT = (
-    "The bridge's autopilot keeps your wingmen with you, until another flight claims them. "
-    "Stopping the bridge pauses the game."
-)
 
 
 class KspBackend:
+    """Its caller waits while the owner's thread does the work, and reads only what that left."""
+
     def __init__(
-        self, flight: Flight, custody: Custody, realtime: bool, release: contextlib.ExitStack
+        self, flight: Flight, owner: Owner, settings: BackendSettings, release: contextlib.ExitStack
     ) -> None:
         self.steps = 0
         self.overruns = 0  # real-time steps that ran more than a tick long
         self._flight = flight
-        self._custody = custody
+        self._owner = owner
+        self._supervision = Supervision(flight, settings.realtime, settings.expendable)
         self._lease = flight.lease
         self._game = flight.game
-        self._realtime = realtime or flight.player is not None
+        save, restarts = (
+            self._game.settings.boarding_save,
+            settings.expendable and not flight.player,
+        )
+        self.notes = (notices.before_boarding(save, restarts, flight.wheeled),)
         self._release = release
         self._resetter = Resetter(flight)
         self._telemetry = Telemetry.zeros(1, len(flight.roles))
@@ -50,10 +57,9 @@ class KspBackend:
         self._ground: Array = np.zeros((1, len(flight.roles)), GROUND)
         self._undercarriage: Array = np.zeros((1, len(flight.roles)), UNDERCARRIAGE)
         self._cold = False  # its engines wait for the first step, as a task may yet refuse to fly
-        self._flown = False
+        self._saved = False
         self._options: tuple[str, ...] = ()  # that the user gave for the coming reset
         self._under_way = False
-        self._time = 0.0  # the game's, at what we last reported
         self._closed = False
         self._report_due = -np.inf
 
@@ -65,7 +71,7 @@ class KspBackend:
         elif "pitch" in names:
             refused, why = ["pitch"], "its autopilot flies to a level start"
         else:
-            self._game.connect()
+            self._run(self._game.connect)
             refused = [name for name in _PLACE if name in names and not self._resetter.can_teleport]
             why = "that takes a teleport, which needs kRPC 0.7.0 and ksp.reset=auto"
         if refused:
@@ -85,33 +91,13 @@ class KspBackend:
         if starts is not None and len(flight.roles) == 1 and not (flight.player or parked):
             self.check_options([name for name in _PLACE if not np.isnan(starts[name]).all()])
             self._options = ()
-        with self._custody.turn(flight):
-            self._under_way = False
-            self._game.connect()
-            self._game.check_scene()
-            if starts is None or flight.player:
-                self._engage()
-            elif parked:
-                park(flight, as_it_is=not self._flown)
-            else:
-                self._resetter.reset(starts[0])
-            self._cold = any(craft.on_surface for craft in flight.ours)
-            self._undercarriage = np.array([[craft.undercarriage for craft in flight.aircraft]])
-            self._under_way, flight.broken_off = True, None
-            self._report_due = -np.inf
-            return self._observe()
+        return self._run(lambda: self._reset(starts, parked))
+
+    def brief(self, briefing: Briefing) -> Ruling:
+        return self._run(lambda: self._supervision.brief(briefing))
 
     def advance(self, controls: Floats, ticks: int) -> Advance:
-        flight = self._flight
-        with self._custody.turn(flight):
-            if self._under_way and not flight.broken_off:
-                try:
-                    return self._fly(controls[0], ticks)
-                except (UnavailableError, NotFlyable) as reason:
-                    self._break_off(reason)
-        return Advance(
-            Telemetry(self._telemetry.values.copy()), np.zeros(1), np.zeros(1, bool), True
-        )
+        return self._run(lambda: self._advance(controls[0], ticks))
 
     def authority(self) -> Floats:
         return self._authority.copy()
@@ -126,85 +112,113 @@ class KspBackend:
         return self._undercarriage.copy()
 
     def terrain(self, latitude: ArrayLike, longitude: ArrayLike) -> Floats:
-        with self._custody.turn(self._flight):
-            try:
+        def ask() -> Floats:
+            # In flight, a failure is for the next step to report.
+            with self._supervision.breaking_off() if self._under_way else contextlib.nullcontext():
                 return self._flight.terrain(latitude, longitude)
-            except UnavailableError as reason:
-                if not self._under_way:
-                    raise
-                self._break_off(reason)  # which the next step reports
-        return np.zeros(np.broadcast(latitude, longitude).shape)
+            return np.zeros(np.broadcast(latitude, longitude).shape)
+
+        return self._run(ask)
 
     def lift_and_drag(self, mach: Floats, attack: Floats) -> Floats | None:
         flight, flows = self._flight, np.zeros((len(mach), len(wind_tunnel.FLOW)))
         flows[:, 0], flows[:, 1] = mach, attack
-        with self._custody.turn(flight):
+
+        def ask() -> Floats | None:
             if not (connection := self._game.connection).offers(krpc.air_loads_at):
                 return None
             return wind_tunnel.in_game(connection, flight.aircraft[0], flows, flight.time)[:, :2]
 
+        return self._run(ask)
+
     def pause(self) -> None:
-        flight = self._flight
-        if flight.player:
-            self._custody.take_over(flight)
-            return
-        with self._custody.turn(flight):
-            # In lock-step nothing is touched, so that a learner who comes back can go on.
-            self._custody.let_go(flight, self._under_way and self._realtime, self._realtime)
+        supervision = self._supervision
+        if self._flight.player:
+            self._run(supervision.desert)
+        else:  # in lock-step nothing is touched, so that a learner who comes back can go on
+            self._run(lambda: supervision.let_go(self._under_way and supervision.realtime))
 
     def close(self) -> None:
         if self._closed:
             return
-        self._closed, flight = True, self._flight
+        self._closed = True
         if self.overruns:
             log.warning("%d of %d steps overran in real time", self.overruns, self.steps)
-        with self._release:
-            if flight.player:
-                self._custody.take_over(flight)
-                why = f"{flight.broken_off} " if flight.broken_off else ""
-                self._lease.notice = why + _WINGMEN_KEPT if flight.boarded else flight.notice
-                return
-            with self._custody.turn(flight):
-                self._custody.let_go(flight, self._under_way, self._realtime)
-                if not flight.boarded:
-                    flight.hand_back()  # which ends a hold that a failed boarding has left
-            self._lease.notice = flight.notice
+        with self._release, contextlib.suppress(UnavailableError):  # the bridge has stopped
+            self._run(self._let_go)
 
-    def _fly(self, controls: Floats, ticks: int) -> Advance:
-        flight, before = self._flight, self._time
-        # Then the controls answer an old observation, and the agent must first see a new one.
-        relieved = flight.time > before
-        if not flight.boarded and flight.ours:
+    def _run(self, job: Callable[[], Result]) -> Result:
+        return self._owner.run(job, self._supervision)
+
+    def _let_go(self) -> None:
+        flight, supervision = self._flight, self._supervision
+        if flight.player and flight.boarded:
+            supervision.desert()
+            self._lease.notice = f"{supervision.ended_by or ''} {notices.WINGMEN_KEPT}".strip()
+            return
+        supervision.let_go(self._under_way)
+        if not flight.boarded:
+            flight.hand_back()  # which ends a hold that a failed boarding has left
+        self._lease.notice = flight.notice
+
+    def _reset(self, starts: Array | None, parked: bool) -> Telemetry:
+        flight = self._flight
+        self._under_way = False
+        self._game.connect()
+        self._game.check_scene()
+        flight.supervisor.brief(Briefing())
+        if starts is None or flight.player:
+            self._engage()
+        else:
+            self._save()
+            if parked:
+                park(flight, as_it_is=not self.steps)
+            else:
+                self._resetter.reset(starts[0])
+        self._cold = any(craft.on_surface for craft in flight.ours)
+        self._undercarriage = np.array([[craft.undercarriage for craft in flight.aircraft]])
+        self._under_way, self._report_due = True, -np.inf
+        self._supervision.begin()
+        flight.notes.clear()
+        return self._observe()
+
+    def _advance(self, controls: Floats, ticks: int) -> Advance:
+        flight, supervision = self._flight, self._supervision
+        before, relieved = supervision.observed_at, supervision.relieved
+        if self._under_way and not supervision.ended_by:
+            with supervision.breaking_off():
+                self._fly(controls, ticks)
+        notes, flight.notes = flight.notes, []
+        if not self._under_way or supervision.ended_by:
+            last = Telemetry(self._telemetry.values.copy())
+            return Advance(last, np.zeros(1), np.zeros(1, bool), notes=notes, broken_off=True)
+        guarded, dt, now = supervision.guarded, np.array([flight.time - before]), self._observe()
+        active = [craft is flight.active for craft in flight.aircraft]
+        lost = bool(now["crashed"][0, active].any())
+        valid = np.array([not relieved])
+        return Advance(now, dt, valid, guarded, notes, relieved=relieved, active_lost=lost)
+
+    def _fly(self, controls: Floats, ticks: int) -> None:
+        flight, supervision = self._flight, self._supervision
+        if not flight.boarded and flight.ours and not (flight.active and flight.active.crashed):
             self._take_up_again()
-        if relieved and not self._realtime:
-            self._game.clock.stop()
-        if not relieved:
-            if self._cold:
-                start_engines(flight)
-            self._cold, self._flown = False, True
-            dt = flight.step(controls, ticks, self._realtime)
-            if flight.disturbance:
-                raise BrokenOff(flight.disturbance)
-            self.steps += 1
-            if self._realtime and dt > (ticks + 1.5) * TICK:
-                self._note_overrun(dt, ticks)
-        return Advance(
-            self._observe(),
-            np.array([flight.time - before]),
-            np.array([not relieved]),
-            relieved=relieved,
-            active_lost=flight.active is not None and flight.active.crashed,
-        )
-
-    def _break_off(self, reason: Exception) -> None:
-        if not self._flight.broken_off:
-            self._flight.broken_off = str(reason)
-            log.warning("the flight was broken off: %s", reason)
+        if supervision.relieved:  # the controls answer an old observation, so show it a new one
+            if not supervision.realtime:
+                self._game.clock.stop()
+            return
+        if self._cold:
+            start_engines(flight)
+        # The game waits through the first step, in which agents and tasks compile and warm up.
+        realtime = supervision.realtime and bool(self.steps or flight.player)
+        self._cold, self.steps = False, self.steps + 1
+        supervision.fly(controls, ticks, realtime)
+        if realtime and (dt := flight.time - supervision.observed_at) > (ticks + 1.5) * TICK:
+            self._note_overrun(dt, ticks)
 
     def _take_up_again(self) -> None:
-        gap = self._game.connection.ask(krpc.time()) - self._flight.time
-        if not -TICK < gap < _MOST_GAP:
+        if not self._flight.is_as_last_seen(_MOST_GAP):
             self._flight.notice = ""
+            self._flight.supervisor.tell(Event.RESUMED)
             raise BrokenOff("The player has taken the flight over.")
         self._game.clock.notice_pause()
         self._flight.take_controls()
@@ -219,16 +233,32 @@ class KspBackend:
         flight.look()
         if not flight.wheeled:
             flight.require_airborne()
-        flight.board(stop=not self._realtime)
+        if self._supervision.precious and (why := flight.unfit):
+            raise NotFlyable(f"{why} No pilot of kspfly's can glide, so fly it down yourself.")
+        self._save()
+        flight.board(stop=not flight.player)
         hold_still(flight)
         if not any(craft.on_surface for craft in flight.ours):
             flight.prepare()
 
+    def _save(self) -> None:
+        """Once, before we touch anything. What we left ourselves must not replace the player's."""
+        if not self._saved and self._flight.is_the_players():
+            name, game = self._game.settings.boarding_save, self._game
+            if self._flight.player:  # whose game we do not pause
+                game.connection.call(krpc.save(name), seconds=game.settings.load_seconds)
+            else:
+                game.save(name)
+        self._saved = True
+
     def _observe(self) -> Telemetry:
-        self._telemetry = Telemetry(self._flight.telemetry.values[None])
-        self._authority, self._heights = self._flight.authority[None], self._flight.heights[None]
-        self._ground = np.array([[craft.ground for craft in self._flight.aircraft]])
-        self._time = self._flight.time
+        flight, written_off = self._flight, self._supervision.written_off
+        self._telemetry = Telemetry(flight.telemetry.values[None])
+        self._authority, self._heights = flight.authority[None], flight.heights[None]
+        self._ground = flight.ground[None]
+        self._telemetry["crashed"][0, written_off] = 1.0
+        self._ground["damage"][0, written_off] = Damage.BROKE_UP
+        self._supervision.report()
         return Telemetry(self._telemetry.values.copy())
 
     def _note_overrun(self, dt: float, ticks: int) -> None:

@@ -1,7 +1,5 @@
 """Stopping and starting the game's time."""
 
-import contextlib
-import threading
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -11,7 +9,7 @@ from kspfly.flight.kerbin import TICK
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.procedures import Call
 from kspfly.ksp.settings import KspSettings
-from kspfly.ksp.transport import Connection, Failure, Silence, first_failure
+from kspfly.ksp.transport import Connection, Failure, first_failure
 
 _TIME, _NEXT_TICK, _RELEASE = krpc.time(), krpc.next_tick(), krpc.release_tick()
 _PAUSE, _UNPAUSE = krpc.set_paused(True), krpc.set_paused(False)
@@ -24,50 +22,51 @@ class Clock:
         self.exact = connection.offers(krpc.next_tick)
         self._connection = connection
         self._settings = settings
-        self._lock = threading.RLock()
         self._paused = False  # and ours to resume; the player has a key for it too
         self._held_since: float | None = None
         self._pace = 1.0  # of the game against the wall clock, if faster, as `watch` found it
-        if self.exact:
-            threading.Thread(target=self._watch_hold, name="kspfly-hold", daemon=True).start()
+
+    @property
+    def long_pause(self) -> str:
+        return f"The game was paused for more than {self._settings.player_pause_seconds:g} s."
 
     def stop(self) -> None:
         """Keep the game where it is until `run`."""
-        with self._lock:
-            if not self.exact:
-                self.pause()
-                self._paused = True
-            elif not self._look() and self._held_since is None:
-                self._held_since = time.monotonic()
-                self._connection.call(_NEXT_TICK)
+        if not self.exact:
+            self.pause()
+            self._paused = True
+        elif not self._look() and self._held_since is None:
+            self._held_since = time.monotonic()
+            self._connection.call(_NEXT_TICK)
 
     def pause(self) -> None:
         """Leave the game paused, with no hold."""
-        with self._lock:
-            pausing = [] if self._connection.ask(krpc.paused()) else [_PAUSE]
-            self._send(pausing, self._release())
-            self._paused |= bool(pausing)
+        pausing = [] if self._connection.ask(krpc.paused()) else [_PAUSE]
+        self._send(pausing, self._release())
+        self._paused |= bool(pausing)
 
     def resume(self) -> None:
         """Leave the game running, whoever paused it."""
-        with self._lock:
-            self._look()
-            self._send(self._unpause(), self._release())
+        self._look()
+        self._send(self._unpause(), self._release())
 
     def end_hold(self) -> None:
         """Pause, if we are holding."""
-        with self._lock:
-            if self._held_since is not None:
-                self.pause()
+        if self._held_since is not None:
+            self.pause()
+
+    def mind_hold(self) -> None:
+        """The server ends a long hold without a word, and the aircraft would fly on alone."""
+        since = self._held_since
+        if since is not None and time.monotonic() - since > self._settings.hold_seconds:
+            self.pause()
 
     def notice_pause(self) -> None:
         """If the game is paused, by whomever, the next step resumes it."""
-        with self._lock:
-            self._look()
+        self._look()
 
     def paused_by_player(self) -> bool:
-        with self._lock:
-            return not self._paused and self._connection.ask(krpc.paused())
+        return not self._paused and self._connection.ask(krpc.paused())
 
     def forget_pause(self) -> None:
         """Whether the game is paused is the player's business from now on."""
@@ -77,12 +76,11 @@ class Clock:
         self, writes: Sequence[Call], since: float, ticks: int, reads: Sequence[Call]
     ) -> list[Any]:
         """Write, let `ticks` pass after the time `since`, stop, and return the time and `reads`."""
-        with self._lock:
-            if self.exact:
-                return self._run_held(writes, since, ticks, reads)
-            first = [*writes, *self._unpause(), _wait_until(since, ticks)]
-            self._paused = True
-            return self._connection.exchange([first, [_PAUSE, _TIME, *reads]])[1][1:]
+        if self.exact:
+            return self._run_held(writes, since, ticks, reads)
+        first = [*writes, *self._unpause(), _wait_until(since, ticks)]
+        self._paused = True
+        return self._connection.exchange([first, [_PAUSE, _TIME, *reads]])[1][1:]
 
     def run_on(
         self,
@@ -93,10 +91,9 @@ class Clock:
         check: Callable[[], None],
     ) -> list[Any]:
         """Like `run`, but the game goes on afterwards. `check` can end a wait for the player."""
-        with self._lock:
-            first = [*writes, *self._unpause(), *self._release(), _wait_until(since, ticks)]
-            patience = self._settings.player_pause_seconds
-            return self._connection.exchange([first, [_TIME, *reads]], patience, check)[1]
+        first = [*writes, *self._unpause(), *self._release(), _wait_until(since, ticks)]
+        patience = self._settings.player_pause_seconds
+        return self._connection.exchange([first, [_TIME, *reads]], patience, check)[1]
 
     def watch(
         self,
@@ -107,35 +104,33 @@ class Clock:
         check: Callable[[], None],
     ) -> list[Any]:
         """Like `run_on`, but we do the waiting: the server's wait ends the player's time warp."""
-        with self._lock:
-            first = [_TIME, *writes, *self._unpause(), *self._release()]
-            now = start = self._connection.exchange([first])[0][0]
-            began, due = time.monotonic(), since + ticks * TICK
-            while time.monotonic() < began + self._settings.player_pause_seconds:
-                if not isinstance(now, Failure):
-                    time.sleep(min(max(due - now, TICK / 2) / self._pace, 0.5))
-                now, *_ = results = self._connection.exchange([[_TIME, *reads]])[0]
-                if isinstance(now, Failure) or isinstance(start, Failure) or now < since:
-                    return results
-                if now > due - TICK / 2:
-                    pace = min((now - start) / (time.monotonic() - began), 2 * self._pace)
-                    self._pace = max(0.8 * self._pace + 0.2 * pace, 1.0)
-                    return results
-                check()
-            raise Silence("The game has been paused for too long. Resume it, and begin again.")
+        first = [_TIME, *writes, *self._unpause(), *self._release()]
+        now = start = self._connection.exchange([first])[0][0]
+        began, due = time.perf_counter(), since + ticks * TICK
+        while time.perf_counter() < began + self._settings.player_pause_seconds:
+            if not isinstance(now, Failure):
+                time.sleep(min(max(due - now, TICK / 2) / self._pace, 0.2))
+            now, *_ = results = self._connection.exchange([[_TIME, *reads]])[0]
+            if isinstance(now, Failure) or isinstance(start, Failure) or now < since:
+                return results
+            if now > due - TICK / 2:
+                pace = min((now - start) / max(time.perf_counter() - began, 1e-6), 2 * self._pace)
+                self._pace = max(0.8 * self._pace + 0.2 * pace, 1.0)
+                return results
+            check()
+        raise UnavailableError(self.long_pause)
 
     def run_through(self, call: Call, seconds: float, also: Sequence[Call] = ()) -> Failure | None:
         """Let the game run for a call that takes many ticks, and stop it right after.
 
         What is `also` given runs in the tick in which the call begins.
         """
-        with self._lock:
-            self.resume()
-            stop = _NEXT_TICK if self.exact else _PAUSE
-            results, _ = self._connection.exchange([[call, *also], [stop]], seconds)
-            self._paused = not self.exact
-            self._held_since = time.monotonic() if self.exact else None
-            return first_failure(results)
+        self.resume()
+        stop = _NEXT_TICK if self.exact else _PAUSE
+        results, _ = self._connection.exchange([[call, *also], [stop]], seconds)
+        self._paused = not self.exact
+        self._held_since = time.monotonic() if self.exact else None
+        return first_failure(results)
 
     def _run_held(
         self, writes: Sequence[Call], since: float, ticks: int, reads: Sequence[Call]
@@ -170,15 +165,6 @@ class Clock:
     def _send(self, *parts: list[Call]) -> None:
         if calls := [call for part in parts for call in part]:
             self._connection.exchange([calls])
-
-    def _watch_hold(self) -> None:
-        """The server ends a long hold without a word, and the aircraft would fly on alone."""
-        limit = self._settings.hold_seconds
-        while self._connection.is_open:
-            time.sleep(min(limit / 4, 0.1))
-            with self._lock, contextlib.suppress(UnavailableError):  # the next step finds out
-                if self._held_since is not None and time.monotonic() - self._held_since > limit:
-                    self.pause()
 
 
 def _wait_until(since: float, ticks: int) -> Call:

@@ -1,22 +1,19 @@
 """The take-off of `save-start`. A team rolls together, each in its own lane and at one pace."""
 
 import contextlib
-from collections.abc import Iterable
 
 import numpy as np
 
 from kspfly.errors import KspflyError
 from kspfly.flight.angles import wrapped
-from kspfly.flight.controls import GEAR, STEERING
-from kspfly.flight.runways import Runway
-from kspfly.flight.take_off import TakeOff
-from kspfly.flight.telemetry import Telemetry
-from kspfly.ksp.flight import Flight, NotFlyable
-from kspfly.ksp.low_pilot import STRAYING
+from kspfly.flight.controls import GEAR
+from kspfly.flight.runway_sequence import RunwaySequence
+from kspfly.ksp.flight import Flight
 from kspfly.ksp.parking import free_steering, hold_still, start_engines
-from kspfly.ksp.piloting import STEP_TICKS, check_whole
-from kspfly.ksp.stopping import strip_under
+from kspfly.ksp.positioning import check_whole
 from kspfly.ksp.team import check_apart
+from kspfly.ksp.trouble import NotFlyable
+from kspfly.supervisor.supervisor import STEP_TICKS
 
 CLEAR_HEIGHT = 15.0  # m above the runway, at which the gear goes up
 SAFE_HEIGHT = 120.0  # by which the sticks' authority is known, so that they are handed on near trim
@@ -33,7 +30,7 @@ MOST_LAG = 100.0  # m lost to the others during the roll
 def check_line_up(flight: Flight) -> None:
     """Whether a team, of which some are on the ground, can take off together."""
     now = flight.telemetry
-    askew = np.abs(wrapped(now["heading"] - _course(now, flight.runways)))
+    askew = np.abs(wrapped(now["heading"] - _course(flight)))
     for craft, angle in zip(flight.aircraft, askew, strict=True):
         if not craft.on_surface:
             raise NotFlyable(
@@ -85,21 +82,19 @@ def _depart(flight: Flight) -> None:
     start_engines(flight)
     start = flight.telemetry
     wheels = np.array([craft.undercarriage for craft in flight.aircraft])
-    pilot, runway = TakeOff(start, wheels, _course(start, flight.runways)), start["altitude"]
+    pilot, runway = RunwaySequence.taking_off(start, wheels, _course(flight)), start["altitude"]
 
     def step() -> None:
         now = flight.telemetry
         clear = now["altitude"] > runway + CLEAR_HEIGHT
-        controls = pilot.controls(now, flight.authority, together=True)
+        controls = pilot.controls(now, flight.ground, flight.authority, together=True)
         controls[:, GEAR] = ~clear
-        strays = np.abs(wrapped(pilot.way(now) - now["heading"])) > STRAYING
-        controls[:, STEERING] *= strays | flight.steered
         flight.step(controls, STEP_TICKS)
         _check_flying(flight)
 
     give_up = flight.time + TAKE_OFF_SECONDS
     while ((now := flight.telemetry)["altitude"] < runway + CLEAR_HEIGHT).any():
-        ahead = pilot.travelled(now)[0]
+        ahead = pilot.travelled
         if flight.time > give_up or np.ptp(ahead) > MOST_LAG:
             last = int(ahead.argmin())
             raise NotFlyable(
@@ -123,10 +118,11 @@ def _check_flying(flight: Flight) -> None:
     check_apart(flight, "The take-off is undone. Park them further apart.")
 
 
-def _course(start: Telemetry, runways: Iterable[Runway]) -> float:
+def _course(flight: Flight) -> float:
     """The middle heading; for a team, which is lined up by hand, its runway's if that is near."""
-    headings = start["heading"]
+    start = flight.telemetry
+    headings, place = start["heading"], (start["latitude"][-1], start["longitude"][-1])
     course = float(headings[-1] + np.median(wrapped(headings - headings[-1])))
-    strip = strip_under(Telemetry(start.values[-1]), runways) if len(headings) > 1 else None
-    near = strip and abs(wrapped(course - strip.runway.heading)) < MOST_ASKEW / 2
-    return strip.runway.heading if strip and near else course
+    under = [runway for runway in flight.runways if len(headings) > 1 and runway.holds(*place)]
+    ways = [end.heading for runway in under for end in (runway, runway.reversed())]
+    return next((way for way in ways if abs(wrapped(course - way)) < MOST_ASKEW / 2), course)

@@ -15,14 +15,15 @@ from kspfly.ksp import procedures as krpc
 from kspfly.ksp.aircraft_check import check_aircraft
 from kspfly.ksp.departure import check_line_up, undo_save
 from kspfly.ksp.findings import FAILED, OK, SKIPPED, WARNING, Diagnosis
-from kspfly.ksp.flight import Flight, NotFlyable
+from kspfly.ksp.flight import Flight
 from kspfly.ksp.flight_check import check_flight
-from kspfly.ksp.piloting import STEP_TICKS
 from kspfly.ksp.team import check_apart, nearest_pair
 from kspfly.ksp.transport import PAUSED_SERVER_CURE, Silence
+from kspfly.ksp.trouble import NotFlyable
 from kspfly.numerics.arrays import Floats
 from kspfly.sim.airframe import Airframe
 from kspfly.sim.hangar import airframe_of
+from kspfly.supervisor.supervisor import STEP_TICKS
 
 OTHER_MOD_CURE = (
     "Another mod or kRPC client is holding the controls. Turn off MechJeb, Atmosphere Autopilot, "
@@ -156,14 +157,14 @@ class _Doctor:
         described = self._diagnosis.measurements["aircraft"] = []
         for row, craft in enumerate(flight.aircraft):
             figures = {name: float(now[name][row]) for name in ("mass", "fuel", "altitude", "mach")}
-            described.append({"name": craft.name, "parts": craft.whole_parts, **figures})
+            described.append({"name": craft.name, "parts": len(craft.parts), **figures})
             if not craft.engines:
                 raise NotFlyable(f"'{craft.name}' has no engine. Launch an aircraft that has one.")
             where = "on the ground" if craft.on_surface else f"at {figures['altitude']:.0f} m"
             self._add(
                 "aircraft",
                 OK,
-                f"'{craft.name}', {craft.whole_parts} parts, {figures['mass'] / 1000:.1f} t, "
+                f"'{craft.name}', {len(craft.parts)} parts, {figures['mass'] / 1000:.1f} t, "
                 f"{figures['fuel']:.0f} kg of fuel, {where}",
             )
             if figures["fuel"] < 0.1 * craft.fuel_capacity:

@@ -12,12 +12,14 @@ from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.findings import FAILED, OK, SKIPPED, WARNING, Diagnosis
-from kspfly.ksp.flight import Flight, NotFlyable
-from kspfly.ksp.piloting import STEP_TICKS, settle
+from kspfly.ksp.flight import Flight
+from kspfly.ksp.positioning import fly_to
+from kspfly.ksp.trouble import NotFlyable
 from kspfly.numerics.arrays import Floats
 from kspfly.sim.airframe import Airframe
 from kspfly.sim.fleet import fresh_states
 from kspfly.sim.trim import trim
+from kspfly.supervisor.supervisor import STEP_TICKS
 
 AXES = {"pitch": "pitch", "roll": "roll", "yaw": "heading"}  # and the angle that each turns
 STEADY_SECONDS = 8.0
@@ -57,13 +59,13 @@ def check_flight(flight: Flight, airframe: Airframe, diagnosis: Diagnosis) -> No
         )
         for column, axis in enumerate(AXES):
             deadline = time.monotonic() + flight.game.settings.reset_seconds
-            settle(flight, level, deadline, STEADY_SECONDS)
+            fly_to(flight, level, deadline, STEADY_SECONDS)
             pulses[axis] = _pulse(flight, column, axis)
             _judge_signs(diagnosis, axis, pulses[axis])
     except KspflyError as error:
         diagnosis.add("flight check", FAILED, str(error))
         return
-    flight.game.clock.pause()  # the simulator may need compiling
+    flight.game.rest()  # the simulator may need compiling
     _judge_attitude(diagnosis, list(pulses.values()))
     _judge_likeness(diagnosis, flight.aircraft[0].name, airframe, pulses)
 

@@ -1,19 +1,20 @@
 """The game at the other end: one connection, renewed when it is lost."""
 
 import contextlib
-import logging
-import threading
 from dataclasses import dataclass, field
 
 from kspfly.errors import UnavailableError
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.clock import Clock
+from kspfly.ksp.continuity import Mark
 from kspfly.ksp.handover import Handover
 from kspfly.ksp.settings import KspSettings
 from kspfly.ksp.transport import Connection, ConnectionLost
+from kspfly.ksp.watchdog import Watchdog
 from kspfly.system.addresses import Address
+from kspfly.system.postponed_log import postponed_logger
 
-log = logging.getLogger(__name__)
+log = postponed_logger(__name__)
 
 
 @dataclass
@@ -39,10 +40,11 @@ class Game:
         self.address = Address.parse(address)
         self.settings = settings
         self.memory = Memory()
-        self.handover = Handover(self.address)
+        self.watchdog = Watchdog(*self.address, settings.stall_seconds)
+        self.handover = Handover(self.watchdog)
         self.loads = 0  # that we have asked for
+        self.left_at: Mark | None = None  # where we last gave a flight back
         self._ever_connected = False
-        self._connecting = threading.Lock()  # a session may open while the autopilot flies
 
     @property
     def connected(self) -> bool:
@@ -50,16 +52,15 @@ class Game:
 
     def connect(self) -> None:
         """Make sure that the game answers. Handles from an earlier connection are void."""
-        with self._connecting:
-            if self.connected:
-                with contextlib.suppress(ConnectionLost):
-                    self.connection.exchange([[krpc.paused()]])
-                    return
-            settings = self.settings
-            connection = Connection(self.address, settings.connect_seconds, settings.answer_seconds)
-            self.connection, self.clock = connection, Clock(connection, settings)
-            self.memory = Memory()
-            self._ever_connected = True
+        if self.connected:
+            with contextlib.suppress(ConnectionLost):
+                self.connection.exchange([[krpc.paused()]])
+                return
+        deadlines = self.settings.connect_seconds, self.settings.answer_seconds
+        connection = Connection(self.address, *deadlines, self.watchdog.beat)
+        self.connection, self.clock = connection, Clock(connection, self.settings)
+        self.memory = Memory()
+        self._ever_connected = True
         log.info("connected to kRPC %s at %s", self.connection.status.version, self.address)
 
     def check_scene(self) -> None:
@@ -83,7 +84,17 @@ class Game:
             self.memory.whole_parts.clear()
         return failure is None
 
+    def rest(self) -> None:
+        """Pause, for work that may take long."""
+        self.clock.pause()
+        self.watchdog.rest()
+
+    def abandon(self) -> None:
+        """Leave what we hold to the watchdog."""
+        self.watchdog.close()
+        self.handover.forget()
+
     def close(self) -> None:
-        self.handover.close()
+        self.watchdog.close()
         if self._ever_connected:
             self.connection.close()

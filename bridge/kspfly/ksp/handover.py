@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from kspfly.flight.recovery import LOOKAHEAD
 from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp import procedures as krpc
 from kspfly.ksp.aircraft import Aircraft
 from kspfly.ksp.procedures import Call
 from kspfly.ksp.transport import Connection, framed, greeting
 from kspfly.ksp.watchdog import Watchdog
-from kspfly.system.addresses import Address
+from kspfly.supervisor.limits import LOOKAHEAD
 
 _LOW = 70.0  # m above the surface
 
@@ -25,14 +24,23 @@ class _Loan:
 
 
 class Handover:
-    """While it holds any controls, its watchdog gives them back if this process dies."""
+    """While it holds any controls, its watchdog gives them back if this process fails."""
 
-    def __init__(self, address: Address) -> None:
+    def __init__(self, watchdog: Watchdog) -> None:
         self._loans: dict[str, _Loan] = {}  # by vessel name, which outlasts loads
-        self._watchdog = Watchdog(*address)
+        self._had_sas: dict[str, bool] = {}
+        self._watchdog = watchdog
+
+    @property
+    def holds_any(self) -> bool:
+        return bool(self._loans)
 
     def stale(self, connection: Connection) -> bool:
         return any(loan.connection is not connection for loan in self._loans.values())
+
+    def had_sas(self, craft: Aircraft) -> bool:
+        """When we took it."""
+        return self._had_sas.get(craft.name, False)
 
     def take(self, connection: Connection, craft: Aircraft, in_team: bool) -> None:
         """Again after every load, which puts kRPC's input mode back to additive."""
@@ -44,6 +52,7 @@ class Handover:
             *craft.writes(Telemetry(craft.telemetry).controls),
         )
         self._loans.setdefault(craft.name, _Loan(craft, connection, sas, input_mode, in_team))
+        self._had_sas[craft.name] = self._loans[craft.name].sas
         self.renew(connection, [craft])
 
     def renew(self, connection: Connection, aircraft: Sequence[Aircraft]) -> None:
@@ -56,9 +65,10 @@ class Handover:
         """`active` is the game's active vessel. `reload` names a save to make and load as well."""
         loans = [loan for loan in self._loans.values() if loan.connection is connection]
         batches = [[krpc.set_paused(True)], *(_parting(loan, active, True) for loan in loans)]
+        later = []
         if reload:
-            batches += [[krpc.save(reload)], [krpc.set_paused(False), krpc.load(reload)], *batches]
-        self._watchdog.arm([greeting(), *map(framed, batches)])
+            later = [[krpc.save(reload)], [krpc.set_paused(False), krpc.load(reload)], *batches]
+        self._watchdog.arm([greeting(), *map(framed, batches)], [*map(framed, later)])
 
     def give_back(
         self, connection: Connection, trimmed: bool, but: Sequence[Aircraft] = ()
@@ -82,9 +92,6 @@ class Handover:
         self._loans.clear()
         self._watchdog.arm([])
 
-    def close(self) -> None:
-        self._watchdog.close()
-
 
 def is_low(craft: Aircraft) -> bool:
     """Whether it is on the ground, or taking off or landing."""
@@ -93,8 +100,9 @@ def is_low(craft: Aircraft) -> bool:
 
 def needs_sas(craft: Aircraft) -> bool:
     """Left low, or untrimmed after climbing away, it would meet the ground within seconds."""
-    if is_low(craft):
-        return not craft.stopped
+    if is_low(craft):  # SAS ignores the trim, on which one that flies climbs away at full power
+        rolls = craft.on_surface or craft.brakes_to_a_stop
+        return not craft.stopped and (rolls or not craft.can_trim)
     near = craft.wheels and not craft.crashed and craft.readings["height"] < 10 * _LOW
     return bool(near and not craft.trim_writes())
 
@@ -108,7 +116,7 @@ def can_be_reloaded(craft: Aircraft, flown: bool) -> bool:
 
 
 def _parting_low(craft: Aircraft, is_active: bool) -> list[Call]:
-    """So that it stops, or else climbs away, while SAS holds its attitude."""
+    """So that it stops, or else climbs away."""
     control, stops = craft.control, craft.brakes_to_a_stop
     calls = [krpc.set_controls[0](control, float(not stops)), krpc.set_brakes(control, stops)]
     if is_active and craft.can_trim:
@@ -120,7 +128,7 @@ def _parting_low(craft: Aircraft, is_active: bool) -> list[Call]:
 
 def _parting(loan: _Loan, active: object, trimmed: bool) -> list[Call]:
     craft, control = loan.craft, loan.craft.control
-    # Only the active vessel has trim. Another may keep its last deflection, which SAS checks.
+    # Only the active vessel can be trimmed, so SAS holds the others.
     adrift = craft.vessel != active and not craft.on_surface
     low = trimmed and is_low(craft)
     calls = [setter(control, 0.0) for setter in krpc.set_controls[1:]]
@@ -128,6 +136,7 @@ def _parting(loan: _Loan, active: object, trimmed: bool) -> list[Call]:
         krpc.set_input_mode(control, loan.input_mode),
         krpc.set_sas(control, loan.sas or adrift or (trimmed and needs_sas(craft))),
     ]
+    calls += craft.wheels.parting() if craft.wheels else []
     if low:
         calls += _parting_low(craft, craft.vessel == active)
     elif trimmed and craft.trim.throttle is not None and not craft.crashed:

@@ -46,6 +46,16 @@ def misalignment(
     return rolled if rolled > MOST_ROLL else None
 
 
+def tilt(thrusts: Sequence[Vector], inertia: Sequence[float]) -> float:
+    """Degrees by which the control part's nose is above the aircraft's.
+
+    Engines and masses can each lie askew by themselves, so it is only what they agree on.
+    """
+    along = math.degrees(math.atan2(-2 * inertia[5], inertia[8] - inertia[4])) / 2
+    angles = [along, *(math.degrees(math.atan2(z, y)) for _, y, z in thrusts)]
+    return min(angles, key=abs) if thrusts and min(angles) * max(angles) > 0 else 0.0
+
+
 def _span_angle(inertia: Sequence[float]) -> float:
     """Degrees, up to 90, from the right axis to the wings; 0 where the mass does not show it."""
     along, across, about_nose = inertia[8] - inertia[0], -2 * inertia[2], inertia[4]

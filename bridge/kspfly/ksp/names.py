@@ -1,6 +1,7 @@
 """Vessels' names as the player sees them. kRPC gives a stock craft's as a tag to translate."""
 
 import re
+from collections import Counter
 
 _STOCK_AIRCRAFT = {
     "#autoLOC_501174": "Aeris 3A",
@@ -29,3 +30,9 @@ _STOCK_AIRCRAFT = {
 def shown(name: str) -> str:
     """In English. Any other tag stays as it is."""
     return re.sub(r"#autoLOC_\d+", lambda tag: _STOCK_AIRCRAFT.get(tag[0], tag[0]), name)
+
+
+def listed(titles: list[str]) -> str:
+    """The titles of some parts, for a sentence."""
+    counted = [f"{n} of {title}" if n > 1 else title for title, n in Counter(titles).items()]
+    return ", ".join(counted[:5]) + f" and {len(counted) - 5} more" * (len(counted) > 5)

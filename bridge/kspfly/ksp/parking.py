@@ -1,13 +1,12 @@
 """What a flight from a runway needs of the game: a parked start, engines, and steering keys."""
 
 from kspfly.errors import StateError
-from kspfly.flight.kerbin import TICK
 from kspfly.ksp import procedures as krpc
-from kspfly.ksp.flight import Flight, NotFlyable
+from kspfly.ksp.flight import Flight
 from kspfly.ksp.handover import can_be_reloaded
+from kspfly.ksp.trouble import NotFlyable
 
 _HELD = (0.0, 0.0, 0.0, 0.0, 1.0, 1.0, 0.0)  # the seven controls, with gear down and brakes on
-_MOST_GAP = 3.0  # s of the game since our last reading, beyond which a later save was loaded
 
 
 def hold_still(flight: Flight) -> None:
@@ -61,16 +60,17 @@ def free_steering(flight: Flight) -> bool:
     game, active = flight.game, flight.active
     if not (game.connected and active and len(flight.ours) == len(flight.aircraft)):
         return False
-    now, vessel = game.connection.call(krpc.time(), krpc.active_vessel())
-    same = -TICK < now - flight.time < _MOST_GAP and vessel == active.vessel
+    same = flight.is_as_last_seen() and game.connection.ask(krpc.active_vessel()) == active.vessel
     if not (same and all(can_be_reloaded(craft, flown=True) for craft in flight.aircraft)):
         return False
     trims = [craft.trim for craft in flight.aircraft]
     for craft in flight.ours:  # to hold it up while nobody flies; boarding turns it off again
-        game.connection.call(krpc.set_sas(craft.control, not craft.on_surface))
+        brakes = craft.wheels.parting() if craft.wheels else []
+        game.connection.call(krpc.set_sas(craft.control, not craft.on_surface), *brakes)
     game.save(game.settings.steering_save)
     if not game.load(game.settings.steering_save):
         return False
+    flight.reloaded = True
     flight.board()
     for craft, trim in zip(flight.aircraft, trims, strict=True):
         craft.trim = trim

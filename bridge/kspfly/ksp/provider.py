@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
@@ -11,12 +11,14 @@ from kspfly.flight.backend import SIMULATOR_ONLY, BackendSettings
 from kspfly.flight.lease import BusyError, Lease
 from kspfly.flight.staging import Staging
 from kspfly.ksp.backend import KspBackend
-from kspfly.ksp.custody import Custody
 from kspfly.ksp.flight import Flight
 from kspfly.ksp.game import Game
+from kspfly.ksp.owner import Owner, Result
 from kspfly.ksp.restart import Restarter
-from kspfly.ksp.safety_pilot import SafetyPilot
 from kspfly.ksp.settings import KspSettings
+from kspfly.ksp.supervision import Supervision
+from kspfly.ksp.team import Escort
+from kspfly.supervisor.supervisor import Supervisor
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +30,7 @@ class KspProvider:
     def __init__(self, krpc: str, settings: KspSettings | None = None, greet: bool = True) -> None:
         """With `greet` it connects at once, and logs the reason if it cannot."""
         self._game = Game(krpc, settings or KspSettings())
-        self._custody = Custody(self._game)
+        self._owner = Owner(self._game)
         self._restarter = Restarter(self._game.settings)
         self._taken = threading.Lock()
         self._lease = Lease()  # of whoever has the game, or last had it
@@ -53,18 +55,14 @@ class KspProvider:
         with ExitStack() as release:
             flight = release.enter_context(self._take(staging, settings, lease))
             with self._restarter.watching():
-                self._game.connect()
-                self._game.check_scene()
-            SafetyPilot.compile()
-            return KspBackend(flight, self._custody, settings.realtime, release.pop_all())
+                self._owner.run(self._reach)
+            _compile()
+            return KspBackend(flight, self._owner, settings, release.pop_all())
 
     @contextmanager
-    def claim(self, staging: Staging) -> Iterator[Flight]:
-        """The game to oneself, not yet connected, for a tool that hands it back when done."""
-        with self._take(staging, BackendSettings()) as flight, self._custody.turn(flight):
-            self._custody.end_flight()
-            flight.wheeled = False  # tools fly in the air, whatever the task does
-            yield flight
+    def claim(self, staging: Staging) -> Iterator["Claim"]:
+        with self._take(staging, BackendSettings()) as flight:
+            yield Claim(self._owner, flight)
 
     @contextmanager
     def _take(
@@ -90,15 +88,45 @@ class KspProvider:
         self._lease.ending.set()
         if self._taken.acquire(timeout=self._game.settings.answer_seconds):
             self._taken.release()
-        self._custody.close()
+        self._owner.close()
         self._game.close()
+
+    def _reach(self) -> None:
+        self._game.connect()
+        self._game.check_scene()
 
     def _greet(self) -> None:
         try:
-            self._game.connect()
-            self._game.check_scene()
+            self._owner.run(self._reach)
         except UnavailableError as reason:
             log.warning("the game is not ready; sessions will work once it is. %s", reason)
+
+
+def _compile() -> None:
+    """Before any aircraft is ours, since it takes seconds the first time."""
+    Supervisor.compile()
+    Escort.compile()
+
+
+@dataclass
+class Claim:
+    """The game to oneself, for a tool that connects to it, and hands it back when done."""
+
+    _owner: Owner
+    _flight: Flight
+
+    @property
+    def lease(self) -> Lease:
+        return self._flight.lease
+
+    def run(self, tool: Callable[[Flight], Result]) -> Result:
+        def job() -> Result:
+            self._owner.end_flight()
+            self._flight.wheeled = False  # tools fly in the air, whatever the task does
+            return tool(self._flight)
+
+        _compile()
+        return self._owner.run(job, Supervision(self._flight))
 
 
 @dataclass

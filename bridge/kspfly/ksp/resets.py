@@ -1,6 +1,5 @@
 """Getting to a start, in the cheapest way that works: teleport, fly back, or load a save."""
 
-import logging
 import time
 
 import numpy as np
@@ -10,12 +9,14 @@ from kspfly.flight.air import air_at
 from kspfly.flight.telemetry import COLUMN, Telemetry
 from kspfly.ksp import mounting
 from kspfly.ksp import procedures as krpc
-from kspfly.ksp.flight import BrokenOff, Flight, NotFlyable
-from kspfly.ksp.piloting import Unreachable, settle, steady_team
+from kspfly.ksp.flight import Flight
+from kspfly.ksp.positioning import Unreachable, fly_to, steady_team
 from kspfly.ksp.transport import CallFailed
+from kspfly.ksp.trouble import BrokenOff, NotFlyable
 from kspfly.numerics.arrays import Array
+from kspfly.system.postponed_log import postponed_logger
 
-log = logging.getLogger(__name__)
+log = postponed_logger(__name__)
 
 OPEN_SEA = (0.0, -73.0)  # degrees: east of the space centre, with water ahead
 TRIMMING_SECONDS = 2.0  # after a teleport, which looks calm before it is
@@ -63,7 +64,7 @@ class Resetter:
             if self.can_teleport:
                 self._teleport(starts[0])
             flight.require_airborne()
-            self._settle(starts, deadline)
+            self._fly_to(starts, deadline)
         except Unreachable as error:
             raise InputError(str(error)) from None
 
@@ -85,14 +86,13 @@ class Resetter:
                 self._save_spare()  # without a start save, the fuel that there is must do
                 if not self._load_lone():
                     raise StateError(self._no_save())
-        self._settle(starts, deadline)
+        self._fly_to(starts, deadline)
         self._save_spare()
 
-    def _settle(self, starts: Array, deadline: float) -> None:
+    def _fly_to(self, starts: Array, deadline: float) -> None:
         self._flight.prepare()
-        trim = None if self._settled is None else self._settled["stick_pitch"].item()
         least = TRIMMING_SECONDS if self.can_teleport else 0.0
-        settle(self._flight, starts, deadline, least, trim)
+        fly_to(self._flight, starts, deadline, least)
         self._settled = self._flight.telemetry
 
     def _teleport(self, start: Array) -> None:

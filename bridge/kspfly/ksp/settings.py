@@ -38,7 +38,8 @@ class KspSettings(Settings):
     physics_range: float = Field(30_000.0, ge=2500, le=200_000)
     """Metres from the active vessel within which a team keeps flying. From kRPC 0.6.0."""
     silence_seconds: float = Field(1.0, ge=0.2, le=3600)
-    """Game time for which an agent may leave a running flight alone. Then the autopilot flies."""
+    """Game time for which an agent may leave a running flight alone. Then the autopilot flies.
+    Under a guard, it does so after about a third of this."""
 
     connect_seconds: float = Field(8.0, gt=0, le=600)
     """This and the following are by the wall clock."""
@@ -46,6 +47,8 @@ class KspSettings(Settings):
     """A game that is silent for this long has hung."""
     player_pause_seconds: float = Field(45.0, gt=0, le=50)
     """In real time, how long the player may pause before the flight is broken off."""
+    stall_seconds: float = Field(1.5, ge=0.5, le=3600)
+    """If the bridge stands still for this long, its watchdog pauses the game."""
     load_seconds: float = Field(180.0, gt=0, le=800)
     reset_seconds: float = Field(800.0, gt=0, le=3600)
     hold_seconds: float = Field(0.4, gt=0, le=60)
@@ -62,6 +65,11 @@ class KspSettings(Settings):
     def steering_save(self) -> str:
         """Made and loaded at once, to give the player their steering keys back."""
         return f"{self.start_save}-steering"
+
+    @property
+    def boarding_save(self) -> str:
+        """The player's flight as we found it."""
+        return f"{self.start_save}-before"
 
     def save_name(self, staging: Staging) -> str:
         return self.start_save + staging.save_suffix

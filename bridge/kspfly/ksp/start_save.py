@@ -7,9 +7,10 @@ from typing import Any
 from kspfly.flight.backend import make_starts
 from kspfly.flight.start_options import LevelStart
 from kspfly.ksp.departure import take_off, undo_save
-from kspfly.ksp.flight import Flight, NotFlyable
-from kspfly.ksp.piloting import Unreachable, settle
+from kspfly.ksp.flight import Flight
+from kspfly.ksp.positioning import Unreachable, fly_to
 from kspfly.ksp.team import Escort, check_apart, wedge
+from kspfly.ksp.trouble import LastResort, NotFlyable
 from kspfly.numerics.arrays import Floats
 
 SPARE_SPEED = 0.9  # share of the speed reached that a nearest start keeps, to leave some thrust
@@ -42,13 +43,14 @@ def save_start(flight: Flight, start: LevelStart | None, or_nearest: bool = Fals
         flight.require_airborne()
         flight.prepare()
         at_risk = start is not None
-        note = _fly_to(flight, start, slots, or_nearest) if start else ""
+        note = _fly_to_start(flight, start, slots, or_nearest) if start else ""
         check_apart(flight, "Spread them out, and run this again.")
         name = game.settings.save_name(flight.staging)
         game.save(name)
         now, names = flight.telemetry, [craft.name for craft in flight.aircraft]
     except NotFlyable as error:
-        if not (at_risk and any(craft.crashed for craft in flight.aircraft)):
+        harmed = any(craft.crashed or craft.lost_parts for craft in flight.aircraft)
+        if not (at_risk and (harmed or isinstance(error, LastResort))):
             raise
         game.load(undo_save(flight))
         raise NotFlyable(
@@ -65,13 +67,13 @@ def save_start(flight: Flight, start: LevelStart | None, or_nearest: bool = Fals
     )
 
 
-def _fly_to(flight: Flight, start: LevelStart, slots: Floats | None, or_nearest: bool) -> str:
+def _fly_to_start(flight: Flight, start: LevelStart, slots: Floats | None, or_nearest: bool) -> str:
     """Returns what the user must be told, if it went elsewhere."""
 
     def fly(wish: dict[str, Any]) -> None:
         deadline = time.monotonic() + flight.game.settings.reset_seconds
         escort = None if slots is None else Escort(flight, slots)
-        settle(flight, make_starts((len(flight.roles),), **wish), deadline, escort=escort)
+        fly_to(flight, make_starts((len(flight.roles),), **wish), deadline, escort=escort)
 
     wish = start.given()
     try:

@@ -6,18 +6,25 @@ import numpy as np
 
 from kspfly.errors import InputError
 from kspfly.flight import relative
-from kspfly.flight.station_keeping.commands import Commands, commands_of
+from kspfly.flight.autopilot import bank_towards
+from kspfly.flight.station_keeping.commands import commands_of
 from kspfly.flight.station_keeping.picture import COLLISION, COMFORT, LANES, Picture
 from kspfly.flight.station_keeping.wingman import scripted_actions
 from kspfly.flight.telemetry import Telemetry
-from kspfly.ksp.flight import Flight, NotFlyable
-from kspfly.numerics.arrays import Floats
+from kspfly.ksp.flight import Flight
+from kspfly.ksp.trouble import NotFlyable
+from kspfly.numerics.arrays import Array, Floats
+from kspfly.supervisor.briefing import make_aims
+from kspfly.supervisor.limits import CLEARANCE
 
 IN_SLOT, STEADY = 5.0, 1.0  # m from the slot, and m/s relative to it
 SPACING = 60.0  # m between the ranks of a wedge
 LEAD_BANK = 25.0  # degrees
 WAITING_THROTTLE = 0.6  # the lead's most, while a wingman is LAGGING
 LAGGING = 400.0  # m behind its slot
+_CIRCLING_BANK = 50.0  # degrees
+_NEAR = 2000.0  # m
+_LOWEST_CIRCLE, _CIRCLE_SPACING = 400.0, 150.0  # m above the surface, and between two
 
 
 def wedge(wingmen: int) -> Floats:
@@ -50,7 +57,7 @@ class Escort:
     def __init__(self, flight: Flight, slots: Floats) -> None:
         self._flight = flight
         self._slots = slots[None]
-        self._now = Telemetry(flight.telemetry.values[None])
+        self._before = self._now = Telemetry(flight.telemetry.values[None])
         self.look()
 
     @classmethod
@@ -63,10 +70,12 @@ class Escort:
         pair = Telemetry.zeros(1, 2)
         picture = Picture.of(pair, pair, np.zeros((1, 1, 3)), np.ones((1, 2), bool))
         commands_of(scripted_actions(picture), pair, pair)
+        relative.track_axes(relative.positions(pair) + 1.0, relative.velocities(pair))
 
     def look(self) -> None:
         """After each step."""
-        self._before, self._now = self._now, Telemetry(self._flight.telemetry.values[None])
+        if self._flight.time != self._now["time"][0, 0]:
+            self._before, self._now = self._now, Telemetry(self._flight.telemetry.values[None])
         present = self._now["crashed"] == 0
         self._picture = Picture.of(self._now, self._before, self._slots, present)
 
@@ -89,7 +98,47 @@ class Escort:
         behind = -self._picture["error"][..., 0].min()
         return float(np.interp(behind, [IN_SLOT, LAGGING], [1.0, WAITING_THROTTLE]))
 
-    def commands(self) -> Commands:
-        """Each is (aircraft,), with zero for the lead."""
-        wanted = commands_of(scripted_actions(self._picture), self._now, self._before)
-        return Commands(*(each[0] for each in wanted))
+    def aims(self) -> Array:
+        """(aircraft,) of AIM, with none for the lead."""
+        aims = make_aims((len(self._flight.aircraft),))
+        commands = commands_of(scripted_actions(self._picture), self._now, self._before)
+        for name, wanted in commands._asdict().items():
+            aims[name][:-1] = wanted[0, :-1]
+        return aims
+
+
+class Shepherd:
+    """Aims for aircraft that no agent is flying: wingmen hold their places.
+
+    With `gather`, it is for a long while, so a team keeps together whatever its lead does.
+    """
+
+    def __init__(self, flight: Flight, gather: bool) -> None:
+        slots, team = flight.staging.slots, len(flight.aircraft) > 1
+        self._flight, self._gather = flight, gather and team
+        self._escort: Escort | None = None
+        if slots is not None and team:
+            self._escort = Escort(flight, slots) if gather else Escort.as_they_are(flight)
+
+    def aims(self) -> Array:
+        """(aircraft,) of AIM."""
+        flight = self._flight
+        aims = self._circling() if self._gather else make_aims((len(flight.aircraft),))
+        if self._escort and flight.heights[-1] > 1.5 * CLEARANCE:
+            self._escort.look()
+            aims[:-1] = self._escort.aims()[:-1]
+        return aims
+
+    def _circling(self) -> Array:
+        """Around the active vessel, or the game would drop those that stray."""
+        flight, now = self._flight, self._flight.telemetry
+        centre = flight.aircraft.index(flight.active) if flight.active else -1
+        places = relative.positions(now)
+        axes = relative.track_axes(places, relative.velocities(now))
+        ahead, right, _ = np.einsum("aij,aj->ia", axes, places[centre] - places)
+        turn = np.degrees(np.arctan2(right, ahead)) * (np.hypot(ahead, right) > _NEAR)
+        lowest = now["altitude"][centre] + max(_LOWEST_CIRCLE - flight.heights[centre], 0.0)
+        rank = (np.arange(len(places)) - centre) % len(places)
+        altitude = np.where(rank > 0, lowest + _CIRCLE_SPACING * rank, np.nan)
+        bank = bank_towards(now, now["heading"] + turn, _CIRCLING_BANK)
+        return make_aims(turn.shape, altitude=altitude, heading=now["heading"] + turn, bank=bank)

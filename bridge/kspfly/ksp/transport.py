@@ -2,7 +2,6 @@
 
 import socket
 import struct
-import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -23,6 +22,7 @@ from kspfly.system.addresses import Address
 _PROTOCOL_VERSION = 1  # servers before 0.7.0 ignore it
 _LARGEST_MESSAGE = 32 * 2**20  # the list of services takes about 1 MB
 _CHECK_SECONDS = 2.0  # no step takes this long, unless the player has paused
+_BEAT_SECONDS = 0.2
 _BYTES = Types().bytes_type  # framed like a message: a length, then the bytes
 _GARBLED = (DecodeError, EncodingError, IndexError, ValueError, struct.error)
 
@@ -72,11 +72,17 @@ def framed(batch: Sequence[Call]) -> bytes:
 
 
 class Connection:
-    def __init__(self, address: Address, connect_seconds: float, answer_seconds: float) -> None:
-        self.address = address
+    def __init__(
+        self,
+        address: Address,
+        connect_seconds: float,
+        answer_seconds: float,
+        heartbeat: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`heartbeat` is called for as long as we are talking to the game, or waiting for it."""
+        self.address, self._heartbeat = address, heartbeat
         self.requests_sent = 0
         self._answer_seconds = answer_seconds
-        self._lock = threading.Lock()
         self._received = bytearray()
         self._nudges_unanswered = 0
         try:
@@ -129,23 +135,22 @@ class Connection:
         for it, but the next batch does. During a long wait, `check` can raise to give up.
         """
         seconds = seconds or self._answer_seconds
-        with self._lock:
-            deadline = time.monotonic() + seconds
-            try:
-                self._socket.settimeout(seconds)
-                self._send(batches)
-                while self._nudges_unanswered:
-                    self._receive(deadline)
-                    self._nudges_unanswered -= 1
-                results: list[list[Any]] = []
-                for batch in batches:
-                    if results:
-                        self._nudge()
-                    results.append(_results(batch, self._receive(deadline, check)))
-                return results
-            except BaseException as error:
-                self.close()  # a late answer would be taken for the next request's
-                raise self._explained(error, seconds) from None
+        deadline = time.monotonic() + seconds
+        try:
+            self._socket.settimeout(seconds)
+            self._send(batches)
+            while self._nudges_unanswered:
+                self._receive(deadline)
+                self._nudges_unanswered -= 1
+            results: list[list[Any]] = []
+            for batch in batches:
+                if results:
+                    self._nudge()
+                results.append(_results(batch, self._receive(deadline, check)))
+            return results
+        except BaseException as error:
+            self.close()  # a late answer would be taken for the next request's
+            raise self._explained(error, seconds) from None
 
     def close(self) -> None:
         self._socket.close()
@@ -181,7 +186,9 @@ class Connection:
             )
 
     def _receive(self, deadline: float, check: Callable[[], None] | None = None) -> bytes:
+        patience = time.monotonic() + _CHECK_SECONDS
         while True:
+            self._heartbeat()
             try:
                 size, start = Decoder.decode_size_prefix(self._received)
             except IndexError:
@@ -195,11 +202,11 @@ class Connection:
                     return message
             if (left := deadline - time.monotonic()) <= 0:
                 raise TimeoutError
-            self._socket.settimeout(min(left, _CHECK_SECONDS) if check else left)
+            self._socket.settimeout(min(left, _BEAT_SECONDS))
             try:
                 data = self._socket.recv(2**16)
             except TimeoutError:
-                if check:
+                if check and time.monotonic() > patience:
                     check()
                 continue
             if not data:

@@ -16,8 +16,7 @@ from kspfly.flight.staging import LONE, Staging
 from kspfly.flight.start_options import LevelStart
 from kspfly.ksp.doctor import diagnose
 from kspfly.ksp.findings import Diagnosis, Finding
-from kspfly.ksp.flight import Flight
-from kspfly.ksp.provider import KspProvider
+from kspfly.ksp.provider import Claim, KspProvider
 from kspfly.ksp.start_save import save_start
 from kspfly.numerics.arrays import Floats
 from kspfly.rpc.codec import from_json
@@ -51,8 +50,8 @@ class GameService(game_pb2_grpc.GameServicer):
         with errors_as_status(context):
             compared = from_json(request.compare_json, "The settings in 'compare_json'")
             aircraft = _Compared.parse(compared, "The request").aircraft
-            with self._claim(request, context) as flight:
-                diagnosis = diagnose(flight, request.flight_check, aircraft)
+            with self._claim(request, context) as claim:
+                diagnosis = claim.run(lambda it: diagnose(it, request.flight_check, aircraft))
         return pb.Diagnosis(
             findings=[pb.Finding(**vars(finding)) for finding in diagnosis.findings],
             measurements_json=json.dumps(diagnosis.measurements),
@@ -73,8 +72,9 @@ class GameService(game_pb2_grpc.GameServicer):
                 if len(slots) != 3 * (len(request.aircraft) - 1) or not (abs(slots) <= 2000).all():
                     raise InputError("Give three offsets of up to 2 km for each wingman's slot.")
                 slots = slots.reshape(-1, 3)
-            with self._claim(request, context, slots) as flight:
-                return pb.SaveStartResponse(summary=save_start(flight, start, request.or_nearest))
+            with self._claim(request, context, slots) as claim:
+                summary = claim.run(lambda flight: save_start(flight, start, request.or_nearest))
+            return pb.SaveStartResponse(summary=summary)
 
     @contextmanager
     def _claim(
@@ -82,18 +82,18 @@ class GameService(game_pb2_grpc.GameServicer):
         request: pb.DiagnoseRequest | pb.SaveStartRequest,
         context: grpc.ServicerContext,
         slots: Floats | None = None,
-    ) -> Iterator[Flight]:
+    ) -> Iterator[Claim]:
         names = tuple(request.aircraft) or (LONE,)
         if len(names) > MAX_TEAM or len(set(names)) < len(names) or max(map(len, names)) > 60:
             raise InputError(f"Name up to {MAX_TEAM} aircraft, each once, and briefly.")
         usual = staging_of(request.task, {}) if request.task else Staging()
         staging = replace(usual, aircraft=names, slots=slots)
         with ExitStack() as held:
-            flight = self._sessions.making_way(
+            claim = self._sessions.making_way(
                 lambda: held.enter_context(self._provider.claim(staging))
             )
-            context.add_callback(flight.lease.ending.set)
-            yield flight
+            context.add_callback(claim.lease.ending.set)
+            yield claim
 
 
 class RemoteGame:
@@ -146,11 +146,11 @@ class DirectGame:
     def diagnose(
         self, staging: Staging, flight_check: bool, aircraft: Aircraft | None = None
     ) -> Diagnosis:
-        with self._provider.claim(staging) as flight:
-            return diagnose(flight, flight_check, aircraft)
+        with self._provider.claim(staging) as claim:
+            return claim.run(lambda flight: diagnose(flight, flight_check, aircraft))
 
     def save_start(
         self, staging: Staging, start: LevelStart | None, or_nearest: bool = False
     ) -> str:
-        with self._provider.claim(staging) as flight:
-            return save_start(flight, start, or_nearest)
+        with self._provider.claim(staging) as claim:
+            return claim.run(lambda flight: save_start(flight, start, or_nearest))

@@ -14,8 +14,8 @@ from kspfly.flight.landing import (
     UTMOST_STICK,
     approach_attack,
 )
+from kspfly.flight.runway_sequence import RunwaySequence
 from kspfly.flight.runways import Runway
-from kspfly.flight.take_off import TakeOff
 from kspfly.numerics.arrays import Array, Floats
 from kspfly.sim.airframe import Airframe
 from kspfly.sim.balance import balance, launch
@@ -93,10 +93,11 @@ def _take_off(airframes: Array, wheels: Array, rotate_speed: Floats, spreads: Sp
     starts = make_starts((len(airframes),), on_ground=1.0, airspeed=0.0, **place)
     fleet = stand(airframes, _weakest(airframes, spreads), starts, _LANDSCAPE)
     now, metres = fleet.observe(), np.full(len(airframes), np.nan)
-    pilot = TakeOff(now, wheels, heading, rotate_speed)
+    pilot = RunwaySequence.taking_off(now, wheels, heading, rotate_speed)
     for _ in range(_MOST_STEPS):
-        now = fleet.advance(pilot.controls(now, fleet.authority()), _STEP_TICKS)
-        along, clear = pilot.travelled(now)[0], now["altitude"] - _RUNWAY.elevation - wheels["legs"]
+        now = fleet.advance(pilot.controls(now, fleet.ground(), fleet.authority()), _STEP_TICKS)
+        along = _RUNWAY.locate(now["latitude"], now["longitude"])[0]
+        clear = now["altitude"] - _RUNWAY.elevation - wheels["legs"]
         failed = (now["crashed"] > 0) | (along > _RUNWAY.length)
         ended = np.isnan(metres) & (failed | (clear > _CLEAR))
         metres[ended] = np.where(failed, np.inf, along)[ended]

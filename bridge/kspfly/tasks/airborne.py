@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field
 
 from kspfly.config.settings import merge
 from kspfly.errors import InputError, suggest
-from kspfly.flight.autopilot import Autopilot
+from kspfly.flight.autopilot import Autopilot, airspeed_at
 from kspfly.flight.backend import (
     Advance,
     BackendProvider,
@@ -19,7 +19,6 @@ from kspfly.flight.backend import (
     ModelledAircraft,
 )
 from kspfly.flight.conditions import Conditions
-from kspfly.flight.controls import BRAKES
 from kspfly.flight.ground import GROUND, GROUND_DETAIL, as_numbers
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.staging import LONE, Staging
@@ -28,10 +27,12 @@ from kspfly.flight.telemetry import Telemetry
 from kspfly.flight.terrain_ahead import FORESIGHT
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import kernel
+from kspfly.supervisor.briefing import Briefing, Ruling, Supervised, make_aims
+from kspfly.supervisor.in_step import InStep
+from kspfly.supervisor.limits import GUARD
 from kspfly.tasks.base import Outcome, Task
 from kspfly.tasks.fitting import Demand, fit
-from kspfly.tasks.goals import GOALS, Goals
-from kspfly.tasks.guard import GUARD, Guard
+from kspfly.tasks.goals import GOAL_NAMES, GOALS, Goals
 from kspfly.tasks.registry import TaskRegistry
 
 LONGEST_EPISODE = 1e7  # s
@@ -47,6 +48,7 @@ class AirborneSettings(BackendSettings):
     FREE_FLIGHT: ClassVar[Mapping[str, Any]] = {
         "episode_seconds": LONGEST_EPISODE,
         "fuel_reserve": 0.01,
+        "expendable": False,
     }
 
     episode_seconds: float = Field(600.0, gt=0, le=LONGEST_EPISODE)
@@ -97,9 +99,11 @@ class AirborneTask(Task):
         self.elapsed = np.zeros(worlds)  # s since each world's reset
         self._timed_out = np.zeros(worlds, bool)
         self._reserve = np.zeros((worlds, len(aircraft)))  # kg
-        self._guard: Guard | None = None
+        self._guards: dict[int, Conditions] = {}  # by aircraft
+        self._supervised: Supervised | None = None  # the backend, from the first guard on
         self._guarded = np.zeros(self._reserve.shape, np.int8)  # its reasons, in the last step
         self.backend = backends.open(worlds, replace(staging, aircraft=aircraft), settings)
+        self.notes = self.backend.notes if isinstance(self.backend, LimitedStarts) else ()
         self.models = self.backend if isinstance(self.backend, ModelledAircraft) else None
         self.aircraft_names = self.models.aircraft_names() if self.models else ()
         self.movable = (False, False)  # whether a start's altitude and speed may give way
@@ -182,7 +186,7 @@ class AirborneTask(Task):
         )
         if self.models and starts is not None and any(movable):
             starts, seeds = self.models.within_reach(mask, starts, seeds, movable)
-        fresh = self.backend.reset(mask, starts, seeds)
+        fresh = (self._supervised or self.backend).reset(mask, starts, seeds)
         self.telemetry, rows = Telemetry(self.telemetry.values.copy()), mask.nonzero()[0]
         self.telemetry.values[rows] = fresh.values
         if self._uses_ground:
@@ -192,45 +196,46 @@ class AirborneTask(Task):
         self.autopilot.engage(self.telemetry, mask, in_trim=self.models is not None)
         if self.goals:
             self.goals.forget_commands(mask)
+        if self._supervised:  # `begin` may fly, before the task knows its aims
+            low = self._uses_ground
+            self._supervised.brief(Briefing(self._guards, near_ground=low, agile=self.agile))
         self.begin(mask)
-        if self._guard:
-            self._guard.restart(mask, self.telemetry, self.near_ground())
+        if self._supervised:
+            self._brief(self._supervised)
             self._guarded = np.where(mask[:, None], np.int8(0), self._guarded)
 
     def command(self, mask: Mask, goals: Mapping[str, Array]) -> Sequence[str]:
         if self.goals is None:
             return super().command(mask, goals)
-        self.goals.watched |= self._guard is not None  # which would else resist them for ever
+        self.goals.watched |= self._supervised is not None  # which would else resist them for ever
         notes = self.goals.command(mask, goals)
         self.retarget(mask)
         return notes
 
     def guard(self, agents: Sequence[int], limits: Conditions | None) -> None:
-        spec, player = self.spec, self._limits.player
+        spec, guards = self.spec, self._guards
         if limits is None:
-            if self._guard:
-                self._guard.limits = {
-                    row: each for row, each in self._guard.limits.items() if row not in agents
-                }
+            self._guards = {row: each for row, each in guards.items() if row not in agents}
             return
-        if self._guard is None:
-            shape = (self.worlds, len(spec.aircraft))
-            targets = self.goals or spec.targets
-            self._guard = Guard(self.backend, shape, targets, self.agile, self.foresight)
+        if self._supervised is None:
+            runways = self._limits.all_runways.values() if self._uses_ground else ()
+            own = self.backend if isinstance(self.backend, Supervised) else None
+            self._supervised = own or InStep(self.backend, self.telemetry, runways)
+            self.autopilot.follow_load(at_any_speed=False)  # commands can ask for any speed
             # Agents fly the first aircraft. The task's own scripted ones can be lost too.
-            self._guard.limits = dict.fromkeys(range(len(spec.agents), shape[1]), Conditions())
-        self._guard.limits |= dict.fromkeys(agents, limits)
-        if player:
-            self._guard.limits.pop(spec.aircraft.index(player), None)
+            guards = dict.fromkeys(range(len(spec.agents), len(spec.aircraft)), Conditions())
+        guards = guards | dict.fromkeys(agents, limits)
+        player = self._limits.player
+        self._guards = {row: each for row, each in guards.items() if spec.aircraft[row] != player}
 
     def step(self, actions: Array) -> Outcome:
         before, agents = self.telemetry, len(self.spec.agents)
-        if self._guard:
-            actions = self._stand_in_for(actions, self._guard)
-        flown, stood_in = self.fly(self.orders(actions), self._guard), None
+        if self._supervised:
+            actions = self._stand_in_for(actions, self._brief(self._supervised))
+        flown, stood_in = self.fly(self.orders(actions)), None
         if flown.relieved:
             stood_in = np.ones(agents, bool)
-        elif self._guard:
+        elif self._supervised:
             held = self._guarded[:, :agents] > 0
             stood_in, flown.valid = np.asarray(held.any(axis=0)), flown.valid & ~held.any(axis=1)
         spent = self._timed_out
@@ -241,37 +246,37 @@ class AirborneTask(Task):
             terminated = np.zeros_like(terminated)
         if (cut := self.cut_short() | (flown.broken_off or flown.active_lost)) is not False:
             spent |= cut
-        notes: Sequence[str] = ()
+        notes = flown.notes
         if self.goals and self.goals.attempts and not flown.broken_off:
-            eased, notes = self.goals.retreat(self.telemetry, self.backend.heights(), flown.dt)
-            if notes:
+            eased, why = self.goals.retreat(self.telemetry, self.backend.heights(), flown.dt)
+            if why:
+                notes = (*notes, *why)
                 self.retarget(eased)
         return Outcome(terms, terminated, spent, flown.dt, flown.valid, stood_in, notes)
 
-    def fly(self, orders: Array, guard: Guard | None = None) -> Advance:
+    def fly(self, orders: Array) -> Advance:
         """The substeps of one decision, as one."""
-        dt = None
+        earlier, backend = None, self._supervised or self.backend
         for _ in range(self.substeps):
-            before, controls = self.telemetry, self.controls(orders)
-            if guard:
-                controls = _overridden(controls, guard)
-                self._guarded = np.maximum(self._guarded, guard.reasons * guard.on_the_controls)
-            flown = self.backend.advance(controls, self._limits.step_ticks)
+            before = self.telemetry
+            flown = backend.advance(self.controls(orders), self._limits.step_ticks)
             self.telemetry = flown.telemetry
             if self._uses_ground:
                 self.ground = self.backend.ground()
             self._timed_out = np.empty(self.worlds, bool)
             _pass_time(self.elapsed, flown.dt, self._limits.episode_seconds, self._timed_out)
-            if flown.relieved or guard:
-                self._take_back(flown, guard)
+            if flown.guarded is not None:
+                self._take_back(flown.guarded, flown.relieved)
             self.track(before, flown.dt)
-            flown.dt = dt = flown.dt if dt is None else dt + flown.dt
+            if earlier:
+                flown.dt, flown.notes = earlier.dt + flown.dt, (*earlier.notes, *flown.notes)
+            earlier = flown
             if flown.broken_off or flown.relieved:
                 break
         return flown
 
     def details(self) -> dict[str, Array]:
-        guarded = {GUARD: self._guarded} if self._guard else {}
+        guarded = {GUARD: self._guarded} if self._supervised else {}
         drawn = self.models.drawn() if self.models else {}
         goals = {GOALS: self.goals.values.copy()} if self.goals else {}
         ground = {GROUND_DETAIL: as_numbers(self.ground)} if self._uses_ground else {}
@@ -283,33 +288,38 @@ class AirborneTask(Task):
     def close(self) -> None:
         self.backend.close()
 
-    def _stand_in_for(self, actions: Array, guard: Guard) -> Array:
-        guard.separate(self.on_collision_course())
-        self._guarded = guard.reasons
-        scripted = (guard.reasons > 0) & ~guard.on_the_controls
-        if self.pilots and (scripted := scripted[:, : actions.shape[1]]).any():
+    def aims(self) -> dict[str, Any]:
+        """Where a guard's autopilot flies: fields of AIM, each (worlds, 1) or one number."""
+        if self.goals:
+            return {name: self.goals[name] for name in GOAL_NAMES}
+        aims = {name: aim for name, aim in self.spec.targets.items() if name in GOAL_NAMES}
+        mach = self.spec.targets.get("mach")
+        return aims if mach is None else aims | {"airspeed": airspeed_at(self.telemetry, mach)}
+
+    def _brief(self, supervised: Supervised) -> Ruling:
+        briefing = Briefing(
+            self._guards,
+            make_aims(self._guarded.shape, **self.aims()),
+            scripted=bool(self.pilots) and not (self.goals or self.spec.targets),
+            near_ground=self.near_ground()[:, None],
+            too_near=self.on_collision_course(),
+            agile=self.agile,
+            foresight=self.foresight,
+        )
+        return supervised.brief(briefing)
+
+    def _stand_in_for(self, actions: Array, ruling: Ruling) -> Array:
+        self._guarded = ruling.reasons
+        if (scripted := ruling.scripted[:, : actions.shape[1]]).any():
             actions = actions.copy()
             actions[scripted] = self.scripted_actions(self.pilots[0])[scripted]
         return actions
 
-    def _take_back(self, flown: Advance, guard: Guard | None) -> None:
-        others = np.full(self._reserve.shape, flown.relieved)
-        if guard:
-            others |= guard.on_the_controls
-            if flown.relieved:
-                guard.restart(np.ones(self.worlds, bool), self.telemetry, self.near_ground())
-            elif not flown.broken_off:
-                guard.watch(self.telemetry, flown.dt, self.near_ground())
-        if others.any():
+    def _take_back(self, guarded: Array, relieved: bool) -> None:
+        self._guarded = np.where(guarded > 0, guarded, self._guarded)
+        if (others := (guarded > 0) | relieved).any():
             self.autopilot.engage(self.telemetry, others)
             self.resume(others)
-
-
-def _overridden(controls: Floats, guard: Guard) -> Floats:
-    """The guard has no use for the wheels, but lets go of the brakes, which open airbrakes."""
-    controls = np.concatenate([guard.override(controls[..., :4]), controls[..., 4:]], axis=-1)
-    controls[guard.on_the_controls, BRAKES:] = 0.0
-    return controls
 
 
 def staging_of(task: str, settings: Mapping[str, Any]) -> Staging:

@@ -5,9 +5,10 @@ from collections.abc import Collection
 from itertools import groupby
 from typing import NamedTuple
 
+from kspfly.flight.autopilot import level_attack
 from kspfly.flight.kerbin import STANDARD_GRAVITY
-from kspfly.flight.recovery import CLEARANCE, EASY, SLOW, level_attack
 from kspfly.flight.telemetry import Telemetry
+from kspfly.supervisor.limits import CLEARANCE, EASY, SLOW
 
 PATIENCE = 30.0  # s without progress
 LEAST_GAIN = 2.0  # m/s of energy height, which still counts as progress

@@ -5,13 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from kspfly.errors import InputError
+from kspfly.flight.air import air_at
 from kspfly.flight.autopilot import airspeed_at
 from kspfly.flight.backend import ModelledAircraft
 from kspfly.flight.envelope import Envelope, Point
 from kspfly.flight.kerbin import ATMOSPHERE_DEPTH
-from kspfly.flight.recovery import CLEARANCE
 from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask
+from kspfly.supervisor.limits import CLEARANCE, FASTEST
 from kspfly.tasks.attempt import Attempt
 
 GOALS = "goals"  # the detail, (worlds, 3), with the columns below
@@ -98,6 +99,10 @@ class Goals:
                     f"the {name} cannot safely hold {asked.airspeed:,.0f} m/s at "
                     f"{point.altitude:,.0f} m"
                 )
+        fastest = np.sqrt(2 * FASTEST / max(float(air_at(point.altitude).density), 1e-6)) // 10 * 10
+        if self.watched and point.airspeed > fastest:
+            reasons.append(f"the air at {point.altitude:,.0f} m is too thick for more speed")
+            point = point._replace(airspeed=float(fastest))
         goal = f"{point.altitude:,.0f} m and {point.airspeed:,.0f} m/s"
         return point, f"{', and '.join(reasons)}. The goal is now {goal}." if reasons else ""
 

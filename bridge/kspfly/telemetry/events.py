@@ -8,9 +8,9 @@ import numpy as np
 from kspfly.flight.ground import DAMAGE_WORDS
 from kspfly.flight.telemetry import UNITS
 from kspfly.numerics.arrays import Array, Mask
+from kspfly.supervisor.limits import GUARD, REASONS
 from kspfly.tasks import journey
 from kspfly.tasks.board import HIT, MARKS, VALUE, Mark
-from kspfly.tasks.guard import GUARD, REASONS
 from kspfly.telemetry.metadata import Metadata
 from kspfly.telemetry.sampler import DETAIL
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import cache
 from typing import Any, NamedTuple
 
 from kspfly.emulator import errors, unity
@@ -117,7 +118,13 @@ def frame_handle(name: str, guid: int = -1) -> Handle:
 
 
 def part_handle(vessel: Vessel, part: int) -> Handle:
-    return Handle("Part", vessel.built_as, part)
+    return _part_handle(vessel.built_as, part)
+
+
+@cache
+def _part_handle(guid: int, part: int) -> Handle:
+    """Every step lists every part."""
+    return Handle("Part", guid, part)
 
 
 def engine_handle(game: Game, vessel: Vessel, number: int) -> Handle:

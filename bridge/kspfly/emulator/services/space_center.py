@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from kspfly.emulator import unity
 from kspfly.emulator.calls import Waiting
 from kspfly.emulator.catalogue import OLD, SINCE_0_7, Declarations
@@ -137,9 +139,11 @@ def _surface_height(game: Game, latitude: float, longitude: float) -> float:
     """The game casts a ray, which meets only what is loaded: airfields, and the sea bed too."""
     if not math.isfinite(latitude + longitude):
         return math.nan
-    up = direction_of(latitude, longitude)
+    north, east = math.radians(latitude), math.radians(longitude)  # NumPy takes ten times as long
+    ring = math.cos(north)
+    up = kerbin.RADIUS * np.array([ring * math.cos(east), ring * math.sin(east), math.sin(north)])
     bedrock = bedrock_under(game.landscape, up)
-    if math.dist(up * kerbin.RADIUS, game.active.state["position"]) > SCENERY_RANGE:
+    if math.dist(up.tolist(), game.active.state["position"].tolist()) > SCENERY_RANGE:
         return max(bedrock, 0.0)
     return bedrock if bedrock < 0 else float(survey(game.landscape, up)[0])
 

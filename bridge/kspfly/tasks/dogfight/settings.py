@@ -24,7 +24,7 @@ class DogfightWeights(ContestWeights):
 
 class DogfightSettings(ContestSettings, AirborneSettings):
     # The clock is a rule of the game, which the players see.
-    FREE_FLIGHT: ClassVar[Mapping[str, Any]] = {"fuel_reserve": 0.01}
+    FREE_FLIGHT: ClassVar[Mapping[str, Any]] = {"fuel_reserve": 0.01, "expendable": False}
 
     episode_seconds: float = Field(480.0, gt=0, le=1e7)
     """After which the game is a tie."""

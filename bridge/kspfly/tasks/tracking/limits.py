@@ -3,6 +3,7 @@
 import math
 
 from kspfly.flight.angles import clipped
+from kspfly.flight.autopilot import level_attack
 from kspfly.flight.kerbin import STANDARD_GRAVITY
 from kspfly.flight.telemetry import Reading
 from kspfly.numerics.compiler import inlined
@@ -13,13 +14,6 @@ STEEPEST = 0.3  # of the airspeed, likewise
 _LEAST_BANK = 20.0
 _TURNING_ATTACK = 13.0  # degrees
 _AMPLE_THRUST = 0.2  # beyond the drag, as a share of the weight
-
-
-@inlined
-def level_attack(now: Reading) -> float:
-    """Roughly the angle of attack that level flight would take, as lift grows in step with it."""
-    load = now["lift"] / (STANDARD_GRAVITY * max(now["mass"], 1.0))
-    return abs(now["angle_of_attack"]) / max(load, 0.5)
 
 
 @inlined

@@ -8,13 +8,13 @@ here and not learned. A policy never sees it: it has to find it again from its i
 import math
 
 from kspfly.flight.angles import angle, clipped, wrapped
+from kspfly.flight.autopilot import level_attack
 from kspfly.flight.kerbin import STANDARD_GRAVITY
 from kspfly.flight.telemetry import Reading
 from kspfly.numerics.arrays import Floats
 from kspfly.numerics.compiler import inlined
 from kspfly.tasks.scaling import closeness
 from kspfly.tasks.tracking.inputs import FARTHEST_AIRSPEED, FARTHEST_ALTITUDE, FARTHEST_HEADING
-from kspfly.tasks.tracking.limits import level_attack
 from kspfly.tasks.tracking.situation import Situation, course_error
 
 _CLIMB_GAIN, _TURN_GAIN = 0.4, 0.35  # 1/s: for each metre of error, and for each degree

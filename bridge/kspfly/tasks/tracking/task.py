@@ -7,12 +7,11 @@ import numpy as np
 
 from kspfly.errors import InputError
 from kspfly.flight.angles import clipped
-from kspfly.flight.autopilot import bank_towards, climb_towards
+from kspfly.flight.autopilot import ROLL_RATE, bank_towards, climb_towards
 from kspfly.flight.backend import GENERATED, BackendProvider, ModelledAircraft, make_starts
 from kspfly.flight.conditions import Conditions
 from kspfly.flight.controls import CONTROLS_HIGH, CONTROLS_LOW, THROTTLE
 from kspfly.flight.envelope import Envelope, Point
-from kspfly.flight.recovery import ROLL_RATE
 from kspfly.flight.staging import Staging
 from kspfly.flight.telemetry import Telemetry, reading
 from kspfly.numerics.arrays import Array, Floats, Mask

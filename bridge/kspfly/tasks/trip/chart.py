@@ -4,22 +4,14 @@ import numpy as np
 
 from kspfly.flight.angles import wrapped
 from kspfly.flight.great_circle import ahead, course
+from kspfly.flight.runways import ELEVATION, HEADING, LATITUDE, LONGITUDE
 from kspfly.flight.telemetry import Telemetry
 from kspfly.flight.terrain_ahead import Terrain
 from kspfly.numerics.arrays import Array, Floats
 from kspfly.tasks.journey import ROUTE_COLUMNS, ROUTE_POINTS, Phase
 from kspfly.tasks.trip.director import DESCENT
 from kspfly.tasks.trip.planning import clearance
-from kspfly.tasks.trip.route import (
-    ELEVATION,
-    GLIDE_SLOPE,
-    HEADING,
-    LATITUDE,
-    LONGITUDE,
-    gate_height,
-    lay_out_all,
-    trace,
-)
+from kspfly.tasks.trip.route import GLIDE_SLOPE, gate_height, lay_out_all, trace
 
 _TRACE_POINTS = 200
 _CLIMB, _SLOWING = 0.12, 4000.0  # a usual gradient, and the usual m of level flight to the gate

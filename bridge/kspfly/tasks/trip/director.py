@@ -4,20 +4,13 @@ import math
 
 from kspfly.flight.angles import clipped
 from kspfly.flight.kerbin import STANDARD_GRAVITY as G
+from kspfly.flight.runways import ELEVATION, locate
 from kspfly.flight.telemetry import Reading, reading
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import inlined, kernel
 from kspfly.tasks.journey import Phase
 from kspfly.tasks.trip.performance import Performance, cruise_speed, measure
-from kspfly.tasks.trip.route import (
-    CIRCUIT_SPEED,
-    ELEVATION,
-    Route,
-    gate_height,
-    line_up,
-    locate,
-    steer,
-)
+from kspfly.tasks.trip.route import CIRCUIT_SPEED, Route, gate_height, line_up, steer
 from kspfly.tasks.trip.runway_phases import begin_final, land, take_off
 from kspfly.tasks.trip.state import (
     CLEAR_HEIGHT,

@@ -26,12 +26,6 @@ def middle(runway: Runway) -> Spot:
     return float(latitude), float(longitude)
 
 
-def as_rows(runway: Runway) -> Floats:
-    """(2, 6), as route.py has them: from each end."""
-    ends = runway, runway.reversed()
-    return np.array([(*e.start, e.heading, e.length, e.width, e.elevation) for e in ends])
-
-
 @dataclass(frozen=True)
 class Itinerary:
     runways: Mapping[str, Runway]

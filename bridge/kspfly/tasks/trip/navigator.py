@@ -7,7 +7,8 @@ from kspfly.flight.air import air_at
 from kspfly.flight.angles import wrapped
 from kspfly.flight.great_circle import ahead, course
 from kspfly.flight.landing import MOST_STICK, ROTATE_SHARE, approach_attack
-from kspfly.flight.take_off import ROTATE_SPEED
+from kspfly.flight.runway_sequence import ROTATE_SPEED
+from kspfly.flight.runways import ELEVATION, HEADING, LENGTH, WIDTH, as_rows
 from kspfly.flight.telemetry import Telemetry
 from kspfly.flight.terrain_ahead import Terrain
 from kspfly.numerics.arrays import Array, Floats, Mask
@@ -16,9 +17,9 @@ from kspfly.tasks.journey import Phase
 from kspfly.tasks.trip import planning
 from kspfly.tasks.trip.chart import chart
 from kspfly.tasks.trip.director import direct_all
-from kspfly.tasks.trip.itinerary import Itinerary, as_rows, middle
+from kspfly.tasks.trip.itinerary import Itinerary, middle
 from kspfly.tasks.trip.performance import PERFORMANCE, UNKNOWN_APPROACH_SPEED, landing_distance
-from kspfly.tasks.trip.route import ELEVATION, HEADING, LENGTH, ROUTE, WIDTH
+from kspfly.tasks.trip.route import ROUTE
 from kspfly.tasks.trip.runway_phases import MOST_GO_AROUNDS
 from kspfly.tasks.trip.state import FLIGHT, REASONS
 

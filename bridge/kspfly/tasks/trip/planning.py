@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from kspfly.flight.angles import wrapped
 from kspfly.flight.great_circle import ahead, course
+from kspfly.flight.runways import ELEVATION, HEADING, LATITUDE, LONGITUDE
 from kspfly.flight.telemetry import Telemetry
-from kspfly.flight.terrain_ahead import Terrain, outlook
+from kspfly.flight.terrain_ahead import Terrain, least_gradient, outlook, way_round
 from kspfly.numerics.arrays import Array, Floats, Mask
-from kspfly.tasks.trip.route import ELEVATION, HEADING, LATITUDE, LONGITUDE, lay_out_all, trace
+from kspfly.tasks.trip.route import lay_out_all, trace
 
 CLEARANCE, CIRCUIT_CLEARANCE = 300.0, 150.0  # m above the terrain: on the way, and at the gate
 STEEPEST_SLOPE = 0.085  # of a final approach
@@ -70,11 +70,11 @@ def scan(
     latitude, longitude, flown, to_gate = np.moveaxis(points, -1, 0)
     heights = terrain(latitude, longitude)
     later = np.minimum(0.4 * gradients[:, None], 0.04) * np.maximum(flown - 3000.0, 0.0)
-    short = heights + _LEAST_MARGIN - now["altitude"][:, None] - gradients[:, None] * flown
-    rising = heights > heights[:, :1] + 1.0
+    track = heights[:, None], np.maximum(flown, 1.0)[:, None]
+    late = least_gradient(*track, now["altitude"] - _LEAST_MARGIN)[:, 0] > gradients
     floor = (heights + clearance(to_gate) - later).max(axis=1)
     bearing = course(latitude[:, 0], longitude[:, 0], latitude[:, 24], longitude[:, 24])[1]
-    return floor, np.where(rising, short, 0.0).max(axis=1) > 0, bearing
+    return floor, late, bearing
 
 
 def clearance(to_gate: Floats) -> Floats:
@@ -84,9 +84,4 @@ def clearance(to_gate: Floats) -> Floats:
 def detours(now: Telemetry, wanted: Floats, gradients: Floats, terrain: Terrain) -> Floats:
     """The headings nearest to `wanted` on which a climb at `gradients` clears the terrain."""
     needed = outlook(terrain, now, np.tile(_DETOURS, (len(wanted), 1)), CIRCUIT_CLEARANCE).gradient
-    headings = now["heading"][:, None] + _DETOURS
-    # It keeps to the turn that it is in, or it would swing from one way round to the other.
-    costs = np.abs(wrapped(headings - wanted[:, None])) + 0.5 * np.abs(_DETOURS)
-    costs += 60.0 * (now["roll"][:, None] * _DETOURS < -200.0)
-    costs += 1e4 * np.maximum(needed - 0.8 * gradients[:, None], 0.0)
-    return np.take_along_axis(headings, costs.argmin(axis=1)[:, None], axis=1)[:, 0]
+    return way_round(now, _DETOURS, needed - 0.8 * gradients[:, None], wanted)

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from kspfly.flight.angles import clipped, wrapped
-from kspfly.flight.great_circle import ahead, beside, course
+from kspfly.flight.great_circle import ahead, course
 from kspfly.flight.kerbin import STANDARD_GRAVITY
+from kspfly.flight.runways import HEADING, LATITUDE, LONGITUDE, locate
 from kspfly.numerics.arrays import Array, Floats
 from kspfly.numerics.compiler import inlined, kernel
 
@@ -23,9 +24,6 @@ _LINE_SECONDS = 9.0  # in which the aircraft makes for a line or a circle
 _MOST_INTERCEPT = 35.0  # degrees
 _LEAST_RADIUS = 800.0  # m
 _OVERHEAD = 400.0  # m from a place
-
-# A runway in the direction of its use, as a row of numbers.
-LATITUDE, LONGITUDE, HEADING, LENGTH, WIDTH, ELEVATION = range(6)
 
 Route = Any  # one world's, in compiled code
 ROUTE = np.dtype(
@@ -82,14 +80,6 @@ def lay_out(route: Route, approach_speed: float) -> None:
         else:
             metres = course(places[leg, 0], places[leg, 1], places[leg + 1, 0], places[leg + 1, 1])
             route["beyond"][leg] = metres[0] + route["beyond"][leg + 1]
-
-
-@inlined
-def locate(runway: Floats, latitude: float, longitude: float) -> tuple[float, float, float]:
-    """Metres past the threshold and right of the centre line, and that line's heading here."""
-    along, right = beside(runway[LATITUDE], runway[LONGITUDE], runway[HEADING], latitude, longitude)
-    converging = wrapped(longitude - runway[LONGITUDE]) * math.sin(math.radians(latitude))
-    return along, right, runway[HEADING] + converging
 
 
 @inlined

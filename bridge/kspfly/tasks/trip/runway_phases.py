@@ -5,25 +5,15 @@ from typing import Any
 
 from kspfly.flight.angles import clipped, wrapped
 from kspfly.flight.kerbin import STANDARD_GRAVITY as G
-from kspfly.flight.runways import OVERRUN
-from kspfly.flight.take_off import ROTATION_RATE, take_off_pitch, way_to_line
+from kspfly.flight.runway_pilot import way_to_line
+from kspfly.flight.runway_sequence import SETTLING, braked, flare_sink, lowered, rotated
+from kspfly.flight.runways import ELEVATION, LENGTH, OVERRUN, WIDTH, locate
 from kspfly.flight.telemetry import Reading
 from kspfly.numerics.arrays import Floats
 from kspfly.numerics.compiler import inlined
 from kspfly.tasks.journey import Phase
 from kspfly.tasks.trip.performance import Performance, stopping_distance
-from kspfly.tasks.trip.route import (
-    ELEVATION,
-    GLIDE_SLOPE,
-    LENGTH,
-    SHALLOWEST_SLOPE,
-    WIDTH,
-    Route,
-    at_gate,
-    line_up,
-    locate,
-    steer,
-)
+from kspfly.tasks.trip.route import GLIDE_SLOPE, SHALLOWEST_SLOPE, Route, at_gate, line_up, steer
 from kspfly.tasks.trip.state import (
     ASKEW,
     CLEAR_HEIGHT,
@@ -45,11 +35,12 @@ MOST_GO_AROUNDS = 3  # at one runway, if there is a longer one
 _GRASS = 250.0  # m beyond the end, which will do if there is none
 _PATH_GAIN = 0.2  # 1/s
 _SLOPE_ROOM = 0.012  # by which an aircraft may be above the glide path at the gate
-_TOUCH, _FLARE_SECONDS, _FLARE_LEAD = 1.0, 3.8, 1.0  # m/s of sink at the ground; s; s
 _LIFTED, _BOUNCED = 3.0, 1.5  # m beneath the wheels
-_SETTLING, _LOWERING_RATE = 1.5, 3.0  # degrees and degrees/s by which the nose comes down
 _SPOOL_SECONDS = 4.0  # for which the engines go on pushing
 _STANDSTILL = 0.3  # m/s
+# A nose that has risen by no more degrees than its springs allow, after these seconds of pulling,
+# is counted on to rise only if the rest of the runway brings this many times the dynamic pressure.
+_ON_ITS_SPRINGS, _PULLING_SECONDS, _PRESSURE_IN_HAND = 1.5, 4.0, 4.5
 
 
 @inlined
@@ -68,9 +59,7 @@ def take_off(
         route["final"] + steer(route, now["latitude"], now["longitude"], heading, 50.0)[2]
     )
     if flight["rotating"] > 0 or speed >= known["rotate_speed"] or flight["height"] > 0.5:
-        pitch = flight["pitch"] if flight["rotating"] > 0 else now["pitch"]
-        most = take_off_pitch(known["stance"], known["tail_strike"])
-        flight["pitch"] = min(pitch + ROTATION_RATE * dt, most)
+        flight["pitch"] = rotated(flight["pitch"], now, known["stance"], known["tail_strike"], dt)
         flight["rotating"] += max(dt, 1e-9)
     left = runway[LENGTH] + OVERRUN - along
     push = max(now["thrust"] - now["drag"], 0.0) / max(now["mass"], 1.0)
@@ -81,10 +70,12 @@ def take_off(
         flight["reason"] = SLUGGISH
     elif not flight["committed"] and left < to_stop:
         flight["committed"] = True  # this is the last moment at which it could stop
-        if speed**2 + 2 * push * max(left, 0.0) < known["approach_speed"] ** 2:
+        at_the_end = speed**2 + 2 * push * max(left, 0.0)
+        pulling = flight["rotating"] > _PULLING_SECONDS and now["stick_pitch"] > 0.95
+        if at_the_end < known["approach_speed"] ** 2:
             flight["reason"] = SLUGGISH * (ground["contact"] > 0)
-        elif flight["rotating"] > 10.0 and now["pitch"] < known["stance"] + 0.5:
-            flight["reason"] = NOSE_HEAVY * (speed > 1.5 * known["approach_speed"])
+        elif pulling and now["pitch"] < known["stance"] + _ON_ITS_SPRINGS:
+            flight["reason"] = NOSE_HEAVY * (at_the_end < _PRESSURE_IN_HAND * speed**2)
     if flight["reason"]:
         enter(flight, Phase.REJECTED_TAKE_OFF)
 
@@ -129,7 +120,7 @@ def land(
             mark[4], mark[5] = 0.0, now["airspeed"]
         mark[4] = max(mark[4], ground["sink"])
         if flight["phase"] != Phase.ROLL_OUT:
-            flight["pitch"] = now["pitch"] - _SETTLING
+            flight["pitch"] = now["pitch"] - SETTLING
             enter(flight, Phase.ROLL_OUT)
     elif flight["phase"] == Phase.ROLL_OUT and flight["height"] > _BOUNCED:
         enter(flight, Phase.FLARE)
@@ -170,12 +161,9 @@ def _glide(
     onset = clipped(1.0 - (distance - flight["level"] / flight["slope"]) / (2 * speed), 0.0, 1.0)
     sink, most = flight["slope"] * speed, 1.0 + 0.02 * speed
     climb = clipped(_PATH_GAIN * (path - height), -most, 2 * most) - onset * sink
-    floating = clipped(
-        0.3 * (-distance / speed - 2.0), 0.0, 1.2
-    )  # a firmer landing than a long one
-    flare = (
-        _TOUCH + floating + max(height + _FLARE_LEAD * now["vertical_speed"], 0.0) / _FLARE_SECONDS
-    )
+    # A firmer landing is better than a long one.
+    floating = clipped(0.3 * (-distance / speed - 2.0), 0.0, 1.2)
+    flare = flare_sink(height, now["vertical_speed"], floating)
     flight["climb"], flight["altitude"] = max(climb, -flare), runway[ELEVATION] + max(path, 0.0)
     if (flare < sink or height < _LIFTED) and distance < 15.0 * speed:
         enter(flight, Phase.FLARE)
@@ -208,19 +196,10 @@ def _fault(
 
 @inlined
 def _stop(flight: Flight, known: Performance, now: Reading, ground: Any, dt: float) -> None:
-    """The nose comes down, and the brakes come on unless they would spin, tip or slam it."""
-    flight["airspeed"], speed = 0.0, now["airspeed"]
-    lowest = min(known["stance"], 1.0)  # one that sits on its tail holds that up while it could fly
-    nose_down = now["pitch"] < known["stance"] + 0.5 and ground["contact"] > 0
-    if nose_down and (known["stance"] < 3.0 or speed < 0.6 * known["approach_speed"]):
-        flight["pitch"] = math.nan
-    elif not math.isnan(flight["pitch"]):
-        flight["pitch"] = max(flight["pitch"] - _LOWERING_RATE * dt, lowest - 1.0)
-    swerve = abs(wrapped(now["heading"] - flight["heading"])) * (speed > 10.0)
-    tipping = lowest - now["pitch"] - 0.2 * now["pitch_rate"] * (now["pitch"] < lowest)
-    slamming = -now["pitch_rate"] * (now["pitch"] > known["stance"])
-    allowed = clipped(min(2.0 - swerve / 3.0, 3.0 - tipping / 2.5, 2.0 - slamming / 4.5), 0.0, 1.0)
-    flight["brakes"] = min(flight["brakes"] + 1.5 * dt, allowed if speed > 2.0 else 1.0)
+    flight["airspeed"], speed, stance = 0.0, now["airspeed"], known["stance"]
+    contact, fast = ground["contact"] > 0, speed >= 0.6 * known["approach_speed"]
+    flight["pitch"] = lowered(flight["pitch"], now, stance, contact, fast, dt)
+    flight["brakes"] = braked(flight["brakes"], now, stance, flight["heading"], dt)
     if speed < _STANDSTILL and flight["brakes"] > 0.99:
         enter(flight, Phase.STOPPED)
 

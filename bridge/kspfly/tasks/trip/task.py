@@ -1,11 +1,12 @@
 """The `trip` task."""
 
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
-from kspfly.flight.angles import clipped
+from kspfly.flight.angles import clipped, wrapped
+from kspfly.flight.autopilot import ROLL_RATE
 from kspfly.flight.backend import GENERATED, BackendProvider, make_starts
 from kspfly.flight.conditions import Conditions
 from kspfly.flight.controls import (
@@ -18,10 +19,10 @@ from kspfly.flight.controls import (
     THROTTLE,
     YAW,
 )
-from kspfly.flight.recovery import ROLL_RATE
-from kspfly.flight.runways import OVERRUN
+from kspfly.flight.runway_pilot import RunwayPilot, steering
+from kspfly.flight.runway_sequence import STRAYING
+from kspfly.flight.runways import LENGTH, OVERRUN, WIDTH, locate
 from kspfly.flight.staging import Staging
-from kspfly.flight.take_off import RunwayPilot, steering
 from kspfly.flight.telemetry import Telemetry, reading
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import kernel
@@ -37,7 +38,6 @@ from kspfly.tasks.trip import inputs, rewards
 from kspfly.tasks.trip.dispatch import Dispatch
 from kspfly.tasks.trip.itinerary import Itinerary
 from kspfly.tasks.trip.navigator import Navigator
-from kspfly.tasks.trip.route import LENGTH, WIDTH, locate
 from kspfly.tasks.trip.settings import TripSettings
 
 MOST_SINK = 3.0  # m/s, of a landing that counts
@@ -88,7 +88,8 @@ class Trip(AirborneTask):
                 update={"episode_seconds": min(seconds, LONGEST_EPISODE)}
             )
         super().__init__(settings, worlds, backends)
-        self.fitted, self.notes, self.movable = settings, trip.notes, (False, True)
+        self.fitted, self.movable = settings, (False, True)
+        self.notes = trip.notes if self.models else (*self.notes, *trip.notes)
         self._dispatch = Dispatch(settings, trip, self.backend, self.random)
         self._navigator = Navigator(worlds, trip, self.backend.terrain)
         self._runway_pilot = RunwayPilot(worlds, 1)
@@ -101,6 +102,7 @@ class Trip(AirborneTask):
         self._stick_travel, self._on_runway = np.zeros(worlds), np.zeros(worlds, bool)
         self._scripted_at = np.zeros(worlds)  # s, when the scripted pilot was last asked
         self._resetting = np.zeros(worlds, bool)
+        self._steered = np.zeros((worlds, 1), bool)  # its wheels follow the yaw stick
         self._told: dict[int, str] = {}  # in the last step, by world
         self.spec = TaskSpec(
             agents=("pilot",),
@@ -144,6 +146,7 @@ class Trip(AirborneTask):
         speeds, cruise = self._dispatch.briefings(mask, self.telemetry, self.ground)
         self._navigator.begin(mask, self.telemetry, self.ground, wheels, speeds, cruise)
         self._stick_travel[mask] = self._scripted_at[mask] = self._on_runway[mask] = 0
+        self._steered[mask] = self.models is not None
         self._take_controls(mask)
         self._look()
 
@@ -153,6 +156,11 @@ class Trip(AirborneTask):
     def near_ground(self) -> Mask:
         flights, phase = self._navigator.flights, self._navigator.flights["phase"]
         return flights["leaving"] | (phase == Phase.TAKE_OFF) | (phase >= Phase.FINAL)
+
+    def aims(self) -> dict[str, Any]:
+        flights = self._navigator.flights[:, None]
+        aims = {name: flights[name] for name in ("altitude", "airspeed", "heading")}
+        return {name: np.where(flights["on_wheels"], np.nan, aim) for name, aim in aims.items()}
 
     def step(self, actions: Array) -> Outcome:
         outcome = super().step(actions)
@@ -167,9 +175,11 @@ class Trip(AirborneTask):
         controls[..., :GEAR] = self._controls
         controls[..., GEAR], controls[..., BRAKES] = flights["gear"], flights["brakes"]
         yaw = self._controls[..., YAW], self._authority[..., 2]
-        controls[..., STEERING] = flights["on_wheels"] * steering(
-            *yaw, now["airspeed"], now["mass"]
-        )
+        # In the game, steering takes the player's keys until a load, so the rudder goes first.
+        strays = np.abs(wrapped(flights["heading"] - now["heading"])) > STRAYING
+        self._steered |= flights["on_wheels"] & strays
+        turn = steering(*yaw, now["airspeed"], now["mass"])
+        controls[..., STEERING] = (flights["on_wheels"] & self._steered) * turn
         return controls
 
     def judge(self, before: Telemetry, dt: Floats) -> tuple[Floats, Mask]:

@@ -1,4 +1,4 @@
-"""Scripted flying between episodes: to a start, alone or as a team."""
+"""Between episodes, the supervisor flies to a start, alone or as a team."""
 
 import time
 
@@ -6,73 +6,82 @@ import numpy as np
 
 from kspfly.errors import UnavailableError
 from kspfly.flight.angles import wrapped
-from kspfly.flight.autopilot import Autopilot, airspeed_at, bank_towards
+from kspfly.flight.autopilot import airspeed_at, bank_towards
 from kspfly.flight.backend import make_starts
 from kspfly.flight.telemetry import Telemetry
-from kspfly.ksp.flight import Flight, NotFlyable
+from kspfly.ksp.flight import Flight
 from kspfly.ksp.team import IN_SLOT, Escort, check_apart
+from kspfly.ksp.trouble import NotFlyable
 from kspfly.numerics.arrays import Array, Floats
+from kspfly.supervisor.briefing import make_aims
+from kspfly.supervisor.limits import CLEARANCE
+from kspfly.supervisor.states import Event
+from kspfly.supervisor.supervisor import STEP_TICKS
 
-STEP_TICKS = 5
 ALTITUDE_GAIN = 0.25  # 1/s; brisker than in cruise, because resets cost game time
 HEADING_URGENCY = 2.0  # likewise
 MOST_BANK = 50.0  # degrees
-TERRAIN_CLEARANCE = 150.0  # m, unless the start itself is lower
 BANKING_SECONDS = 4.0
 STEADYING_SECONDS = 10.0  # for a team after a load, at most
+PULL_OUT_SECONDS = 3.0  # of its fall, which it does not climb back
 
 
 class Unreachable(NotFlyable):
     """The autopilot ran out of time, far from the start."""
 
 
-def settle(
+def fly_to(
     flight: Flight,
     starts: Array,
     deadline: float,
     least_seconds: float = 0.0,
-    pitch_trim: float | None = None,
     escort: Escort | None = None,
     enough_seconds: float = np.inf,
 ) -> None:
     """Fly to `starts`, (aircraft,) of START, before `deadline` on the monotonic clock.
 
-    `pitch_trim` is the stick that holds it level, if known: an upset leaves the stick anywhere.
-    An `escort` flies all but the last aircraft. After `enough_seconds`, anywhere will do.
+    An `escort` aims all but the last aircraft. After `enough_seconds`, anywhere will do.
     """
+    flight.supervisor.miss(True)
+    try:
+        _fly_to(flight, starts, deadline, least_seconds, escort, enough_seconds)
+    finally:
+        flight.supervisor.aim(None)
+    flight.supervisor.miss(False)
+    flight.supervisor.tell(Event.BOARDED, flight.is_ours)
+
+
+def _fly_to(
+    flight: Flight,
+    starts: Array,
+    deadline: float,
+    least_seconds: float,
+    escort: Escort | None,
+    enough_seconds: float,
+) -> None:
     settings, now = flight.game.settings, flight.telemetry
     tolerance = settings.tolerance
     allowed = np.array([tolerance.altitude, tolerance.speed, tolerance.heading, tolerance.climb])
-    autopilot = Autopilot(len(starts))
-    trim = now["stick_pitch"].copy() if pitch_trim is None else pitch_trim
-    authority: Floats = np.zeros(3)
 
     def fly(bank: Floats) -> Telemetry:
-        nonlocal authority
-        # At first, and whenever an oscillation has wound the trim up and corrected the gains.
-        if (flight.authority > 1.5 * authority)[:, 0].any():
-            trimmed = flight.telemetry
-            trimmed["stick_pitch"] = trim
-            autopilot.engage(trimmed)
-        authority = flight.authority
         if time.monotonic() > deadline:
             raise UnavailableError(
                 f"The reset took over {settings.reset_seconds:g} s, as the game runs so slowly. "
                 "Run 'kspfly doctor', or raise ksp.reset_seconds."
             )
         speed = _wanted_airspeed(now, starts)
-        climb = _wanted_climb(flight, now, starts, speed)
+        aims = make_aims(starts.shape, bank=bank, airspeed=speed, heading=starts["heading"])
+        aims["climb"] = _wanted_climb(now, starts, speed)
         if escort:
-            wingmen, most = escort.commands(), escort.lead_bank()
-            bank = np.append(wingmen.bank[:-1], np.clip(bank[-1], -most, most))
-            bank = np.clip(bank, -_most_bank(flight), _most_bank(flight))
-            climb = np.append(wingmen.climb[:-1], climb[-1])
-            climb = np.maximum(climb, _least_climb(flight, starts))
-        controls = autopilot.fly(now, authority, bank=bank, climb=climb, airspeed=speed)
-        if escort:
-            controls[:, 0] = [*wingmen.throttle[:-1], min(controls[-1, 0], escort.lead_throttle())]
-        flight.step(controls, STEP_TICKS)
+            aims[:-1], most = escort.aims()[:-1], escort.lead_bank()
+            aims["bank"] = np.clip(aims["bank"], -MOST_BANK, MOST_BANK)
+            aims["bank"][-1] = np.clip(bank[-1], -most, most)
+            aims["throttle"][-1] = escort.lead_throttle()
+        aims["clearance"] = np.clip(starts["altitude"] / 2, 1.0, CLEARANCE)
+        flight.supervisor.aim(aims)
+        flight.step(flight.supervised(), STEP_TICKS)
         check_whole(flight, "on its way to the start")
+        flight.check_winning()
         if escort:
             escort.look()
             check_apart(flight, "Spread them out, and save the start again.")
@@ -92,8 +101,7 @@ def settle(
                 _check_joined(flight, escort)
             break
         course = now["heading"] + np.clip(HEADING_URGENCY * _heading_error(now, starts), -90, 90)
-        most = _most_bank(flight)
-        now = fly(np.clip(bank_towards(now, course, MOST_BANK), -most, most))
+        now = fly(bank_towards(now, course, MOST_BANK))
 
     give_up = flight.time + BANKING_SECONDS
     while flight.time < give_up and np.abs(wrapped(now["roll"] - starts["bank"])).max() > 2:
@@ -104,15 +112,10 @@ def steady_team(flight: Flight, deadline: float) -> None:
     """After a load, in which each has fallen for its own time: level off, keeping their places."""
     now = flight.telemetry
     lead = {name: now[name][-1] for name in ("airspeed", "heading")}
-    starts = make_starts((len(flight.aircraft),), altitude=now["altitude"], **lead)
+    altitude = now["altitude"] + PULL_OUT_SECONDS * now["vertical_speed"]
+    starts = make_starts((len(flight.aircraft),), altitude=altitude, **lead)
     escort = Escort.as_they_are(flight)
-    settle(flight, starts, deadline, escort=escort, enough_seconds=STEADYING_SECONDS)
-
-
-def _most_bank(flight: Flight) -> Floats:
-    """Turn gently while slow or near the ground."""
-    strong = (flight.telemetry["dynamic_pressure"] > 6000) & (flight.heights > TERRAIN_CLEARANCE)
-    return np.where(strong, MOST_BANK, 20.0)
+    fly_to(flight, starts, deadline, escort=escort, enough_seconds=STEADYING_SECONDS)
 
 
 def _wanted_airspeed(now: Telemetry, starts: Array) -> Floats:
@@ -120,18 +123,12 @@ def _wanted_airspeed(now: Telemetry, starts: Array) -> Floats:
     return np.where(by_mach, airspeed_at(now, starts["mach"]), starts["airspeed"])
 
 
-def _wanted_climb(flight: Flight, now: Telemetry, starts: Array, speed: Floats) -> Floats:
+def _wanted_climb(now: Telemetry, starts: Array, speed: Floats) -> Floats:
     # Speed comes before height, or a weak aircraft would hang on its engines.
     spare = np.clip((now["airspeed"] / speed - 0.55) / 0.3, 0.15, 1.0)
     steepest = 0.25 * now["airspeed"]
     climb = ALTITUDE_GAIN * (starts["altitude"] - now["altitude"])
-    climb = np.clip(climb, -steepest, steepest * spare)
-    return np.maximum(climb, _least_climb(flight, starts))
-
-
-def _least_climb(flight: Flight, starts: Array) -> Floats:
-    floor = np.minimum(TERRAIN_CLEARANCE, starts["altitude"] / 2)
-    return np.minimum(0.2 * (floor - flight.heights), flight.telemetry["airspeed"] / 8)
+    return np.clip(climb, -steepest, steepest * spare)
 
 
 def _heading_error(now: Telemetry, starts: Array) -> Floats:
@@ -155,6 +152,8 @@ def check_whole(flight: Flight, when: str) -> None:
     for craft in flight.aircraft:
         if craft.crashed:
             raise NotFlyable(f"'{craft.name}' crashed {when}.")
+        if craft.lost_parts:
+            raise NotFlyable(f"'{craft.name}' was damaged {when}.")
 
 
 def _check_joined(flight: Flight, escort: Escort) -> None:

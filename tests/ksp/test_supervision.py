@@ -1,25 +1,39 @@
-"""Somebody is always flying, or the game is paused. scripts/hand_overs.py tries many more."""
+"""Somebody is always flying, or the game is paused. The campaign tries many more."""
 
+import logging
 import math
+import subprocess
+import sys
+import threading
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from kspfly import connect
+from kspfly.errors import StateError
 from kspfly.flight.backend import BackendSettings
 from kspfly.flight.staging import Staging
 from kspfly.session.interface import SessionRequest
 from kspfly.session.local import LocalBridge
+from kspfly.supervisor.recovery import Recovery
 from kspfly.tasks.airborne import staging_of
 from kspfly_agents import load_policy
-from support import running
+from support import PATIENCE, running
 
 ENGAGE = {"engage": True}
 WATCHFUL = {"silence_seconds": 0.3}
 DIVE = [1.0, -0.05, 0.03, 0.0]
 TEAM = ("wingman_0", "wingman_1", "lead")
 PLAYER_LED = {"aircraft_count": 3, "names": ("Mine", *TEAM[:2]), "spacing": 85}
+
+
+def set_off(session):
+    """The game waits through the first step."""
+    session.reset(options=ENGAGE)
+    session.step("autopilot")
+    return session.step("autopilot")
 
 
 def is_level(vessel):
@@ -110,7 +124,7 @@ def test_a_lock_step_flight_that_the_player_resumes_is_flown_too(rig):
 def test_a_crash_in_a_gap_is_a_crash(rig, version, relieved, caplog):
     game = rig(version, ksp=WATCHFUL if relieved else {}, unattended_speed=50)
     with LocalBridge(game.provider).open(SessionRequest("cruise", {"realtime": True})) as session:
-        session.reset(options=ENGAGE)
+        set_off(session)
         began = game.state().ut
         game.wait_until(lambda state: state.ut > began + 5)
         game.faults.destroy()
@@ -128,8 +142,8 @@ def test_a_flight_that_is_broken_off_is_paused_without_waiting_for_its_client(ri
     assert game.step().broken_off
     game.wait_until(lambda state: state.paused and state.active.sas)
     game.backend.close()
-    assert "closed the connection" in game.provider._lease.notice
-    assert "press Esc" in game.provider._lease.notice
+    assert "closed the connection" in game.notice
+    assert "press Esc" in game.notice
 
 
 def test_a_client_that_comes_back_goes_on_unless_the_player_has_taken_over(rig, version):
@@ -164,7 +178,7 @@ def test_a_loaded_save_does_not_get_the_last_flights_throttle(rig):
 def test_closing_does_not_wait_for_a_player_who_has_paused(rig):
     game = rig("0.6.0", ksp=WATCHFUL | {"player_pause_seconds": 50}, speed=5)
     session = connect(game.serve().address).open(SessionRequest("cruise", {"realtime": True}))
-    session.reset(options=ENGAGE)
+    set_off(session)
     began = game.state().ut
     game.wait_until(lambda state: state.ut > began + 2)
     game.faults.player_pauses()
@@ -247,3 +261,139 @@ class TestBehindAPlayer:
         game.tools.save_start(Staging(), None)
         state = game.state()
         assert (state.paused, any(vessel.override for vessel in state.vessels)) == (True, False)
+
+
+def test_a_pilot_that_raises_costs_the_flight_but_not_the_aircraft_or_the_thread(rig, monkeypatch):
+    game = rig("0.6.0", ksp=WATCHFUL, unattended_speed=10).open(realtime=True)
+    game.set_off()
+    with monkeypatch.context() as patch:
+        patch.setattr(Recovery, "fly", lambda *_: 1 / 0)
+        game.wait_until(lambda state: state.paused and not state.active.override)
+        assert game.step().broken_off
+    began = game.set_off()["time"].item()
+    game.wait_until(lambda state: state.ut > began + 5)
+    assert game.step().relieved
+
+
+def test_a_blocked_console_does_not_stop_the_autopilot(rig):
+    class Console(logging.Handler):
+        def emit(self, record):
+            blocked.set()
+            released.wait(PATIENCE)
+
+    blocked, released, console = threading.Event(), threading.Event(), Console()
+    game = rig("0.6.0", ksp=WATCHFUL, unattended_speed=5).open(realtime=True)
+    game.set_off()
+    logging.getLogger("kspfly").addHandler(console)
+    try:
+        game.faults.place(3000, 200, bank=80)
+        game.wait_until(lambda state: blocked.is_set() and is_level(state.active))
+    finally:
+        released.set()
+        logging.getLogger("kspfly").removeHandler(console)
+
+
+def test_the_game_waits_through_the_first_step_of_a_real_time_flight(rig, version):
+    game = rig(version).open(realtime=True)
+    game.engage()
+    game.step()
+    assert game.state().paused or game.state().held
+    game.step()
+    assert not (game.state().paused or game.state().held)
+
+
+def test_dry_tanks_are_refused_before_anything_is_touched(rig):
+    game = rig("0.7.0").open(expendable=False)
+    game.faults.run_dry()
+    with pytest.raises(StateError, match="out of fuel"):
+        game.engage()
+    state = game.state()
+    assert not (state.paused or state.active.override or state.saves)
+
+
+def test_the_players_flight_is_saved_and_not_replaced_by_what_we_left(rig):
+    game = rig("0.7.0", altitude=3000, mach=0.6).open()
+    game.engage()
+    game.reset(altitude=5000)
+    game.backend.close()
+    game.open().engage()
+    game.backend.close()
+
+    def load(flight):
+        assert flight.game.load("kspfly-start-before")
+
+    game.run_tool(load)
+    assert game.state().active.telemetry["altitude"] == pytest.approx(3000, abs=20)
+
+
+def test_a_damaged_wingman_that_its_episode_has_written_off_is_still_flown(rig):
+    game = rig("0.7.0", aircraft_count=3, names=TEAM[::-1], aircraft="airliner").open(TEAM)
+    game.engage()
+    game.faults.lose_part("wingman_0", engine=True)
+    controls = game.now.controls.copy()
+    controls[0, 0] = 1, -1, 1, 0  # what a task that has given it up might send
+    flown = game.step()
+    assert flown.telemetry["crashed"].tolist() == [[1, 0, 0]] and "has lost" in flown.notes[0]
+    for _ in range(100):
+        game.step(controls)
+    assert is_level(next(each for each in game.state().vessels if each.name == "wingman_0"))
+
+
+def test_a_clock_that_moves_in_coarse_steps_divides_nothing_by_zero(rig, monkeypatch):
+    coarse = lambda: time.monotonic() // 0.5 * 0.5  # noqa: E731
+    clock = SimpleNamespace(monotonic=coarse, perf_counter=coarse, sleep=time.sleep)
+    monkeypatch.setattr("kspfly.ksp.clock.time", clock)
+    game = rig("0.7.0", unattended_speed=20, **PLAYER_LED).open(TEAM, player="lead")
+    game.faults.player_flies_level()
+    game.engage()
+    assert all(game.step().valid.all() for _ in range(10))
+
+
+@pytest.mark.slow
+def test_nothing_is_compiled_while_the_autopilot_has_an_aircraft(tmp_path):
+    program = """
+import gc, numba, numpy as np
+from kspfly.emulator import Emulator
+from kspfly.flight.backend import BackendSettings
+from kspfly.flight.staging import Staging
+from kspfly.ksp.provider import KspProvider
+
+def compiled():
+    kernels = [each for each in gc.get_objects() if type(each) is numba.core.registry.CPUDispatcher]
+    ours = [each for each in kernels if not each.py_func.__module__.startswith("kspfly.sim")]
+    return {(each.__name__, len(each.signatures)) for each in ours if each.signatures}
+
+for start, names in (("runway", ("aircraft",)), ("cruise", ("a", "b"))):
+    with Emulator(speed=1000, start=start, aircraft_count=len(names), names=names) as game:
+        provider = KspProvider(game.address)
+        staging = Staging(names, slots=np.ones((1, 3)), ground=True)
+        backend, before = provider.open(1, staging, BackendSettings()), compiled()
+        backend.advance(backend.reset(np.ones(1, bool), None, np.zeros(1, "u8")).controls, 5)
+        backend.close()
+        provider.close()
+        assert compiled() == before, compiled() - before
+"""
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=PATIENCE)
+
+
+@pytest.mark.slow
+def test_fly_fails_after_a_crash_and_names_the_save(rig, tmp_path):
+    game = rig("0.7.0", paused=True)
+    flags = ("--policy", "autopilot", "--address", game.serve().address)
+    with running("fly", *flags, cwd=tmp_path) as flight:
+        game.wait_until(lambda state: state.ticks > 150)
+        game.faults.destroy()
+        status, told = flight.finish()
+    assert status == 1
+    assert "Crashed after" in told and "load the save 'kspfly-start-before'" in told
+    assert "revert" not in told
+
+
+@pytest.mark.slow
+def test_a_trip_ends_when_quit_is_typed(rig, tmp_path):
+    game = rig("0.6.0", start="runway")
+    flags = ("--policy", "autopilot", "--address", game.serve().address)
+    command = [sys.executable, "-m", "kspfly", "fly", "trip", *flags]
+    done = subprocess.run(command, cwd=tmp_path, input="quit\n", text=True, capture_output=True)
+    assert done.returncode == 0 and "Stopped after" in done.stdout
+    assert game.state().paused and game.state().active.telemetry["airspeed"] < 1

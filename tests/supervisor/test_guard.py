@@ -5,8 +5,10 @@ import pytest
 
 from kspfly import connect
 from kspfly.flight.conditions import Conditions
+from kspfly.flight.telemetry import Telemetry
 from kspfly.session.interface import SessionRequest
-from kspfly.tasks.guard import GUARD, REASONS
+from kspfly.session.rollout import rollout
+from kspfly.supervisor.limits import GUARD, REASONS
 from kspfly.telemetry.log import FlightLog
 from kspfly_agents import load_policy
 from kspfly_agents.evaluation.episodes import fly as fly_episodes
@@ -94,3 +96,29 @@ def test_fly_says_who_flies_and_logs_it_while_eval_only_warns(tmp_path):
     assert all(flown["detail_guard"])
     scored = kspfly("eval", "cruise", "--episodes", 2, *flags, cwd=tmp_path)
     assert "was trained for altitudes of 5," in scored.stderr
+
+
+def test_a_guard_that_joins_in_mid_flight_waits_before_it_hands_back():
+    with connect().open(SessionRequest("flight", {})) as session:
+        session.reset(seed=0, options={"altitude": 3000, "airspeed": 200})
+        session.step("autopilot")
+        session.guard([0], Conditions(altitude=(5000, 6000)))
+        assert session.step("autopilot").details[GUARD].all()
+        session.guard([0], Conditions())
+        held = [session.step("autopilot").details[GUARD].any() for _ in range(30)]
+    assert 18 <= held.index(False) <= 22
+
+
+@pytest.mark.slow
+def test_its_autopilot_flies_most_unstable_jets_that_the_plain_one_loses():
+    jets = {"static_margin": [-0.03, -0.01], "count": 32, "first": 7000}
+    settings = {"aircraft": "generated", "generated": jets, "episode_seconds": 60}
+    never = Conditions(altitude=(-2, -1))  # so that the guard flies throughout
+
+    def upsets(guard):
+        with connect().open(SessionRequest("tracking", settings, 32, guard=guard)) as session:
+            steps = list(rollout(session, "autopilot", seed=3))
+        attack = [Telemetry(step.details["telemetry"])["angle_of_attack"] for step in steps]
+        return int((np.abs(attack).max(axis=0) > 25).sum())
+
+    assert 3 * upsets(never) < upsets(None)
