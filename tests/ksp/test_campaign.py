@@ -1,0 +1,181 @@
+"""A share of the search for lost aircraft, and the cases that it has found."""
+
+import os
+import re
+from dataclasses import replace
+
+import pytest
+from campaign.cases import Case, draw, shrink
+from campaign.flights import LAST_RESORT, fly
+from campaign.hangar import fill_hangar
+from campaign.live import LiveWorld
+
+from conftest import outside_data
+from kspfly.ksp.flight import Flight
+
+BUILT_IN = fill_hangar()
+LOW = {"altitude": 500, "airspeed": 150}
+SCRIPTED = Case(pilot="script", place=LOW, seconds=6)
+GIVEN_BACK, GEAR = "given back", {"key": "gear"}
+slow = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def players():
+    return fill_hangar(outside_data("game"), outside_data("players").glob("*.craft"))
+
+
+def check(case, hangar=BUILT_IN, **how):
+    result = fly(case, hangar, **how)
+    assert not result.failed and not (case.calm and result.outcome == LAST_RESORT), (case, result)
+    return result
+
+
+@pytest.mark.parametrize("seed", [*range(6), *(pytest.param(n, marks=slow) for n in range(6, 40))])
+def test_no_aircraft_is_lost(seed):
+    check(draw(seed, BUILT_IN))
+
+
+@slow
+@pytest.mark.parametrize("seed", range(100, 120))
+def test_nor_is_a_players(players, seed):
+    assert not fly(draw(seed, players), players).failed
+
+
+@slow
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot suspend a process by a signal")
+def test_a_suspended_bridge_is_paused_by_its_real_watchdog_and_says_so():
+    case = replace(SCRIPTED, faults=[(2, "bridge_suspended", {"seconds": 4})], seconds=60)
+    result = check(case, make_world=LiveWorld)
+    assert result.seconds < 10 and "stood still for over" in " ".join(result.told)
+
+
+def test_the_search_finds_a_loss_and_shrinks_it(monkeypatch):
+    monkeypatch.setattr(Flight, "check_winning", lambda _: None)
+    dive = (0.5, "other_mod", {"pitch": -0.1})
+    case = replace(SCRIPTED, place=LOW | {"altitude": 120}, version="0.6.0", seconds=12)
+    case = replace(case, faults=[(0.2, "quicksave", {}), dive], late=(0, 1, 0.1))
+    small = shrink(case, lambda each: fly(each, BUILT_IN).outcome == "wrecked")
+    assert (small.faults, small.late, small.version) == ([dive], None, "0.7.0")
+
+
+# By name: the case, how it must end, and what the user must be told.
+FOUND = {
+    "a suspended bridge": (
+        replace(SCRIPTED, faults=[(2, "bridge_suspended", {"seconds": 60})]),
+        GIVEN_BACK,
+        "stood still",
+    ),
+    "late steps": (
+        Case("ravenspear-mk1", place={"altitude": 1000, "airspeed": 300}, late=(0, 99, 0.5)),
+        GIVEN_BACK,
+        "about level",
+    ),
+    "a slow turn in an airliner that runs out of stick": (
+        Case(
+            "stearwing-a300",
+            place={"altitude": 150, "airspeed": 165},
+            commands=[(0, {"altitude": 50, "airspeed": 30, "heading": 271})],
+            seconds=80,
+        ),
+        GIVEN_BACK,
+        "about level",
+    ),
+    "dry tanks": (replace(SCRIPTED, faults=[(1, "run_dry", {})]), GIVEN_BACK, "is out of fuel"),
+    "a trip that runs dry": (
+        replace(SCRIPTED, task="trip", faults=[(1, "run_dry", {})]),
+        GIVEN_BACK,
+        "is out of fuel",
+    ),
+    "a lost wingman": (
+        replace(SCRIPTED, task="formation", faults=[(1, "destroy", {"vessel": 1})]),
+        "destroyed by the fault",
+        "'wingman_0' has crashed",
+    ),
+    "a stick that another mod holds": (
+        replace(SCRIPTED, faults=[(1, "other_mod", {"pitch": -0.02})], seconds=60),
+        LAST_RESORT,
+        "load the save 'kspfly-start-before'",
+    ),
+    "one that it holds unseen": (
+        replace(SCRIPTED, faults=[(1, "other_mod", {"pitch": -0.02, "hidden": True})], seconds=60),
+        LAST_RESORT,
+        "Take the stick at once",
+    ),
+    "gear that is raised on the runway": (
+        Case("mallard", "0.5.4", "trip", start="runway", faults=[(0, "player_presses", GEAR)]),
+        LAST_RESORT,
+        "in a way that would break it",
+    ),
+    "a load while the agent is late": (
+        replace(SCRIPTED, faults=[(1.5, "quickload", {})], late=(0, 9, 0.6)),
+        GIVEN_BACK,
+        "The game is paused",
+    ),
+}
+
+
+@pytest.mark.parametrize(("case", "outcome", "words"), FOUND.values(), ids=FOUND)
+def test_what_once_lost_an_aircraft(case, outcome, words):
+    result = check(case)
+    assert result.outcome == outcome and words in " ".join(result.told)
+
+
+@pytest.mark.parametrize("explodes", [False, True])
+def test_an_airliner_that_loses_an_engine_is_flown_on_and_says_so(version, explodes):
+    fault = (1, "lose_part", {"engine": True, "explodes": explodes})
+    result = check(replace(SCRIPTED, aircraft="airliner", version=version, faults=[fault]))
+    assert result.outcome == GIVEN_BACK and result.seconds >= SCRIPTED.seconds
+    assert "has lost" in result.told[0] and "crashed" not in " ".join(result.told)
+
+
+@slow
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        ("Briton-Westerhaus_Basic-Plane", {"seconds": 60}),
+        ("Briton-Westerhaus_Basic-Plane", {"task": "formation", "pilot": "policy", "seconds": 30}),
+        ("Briton-Westerhaus_Spaceplane", {"task": "cruise", "pilot": "policy", "seconds": 45}),
+        (
+            "hjy52013_SR-71-Blackbird-Replica",
+            {"task": "trip", "start": "runway", "place": {}, "version": "0.5.4", "seconds": 60},
+        ),
+    ],
+)
+def test_calm_flights_of_awkward_jets_need_no_last_resort(players, name, changes):
+    assert check(replace(SCRIPTED, aircraft=name, calm=True, **changes), players).seconds > 20
+
+
+@slow
+def test_a_jet_that_cannot_stand_is_not_let_land(players):
+    place = {"height": 9.25, "airspeed": 93.7}
+    check(
+        Case("Iatohihakitar_zz-jellyPlaneAC", "0.5.4", "trip", start="final", place=place), players
+    )
+
+
+@slow
+def test_a_low_wing_is_not_let_strike_in_a_swerve():
+    game = outside_data("game")
+    hangar = fill_hangar(game, [game / "Ships" / "SPH" / "Albatross 3.craft"])
+    swerve = (0, "other_mod", {"pitch": -0.13, "roll": -0.07, "yaw": 0.26, "hidden": True})
+    check(Case("Albatross 3", "0.6.0", "trip", start="runway", faults=[swerve], seconds=12), hangar)
+
+
+@slow
+@pytest.mark.parametrize("pilot", ["policy", "script"])
+def test_a_fast_jet_that_is_sent_low_and_flat_out_stays_low(players, pilot):
+    goals = [(0, {"altitude": 0, "airspeed": 2000})]
+    place = {"altitude": 3000, "airspeed": 300}
+    case = Case("hjy52013_SR-71-Blackbird-Replica", pilot=pilot, place=place, seconds=120)
+    result = check(replace(case, commands=goals), players)
+    altitude, speed = map(int, re.findall(r"is at (\d+) m and (\d+) m/s", result.told[-1])[0])
+    assert altitude < 200 and 600 < speed < 750
+
+
+@slow
+def test_a_jet_that_has_sunk_onto_its_nose_is_not_dragged_along():
+    hangar = fill_hangar(outside_data("game"), [outside_data("craft") / "GijsPost_ZephPlane.craft"])
+    gear = (0, "lose_part", {"vessel": 0, "explodes": True, "part": 56})
+    case = Case("GijsPost_ZephPlane", "0.5.4", "trip", "script", "runway", faults=[gear])
+    assert check(case, hangar).outcome == LAST_RESORT
