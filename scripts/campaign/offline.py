@@ -21,8 +21,8 @@ from kspfly.emulator.client import Core
 from kspfly.emulator.server import Server
 from kspfly.emulator.wire import delimited
 from kspfly.flight.kerbin import TICK
-from kspfly.ksp import transport
-from kspfly.ksp.owner import LOOK_SECONDS, Owner
+from kspfly.ksp.flying.owner import LOOK_SECONDS, Owner
+from kspfly.ksp.link import transport
 from kspfly.ksp.provider import KspProvider
 from kspfly.session.interface import SessionRequest
 from kspfly.session.local import LocalBridge, LocalSession
@@ -197,7 +197,7 @@ class OfflineWorld(ExitStack):
         self.enter_context(patch.object(transport, "socket", sockets))
         self.enter_context(patch("kspfly.emulator.emulator.Server", _Server))
         self.enter_context(patch("kspfly.ksp.provider.Owner", _Owner))
-        self.enter_context(patch("kspfly.ksp.game.Watchdog", self._make_watchdog))
+        self.enter_context(patch("kspfly.ksp.flying.game.Watchdog", self._make_watchdog))
         try:
             self.game = Emulator("127.0.0.1:1", load_seconds=2, **emulated)
         except BaseException:

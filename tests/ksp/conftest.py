@@ -7,10 +7,10 @@ import pytest
 from kspfly.emulator import VERSIONS, Emulator
 from kspfly.flight.backend import BackendSettings, make_starts
 from kspfly.flight.staging import Staging
-from kspfly.ksp import procedures as krpc
+from kspfly.ksp.link import procedures as krpc
+from kspfly.ksp.link.transport import Connection
 from kspfly.ksp.provider import KspProvider
 from kspfly.ksp.settings import KspSettings
-from kspfly.ksp.transport import Connection
 from kspfly.rpc.game import DirectGame, GameService
 from kspfly.rpc.server import BridgeServer
 from kspfly.rpc.sessions import Limits

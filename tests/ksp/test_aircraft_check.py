@@ -8,8 +8,8 @@ import yaml
 from PIL import Image
 
 from kspfly.flight.staging import Staging
-from kspfly.ksp import procedures as krpc
-from kspfly.ksp import wind_tunnel
+from kspfly.ksp.doctor import wind_tunnel
+from kspfly.ksp.link import procedures as krpc
 from kspfly.sim.catalogue import resolve_aircraft
 from support import kspfly
 

@@ -6,7 +6,7 @@ import pytest
 from kspfly.flight.autopilot import Autopilot
 from kspfly.flight.backend import BackendSettings, make_starts
 from kspfly.flight.staging import Staging
-from kspfly.ksp.authority import Authority
+from kspfly.ksp.vessel.authority import Authority
 from kspfly.sim.provider import SimProvider
 from simulated import airborne
 

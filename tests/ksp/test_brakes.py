@@ -5,10 +5,10 @@ from contextlib import closing
 import pytest
 from pytest import approx
 
-from kspfly.ksp import procedures as krpc
-from kspfly.ksp.aircraft import Aircraft
-from kspfly.ksp.transport import Connection
-from kspfly.ksp.wheels import Wheels
+from kspfly.ksp.link import procedures as krpc
+from kspfly.ksp.link.transport import Connection
+from kspfly.ksp.vessel.aircraft import Aircraft
+from kspfly.ksp.vessel.wheels import Wheels
 from kspfly.system.addresses import Address
 from support import PATIENCE
 

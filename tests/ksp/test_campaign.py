@@ -11,7 +11,7 @@ from campaign.hangar import fill_hangar
 from campaign.live import LiveWorld
 
 from conftest import outside_data
-from kspfly.ksp.flight import Flight
+from kspfly.ksp.flying.flight import Flight
 
 BUILT_IN = fill_hangar()
 LOW = {"altitude": 500, "airspeed": 150}

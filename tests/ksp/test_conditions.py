@@ -126,7 +126,7 @@ def test_a_teleport_aims_the_cockpit_and_keeps_the_throttle_open(rig, root):
     game = rig("0.7.0", root_part=root).open()
     began = game.state().ut
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("kspfly.ksp.resets.fly_to", lambda *_: None)
+        patch.setattr("kspfly.ksp.starts.resets.fly_to", lambda *_: None)
         start = game.reset(altitude=4000, heading=200)
     assert np.ravel([start["roll"], start["heading"], start["sideslip"]]) == pytest.approx(
         [0, 200, 0], abs=1

@@ -8,7 +8,7 @@ import pytest
 from kspfly.errors import StateError
 from kspfly.flight.staging import Staging
 from kspfly.flight.start_options import LevelStart
-from kspfly.ksp import departure
+from kspfly.ksp.starts import departure
 from kspfly.sim.catalogue import read_aircraft
 from support import ROOT, running
 

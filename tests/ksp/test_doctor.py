@@ -4,8 +4,8 @@ import pytest
 
 from kspfly.errors import StateError
 from kspfly.flight.staging import Staging
-from kspfly.ksp import aircraft
-from kspfly.ksp.motion import read_motion
+from kspfly.ksp.vessel import aircraft
+from kspfly.ksp.vessel.motion import read_motion
 from kspfly.rpc.client import RemoteBridge
 from kspfly.rpc.game import RemoteGame
 from kspfly.session.interface import SessionRequest

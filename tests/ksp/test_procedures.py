@@ -5,7 +5,7 @@ import re
 import pytest
 
 from krpc_clients import client_path, signatures
-from kspfly.ksp import procedures as krpc
+from kspfly.ksp.link import procedures as krpc
 from support import ROOT
 
 ABSENT = {
@@ -93,7 +93,7 @@ def test_enumerations_have_the_values_that_we_assume(version, service, enumerati
 
 
 def test_no_procedure_is_declared_outside_the_table():
-    sources = (ROOT / "bridge" / "kspfly" / "ksp").glob("*.py")
+    sources = (ROOT / "bridge" / "kspfly" / "ksp").rglob("*.py")
     assert [path.name for path in sources if "Procedure(" in path.read_text("utf-8")] == [
         "procedures.py"
     ]

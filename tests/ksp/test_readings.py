@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from kspfly.flight.telemetry import FIELDS
-from kspfly.ksp.motion import read_motion
+from kspfly.ksp.vessel.motion import read_motion
 
 
 def test_a_worked_example_at_20_north_75_west():

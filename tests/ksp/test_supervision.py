@@ -342,7 +342,7 @@ def test_a_damaged_wingman_that_its_episode_has_written_off_is_still_flown(rig):
 def test_a_clock_that_moves_in_coarse_steps_divides_nothing_by_zero(rig, monkeypatch):
     coarse = lambda: time.monotonic() // 0.5 * 0.5  # noqa: E731
     clock = SimpleNamespace(monotonic=coarse, perf_counter=coarse, sleep=time.sleep)
-    monkeypatch.setattr("kspfly.ksp.clock.time", clock)
+    monkeypatch.setattr("kspfly.ksp.link.clock.time", clock)
     game = rig("0.7.0", unattended_speed=20, **PLAYER_LED).open(TEAM, player="lead")
     game.faults.player_flies_level()
     game.engage()

@@ -10,8 +10,8 @@ from krpc.encoder import Encoder
 from krpc.schema import KRPC_pb2 as schema
 
 from kspfly.errors import UnavailableError
-from kspfly.ksp import procedures as krpc
-from kspfly.ksp.transport import CallFailed, Connection, ConnectionLost, Failure, Silence
+from kspfly.ksp.link import procedures as krpc
+from kspfly.ksp.link.transport import CallFailed, Connection, ConnectionLost, Failure, Silence
 from kspfly.system.addresses import Address
 from support import PATIENCE, mangled
 

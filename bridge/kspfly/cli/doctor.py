@@ -19,7 +19,7 @@ from kspfly.cli.game import (
 from kspfly.cli.options import ConfigOption, CredentialsOption, SetOption
 
 if TYPE_CHECKING:
-    from kspfly.ksp.findings import Diagnosis
+    from kspfly.ksp.doctor.findings import Diagnosis
 
 REPORT_FORMAT = 1
 
@@ -54,8 +54,8 @@ def doctor(
 ) -> None:
     """Check the game's set-up. It flies for a moment, loads the start save, and comes back."""
     from kspfly.errors import InputError
-    from kspfly.ksp.aircraft_check import MEASUREMENT
-    from kspfly.ksp.aircraft_plot import plot_errors
+    from kspfly.ksp.doctor.aircraft_check import MEASUREMENT
+    from kspfly.ksp.doctor.aircraft_plot import plot_errors
     from kspfly.tasks.airborne import staging_of
 
     if aircraft is not None:

@@ -11,14 +11,15 @@ from kspfly.flight.backend import Advance, BackendSettings
 from kspfly.flight.ground import GROUND, UNDERCARRIAGE, Damage
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import Telemetry
-from kspfly.ksp import notices, wind_tunnel
-from kspfly.ksp import procedures as krpc
-from kspfly.ksp.flight import Flight
-from kspfly.ksp.owner import Owner, Result
-from kspfly.ksp.parking import hold_still, park, start_engines
-from kspfly.ksp.resets import Resetter
-from kspfly.ksp.supervision import Supervision
-from kspfly.ksp.trouble import BrokenOff, NotFlyable
+from kspfly.ksp.doctor import wind_tunnel
+from kspfly.ksp.errors import BrokenOff, NotFlyable
+from kspfly.ksp.flying import notices
+from kspfly.ksp.flying.flight import Flight
+from kspfly.ksp.flying.owner import Owner, Result
+from kspfly.ksp.flying.parking import hold_still, park, start_engines
+from kspfly.ksp.flying.supervision import Supervision
+from kspfly.ksp.link import procedures as krpc
+from kspfly.ksp.starts.resets import Resetter
 from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
 from kspfly.supervisor.briefing import Briefing, Ruling
 from kspfly.supervisor.states import Event

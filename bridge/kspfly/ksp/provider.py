@@ -11,13 +11,13 @@ from kspfly.flight.backend import SIMULATOR_ONLY, BackendSettings
 from kspfly.flight.lease import BusyError, Lease
 from kspfly.flight.staging import Staging
 from kspfly.ksp.backend import KspBackend
-from kspfly.ksp.flight import Flight
-from kspfly.ksp.game import Game
-from kspfly.ksp.owner import Owner, Result
-from kspfly.ksp.restart import Restarter
+from kspfly.ksp.flying.flight import Flight
+from kspfly.ksp.flying.game import Game
+from kspfly.ksp.flying.owner import Owner, Result
+from kspfly.ksp.flying.supervision import Supervision
+from kspfly.ksp.flying.team import Escort
+from kspfly.ksp.link.restart import Restarter
 from kspfly.ksp.settings import KspSettings
-from kspfly.ksp.supervision import Supervision
-from kspfly.ksp.team import Escort
 from kspfly.supervisor.supervisor import Supervisor
 
 log = logging.getLogger(__name__)

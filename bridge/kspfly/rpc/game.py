@@ -14,10 +14,10 @@ from kspfly.errors import InputError
 from kspfly.flight.backend import Aircraft
 from kspfly.flight.staging import LONE, Staging
 from kspfly.flight.start_options import LevelStart
-from kspfly.ksp.doctor import diagnose
-from kspfly.ksp.findings import Diagnosis, Finding
+from kspfly.ksp.doctor.checkup import diagnose
+from kspfly.ksp.doctor.findings import Diagnosis, Finding
 from kspfly.ksp.provider import Claim, KspProvider
-from kspfly.ksp.start_save import save_start
+from kspfly.ksp.starts.start_save import save_start
 from kspfly.numerics.arrays import Floats
 from kspfly.rpc.codec import from_json
 from kspfly.rpc.service import errors_as_status

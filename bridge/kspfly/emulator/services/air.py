@@ -8,7 +8,7 @@ from kspfly.emulator.catalogue import SINCE_0_7, Declarations
 from kspfly.emulator.errors import ARGUMENT, CallError
 from kspfly.emulator.game import Game
 from kspfly.emulator.piloting import clamp
-from kspfly.emulator.services.classes import BODY, FLIGHT, FRAME, Flight
+from kspfly.emulator.services.classes import BODY, FLIGHT, FRAME, FlightInFrame
 from kspfly.emulator.unity import Frame, Quaternion, Vector
 from kspfly.emulator.vessel import Vessel
 from kspfly.emulator.wire import DOUBLE, QUATERNION, VECTOR, struct_of, tuple_of
@@ -51,7 +51,7 @@ def _temperature(game: Game, position: Vector, reference_frame: Frame) -> float:
 
 
 def _wrench(
-    flight: Flight,
+    flight: FlightInFrame,
     body: Game,
     position: Vector,
     velocity: Vector,

@@ -12,7 +12,9 @@ from kspfly.emulator.wire import Handle, Kind, class_of
 from kspfly.flight.kerbin import SPIN_RATE
 
 
-class Flight(NamedTuple):
+class FlightInFrame(NamedTuple):
+    """What kRPC calls a Flight."""
+
     game: Game
     vessel: Vessel
     frame_handle: Handle
@@ -43,9 +45,9 @@ def _frame(game: Game, handle: Handle) -> unity.Frame:
     return pose.over_surface() if handle.detail == "surface" else pose
 
 
-def _flight(game: Game, handle: Handle) -> Flight:
+def _flight(game: Game, handle: Handle) -> FlightInFrame:
     assert isinstance(handle.detail, Handle)
-    return Flight(game, game.vessel(handle.guid), handle.detail)
+    return FlightInFrame(game, game.vessel(handle.guid), handle.detail)
 
 
 def _holder(game: Game, vessel: Vessel, part: int, keeps_module: bool) -> Vessel:

@@ -7,36 +7,36 @@ from kspfly.emulator import errors, unity
 from kspfly.emulator.catalogue import OLD, Declarations
 from kspfly.emulator.piloting import clamp
 from kspfly.emulator.services.air import air_around
-from kspfly.emulator.services.classes import FLIGHT, Flight
+from kspfly.emulator.services.classes import FLIGHT, FlightInFrame
 from kspfly.emulator.vessel import Vessel
 from kspfly.emulator.wire import DOUBLE, FLOAT, QUATERNION, VECTOR
 from kspfly.flight import air
 
 
-def _reading(field: str) -> Callable[[Flight], float]:
+def _reading(field: str) -> Callable[[FlightInFrame], float]:
     return lambda flight: flight.vessel[field]
 
 
-def _whole(flight: Flight) -> Vessel:
+def _whole(flight: FlightInFrame) -> Vessel:
     """Some readings come from the root part, and a wreck has none."""
     if not flight.vessel.parts:
         raise errors.null_reference()
     return flight.vessel
 
 
-def _rotation(flight: Flight) -> unity.Quaternion:
+def _rotation(flight: FlightInFrame) -> unity.Quaternion:
     return flight.frame.rotation_of(flight.vessel.control_pose)
 
 
-def _velocity(flight: Flight) -> unity.Vector:
+def _velocity(flight: FlightInFrame) -> unity.Vector:
     return flight.frame.velocity_of(flight.vessel.pose)
 
 
-def _up(flight: Flight) -> unity.Vector:
+def _up(flight: FlightInFrame) -> unity.Vector:
     return flight.frame.direction_of(unity.unit(flight.vessel.pose.origin))
 
 
-def _air_angle(flight: Flight, axis: unity.Vector) -> float:
+def _air_angle(flight: FlightInFrame, axis: unity.Vector) -> float:
     pose = flight.vessel.root_pose
     sine = unity.dot(unity.turned(pose.rotation, axis), unity.unit(pose.velocity))
     forgets_arcsine = flight.game.version == "0.5.4"
@@ -50,34 +50,34 @@ def _air_force(vessel: Vessel) -> unity.Vector:
     return unity.turned(vessel.pose.rotation, (right, forward, down))
 
 
-def _total_force(flight: Flight) -> unity.Vector:
+def _total_force(flight: FlightInFrame) -> unity.Vector:
     # Under FAR, older servers work it out from coefficients that are zero at rest.
     if flight.game.settings.far and flight.game.version in OLD and flight.vessel["airspeed"] < 1:
         return math.nan, math.nan, math.nan
     return flight.frame.direction_of(_air_force(flight.vessel))
 
 
-def _force_along(flight: Flight, direction: unity.Vector) -> unity.Vector:
+def _force_along(flight: FlightInFrame, direction: unity.Vector) -> unity.Vector:
     size = unity.dot(_air_force(flight.vessel), direction)
     return flight.frame.direction_of(unity.scaled(direction, size))
 
 
-def _lift(flight: Flight) -> unity.Vector:
+def _lift(flight: FlightInFrame) -> unity.Vector:
     pose = flight.vessel.pose
     upward = unity.cross(unity.unit(pose.velocity), unity.turned(pose.rotation, unity.X))
     # Older servers leave the direction short by the cosine of the sideslip, and use it twice.
     return _force_along(flight, upward if flight.game.version in OLD else unity.unit(upward))
 
 
-def _sound_speed(flight: Flight) -> float:
+def _sound_speed(flight: FlightInFrame) -> float:
     return math.sqrt(air.ADIABATIC_INDEX * air.GAS_CONSTANT * air_around(flight.vessel).temperature)
 
 
-def _equivalent_airspeed(flight: Flight) -> float:
+def _equivalent_airspeed(flight: FlightInFrame) -> float:
     return math.sqrt(2 * max(flight.vessel["dynamic_pressure"], 0) / air.REFERENCE_DENSITY)
 
 
-def _needs_far(flight: Flight) -> float:
+def _needs_far(flight: FlightInFrame) -> float:
     if flight.game.settings.far:
         raise errors.CallError("The emulator has none of FAR's own figures")
     raise errors.CallError("FAR is not available", errors.INVALID_OPERATION)

@@ -1,0 +1,1 @@
+"""Checking the game, its set-up and an aircraft file against each other."""

@@ -1,0 +1,1 @@
+"""Having a session's aircraft, from boarding to handing them back."""

@@ -1,0 +1,1 @@
+"""Talking to kRPC, and keeping hold of the game's clock."""

@@ -1,0 +1,1 @@
+"""Getting aircraft to the start of an episode."""
