@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, Protocol
 
 import numpy as np
 import torch
-from pydantic import Field
+from pydantic import Field, model_validator
 from torch import Tensor, nn
 
 from kspfly.config.settings import Settings
@@ -33,6 +33,8 @@ Widths = Annotated[list[Annotated[int, Field(ge=1, le=4096)]], Field(max_length=
 
 
 class LearnerSettings(Settings):
+    renamed: ClassVar[Mapping[str, str]] = {}  # names in run format 1, and what they are now
+
     device: str = Field("cpu", pattern=r"^(cpu|cuda(:[0-9]{1,2})?)$")
     """Where the networks learn: cpu, cuda or cuda:N. What is saved opens on any."""
     learning_rate: float = Field(1e-3, gt=0, le=1)
@@ -42,6 +44,17 @@ class LearnerSettings(Settings):
     """AdamW's, against learning a few transitions by heart."""
     optimiser: Literal["adam", "soap"] = "adam"
     """SOAP takes a little longer for each step, and can need far fewer."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_old_names(cls, values: Any) -> Any:
+        for old, new in cls.renamed.items():
+            if isinstance(values, Mapping) and old in values:
+                raise ValueError(
+                    f"'{old}' is now called '{new}'. Rename it in your settings or recipes, or "
+                    "upgrade kspfly on the bridge whose recipe has it"
+                )
+        return values
 
 
 class Learner(ABC):

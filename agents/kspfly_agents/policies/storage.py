@@ -13,7 +13,6 @@ from torch import Tensor
 from kspfly.errors import InputError, KspflyError
 from kspfly.system.atomic_write import replacing
 
-FORMAT = 1  # of a run's settings and checkpoint
 _CHECKSUM = "crc32"
 
 
@@ -28,7 +27,7 @@ def write_whole(path: Path, content: bytes) -> None:
         ) from None
 
 
-def check_format(header: Mapping[str, Any], path: Path, newest: int = FORMAT) -> None:
+def check_format(header: Mapping[str, Any], path: Path, newest: int) -> None:
     version = header.get("format")
     if isinstance(version, int) and version > newest:
         raise InputError(f"{path} has format {version}, from a newer kspfly. Upgrade to open it.")
@@ -51,7 +50,7 @@ def _checksum(tensors: Mapping[str, Tensor], header: str) -> str:
 
 
 def read_tensors(
-    path: Path, kind: str, newest: int = FORMAT
+    path: Path, kind: str, newest: int = 1
 ) -> tuple[dict[str, Tensor], dict[str, Any]]:
     try:
         # One read, since a running trainer may replace the file, and Windows cannot while it

@@ -11,10 +11,10 @@ from kspfly.errors import InputError
 from kspfly.tasks.spec import Layout, TaskSpec
 from kspfly_agents.algorithms.learner import Learner, Part
 from kspfly_agents.algorithms.optimiser import Optimiser
-from kspfly_agents.policies.storage import FORMAT, read_tensors, write_tensors
+from kspfly_agents.policies.storage import read_tensors, write_tensors
 from kspfly_agents.training.progress import Progress
 
-KIND = "kspfly.checkpoint"
+KIND, FORMAT = "kspfly.checkpoint", 1
 
 
 def save_checkpoint(path: Path, learner: Learner, spec: TaskSpec, progress: Progress) -> None:
@@ -34,7 +34,7 @@ def save_checkpoint(path: Path, learner: Learner, spec: TaskSpec, progress: Prog
 
 
 def load_checkpoint(path: Path, learner: Learner, spec: TaskSpec) -> Progress:
-    tensors, header = read_tensors(path, KIND)
+    tensors, header = read_tensors(path, KIND, FORMAT)
     cure = "Resume without that change, or start a new run."
     layout = Layout.parse(header.get("layout", {}), str(path))
     if difference := layout.difference(spec.layout):
@@ -53,7 +53,7 @@ def load_checkpoint(path: Path, learner: Learner, spec: TaskSpec) -> Progress:
 
 
 def read_progress(path: Path) -> Progress:
-    return _progress_in(read_tensors(path, KIND)[1])
+    return _progress_in(read_tensors(path, KIND, FORMAT)[1])
 
 
 def _progress_in(header: dict[str, Any]) -> Progress:

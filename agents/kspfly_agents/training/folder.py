@@ -12,10 +12,11 @@ import yaml
 
 from kspfly.config.yaml_files import read_yaml
 from kspfly.errors import InputError, StateError
+from kspfly_agents.algorithms.registry import find_learner
 from kspfly_agents.policies.learned import LearnedPolicy
 from kspfly_agents.policies.loading import FORMAT_1_TASKS, POLICY_FILE
 from kspfly_agents.policies.storage import check_format, write_whole
-from kspfly_agents.training.settings import RunSettings
+from kspfly_agents.training.settings import FORMAT, RunSettings
 
 
 class RunFolder:
@@ -87,15 +88,11 @@ class RunFolder:
                 f"{self.path} has no {self.settings_file.name}, so there is no run to resume. "
                 "Give a folder that 'kspfly train' made."
             )
-        values = read_yaml(self.settings_file)
-        check_format(values, self.settings_file)
-        run = RunSettings.parse(values, str(self.settings_file))
-        # A run lists every setting of its task, so those that it lacks have come since.
-        since = FORMAT_1_TASKS.get(run.task, {})
-        since = {key: value for key, value in since.items() if key not in run.task_settings}
-        return run.model_copy(
-            update={"chosen": since | run.chosen, "task_settings": since | run.task_settings}
-        )
+        values, source = read_yaml(self.settings_file), str(self.settings_file)
+        check_format(values, self.settings_file, FORMAT)
+        if values.get("format", 1) in (1, "1"):
+            return _from_format_1(RunSettings.parse(values | {"format": 2}, source))
+        return RunSettings.parse(values, source)
 
     def write_settings(self, settings: RunSettings) -> None:
         values = settings.model_dump(mode="json")
@@ -110,3 +107,17 @@ class RunFolder:
     @staticmethod
     def write_json(path: Path, content: Any) -> None:
         write_whole(path, json.dumps(content, indent=2).encode())
+
+
+def _from_format_1(run: RunSettings) -> RunSettings:
+    renamed = find_learner(run.learner).settings_type.renamed
+    # A run lists every setting of its task, so those that it lacks have come since.
+    since = FORMAT_1_TASKS.get(run.task, {})
+    since = {key: value for key, value in since.items() if key not in run.task_settings}
+    return run.model_copy(
+        update={
+            "agent": {renamed.get(key, key): value for key, value in run.agent.items()},
+            "chosen": since | run.chosen,
+            "task_settings": since | run.task_settings,
+        }
+    )

@@ -9,6 +9,8 @@ from kspfly.config.schema import Document, within
 from kspfly.config.settings import Settings, merge, split_sections
 from kspfly_agents.evaluation.comparison import EvaluationSettings
 
+FORMAT = 2  # which renamed some settings of the learners
+
 
 class Change(Settings):
     at: float = Field(gt=0, lt=1)
@@ -72,7 +74,7 @@ class TrainingSettings(Settings):
 class RunSettings(Settings):
     """The content of a run folder's settings.yaml."""
 
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     task: str
     learner: str
     backend: str

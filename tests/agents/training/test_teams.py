@@ -54,9 +54,11 @@ def test_every_learner_trains_saves_and_resumes_whole(tmp_path, task, learner, s
     torch.testing.assert_close(train(again, tmp_path), first, rtol=0, atol=0)
 
 
-@pytest.mark.parametrize("name", ["self-play", "wqmix", "mpnn", "formation"])
-def test_run_folders_of_format_1_still_open_whole_and_resume(tmp_path, name):
-    folder = RunFolder(shutil.copytree(FIXTURES / f"run-format-1-{name}", tmp_path / "run"))
+@pytest.mark.parametrize(
+    "name", ["1-self-play", "1-wqmix", "1-mpnn", "1-formation", "1-ppo", "2-ppo"]
+)
+def test_stored_run_folders_still_open_whole_and_resume(tmp_path, name):
+    folder = RunFolder(shutil.copytree(FIXTURES / f"run-format-{name}", tmp_path / "run"))
     stored = read_tensors(folder.checkpoint_file, checkpoint.KIND)[0]
     run = plan_resumed_run(BRIDGE.describe(), folder.read_settings(), {})
     with closing(Trainer(BRIDGE, run, folder)) as trainer, folder:
@@ -67,6 +69,20 @@ def test_run_folders_of_format_1_still_open_whole_and_resume(tmp_path, name):
     with closing(Trainer(BRIDGE, longer, folder)) as trainer, folder:
         trainer.train()
     assert trainer.progress.history[0]["steps"] < 200 < 400 <= trainer.progress.steps
+
+
+@pytest.mark.parametrize(
+    ("name", "setting", "value"),
+    [("1-ppo", "gae_lambda", 0.7), ("1-wqmix", "td_lambda", 0.6), ("2-ppo", "gae_lambda", 0.7)],
+)
+def test_a_stored_lambda_is_kept_and_its_old_name_leads_to_the_new(name, setting, value):
+    run = RunFolder(FIXTURES / f"run-format-{name}").read_settings()
+    assert (run.format, run.agent[setting]) == (2, value)
+    old = {"agent": {"trace": 0.5}}
+    with pytest.raises(kspfly.InputError, match=f"'trace' is now called '{setting}'"):
+        plan_resumed_run(BRIDGE.describe(), run, old)
+    with pytest.raises(kspfly.InputError, match=f"'trace' is now called '{setting}'"):
+        plan_new_run(BRIDGE.describe(), run.task, old, learner=run.learner)
 
 
 @pytest.mark.slow

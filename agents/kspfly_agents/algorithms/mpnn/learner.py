@@ -102,10 +102,10 @@ class MpnnLearner(ReplayLearner):
         shown = shown * (rights == 1)
         guesses = torch.stack(self._network(graph, right * shown[owner]), dim=-1)
         asked = rights.sign() - shown
-        losses = _surprise(guesses, right, owner, asked)
+        losses = _cross_entropy(guesses, right, owner, asked)
         if self._settings.network.intents:
             ways = torch.stack([ways_of(graph, each) for each in guesses.unbind(-1)], dim=-1)
-            losses = losses + _surprise(ways, meant, owner, sums(meant, owner, count))
+            losses = losses + _cross_entropy(ways, meant, owner, sums(meant, owner, count))
         losses = losses / asked.sum().clamp(min=1)
         loss = losses[-1] + EARLY_ROUNDS * losses[:-1].sum()
         self.descend(self._optimiser, loss, learning_rate, clip=1.0)
@@ -125,8 +125,8 @@ def _standing(step: Step) -> tuple[Mask, Mask]:
     return source == target, advice[..., 0] == source
 
 
-def _surprise(guesses: Tensor, right: Tensor, owner: Tensor, asked: Tensor) -> Tensor:
-    """The cross-entropy of each column of `guesses`, summed over the drones that are `asked`."""
+def _cross_entropy(guesses: Tensor, right: Tensor, owner: Tensor, asked: Tensor) -> Tensor:
+    """Of each column of `guesses`, summed over the drones that are `asked`."""
     chances = sums(guesses * right[:, None], owner, len(asked))
     return -torch.where(asked[:, None] > 0, chances, 1.0).log().sum(dim=0)
 

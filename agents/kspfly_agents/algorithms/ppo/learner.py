@@ -108,7 +108,7 @@ class PpoLearner(Learner):
     def _update(self, progress: float) -> None:
         settings = self._settings
         samples = self._rollout.finish(
-            self._values, settings.discount, settings.trace, settings.team_spirit
+            self._values, settings.discount, settings.gae_lambda, settings.team_spirit
         )
         observation, draw, log_p, advantage, value = (
             torch.from_numpy(array).to(self.device) for array in samples

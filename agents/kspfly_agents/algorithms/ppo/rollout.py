@@ -55,7 +55,11 @@ class Rollout:
             self._records[-1].goes_on[:] = False
 
     def finish(
-        self, critic: Callable[[Array], Array], discount: float, trace: float, spirit: float = 0.0
+        self,
+        critic: Callable[[Array], Array],
+        discount: float,
+        gae_lambda: float,
+        spirit: float = 0.0,
     ) -> Samples:
         """Leaves the rollout empty. `critic` gives the value of each row of observations."""
         self.break_off()
@@ -77,18 +81,18 @@ class Rollout:
             left = shared(next_value, acted & ~steps.terminated, spirit, axis=2)
             next_value = np.where(steps.terminated, left, next_value)
 
-        surprise = np.where(acted, reward + discount * next_value - value, 0)
-        advantage = advantages(surprise, goes_on, discount * trace)
+        td_error = np.where(acted, reward + discount * next_value - value, 0)
+        advantage = advantages(td_error, goes_on, discount * gae_lambda)
         rest = steps.draw, steps.log_p, advantage, value
         return Samples(observation, *(array[acted] for array in rest))
 
 
-def advantages(surprise: Array, goes_on: Mask, decay: float) -> Array:
-    """Each step's temporal difference, plus the decaying ones of its trajectory's later steps.
+def advantages(td_error: Array, goes_on: Mask, decay: float) -> Array:
+    """Each step's TD error, plus the decaying ones of its trajectory's later steps.
 
     Generalised advantage estimation: Schulman, Moritz, Levine, Jordan and Abbeel, 2016.
     """
-    advantage = surprise.copy()
-    for time in reversed(range(len(surprise) - 1)):
+    advantage = td_error.copy()
+    for time in reversed(range(len(td_error) - 1)):
         advantage[time] += decay * advantage[time + 1] * goes_on[time]
     return advantage

@@ -1,6 +1,7 @@
 """The settings of the PPO agent, under `agent.` on the command line."""
 
-from typing import Literal, Self
+from collections.abc import Mapping
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -27,6 +28,8 @@ class NetworkSettings(Settings):
 
 
 class PpoSettings(LearnerSettings):
+    renamed: ClassVar[Mapping[str, str]] = {"trace": "gae_lambda"}
+
     network: NetworkSettings = NetworkSettings()
     critic_hidden: Widths = Field([128, 128])
     rollout_steps: int = Field(16, ge=1, le=100_000)
@@ -36,8 +39,8 @@ class PpoSettings(LearnerSettings):
     batch_size: int = Field(1024, ge=2, le=1_000_000)
     """Steps of single agents in each gradient step."""
     discount: float = Field(0.97, ge=0, lt=1)
-    trace: float = Field(0.92, ge=0, le=1)
-    """The lambda of generalised advantage estimation."""
+    gae_lambda: float = Field(0.92, ge=0, le=1)
+    """How far an advantage looks ahead, in generalised advantage estimation (GAE)."""
     team_spirit: float = Field(0.0, ge=0, le=1)
     """The share of an agent's reward that is the mean of the agents that have not ended."""
     clip: float = Field(0.2, gt=0, le=1)

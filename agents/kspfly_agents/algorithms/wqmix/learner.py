@@ -180,7 +180,7 @@ class WqmixLearner(ReplayLearner):
                 own = pick(target.values(batch, settings.burn_in), greedy)
                 worth = target.mixer(own, inputs, throughout)
             discount = settings.discount * (alive[1:] @ batch.belongs.T > 0)
-            returns = lambda_returns(reward, discount, worth[1:], flown, settings.trace)
+            returns = lambda_returns(reward, discount, worth[1:], flown, settings.td_lambda)
         mixed = online.mixer(pick(values[:-1], taken), inputs[:-1], acting)
         errors = mixed - returns
         losses = errors.square()

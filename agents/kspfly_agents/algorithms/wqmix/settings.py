@@ -1,6 +1,7 @@
 """The settings of the WQMIX agent, under `agent.` on the command line."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
@@ -18,6 +19,8 @@ class NetworkSettings(Settings):
 
 
 class WqmixSettings(ReplaySettings):
+    renamed: ClassVar[Mapping[str, str]] = {"trace": "td_lambda"}
+
     network: NetworkSettings = NetworkSettings()
     weighting: Literal["optimistic", "central", "none"] = "optimistic"
     """Which errors count in full. `none` is plain QMIX, which has no central critic."""
@@ -26,7 +29,7 @@ class WqmixSettings(ReplaySettings):
     mixer_width: int = Field(16, ge=1, le=4096)
     critic_width: int = Field(64, ge=1, le=4096)
     discount: float = Field(0.98, ge=0, lt=1)
-    trace: float = Field(0.6, ge=0, le=1)
+    td_lambda: float = Field(0.6, ge=0, le=1)
     """The λ of Peng's Q(λ): how far a target follows what was really flown."""
     reward_scale: float = Field(0.05, gt=0)
     """So that values are of about size 1."""

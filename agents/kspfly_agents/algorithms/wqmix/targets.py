@@ -5,13 +5,13 @@ from torch import Tensor
 
 
 def lambda_returns(
-    reward: Tensor, discount: Tensor, value_next: Tensor, flown: Tensor, trace: float
+    reward: Tensor, discount: Tensor, value_next: Tensor, flown: Tensor, td_lambda: float
 ) -> Tensor:
     """Peng's Q(λ). `flown` is 1 for real steps; the last of them relies on `value_next` alone."""
     returns = reward + discount * value_next
     for time in range(len(reward) - 2, -1, -1):
-        surprise = flown[time + 1] * (returns[time + 1] - value_next[time])
-        returns[time] += discount[time] * trace * surprise
+        td_errors_later = flown[time + 1] * (returns[time + 1] - value_next[time])
+        returns[time] += discount[time] * td_lambda * td_errors_later
     return returns
 
 

@@ -50,7 +50,7 @@ ppo:
       batch_size: 2048
       learning_rate: 0.004
       discount: 0.985
-      trace: 0.85
+      gae_lambda: 0.85
       entropy: 0.04
       final_entropy: 0.005
     training: *training

@@ -53,5 +53,5 @@ ppo:
     training: {episode_seconds: 60, task: {reward: eager}}
 
   - when: {backend: sim}
-    agent: {discount: 0.95, trace: 0.8}
+    agent: {discount: 0.95, gae_lambda: 0.8}
     training: {steps: 3_000_000, worlds: 512, validations: 4}

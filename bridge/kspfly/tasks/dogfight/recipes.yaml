@@ -10,7 +10,7 @@ kickstart:
       learning_rate: 0.003
       actor_rate: 0.5
       discount: 0.99
-      trace: 0.95
+      gae_lambda: 0.95
       team_spirit: 1
       noise_correlation: 0.85
       entropy: 0.02

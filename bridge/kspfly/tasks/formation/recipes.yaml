@@ -47,7 +47,7 @@ ppo:
       batch_size: 2048
       learning_rate: 0.003
       discount: 0.988
-      trace: 0.87
+      gae_lambda: 0.87
     training: {worlds: 256, steps: 600_000, task: {wingmen: 7}}
 
   - when: {backend: sim, fine_tuning: false}

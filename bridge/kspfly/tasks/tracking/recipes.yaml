@@ -17,7 +17,7 @@ ppo:
     training: {never_lower: [success], never_higher: [crashes, time_to_goal]}
 
   - when: {backend: sim, fine_tuning: true}
-    agent: {optimiser: soap, epochs: 1, discount: 0.96, trace: 0.88}
+    agent: {optimiser: soap, epochs: 1, discount: 0.96, gae_lambda: 0.88}
     training: {steps: 3_000_000, worlds: 1024, validations: 2}
 
   - when: {backend: sim, fine_tuning: false}
@@ -29,7 +29,7 @@ ppo:
       learning_rate: 0.003
       actor_rate: 0.6
       discount: 0.96
-      trace: 0.88
+      gae_lambda: 0.88
       entropy: 0.025
       final_entropy: 0.002
     training:

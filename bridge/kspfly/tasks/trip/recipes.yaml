@@ -35,7 +35,7 @@ ppo:
       learning_rate: 0.003
       actor_rate: 0.6
       discount: 0.96
-      trace: 0.88
+      gae_lambda: 0.88
       entropy: 0.01
       final_entropy: 0.0
     training:
