@@ -9,7 +9,7 @@ from typing import Protocol
 from weakref import WeakSet
 
 
-class Heirloom(Protocol):
+class ForkListener(Protocol):
     def forked(self) -> None:
         """Let go of what is the parent's, without closing it."""
 
@@ -17,18 +17,18 @@ class Heirloom(Protocol):
         """The worker is ending: save what is its own."""
 
 
-_heirlooms: WeakSet[Heirloom] = WeakSet()
-tell_after_fork = _heirlooms.add
+_listeners: WeakSet[ForkListener] = WeakSet()
+tell_after_fork = _listeners.add
 
 
 def _tell_of_fork() -> None:
-    for heirloom in list(_heirlooms):
-        heirloom.forked()
+    for listener in list(_listeners):
+        listener.forked()
 
 
 def _tell_of_end() -> None:
-    for heirloom in list(_heirlooms) if multiprocessing.parent_process() else ():
-        heirloom.abandoned()
+    for listener in list(_listeners) if multiprocessing.parent_process() else ():
+        listener.abandoned()
 
 
 def _await_end(_: object = None) -> None:
@@ -38,4 +38,4 @@ def _await_end(_: object = None) -> None:
 if hasattr(os, "register_at_fork"):  # Windows does not fork
     os.register_at_fork(after_in_child=_tell_of_fork)
 _await_end()
-multiprocessing.util.register_after_fork(_heirlooms, _await_end)  # a fork forgets the first
+multiprocessing.util.register_after_fork(_listeners, _await_end)  # a fork forgets the first
