@@ -1,3 +1,0 @@
-from kspfly.cli import main
-
-main()
