@@ -155,14 +155,25 @@ PARTS = {
 }  # fmt: skip
 
 
+def physics_text(**values):
+    lines = [f"{key} = {value}" for key, value in values.items()]
+    return "\n".join([*lines, _curve("DRAG_TIP", "0 1 0 0")])
+
+
+def cache_text(configs):
+    """ModuleManager's cache of some configs, by their files."""
+    entries = [block("UrlConfig", config, parentUrl=url) for url, config in configs.items()]
+    return "\n".join(["patchedNodeCount = 1", *entries, ""])
+
+
 def write_game(folder):
     files = {f"GameData/Maker/Parts/{name}.cfg": config for name, (config, _) in PARTS.items()}
     files["PartDatabase.cfg"] = "\n".join(
         block("PART", block("DRAG_CUBE", *cubes), url=f"Maker/Parts/{name}/{name}")
         for name, (_, cubes) in PARTS.items()
     )
-    files["Physics.cfg"] = "perSeatReduction = 0.045\nperCommandSeatReduction = 0.094"
-    files["GameData/Squad/Resources.cfg"] = block(
+    files["Physics.cfg"] = physics_text(perSeatReduction=0.045, perCommandSeatReduction=0.094)
+    files["GameData/Squad/Resources/ResourcesGeneric.cfg"] = block(
         "RESOURCE_DEFINITION", name="LiquidFuel", density=0.005
     )
     files["GameData/Squad/Localization/dictionary.cfg"] = block(
@@ -253,6 +264,7 @@ def craft_text(parts, name="Trainer", tilt=UNTURNED):
             "PART",
             *(f"link = {ids[other]}" for other in parts if parts[other].parent == label),
             *(f"attN = {node},{ids[other]}_0|1|0" for node, other in part.stacked.items()),
+            "srfN = " + ("" if part.stacked else f"srfAttach,{ids.get(part.parent, 'Null_0')}"),
             *part.extra,
             part=ids[label],
             pos=_figures(turned(part.position, tilt)),

@@ -56,15 +56,6 @@ def test_limits_on_size_and_nesting(tmp_path, monkeypatch):
         read_text(write(tmp_path / "large.craft", "x" * 101))
 
 
-def test_a_craft_that_is_cut_short_never_loses_parts_in_silence(game):
-    path = game / "Ships/SPH/Trainer.craft"
-    text = read_text(path)
-    for end in (len(text) // 2, text.rindex("PART")):
-        write(path, text[:end])
-        with pytest.raises(InputError, match="cut short"):
-            import_craft(path)
-
-
 def _with_odd_lines(text, chance):
     lines = text.splitlines()
     odd = [

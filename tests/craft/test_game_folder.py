@@ -11,9 +11,11 @@ from tiny_game import (
     PARTS,
     Placed,
     block,
+    cache_text,
     craft_text,
     fuel,
     module,
+    physics_text,
     save_text,
     trainer,
     vessel_block,
@@ -124,13 +126,13 @@ def test_choosing_a_vessel(game):
 
 
 def test_the_cache_wins_over_the_files_and_says_when_it_is_stale(game):
-    entry = block("UrlConfig", HEAVY_TANK, parentUrl="Maker/Parts/tank.cfg")
-    cache = write(game / "GameData/ModuleManager.ConfigCache", f"patchedNodeCount = 1\n{entry}")
+    entries = cache_text({"Maker/Parts/tank.cfg": HEAVY_TANK})
+    cache = write(game / "GameData/ModuleManager.ConfigCache", entries)
     fresh = import_craft("Trainer", game)
     assert fresh.definition.mass == 4350
     os.utime(cache, (1e9, 1e9))
-    (doubt,) = set(import_craft("Trainer", game).notes) - set(fresh.notes)
-    assert "cache is older" in doubt
+    (warning,) = set(import_craft("Trainer", game).notes) - set(fresh.notes)
+    assert "cache is older" in warning
 
 
 def test_a_deprecated_part_never_wins_but_serves_where_nothing_else_does(game):
@@ -157,7 +159,7 @@ def test_a_retired_part_has_a_successor_only_in_a_game_that_does_not_load_it(gam
 
 
 def test_other_physics_are_pointed_out_and_old_games_have_no_seat_allowance(game):
-    write(game / "Physics.cfg", "liftMultiplier = 0.055")
+    write(game / "Physics.cfg", physics_text(liftMultiplier=0.055))
     old = import_craft("Trainer", game)
     assert (old.definition.mass, old.crew_mass) == (3350, 0)
     assert any("liftMultiplier is 0.055" in note for note in old.notes)

@@ -183,6 +183,13 @@ def test_saves_outlast_the_process_and_stay_in_their_folder(start, tmp_path):
         start(saves=folder, aircraft="airliner", start="runway").centre.load("../up")
 
 
+def test_a_save_that_is_cut_short_is_named(start, tmp_path):
+    whole = (FIXTURES / "emulator-format-1.save.json").read_bytes()
+    (tmp_path / "half.save.json").write_bytes(whole[: len(whole) // 2])
+    with pytest.raises(ValueError, match=r"half\.save\.json is cut short"):
+        start(saves=tmp_path).centre.load("half")
+
+
 def test_the_first_save_format_still_loads(start, tmp_path):
     shutil.copy(FIXTURES / "emulator-format-1.save.json", tmp_path)
     game = start(saves=tmp_path, start="runway")

@@ -26,6 +26,8 @@ class Node:
     kind: str = ""
     values: list[tuple[str, str]] = field(default_factory=list)
     children: list["Node"] = field(default_factory=list)
+    unclosed: bool = False
+    """The text ended before its closing brace."""
 
     def text(self, key: str, default: str = "") -> str:
         return next((value for name, value in self.values if name == key), "") or default
@@ -79,11 +81,10 @@ def read_text(path: Path) -> str:
     return content.decode(json.detect_encoding(content), "replace")
 
 
-def parse(text: str, source: str, *, whole: bool = False) -> Node:
+def parse(text: str, source: str) -> Node:
     """The blocks and values at the top level of `text`, as one node.
 
-    Like the game, this forgives the odd brace in a hand-written config. A text that must be
-    `whole` has to close every block, or a file that was cut short would lose parts in silence.
+    Like the game, this forgives the odd brace in a hand-written config.
     """
     open_blocks, last_word, blocks = [Node()], "", 0
     text = _COMMENT.sub("", text).replace("{", "\n{\n").replace("}", "\n}\n")
@@ -107,9 +108,16 @@ def parse(text: str, source: str, *, whole: bool = False) -> Node:
                 open_blocks.pop()
         elif key:
             last_word = key
-    if whole and len(open_blocks) > 1:
-        raise InputError(
-            f"{source} ends inside a {open_blocks[1].kind:.20} block, so it is cut short or "
-            "damaged. Copy it again, or save it again in the game."
-        )
+    for block in open_blocks[1:]:
+        block.unclosed = True
     return open_blocks[0]
+
+
+def parse_whole(text: str, source: Path, cure: str) -> Node:
+    """For what the game wrote itself, which closes every block unless it is cut short."""
+    if not text.strip("\0 \t\r\n"):  # a crash can leave a file full of zeros
+        raise InputError(f"{source} is empty. {cure}")
+    top = parse(text, str(source))
+    if top.children and (last := top.children[-1]).unclosed:
+        raise InputError(f"{source} is cut short: it ends inside a {last.kind:.20} block. {cure}")
+    return top

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from kspfly.craft.catalogue import REWRITE
 from kspfly.craft.config_node import numbers
 from kspfly.craft.notes import Notes
 from kspfly.craft.part import Part
@@ -59,8 +60,8 @@ def named_cubes(part: Part) -> dict[str, Cube]:
         figures = numbers(rest, f"cube of {part.name}")
         if len(figures) != 24:
             raise InputError(
-                f"A drag cube of '{part.name}' has {len(figures)} numbers, not 24. Delete "
-                "PartDatabase.cfg, and start the game once to write it again."
+                f"A drag cube of '{part.name}' has {len(figures)} numbers, not 24, so "
+                f"PartDatabase.cfg is damaged. {REWRITE}"
             )
         areas, coefficients, depths = figures[:18].reshape(6, 3).T
         cubes[name.strip()] = Cube(areas, coefficients, figures[18:21], figures[21:], depths)
@@ -102,13 +103,13 @@ def selected_variant(part: Part) -> int | None:
     if not (variants := part.module("ModulePartVariants")):
         return None
     names = [variant.text("name") for variant in variants.config.nodes("VARIANT")]
-    wishes = (
+    candidates = (
         variants.settings.text("selectedVariant"),
         part.saved.text("moduleVariantName"),
         variants.config.text("baseVariant"),
         *names,
     )
-    return next((names.index(name) for name in wishes if name in names), None)
+    return next((names.index(name) for name in candidates if name in names), None)
 
 
 def stack_nodes(part: Part) -> dict[str, Floats]:

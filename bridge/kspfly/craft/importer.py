@@ -47,7 +47,18 @@ def import_craft(
 ) -> Imported:
     """`craft` is a .craft file, a craft's name, or a save that holds `vessel`."""
     source, game = locate(craft, game)
-    catalogue, notes, built = Catalogue(game), Notes(), read_vessel(source, vessel)
+    catalogue = Catalogue(game)
+    try:
+        return _convert(read_vessel(source, vessel), source, catalogue, leave_out)
+    except InputError as error:
+        # A damaged file may be the real cause of a refusal.
+        raise InputError("\n".join([*catalogue.damage(), str(error)]), error.setting) from None
+
+
+def _convert(
+    built: Vessel, source: Path, catalogue: Catalogue, leave_out: Collection[str]
+) -> Imported:
+    notes = Notes()
     built.name = _printable(catalogue.translate(built.name)) or "Unnamed"
     parts = identify(built, catalogue, leave_out, notes)
     cubes = {part: cube_in_cruise(part, notes) for part in parts}
@@ -90,9 +101,9 @@ def import_craft(
     definition = AircraftDefinition.parse(
         rounded(figures), f"'{built.name}' is beyond what an aircraft file can hold"
     )
-    lines = [_printable(line) for line in (*catalogue.doubts(), *notes.lines())]
+    lines = [_printable(line) for line in (*catalogue.warnings(), *notes.lines())]
     crew = sum(load.crew for load in loads.values())
-    return Imported(definition, lines, source, game, crew, cubes, tyres)
+    return Imported(definition, lines, source, catalogue.game, crew, cubes, tyres)
 
 
 def _printable(text: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from kspfly.craft.catalogue import Catalogue, dotted
+from kspfly.craft.catalogue import REWRITE, Catalogue, dotted
 from kspfly.craft.notes import Notes, counted
 from kspfly.craft.part import Part
 from kspfly.craft.vessel import Vessel
@@ -105,13 +105,19 @@ def _refuse_parts(vessel: Vessel, parts: Sequence[Part], catalogue: Catalogue) -
             "game that it was built in.",
         ),
         (
+            [part for part in parts if part.type.unmeasured],
+            "has parts whose size and drag are not in {database}, which is cut short or out of "
+            "date: {}. " + REWRITE,
+        ),
+        (
             [part for part in parts if part.type.name and _is_reshaped(part)],
             "has parts that a mod has resized or reshaped, so that the game's files do not "
             "describe them: {}. Use parts of a fixed size.",
         ),
     )
+    paths = {"game": catalogue.game, "database": catalogue.database}
     problems = [
-        f"'{vessel.name}' {text.format(counted(p.name for p in found), game=catalogue.game)}"
+        f"'{vessel.name}' {text.format(counted(p.name for p in found), **paths)}"
         for found, text in kinds
         if found
     ]

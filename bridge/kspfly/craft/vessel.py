@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from kspfly.craft.catalogue import dotted
-from kspfly.craft.config_node import Node, parse, read_text
+from kspfly.craft.config_node import Node, parse_whole, read_text
 from kspfly.craft.part import Part
 from kspfly.errors import InputError, suggest
 from kspfly.numerics.arrays import Floats
 
 MAX_PARTS = 2000
 _NOT_VEHICLES = {"SpaceObject", "Debris", "Flag", "EVA", "DeployedSciencePart", "Unknown"}
+_COPY_AGAIN = "Copy it again, or save it again in the game."
 
 
 @dataclass
@@ -35,10 +36,12 @@ class Vessel:
 
 def read_vessel(path: Path, name: str | None = None) -> Vessel:
     """`name` chooses among the vessels of a save. Without it, the active one is taken."""
-    top = parse(read_text(path), str(path), whole=True)
+    top = parse_whole(read_text(path), path, _COPY_AGAIN)
     if top.nodes("GAME"):
         return _from_save(_choose(top.node("GAME").node("FLIGHTSTATE"), name, path), path)
     if not any(block.text("part") for block in top.nodes("PART")):
+        if path.suffix.lower() in (".craft", ".sfs"):
+            raise InputError(f"{path} holds no parts, so it is cut short or damaged. {_COPY_AGAIN}")
         raise InputError(
             f"{path} is neither a craft nor a save. Give a .craft file from the game's Ships "
             "folders, or a .sfs file from its saves."
@@ -80,20 +83,27 @@ def _from_craft(top: Node, path: Path) -> Vessel:
         *name, number = [word for word in reference.strip().split("_") if "|" not in word] or [""]
         return by_id.get(f"{'.'.join(name)}_{number}")
 
+    def held(reference: str) -> Part:
+        if (part := named(reference)) is None:
+            raise InputError(
+                f"{path} links to '{reference:.60}' but does not hold it, so it is cut short or "
+                f"damaged. {_COPY_AGAIN}"
+            )
+        return part
+
     for part in by_id.values():
         for link in part.saved.texts("link"):
-            if (child := named(link)) is None:
-                raise InputError(
-                    f"{path} links to '{link:.60}' but does not hold it, so it is cut short or "
-                    "damaged. Copy it again, or save it again in the game."
-                )
-            child.parent = part
+            held(link).parent = part
         for joint in part.saved.texts("attN"):
             node, _, reference = joint.partition(",")
             if neighbour := named(reference):
                 part.stacked[node.strip()] = neighbour
         part.feeds = by_number.get(part.saved.node("PARTDATA").text("tgt"))
     parts = _in_tree_order(list(by_id.values()), path)
+    # The root is not always saved first. If it is lost, only the joints of its child tell.
+    for joint in (*parts[0].saved.texts("attN"), *parts[0].saved.texts("srfN")):
+        if (reference := f"{joint},".split(",")[1].strip()) and not reference.startswith("Null"):
+            held(reference)
     return Vessel(top.text("ship", path.stem), parts, False, version=top.text("version"))
 
 
@@ -123,12 +133,14 @@ def _in_tree_order(parts: list[Part], path: Path) -> list[Part]:
     children: dict[Part | None, list[Part]] = {}
     for part in reversed(parts):
         children.setdefault(part.parent, []).append(part)
-    ordered, waiting = [], children.get(None, [])
+    ordered, waiting = [], children.get(None, [])[:1]
     while waiting:
         ordered.append(waiting.pop())
         waiting += children.get(ordered[-1], [])
     if not parts or len(ordered) < len(parts):
-        raise InputError(f"The parts in {path} do not form a tree. Save it again in the game.")
+        raise InputError(
+            f"The parts in {path} do not form a tree, so it is cut short or damaged. {_COPY_AGAIN}"
+        )
     return ordered
 
 

@@ -96,8 +96,12 @@ class Saves:
                 return self._memory[name]
             text = _file(self._folder, name).read_text(encoding="utf-8-sig")
             return SavedGame.model_validate_json(text)
-        except (KeyError, OSError, ValueError):
-            raise CallError(f"Failed to load {name}", ARGUMENT) from None
+        except (KeyError, OSError):
+            cause = ""
+        except ValueError:
+            assert self._folder is not None
+            cause = f": {_file(self._folder, name)} is cut short or damaged. Save it again."
+        raise CallError(f"Failed to load {name}{cause}", ARGUMENT)
 
 
 def _file(folder: Path, name: str) -> Path:
