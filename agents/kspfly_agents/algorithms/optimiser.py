@@ -1,17 +1,18 @@
-"""The optimiser. Making any of torch's own imports its compiler, which takes over a second."""
+"""The optimiser. Making any of torch's own classes imports its compiler, which takes a second."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
 import torch
 from torch import Tensor
+from torch.optim.adamw import adamw
 
 Moments = dict[str, Tensor]  # of one weight, under torch's names; empty until its first step
 
 
 class Optimiser:
-    """AdamW (Loshchilov and Hutter, 2019), by the kernel of `torch.optim.AdamW`."""
+    """AdamW (Loshchilov and Hutter, 2019), by torch's functional form of it."""
 
-    memory = 0.999  # what is left of a mean square after one step
+    beta2 = 0.999  # what is left of a mean square after one step
 
     def __init__(self, weights: Iterable[Tensor], weight_decay: float = 0.0) -> None:
         self.weights = list(weights)
@@ -38,18 +39,17 @@ class Optimiser:
         moments: Sequence[Moments],
         learning_rate: float,
     ) -> None:
-        steps = [own["step"] for own in moments]
-        torch._foreach_add_(steps, 1)
-        torch._fused_adamw_(
+        adamw(
             list(weights),
             list(gradients),
             [own["exp_avg"] for own in moments],
             [own["exp_avg_sq"] for own in moments],
             [],
-            steps,
+            [own["step"] for own in moments],
+            fused=True,
             lr=learning_rate,
             beta1=0.9,
-            beta2=self.memory,
+            beta2=self.beta2,
             weight_decay=self.weight_decay,
             eps=1e-8,
             amsgrad=False,

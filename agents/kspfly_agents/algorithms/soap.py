@@ -15,7 +15,7 @@ _RENEWAL = 20  # steps between two searches for the axes
 
 
 class Soap(Optimiser):
-    memory = 0.99
+    beta2 = 0.99
 
     def move(
         self,
@@ -44,7 +44,7 @@ class Soap(Optimiser):
             if f"{side}_axes" not in own:
                 own[f"{side}_axes"] = torch.eye(len(lines), device=lines.device)
                 own[f"{side}_products"] = lines.new_zeros(len(lines), len(lines))
-            products = own[f"{side}_products"].addmm_(lines, lines.T, beta=self.memory)
+            products = own[f"{side}_products"].addmm_(lines, lines.T, beta=self.beta2)
             # A gradient that is not finite has no axes. The trainer finds it in the weights.
             if renew and products.isfinite().all():
                 found = torch.linalg.eigh(products.cpu().double())  # a GPU is far slower at it

@@ -41,7 +41,6 @@ class DqnLearner(OffPolicyLearner):
         self._online.to(self.device)
         self._target = copy.deepcopy(self._online).requires_grad_(False)
         self._optimiser = self.optimiser_for(self._online)
-        self._averages: list[Tensor] = list(self._target.parameters())
         self._fit: tuple[Tensor, ...] = ()  # of the last update
 
     @staticmethod
@@ -92,7 +91,7 @@ class DqnLearner(OffPolicyLearner):
         slopes = (errors / settings.huber).clamp_(-1, 1) if settings.huber else errors
         self._online.backpropagate(given, action_t, (slopes * alive_t).div_(rows))
         self._optimiser.step(learning_rate)
-        torch._foreach_lerp_(self._averages, self._optimiser.weights, settings.target_rate)
+        self.soft_update(self._target, self._online, settings.target_rate)
         self._fit = q_t, errors, slopes, alive_t
 
     def report(self) -> dict[str, float]:
