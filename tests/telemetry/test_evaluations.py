@@ -37,7 +37,7 @@ def check_agreement(result):
         own = told[told.pilot == flown.metadata.policy].drop(columns=["pilot", "episode"])
         logged = rows.rename(columns=lambda name: name.removeprefix("score_"))[list(own)]
         assert np.allclose(logged, own, atol=1e-6) and rows.scored.all()
-        steps = pd.DataFrame(episodes._summaries_of_rows(flown)).set_index("episode").sort_index()
+        steps = pd.DataFrame(episodes._summaries_of_rows(flown)).set_index("episode")
         kept = rows[rows.recorded]
         pd.testing.assert_frame_equal(kept, steps[list(kept)], atol=1e-4)
 

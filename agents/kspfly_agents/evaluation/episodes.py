@@ -12,6 +12,8 @@ from kspfly.numerics.arrays import Floats, Mask
 from kspfly.session.interface import Session, Step
 from kspfly.session.rollout import rollout
 from kspfly.tasks.spec import Score
+from kspfly.telemetry.metadata import Metadata
+from kspfly.telemetry.tally import Tally
 from kspfly_agents.evaluation.statistics import mean_of, rate_difference, wilson_interval
 from kspfly_agents.policies.base import Policy
 from kspfly_agents.policies.seating import SeatedPolicies
@@ -107,30 +109,28 @@ def fly_episodes(
 
     Once `should_stop`, the flights in the air count as they stand, and no more begin.
     """
-    worlds, scores = session.info.worlds, session.info.spec.scores
+    worlds, metadata = session.info.worlds, Metadata.of(session.info, {}, 0)
     rows: list[Any] = []  # for each episode: its return, its length, then its scores
     broken = 0
     while len(rows) < episodes and not (rows and should_stop()):
-        returns, lengths, intact = np.zeros(worlds), np.zeros(worlds), True
-        flying = np.zeros(worlds, bool)
+        tally = Tally(metadata, worlds)
         # Episodes beyond those asked for would be in the log, and not in the figures.
         wanted = np.arange(worlds) < episodes - len(rows) if rows else None
         for step in fly(session, pilot, seed + len(rows), options, wanted):
-            returns += step.reward.mean(axis=1)
-            lengths += step.dt * step.valid
-            # The game broke it off, or the autopilot stood in for a late pilot.
-            intact &= bool(step.valid[flying].all())
-            flying = ~step.ended
-            if lengths.max() > seconds - 1e-6 or should_stop():
+            tally.follow(step)
+            if tally.seconds.max() > seconds - 1e-6 or should_stop():
                 break
-        if intact:
-            rows.extend(np.column_stack([returns, lengths, step.details["scores"]]))
+        flown = tally.settle()
+        # The game may have broken one off, or the autopilot stood in for a late pilot.
+        if not flown["broken"].any():
+            general = (flown[score.name] for score in _GENERAL)
+            rows.extend(np.column_stack([*general, step.details["scores"]]))
         elif (broken := broken + 1) > MAX_BROKEN_FLIGHTS or should_stop():
             raise UnavailableError(
                 "The game kept breaking the flight off, or the pilot kept falling behind it, so it "
                 "cannot be scored. Leave the game alone while it flies, and run 'kspfly doctor'."
             )
-    return Flights(seed, (*_GENERAL, *scores), np.array(rows[:episodes]))
+    return Flights(seed, (*_GENERAL, *metadata.scores), np.array(rows[:episodes]))
 
 
 def _if_known(value: float) -> float | None:
@@ -138,4 +138,5 @@ def _if_known(value: float) -> float | None:
 
 
 def _plain(value: float) -> float:
-    return int(value) if float(value).is_integer() else float(f"{value:.10g}")
+    rounded = float(f"{value:.10g}")
+    return int(rounded) if rounded.is_integer() else rounded

@@ -6,14 +6,13 @@ import numpy as np
 
 from kspfly.flight.telemetry import COLUMN, FIELDS
 from kspfly.numerics.arrays import Array
-from kspfly.sim.choices import CHOICE, SERIAL
 from kspfly.telemetry.events import events_of
 from kspfly.telemetry.feed import Frames
-from kspfly.telemetry.metadata import Metadata
+from kspfly.telemetry.metadata import DRAW_DETAILS, Metadata
 from kspfly.telemetry.outcomes import outcome_of
 from kspfly.telemetry.pages import packed, shown_columns, told
 from kspfly.telemetry.sampler import DETAIL
-from kspfly.telemetry.tally import ENDINGS, ending_of
+from kspfly.telemetry.tally import ending_of
 
 
 class Commentary:
@@ -62,17 +61,13 @@ class Commentary:
         return {name: columns[name] for name in ("episode", *self._shown) if name in columns}
 
     def _models(self, arrays: dict[str, Array]) -> list[str | None]:
-        names = {"choice": DETAIL + CHOICE, "serial": DETAIL + SERIAL}
-        drawn = {key: arrays[name][-1] for key, name in names.items() if name in arrays}
-        return [
-            self._metadata.model_of(row, **{key: int(each[row]) for key, each in drawn.items()})
-            for row in range(len(self._metadata.aircraft))
-        ]
+        drawn = [name for name in DRAW_DETAILS if DETAIL + name in arrays]
+        return list(self._metadata.models_of({name: arrays[DETAIL + name][-1] for name in drawn}))
 
     def _result(self, arrays: dict[str, Array], end: int) -> dict[str, Any]:
         metadata, last = self._metadata, {name: array[end] for name, array in arrays.items()}
         crashed = np.any(last["telemetry"][:, COLUMN["crashed"]] if metadata.aircraft else 0)
-        ending = ENDINGS[ending_of(crashed, np.False_, last["truncated"].any())]
+        ending = ending_of(crashed, False, last["truncated"].any()).item()
         row = {"episode": int(last["episode"]), "seconds": float(last["elapsed"])}
         scores = dict(zip(metadata.score_columns, last.get("scores", ()), strict=False))
         return row | {"outcome": outcome_of(metadata, {**row, **scores, "ending": ending})}

@@ -1,4 +1,4 @@
-"""A log's rows, gathered into episodes, and what each episode came to."""
+"""A log's rows, gathered into episodes, and a summary of each."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,14 +10,12 @@ import pyarrow as pa
 
 from kspfly.flight.angles import wrapped
 from kspfly.numerics.arrays import Array
-from kspfly.sim.choices import CHOICE, SERIAL
 from kspfly.telemetry.log import FlightLog
-from kspfly.telemetry.metadata import Metadata
+from kspfly.telemetry.metadata import DRAW_DETAILS, Metadata
 from kspfly.telemetry.sampler import DETAIL
-from kspfly.telemetry.tally import ENDINGS, ending_of, has_failed
+from kspfly.telemetry.tally import Results, Tally
 
 _ALWAYS = ("world", "episode", "step", "elapsed", "seed", "reward", "terminated", "truncated")
-_DRAWN = {"choice": DETAIL + CHOICE, "serial": DETAIL + SERIAL}
 _ANGLES = ("heading", "roll", "longitude")
 
 
@@ -26,6 +24,7 @@ class Episode:
     number: int
     world: int
     seed: int | None
+    draws: dict[str, Array]  # those of the DRAW_DETAILS that the log has, each (aircraft,)
     models: tuple[str | None, ...]  # of each aircraft; None in the game
     # From the reset on. Each is (steps, names), with NaN for null; a list is (steps, its numbers).
     columns: dict[str, Array]
@@ -39,7 +38,8 @@ class Episode:
 
 def episodes_of(log: FlightLog, wanted: Sequence[str] = ()) -> Iterator[Episode]:
     """Each episode once the next has begun in its world, with those of `wanted` that exist."""
-    names = [*_ALWAYS, *(name for name in (*wanted, *_DRAWN.values()) if name in log.schema.names)]
+    drawn = {DETAIL + name: name for name in DRAW_DETAILS if DETAIL + name in log.schema.names}
+    names = [*_ALWAYS, *(name for name in wanted if name in log.schema.names), *drawn]
     names, width = list(dict.fromkeys(names)), len(log.metadata.names)
     # By world: the number, seed and pieces of the episode that it is flying.
     flying: dict[int, tuple[int, int | None, list[dict[str, Array]]]] = {}
@@ -47,12 +47,8 @@ def episodes_of(log: FlightLog, wanted: Sequence[str] = ()) -> Iterator[Episode]
     def finish(world: int) -> Episode:
         number, seed, pieces = flying.pop(world)
         joined = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
-        drawn = {key: joined[name][0] for key, name in _DRAWN.items() if name in joined}
-        models = tuple(
-            log.metadata.model_of(row, **{key: int(values[row]) for key, values in drawn.items()})
-            for row in range(len(log.metadata.aircraft))
-        )
-        return Episode(number, world, seed, models, joined)
+        draws = {name: joined[key][0, : len(log.metadata.aircraft)] for key, name in drawn.items()}
+        return Episode(number, world, seed, draws, log.metadata.models_of(draws), joined)
 
     with log.reading():
         for batch in log.batches(names):
@@ -86,15 +82,12 @@ def summaries_of(log: FlightLog) -> list[dict[str, Any]]:
 
     `recorded` says whether its steps are in the log, and `scored` whether its scores count.
     """
-    rows = sorted(_summaries_of_rows(log), key=lambda row: row["episode"])
+    rows = _summaries_of_rows(log)
     if not (results := log.results):
         return rows
     # The errors of only the worst episodes would pass for those of all.
     further = rows if len(rows) == len(results["episode"]) else [{}] * len(results["episode"])
-    return [
-        row | dict(zip(results, values, strict=True))
-        for row, *values in zip(further, *results.values(), strict=True)
-    ]
+    return [row | told for row, told in zip(further, _rows_of(results), strict=True)]
 
 
 def worst_first(summaries: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -102,50 +95,37 @@ def worst_first(summaries: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
     return sorted(summaries, key=lambda row: (not row["failed"], row["return"] or 0.0))
 
 
-def _summaries_of_rows(log: FlightLog) -> Iterator[dict[str, Any]]:
-    metadata = log.metadata
-    team, scores = metadata.team, metadata.score_columns
-    terms = (f"reward_{term}" for term in metadata.reward_weights)
-    returns = {"return": "reward", **dict(zip(metadata.return_columns, terms, strict=True))}
+def _summaries_of_rows(log: FlightLog) -> list[dict[str, Any]]:
+    metadata, errors = log.metadata, {}
+    tally = Tally(metadata, worlds=0)
+    summed = ["crashed", "alive", *metadata.reward_columns, *metadata.score_columns]
     judged = [*metadata.targets, *metadata.goals, *metadata.goal_columns]
-    for episode in episodes_of(log, ["crashed", "alive", *returns.values(), *scores, *judged]):
-        crashed, flying, truncated = (
-            np.any(episode[name][-1] > 0 if name in episode.columns else False)
-            for name in ("crashed", "alive", "truncated")
-        )
-        row = {
-            "episode": episode.number,
-            "world": episode.world,
-            "seed": episode.seed,
-            "steps": int(episode["step"][-1, 0]),
-            "seconds": episode["elapsed"][-1, 0].item(),
-            "ending": ENDINGS[ending_of(crashed, flying, truncated)],
-        }
-        if episode.columns.keys() & _DRAWN.values():
-            row["aircraft"] = ", ".join(map(str, dict.fromkeys(episode.models)))
-        for name, column in returns.items():
-            row[name] = _finite(episode[column][:, team].sum(axis=0).mean())
-        final = np.array([np.nan if flying else episode[name][-1, 0] for name in scores])
-        row |= zip(scores, map(_finite, final), strict=True)
-        for name, target in _targets(metadata, episode).items():
-            if name in episode.columns:
-                error: Array = episode[name][:, team] - target
-                error = wrapped(error) if name in _ANGLES else error
-                row[f"rms_error_{name}"] = _finite(np.sqrt(np.mean(error**2)))
-        failed = bool(has_failed(metadata.scores, final, crashed))
-        yield row | {"failed": failed, "scored": not flying, "recorded": True}
+    for episode in episodes_of(log, summed + judged):
+        tally.add_logged(episode.columns, episode.seed, episode.draws)
+        errors[episode.number] = _rms_errors(metadata, episode)
+    rows = _rows_of(tally.results())
+    for row in rows:
+        verdicts = {name: row.pop(name) for name in ("failed", "scored")}  # exports end with them
+        row |= errors[row["episode"]] | verdicts | {"recorded": True}
+    return rows
 
 
-def _targets(metadata: Metadata, episode: Episode) -> dict[str, Any]:
-    """Each a number, or (steps, 1) for a goal that can change."""
-    targets: dict[str, Any] = dict(metadata.targets)
+def _rows_of(results: Results) -> list[dict[str, Any]]:
+    return [dict(zip(results, row, strict=True)) for row in zip(*results.values(), strict=True)]
+
+
+def _rms_errors(metadata: Metadata, episode: Episode) -> dict[str, float | None]:
+    """Only a log has the steps for these."""
+    targets: dict[str, Any] = dict(metadata.targets)  # (steps, 1) for a goal that can change
     for name, column in zip(metadata.goals, metadata.goal_columns, strict=False):
         targets[name] = episode[column][:, :1]
     if metadata.goal_columns and "mach" in targets:
         sound = np.maximum(episode["airspeed"], 0.34) / np.maximum(episode["mach"], 0.001)
         targets["mach"] = targets["airspeed"] / sound[:, :1]
-    return targets
-
-
-def _finite(value: float) -> float | None:
-    return float(value) if np.isfinite(value) else None
+    errors = {}
+    for name, target in targets.items():
+        if name in episode.columns:
+            error: Array = episode[name][:, metadata.team] - target
+            rms = math.sqrt(np.mean((wrapped(error) if name in _ANGLES else error) ** 2))
+            errors[f"rms_error_{name}"] = rms if math.isfinite(rms) else None
+    return errors

@@ -16,6 +16,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from kspfly.errors import InputError
 from kspfly.flight.ground import GROUND_DETAIL, GROUND_UNITS
 from kspfly.flight.telemetry import UNITS
+from kspfly.numerics.arrays import Array
 from kspfly.session.interface import SessionInfo
 from kspfly.sim.choices import CHOICE, NOT_GENERATED, SERIAL, names_by_role
 from kspfly.tasks import journey
@@ -27,6 +28,7 @@ from kspfly.tasks.spec import Discrete, Score, Space
 
 FORMAT_VERSION = 2  # which added an evaluation's results. Other logs are still written in 1
 PILOT_ACTION = "pilot_action"  # a detail: what the pilot chose, before noise was added
+DRAW_DETAILS = {CHOICE: 0, SERIAL: NOT_GENERATED}  # with their values where nothing is drawn
 PARQUET_KEY = b"kspfly"
 _JOURNEY = {
     journey.ROUTE: (journey.ROUTE_POINTS, len(journey.ROUTE_COLUMNS)),
@@ -142,6 +144,10 @@ class Metadata(BaseModel):
         return slice(len(self.agents) // 2 if opposed else len(self.agents))
 
     @property
+    def reward_columns(self) -> list[str]:
+        return [f"reward_{term}" for term in self.reward_weights]
+
+    @property
     def return_columns(self) -> list[str]:
         """Of an episode's summary."""
         return [f"return_{term}" for term in self.reward_weights]
@@ -177,16 +183,22 @@ class Metadata(BaseModel):
         """Who has a row in each step: the aircraft, then any agents without one."""
         return self.aircraft + self.agents[len(self.aircraft) :]
 
-    def model_of(self, aircraft: int, choice: int = 0, serial: int = NOT_GENERATED) -> str | None:
-        """What one of `aircraft` flew, from the details of its draw."""
+    def models_of(self, draws: Mapping[str, Array]) -> tuple[str | None, ...]:
+        """What each of `aircraft` flew, from one world's DRAW_DETAILS, if it has any."""
         if not self.aircraft_choices:
-            return self.aircraft_model
-        model = self.aircraft_choices[aircraft][choice]
-        return model if serial == NOT_GENERATED else f"{model}-{serial}"
+            return (self.aircraft_model,) * len(self.aircraft)
+        choices, serials = (
+            np.broadcast_to(draws.get(name, undrawn), len(self.aircraft)).astype(int)
+            for name, undrawn in DRAW_DETAILS.items()
+        )
+        return tuple(
+            models[choice] + ("" if serial == NOT_GENERATED else f"-{serial}")
+            for models, choice, serial in zip(self.aircraft_choices, choices, serials, strict=True)
+        )
 
     def is_by_row(self, detail: str) -> bool:
         """Whether each row holds its own part of a detail, and not the whole world's."""
-        if detail in (CHOICE, SERIAL, PILOT_ACTION):
+        if detail in (*DRAW_DETAILS, PILOT_ACTION):
             return True
         fits = self.detail_shapes[detail][:1] in ((len(self.agents),), (len(self.names),))
         return fits and (detail in self.agent_details or not (self.agent_details or self.board))

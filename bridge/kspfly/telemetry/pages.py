@@ -57,14 +57,15 @@ def shown_columns(metadata: Metadata) -> list[str]:
     state += [_ROUTE, _RUNWAYS] if metadata.has_journey else []
     drawn = (MARKS, LINES, PLACES) if metadata.board else ()
     state += [DETAIL + name for name in drawn if name in metadata.detail_shapes]
-    terms = [f"reward_{term}" for term in metadata.reward_weights]
     details = [  # those with one number in each row
         DETAIL + name
         for name, shape in metadata.detail_shapes.items()
         if len(shape) == metadata.is_by_row(name)
         and name not in (CHOICE, SERIAL, *metadata.named_details)
     ]
-    return list(dict.fromkeys([*_ALWAYS, *(state or observations), *terms, *details]))
+    return list(
+        dict.fromkeys([*_ALWAYS, *(state or observations), *metadata.reward_columns, *details])
+    )
 
 
 def packed(columns: Mapping[str, Array]) -> dict[str, Any]:

@@ -107,7 +107,7 @@ class EvaluationSampler(Sampler):
         super().__init__(info, request.labels, worlds, sink)
         self._request, self._twin = request, twin
         self._most_rows, self._most_bytes = most_rows, most_bytes
-        self._tally: Tally | None = Tally(self.metadata)
+        self._tally: Tally | None = Tally(self.metadata, info.worlds)
         self._tape = _Tape()
         self._starts: list[Any] = [None] * info.worlds
         self._pilot = self.metadata.policy if self.metadata.policy in info.spec.pilots else None
@@ -173,26 +173,24 @@ class EvaluationSampler(Sampler):
             with self._twin.open(request) as session:
                 first = session.reset(seed=results["seed"], options=start.options)
                 transcript = Transcript(session.info, {}, first, results["seed"], start.options)
-                steps = self._fly_again(session, together)
+                steps = self._fly_again(session, first, together)
                 yield from transcript.rows(steps, results["episode"], results["world"])
 
-    def _fly_again(self, session: Session, replays: list[_Replay]) -> Iterator[Step]:
+    def _fly_again(self, session: Session, first: Step, replays: list[_Replay]) -> Iterator[Step]:
         results, spec = np.array([replay.result for replay in replays]), session.info.spec
         shape = (results["steps"].max(), len(replays), len(spec.agents), *spec.action.shape)
-        actions, returns = np.zeros(shape, spec.action.dtype), np.zeros(len(replays))
+        actions, tally = np.zeros(shape, spec.action.dtype), Tally(self.metadata, len(replays))
         for world, replay in enumerate(replays):
             if replay.actions is not None:
                 actions[: len(replay.actions), world] = replay.actions
+        tally.follow(first)
         for taken in actions:
             yield (step := session.step(self._pilot or taken))
-            returns += step.reward[:, self.metadata.team].mean(axis=1)
-        same = np.allclose(
-            np.column_stack([returns, step.details["scores"]]),
-            np.column_stack([results["return"], results["scores"]]),
-            rtol=1e-9,
-            equal_nan=True,
+            tally.follow(step)
+        then, now = (
+            np.column_stack([each["return"], each["scores"]]) for each in (results, tally.settle())
         )
-        if step.alive.any() or not same:
+        if step.alive.any() or not np.allclose(now, then, rtol=1e-9, equal_nan=True):
             raise ValueError("the same seed and actions gave another flight")
 
     @property
