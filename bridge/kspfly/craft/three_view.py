@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from kspfly.craft.cubes import Cube, fairing_profile, stack_nodes
 from kspfly.craft.gear import has_wheel
 from kspfly.craft.importer import Imported
-from kspfly.craft.outlines import hull, is_wing, solid
 from kspfly.craft.part import Part
 from kspfly.numerics.arrays import Floats
-from kspfly.system.drawing import DIM, FINE, INK, Sheet
+from kspfly.system.drawing import LIGHT, Canvas
 
 _SIGNATURE = "kspfly import"
 _WIDTH, _TALLEST, _MARGIN, _GAP, _HEAD, _FOOT = 1200, 800, 40, 60, 100, 80  # pixels
@@ -22,12 +22,16 @@ _VIEWS = {
     "From the right": np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]]),
     "From the front": np.array([[0, -1, 0], [0, 0, -1], [1, 0, 0]]),
 }
+_AROUND = np.linspace(0, 2 * np.pi, 20, endpoint=False)
+_CORNERS = np.array([[x, y, z] for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)]) / 2
+_DEPTH_MARGIN = 0.15  # m that the game's depths show even for a flat face
+_BLUNT = 0.8  # the coefficient from which an end is drawn flat
 
 
 def three_view(imported: Imported, lift_behind: float | None) -> bytes:
     """A PNG. The centre of lift is `lift_behind` metres behind that of mass, if that is known."""
     solids = {
-        part: solid(part, cube)
+        part: _solid(part, cube)
         for part, cube in imported.shapes.items()
         if not (part.shielded or part.type.cubes.flag("none") or has_wheel(part))
     }
@@ -49,23 +53,25 @@ def three_view(imported: Imported, lift_behind: float | None) -> bytes:
         (middle, _HEAD + tall - (tall - _GAP) / 4),
     ]
 
-    sheet = _Sheet(_WIDTH, round(_HEAD + tall + _FOOT))
-    sheet.text((_MARGIN, 30), imported.definition.name[:55], 24)
+    canvas = Canvas(_WIDTH, round(_HEAD + tall + _FOOT), LIGHT)
+    canvas.text((_MARGIN, 30), imported.definition.name[:55], 24)
     size = f"{length:.1f} m long, {span:.1f} m wide, {height:.1f} m high"
-    sheet.text((_WIDTH - _MARGIN, 30), f"{imported.definition.mass:,.0f} kg, {size}", 15, "rm")
-    heart = (points.min(0) + points.max(0)) / 2
+    figures = f"{imported.definition.mass:,.0f} kg, {size}"
+    canvas.text((_WIDTH - _MARGIN, 30), figures, 15, align="r")
+    focus = (points.min(0) + points.max(0)) / 2
     for (label, view), place in zip(_VIEWS.items(), places, strict=True):
         flat = scale * view[:2].T
-        shift = np.array(place) - heart @ flat
-        sheet.text((place[0], (points @ flat + shift)[:, 1].min() - 18), label, 14, "mm", DIM)
+        shift = np.array(place) - focus @ flat
+        canvas.text((place[0], (points @ flat + shift)[:, 1].min() - 18), label, 14, LIGHT.dim, "m")
         for leg in legs:
-            sheet.leg(leg @ flat + shift, 0.15 * np.linalg.norm(leg[1] - leg[0]) * scale, view)
+            tyre = 0.15 * float(np.linalg.norm(leg[1] - leg[0])) * scale
+            _draw_leg(canvas, leg @ flat + shift, tyre, view)
         for part in sorted(solids, key=lambda part: (solids[part] @ view[2]).mean()):
-            sheet.shape(solids[part] @ flat + shift, _PARTS[_kind(part)])
+            canvas.polygon(_hull(solids[part] @ flat + shift), _PARTS[_kind(part)], LIGHT.ink)
         for (name, centre), radius in zip(centres.items(), (10, 6, 6), strict=False):
-            sheet.dot(centre @ flat + shift, radius, _CENTRES[name])
-    sheet.key([*centres])
-    return sheet.as_png(_SIGNATURE)
+            canvas.ellipse(centre @ flat + shift, radius, _CENTRES[name], LIGHT.ink)
+    _draw_legend(canvas)
+    return canvas.as_png(_SIGNATURE)
 
 
 def is_three_view(path: Path) -> bool:
@@ -100,28 +106,92 @@ def _kind(part: Part) -> str:
         return "Engine"
     if part.module("ModuleControlSurface") or part.module("ModuleAeroSurface"):
         return "Control surface"
-    return "Wing" if is_wing(part) else "Body"
+    return "Wing" if _is_wing(part) else "Body"
 
 
-class _Sheet(Sheet):
-    def shape(self, points: Floats, colour: str) -> None:
-        outline = hull(FINE * points)
-        self.pen.polygon(outline, colour)
-        self.pen.line([*outline, outline[0]], INK, FINE)
+def _draw_leg(canvas: Canvas, ends: Floats, radius: float, view: Floats) -> None:
+    """From its mount to the ground, with a tyre that is round from the side only."""
+    hub = ends[1] + radius * view[:2, 2]
+    canvas.line([ends[0], hub], LIGHT.dim, 3)
+    canvas.ellipse(hub, radius * np.where(view[:2, 1], 0.45, 1), LIGHT.ink)
 
-    def leg(self, ends: Floats, radius: float, view: Floats) -> None:
-        """From its mount to the ground, with a tyre that is round from the side only."""
-        hub = ends[1] + radius * view[:2, 2]
-        reach = radius * np.where(view[:2, 1], 0.45, 1)
-        self.pen.line([tuple(FINE * ends[0]), tuple(FINE * hub)], DIM, 3 * FINE)
-        self.pen.ellipse([*FINE * (hub - reach), *FINE * (hub + reach)], INK)
 
-    def key(self, centres: list[str]) -> None:
-        x, y = float(_MARGIN), self.height - 32
-        for name in centres:
-            self.dot(np.array([x + 8, y]), 8, _CENTRES[name])
-            x += 50 + self.text((x + 24, y), name, 14)
-        for name, colour in _PARTS.items():
-            self.shape(np.array([[x, y - 7], [x + 16, y - 7], [x, y + 7], [x + 16, y + 7]]), colour)
-            x += 50 + self.text((x + 24, y), name, 14)
-        self.text((_WIDTH - _MARGIN, y), "Outlines are rough", 14, "rm", DIM)
+def _draw_legend(canvas: Canvas) -> None:
+    x, y = float(_MARGIN), canvas.height - 32
+    for name, colour in (_CENTRES | _PARTS).items():
+        if name in _CENTRES:
+            canvas.ellipse((x + 8, y), 8, colour, LIGHT.ink)
+        else:
+            canvas.polygon(np.add((x, y), [(0, -7), (16, -7), (16, 7), (0, 7)]), colour, LIGHT.ink)
+        x += 50 + canvas.text((x + 24, y), name, 14)
+    canvas.text((_WIDTH - _MARGIN, y), "Outlines are rough", 14, LIGHT.dim, "r")
+
+
+def _is_wing(part: Part) -> bool:
+    kinds = ("ModuleLiftingSurface", "ModuleControlSurface", "ModuleAeroSurface")
+    return any(map(part.module, kinds)) and not stack_nodes(part)
+
+
+def _solid(part: Part, cube: Cube) -> Floats:
+    """(points, 3) in the aircraft's axes, whose hull is a rough stand-in for the game's model."""
+    if _is_wing(part):
+        points = _panel(cube)
+    elif profile := fairing_profile(part):
+        points = np.vstack([_ring(y, np.full(2, radius)) for y, radius in profile])
+    elif stack_nodes(part):
+        points = _drum(cube)
+    else:
+        points = _CORNERS * cube.size + cube.centre
+    return part.position + points @ part.axes.T
+
+
+def _panel(cube: Cube) -> Floats:
+    """A trapezium with the wing's area, swept as far back as can be seen from ahead."""
+    (span, length, thickness), (x, y, z) = cube.size, cube.centre
+    sweep = np.clip(cube.depths[2] - _DEPTH_MARGIN, 0, length) * (span > 0.5 < abs(x))
+    both_chords = 2 * min(cube.areas[4] / max(span, 1e-6), length)
+    root = min(both_chords - min(length - sweep, both_chords / 2), length)
+    tip = both_chords - root
+    outward, front = np.sign(x) or 1, y + length / 2
+    tip_front = max(front - sweep, front - length + tip)
+    edges = [(-1, front), (-1, front - root), (1, tip_front), (1, tip_front - tip)]
+    return np.array(
+        [
+            [x + end * outward * span / 2, along, z + side * min(thickness, 0.25) / 2]
+            for end, along in edges
+            for side in (-1, 1)
+        ]
+    )
+
+
+def _drum(cube: Cube) -> Floats:
+    """Along the y axis, with each end tapered by as much as its drag coefficient tells."""
+    rings = []
+    for face, end in ((2, 1), (3, -1)):
+        width = np.clip((cube.coefficients[face] - 0.2) / (_BLUNT - 0.2), 0.2, 1)
+        taper = np.clip(cube.depths[face] - _DEPTH_MARGIN, 0, 0.9 * cube.size[1])
+        rings.append(_ring(end * cube.size[1] / 2, width * cube.size[::2] / 2))
+        rings.append(_ring(end * (cube.size[1] / 2 - taper * (width < 1)), cube.size[::2] / 2))
+    return np.vstack(rings) + cube.centre
+
+
+def _ring(y: float, radii: Floats) -> Floats:
+    x, z = radii[0] * np.cos(_AROUND), radii[1] * np.sin(_AROUND)
+    return np.column_stack([x, np.full_like(x, y), z])
+
+
+def _hull(points: Floats) -> list[tuple[float, float]]:
+    """The convex outline of (points, 2), in order."""
+    ordered = sorted((float(x), float(y)) for x, y in points)
+    outline: list[tuple[float, float]] = []
+    for run in (ordered, ordered[::-1]):
+        half: list[tuple[float, float]] = []
+        for x, y in run:
+            while len(half) > 1:
+                (ax, ay), (bx, by) = half[-2:]
+                if (bx - ax) * (y - ay) > (by - ay) * (x - ax):
+                    break
+                half.pop()
+            half.append((x, y))
+        outline += half[:-1]
+    return outline
