@@ -76,3 +76,7 @@ def pick(values: Tensor, actions: Tensor) -> Tensor:
 def softmax(logits: Tensor) -> Tensor:
     """Over the last axis. Torch's own is many times slower when that axis is short."""
     return logits.movedim(-1, 0).contiguous().softmax(0).movedim(0, -1)
+
+
+def mean_of_living(values: Tensor, alive: Tensor) -> Tensor:
+    return (values * alive).sum() / alive.sum().clamp(min=1)

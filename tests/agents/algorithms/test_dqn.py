@@ -32,7 +32,7 @@ def learner_of(**settings):
         {"double": False, "gap": 0, "network": {"dueling": False}},
     ],
 )
-def test_updates_are_those_of_autograd_and_torchs_adamw(settings):
+def test_updates_are_those_of_a_plain_dqn_with_torchs_adamw(settings):
     learner, chosen = learner_of(weight_decay=0.1, **settings), DqnSettings(**settings)
     online, target = (copy.deepcopy(learner.parts()[name]) for name in ("online", "target"))
     optimiser = torch.optim.AdamW(online.parameters(), 0.01, weight_decay=0.1)

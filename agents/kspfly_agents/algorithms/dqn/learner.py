@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from kspfly.errors import InputError
 from kspfly.numerics.arrays import Array
@@ -17,7 +17,7 @@ from kspfly_agents.algorithms.dqn.network import QNetwork
 from kspfly_agents.algorithms.dqn.relative import RewardChanges
 from kspfly_agents.algorithms.dqn.settings import FINE_TUNING, IN_GAME, DqnSettings, NetworkSettings
 from kspfly_agents.algorithms.dqn.targets import action_gap, q_target
-from kspfly_agents.algorithms.layers import pick
+from kspfly_agents.algorithms.layers import mean_of_living, pick
 from kspfly_agents.algorithms.learner import Part
 from kspfly_agents.algorithms.off_policy import Batch, OffPolicyLearner
 
@@ -41,7 +41,7 @@ class DqnLearner(OffPolicyLearner):
         self._online.to(self.device)
         self._target = copy.deepcopy(self._online).requires_grad_(False)
         self._optimiser = self.optimiser_for(self._online)
-        self._fit: tuple[Tensor, ...] = ()  # of the last update
+        self._latest: tuple[Tensor, ...] = ()  # of the last update
 
     @staticmethod
     def make_actor(layout: Layout, network: Mapping[str, Any], agents: Sequence[str]) -> QNetwork:
@@ -74,30 +74,28 @@ class DqnLearner(OffPolicyLearner):
         greedy = self._online.act(self.tensor(step.observation)).cpu().numpy()
         return self.sometimes_random(greedy, self._actions, self.exploration(progress))
 
-    @torch.no_grad()
     def update(self, batch: Batch, learning_rate: float) -> None:
-        settings, action_t = self._settings, batch.action_t.flatten().long()
-        rows, alive_t = len(action_t), batch.alive_t.flatten()
-        # Each network takes both times in one pass, if it is asked about both.
-        both = torch.cat([batch.observation_t, batch.observation_n]).flatten(end_dim=-2)
-        online, given = self._online.trace(both if settings.double else both[:rows])
-        target, _ = self._target.trace(both if settings.gap else both[rows:])
-        q_t, q_n = pick(online[:rows], action_t), target[-rows:]
-        chooser_n = online[rows:] if settings.double else q_n
-        errors = q_t - q_target(batch.reward.flatten(), batch.discount.flatten(), q_n, chooser_n)
-        if settings.gap:
-            errors.add_(action_gap(target[:rows], action_t), alpha=settings.gap)
-
-        slopes = (errors / settings.huber).clamp_(-1, 1) if settings.huber else errors
-        self._online.backpropagate(given, action_t, (slopes * alive_t).div_(rows))
-        self._optimiser.step(learning_rate)
+        settings, action_t = self._settings, batch.action_t.long()
+        with torch.no_grad():
+            q_n = self._target(batch.observation_n)
+            chooser_n = self._online(batch.observation_n) if settings.double else q_n
+            target = q_target(batch.reward, batch.discount, q_n, chooser_n)
+            if settings.gap:
+                target -= settings.gap * action_gap(self._target(batch.observation_t), action_t)
+        q_t = pick(self._online(batch.observation_t), action_t)
+        if settings.huber:
+            losses = nn.functional.smooth_l1_loss(
+                q_t, target, reduction="none", beta=settings.huber
+            )
+        else:
+            losses = (q_t - target).square() / 2
+        self.descend(self._optimiser, (losses * batch.alive_t).mean(), learning_rate)
         self.soft_update(self._target, self._online, settings.target_rate)
-        self._fit = q_t, errors, slopes, alive_t
+        self._latest = losses.detach(), q_t.detach(), batch.alive_t
 
     def report(self) -> dict[str, float]:
-        if self._fit:
-            q_t, errors, slopes, alive_t = self._fit
-            losses = slopes * (errors - slopes * (self._settings.huber or 1) / 2)
+        if self._latest:
+            losses, q_t, alive_t = self._latest
             for name, values in (("loss", losses), ("q_value", q_t)):
-                self.figures[name] = (values @ alive_t / alive_t.sum().clamp(min=1)).item()
+                self.figures[name] = mean_of_living(values, alive_t).item()
         return self.figures

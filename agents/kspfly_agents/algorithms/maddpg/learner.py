@@ -15,11 +15,11 @@ from kspfly.numerics.arrays import Array
 from kspfly.session.interface import SessionInfo, Step
 from kspfly.tasks.spec import Box, Layout
 from kspfly_agents.algorithms.actor import Actor
+from kspfly_agents.algorithms.layers import mean_of_living
 from kspfly_agents.algorithms.learner import Part
 from kspfly_agents.algorithms.maddpg.losses import (
     actor_values,
     critic_target,
-    mean_of_living,
     policy_of,
 )
 from kspfly_agents.algorithms.maddpg.networks import TeamActor, TeamCritic

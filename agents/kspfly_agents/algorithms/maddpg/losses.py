@@ -40,7 +40,3 @@ def actor_values(
     """
     teammates = critic.teammates(observation_t, taken_t, alive_t).detach()
     return critic(observation_t, chosen_t, teammates)
-
-
-def mean_of_living(values: Tensor, alive: Tensor) -> Tensor:
-    return (values * alive).sum() / alive.sum().clamp(min=1)
