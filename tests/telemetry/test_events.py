@@ -10,9 +10,8 @@ from kspfly.flight.conditions import Conditions
 from kspfly.session.interface import SessionRequest
 from kspfly.tasks.legend import Legend
 from kspfly.telemetry.episodes import episodes_of, summaries_of
-from kspfly.telemetry.events import Event, events_of
+from kspfly.telemetry.events import Event, events_of, outcome_of, sides_of
 from kspfly.telemetry.log import FlightLog
-from kspfly.telemetry.outcomes import outcome_of, sides_of
 from kspfly.telemetry.pages import shown_columns
 from recorded import bridge, fly, record
 

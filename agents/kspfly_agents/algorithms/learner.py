@@ -12,12 +12,11 @@ from torch import Tensor, nn
 
 from kspfly.config.settings import Settings
 from kspfly.errors import InputError
-from kspfly.numerics.arrays import Array
+from kspfly.numerics.arrays import Array, Mask
 from kspfly.session.interface import SessionInfo, Step
 from kspfly.tasks.spec import Layout
-from kspfly_agents.algorithms.actor import Actor
-from kspfly_agents.algorithms.optimiser import Optimiser
-from kspfly_agents.algorithms.soap import Soap
+from kspfly_agents.algorithms.networks import Actor
+from kspfly_agents.algorithms.optimisers import Optimiser, Soap
 
 
 class Stateful(Protocol):
@@ -155,6 +154,15 @@ class Learner(ABC):
         """Move a target network's weights a share of the way to the online network's."""
         for slow, fast in zip(target.parameters(), online.parameters(), strict=True):
             slow.lerp_(fast, rate)
+
+
+def with_team_spirit(amounts: Array, counted: Mask, spirit: float, axis: int = 1) -> Array:
+    """Each agent's amount, moved by `spirit` towards the mean of those that are `counted`.
+
+    OpenAI Five shared its rewards so: Berner and others, 2019.
+    """
+    total, count = (np.sum(each, axis, keepdims=True) for each in (amounts * counted, counted))
+    return amounts + spirit * ((total / count.clip(min=1)).astype(amounts.dtype) - amounts)
 
 
 def _usable(name: str) -> torch.device:

@@ -15,13 +15,14 @@ from kspfly.numerics.arrays import Array, Mask
 from kspfly.session.interface import SessionInfo
 from kspfly.tasks.registry import BUILT_IN
 from kspfly.tasks.spec import Layout
-from kspfly_agents.algorithms.actor import Actor
+from kspfly_agents.algorithms.networks import Actor
 from kspfly_agents.algorithms.registry import find_learner
 from kspfly_agents.policies.base import Policy
-from kspfly_agents.policies.loading import FORMAT_1_TASKS
 from kspfly_agents.policies.storage import read_tensors, write_tensors
 
 KIND, FORMAT = "kspfly.policy", 2
+# Settings under which a task is still what format 1 knew.
+FORMAT_1_TASKS = {"formation": {"lanes": True}}
 # Format 1 was trained on these defaults whatever its aircraft, and so keeps them.
 _UNFITTED = {
     "cruise": {"target_altitude": 6000.0, "target_mach": 0.85},

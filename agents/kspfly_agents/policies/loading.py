@@ -8,8 +8,6 @@ from kspfly.tasks.registry import BUILT_IN, TaskRegistry, import_reference
 from kspfly_agents.policies.base import Policy, UserPolicy
 
 POLICY_FILE = "policy.safetensors"
-# Settings under which a task is still what format 1 knew.
-FORMAT_1_TASKS = {"formation": {"lanes": True}}
 PRETRAINED = {
     path.stem: path for path in (Path(__file__).parents[1] / "pretrained").glob("*.safetensors")
 }
@@ -41,7 +39,7 @@ def _pretrained_name(task: str) -> str:
 
 
 def _load(path: Path, name: str) -> Policy:
-    from kspfly_agents.policies.learned import LearnedPolicy
+    from kspfly_agents.policies.learned import LearnedPolicy  # torch takes seconds to import
 
     return LearnedPolicy.load(path, name)
 

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from kspfly.errors import InputError
 from kspfly.tasks.spec import Layout, TaskSpec
 from kspfly_agents.algorithms.learner import Learner, Part
-from kspfly_agents.algorithms.optimiser import Optimiser
+from kspfly_agents.algorithms.optimisers import Optimiser
 from kspfly_agents.policies.storage import read_tensors, write_tensors
 from kspfly_agents.training.progress import Progress
 

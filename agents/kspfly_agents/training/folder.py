@@ -13,8 +13,8 @@ import yaml
 from kspfly.config.yaml_files import read_yaml
 from kspfly.errors import InputError, StateError
 from kspfly_agents.algorithms.registry import find_learner
-from kspfly_agents.policies.learned import LearnedPolicy
-from kspfly_agents.policies.loading import FORMAT_1_TASKS, POLICY_FILE
+from kspfly_agents.policies.learned import FORMAT_1_TASKS, LearnedPolicy
+from kspfly_agents.policies.loading import POLICY_FILE
 from kspfly_agents.policies.storage import check_format, write_whole
 from kspfly_agents.training.settings import FORMAT, RunSettings
 

@@ -21,7 +21,6 @@ from kspfly_agents.evaluation.episodes import FIRST_RESERVED_SEED, Figures, eval
 from kspfly_agents.policies.learned import LearnedPolicy, PolicyCard
 from kspfly_agents.policies.loading import find_policy
 from kspfly_agents.policies.storage import write_whole
-from kspfly_agents.training.budget import Budget
 from kspfly_agents.training.checkpoint import load_checkpoint, save_checkpoint
 from kspfly_agents.training.collector import Collector
 from kspfly_agents.training.curves import draw_curves
@@ -29,7 +28,7 @@ from kspfly_agents.training.final_evaluation import evaluate_run
 from kspfly_agents.training.folder import RunFolder
 from kspfly_agents.training.league import SELF, League
 from kspfly_agents.training.plan import learned_policy
-from kspfly_agents.training.progress import Progress
+from kspfly_agents.training.progress import Budget, Progress
 from kspfly_agents.training.reconnection import ReconnectingSessions
 from kspfly_agents.training.settings import RunSettings, TrainingSettings
 

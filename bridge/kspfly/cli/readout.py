@@ -21,8 +21,8 @@ from kspfly.supervisor.limits import GUARD, REASONS
 from kspfly.tasks.contest import SEAT, SIDES
 from kspfly.tasks.goals import GOALS, present_targets
 from kspfly.tasks.team_orders import SLOT_ERROR
+from kspfly.telemetry.events import outcome_of
 from kspfly.telemetry.metadata import Metadata
-from kspfly.telemetry.outcomes import outcome_of
 
 _GAUGES = {
     "altitude": ("altitude", "{:,.1f} m"),

@@ -6,10 +6,9 @@ import numpy as np
 
 from kspfly.flight.telemetry import COLUMN, FIELDS
 from kspfly.numerics.arrays import Array
-from kspfly.telemetry.events import events_of
+from kspfly.telemetry.events import events_of, outcome_of
 from kspfly.telemetry.feed import Frames
 from kspfly.telemetry.metadata import DRAW_DETAILS, Metadata
-from kspfly.telemetry.outcomes import outcome_of
 from kspfly.telemetry.pages import packed, shown_columns, told
 from kspfly.telemetry.sampler import DETAIL
 from kspfly.telemetry.tally import ending_of

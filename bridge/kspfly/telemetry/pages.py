@@ -15,9 +15,8 @@ from kspfly.numerics.arrays import Array
 from kspfly.sim.choices import CHOICE, SERIAL
 from kspfly.tasks import journey
 from kspfly.tasks.board import LINES, MARKS, PLACES
-from kspfly.telemetry.events import Event
+from kspfly.telemetry.events import Event, sides_of
 from kspfly.telemetry.metadata import Metadata
-from kspfly.telemetry.outcomes import sides_of
 from kspfly.telemetry.sampler import DETAIL
 
 _SHARED_SCRIPTS = (

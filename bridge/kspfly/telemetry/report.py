@@ -9,11 +9,10 @@ import numpy as np
 
 from kspfly.errors import InputError
 from kspfly.telemetry.episodes import Episode, episodes_of, summaries_of, worst_first
-from kspfly.telemetry.events import events_of
+from kspfly.telemetry.events import events_of, outcome_of
 from kspfly.telemetry.files import whole_file
 from kspfly.telemetry.log import FlightLog
 from kspfly.telemetry.metadata import Metadata
-from kspfly.telemetry.outcomes import outcome_of
 from kspfly.telemetry.pages import about, packed, page, shown_columns, told
 
 MAX_REPLAY_ROWS = 400_000  # in one report: eleven hours of one aircraft, and about 30 MB

@@ -8,13 +8,17 @@ import torch
 from kspfly.session.interface import SessionInfo
 from kspfly.tasks.cruise.paper import CruisePaper
 from kspfly.tasks.spec import Box, Discrete, TaskSpec
-from kspfly_agents.algorithms.dqn.learner import DqnLearner
+from kspfly_agents.algorithms.dqn.learner import (
+    GAIN,
+    DqnLearner,
+    RewardShaping,
+    action_gap,
+    q_target,
+)
 from kspfly_agents.algorithms.dqn.network import QNetwork
-from kspfly_agents.algorithms.dqn.relative import GAIN, RewardChanges
 from kspfly_agents.algorithms.dqn.settings import DqnSettings, NetworkSettings
-from kspfly_agents.algorithms.dqn.targets import action_gap, q_target
-from kspfly_agents.algorithms.layers import pick
-from kspfly_agents.algorithms.off_policy import Batch
+from kspfly_agents.algorithms.networks import pick
+from kspfly_agents.algorithms.replay_learner import Batch
 
 
 def learner_of(**settings):
@@ -102,7 +106,7 @@ def test_the_paper_recipe_is_the_published_network():
 
 def test_relative_values_are_the_true_ones_less_the_last_reward():
     rewards, discount = [0.3, 0.5, 0.9, 0.2], 0.9
-    changes, paid = RewardChanges(1, discount), []
+    changes, paid = RewardShaping(1, discount), []
     for _ in range(2):  # the second episode owes nothing to the first
         for at, reward in enumerate(rewards):
             last = np.array([at == len(rewards) - 1])

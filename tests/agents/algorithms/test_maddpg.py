@@ -9,11 +9,15 @@ import torch
 from kspfly import InputError
 from kspfly.session.interface import SessionInfo, Step
 from kspfly.tasks.spec import Box, Discrete, Layout, TaskSpec
-from kspfly_agents.algorithms.maddpg.learner import IndependentDdpgLearner, MaddpgLearner
-from kspfly_agents.algorithms.maddpg.losses import actor_values, critic_target
+from kspfly_agents.algorithms.maddpg.learner import (
+    IndependentDdpgLearner,
+    MaddpgLearner,
+    actor_values,
+    critic_target,
+)
 from kspfly_agents.algorithms.maddpg.networks import TeamActor, TeamCritic
 from kspfly_agents.algorithms.maddpg.settings import ActorSettings, MaddpgSettings
-from kspfly_agents.algorithms.off_policy import Batch
+from kspfly_agents.algorithms.replay_learner import Batch
 from kspfly_agents.policies.learned import LearnedPolicy, PolicyCard
 
 CONTINUOUS = Layout(observation=["o"], action=["a"], discrete=False)

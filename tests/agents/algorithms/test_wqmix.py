@@ -6,15 +6,15 @@ import torch
 
 from kspfly.session.interface import SessionInfo, Step
 from kspfly.tasks.spec import Box, Discrete, TaskSpec
-from kspfly_agents.algorithms.wqmix.learner import WqmixLearner
-from kspfly_agents.algorithms.wqmix.networks import Mixer, Teams
-from kspfly_agents.algorithms.wqmix.sequences import PrioritisedReplayBuffer, SequenceBuilder
-from kspfly_agents.algorithms.wqmix.settings import WqmixSettings
-from kspfly_agents.algorithms.wqmix.targets import (
+from kspfly_agents.algorithms.wqmix.learner import (
+    WqmixLearner,
     central_weights,
     lambda_returns,
     optimistic_weights,
 )
+from kspfly_agents.algorithms.wqmix.networks import Mixer, Teams
+from kspfly_agents.algorithms.wqmix.sequences import PrioritisedReplayBuffer, SequenceBuilder
+from kspfly_agents.algorithms.wqmix.settings import WqmixSettings
 
 SPEC = TaskSpec(("a", "b"), Box.within(["who"], 99), Discrete(("A", "B", "C")), 1.0, {"pay": 1.0})
 PAYOFF = np.array([[8, -12, -12], [-12, 0, 0], [-12, 0, 0]])  # of Son et al., 2019

@@ -20,10 +20,9 @@ from kspfly_agents.evaluation.comparison import EvaluationSettings, compare, set
 from kspfly_agents.evaluation.episodes import FIRST_RESERVED_SEED
 from kspfly_agents.policies.storage import read_tensors
 from kspfly_agents.training import checkpoint
-from kspfly_agents.training.budget import Budget
 from kspfly_agents.training.folder import RunFolder
 from kspfly_agents.training.plan import plan_new_run, plan_resumed_run
-from kspfly_agents.training.progress import Progress
+from kspfly_agents.training.progress import Budget, Progress
 from kspfly_agents.training.settings import TrainingSettings
 from kspfly_agents.training.trainer import Trainer
 from support import FIXTURES

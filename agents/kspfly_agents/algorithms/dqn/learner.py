@@ -1,25 +1,69 @@
-"""The DQN learner. With several agents, they share one network and learn independently."""
+"""The DQN learner. With several agents, they share one network and learn independently.
+
+Names end in the time that they belong to: t, or n steps later.
+"""
 
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from kspfly.errors import InputError
-from kspfly.numerics.arrays import Array
+from kspfly.numerics.arrays import Array, Floats
 from kspfly.session.interface import SessionInfo, Step
 from kspfly.tasks.spec import Layout
-from kspfly_agents.algorithms.actor import Actor
 from kspfly_agents.algorithms.dqn.network import QNetwork
-from kspfly_agents.algorithms.dqn.relative import RewardChanges
 from kspfly_agents.algorithms.dqn.settings import FINE_TUNING, IN_GAME, DqnSettings, NetworkSettings
-from kspfly_agents.algorithms.dqn.targets import action_gap, q_target
-from kspfly_agents.algorithms.layers import mean_of_living, pick
 from kspfly_agents.algorithms.learner import Part
-from kspfly_agents.algorithms.off_policy import Batch, OffPolicyLearner
+from kspfly_agents.algorithms.networks import Actor, mean_of_living, pick
+from kspfly_agents.algorithms.replay_learner import Batch, OffPolicyLearner
+
+GAIN = 4.0  # lifts relative values well above the jitter of the optimiser
+
+
+def q_target(reward: Tensor, discount: Tensor, q_n: Tensor, chooser_n: Tensor) -> Tensor:
+    """The n-step target. With another network as `chooser_n`, it is double Q-learning's.
+
+    Van Hasselt, Guez and Silver, 2016.
+    """
+    return reward + discount * pick(q_n, chooser_n.argmax(dim=-1))
+
+
+def action_gap(q_t: Tensor, action_t: Tensor) -> Tensor:
+    """How much worse than the best the taken action looks.
+
+    Taking a share of this off the target leaves the best action's value alone and spreads
+    the others, which one small increment otherwise separates by less than the network's
+    error. Bellemare, Ostrovski, Guez, Thomas and Munos, 2016.
+    """
+    return q_t.amax(dim=-1) - pick(q_t, action_t)
+
+
+class RewardShaping:
+    """Values relative to the present reward.
+
+    Where rewards change slowly, a state's value is mostly the reward that it has just paid, and one
+    action adds a hundredth of that. A network that learns only the difference resolves the actions
+    far sooner. It is potential-based shaping, with the last reward as the potential, so the best
+    policy stays the same: Ng, Harada and Russell, 1999.
+    """
+
+    def __init__(self, worlds: int, discount: float) -> None:
+        self._discount = discount
+        self._last: Floats | float = 0.0
+        self._follows = np.zeros(worlds, bool)  # the coming step goes on from the last
+
+    def terms(self, step: Step) -> Floats:
+        """In place of the step's own, (worlds, agents, terms). Call it for every step."""
+        terms = step.reward_terms
+        changes = np.where(self._follows[:, None, None], terms - self._last, 0.0)
+        self._last, self._follows = terms, step.valid & ~step.ended
+        lost = self._discount * step.terminated[..., None] * terms  # nothing is paid after the end
+        return (changes - lost) * (GAIN / (1 - self._discount))
 
 
 class DqnLearner(OffPolicyLearner):
@@ -63,11 +107,11 @@ class DqnLearner(OffPolicyLearner):
 
     def attach(self, session: SessionInfo) -> None:
         super().attach(session)
-        self._changes = RewardChanges(session.worlds, self._settings.discount)
+        self._shaping = RewardShaping(session.worlds, self._settings.discount)
 
     def remember(self, before: Step, actions: Array, after: Step) -> None:
         if self._settings.network.relative:
-            after = replace(after, reward_terms=self._changes.terms(after))
+            after = replace(after, reward_terms=self._shaping.terms(after))
         super().remember(before, actions, after)
 
     def explore(self, step: Step, progress: float) -> Array:

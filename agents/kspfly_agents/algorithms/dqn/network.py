@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from kspfly_agents.algorithms.actor import Actor
 from kspfly_agents.algorithms.dqn.settings import NetworkSettings
+from kspfly_agents.algorithms.networks import Actor
 
 
 class QNetwork(Actor):

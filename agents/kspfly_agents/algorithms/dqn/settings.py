@@ -6,7 +6,7 @@ from pydantic import Field
 
 from kspfly.config.settings import Settings
 from kspfly_agents.algorithms.learner import Widths
-from kspfly_agents.algorithms.off_policy import OffPolicySettings
+from kspfly_agents.algorithms.replay_learner import OffPolicySettings
 
 IN_GAME = {
     "agent": {

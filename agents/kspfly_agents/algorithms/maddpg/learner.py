@@ -1,4 +1,8 @@
-"""The MADDPG learner, and independent DDPG, which is the same without the central critic."""
+"""The MADDPG learner, and independent DDPG, which is the same without the central critic.
+
+Lowe et al., 2017. Tensors are (batch, agents, ...), and names end in the time that they belong to:
+t, or n steps later.
+"""
 
 import copy
 import math
@@ -14,14 +18,7 @@ from kspfly.errors import InputError
 from kspfly.numerics.arrays import Array
 from kspfly.session.interface import SessionInfo, Step
 from kspfly.tasks.spec import Box, Layout
-from kspfly_agents.algorithms.actor import Actor
-from kspfly_agents.algorithms.layers import mean_of_living
-from kspfly_agents.algorithms.learner import Part
-from kspfly_agents.algorithms.maddpg.losses import (
-    actor_values,
-    critic_target,
-    policy_of,
-)
+from kspfly_agents.algorithms.learner import Part, with_team_spirit
 from kspfly_agents.algorithms.maddpg.networks import TeamActor, TeamCritic
 from kspfly_agents.algorithms.maddpg.settings import (
     FINE_TUNING,
@@ -29,8 +26,41 @@ from kspfly_agents.algorithms.maddpg.settings import (
     ActorSettings,
     MaddpgSettings,
 )
-from kspfly_agents.algorithms.off_policy import Batch, OffPolicyLearner
-from kspfly_agents.algorithms.team_spirit import shared
+from kspfly_agents.algorithms.networks import Actor, mean_of_living, softmax
+from kspfly_agents.algorithms.replay_learner import Batch, OffPolicyLearner
+
+
+def policy_of(outputs: Tensor, discrete: bool) -> Tensor:
+    """An actor's outputs as the critic takes them: probabilities, or actions within -1..1."""
+    return softmax(outputs) if discrete else outputs.tanh()
+
+
+def critic_target(
+    critic: TeamCritic,
+    reward: Tensor,
+    discount: Tensor,
+    observation_n: Tensor,
+    taken_n: Tensor,
+    chosen_n: Tensor,
+) -> Tensor:
+    """`discount` is each agent's own, and 0 once it has ended: it then has no future, and is
+    no longer among its teammates' inputs, while their futures go on.
+    """
+    alive_n = (discount > 0).float()
+    return reward + discount * actor_values(critic, observation_n, taken_n, chosen_n, alive_n)
+
+
+def actor_values(
+    critic: TeamCritic, observation_t: Tensor, taken_t: Tensor, chosen_t: Tensor, alive_t: Tensor
+) -> Tensor:
+    """Each agent's value if it alone swapped the `taken` action for the `chosen` one.
+
+    So an actor gets gradients from its own critic only. `chosen` may be the probabilities of
+    choices, in which the critic is linear. `taken` must be one-hot: it passes through ReLUs that
+    have met nothing else.
+    """
+    teammates = critic.teammates(observation_t, taken_t, alive_t).detach()
+    return critic(observation_t, chosen_t, teammates)
 
 
 class MaddpgLearner(OffPolicyLearner):
@@ -118,7 +148,7 @@ class MaddpgLearner(OffPolicyLearner):
     def remember(self, before: Step, actions: Array, after: Step) -> None:
         # Step by step, because a teammate may end in the middle of a transition.
         if spirit := self._settings.team_spirit:
-            terms = shared(after.reward_terms, before.alive[..., None], spirit)
+            terms = with_team_spirit(after.reward_terms, before.alive[..., None], spirit)
             after = replace(after, reward_terms=terms)
         super().remember(before, actions, after)
 

@@ -6,9 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from kspfly.tasks.spec import Layout
-from kspfly_agents.algorithms.actor import Actor
-from kspfly_agents.algorithms.layers import FourierFeatures, perceptron
 from kspfly_agents.algorithms.maddpg.settings import ActorSettings
+from kspfly_agents.algorithms.networks import Actor, FourierFeatures, perceptron
 
 
 class TeamActor(Actor):

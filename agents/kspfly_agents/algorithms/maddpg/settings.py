@@ -3,9 +3,9 @@
 from pydantic import Field
 
 from kspfly.config.settings import Settings
-from kspfly_agents.algorithms.layers import Frequencies
 from kspfly_agents.algorithms.learner import Widths
-from kspfly_agents.algorithms.off_policy import OffPolicySettings
+from kspfly_agents.algorithms.networks import Frequencies
+from kspfly_agents.algorithms.replay_learner import OffPolicySettings
 
 IN_GAME = {
     "agent": {"steps_per_update": 1, "warmup_steps": 500},

@@ -12,11 +12,11 @@ from kspfly.numerics.arrays import Array, Mask
 from kspfly.session.interface import SessionInfo, Step
 from kspfly.tasks.routing import graph_view
 from kspfly.tasks.spec import Layout
-from kspfly_agents.algorithms.actor import Actor
 from kspfly_agents.algorithms.learner import Part
 from kspfly_agents.algorithms.mpnn.graph import DRONE, Graph
 from kspfly_agents.algorithms.mpnn.network import RoutingNetwork, sums, ways_of
 from kspfly_agents.algorithms.mpnn.settings import MpnnSettings, NetworkSettings
+from kspfly_agents.algorithms.networks import Actor
 from kspfly_agents.algorithms.replay_buffer import ReplayBuffer
 from kspfly_agents.algorithms.replay_learner import ReplayLearner
 

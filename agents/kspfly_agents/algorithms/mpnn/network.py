@@ -7,10 +7,10 @@ from torch import Tensor, nn
 from kspfly.numerics.arrays import Array
 from kspfly.tasks.routing import graph_view
 from kspfly.tasks.spec import Layout
-from kspfly_agents.algorithms.actor import Actor
 from kspfly_agents.algorithms.mpnn import graph as graphs
 from kspfly_agents.algorithms.mpnn.graph import Graph
 from kspfly_agents.algorithms.mpnn.settings import NetworkSettings
+from kspfly_agents.algorithms.networks import Actor
 
 _SURE = 0.95  # a drone whose likeliest action has less chance is in doubt
 _SLIGHT = 1e-3  # of its chances, which a drone that has decided to wait needs to tell its way

@@ -12,8 +12,8 @@ from kspfly.errors import InputError
 from kspfly.numerics.arrays import Array
 from kspfly.session.interface import SessionInfo, Step
 from kspfly.tasks.spec import Box, Layout
-from kspfly_agents.algorithms.actor import Actor
 from kspfly_agents.algorithms.learner import Learner, Part
+from kspfly_agents.algorithms.networks import Actor
 from kspfly_agents.algorithms.ppo.networks import (
     CategoricalActor,
     Critic,

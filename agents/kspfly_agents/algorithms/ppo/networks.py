@@ -8,8 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from kspfly.tasks.spec import Layout
-from kspfly_agents.algorithms.actor import Actor
-from kspfly_agents.algorithms.layers import FourierFeatures, mask_inputs, perceptron, pick
+from kspfly_agents.algorithms.networks import Actor, FourierFeatures, mask_inputs, perceptron, pick
 from kspfly_agents.algorithms.ppo.settings import NetworkSettings
 
 _ACTIVATIONS = {"relu": nn.ReLU, "silu": nn.SiLU, "tanh": nn.Tanh}

@@ -7,7 +7,7 @@ import numpy as np
 
 from kspfly.numerics.arrays import Array, Mask
 from kspfly.session.interface import Step
-from kspfly_agents.algorithms.team_spirit import shared
+from kspfly_agents.algorithms.learner import with_team_spirit
 
 
 class _Record(NamedTuple):
@@ -77,8 +77,8 @@ class Rollout:
 
         reward = steps.reward
         if spirit:  # an agent that has ended still cares for what its teammates will earn
-            reward = shared(reward, acted, spirit, axis=2)
-            left = shared(next_value, acted & ~steps.terminated, spirit, axis=2)
+            reward = with_team_spirit(reward, acted, spirit, axis=2)
+            left = with_team_spirit(next_value, acted & ~steps.terminated, spirit, axis=2)
             next_value = np.where(steps.terminated, left, next_value)
 
         td_error = np.where(acted, reward + discount * next_value - value, 0)

@@ -6,8 +6,8 @@ from typing import ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from kspfly.config.settings import Settings
-from kspfly_agents.algorithms.layers import Frequencies
 from kspfly_agents.algorithms.learner import LearnerSettings, Widths
+from kspfly_agents.algorithms.networks import Frequencies
 
 IN_GAME = {
     "agent": {"rollout_steps": 512, "batch_size": 128, "epochs": 8, "learning_rate": 3e-4},

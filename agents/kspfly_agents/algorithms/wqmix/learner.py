@@ -12,9 +12,8 @@ from kspfly.errors import InputError
 from kspfly.numerics.arrays import Array
 from kspfly.session.interface import SessionInfo, Step
 from kspfly.tasks.spec import Layout
-from kspfly_agents.algorithms.actor import Actor
-from kspfly_agents.algorithms.layers import pick
 from kspfly_agents.algorithms.learner import Part
+from kspfly_agents.algorithms.networks import Actor, pick
 from kspfly_agents.algorithms.replay_learner import ReplayLearner
 from kspfly_agents.algorithms.wqmix.networks import CentralCritic, Mixer, RecurrentQ, Teams
 from kspfly_agents.algorithms.wqmix.sequences import (
@@ -23,11 +22,32 @@ from kspfly_agents.algorithms.wqmix.sequences import (
     sequence_type,
 )
 from kspfly_agents.algorithms.wqmix.settings import NetworkSettings, WqmixSettings
-from kspfly_agents.algorithms.wqmix.targets import (
-    central_weights,
-    lambda_returns,
-    optimistic_weights,
-)
+
+
+def lambda_returns(
+    reward: Tensor, discount: Tensor, value_next: Tensor, flown: Tensor, td_lambda: float
+) -> Tensor:
+    """Peng's Q(λ), of (time, teams).
+
+    `flown` is 1 for real steps, and the last of those relies on `value_next` alone.
+    """
+    returns = reward + discount * value_next
+    for time in range(len(reward) - 2, -1, -1):
+        td_errors_later = flown[time + 1] * (returns[time + 1] - value_next[time])
+        returns[time] += discount[time] * td_lambda * td_errors_later
+    return returns
+
+
+def optimistic_weights(mixed: Tensor, target: Tensor, alpha: float) -> Tensor:
+    """A joint action that is undervalued counts in full."""
+    return torch.where(mixed < target, 1.0, alpha)
+
+
+def central_weights(
+    was_greedy: Tensor, greedy_value: Tensor, target: Tensor, alpha: float
+) -> Tensor:
+    """The greedy joint action counts in full, and so does any that turned out better."""
+    return torch.where(was_greedy | (target > greedy_value), 1.0, alpha)
 
 
 class _Batch(NamedTuple):

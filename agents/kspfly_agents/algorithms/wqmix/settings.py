@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from kspfly.config.settings import Settings
-from kspfly_agents.algorithms.layers import Frequencies
+from kspfly_agents.algorithms.networks import Frequencies
 from kspfly_agents.algorithms.replay_learner import ReplaySettings
 
 

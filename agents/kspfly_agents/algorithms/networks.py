@@ -1,6 +1,7 @@
-"""Pieces of networks that several learners use. Tensors are (..., agents, features)."""
+"""What the learners' networks share. Tensors are (..., agents, features)."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Annotated
@@ -12,6 +13,25 @@ from torch import Tensor, nn
 from kspfly.tasks.spec import Layout
 
 Frequencies = Annotated[list[Annotated[float, Field(gt=0, le=1000)]], Field(max_length=16)]
+
+
+class Actor(nn.Module, ABC):
+    """The network that a policy file stores."""
+
+    agents: tuple[str, ...] = ()  # where each has its own weights: the last axis but one
+    memory_size = 0  # of the recurrent hidden state, which each agent carries to its next step
+    any_size = False  # its observations can have any length
+
+    @abstractmethod
+    def act(self, observation: Tensor, memory: Tensor | None = None) -> Tensor:
+        """(..., observation) to (..., *action), without exploring.
+
+        `memory` is (..., memory_size), zero at an episode's start, and is renewed in place.
+        """
+
+    def difference(self, own: Layout, task: Layout) -> str:
+        """How this actor, made for `own`, fails to fit `task`; empty if it fits."""
+        return own.difference(task)
 
 
 class FourierFeatures(nn.Module):
