@@ -186,7 +186,7 @@ def test_generated_aircraft_stand_and_one_reset_mixes_both_kinds_of_start():
     wheels, parked = backend.undercarriage(), (np.arange(count) % 4 > 0)[:, None]
     assert wheels["stands"].all() and wheels["tail_strike"].min() > 10
     starts = make_starts((count, 1), on_ground=parked, altitude=1000.0, airspeed=150.0 * ~parked)
-    now = backend.reset(every, *backend.within_reach(every, starts, seeds, (True, True)))
+    now = backend.reset(every, backend.within_reach(every, starts, seeds, (True, True))[0], seeds)
     assert (backend.ground()["contact"] == parked).all()
     assert ((now["altitude"] < 100) == parked).all()
 

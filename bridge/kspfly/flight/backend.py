@@ -289,8 +289,11 @@ class ModelledAircraft(Protocol):
 
     def within_reach(
         self, mask: Mask, starts: Array, seeds: Seeds, movable: tuple[bool, bool]
-    ) -> tuple[Array, Seeds]:
-        """What to give a reset that would refuse these: another altitude, speed or variation."""
+    ) -> tuple[Array, Mask]:
+        """`starts` at another altitude or speed, where a reset with `seeds` would refuse them.
+
+        Also which worlds, (chosen,), that does not help, though another variation might.
+        """
 
     def sound_speed(self, altitude: ArrayLike) -> Floats:
         """m/s, over the equator."""

@@ -9,7 +9,7 @@ from kspfly.numerics.arrays import Floats
 
 _MARGIN = 0.02  # of the speed, by which `nearest` stays inside an edge
 _JUMP = 1.15  # an edge that moves by more from one height to the next may have leapt Mach 1
-_METRES_FOR_A_DOUBLING = 5000.0  # of the speed: what `nearest` counts as equally far
+_METRES_FOR_A_DOUBLING = 5000.0  # of the speed: what `remoteness` counts as equally far
 
 
 class Point(NamedTuple):
@@ -47,10 +47,7 @@ class Region:
         for height in (min(altitude, self.ceiling), *self.altitudes.tolist()):
             points += [Point(height, _inside(span, airspeed)) for span in self.spans(height)]
         heights, speeds = np.transpose(points)
-        far = np.abs(heights - altitude) + _METRES_FOR_A_DOUBLING * np.abs(
-            np.log2(speeds / airspeed)
-        )
-        return points[np.argmin(far)]
+        return points[np.argmin(remoteness(heights - altitude, speeds / airspeed))]
 
     def nearest_speed(self, altitude: float, airspeed: float) -> float:
         """Just inside, at a height that has `spans`."""
@@ -74,6 +71,11 @@ class Region:
             start, end = float(np.nanmin(gaps)), float(np.nanmax(gaps))
             spans = [(slowest, min(start, fastest)), (max(end, slowest), fastest)]
         return [span for span in spans if span[0] <= span[1]]
+
+
+def remoteness(metres: Floats, factor: Floats | float) -> Floats:
+    """Of flight that is these `metres` higher and this `factor` faster, as one figure in metres."""
+    return np.abs(metres) + _METRES_FOR_A_DOUBLING * np.abs(np.log2(factor))
 
 
 def _inside(span: tuple[float, float], airspeed: float) -> float:

@@ -28,7 +28,6 @@ from kspfly.sim.standing import stand, undercarriage_of
 from kspfly.sim.trim import trim
 from kspfly.system.weak_cache import WeakCache
 
-_MOST_DRAWS = 30  # of a variation that can fly
 _RATES = slice(COLUMN["pitch_rate"], COLUMN["yaw_rate"] + 1)
 
 
@@ -76,19 +75,12 @@ class SimBackend:
 
     def within_reach(
         self, mask: Mask, starts: Array, seeds: Seeds, movable: tuple[bool, bool]
-    ) -> tuple[Array, Seeds]:
-        starts, seeds, pending = starts.copy(), seeds.copy(), mask.copy()
-        for _ in range(_MOST_DRAWS if any(_spreads(self._variation).values()) else 1):
-            rows = pending[mask]
-            airframes = self._hangar.airframes[pending].ravel()
-            states = self._fresh_states(pending, seeds[rows])
-            moved, steady = nearest_steady(airframes, states, starts[rows].ravel(), *movable)
-            pending[pending] = hopeless = ~steady.reshape(-1, self._shape[1]).all(axis=1)
-            starts[rows & ~pending[mask]] = moved.reshape(-1, self._shape[1])[~hopeless]
-            if not hopeless.any():
-                break
-            seeds[pending[mask]] += np.uint64(1)
-        return starts, seeds
+    ) -> tuple[Array, Mask]:
+        airframes, states = self._hangar.airframes[mask].ravel(), self._fresh_states(mask, seeds)
+        moved, steady = nearest_steady(airframes, states, starts.ravel(), *movable)
+        whole = np.asarray(steady.reshape(starts.shape).all(axis=1))
+        varied = any(_spreads(self._variation).values())
+        return np.where(whole[:, None], moved.reshape(starts.shape), starts), ~whole & varied
 
     def field_performance(self, mask: Mask) -> Array:
         airframes = self._hangar.airframes[mask]

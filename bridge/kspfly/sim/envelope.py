@@ -24,14 +24,19 @@ _EDGE_HALVINGS = 4
 _EASY = np.array([9.0, 0.8, 0.7, 0.7, 0.7])  # the most angle of attack, throttle and stick
 _CRUISE_ALTITUDE, _CRUISE_MACH = 6000.0, 0.85  # at most
 
-_found: WeakKeyDictionary[Airframe, Envelope] = WeakKeyDictionary()
+_found: WeakKeyDictionary[Airframe, Envelope | None] = WeakKeyDictionary()
 
 
 def envelope_of(airframe: Airframe) -> Envelope:
     """Raises InputError for an aircraft that can fly nowhere."""
     if airframe not in _found:
         _found[airframe] = _survey(airframe)
-    return _found[airframe]
+    if (envelope := _found[airframe]) is None:
+        raise InputError(
+            f"The {airframe.definition.name} cannot fly level at any height or speed. Check its "
+            "thrust, its wings, and the signs of its pitch controls."
+        )
+    return envelope
 
 
 class _Grid(NamedTuple):
@@ -71,7 +76,7 @@ def _joined(grids: list[_Grid]) -> _Grid:
     return _Grid(np.concatenate(altitudes), np.concatenate(speeds), whole)
 
 
-def _whole_grid(airframe: Airframe) -> _Grid:
+def _whole_grid(airframe: Airframe) -> _Grid | None:
     heights = np.maximum(np.arange(0.0, ATMOSPHERE_DEPTH, _HEIGHT_STEP), _LOWEST)
     grids = []
     for first in range(0, len(heights), _HEIGHTS_AT_ONCE):
@@ -80,10 +85,7 @@ def _whole_grid(airframe: Airframe) -> _Grid:
             break
     flying = _joined(grids)
     if not flying.trims.steady.any():
-        raise InputError(
-            f"The {airframe.definition.name} cannot fly level at any height or speed. Check its "
-            "thrust, its wings, and the signs of its pitch controls."
-        )
+        return None
     # Towards the ceiling its speeds close in, and slip between those of the coarse grid.
     top = np.flatnonzero(flying.trims.steady.any(axis=1))[-1]
     speeds = _SPEEDS[flying.trims.steady[top]]
@@ -162,8 +164,9 @@ def _stability(airframe: Airframe, point: Point) -> tuple[float, float, float]:
     )
 
 
-def _survey(airframe: Airframe) -> Envelope:
-    grid = _whole_grid(airframe)
+def _survey(airframe: Airframe) -> Envelope | None:
+    if (grid := _whole_grid(airframe)) is None:
+        return None
     whole = _region(airframe, grid, _flyable)
     easy = _region(airframe, grid, _easy) if _easy(grid.trims).any() else whole
     cruise = _cruise(easy)

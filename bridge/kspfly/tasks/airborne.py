@@ -34,6 +34,7 @@ from kspfly.tasks.base import Outcome, Task
 from kspfly.tasks.fitting import Demand, fit
 from kspfly.tasks.goals import GOAL_NAMES, GOALS, Goals
 from kspfly.tasks.registry import TaskRegistry
+from kspfly.tasks.starts import bring_within_reach
 
 LONGEST_EPISODE = 1e7  # s
 
@@ -106,6 +107,7 @@ class AirborneTask(Task):
         self.notes = self.backend.notes if isinstance(self.backend, LimitedStarts) else ()
         self.models = self.backend if isinstance(self.backend, ModelledAircraft) else None
         self.aircraft_names = self.models.aircraft_names() if self.models else ()
+        self.start_options: Mapping[str, Floats] = {}  # of the latest reset, each (chosen, 1)
         self.movable = (False, False)  # whether a start's altitude and speed may give way
         if self.models:
             fitted = fit(settings.demand(), self.models, bool(settings.aircraft_choices))
@@ -125,7 +127,7 @@ class AirborneTask(Task):
 
     @abstractmethod
     def choose_starts(self, mask: Mask) -> Array:
-        """(chosen, aircraft) START records."""
+        """(chosen, aircraft) START records. `starts.py` tells what becomes of them."""
 
     def begin(self, mask: Mask) -> None:
         """The chosen worlds have restarted, and `telemetry` shows where they really are."""
@@ -171,6 +173,7 @@ class AirborneTask(Task):
 
     def reset(self, mask: Mask, options: Mapping[str, Any]) -> None:
         engage, given = read_options(options, mask)
+        self.start_options = given
         if given and isinstance(self.backend, LimitedStarts):
             self.backend.check_options(given)
         if self.models:
@@ -185,7 +188,7 @@ class AirborneTask(Task):
             pace and not given.keys() & {"airspeed", "mach"},
         )
         if self.models and starts is not None and any(movable):
-            starts, seeds = self.models.within_reach(mask, starts, seeds, movable)
+            bring_within_reach(self.models, mask, starts, seeds, movable)
         fresh = (self._supervised or self.backend).reset(mask, starts, seeds)
         self.telemetry, rows = Telemetry(self.telemetry.values.copy()), mask.nonzero()[0]
         self.telemetry.values[rows] = fresh.values

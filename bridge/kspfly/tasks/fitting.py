@@ -1,5 +1,6 @@
 """Fitting a task to its aircraft: a target that they can hold, and starts that they can fly.
 
+It is the first of the steps in `starts.py`.
 Only the simulator knows its aircraft. In the game, every setting is flown as it stands.
 """
 
@@ -12,7 +13,7 @@ import numpy as np
 from kspfly.config.settings import merge, nested
 from kspfly.errors import InputError
 from kspfly.flight.backend import GENERATED, ModelledAircraft, make_starts
-from kspfly.flight.envelope import Envelope, Region
+from kspfly.flight.envelope import Envelope, Region, remoteness
 from kspfly.numerics.arrays import Floats
 
 # A default needs room around it, to start in and to get there from: m, and factors of the speed.
@@ -21,7 +22,6 @@ _NO_ROOM = _ROOM[:1]
 _ROOM_TO_CATCH_UP = np.vstack([_ROOM, (0, 1.15)])
 _HEIGHTS = np.arange(500.0, 30_001.0, 500.0)
 _MACHS = np.arange(10, 501) / 100
-_METRES_FOR_A_DOUBLING = 5000.0  # of the speed: what counts as equally far
 
 
 @dataclass(frozen=True)
@@ -152,9 +152,8 @@ def _nearest(
     machs = np.array([demand.mach]) if demand.chosen[1] else _MACHS
     sound = models.sound_speed(heights)[:, None]
     speeds = machs * sound if demand.keys[1] else np.full(sound.shape, demand.airspeed)
-    far = np.abs(heights - aim.altitude)[:, None] + np.zeros(speeds.shape)
-    if demand.keys[1]:
-        far += _METRES_FOR_A_DOUBLING * np.abs(np.log2(machs / aim.mach))
+    factors = machs / aim.mach if demand.keys[1] else 1.0
+    far = remoteness((heights - aim.altitude)[:, None], factors)
     for region in regions:  # which spares most points the slow test below
         slowest, fastest = np.transpose([region.speeds_at(height) for height in heights])[..., None]
         far[(speeds < slowest) | (speeds > fastest)] = np.inf

@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 from pydantic import model_validator
 
-from kspfly.config.settings import Settings
 from kspfly.errors import InputError
 from kspfly.flight.autopilot import bank_towards, climb_towards
 from kspfly.flight.backend import BackendProvider, Range, make_starts
@@ -26,6 +25,7 @@ from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.tasks.airborne import AirborneSettings, AirborneTask
 from kspfly.tasks.fitting import Demand
 from kspfly.tasks.spec import Box, Score, TaskSpec
+from kspfly.tasks.starts import Ranges
 
 CONTROL_SPACE = Box(CONTROL_NAMES, tuple(CONTROLS_LOW.tolist()), tuple(CONTROLS_HIGH.tolist()))
 _WITH_WHEELS = Box(
@@ -35,7 +35,7 @@ _PARKED = (0.0, 0.0, 0.0, 0.0, 1.0, 1.0, 0.0)
 _UNBOUNDED = 1e15  # Gymnasium's checker wants finite limits
 
 
-class StartRanges(Settings):
+class StartRanges(Ranges):
     """Each is a number, or [least, most] to draw from evenly."""
 
     altitude: Range = (6000.0, 6000.0)
@@ -55,7 +55,7 @@ class StartRanges(Settings):
 
     def ranges(self) -> dict[str, tuple[float, float]]:
         usual = {} if self.airspeed else {"mach": (0.85, 0.85)}
-        return usual | self.model_dump(exclude_none=True)
+        return usual | super().ranges()
 
 
 class FlightSettings(AirborneSettings):
@@ -112,7 +112,7 @@ class Flight(AirborneTask):
 
     def __init__(self, settings: FlightSettings, worlds: int, backends: BackendProvider) -> None:
         super().__init__(settings, worlds, backends)
-        self._ranges = (self.fitted or settings).start.ranges()
+        self._ranges = (self.fitted or settings).start
         self._runway = settings.all_runways[settings.runway] if settings.runway else None
         self._start = Telemetry.zeros(worlds, 1)
         self.spec = TaskSpec(
@@ -129,17 +129,12 @@ class Flight(AirborneTask):
     @classmethod
     def staging(cls, settings: FlightSettings) -> Staging:
         return Staging(
-            start={name: sum(ends) / 2 for name, ends in settings.start.ranges().items()},
+            start=settings.start.middle(),
             ground=settings.wheels or bool(settings.runway),
         )
 
     def choose_starts(self, mask: Mask) -> Array:
-        # A fixed value takes no draw, so a seed's variation does not depend on there being ranges.
-        values: dict[str, Floats | float] = {
-            name: self.random.uniform(mask, least, most, (1,)) if most > least else least
-            for name, (least, most) in self._ranges.items()
-        }
-        return make_starts((int(mask.sum()), 1), **values)
+        return make_starts((int(mask.sum()), 1), **self._ranges.draw(self.random, mask))
 
     def apply_options(self, starts: Array, given: Mapping[str, Floats]) -> None:
         if self._runway and "altitude" not in given:

@@ -6,11 +6,11 @@ from pydantic import Field
 
 from kspfly.flight.backend import Range
 from kspfly.tasks.base import recipes_beside
-from kspfly.tasks.cruise.settings import CruiseSettings, Reward, StartRanges
+from kspfly.tasks.cruise.settings import CruiseSettings, Reward, StartOffsets
 from kspfly.tasks.cruise.task import Cruise
 
 
-class LevelStartRanges(StartRanges):
+class LevelStartOffsets(StartOffsets):
     heading: Range = (0.0, 0.0)
     bank: Range = (0.0, 0.0)
 
@@ -18,7 +18,7 @@ class LevelStartRanges(StartRanges):
 class CruisePaperSettings(CruiseSettings):
     episode_seconds: float = Field(240.0, gt=0, le=1e7)
     step_ticks: int = Field(8, ge=1, le=50)
-    start: LevelStartRanges = Field(LevelStartRanges(), validate_default=True)
+    start: LevelStartOffsets = Field(LevelStartOffsets(), validate_default=True)
     inputs: Literal["full", "published", "published+forces"] = "published"
     reward: Reward = "published"
     cut_off: bool = False

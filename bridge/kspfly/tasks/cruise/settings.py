@@ -10,7 +10,9 @@ from kspfly.config.schema import FITTED
 from kspfly.config.settings import Settings
 from kspfly.flight.backend import Range
 from kspfly.tasks.airborne import AirborneSettings
+from kspfly.tasks.draws import Roaming
 from kspfly.tasks.fitting import Demand
+from kspfly.tasks.starts import Ranges
 
 Reward = Literal["shaped", "eager", "decoupled", "published"]
 
@@ -42,8 +44,10 @@ class PublishedWeights(Settings):
     crash: float = 100.0
 
 
-class StartRanges(Settings):
+class StartOffsets(Ranges):
     """Starts are drawn evenly from these ranges, each an offset from its target."""
+
+    ALWAYS_DRAWS: ClassVar[bool] = True
 
     altitude: Range = (-200.0, 200.0)
     mach: Range = (-0.1, 0.0)
@@ -62,22 +66,6 @@ class StartRanges(Settings):
         return getattr(self, name) in _USUAL[name]
 
 
-class Roaming(Settings):
-    """Each episode draws its own target, in place of `target_altitude` and `target_mach`."""
-
-    altitude: Range = (300.0, 11_000.0)
-    """Metres above sea level. The speed is any that the aircraft can hold there."""
-    far_starts: float = Field(0.0, ge=0, le=1)
-    """The share of episodes that start at another such point, and not near their target."""
-
-    @field_validator("altitude")
-    @classmethod
-    def _above_the_sea(cls, bounds: Range) -> Range:
-        if bounds[0] < 100:
-            raise ValueError("the lowest target is 100 m")
-        return bounds
-
-
 class CruiseSettings(AirborneSettings):
     FREE_FLIGHT: ClassVar[Mapping[str, Any]] = {**AirborneSettings.FREE_FLIGHT, "cut_off": False}
 
@@ -86,7 +74,7 @@ class CruiseSettings(AirborneSettings):
     target_mach: Annotated[float, FITTED] = Field(0.85, ge=0.1, le=5)
     target_heading: float = Field(90.0, ge=0, le=360)
     """Degrees from north."""
-    start: StartRanges = Field(StartRanges(), validate_default=True)
+    start: StartOffsets = Field(StartOffsets(), validate_default=True)
     roam: Roaming | None = None
     """On the simulator, targets from all over the aircraft's envelope."""
     continuous: bool = False
@@ -107,7 +95,7 @@ class CruiseSettings(AirborneSettings):
 
     @field_validator("start")
     @classmethod
-    def _above_the_sea(cls, start: StartRanges, info: ValidationInfo) -> StartRanges:
+    def _above_the_sea(cls, start: StartOffsets, info: ValidationInfo) -> StartOffsets:
         for name, lowest in LOWEST_START.items():
             target = info.data.get(f"target_{name}", math.inf)
             if not start.is_usual(name) and target + getattr(start, name)[0] < lowest - 1e-9:
@@ -123,7 +111,7 @@ class CruiseSettings(AirborneSettings):
         published = info.data.get("reward") == "published"
         return (PublishedWeights if published else ShapedWeights).model_validate(weights)
 
-    def start_ranges(self) -> StartRanges:
+    def start_ranges(self) -> StartOffsets:
         """`start`, but a usual range stops short of a low or slow target."""
         narrowed = {}
         for name, share in _LEAST_SHARE.items():

@@ -4,6 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from kspfly.errors import InputError
 from kspfly.flight.backend import BackendProvider, make_starts
 from kspfly.flight.conditions import Conditions
 from kspfly.flight.controls import THROTTLE
@@ -15,8 +16,7 @@ from kspfly.tasks.airborne import AirborneTask
 from kspfly.tasks.base import recipes_beside
 from kspfly.tasks.cruise import rewards, scoring
 from kspfly.tasks.cruise.cockpit import Cockpit
-from kspfly.tasks.cruise.roaming import Roamer
-from kspfly.tasks.cruise.settings import CruiseSettings, StartRanges
+from kspfly.tasks.cruise.settings import CruiseSettings
 from kspfly.tasks.endless import scored_length
 from kspfly.tasks.goals import ALTITUDE, GOAL_NAMES
 from kspfly.tasks.legend import Legend
@@ -63,20 +63,25 @@ class Cruise(AirborneTask):
     def __init__(self, settings: CruiseSettings, worlds: int, backends: BackendProvider) -> None:
         super().__init__(settings, worlds, backends)
         settings = self.fitted or settings
-        self._ranges: StartRanges = settings.start_ranges()
-        for name, bounds in self._ranges:
-            if bounds != getattr(settings.start, name):
-                self.notes = [*self.notes, f"start.{name} is {list(bounds)}, to suit that target."]
+        self._ranges = settings.start_ranges()
+        for name, ends in self._ranges:
+            if ends != getattr(settings.start, name):
+                self.notes = [*self.notes, f"start.{name} is {list(ends)}, to suit that target."]
         self._cockpit = Cockpit(settings, worlds, self.models)
         self.goals = self._cockpit.goals
         # Of each world's episode: altitude and Mach number.
         self._targets = np.tile([settings.target_altitude, settings.target_mach], (worlds, 1))
         fixed = {"altitude": settings.target_altitude, "mach": settings.target_mach}
-        conditions, self._roamer = _conditions(settings, self.aircraft_names), None
-        if settings.roam:
-            self._roamer = Roamer(settings.roam, self.models, self.random)
+        conditions, self._roam = _conditions(settings, self.aircraft_names), settings.roam
+        if self._roam:
+            if self.models is None:
+                raise InputError(
+                    "'roam' needs the simulator's envelopes. Leave it out in the game."
+                )
+            self._roam.check(self.models)
             fixed, self.movable = {}, (True, True)
-            conditions = self._roamer.widened(conditions, self._ranges)
+            bounds = self._roam.bounds(self.models, self._ranges.altitude)
+            conditions = conditions.model_copy(update=bounds)
         self._cards = np.zeros(worlds, scoring.CARD)
         settle, length = settings.settle_seconds, scored_length(settings)
         settle = settle if length > settle else length / 2
@@ -98,23 +103,19 @@ class Cruise(AirborneTask):
 
     @classmethod
     def staging(cls, settings: CruiseSettings) -> Staging:
-        ranges = settings.start_ranges()
+        offsets = settings.start_ranges().middle()
         middle = {
-            "altitude": settings.target_altitude + sum(ranges.altitude) / 2,
-            "mach": settings.target_mach + sum(ranges.mach) / 2,
-            "heading": (settings.target_heading + sum(ranges.heading) / 2) % 360,
+            "altitude": settings.target_altitude + offsets["altitude"],
+            "mach": settings.target_mach + offsets["mach"],
+            "heading": (settings.target_heading + offsets["heading"]) % 360,
         }
         return Staging(start=middle)
 
     def choose_starts(self, mask: Mask) -> Array:
-        ranges = self._ranges
-        altitude, mach, heading, bank = (
-            self.random.uniform(mask, *bounds, (1,))
-            for bounds in (ranges.altitude, ranges.mach, ranges.heading, ranges.bank)
-        )
+        altitude, mach, heading, bank = self._ranges.draw(self.random, mask).values()
         offsets = np.concatenate([altitude, mach], axis=1)
-        if self._roamer:
-            self._targets[mask], points = self._roamer.draw(mask, offsets)
+        if self._roam and self.models:
+            self._targets[mask], points = self._roam.draw(self.models, self.random, mask, offsets)
         else:
             points = self._targets.compress(mask, axis=0) + offsets
         return make_starts(

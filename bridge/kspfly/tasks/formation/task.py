@@ -18,9 +18,9 @@ from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.tasks.airborne import AirborneTask
 from kspfly.tasks.base import Outcome, recipes_beside
+from kspfly.tasks.draws import draw_team_starts
 from kspfly.tasks.flight import CONTROL_SPACE
 from kspfly.tasks.formation import inputs, lanes, lead, orders, rewards, scoring, slots
-from kspfly.tasks.formation.anywhere import Anywhere
 from kspfly.tasks.formation.lead_seat import LeadSeat
 from kspfly.tasks.formation.separation import Separation
 from kspfly.tasks.formation.settings import FormationSettings
@@ -90,9 +90,8 @@ class Formation(AirborneTask):
         count, aircraft = settings.wingmen, self.staging(settings).aircraft
         self.substeps = settings.substeps
         self._settings = settings
-        self._anywhere = None
-        if settings.anywhere and self.models:
-            self._anywhere, self.movable = Anywhere(self.models, count + 1), (False, True)
+        if settings.anywhere:
+            self.movable = (False, True)
         self._script = lead.ScriptedLead(settings, worlds)
         self._seat = LeadSeat(settings, worlds) if settings.lead == "seat" else None
         self._stand_in = Autopilot(worlds, count)  # for the scripted pilot, when wingmen use sticks
@@ -144,9 +143,8 @@ class Formation(AirborneTask):
 
     def choose_starts(self, mask: Mask) -> Array:
         settings, shape = self._settings, self._offsets.shape[:2]
-        if self._anywhere:
-            altitude, airspeed = self._anywhere.draw(self.random, mask)
-            return make_starts(shape, altitude=altitude[:, None], airspeed=airspeed[:, None])
+        if settings.anywhere and self.models:
+            return draw_team_starts(self.models, self.random, mask, shape[1])
         return make_starts(shape, altitude=settings.altitude, mach=settings.mach)
 
     def apply_options(self, starts: Array, given: Mapping[str, Floats]) -> None:

@@ -1,37 +1,14 @@
 """The settings of the `tracking` task."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
 from pydantic import Field, field_validator
 
 from kspfly.config.settings import Settings
 from kspfly.flight.backend import Range
 from kspfly.tasks.airborne import LONGEST_EPISODE, AirborneSettings
-
-_Share = Annotated[float, Field(ge=0, le=1)]
-
-
-class Upsets(Settings):
-    """The share of the simulator's starts that has each. A start can have several."""
-
-    bank: _Share = 0.25
-    """Any bank, upside down too."""
-    pitch: _Share = 0.15
-    """A climb or a dive of up to 60°."""
-    slow: _Share = 0.1
-    """A speed near the stall."""
-
-
-class Reach(Settings):
-    """How far a drawn goal can lie from the aircraft, either way."""
-
-    altitude: float = Field(1700.0, ge=0, le=30_000)
-    """Metres. For a slow aircraft, at most as far as it flies in 25 s."""
-    airspeed: float = Field(0.25, ge=0, le=0.9)
-    """A share of the airspeed."""
-    heading: float = Field(180.0, ge=0, le=180)
-    """Degrees."""
+from kspfly.tasks.draws import Reach, Upsets
 
 
 class Weights(Settings):

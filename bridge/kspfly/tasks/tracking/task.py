@@ -5,35 +5,34 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from kspfly.errors import InputError
 from kspfly.flight.angles import clipped
 from kspfly.flight.autopilot import ROLL_RATE, bank_towards, climb_towards
-from kspfly.flight.backend import GENERATED, BackendProvider, ModelledAircraft, make_starts
+from kspfly.flight.backend import GENERATED, BackendProvider, make_starts
 from kspfly.flight.conditions import Conditions
 from kspfly.flight.controls import CONTROLS_HIGH, CONTROLS_LOW, THROTTLE
-from kspfly.flight.envelope import Envelope, Point
 from kspfly.flight.staging import Staging
 from kspfly.flight.telemetry import Telemetry, reading
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import kernel
 from kspfly.tasks.airborne import AirborneTask
 from kspfly.tasks.base import recipes_beside
+from kspfly.tasks.draws import Reach
 from kspfly.tasks.endless import scored_length
-from kspfly.tasks.goals import GOAL_NAMES, Goals
+from kspfly.tasks.goals import GOAL_NAMES, HEADING, Goals
 from kspfly.tasks.legend import Legend
 from kspfly.tasks.scaling import squash
 from kspfly.tasks.spec import Box, TaskSpec
+from kspfly.tasks.starts import flying_envelopes
 from kspfly.tasks.tracking import actions as moves
-from kspfly.tasks.tracking import draws, inputs, response, rewards, scoring
+from kspfly.tasks.tracking import inputs, response, rewards, scoring
 from kspfly.tasks.tracking.limits import MOST_BANK, MOST_CLIMB
-from kspfly.tasks.tracking.settings import Reach, TrackingSettings
+from kspfly.tasks.tracking.settings import TrackingSettings
 from kspfly.tasks.tracking.situation import SITUATION, course_error, note_errors, note_motion
 
 _OBSERVATION = Box.within((*inputs.SPACE.names, *response.INPUTS, "course_error"), inputs.LIMIT)
 _GAME_START = {"altitude": 3000.0, "airspeed": 170.0, "heading": 90.0}  # most jets can hold it
 _GAME_REACH = Reach(altitude=300.0, airspeed=0.05, heading=45.0)
 _CHANGING_SHARE = 0.6  # of an episode, in which new goals are drawn
-_MOST_REDRAWS = 20
 
 
 class Tracking(AirborneTask):
@@ -75,10 +74,9 @@ class Tracking(AirborneTask):
             self.fitted = settings.model_copy(update={"reach": self._reach})
         self.movable = (True, True)
         self.goals = Goals(worlds, self.models)
-        self._grounded: set[str] = set()  # generated aircraft that can fly nowhere
         self._holding = self._placed = False  # of the reset under way
         self._next_goal = np.full(worlds, np.inf)  # s since the reset
-        self._first = Telemetry.zeros(worlds, 1)
+        self._first = np.zeros_like(self.goals.values)  # what each was doing at its start
         self._situations = np.zeros(worlds, SITUATION)
         self._cards = np.zeros(worlds, scoring.CARD)
         self._controls = np.zeros((worlds, 1, 4))
@@ -110,28 +108,19 @@ class Tracking(AirborneTask):
         super().reset(mask, options)
 
     def choose_starts(self, mask: Mask) -> Array:
-        starts = make_starts((int(mask.sum()), 1))
         if not self.models:
-            self.apply_options(starts, {name: np.array(at) for name, at in _GAME_START.items()})
-            return starts
-        models, upsets = self.models, self._settings.upsets
-        envelopes = [self._flyable(models, world) for world in np.flatnonzero(mask).tolist()]
-        if self._holding or self._placed:
-            starts["altitude"][:, 0], starts["airspeed"][:, 0] = np.transpose(
-                [envelope.cruise for envelope in envelopes]
-            )
-            return starts
-        numbers = self.random.uniform(mask, 0, 1, (draws.START_DRAWS,)).tolist()
-        drawn = [draws.draw_start(e, upsets, n) for e, n in zip(envelopes, numbers, strict=True)]
-        for name, values in zip(draws.Start._fields, np.transpose(drawn), strict=True):
-            starts[name][:, 0] = values
-        return starts
+            return make_starts((int(mask.sum()), 1), **_GAME_START)
+        if not (self._holding or self._placed):
+            return self._settings.upsets.draw(self.models, self.random, mask)
+        cruises = [each.cruise for each in flying_envelopes(self.models, self.random, mask)]
+        altitude, airspeed = np.transpose(cruises)[..., None]
+        return make_starts(altitude.shape, altitude=altitude, airspeed=airspeed)
 
     def begin(self, mask: Mask) -> None:
-        self._first.values[mask] = self.telemetry.values[mask]
         self._cards[mask], self._next_goal[mask] = 0, np.inf
         for name in GOAL_NAMES:
             self.goals[name][mask] = self.telemetry[name][mask]
+        self._first[mask] = self.goals.values[mask]
         if not self._holding:
             self._draw_goals(mask)
         self._take_controls(mask)
@@ -182,38 +171,11 @@ class Tracking(AirborneTask):
         )
         return moves.towards(wanted, self._controls, now, self._authority, limits["stick_per_g"])
 
-    def _flyable(self, models: ModelledAircraft, world: int) -> Envelope:
-        """A world that drew a generated aircraft which cannot fly draws again."""
-        for _ in range(_MOST_REDRAWS if GENERATED in self.aircraft_names else 0):
-            if (name := models.aircraft_name(world)) not in self._grounded:
-                try:
-                    return models.envelope(world)
-                except InputError:
-                    if name in self.aircraft_names:
-                        raise
-                    self._grounded.add(name)
-            alone = np.arange(self.worlds) == world
-            models.draw_aircraft(alone, self.random.seeds(alone))
-        return models.envelope(world)
-
     def _draw_goals(self, mask: Mask) -> None:
-        """In the game they stay around the start, and never below it: no terrain is known."""
-        goals, reach = self.goals, self._reach
-        numbers = self.random.uniform(mask, 0, 1, (draws.GOAL_DRAWS,))
-        turn = reach.heading * (2 * numbers[:, -1:] - 1)
-        goals["heading"][mask] = (self.telemetry["heading"][mask] + turn) % 360
-        if self.models:
-            altitude, airspeed = self.telemetry["altitude"], self.telemetry["airspeed"]
-            for world, own in zip(np.flatnonzero(mask).tolist(), numbers.tolist(), strict=True):
-                here = Point(altitude.item(world), airspeed.item(world))
-                goal = draws.draw_goal(self.models.envelope(world), here, reach, own)
-                goals["altitude"][world], goals["airspeed"][world] = goal
-        else:
-            factor = 1 + reach.airspeed * (2 * numbers[:, 1:2] - 1)
-            goals["altitude"][mask] = (
-                self._first["altitude"][mask] + reach.altitude * numbers[:, :1]
-            )
-            goals["airspeed"][mask] = self._first["airspeed"][mask] * factor
+        around = np.hstack([self.telemetry[name][mask] for name in GOAL_NAMES])
+        if not self.models:  # with no envelope to keep them in, they stay around the start
+            around[:, :HEADING] = self._first[mask, :HEADING]
+        self.goals.values[mask] = self._reach.draw(self.models, self.random, mask, around)
         if seconds := self._settings.goal_seconds:
             due = self.elapsed[mask] + self.random.uniform(mask, *seconds)
             in_time = due <= _CHANGING_SHARE * self._settings.episode_seconds

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from kspfly.config.settings import Settings
 from kspfly.flight.runways import Place
 from kspfly.tasks.airborne import LONGEST_EPISODE, AirborneSettings
+from kspfly.tasks.draws import Share
 from kspfly.tasks.trip.route import MOST_PLACES
 
 
@@ -22,17 +23,16 @@ def _as_list(value: Any) -> Any:
 
 
 _Named = Annotated[str, BeforeValidator(_as_text), Field(max_length=100)]
-_Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Practice(Settings):
     """The share of the simulator's starts that is of each kind. The rest are parked."""
 
-    rolling: _Share = 0.0
+    rolling: Share = 0.0
     """On the take-off roll."""
-    final: _Share = 0.0
+    final: Share = 0.0
     """On the final approach, 10 to 200 m up."""
-    anywhere: _Share = 0.0
+    anywhere: Share = 0.0
     """In the air within 150 km, at any heading, and some of them upset."""
 
     @model_validator(mode="after")

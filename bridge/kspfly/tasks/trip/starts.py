@@ -1,27 +1,131 @@
-"""Where the simulator's trips begin: parked, or for practice, anywhere along the way."""
+"""Where trips begin (parked, or for practice, along the way), and what the navigator is told."""
+
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
-from kspfly.flight.backend import ModelledAircraft, make_starts
+from kspfly.errors import InputError
+from kspfly.flight.backend import Backend, ModelledAircraft, make_starts
+from kspfly.flight.envelope import Point
 from kspfly.flight.great_circle import ahead
-from kspfly.flight.landing import ROTATE_SHARE
+from kspfly.flight.landing import ROTATE_SHARE, Trials, WindTunnel
+from kspfly.flight.telemetry import Telemetry
 from kspfly.flight.terrain_ahead import Terrain
-from kspfly.numerics.arrays import Array, Floats
+from kspfly.numerics.arrays import Array, Floats, Mask
+from kspfly.numerics.randomness import WorldRandom
+from kspfly.tasks.starts import UnfitError, plan_each, refusal_of
 from kspfly.tasks.trip.itinerary import Itinerary, middle
+from kspfly.tasks.trip.preflight import (
+    UNKNOWN_CRUISE_ALTITUDE,
+    Briefing,
+    Preflight,
+    check_without_a_model,
+    cruise_altitude,
+)
 from kspfly.tasks.trip.route import aim_for
-from kspfly.tasks.trip.settings import Practice
+from kspfly.tasks.trip.settings import Practice, TripSettings
 
 PARKED, ROLLING, FINAL, ANYWHERE = range(4)
-DRAWS = 9  # numbers in [0, 1) for each start
+_DRAWS = 9  # numbers in [0, 1) for each start
 _UPSET_SHARE, _UPSET_HEIGHT = 0.25, 1500.0  # of the starts anywhere that are above these m
+_ALOFT = frozenset({"altitude", "airspeed", "mach", "bank", "pitch"})  # options that mean the air
 
 
-def kinds_of(practice: Practice, draws: Floats) -> Array:
+class TripStarts:
+    def __init__(
+        self, settings: TripSettings, trip: Itinerary, backend: Backend, random: WorldRandom
+    ) -> None:
+        self._settings, self._trip, self._backend, self._random = settings, trip, backend, random
+        self._preflight = None
+        if isinstance(backend, Trials):
+            self._preflight = Preflight(settings, trip, backend, backend.terrain)
+        self._briefings: list[Briefing] = []  # of the reset under way
+
+    def choose(self, mask: Mask, given: Mapping[str, Floats]) -> Array:
+        """(chosen,) START for the simulator, before the reset's options. It may refuse the trip."""
+        backend, trip = self._backend, self._trip
+        assert isinstance(backend, ModelledAircraft)
+        draws = self._random.uniform(mask, 0, 1, (_DRAWS,))
+        kinds, aloft = _kinds_of(self._settings.practice, draws[:, -1]), given.keys() & _ALOFT
+        if given:
+            kinds[:] = ANYWHERE if aloft else PARKED
+        field, wheels = self._brief(mask, given, kinds >= FINAL)
+        if aloft:
+            latitude, longitude = middle(trip.runways[trip.origin])
+            altitude, airspeed = np.transpose([each.cruise for each in self._briefings])
+            place = {
+                "latitude": latitude,
+                "longitude": longitude,
+                "heading": trip.departure().heading,
+            }
+            return make_starts(kinds.shape, altitude=altitude, airspeed=airspeed, **place)
+        chosen = _on_the_runway(trip, kinds == ROLLING, field, draws)
+        if (rows := kinds == FINAL).any():
+            chosen[rows] = _on_final(trip, field[rows], wheels["legs"][rows], draws[rows])
+        if (rows := kinds == ANYWHERE).any():
+            about = trip, backend, backend.terrain, np.flatnonzero(mask)[rows]
+            chosen[rows] = _anywhere(*about, field[rows], draws[rows])
+        return chosen
+
+    def briefings(self, mask: Mask, now: Telemetry, ground: Array) -> tuple[Floats, Floats]:
+        """After a reset, as `Navigator.begin` takes them: approach speeds, and cruises.
+
+        In the game, this is when a trip can be refused.
+        """
+        settings, own = self._settings, Telemetry(now.values[mask, 0])
+        if self._preflight and not settings.measured:
+            speeds = np.array([each.approach_speed for each in self._briefings])
+            cruise = np.array([each.cruise for each in self._briefings])
+        else:
+            speeds, cruise = np.full(len(own.values), np.nan), np.empty((len(own.values), 2))
+            for row, start in enumerate(zip(own["latitude"], own["longitude"], strict=True)):
+                trip = self._trip, self._trip.length(start), UNKNOWN_CRUISE_ALTITUDE
+                cruise[row] = cruise_altitude(settings, *trip), settings.airspeed or np.nan
+        if settings.altitude is None:  # one that is found higher stays there, at a speed to suit
+            higher = (own["altitude"] > cruise[:, 0] + 100.0) & (ground["contact"][mask, 0] == 0)
+            cruise[higher, 0] = own["altitude"][higher]
+            cruise[higher, 1] = settings.airspeed or np.nan
+        if isinstance(backend := self._backend, WindTunnel):  # the game, which has one aircraft
+            craft = Telemetry(own.values[0]), backend.undercarriage()[0, 0], ground["gear"][0, 0]
+            check_without_a_model(backend, self._trip, *craft, Point(*cruise[0]))
+        return speeds, cruise
+
+    def _brief(self, mask: Mask, given: Mapping[str, Floats], flying: Mask) -> tuple[Array, Array]:
+        """FIELD and UNDERCARRIAGE, (chosen,), of aircraft that can make the trip."""
+        backend, preflight, rows = self._backend, self._preflight, mask.cumsum() - 1
+        assert preflight and isinstance(backend, ModelledAircraft) and isinstance(backend, Trials)
+        placed = bool(given.keys() & {"latitude", "longitude"})
+        spots = np.tile(middle(self._trip.runways[self._trip.origin]), (len(flying), 1))
+        for column, name in enumerate(("latitude", "longitude")):
+            if name in given:
+                spots[:, column] = given[name][:, 0]
+
+        def tried(worlds: Mask) -> tuple[Array, Array]:
+            return backend.field_performance(worlds)[:, 0], backend.undercarriage()[worlds, 0]
+
+        def plan(world: int, found: tuple[Any, Any]) -> Briefing:
+            start = tuple(spots[rows[world]]) if placed else None
+            try:
+                return preflight.brief(world, *found, start, flying[rows[world]])
+            except InputError as error:
+                refusal = refusal_of(backend, error, world)
+                if isinstance(refusal, UnfitError) or not self._settings.measured:
+                    raise refusal from None
+                return Briefing(np.nan, backend.envelope(world).cruise)  # it finds out in flight
+
+        self._briefings = plan_each(
+            backend, self._random, mask, plan, lambda left: zip(*tried(left), strict=True)
+        )
+        return tried(mask)
+
+
+def _kinds_of(practice: Practice, draws: Floats) -> Array:
     edges = np.cumsum([practice.rolling, practice.final, practice.anywhere])
     return (np.searchsorted(edges, draws, "right") + 1) % 4
 
 
-def on_the_runway(trip: Itinerary, rolling: Array, field: Array, draws: Floats) -> Array:
+def _on_the_runway(trip: Itinerary, rolling: Array, field: Array, draws: Floats) -> Array:
     """Up to 3 m and 1° off the centre line, as by hand. A rolling start is up to thrice that."""
     rotate = np.where(rolling, ROTATE_SHARE * field["approach_speed"], 0.0)
     speed = rotate * (0.2 + 0.8 * draws[:, 0])
@@ -32,7 +136,7 @@ def on_the_runway(trip: Itinerary, rolling: Array, field: Array, draws: Floats) 
     return make_starts(speed.shape, on_ground=1.0, airspeed=speed, throttle=spool, **place)
 
 
-def on_final(trip: Itinerary, field: Array, legs: Floats, draws: Floats) -> Array:
+def _on_final(trip: Itinerary, field: Array, legs: Floats, draws: Floats) -> Array:
     runway, height = trip.runways[trip.destination], 10.0 * 20.0 ** (draws[:, 0] ** 1.5)
     slope, fast = 0.033 + 0.025 * draws[:, 1], 1.0 + 0.12 * draws[:, 2] ** 2
     distance, (aside, askew, bank) = height / slope, 2 * draws[:, 3:6].T - 1
@@ -51,7 +155,7 @@ def on_final(trip: Itinerary, field: Array, legs: Floats, draws: Floats) -> Arra
     )
 
 
-def anywhere(
+def _anywhere(
     trip: Itinerary,
     models: ModelledAircraft,
     terrain: Terrain,

@@ -1,6 +1,5 @@
 """The `trip` task."""
 
-from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -35,10 +34,10 @@ from kspfly.tasks.tracking import actions as moves
 from kspfly.tasks.tracking import inputs as tracking
 from kspfly.tasks.tracking.situation import SITUATION, note_motion
 from kspfly.tasks.trip import inputs, rewards
-from kspfly.tasks.trip.dispatch import Dispatch
 from kspfly.tasks.trip.itinerary import Itinerary
 from kspfly.tasks.trip.navigator import Navigator
 from kspfly.tasks.trip.settings import TripSettings
+from kspfly.tasks.trip.starts import TripStarts
 
 MOST_SINK = 3.0  # m/s, of a landing that counts
 _SECONDS_PER_METRE = 0.02
@@ -90,7 +89,7 @@ class Trip(AirborneTask):
         super().__init__(settings, worlds, backends)
         self.fitted, self.movable = settings, (False, True)
         self.notes = trip.notes if self.models else (*self.notes, *trip.notes)
-        self._dispatch = Dispatch(settings, trip, self.backend, self.random)
+        self._starts = TripStarts(settings, trip, self.backend, self.random)
         self._navigator = Navigator(worlds, trip, self.backend.terrain)
         self._runway_pilot = RunwayPilot(worlds, 1)
         # The game can overstate the roll authority, and an airliner would then weave on final.
@@ -101,7 +100,6 @@ class Trip(AirborneTask):
         self._observation = np.zeros((worlds, 1, *inputs.SPACE.shape), np.float32)
         self._stick_travel, self._on_runway = np.zeros(worlds), np.zeros(worlds, bool)
         self._scripted_at = np.zeros(worlds)  # s, when the scripted pilot was last asked
-        self._resetting = np.zeros(worlds, bool)
         self._steered = np.zeros((worlds, 1), bool)  # its wheels follow the yaw stick
         self._told: dict[int, str] = {}  # in the last step, by world
         self.spec = TaskSpec(
@@ -131,19 +129,14 @@ class Trip(AirborneTask):
         return super().bytes_per_world(settings) + 100_000  # planning tries many approaches
 
     def choose_starts(self, mask: Mask) -> Array:
-        self._resetting = mask
-        return make_starts((int(mask.sum()), 1), on_ground=1.0, airspeed=0.0)
-
-    def apply_options(self, starts: Array, given: Mapping[str, Floats]) -> None:
         if self.models:
-            starts[:, 0] = self._dispatch.starts(self._resetting, given)
-        elif given.keys() & {"altitude", "airspeed", "mach"}:
-            starts["on_ground"] = 0.0
-        super().apply_options(starts, given)
+            return self._starts.choose(mask, self.start_options)[:, None]
+        parked = not self.start_options.keys() & {"altitude", "airspeed", "mach"}
+        return make_starts((int(mask.sum()), 1), on_ground=float(parked), airspeed=0.0)
 
     def begin(self, mask: Mask) -> None:
         wheels = self.backend.undercarriage()[mask, 0]
-        speeds, cruise = self._dispatch.briefings(mask, self.telemetry, self.ground)
+        speeds, cruise = self._starts.briefings(mask, self.telemetry, self.ground)
         self._navigator.begin(mask, self.telemetry, self.ground, wheels, speeds, cruise)
         self._stick_travel[mask] = self._scripted_at[mask] = self._on_runway[mask] = 0
         self._steered[mask] = self.models is not None

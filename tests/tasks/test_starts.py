@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 
@@ -5,6 +7,7 @@ import kspfly
 from kspfly.flight.telemetry import Telemetry
 from kspfly.sim.catalogue import resolve_aircraft
 from kspfly.system.notes import note_once
+from kspfly.tasks.starts import MOST_DRAWS, draw_until
 
 WIDE = {"altitude": [-350, 350], "mach": [-0.15, 0.05]}
 
@@ -126,3 +129,47 @@ def test_a_team_flies_at_the_pace_of_its_slowest_aircraft():
         start = first_telemetry(session)
     assert start["mach"].max() == pytest.approx(0.51, abs=0.02)
     assert start["throttle"].max() < 0.6
+
+
+def test_only_the_worlds_that_fail_are_drawn_again_and_not_for_ever():
+    needed, draws = np.array([0, 2, 5, 10**6]), np.zeros(4, int)
+
+    def redraw(left):
+        draws[left] += 1
+
+    draw_until(np.array([True, True, False, True]), lambda left: (draws >= needed)[left], redraw)
+    assert draws.tolist() == [0, 2, 0, MOST_DRAWS - 1]
+
+
+@pytest.mark.parametrize(
+    ("task", "settings"),
+    [
+        ("tracking", {"hold": True}),
+        ("formation", {"anywhere": True}),
+        ("trip", {"to": "ksc", "origin": "ksc", "via": "island"}),
+    ],
+)
+def test_a_generated_aircraft_that_cannot_fly_is_drawn_again_but_a_named_one_is_refused(
+    task, settings
+):
+    ranges = {"wing_loading": [300, 5000], "thrust_to_weight": [0.3, 1.5], "drag": [1, 12]}
+    ranges |= {"control_power": [0.05, 0.4], "static_margin": [0.02, 0.1], "count": 6}
+    with kspfly.open_session(
+        task, worlds=24, aircraft="generated", generated=ranges, **settings
+    ) as session:
+        serials = session.reset(seed=0).details["aircraft_serial"]
+    assert 5 not in serials
+    with (
+        kspfly.open_session(
+            task, worlds=24, aircraft=["generated", "generated-5"], generated=ranges, **settings
+        ) as session,
+        pytest.raises(kspfly.InputError, match="generated-5 cannot fly level at any height"),
+    ):
+        session.reset(seed=0)
+
+
+def test_a_team_that_starts_anywhere_can_be_sent_to_another_process():
+    with kspfly.open_session("formation", anywhere=True) as session:
+        session.reset(seed=0)
+        with pickle.loads(pickle.dumps(session)) as sent:
+            assert np.array_equal(sent.reset().observation, session.reset().observation)
