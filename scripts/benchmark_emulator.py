@@ -11,6 +11,7 @@ import numpy as np
 
 from kspfly.emulator import VERSIONS, Emulator
 from kspfly.flight.backend import BackendSettings
+from kspfly.flight.controls import Controls
 from kspfly.flight.staging import Staging
 from kspfly.ksp.provider import KspProvider
 
@@ -27,7 +28,7 @@ def game_seconds_per_second(version: str, aircraft: int, steps: int) -> float:
             controls = backend.reset(np.ones(1, bool), None, np.zeros(1, np.uint64)).controls.copy()
             began, flown = time.process_time(), 0.0
             for _ in range(steps):
-                step = backend.advance(controls, TICKS_PER_STEP)
+                step = backend.advance(Controls(controls), TICKS_PER_STEP)
                 assert step.valid.all() and not step.telemetry["crashed"].any()
                 flown += step.dt[0]
             return flown / (time.process_time() - began)

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from kspfly.emulator import Emulator, Faults
     from kspfly.rpc.server import BridgeServer
 
+pytest.register_assert_rewrite("kspfly.conformance")
+
 FREE_PORT = "127.0.0.1:0"
 TEST_SPEED = 1000.0
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.result import Result, in_turn
 from kspfly.flight.backend import BackendSettings, make_starts
-from kspfly.flight.controls import CONTROLS_HIGH, CONTROLS_LOW
+from kspfly.flight.controls import CONTROLS_HIGH, CONTROLS_LOW, Controls
 from kspfly.flight.kerbin import TICK
 from kspfly.sim.backend import SimBackend
 
@@ -29,8 +29,8 @@ def kspfly_flight(
     backend, random = SimBackend(WORLDS, ("aircraft",), settings), np.random.default_rng(0)
     every, seeds = np.ones(WORLDS, bool), np.arange(WORLDS, dtype=np.uint64)
     backend.draw_aircraft(every, seeds)
-    wishes = random.uniform((2000, 100), (10_000, 500), (WORLDS, 2))
-    points = np.array([backend.envelope(at).easy.nearest(*wishes[at]) for at in range(WORLDS)])
+    wanted = random.uniform((2000, 100), (10_000, 500), (WORLDS, 2))
+    points = np.array([backend.envelope(at).easy.nearest(*wanted[at]) for at in range(WORLDS)])
     heading, bank = random.uniform((0, -60), (360, 60), (WORLDS, 1, 2)).transpose(2, 0, 1)
     starts = make_starts(
         (WORLDS, 1), altitude=points[:, :1], airspeed=points[:, 1:], heading=heading, bank=bank
@@ -42,7 +42,7 @@ def kspfly_flight(
         controls = np.clip(telemetry.controls + inputs, CONTROLS_LOW, CONTROLS_HIGH)
         began = clock()
         for each in controls:
-            telemetry = backend.advance(each, TICKS_PER_STEP).telemetry
+            telemetry = backend.advance(Controls(each), TICKS_PER_STEP).telemetry
         return telemetry["time"].sum() / TICK / (clock() - began)  # a wreck's clock stops
 
     return ticks_per_second

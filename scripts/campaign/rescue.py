@@ -3,6 +3,7 @@
 import numpy as np
 
 from kspfly.emulator.game import Game
+from kspfly.flight.controls import Controls
 from kspfly.flight.ground import GROUND
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import Telemetry
@@ -37,16 +38,18 @@ def can_be_saved(game: Game, wheeled: bool) -> bool:
         )
         ground["gear"] = [each.state["gear_down"] for each in vessels]
         supervisor.watch(now, ground, np.array([each.authority() for each in vessels]))
-        wanted = np.column_stack([now.controls, ground["gear"], np.zeros((len(vessels), 2))])
-        for vessel, controls in zip(vessels, supervisor.controls(wanted).tolist(), strict=True):
-            inputs = vessel.inputs
-            inputs.override, inputs.throttle, inputs.sticks = False, controls[0], controls[1:4]
-            inputs.steering, vessel.trims = -controls[6], [0.0, 0.0, 0.0]
-            vessel.switches |= {
-                "SAS": False,
-                "Gear": controls[4] > 0.5,
-                "Brakes": controls[5] > 0.5,
-            }
+        idle = np.zeros(len(vessels))
+        wanted = Controls(now.controls, {"gear": ground["gear"], "brakes": idle, "steering": idle})
+        controls = supervisor.controls(wanted)
+        for row, vessel in enumerate(vessels):
+            inputs, levers = vessel.inputs, controls[row].levers
+            inputs.override, inputs.throttle, *inputs.sticks = (
+                False,
+                *controls[row].primary.tolist(),
+            )
+            inputs.steering, vessel.trims = -float(levers["steering"]), [0.0, 0.0, 0.0]
+            gear, brakes = (bool(levers[name] > 0.5) for name in ("gear", "brakes"))
+            vessel.switches |= {"SAS": False, "Gear": gear, "Brakes": brakes}
             vessel.apply_switches()
         for _ in range(STEP_TICKS):
             game.advance()

@@ -8,7 +8,7 @@ from pytest import approx
 
 from kspfly.craft import importer
 from kspfly.errors import InputError
-from kspfly.flight.controls import PITCH, ROLL, YAW
+from kspfly.flight.controls import PITCH, ROLL, YAW, Controls
 from simulated import airborne
 from tiny_game import (
     AHEAD,
@@ -51,7 +51,7 @@ def flown(result, stick=None, seconds=0.4):
     controls = start.controls.copy()
     if stick is not None:
         controls[..., stick] += 0.3
-    return start, backend.advance(controls, round(50 * seconds)).telemetry
+    return start, backend.advance(Controls(controls), round(50 * seconds)).telemetry
 
 
 def test_mass_fuel_and_inertia(imported):

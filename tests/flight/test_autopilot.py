@@ -3,6 +3,7 @@ import pytest
 
 from kspfly.flight.angles import wrapped
 from kspfly.flight.autopilot import Autopilot, bank_towards, climb_towards
+from kspfly.flight.controls import Controls
 from simulated import airborne
 
 ROUGH = {"spread": 0.15, "delay_ticks": 5, "stick_bias": 0.005}
@@ -33,7 +34,7 @@ def test_it_recovers_then_turns_climbs_and_settles(aircraft, altitude, airspeed,
             climb=climb_towards(now, altitude + 300),
             airspeed=airspeed,
         )
-        now = backend.advance(controls, 5).telemetry
+        now = backend.advance(Controls(controls), 5).telemetry
     assert np.abs(now["altitude"] - altitude - 300).max() < 5
     assert np.abs(wrapped(now["heading"] - 130)).max() < 1
     assert np.abs(now["airspeed"] - airspeed).max() < 1

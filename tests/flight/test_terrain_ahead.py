@@ -6,7 +6,7 @@ import pytest
 from kspfly.flight.frames import planet_position
 from kspfly.flight.kerbin import RADIUS
 from kspfly.flight.telemetry import Telemetry
-from kspfly.flight.terrain_ahead import Lookout, outlook
+from kspfly.flight.terrain_ahead import TerrainWatch, outlook
 
 METRE = np.degrees(1 / RADIUS)
 
@@ -58,7 +58,7 @@ def test_the_terrain_is_asked_for_once_a_second_and_never_from_above_every_peak(
         asked.append(latitude)
         return 0 * latitude
 
-    lookout = Lookout(terrain, 100)
+    lookout = TerrainWatch(terrain, 100)
     for step in range(80):
         lookout.look(flying(time=step / 8, altitude=20_000 if step > 39 else 0), np.zeros((1, 1)))
     assert len(asked) == 5

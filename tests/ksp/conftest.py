@@ -6,6 +6,7 @@ import pytest
 
 from kspfly.emulator import VERSIONS, Emulator
 from kspfly.flight.backend import BackendSettings, make_starts
+from kspfly.flight.controls import WHEELS, Controls
 from kspfly.flight.staging import Staging
 from kspfly.ksp.link import procedures as krpc
 from kspfly.ksp.link.transport import Connection
@@ -59,8 +60,8 @@ class Rig:
     def notice(self):
         return self.provider._lease.notice
 
-    def reset(self, **wishes):
-        starts = make_starts((1, self._count), **{"altitude": 6000.0, "mach": 0.85} | wishes)
+    def reset(self, **wanted):
+        starts = make_starts((1, self._count), **{"altitude": 6000.0, "mach": 0.85} | wanted)
         self.now = self.backend.reset(WORLD, starts, SEEDS)
         return self.now
 
@@ -68,7 +69,7 @@ class Rig:
         """By default with the controls as they stand."""
         shape = (1, self._count, 4 if controls is None else np.shape(controls)[-1])
         controls = self.now.controls if controls is None else np.broadcast_to(controls, shape)
-        flown = self.backend.advance(controls, ticks)
+        flown = self.backend.advance(Controls.of_columns(controls, tuple(WHEELS)), ticks)
         self.now = flown.telemetry
         return flown
 

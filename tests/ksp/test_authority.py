@@ -5,6 +5,7 @@ import pytest
 
 from kspfly.flight.autopilot import Autopilot
 from kspfly.flight.backend import BackendSettings, make_starts
+from kspfly.flight.controls import Controls
 from kspfly.flight.staging import Staging
 from kspfly.ksp.vessel.authority import Authority
 from kspfly.sim.provider import SimProvider
@@ -25,7 +26,7 @@ def fly(aircraft, error, noise=0.0, manoeuvre=1.0):
         side = manoeuvre * (-1) ** (step // 50)
         controls = autopilot.fly(now, authority.value, bank=20 * side, climb=8 * side, airspeed=190)
         controls[..., 3] += 0.05 * manoeuvre * (-1) ** (step // 12)  # it hardly uses the rudder
-        now = backend.advance(controls, 5).telemetry
+        now = backend.advance(Controls(controls), 5).telemetry
         for axis in ("pitch", "roll", "yaw"):
             now[f"{axis}_rate"] += random.normal(0, noise)
         authority.observe(0.1, now.values[0, 0])
@@ -55,7 +56,7 @@ def test_noise_in_slow_flight_does_not_pass_for_a_mighty_elevator(aircraft, spee
         controls = autopilot.fly(
             now, authority.value, bank=30 * side, climb=8 * side, airspeed=speed
         )
-        now = backend.advance(controls, 5).telemetry
+        now = backend.advance(Controls(controls), 5).telemetry
         for axis in ("pitch", "roll", "yaw"):
             now[f"{axis}_rate"] += random.normal(0, 0.2)
         authority.observe(0.1, now.values[0, 0])

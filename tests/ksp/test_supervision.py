@@ -14,6 +14,7 @@ import pytest
 from kspfly import connect
 from kspfly.errors import StateError
 from kspfly.flight.backend import BackendSettings
+from kspfly.flight.controls import Controls
 from kspfly.flight.staging import Staging
 from kspfly.session.interface import SessionRequest
 from kspfly.session.local import LocalBridge
@@ -218,7 +219,7 @@ class TestBehindAPlayer:
         staging = staging_of("formation", {})
         backend = game.provider.open(1, staging, BackendSettings(player="lead"))
         now = backend.reset(np.ones(1, bool), None, np.zeros(1, np.uint64))
-        assert backend.advance(now.controls, 5).valid.all()
+        assert backend.advance(Controls(now.controls), 5).valid.all()
         return backend
 
     def fly_on(self, game, seconds):
@@ -368,7 +369,8 @@ for start, names in (("runway", ("aircraft",)), ("cruise", ("a", "b"))):
         provider = KspProvider(game.address)
         staging = Staging(names, slots=np.ones((1, 3)), ground=True)
         backend, before = provider.open(1, staging, BackendSettings()), compiled()
-        backend.advance(backend.reset(np.ones(1, bool), None, np.zeros(1, "u8")).controls, 5)
+        now = backend.reset(np.ones(1, bool), None, np.zeros(1, "u8"))
+        backend.advance(Controls(now.controls), 5)
         backend.close()
         provider.close()
         assert compiled() == before, compiled() - before

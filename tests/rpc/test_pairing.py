@@ -135,16 +135,17 @@ def test_a_host_that_cannot_be_reached(monkeypatch, failure, message):
     assert message in str(error)
 
 
-def test_a_bridge_of_another_protocol():
+@pytest.mark.parametrize(("protocol", "words"), [(2, r"runs kspfly 9\.0"), (1, "an older kspfly")])
+def test_a_bridge_of_another_version(protocol, words):
     class Future(bridge_pb2_grpc.BridgeServicer):
         def ListTasks(self, request, context):
-            return bridge_pb2.ListTasksResponse(version="9.0", protocol=2)
+            return bridge_pb2.ListTasksResponse(version="9.0", protocol=protocol)
 
     server = grpc.server(ThreadPoolExecutor(1))
     bridge_pb2_grpc.add_BridgeServicer_to_server(Future(), server)
     port = server.add_insecure_port("127.0.0.1:0")
     server.start()
-    with pytest.raises(InputError, match=r"runs kspfly 9\.0.*Install the same version"):
+    with pytest.raises(InputError, match=f"{words}.*Install the same version"):
         kspfly.open_session("cruise", f"127.0.0.1:{port}")
     server.stop(None)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from kspfly.flight.air import air_at
-from kspfly.flight.controls import PITCH, ROLL, THROTTLE
+from kspfly.flight.controls import PITCH, ROLL, THROTTLE, Controls
 from kspfly.sim.fleet import place
 from simulated import airborne, trimmed_fleet
 
@@ -117,6 +117,6 @@ def test_stick_pulses(flight_test, stick, angle, figure, tolerance, note):
     backend, start = airborne(altitude=1600.0, airspeed=150.0)
     controls = start.controls.copy()
     controls[..., stick] += 0.1
-    change = (backend.advance(controls, 50).telemetry[angle] - start[angle]).item()
+    change = (backend.advance(Controls(controls), 50).telemetry[angle] - start[angle]).item()
     note(f"{angle} pulse", change)
     assert change == pytest.approx(flight_test[figure], rel=tolerance)

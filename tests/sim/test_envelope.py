@@ -7,7 +7,7 @@ from conftest import outside_data
 from kspfly import InputError
 from kspfly.craft.importer import import_craft
 from kspfly.flight.backend import Generated, make_starts
-from kspfly.flight.controls import PITCH, YAW
+from kspfly.flight.controls import PITCH, YAW, Controls
 from kspfly.sim.airframe import Airframe
 from kspfly.sim.balance import balance, launch
 from kspfly.sim.catalogue import BUILT_IN, resolve_aircraft
@@ -32,12 +32,12 @@ def trims(airframe, points):
 def check(airframe):
     """Its envelope agrees with trimming at other points, and it cruises hands off."""
     envelope, random = envelope_of(airframe), np.random.default_rng(0)
-    wishes = np.column_stack([random.uniform(100, 20_000, 100), np.geomspace(20, 1500, 100)])
-    inside, trimmed = np.array([envelope.holds(*wish) for wish in wishes]), trims(airframe, wishes)
+    wanted = np.column_stack([random.uniform(100, 20_000, 100), np.geomspace(20, 1500, 100)])
+    inside, trimmed = np.array([envelope.holds(*wish) for wish in wanted]), trims(airframe, wanted)
     assert (inside & ~trimmed).sum() <= 5, airframe.definition.name
     # An unstable one can have several holes at a height, and the one gap leaves out all between.
     assert (inside != trimmed).sum() <= (5 if envelope.stable else 8), airframe.definition.name
-    assert trims(airframe, [envelope.easy.nearest(*wish) for wish in wishes]).all()
+    assert trims(airframe, [envelope.easy.nearest(*wish) for wish in wanted]).all()
     fleet = trim(airframe, fresh_states(airframe, 1), starts_at([envelope.cruise]))
     end = fleet.advance(fleet.states["controls"].copy(), 150 if envelope.stable else 10)
     assert (end["altitude"][0], end["airspeed"][0]) == pytest.approx(
@@ -84,8 +84,8 @@ def test_its_edges_are_within_a_few_percent():
 def test_it_claims_no_speed_that_an_edge_jumps_over_near_mach_1():
     airframe = airframe_of("generated-173")
     envelope = envelope_of(airframe)
-    wishes = np.mgrid[9100:12_000:300, 250:500:10].reshape(2, -1).T
-    assert trims(airframe, [envelope.easy.nearest(*wish) for wish in wishes]).all()
+    wanted = np.mgrid[9100:12_000:300, 250:500:10].reshape(2, -1).T
+    assert trims(airframe, [envelope.easy.nearest(*wish) for wish in wanted]).all()
 
 
 def test_the_range_is_near_that_of_its_most_frugal_level_flight():
@@ -110,8 +110,8 @@ def test_moving_the_centre_of_mass_aft_costs_that_much_stability(aft, stable):
     assert envelope.pitch_stability == pytest.approx(original.pitch_stability - aft, abs=0.05)
     assert envelope.stable == stable
     backend, start = airborne(aircraft=aircraft, altitude=3000.0, airspeed=200.0)
-    backend.advance(start.controls + 0.02 * np.eye(4)[PITCH], 10)
-    end = backend.advance(start.controls, 100).telemetry
+    backend.advance(Controls(start.controls + 0.02 * np.eye(4)[PITCH]), 10)
+    end = backend.advance(Controls(start.controls), 100).telemetry
     assert (abs(end["angle_of_attack"] - start["angle_of_attack"]).item() < 0.1) == stable
 
 
@@ -138,7 +138,7 @@ def test_a_lopsided_aircraft_trims_with_its_rudder():
     aircraft = AERIS | {"engines": [AERIS["engines"][0] | {"origin": [-3, 1, 0]}]}
     backend, start = airborne(aircraft=aircraft, altitude=3000.0, airspeed=200.0)
     assert start.controls[..., YAW].item() > 0.03
-    assert abs(backend.advance(start.controls, 50).telemetry["yaw_rate"].item()) < 0.2
+    assert abs(backend.advance(Controls(start.controls), 50).telemetry["yaw_rate"].item()) < 0.2
 
 
 def test_an_aircraft_that_flies_nowhere_is_told_so():

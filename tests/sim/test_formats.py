@@ -5,6 +5,7 @@ import pytest
 
 from kspfly import InputError
 from kspfly.config.yaml_files import read_yaml
+from kspfly.flight.controls import Controls
 from kspfly.sim.catalogue import parse_aircraft, read_aircraft
 from simulated import airborne
 from support import FIXTURES
@@ -16,7 +17,7 @@ AS_RELEASED = [2989.463, 183.175, -25.005, 129.132, 85.835]
 def after_manoeuvres(aircraft):
     backend, start = airborne(aircraft=aircraft, altitude=3000.0, airspeed=200.0)
     for change in ([0.3, 0.1, 0, 0], [0.3, 0, 0.1, 0], [-0.1, 0, 0, 0.3], [0, 0.3, -0.1, -0.2]):
-        end = backend.advance(np.add(start.controls, change), 100).telemetry
+        end = backend.advance(Controls(np.add(start.controls, change)), 100).telemetry
     return [end[name].item() for name in ("altitude", "airspeed", "pitch", "roll", "heading")]
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from kspfly import InputError
 from kspfly.flight.backend import BackendSettings, make_starts
+from kspfly.flight.controls import Controls
 from kspfly.flight.ground import Damage
 from kspfly.flight.runways import ISLAND, KSC, Runway
 from kspfly.sim.backend import SimBackend
@@ -39,7 +40,7 @@ class Aircraft:
 
     def fly(self, seconds, throttle=0.0, pitch=0.0, roll=0.0, yaw=0.0, gear=1, brakes=0, steer=0):
         controls = np.array([[[throttle, pitch, roll, yaw, gear, brakes, steer]]], float)
-        self.now = self.backend.advance(controls, round(seconds * SECOND)).telemetry
+        self.now = self.backend.advance(Controls(controls), round(seconds * SECOND)).telemetry
         return self
 
 
@@ -174,7 +175,7 @@ def test_the_gear_takes_time_and_a_delay_holds_all_seven_controls_back():
     assert (craft["gear"], craft["brakes"], craft["steering"]) == (0, 0, 0)
     craft.fly(2, brakes=0.5, steer=-1)
     assert (craft["gear"], craft["brakes"], craft["steering"]) == pytest.approx((0.5, 0.5, -1))
-    craft.backend.advance(np.zeros((1, 1, 4)), 5)
+    craft.backend.advance(Controls(np.zeros((1, 1, 4))), 5)
     assert craft["brakes"] == 0.5
 
 
@@ -208,7 +209,7 @@ def test_a_hill_stops_it_at_the_same_place_however_long_the_step(ticks):
     craft = Aircraft({"hills": {"height": 7000}}, altitude=700.0, airspeed=250.0, heading=0.0)
     controls = craft.now.controls.copy()
     for _ in range(2000 // ticks):
-        craft.now = craft.backend.advance(controls, ticks).telemetry
+        craft.now = craft.backend.advance(Controls(controls), ticks).telemetry
     assert craft["damage"] == Damage.GROUND and -2 < craft["height"] < 0.5
 
 

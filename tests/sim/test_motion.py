@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from kspfly.flight import frames, kerbin
-from kspfly.flight.controls import CONTROLS_HIGH, CONTROLS_LOW, PITCH, ROLL, THROTTLE, YAW
+from kspfly.flight.controls import CONTROLS_HIGH, CONTROLS_LOW, PITCH, ROLL, THROTTLE, YAW, Controls
 from kspfly.sim.fleet import place
 from simulated import airborne, trimmed_fleet
 
@@ -12,7 +12,7 @@ CRUISE = {"altitude": 6000.0, "mach": 0.85}
 @pytest.mark.parametrize("aircraft", ["aeris3a", "airliner"])
 def test_trim_holds_hands_off(aircraft):
     backend, start = airborne(aircraft=aircraft, heading=37.0, latitude=20.0, **CRUISE)
-    end = backend.advance(start.controls, 500).telemetry
+    end = backend.advance(Controls(start.controls), 500).telemetry
     assert end["altitude"].item() == pytest.approx(6000, abs=0.5)
     assert end["mach"].item() == pytest.approx(0.85, abs=0.001)
     assert abs(end["roll"].item()) < 1
@@ -20,7 +20,9 @@ def test_trim_holds_hands_off(aircraft):
 
 def test_a_climb_of_five_centimetres_a_second_shows_in_every_tick():
     backend, start = airborne(climb=0.05, **CRUISE)
-    altitudes = [backend.advance(start.controls, 1).telemetry["altitude"].item() for _ in range(50)]
+    altitudes = [
+        backend.advance(Controls(start.controls), 1).telemetry["altitude"].item() for _ in range(50)
+    ]
     assert np.diff(altitudes) / kerbin.TICK == pytest.approx(0.05, rel=0.02)
 
 
@@ -32,7 +34,7 @@ def test_positive_is_nose_up_right_wing_down_and_nose_right(stick, rate, angle):
     backend, start = airborne(**CRUISE)
     controls = start.controls.copy()
     controls[..., stick] += 0.1
-    end = backend.advance(controls, 15).telemetry
+    end = backend.advance(Controls(controls), 15).telemetry
     assert end[rate] > 1
     assert end[angle] - start[angle] > 0.1
     assert stick != YAW or end["sideslip"] < -0.1  # the nose is right of the path
@@ -71,7 +73,7 @@ def test_an_orbit_above_the_air_keeps_its_height_and_period():
 @pytest.mark.parametrize("latitude", [89.99, 90.0])
 def test_a_flight_goes_over_the_pole(latitude):
     backend, start = airborne(latitude=latitude, longitude=30.0, heading=0.0, **CRUISE)
-    end = backend.advance(start.controls, 250).telemetry
+    end = backend.advance(Controls(start.controls), 250).telemetry
     assert end["longitude"].item() == pytest.approx(-150, abs=1)
     assert end["heading"].item() == pytest.approx(180, abs=1)
     assert end["altitude"].item() == pytest.approx(6000, abs=1)
@@ -109,10 +111,10 @@ def test_a_crash_stops_the_aircraft_at_the_sea():
     backend, start = airborne(altitude=100.0, airspeed=200.0)
     controls = start.controls.copy()
     controls[..., PITCH] -= 0.1
-    wreck = backend.advance(controls, 500).telemetry
+    wreck = backend.advance(Controls(controls), 500).telemetry
     assert wreck["crashed"].item() == 1
     assert -3 < wreck["altitude"].item() < 1
-    assert backend.advance(controls, 50).telemetry["longitude"] == wreck["longitude"]
+    assert backend.advance(Controls(controls), 50).telemetry["longitude"] == wreck["longitude"]
 
 
 @pytest.mark.parametrize("aircraft", ["aeris3a", "airliner"])
@@ -141,7 +143,7 @@ def test_a_world_flies_the_same_alone_as_in_a_batch():
     for worlds, seed in ((70, 0), (1, 41)):
         backend, start = airborne(worlds, variation=variation, seed=seed, **CRUISE)
         for _ in range(20):
-            end = backend.advance(start.controls + 0.01, 5).telemetry
+            end = backend.advance(Controls(start.controls + 0.01), 5).telemetry
         ends.append(end.values[41 - seed])
     np.testing.assert_allclose(*ends, rtol=1e-6, atol=1e-6)
 
@@ -162,7 +164,9 @@ def test_variation_spreads_what_it_names(setting, changed, unchanged):
 
 def test_roll_authority_varies():
     backend, start = airborne(200, variation={"roll_authority": 0.15}, **CRUISE)
-    rates = backend.advance(np.add(start.controls, [0, 0, 0.02, 0]), 25).telemetry["roll_rate"]
+    rates = backend.advance(Controls(np.add(start.controls, [0, 0, 0.02, 0])), 25).telemetry[
+        "roll_rate"
+    ]
     assert rates.max() / rates.min() == pytest.approx(1.15 / 0.85, rel=0.03)
 
 
@@ -170,13 +174,13 @@ def test_a_delay_holds_controls_back_by_that_many_ticks():
     backend, start = airborne(variation={"delay_ticks": 7}, **CRUISE)
     controls = start.controls.copy()
     controls[..., THROTTLE] = 1
-    levers = [backend.advance(controls, 1).telemetry["throttle"].item() for _ in range(9)]
+    levers = [backend.advance(Controls(controls), 1).telemetry["throttle"].item() for _ in range(9)]
     assert levers == [start["throttle"].item()] * 7 + [1, 1]
 
 
 def test_long_steps_are_reported_as_measured():
     backend, start = airborne(100, variation={"extra_ticks": [0, 2]}, **CRUISE)
-    flown = backend.advance(start.controls, 5)
+    flown = backend.advance(Controls(start.controls), 5)
     assert set(flown.dt.round(6)) == {0.1, 0.12, 0.14}
     assert flown.telemetry["time"][:, 0] == pytest.approx(flown.dt)
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from kspfly.flight.conditions import Conditions
+from kspfly.flight.controls import WHEELS, Controls
 from kspfly.flight.ground import GROUND, UNDERCARRIAGE
 from kspfly.flight.runways import KSC
 from kspfly.flight.telemetry import Telemetry
@@ -96,7 +97,9 @@ def test_a_late_agent_loses_the_controls_and_on_the_runway_is_stopped():
     scene.supervisor.miss(True)
     for _ in range(10):
         assert scene.show(on_wheels=True, **rolling) == State.RUNWAY
-        throttle, *_, gear, brakes, _ = scene.supervisor.controls(np.ones((1, 7)))[0]
+        wanted = Controls(np.ones((1, 4)), {name: np.ones(1) for name in WHEELS})
+        flown = scene.supervisor.controls(wanted)[0]
+        throttle, gear, brakes = flown.primary[0], flown.levers["gear"], flown.levers["brakes"]
     assert (throttle, gear, brakes) == (0, 1, 1)
     assert scene.supervisor.ruling.reasons.item() == Reason.LATE
 

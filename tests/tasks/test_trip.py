@@ -296,7 +296,7 @@ def test_a_trip_that_only_circles_ends(where, stuck, why, monkeypatch):
         asked.update(stuck if step.details["progress"][0, 0] == where else {})
         return actions
 
-    monkeypatch.setattr(Autopilot, "fly", lambda *how, **wishes: fly(*how, **wishes | asked))
+    monkeypatch.setattr(Autopilot, "fly", lambda *how, **wanted: fly(*how, **wanted | asked))
     with kspfly.open_session("trip", to="ksc", step_ticks=10, episode_seconds=9000) as session:
         assert why in gives_up(session, flown(session, pilot=pilot))
 

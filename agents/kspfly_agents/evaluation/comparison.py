@@ -10,7 +10,7 @@ from pydantic import Field
 
 from kspfly.config.schema import AID, Schema
 from kspfly.config.settings import Settings, merge
-from kspfly.flight.backend import SIMULATOR_ONLY
+from kspfly.flight.backend import OPTIONAL_SETTINGS
 from kspfly.session.interface import Bridge, BridgeInfo, SessionInfo, SessionRequest
 from kspfly_agents.evaluation.episodes import (
     FIRST_RESERVED_SEED,
@@ -79,9 +79,8 @@ def settings_for(
 ) -> dict[str, Any]:
     """The task settings that a policy was trained under, unless others are `chosen`."""
     trained = policy.settings_on(bridge.task(task))
-    if bridge.backend != "sim":
-        trained = {key: value for key, value in trained.items() if key not in SIMULATOR_ONLY}
-    return merge(trained, chosen)
+    lacking = set(OPTIONAL_SETTINGS) - set(bridge.capabilities.settings)
+    return merge({key: value for key, value in trained.items() if key not in lacking}, chosen)
 
 
 def compare(

@@ -57,7 +57,7 @@ def plan_runs(
     if (count := len(seeds) * math.prod(map(len, axes.values()))) > MAX_RUNS:
         raise InputError(f"That is {count:,} runs, and a sweep takes {MAX_RUNS:,}. Vary less.")
     offer, runs, kinds = bridge.describe(), [], []
-    if offer.max_worlds == 1:
+    if offer.capabilities.live:
         raise InputError("The game flies one run at a time. Sweep on the simulator.")
     schema = Schema(*run_schemas(offer.task(task).settings_schema))
     for number, combination in enumerate(itertools.product(*axes.values()), 1):

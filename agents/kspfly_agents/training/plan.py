@@ -67,6 +67,7 @@ def plan_new_run(
     if opponent := sections.get("training", {}).get("opponent"):
         check_has_sides(offered)
     facts = {"agent": agent.model_dump(), "backend": bridge.backend, "fine_tuning": bool(policy)}
+    facts |= bridge.capabilities.model_dump(include={"live", "modelled"})
     given = {key: values.get(key) is not None for key in (*known, *values)}
     recipe = recipe_for(offered, learner, merge(values, facts, {"given": given}))
     if opponent == SELF:  # against a pool that keeps changing, no figure says which is the best

@@ -1,7 +1,8 @@
 """Recipes: where training a task differs from the settings classes' defaults.
 
 A recipe has the form of a settings file, or is a list of such layers. A layer with `when` counts
-only if the run has those values: `backend`, `fine_tuning`, or any setting that the user gave.
+only if the run has those values: the backend's `live` and `modelled`, its name as `backend`,
+`fine_tuning`, or any setting that the user gave.
 `given.KEY: true` asks only that the user gave that setting, and `false` that they did not.
 """
 
@@ -15,13 +16,11 @@ from kspfly_agents.algorithms.registry import find_learner
 
 
 def default_learner(task: TaskInfo) -> str:
-    return next(iter(task.recipes or ()), "dqn")
+    return next(iter(task.recipes), "dqn")
 
 
 def recipe_for(task: TaskInfo, learner: str, facts: Mapping[str, Any]) -> dict[str, Any]:
     """The task's recipe between the learner's own, for a run of which `facts` hold."""
-    if task.recipes is None:
-        raise InputError("The bridge is too old to say how its tasks train. Upgrade kspfly there.")
     written, source = task.recipes.get(learner, {}), f"The {learner} recipe of '{task.name}'"
     layers = []
     for layer in written if isinstance(written, list) else [written]:
@@ -36,7 +35,7 @@ def recipe_for(task: TaskInfo, learner: str, facts: Mapping[str, Any]) -> dict[s
         raise InputError(f"{source} cannot name an opponent. Give that with --opponent.")
     learner_type = find_learner(learner)
     return merge(
-        learner_type.in_game if facts["backend"] != "sim" else {},
+        learner_type.in_game if facts["live"] else {},
         own,
         learner_type.fine_tuning if facts["fine_tuning"] else {},
     )

@@ -30,7 +30,7 @@ class ReconnectingSessions:
         asked: Mapping[str, Any],
     ) -> None:
         self.offer = bridge.describe()
-        self.in_game = self.offer.max_worlds == 1  # where a bridge takes one session at a time
+        self.in_game = self.offer.capabilities.live  # where a bridge takes one session at a time
         multiple = isinstance(bridge, MultiBridge)
         self.one_session = self.in_game and not multiple  # it then serves for validation too
         self.plain_bridge = self.bridge = bridge

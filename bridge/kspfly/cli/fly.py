@@ -101,7 +101,7 @@ def fly(
     route = given(to=to, via=via or None, origin=origin)
     open_ended, task = not (task or route), task or (ROUTED_TASK if route else COMMANDED_TASK)
     bridge = connect(address, credentials=credentials, task=task)
-    in_game = bridge.describe().backend != "sim"
+    in_game = bridge.describe().capabilities.live
     schema = bridge.describe().task(task).settings_schema
     if route.keys() - schema.get("properties", {}).keys():
         raise InputError(f"'{task}' follows no route. Fly '{ROUTED_TASK}' with --to and --via.")

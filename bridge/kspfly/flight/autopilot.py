@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kspfly.flight.angles import clipped, wrapped
+from kspfly.flight.capabilities import KERBIN, Planet
 from kspfly.flight.controls import PITCH, ROLL, THROTTLE, YAW
-from kspfly.flight.kerbin import RADIUS
 from kspfly.flight.kerbin import STANDARD_GRAVITY as G
 from kspfly.flight.pilot_batch import PilotBatch
 from kspfly.flight.telemetry import Reading, Telemetry, reading
@@ -92,16 +92,17 @@ _MEMORY = np.dtype(
         (name, "f8")
         for name in ("pitch_trim", "roll_trim", "yaw_trim", "time", "airspeed", "acceleration")
     ]
-    + [("when_fast", "?"), ("always", "?")]
+    + [("radius", "f8"), ("when_fast", "?"), ("always", "?")]
 )
-_BANK, _CLIMB, _AIRSPEED, _THROTTLE, _ROLL_RATE = range(5)  # wishes
+_BANK, _CLIMB, _AIRSPEED, _THROTTLE, _ROLL_RATE = range(5)  # setpoints
 
 
 class Autopilot:
     """Holds a bank and a climb rate, for a batch of aircraft of any shape."""
 
-    def __init__(self, *shape: int) -> None:
-        self._batch = PilotBatch(shape, _MEMORY, wishes=5, least_authority=0.05)
+    def __init__(self, *shape: int, planet: Planet = KERBIN) -> None:
+        self._batch = PilotBatch(shape, _MEMORY, setpoints=5, least_authority=0.05)
+        self._batch.memories["radius"] = planet.radius
 
     def follow_load(self, at_any_speed: bool) -> None:
         """Trim by the load too, when fast and low or always. That is safer, but settles less well.
@@ -136,8 +137,8 @@ class Autopilot:
         The engines hold `airspeed` if it is given, and otherwise stay at `throttle`.
         """
         speed = np.nan if airspeed is None else airspeed
-        wishes = bank, climb, speed, throttle, max_roll_rate
-        return self._batch.fly(_fly, telemetry, authority, wishes)
+        setpoints = bank, climb, speed, throttle, max_roll_rate
+        return self._batch.fly(_fly, telemetry, authority, setpoints)
 
 
 @kernel
@@ -152,19 +153,21 @@ def _engage(memories: Array, telemetry: Floats, chosen: Array, in_trim: bool) ->
 
 @kernel
 def _fly(
-    memories: Array, telemetry: Floats, authority: Floats, wishes: Floats, controls: Floats
+    memories: Array, telemetry: Floats, authority: Floats, setpoints: Floats, controls: Floats
 ) -> None:
     for index in range(len(memories)):
-        memory, now, wish = memories[index], reading(telemetry[index]), wishes[:, index]
+        memory, now, setpoint = memories[index], reading(telemetry[index]), setpoints[:, index]
         dt = clipped(now["time"] - memory["time"], 0.0, 1.0)
         if dt > 0:
             memory["acceleration"] = (now["airspeed"] - memory["airspeed"]) / dt
         memory["time"], memory["airspeed"] = now["time"], now["airspeed"]
-        lever = wish[_THROTTLE]
-        if not math.isnan(wish[_AIRSPEED]):
-            lever = _throttle(memory, now, wish[_AIRSPEED])
-        pitch = _pitch_stick(memory, now, authority[index, 0], wish[_CLIMB], dt)
-        roll = _roll_stick(memory, now, authority[index, 1], wish[_BANK], wish[_ROLL_RATE], dt)
+        lever = setpoint[_THROTTLE]
+        if not math.isnan(setpoint[_AIRSPEED]):
+            lever = _throttle(memory, now, setpoint[_AIRSPEED])
+        pitch = _pitch_stick(memory, now, authority[index, 0], setpoint[_CLIMB], dt)
+        roll = _roll_stick(
+            memory, now, authority[index, 1], setpoint[_BANK], setpoint[_ROLL_RATE], dt
+        )
         controls[index, THROTTLE] = clipped(lever, 0.0, 1.0)
         controls[index, PITCH] = clipped(pitch, -1.0, 1.0)
         controls[index, ROLL] = clipped(roll, -1.0, 1.0)
@@ -179,7 +182,7 @@ def _pitch_stick(memory: Any, now: Reading, authority: float, climb: float, dt: 
     upward = pull_towards(now["vertical_speed"], climb)
     # Past 78° of bank, pulling turns or dives: ease off until the wings come level.
     load = (level + upward / G) * max(upright, 0.0) / max(upright**2, 0.043)
-    rate = G * (load - upright * level) / speed - speed / RADIUS  # the planet curves away
+    rate = G * (load - upright * level) / speed - speed / memory["radius"]  # the planet curves away
     margin = math.radians(MAX_ANGLE_OF_ATTACK - now["angle_of_attack"])
     error = min(rate, margin) - math.radians(now["pitch_rate"])
     # Fast and low, a g takes next to no stick or pitch rate, so there the trim follows the load.

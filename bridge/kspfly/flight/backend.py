@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Annotated, Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,13 +11,18 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, Wr
 
 from kspfly.config.files import names_file
 from kspfly.config.settings import Settings
-from kspfly.flight.controls import MAX_DELAY_TICKS
+from kspfly.errors import InputError, suggest
+from kspfly.flight.capabilities import KERBIN, Capabilities
+from kspfly.flight.controls import MAX_DELAY_TICKS, Controls
 from kspfly.flight.envelope import Envelope
 from kspfly.flight.lease import Lease
 from kspfly.flight.runways import RUNWAYS, Runway
 from kspfly.flight.staging import Staging
 from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
+
+if TYPE_CHECKING:  # which would import the compiler
+    from kspfly.flight.air import Air
 
 
 def _as_range(value: Any) -> Any:
@@ -171,8 +176,29 @@ def listed(choice: Choice) -> list[str | dict[str, Any]]:
     return choice if isinstance(choice, list) else [choice]
 
 
-# Of BackendSettings.
-SIMULATOR_ONLY = ("aircraft", "aircraft_by_role", "generated", "variation", "hills", "threads")
+# Of BackendSettings: a backend declares which of these it honours.
+OPTIONAL_SETTINGS = (
+    *("aircraft", "aircraft_by_role", "generated", "variation", "hills", "threads"),
+    "player",
+)
+
+
+def check_request(offer: Capabilities, staging: Staging, settings: BackendSettings) -> None:
+    """Raise InputError for whatever a task asks of a backend that it does not declare."""
+    for name in OPTIONAL_SETTINGS:
+        given = getattr(settings, name) != BackendSettings.model_fields[name].default
+        if given and name not in offer.settings:
+            raise InputError(f"'{name}' is not a setting of {offer.title}. Leave it out.")
+    for name in staging.all_levers:
+        if name not in offer.levers:
+            cure = suggest(name, offer.levers) if offer.levers else "Choose another task."
+            raise InputError(f"This task works '{name}', which {offer.title} lacks. {cure}")
+    # The geometry of runways and of teams is compiled for Kerbin's radius.
+    if (staging.ground or len(staging.aircraft) > 1) and offer.planet.radius != KERBIN.radius:
+        raise InputError(
+            f"Runways and teams need Kerbin, but {offer.title} flies on {offer.planet.name}. "
+            "Choose a task with one aircraft that stays in the air."
+        )
 
 
 START = np.dtype(
@@ -219,21 +245,21 @@ class Advance:
 
 
 class Backend(Protocol):
-    """Flies aircraft, and knows nothing of rewards. Returned arrays belong to the caller."""
+    """Flies aircraft, and knows nothing of rewards. Returned arrays belong to the caller.
+
+    `kspfly.conformance` tests all of this.
+    """
 
     def reset(self, mask: Mask, starts: Array | None, seeds: Seeds) -> Telemetry:
         """Restart the worlds in `mask`, and return their telemetry, (chosen, aircraft).
 
-        `starts` is (chosen, aircraft) of START and only a wish: the game never meets it
-        exactly, so callers read the result. None takes the flight over as it is. A start
-        that cannot be flown raises InputError.
+        `starts` is (chosen, aircraft) of START and only a request, which is met exactly only
+        with `exact_starts`, so callers read the result. None takes the flight over as it is. A
+        start that cannot be flown raises InputError.
         """
 
-    def advance(self, controls: Floats, ticks: int) -> Advance:
-        """Hold `controls`, finite and in range, for about `ticks` ticks.
-
-        They are (worlds, aircraft, 4), which leaves the wheels as they are, or (..., 7).
-        """
+    def advance(self, controls: Controls, ticks: int) -> Advance:
+        """Hold `controls`, (worlds, aircraft), finite and in range, for about `ticks` ticks."""
 
     def authority(self) -> Floats:
         """(worlds, aircraft, 3): rough rad/s² from full pitch, roll and yaw stick, right now."""
@@ -250,6 +276,9 @@ class Backend(Protocol):
     def terrain(self, latitude: ArrayLike, longitude: ArrayLike) -> Floats:
         """m above sea level of the land or the sea, runways included, for places of any shape."""
 
+    def air(self, altitude: ArrayLike) -> "Air":
+        """The planet's usual air, over its equator."""
+
     def pause(self) -> None:
         """Nobody is flying for now. The next reset or advance carries on."""
 
@@ -258,7 +287,7 @@ class Backend(Protocol):
 
 @runtime_checkable
 class LimitedStarts(Protocol):
-    """A backend that treats starts as wishes, but must not pass over what a user spelt out."""
+    """A backend that treats starts as requests, but must not pass over what a user spelt out."""
 
     notes: Sequence[str]  # for the user, who should hear them before it does anything
 
@@ -305,11 +334,13 @@ class ModelledAircraft(Protocol):
 class BackendProvider(Protocol):
     """Makes one backend for each session."""
 
-    name: str
-    max_worlds: int
+    capabilities: Capabilities
 
     def for_session(self, lease: Lease) -> "BackendProvider":
         """The provider whose backends answer to `lease`."""
 
     def open(self, worlds: int, staging: Staging, settings: BackendSettings) -> Backend:
-        """A backend of `worlds` worlds, each with the aircraft that `staging` names."""
+        """A backend of `worlds` worlds, each with the aircraft that `staging` names.
+
+        Its caller has held the request against `capabilities`.
+        """

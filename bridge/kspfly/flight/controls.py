@@ -1,6 +1,12 @@
-"""The controls. Arrays of them end in an axis of the four that fly, or of all seven."""
+"""The controls: four that every aircraft has, and levers that a backend offers by name."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+
+from kspfly.numerics.arrays import Floats
 
 CONTROL_NAMES = ("throttle", "stick_pitch", "stick_roll", "stick_yaw")
 THROTTLE, PITCH, ROLL, YAW = range(4)
@@ -9,10 +15,35 @@ THROTTLE, PITCH, ROLL, YAW = range(4)
 CONTROLS_LOW = np.array([0.0, -1.0, -1.0, -1.0])
 CONTROLS_HIGH = np.ones(4)
 
-# The gear is down above one half, and positive steering is to the right.
-ALL_CONTROL_NAMES = (*CONTROL_NAMES, "gear", "brakes", "steering")
-GEAR, BRAKES, STEERING = range(4, 7)
-ALL_CONTROLS_LOW = np.array([*CONTROLS_LOW, 0.0, 0.0, -1.0])
-ALL_CONTROLS_HIGH = np.ones(7)
-
 MAX_DELAY_TICKS = 25  # the longest that the simulator can hold a command back
+
+
+class Lever(NamedTuple):
+    """The range of a control beyond the four."""
+
+    low: float = 0.0
+    high: float = 1.0
+
+
+# The gear is down above one half, and positive steering is to the right.
+WHEELS = {"gear": Lever(), "brakes": Lever(), "steering": Lever(-1.0, 1.0)}
+PARKED = {"gear": 1.0, "brakes": 1.0, "steering": 0.0}
+
+
+@dataclass(slots=True)
+class Controls:
+    """For a batch of aircraft. A lever that is not named stays as it is."""
+
+    primary: Floats  # (..., 4), as CONTROL_NAMES
+    levers: Mapping[str, Floats] = field(default_factory=dict)  # each (...)
+
+    @classmethod
+    def of_columns(cls, columns: Floats, levers: tuple[str, ...]) -> Self:
+        """From (..., 4), or (..., 4 + levers)."""
+        if columns.shape[-1] == 4:
+            return cls(columns)
+        moved = np.moveaxis(columns[..., 4:], -1, 0)
+        return cls(columns[..., :4], dict(zip(levers, moved, strict=True)))
+
+    def __getitem__(self, rows: Any) -> Self:
+        return type(self)(self.primary[rows], {name: of[rows] for name, of in self.levers.items()})

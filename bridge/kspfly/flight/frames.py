@@ -18,11 +18,13 @@ from kspfly.numerics.compiler import inlined, kernel
 Quaternion = tuple[Any, Any, Any, Any]
 
 
-def planet_position(latitude: ArrayLike, longitude: ArrayLike, altitude: ArrayLike) -> Floats:
+def planet_position(
+    latitude: ArrayLike, longitude: ArrayLike, altitude: ArrayLike, radius: float = RADIUS
+) -> Floats:
     """(..., 3) metres in the planet frame."""
     phi, lam = np.broadcast_arrays(np.radians(latitude), np.radians(longitude))
     up = np.stack([np.cos(phi) * np.cos(lam), np.cos(phi) * np.sin(lam), np.sin(phi)], axis=-1)
-    return up * np.add(RADIUS, altitude)[..., None]
+    return up * np.add(radius, altitude)[..., None]
 
 
 def turn(axis: int, angle: ArrayLike) -> Floats:

@@ -1,4 +1,4 @@
-"""Distances and bearings over the planet: degrees, and metres at sea level."""
+"""Distances and bearings over Kerbin: degrees, and metres at sea level."""
 
 import numpy as np
 

@@ -11,10 +11,10 @@ from kspfly.numerics.arrays import Array, Floats, Mask
 
 class PilotBatch:
     def __init__(
-        self, shape: tuple[int, ...], memory: DTypeLike, wishes: int, least_authority: float
+        self, shape: tuple[int, ...], memory: DTypeLike, setpoints: int, least_authority: float
     ) -> None:
         self._shape, self._least_authority = shape, least_authority
-        self._wishes = np.zeros((wishes, *shape))
+        self._setpoints = np.zeros((setpoints, *shape))
         self.memories = np.zeros(shape, memory).ravel()
 
     def rows_of(self, telemetry: Telemetry) -> Floats:
@@ -32,19 +32,19 @@ class PilotBatch:
         law: Callable[..., None],
         telemetry: Telemetry,
         authority: Floats,
-        wishes: Sequence[ArrayLike],
+        setpoints: Sequence[ArrayLike],
     ) -> Floats:
-        """The controls, (..., 4), of `law(memories, telemetry, authority, wishes, controls)`."""
+        """The controls, (..., 4), of `law(memories, telemetry, authority, setpoints, controls)`."""
         shape, count = self._shape, len(self.memories)
-        for row, wish in enumerate(wishes):
-            self._wishes[row] = wish
+        for row, setpoint in enumerate(setpoints):
+            self._setpoints[row] = setpoint
         authority = np.maximum(authority, self._least_authority, out=np.empty((*shape, 3)))
         controls = np.zeros((count, 4))
         law(
             self.memories,
             self.rows_of(telemetry),
             authority.reshape(count, 3),
-            self._wishes.reshape(len(wishes), count),
+            self._setpoints.reshape(len(setpoints), count),
             controls,
         )
         return controls.reshape(*shape, 4)

@@ -54,7 +54,7 @@ class RunwayPilot:
 
     def __init__(self, *shape: int) -> None:
         memory = [("trim", "f8"), ("time", "f8")]
-        self._batch = PilotBatch(shape, memory, wishes=2, least_authority=_LEAST_AUTHORITY)
+        self._batch = PilotBatch(shape, memory, setpoints=2, least_authority=_LEAST_AUTHORITY)
 
     def engage(self, now: Telemetry, mask: Mask | slice = slice(None)) -> None:
         memories, rows = self._batch.memories, self._batch.chosen(mask)
@@ -68,21 +68,21 @@ class RunwayPilot:
 
 @kernel
 def _fly(
-    memories: Array, telemetry: Floats, authority: Floats, wishes: Floats, controls: Floats
+    memories: Array, telemetry: Floats, authority: Floats, setpoints: Floats, controls: Floats
 ) -> None:
     for index in range(len(memories)):
         memory: Any = memories[index]
         now, sticks = reading(telemetry[index]), controls[index]
         dt, memory["time"] = clipped(now["time"] - memory["time"], 0.0, 1.0), now["time"]
         for axis, error, rate in (
-            (PITCH, wishes[0, index] - now["pitch"], now["pitch_rate"]),
+            (PITCH, setpoints[0, index] - now["pitch"], now["pitch_rate"]),
             (ROLL, -now["roll"], now["roll_rate"]),
-            (YAW, wrapped(wishes[1, index] - now["heading"]), now["yaw_rate"]),
+            (YAW, wrapped(setpoints[1, index] - now["heading"]), now["yaw_rate"]),
         ):
             if not math.isnan(error):
                 wanted = clipped(_ATTITUDE_GAIN * error, -_MOST_RATE, _MOST_RATE)
                 sticks[axis] = math.radians(wanted - rate) / authority[index, axis - PITCH]
-        easing = _EASING * memory["trim"] * math.isnan(wishes[0, index])
+        easing = _EASING * memory["trim"] * math.isnan(setpoints[0, index])
         trim = memory["trim"] + (_TRIM_GAIN * sticks[PITCH] - easing) * dt
         memory["trim"] = clipped(trim, -1.0, 1.0)
         for axis in (PITCH, ROLL, YAW):

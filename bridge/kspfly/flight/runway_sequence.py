@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kspfly.flight.angles import clipped, wrapped
-from kspfly.flight.controls import ALL_CONTROL_NAMES, BRAKES, GEAR, STEERING, THROTTLE, YAW
+from kspfly.flight.controls import THROTTLE, YAW, Controls
 from kspfly.flight.great_circle import ahead, beside
 from kspfly.flight.runway_pilot import RunwayPilot, steering, take_off_pitch, way_to_line
 from kspfly.flight.telemetry import Reading, Telemetry, reading
@@ -121,22 +121,24 @@ class RunwaySequence:
 
     def controls(
         self, now: Telemetry, ground: Array, authority: Floats, together: bool = False
-    ) -> Floats:
-        """(count, 7). `together` keeps the whole batch at the pace of its slowest."""
+    ) -> Controls:
+        """With the wheels' levers. `together` keeps the whole batch at the pace of its slowest."""
         rolls, speed = self._rolls, now["airspeed"]
         _roll_all(rolls, now.values, ground)
-        controls = np.zeros((len(rolls), len(ALL_CONTROL_NAMES)))
-        controls[:, :GEAR] = self._pilot.fly(now, authority, rolls["pitch"], rolls["way"])
-        controls[:, THROTTLE], controls[:, GEAR] = ~rolls["stopping"], 1.0
-        controls[:, BRAKES] = rolls["brakes"] * rolls["stopping"]
+        controls = self._pilot.fly(now, authority, rolls["pitch"], rolls["way"])
+        controls[:, THROTTLE] = ~rolls["stopping"]
         if together:
             # Engines are slow, so the pace is set by where each will be in some seconds. Without
             # the acceleration, each would in turn wait for the last to have waited, for ever.
             soon = rolls["along"] + 8.0 * speed + 48.0 * (speed - rolls["speed"])
             controls[:, THROTTLE] = np.clip(1.0 - 0.03 * (soon - soon.min() - 2.0), 0.0, 1.0)
         yaw = controls[:, YAW], authority[:, 2]
-        controls[:, STEERING] = rolls["steered"] * steering(*yaw, speed, now["mass"])
-        return controls
+        levers = {
+            "gear": np.ones(len(rolls)),
+            "brakes": rolls["brakes"] * rolls["stopping"],
+            "steering": rolls["steered"] * steering(*yaw, speed, now["mass"]),
+        }
+        return Controls(controls, levers)
 
 
 @kernel

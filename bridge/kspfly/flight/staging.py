@@ -1,8 +1,9 @@
-"""What a task needs from the game before it can fly there."""
+"""What a task needs from a backend, and from the game above all, before it can fly there."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from kspfly.flight.controls import WHEELS
 from kspfly.numerics.arrays import Floats
 
 LONE = "aircraft"  # the role that means the game's active vessel, whatever it is called
@@ -19,6 +20,12 @@ class Staging:
     task: str = ""  # as `save-start` takes it, for a team
     team_save: str = "team"  # teams that give the same name, and are of one size, share a save
     ground: bool = False  # its aircraft may be parked, roll and land, and it works their wheels
+    levers: tuple[str, ...] = ()  # that it works besides, by the names that backends offer
+
+    @property
+    def all_levers(self) -> tuple[str, ...]:
+        """In the order of the columns that follow the task's four controls."""
+        return (*(WHEELS if self.ground else ()), *self.levers)
 
     @property
     def save_command(self) -> str:

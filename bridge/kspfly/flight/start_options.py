@@ -48,14 +48,14 @@ def read_options(options: Mapping[str, Any], mask: Mask) -> tuple[bool, dict[str
         if name == "engage" or len(values) != len(mask) or None in values:
             each = "" if name == "engage" else f", or a list of {len(mask)}, one for each world"
             raise InputError(f"{source}: '{name:.60}' must be one value{each}.")
-    wishes = [
+    asked = [
         StartOptions.parse({**options, **{name: lists[name][world] for name in lists}}, source)
         for world in (np.flatnonzero(mask).tolist() if lists else [0])
     ]
-    given: dict[str, Floats] = {name: np.empty((int(mask.sum()), 1)) for name in wishes[0].given()}
+    given: dict[str, Floats] = {name: np.empty((int(mask.sum()), 1)) for name in asked[0].given()}
     for name, column in given.items():
-        column[:, 0] = [getattr(wish, name) for wish in wishes]
-    return wishes[0].engage, given
+        column[:, 0] = [getattr(each, name) for each in asked]
+    return asked[0].engage, given
 
 
 class LevelStart(StartOptions):

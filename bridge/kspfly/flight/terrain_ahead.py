@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kspfly.flight.angles import wrapped
+from kspfly.flight.capabilities import KERBIN, Planet
 from kspfly.flight.great_circle import ahead
 from kspfly.flight.kerbin import STANDARD_GRAVITY
 from kspfly.flight.telemetry import Telemetry
@@ -37,7 +38,12 @@ class Outlook(NamedTuple):
 
 
 def outlook(
-    terrain: Terrain, now: Telemetry, turns: Floats, clearance: float, seconds: float = FORESIGHT
+    terrain: Terrain,
+    now: Telemetry,
+    turns: Floats,
+    clearance: float,
+    seconds: float = FORESIGHT,
+    planet: Planet = KERBIN,
 ) -> Outlook:
     """For tracks that turn through `turns`, (..., tracks) degrees, and then run straight."""
     speed = np.maximum(now["airspeed"], 30.0)[..., None, None]
@@ -50,7 +56,8 @@ def outlook(
         now[name][..., None, None] for name in ("latitude", "longitude", "heading")
     )
     bearing = heading + np.angle(offset, deg=True)
-    heights = terrain(*ahead(latitude, longitude, bearing, np.abs(offset))[:2])
+    distance = np.abs(offset) * (KERBIN.radius / planet.radius)  # for the same arc on Kerbin
+    heights = terrain(*ahead(latitude, longitude, bearing, distance)[:2])
     wall = heights[..., seconds * _POINTS < _NEAR].max(axis=-1)
     # Rising ground may be higher still between two points.
     heights = heights + np.clip(0.1 * (heights - heights[..., :1]), 0.0, 100.0)
@@ -76,11 +83,11 @@ def way_round(now: Telemetry, turns: Floats, too_steep: Floats, wanted: Floats) 
     return np.take_along_axis(headings, costs.argmin(axis=1)[:, None], axis=1)[:, 0]
 
 
-class Lookout:
+class TerrainWatch:
     """Watches some tracks of a batch of aircraft, and asks for the terrain once a second."""
 
-    def __init__(self, terrain: Terrain, clearance: float) -> None:
-        self._terrain, self._clearance = terrain, clearance
+    def __init__(self, terrain: Terrain, clearance: float, planet: Planet = KERBIN) -> None:
+        self._terrain, self._clearance, self._planet = terrain, clearance, planet
         self._looks: deque[Outlook] = deque(maxlen=_LOOKS)
         self._worst: Outlook | None = None
         self._time: Floats = np.zeros(())
@@ -100,7 +107,7 @@ class Lookout:
                 self.forget()
             self._time, latest = now["time"].copy(), Outlook(*np.zeros((3, *turns.shape)))
             if (now["altitude"] < ABOVE_EVERY_PEAK).any():
-                latest = outlook(self._terrain, now, turns, self._clearance, seconds)
+                latest = outlook(self._terrain, now, turns, self._clearance, seconds, self._planet)
             self._looks.append(latest)
             self._worst = Outlook(*np.max(self._looks, axis=0))._replace(wall=latest.wall)
         return self._worst

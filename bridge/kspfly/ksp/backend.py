@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kspfly.errors import InputError, UnavailableError
+from kspfly.flight.air import Air, air_at
 from kspfly.flight.backend import Advance, BackendSettings
+from kspfly.flight.controls import Controls
 from kspfly.flight.ground import GROUND, UNDERCARRIAGE, Damage
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import Telemetry
@@ -97,7 +99,7 @@ class KspBackend:
     def brief(self, briefing: Briefing) -> Ruling:
         return self._run(lambda: self._supervision.brief(briefing))
 
-    def advance(self, controls: Floats, ticks: int) -> Advance:
+    def advance(self, controls: Controls, ticks: int) -> Advance:
         return self._run(lambda: self._advance(controls[0], ticks))
 
     def authority(self) -> Floats:
@@ -120,6 +122,9 @@ class KspBackend:
             return np.zeros(np.broadcast(latitude, longitude).shape)
 
         return self._run(ask)
+
+    def air(self, altitude: ArrayLike) -> Air:
+        return air_at(altitude)
 
     def lift_and_drag(self, mach: Floats, attack: Floats) -> Floats | None:
         flight, flows = self._flight, np.zeros((len(mach), len(wind_tunnel.FLOW)))
@@ -183,7 +188,7 @@ class KspBackend:
         flight.notes.clear()
         return self._observe()
 
-    def _advance(self, controls: Floats, ticks: int) -> Advance:
+    def _advance(self, controls: Controls, ticks: int) -> Advance:
         flight, supervision = self._flight, self._supervision
         before, relieved = supervision.observed_at, supervision.relieved
         if self._under_way and not supervision.ended_by:
@@ -199,7 +204,7 @@ class KspBackend:
         valid = np.array([not relieved])
         return Advance(now, dt, valid, guarded, notes, relieved=relieved, active_lost=lost)
 
-    def _fly(self, controls: Floats, ticks: int) -> None:
+    def _fly(self, controls: Controls, ticks: int) -> None:
         flight, supervision = self._flight, self._supervision
         if not flight.boarded and flight.ours and not (flight.active and flight.active.crashed):
             self._take_up_again()

@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-from kspfly.errors import InputError, UnavailableError
-from kspfly.flight.backend import SIMULATOR_ONLY, BackendSettings
+from kspfly.errors import UnavailableError
+from kspfly.flight.backend import BackendSettings
+from kspfly.flight.capabilities import KERBIN, Capabilities
+from kspfly.flight.controls import WHEELS
 from kspfly.flight.lease import BusyError, Lease
 from kspfly.flight.staging import Staging
 from kspfly.ksp.backend import KspBackend
@@ -24,8 +26,9 @@ log = logging.getLogger(__name__)
 
 
 class KspProvider:
-    name = "ksp"
-    max_worlds = 1
+    capabilities = Capabilities(
+        name="ksp", title="the game", planet=KERBIN, levers=WHEELS, settings=("player",), live=True
+    )
 
     def __init__(self, krpc: str, settings: KspSettings | None = None, greet: bool = True) -> None:
         """With `greet` it connects at once, and logs the reason if it cannot."""
@@ -44,14 +47,6 @@ class KspProvider:
     def open(
         self, worlds: int, staging: Staging, settings: BackendSettings, lease: Lease | None = None
     ) -> KspBackend:
-        for name in SIMULATOR_ONLY:
-            if getattr(settings, name) != BackendSettings.model_fields[name].default:
-                raise InputError(
-                    f"'{name}' is a setting of the simulator: the game flies the aircraft that "
-                    "it has, as it is. Leave it out."
-                )
-        if worlds != 1:
-            raise InputError(f"Cannot open {worlds} worlds: the game has one.")
         with ExitStack() as release:
             flight = release.enter_context(self._take(staging, settings, lease))
             with self._restarter.watching():
@@ -133,8 +128,7 @@ class Claim:
 class _Leased:
     provider: KspProvider
     lease: Lease
-    name: str = KspProvider.name
-    max_worlds: int = KspProvider.max_worlds
+    capabilities: Capabilities = KspProvider.capabilities
 
     def for_session(self, lease: Lease) -> "_Leased":
         return _Leased(self.provider, lease)

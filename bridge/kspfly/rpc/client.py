@@ -195,7 +195,7 @@ class RemoteSession(Session):
             client_id=secrets.token_hex(8),
             guard_json=guard.model_dump_json() if guard else "",
         )
-        in_game = info.backend != "sim" and bool(info.spec.aircraft)
+        in_game = info.capabilities.live and bool(info.spec.aircraft)
         self._link = _Link(self._bridge, self._claim, in_game)
         self._finalizer = weakref.finalize(self, self._link.forget)
         tell_after_fork(self)

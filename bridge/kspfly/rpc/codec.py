@@ -11,6 +11,7 @@ import numpy as np
 
 from kspfly.config.settings import plain_data
 from kspfly.errors import InputError, KspflyError, StateError, UnavailableError
+from kspfly.flight.capabilities import Capabilities
 from kspfly.flight.conditions import Conditions
 from kspfly.flight.telemetry import FIELDS
 from kspfly.numerics.arrays import Array, Mask
@@ -219,6 +220,7 @@ def pack_session(info: SessionInfo) -> pb.SessionInfo:
         task=info.task,
         settings_json=json.dumps(info.settings),
         backend=info.backend,
+        capabilities_json=info.capabilities.model_dump_json(),
         worlds=info.worlds,
         agents=spec.agents,
         observation=_pack_space(spec.observation),
@@ -276,7 +278,7 @@ def unpack_session(message: pb.SessionInfo) -> SessionInfo:
         legend=Legend.model_validate_json(message.legend_json or "{}"),
     )
     settings = json.loads(message.settings_json)
-    about = message.id, message.task, settings, message.backend, message.worlds
+    about = message.id, message.task, settings, _capabilities_of(message), message.worlds
     return SessionInfo(*about, spec, tuple(message.notes))
 
 
@@ -295,6 +297,7 @@ def pack_bridge(info: BridgeInfo) -> pb.ListTasksResponse:
         protocol=PROTOCOL,
         version=info.version,
         backend=info.backend,
+        capabilities_json=info.capabilities.model_dump_json(),
         max_worlds=info.max_worlds,
         tasks=tasks,
     )
@@ -307,8 +310,14 @@ def unpack_bridge(message: pb.ListTasksResponse) -> BridgeInfo:
             task.description,
             json.loads(task.settings_schema_json),
             tuple(task.pilots),
-            json.loads(task.recipes_json or "null"),
+            json.loads(task.recipes_json),
         )
         for task in message.tasks
     )
-    return BridgeInfo(message.version, message.backend, message.max_worlds, tasks)
+    return BridgeInfo(message.version, _capabilities_of(message), tasks)
+
+
+def _capabilities_of(message: pb.ListTasksResponse | pb.SessionInfo) -> Capabilities:
+    if not message.capabilities_json:
+        raise InputError("The bridge runs an older kspfly. Install the same version there.")
+    return Capabilities.model_validate_json(message.capabilities_json)

@@ -98,10 +98,10 @@ class GameService(game_pb2_grpc.GameServicer):
 
 class RemoteGame:
     def __init__(self, bridge: "RemoteBridge") -> None:
-        if bridge.describe().backend != "ksp":
+        if not (offer := bridge.describe().capabilities).live:
             raise InputError(
-                f"The bridge at {bridge.address} runs the simulator. Start it with --backend ksp, "
-                "or reach the game directly with --krpc."
+                f"The bridge at {bridge.address} runs {offer.title:.60}. Start it with "
+                "--backend ksp, or reach the game directly with --krpc."
             )
         self._bridge = bridge
         self._stub = game_pb2_grpc.GameStub(bridge.channel)

@@ -10,6 +10,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from kspfly.config.settings import Settings
+from kspfly.errors import InputError
 from kspfly.flight.backend import BackendProvider
 from kspfly.ksp.settings import DEFAULT_KRPC, KspSettings
 from kspfly.rpc.pairing import Identity
@@ -48,9 +49,6 @@ class ServeSettings(Settings):
         for name in sorted({"krpc", "ksp"} & self.model_fields_set):
             if self.backend != "ksp":
                 raise ValueError(f"'{name}' is for the game: add --backend ksp, or leave it out")
-        for name in sorted(self.recording.model_fields_set - {"worlds"}):
-            if self.backend == "ksp":
-                raise ValueError(f"the game is always recorded whole. Leave 'recording.{name}' out")
         return self
 
     def identity(self) -> Identity | None:
@@ -61,16 +59,11 @@ class ServeSettings(Settings):
 def start_bridge(settings: ServeSettings, cleanup: ExitStack) -> BridgeServer:
     """A running bridge, which stops when `cleanup` closes."""
     tasks, identity = TaskRegistry(settings.tasks), settings.identity()
-    backends: BackendProvider = SimProvider()
+    backends, services = _BACKENDS[settings.backend](settings, cleanup)
+    if backends.capabilities.live and (given := settings.recording.model_fields_set - {"worlds"}):
+        raise InputError(f"The game is always recorded whole. Leave 'recording.{min(given)}' out.")
     logbook = Logbook(settings.recording, settings.log_dir, watched=True)
-    services: list[Service] = [TelemetryService(logbook)]
-    if settings.backend == "ksp":
-        from kspfly.ksp.provider import KspProvider
-        from kspfly.rpc.game import GameService
-
-        backends = game = KspProvider(settings.krpc, settings.ksp)
-        cleanup.callback(game.close)
-        services.append(GameService(game))
+    services.append(TelemetryService(logbook))
     bridge = LocalBridge(backends, tasks, logbook)
     server = cleanup.enter_context(
         BridgeServer(
@@ -79,9 +72,25 @@ def start_bridge(settings: ServeSettings, cleanup: ExitStack) -> BridgeServer:
     )
     if identity:
         log.info(_how_to_pair(identity, Address.parse(server.address)))
-    if settings.backend == "sim":
-        threading.Thread(target=_warm_up, daemon=True).start()
+    if not backends.capabilities.live:
+        threading.Thread(target=_warm_up, args=[backends], daemon=True).start()
     return server
+
+
+def _simulator(_: ServeSettings, __: ExitStack) -> tuple[BackendProvider, list[Service]]:
+    return SimProvider(), []
+
+
+def _game(settings: ServeSettings, cleanup: ExitStack) -> tuple[BackendProvider, list[Service]]:
+    from kspfly.ksp.provider import KspProvider
+    from kspfly.rpc.game import GameService
+
+    game = KspProvider(settings.krpc, settings.ksp)
+    cleanup.callback(game.close)
+    return game, [GameService(game)]
+
+
+_BACKENDS = {"sim": _simulator, "ksp": _game}  # each with the services that only it offers
 
 
 def _how_to_pair(identity: Identity, address: Address) -> str:
@@ -96,9 +105,9 @@ def _how_to_pair(identity: Identity, address: Address) -> str:
     )
 
 
-def _warm_up() -> None:
-    """Compile or load the simulator and the tasks before the first client needs them."""
-    bridge = LocalBridge(SimProvider())
+def _warm_up(backends: BackendProvider) -> None:
+    """Compile or load the backend and the tasks before the first client needs them."""
+    bridge = LocalBridge(backends)
     bridge.describe()
     with bridge.open(SessionRequest("flight", {})) as session:
         session.reset()

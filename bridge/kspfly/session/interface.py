@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kspfly.errors import InputError, StateError, suggest
+from kspfly.flight.capabilities import Capabilities
 from kspfly.flight.conditions import Conditions
 from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
 from kspfly.tasks.spec import TaskSpec
@@ -80,10 +81,14 @@ class SessionInfo:
     id: str
     task: str
     settings: Mapping[str, Any]  # with every default filled in
-    backend: str
+    capabilities: Capabilities  # of its backend
     worlds: int
     spec: TaskSpec
     notes: tuple[str, ...] = ()  # for the user, such as a default that was fitted to the aircraft
+
+    @property
+    def backend(self) -> str:
+        return self.capabilities.name
 
 
 class Session(ABC):
@@ -155,15 +160,22 @@ class TaskInfo:
     description: str
     settings_schema: Mapping[str, Any]  # JSON Schema
     pilots: tuple[str, ...]  # scripted
-    recipes: Mapping[str, Any] | None  # as `Task.recipes`; None from a bridge too old to say
+    recipes: Mapping[str, Any]  # as `Task.recipes`
 
 
 @dataclass(frozen=True)
 class BridgeInfo:
     version: str
-    backend: str
-    max_worlds: int
+    capabilities: Capabilities  # of its backend
     tasks: tuple[TaskInfo, ...]
+
+    @property
+    def backend(self) -> str:
+        return self.capabilities.name
+
+    @property
+    def max_worlds(self) -> int:
+        return self.capabilities.max_worlds
 
     def task(self, name: str) -> TaskInfo:
         offered = {task.name: task for task in self.tasks}

@@ -272,12 +272,12 @@ class LocalBridge(Bridge):
             )
             for name, task in found.items()
         )
-        return BridgeInfo(version("kspfly"), self._backends.name, self._backends.max_worlds, tasks)
+        return BridgeInfo(version("kspfly"), self._backends.capabilities, tasks)
 
     def settings_of(self, request: SessionRequest) -> Settings:
         """The request's settings, once it has been checked."""
         settings_type = self._tasks.find(request.task).settings_type
-        backend, most = self._backends.name, self._backends.max_worlds
+        backend, most = self._backends.capabilities.name, self._backends.capabilities.max_worlds
         if not 1 <= request.worlds <= most:
             raise InputError(
                 f"Cannot open {request.worlds} worlds: the {backend} backend has from 1 to {most}."
@@ -306,7 +306,7 @@ class LocalBridge(Bridge):
             id=secrets.token_hex(8),
             task=request.task,
             settings=values,
-            backend=self._backends.name,
+            capabilities=self._backends.capabilities,
             worlds=request.worlds,
             spec=replace(task.spec, pilots=task.pilots, reward_weights=own.weights),
             notes=tuple(task.notes),

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kspfly.errors import InputError
-from kspfly.flight.air import air_at
+from kspfly.flight.air import Air, air_at
 from kspfly.flight.backend import Advance, BackendSettings, Variation
+from kspfly.flight.controls import Controls
 from kspfly.flight.envelope import Envelope, Point
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.landing import FIELD
@@ -116,7 +117,8 @@ class SimBackend:
             self._rate_noise[mask] = self._random.uniform(mask, 0, self._variation.rate_noise)
         return telemetry
 
-    def advance(self, controls: Floats, ticks: int) -> Advance:
+    def advance(self, controls: Controls, ticks: int) -> Advance:
+        commands = self._fleet.commands(controls)
         if self._realtime:
             self._due = max(self._due + ticks * TICK, time.monotonic())
             time.sleep(max(self._due - time.monotonic(), 0.0))
@@ -126,11 +128,11 @@ class SimBackend:
             extra = self._random.uniform(self._everywhere, 0, most - least + 1).astype(int)
             dt[:] = (ticks + least + extra) * TICK
             telemetry = self._fleet.advance(
-                controls, (ticks + least + extra).repeat(self._shape[1])
+                commands, (ticks + least + extra).repeat(self._shape[1])
             )
         else:
             dt.fill((ticks + least) * TICK)
-            telemetry = self._fleet.advance(controls, ticks + least)
+            telemetry = self._fleet.advance(commands, ticks + least)
         telemetry = self._by_world(telemetry)
         if self._variation.rate_noise:
             noise = self._random.uniform(self._everywhere, -1, 1, (self._shape[1], 3))
@@ -153,6 +155,9 @@ class SimBackend:
 
     def terrain(self, latitude: ArrayLike, longitude: ArrayLike) -> Floats:
         return elevation_at(self._landscape, latitude, longitude)
+
+    def air(self, altitude: ArrayLike) -> Air:
+        return air_at(altitude)
 
     def pause(self) -> None:
         """The simulator moves only when asked to."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kspfly.flight import air, frames
-from kspfly.flight.controls import ALL_CONTROL_NAMES, BRAKES, GEAR, PITCH, STEERING, THROTTLE
+from kspfly.flight.controls import PITCH, THROTTLE, Controls
 from kspfly.flight.ground import GROUND
 from kspfly.flight.kerbin import RADIUS
 from kspfly.flight.telemetry import FIELDS, Telemetry
@@ -21,7 +21,7 @@ from kspfly.sim import records, sharing, stepping, tables
 from kspfly.sim.aerodynamics import wanted_deflection
 from kspfly.sim.airframe import Airframe, authority
 from kspfly.sim.landscape import OPEN_SEA, heights_above
-from kspfly.sim.records import Record
+from kspfly.sim.records import BRAKES, GEAR, LEVERS, STEERING, Record
 
 Airframes = Airframe | Sequence[Airframe] | Array  # one for all, or one for each aircraft
 
@@ -47,7 +47,7 @@ class Fleet:
         self.numbers = numbers_of(self.states)  # the same, and much quicker to copy
         tiles = max(-(-max(constants["actuators"].tolist(), default=0) // TILE), 1)
         self.actuators = np.zeros((count, tiles * TILE), np.float32)  # as AIRFRAME describes
-        self._history = np.zeros((count, records.COMMAND_HISTORY, len(ALL_CONTROL_NAMES)))
+        self._history = np.zeros((count, records.COMMAND_HISTORY, 4 + len(LEVERS)))
         self._threads = min(threads, sharing.CORES)
         self._blocks = _into_blocks(self._addresses)
 
@@ -57,8 +57,15 @@ class Fleet:
         self._addresses = _describe(self.airframes, len(self.states))[1]
         self.numbers = numbers_of(self.states)
 
+    def commands(self, controls: Controls) -> Floats:
+        """What `advance` takes."""
+        if not controls.levers:
+            return controls.primary
+        levers = (controls.levers.get(name, self.states[name]).ravel() for name in LEVERS)
+        return np.column_stack([controls.primary.reshape(-1, 4), *levers])
+
     def advance(self, controls: Floats, ticks: ArrayLike) -> Telemetry:
-        """Fly under `controls`, (count, 4) or (count, 7), for `ticks`: one number, or one each."""
+        """Fly under `controls`, (count, 4) or with LEVERS, for `ticks`: one number, or one each."""
         count, blocks = len(self.states), len(self._blocks)
         telemetry, controls = np.empty((count, len(FIELDS))), np.ascontiguousarray(controls, float)
         arguments = (

@@ -1,13 +1,24 @@
 """Offers the simulator to sessions, without importing the compiler until one needs it."""
 
 from kspfly.flight.backend import Backend, BackendSettings
+from kspfly.flight.capabilities import KERBIN, Capabilities
+from kspfly.flight.controls import WHEELS
 from kspfly.flight.lease import Lease
 from kspfly.flight.staging import Staging
 
 
 class SimProvider:
-    name = "sim"
-    max_worlds = 65_536
+    capabilities = Capabilities(
+        name="sim",
+        title="the simulator",
+        planet=KERBIN,
+        max_worlds=65_536,
+        levers=WHEELS,
+        settings=("aircraft", "aircraft_by_role", "generated", "variation", "hills", "threads"),
+        exact_starts=True,
+        modelled=True,
+        repeatable=True,
+    )
 
     def for_session(self, lease: Lease) -> "SimProvider":
         return self

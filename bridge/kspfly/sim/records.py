@@ -14,6 +14,9 @@ from kspfly.sim.definition import MAX_ENGINES, MAX_KEYS, MAX_PARTS
 
 Record = Any  # one element of an array of the types below
 
+# A command is the four controls, and then these levers if any is worked.
+LEVERS = ("gear", "brakes", "steering")
+GEAR, BRAKES, STEERING = range(4, 7)
 COMMAND_HISTORY = MAX_DELAY_TICKS + 1
 
 # Curves are sampled once, at these steps, and read by linear interpolation.

@@ -1,7 +1,6 @@
 """The simulator's compiled entry point: runs the ticks of a step, a block of aircraft at a time."""
 
 from kspfly.flight.angles import clipped
-from kspfly.flight.controls import BRAKES, GEAR, STEERING
 from kspfly.flight.ground import GEAR_SECONDS
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import FIELDS
@@ -37,7 +36,16 @@ from kspfly.sim import dynamics, ground, records, sharing
 from kspfly.sim.aerodynamics import add_body, add_surface
 from kspfly.sim.engines import run_engines
 from kspfly.sim.readout import read_out
-from kspfly.sim.records import COMMAND_HISTORY, Record, airframe_at, body_at, surface_at
+from kspfly.sim.records import (
+    BRAKES,
+    COMMAND_HISTORY,
+    GEAR,
+    STEERING,
+    Record,
+    airframe_at,
+    body_at,
+    surface_at,
+)
 from kspfly.sim.tables import air_at, factors_at
 
 BREAKING_ACCELERATION = 10_000.0  # m/s²; the explicit step is unstable not far beyond

@@ -95,7 +95,8 @@ def _take_off(airframes: Array, wheels: Array, rotate_speed: Floats, spreads: Sp
     now, metres = fleet.observe(), np.full(len(airframes), np.nan)
     pilot = RunwaySequence.taking_off(now, wheels, heading, rotate_speed)
     for _ in range(_MOST_STEPS):
-        now = fleet.advance(pilot.controls(now, fleet.ground(), fleet.authority()), _STEP_TICKS)
+        controls = pilot.controls(now, fleet.ground(), fleet.authority())
+        now = fleet.advance(fleet.commands(controls), _STEP_TICKS)
         along = _RUNWAY.locate(now["latitude"], now["longitude"])[0]
         clear = now["altitude"] - _RUNWAY.elevation - wheels["legs"]
         failed = (now["crashed"] > 0) | (along > _RUNWAY.length)

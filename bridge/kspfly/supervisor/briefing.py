@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 
 from kspfly.flight.backend import Advance
 from kspfly.flight.conditions import Conditions
+from kspfly.flight.controls import Controls
 from kspfly.flight.telemetry import Telemetry
 from kspfly.flight.terrain_ahead import FORESIGHT
-from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
+from kspfly.numerics.arrays import Array, Mask, Seeds
 from kspfly.supervisor.limits import CLEARANCE
 
 # What the autopilot makes for, as far as that is safe. NaN leaves a thing as it is.
@@ -63,4 +64,4 @@ class Supervised(Protocol):
 
     def reset(self, mask: Mask, starts: Array | None, seeds: Seeds) -> Telemetry: ...
 
-    def advance(self, controls: Floats, ticks: int) -> Advance: ...
+    def advance(self, controls: Controls, ticks: int) -> Advance: ...

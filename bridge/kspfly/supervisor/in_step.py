@@ -5,9 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from kspfly.flight.backend import Advance, Backend
+from kspfly.flight.capabilities import Planet
+from kspfly.flight.controls import Controls
 from kspfly.flight.runways import Runway
 from kspfly.flight.telemetry import Telemetry
-from kspfly.numerics.arrays import Array, Floats, Mask, Seeds
+from kspfly.numerics.arrays import Array, Mask, Seeds
 from kspfly.supervisor.briefing import Briefing, Ruling
 from kspfly.supervisor.supervisor import STEP_TICKS, Supervisor
 
@@ -15,10 +17,12 @@ from kspfly.supervisor.supervisor import STEP_TICKS, Supervisor
 class InStep:
     """No agent is ever late here, and there is no player to pause for."""
 
-    def __init__(self, backend: Backend, now: Telemetry, runways: Iterable[Runway]) -> None:
+    def __init__(
+        self, backend: Backend, now: Telemetry, runways: Iterable[Runway], planet: Planet
+    ) -> None:
         """It may join a flight that is under way. `runways` are for those that may land."""
         self._backend, self._now, self._runways = backend, now, tuple(runways)
-        self._supervisor = Supervisor(now["time"].shape, backend.terrain)
+        self._supervisor = Supervisor(now["time"].shape, backend.terrain, planet=planet)
         if (flying := now["mass"][:, 0] > 0).any():
             self._board(flying)
 
@@ -33,8 +37,8 @@ class InStep:
         self._board(mask)
         return fresh
 
-    def advance(self, controls: Floats, ticks: int) -> Advance:
-        supervisor, dt = self._supervisor, np.zeros(len(controls))
+    def advance(self, controls: Controls, ticks: int) -> Advance:
+        supervisor, dt = self._supervisor, np.zeros(len(controls.primary))
         guarded = np.zeros(supervisor.shape, np.int8)
         for done in range(0, ticks, STEP_TICKS):
             guarded = np.maximum(guarded, supervisor.ruling.reasons * supervisor.on_the_controls)

@@ -7,6 +7,7 @@ import numpy as np
 
 from kspfly.flight.angles import clipped
 from kspfly.flight.autopilot import ROLL_RATE, Autopilot, bank_towards, climb_towards, stick_per_g
+from kspfly.flight.capabilities import Planet
 from kspfly.flight.controls import THROTTLE
 from kspfly.flight.kerbin import STANDARD_GRAVITY as G
 from kspfly.flight.runway_pilot import take_off_pitch, way_to_line
@@ -42,10 +43,10 @@ _PLAN = np.dtype(
 class Recovery:
     """For a flat batch. `watches` are the monitor's."""
 
-    def __init__(self, watches: Array) -> None:
+    def __init__(self, watches: Array, planet: Planet) -> None:
         self.plans = np.zeros(len(watches), _PLAN)
         self._watches = watches
-        self._autopilot = Autopilot(len(watches))
+        self._autopilot = Autopilot(len(watches), planet=planet)
         self._autopilot.follow_load(at_any_speed=True)
         self._stabilisers = np.zeros(len(watches), STABILISER)
 
@@ -66,11 +67,11 @@ class Recovery:
         """Controls, (count, 4)."""
         plans = self.plans
         _plan_all(plans, self._watches, now.values, aims, wheels)
-        wishes = {name: plans[name] for name in ("bank", "climb", "airspeed")}
+        setpoints = {name: plans[name] for name in ("bank", "climb", "airspeed")}
         wary = Telemetry(now.values.copy())
         wary["angle_of_attack"] *= self._watches["wariness"]  # which limits its pull
         controls = self._autopilot.fly(
-            wary, authority, **wishes, throttle=1.0, max_roll_rate=plans["roll_rate"]
+            wary, authority, **setpoints, throttle=1.0, max_roll_rate=plans["roll_rate"]
         )
         _finish(plans, self._stabilisers, now.values, authority, controls)
         return controls

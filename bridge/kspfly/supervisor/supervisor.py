@@ -9,12 +9,13 @@ from collections.abc import Iterable
 import numpy as np
 
 from kspfly.flight.angles import wrapped
-from kspfly.flight.controls import BRAKES, GEAR, PITCH
+from kspfly.flight.capabilities import KERBIN, Planet
+from kspfly.flight.controls import PITCH, WHEELS, Controls
 from kspfly.flight.ground import GROUND, UNDERCARRIAGE
 from kspfly.flight.runway_sequence import CLIMB_OUT, RunwaySequence
 from kspfly.flight.runways import Runway, as_rows
 from kspfly.flight.telemetry import FIELDS, Telemetry
-from kspfly.flight.terrain_ahead import Lookout, Terrain, way_round
+from kspfly.flight.terrain_ahead import Terrain, TerrainWatch, way_round
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import kernel
 from kspfly.supervisor import limits
@@ -52,7 +53,13 @@ _CASE = np.dtype(
 class Supervisor:
     """Arrays that it is given, and that it returns, begin with its `shape`."""
 
-    def __init__(self, shape: tuple[int, ...], terrain: Terrain, can_pause: bool = False) -> None:
+    def __init__(
+        self,
+        shape: tuple[int, ...],
+        terrain: Terrain,
+        can_pause: bool = False,
+        planet: Planet = KERBIN,
+    ) -> None:
         """Only where its owner `can_pause` is there a last resort."""
         count = math.prod(shape)
         self.shape, self._can_pause = shape, can_pause
@@ -63,10 +70,10 @@ class Supervisor:
         self._authority: Floats = np.ones((count, 3))
         self._wheels = np.zeros(count, UNDERCARRIAGE)
         self._runways = np.zeros((0, 6))
-        self._recovery, self._roll = Recovery(self._watches), RunwaySequence(count)
+        self._recovery, self._roll = Recovery(self._watches, planet), RunwaySequence(count)
         self._flying, self._rolling = np.zeros((2, count), bool)  # by each of those two
         self._ahead, self._towards_aim, self._around = (
-            Lookout(terrain, CLEARANCE) for _ in range(3)
+            TerrainWatch(terrain, CLEARANCE, planet) for _ in range(3)
         )
 
     @staticmethod
@@ -79,7 +86,7 @@ class Supervisor:
         trial.board(everyone, np.zeros(2, UNDERCARRIAGE), [runway])
         trial.watch(Telemetry.zeros(2), ground, np.ones((2, 3)))
         trial.miss(everyone)
-        trial.controls(np.zeros((2, 4)))
+        trial.controls(Controls(np.zeros((2, 4))))
 
     @property
     def states(self) -> Array:
@@ -108,8 +115,8 @@ class Supervisor:
         self._watches["time"][chosen], self._cases["with_agent"][chosen] = -np.inf, limits.SOON
         self._cases["protected"], self._watches["sticks"][chosen] = protected, np.nan
         self._flying[chosen] = self._rolling[chosen] = False
-        for lookout in (self._ahead, self._towards_aim, self._around):
-            lookout.forget()
+        for terrain in (self._ahead, self._towards_aim, self._around):
+            terrain.forget()
         self._states[chosen] = after(self._states[chosen], Event.BOARDED)
 
     def forget(self, mask: Mask) -> None:
@@ -148,28 +155,35 @@ class Supervisor:
             self._look_ahead()
         self._rule()
 
-    def controls(self, wanted: Floats) -> Floats:
-        """The agents' controls, (..., 4 or 7), with its own for the aircraft that it flies."""
+    def controls(self, wanted: Controls) -> Controls:
+        """The agents' controls, with its own for the aircraft that it flies.
+
+        It works the wheels only where they do, and leaves every other lever to them.
+        """
         own, ground = self._cases["own"], self._ground
+        primary = wanted.primary.reshape(len(own), -1)
         if not own.any():
             self._flying[:] = self._rolling[:] = False
-            self._watches["sticks"] = wanted.reshape(len(own), -1)[:, PITCH:GEAR]
+            self._watches["sticks"] = primary[:, PITCH:]
             return wanted
         self._look_for_a_way(own)
-        low, flaring = self._begin_pilots(own), self._recovery.plans["flaring"]
-        mine = np.zeros((len(own), 7))
-        mine[:, :GEAR] = self._recovery.fly(self._now, self._authority, self._aims, self._wheels)
+        low, levers = self._begin_pilots(own), dict(wanted.levers)
+        mine = self._recovery.fly(self._now, self._authority, self._aims, self._wheels)
+        # In the air the brakes come off, as they open airbrakes.
+        wheels = {name: np.zeros(len(own)) for name in WHEELS}
         if low.any():
-            mine[low] = self._roll.controls(self._now, ground, self._authority)[low]
-        controls = wanted.reshape(len(own), -1).copy()
-        if controls.shape[1] > GEAR:
-            # The gear stays down near the ground. The brakes come off, as they open airbrakes.
+            rolling = self._roll.controls(self._now, ground, self._authority)
+            mine[low] = rolling.primary[low]
+            wheels = {name: np.where(low, rolling.levers[name], 0.0) for name in WHEELS}
+        if WHEELS.keys() <= levers.keys():
             near = (ground["gear"] > 0) & (ground["height"] < CLEARANCE / 2)
-            mine[:, GEAR] = low | flaring | near | (controls[:, GEAR] > 0.5)
-            mine[~low, BRAKES:] = 0.0
-        controls[own] = mine[own, : controls.shape[1]]
-        self._watches["sticks"] = controls[:, PITCH:GEAR]
-        return controls.reshape(wanted.shape)
+            down = low | near | self._recovery.plans["flaring"] | (levers["gear"].ravel() > 0.5)
+            for name, lever in (wheels | {"gear": down}).items():
+                theirs = levers[name]
+                levers[name] = np.where(own, lever, theirs.ravel()).reshape(theirs.shape)
+        primary = np.where(own[:, None], mine, primary)
+        self._watches["sticks"] = primary[:, PITCH:]
+        return Controls(primary.reshape(wanted.primary.shape), levers)
 
     def _flat(self, mask: Mask | bool) -> Mask:
         flat = np.empty(self.shape, bool)
@@ -290,7 +304,6 @@ def _seat_pilots(cases: Array, states: Array, wrecked: Mask, scripted: bool) -> 
         case, state = cases[index], states[index]
         held = state in (State.RECOVERY.value, State.RUNWAY.value)
         needed = case["absent"] or case["recovering"] or not scripted
-        case["own"] = (state == State.HANDING_BACK.value or (held and needed)) and not wrecked[
-            index
-        ]
+        flies = state == State.HANDING_BACK.value or (held and needed)
+        case["own"] = flies and not wrecked[index]
         case["reason"] *= held

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from pydantic import ConfigDict, Field
@@ -17,8 +17,10 @@ from kspfly.flight.backend import (
     BackendSettings,
     LimitedStarts,
     ModelledAircraft,
+    check_request,
 )
 from kspfly.flight.conditions import Conditions
+from kspfly.flight.controls import Controls
 from kspfly.flight.ground import GROUND, GROUND_DETAIL, as_numbers
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.staging import LONE, Staging
@@ -87,25 +89,24 @@ class AirborneTask(Task):
         super().__init__(settings, worlds, backends)
         staging = self.staging(settings)
         aircraft = aircraft or staging.aircraft
-        if (player := settings.player) is not None:
-            if backends.name == "sim":
-                raise InputError("'player' needs the game. Leave it out on the simulator.")
-            if player not in aircraft:
-                raise InputError(f"'player' cannot be '{player:.60}'. {suggest(player, aircraft)}")
+        staging, self.capabilities = replace(staging, aircraft=aircraft), backends.capabilities
+        check_request(self.capabilities, staging, settings)
+        if (player := settings.player) is not None and player not in aircraft:
+            raise InputError(f"'player' cannot be '{player:.60}'. {suggest(player, aircraft)}")
         self._limits = settings
         self.telemetry = Telemetry.zeros(worlds, len(aircraft))
         self.ground = np.zeros((worlds, len(aircraft)), GROUND)  # kept up if `staging` allows it
-        self._uses_ground = staging.ground
-        self.autopilot = Autopilot(worlds, len(aircraft))
+        self._uses_ground, self._levers = staging.ground, staging.all_levers
+        self.autopilot = Autopilot(worlds, len(aircraft), planet=self.capabilities.planet)
         self.elapsed = np.zeros(worlds)  # s since each world's reset
         self._timed_out = np.zeros(worlds, bool)
         self._reserve = np.zeros((worlds, len(aircraft)))  # kg
         self._guards: dict[int, Conditions] = {}  # by aircraft
         self._supervised: Supervised | None = None  # the backend, from the first guard on
         self._guarded = np.zeros(self._reserve.shape, np.int8)  # its reasons, in the last step
-        self.backend = backends.open(worlds, replace(staging, aircraft=aircraft), settings)
+        self.backend = backends.open(worlds, staging, settings)
         self.notes = self.backend.notes if isinstance(self.backend, LimitedStarts) else ()
-        self.models = self.backend if isinstance(self.backend, ModelledAircraft) else None
+        self.models = cast(ModelledAircraft, self.backend) if self.capabilities.modelled else None
         self.aircraft_names = self.models.aircraft_names() if self.models else ()
         self.start_options: Mapping[str, Floats] = {}  # of the latest reset, each (chosen, 1)
         self.movable = (False, False)  # whether a start's altitude and speed may give way
@@ -144,7 +145,7 @@ class AirborneTask(Task):
 
     @abstractmethod
     def controls(self, actions: Array) -> Floats:
-        """(worlds, aircraft, 4) for the coming substep, or (..., 7) to work the wheels too."""
+        """(worlds, aircraft, 4) for the coming substep. Its staging's levers may follow."""
 
     def track(self, before: Telemetry, dt: Floats) -> None:
         """After each substep, for what must not slip between two decisions."""
@@ -223,7 +224,9 @@ class AirborneTask(Task):
         if self._supervised is None:
             runways = self._limits.all_runways.values() if self._uses_ground else ()
             own = self.backend if isinstance(self.backend, Supervised) else None
-            self._supervised = own or InStep(self.backend, self.telemetry, runways)
+            self._supervised = own or InStep(
+                self.backend, self.telemetry, runways, self.capabilities.planet
+            )
             self.autopilot.follow_load(at_any_speed=False)  # commands can ask for any speed
             # Agents fly the first aircraft. The task's own scripted ones can be lost too.
             guards = dict.fromkeys(range(len(spec.agents), len(spec.aircraft)), Conditions())
@@ -262,7 +265,8 @@ class AirborneTask(Task):
         earlier, backend = None, self._supervised or self.backend
         for _ in range(self.substeps):
             before = self.telemetry
-            flown = backend.advance(self.controls(orders), self._limits.step_ticks)
+            controls = Controls.of_columns(self.controls(orders), self._levers)
+            flown = backend.advance(controls, self._limits.step_ticks)
             self.telemetry = flown.telemetry
             if self._uses_ground:
                 self.ground = self.backend.ground()

@@ -9,15 +9,7 @@ from pydantic import model_validator
 from kspfly.errors import InputError
 from kspfly.flight.autopilot import bank_towards, climb_towards
 from kspfly.flight.backend import BackendProvider, Range, make_starts
-from kspfly.flight.controls import (
-    ALL_CONTROL_NAMES,
-    ALL_CONTROLS_HIGH,
-    ALL_CONTROLS_LOW,
-    CONTROL_NAMES,
-    CONTROLS_HIGH,
-    CONTROLS_LOW,
-    GEAR,
-)
+from kspfly.flight.controls import CONTROL_NAMES, CONTROLS_HIGH, CONTROLS_LOW, PARKED, WHEELS
 from kspfly.flight.staging import Staging
 from kspfly.flight.start_options import StartOptions
 from kspfly.flight.telemetry import FIELDS, Telemetry
@@ -29,9 +21,11 @@ from kspfly.tasks.starts import Ranges
 
 CONTROL_SPACE = Box(CONTROL_NAMES, tuple(CONTROLS_LOW.tolist()), tuple(CONTROLS_HIGH.tolist()))
 _WITH_WHEELS = Box(
-    ALL_CONTROL_NAMES, tuple(ALL_CONTROLS_LOW.tolist()), tuple(ALL_CONTROLS_HIGH.tolist())
+    (*CONTROL_NAMES, *WHEELS),
+    (*CONTROL_SPACE.low, *(lever.low for lever in WHEELS.values())),
+    (*CONTROL_SPACE.high, *(lever.high for lever in WHEELS.values())),
 )
-_PARKED = (0.0, 0.0, 0.0, 0.0, 1.0, 1.0, 0.0)
+_PARKED = (0.0, 0.0, 0.0, 0.0, *PARKED.values())
 _UNBOUNDED = 1e15  # Gymnasium's checker wants finite limits
 
 
@@ -176,6 +170,6 @@ class Flight(AirborneTask):
         )
         if self.spec.action == CONTROL_SPACE:
             return controls
-        controls = np.pad(controls, [(0, 0), (0, 0), (0, 3)])
-        controls[..., GEAR] = self.ground["gear"] > 0.5
+        gear, idle = self.ground["gear"] > 0.5, np.zeros(self.ground.shape)
+        controls = np.dstack([controls, gear, idle, idle])
         return np.where(self.ground["contact"][..., None] > 0, _PARKED, controls)

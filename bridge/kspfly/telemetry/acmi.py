@@ -65,7 +65,7 @@ def _header(metadata: Metadata) -> Iterator[str]:
     yield from ("FileType=text/acmi/tacview", "FileVersion=2.2")
     yield f"0,ReferenceTime={metadata.started:%Y-%m-%dT%H:%M:%SZ}"
     yield f"0,RecordingTime={metadata.started:%Y-%m-%dT%H:%M:%SZ}"
-    yield f"0,DataSource={'Kerbal Space Program' if metadata.backend == 'ksp' else 'kspfly'}"
+    yield f"0,DataSource={'Kerbal Space Program' if metadata.live else 'kspfly'}"
     yield f"0,DataRecorder=kspfly {_text(metadata.versions.get('kspfly', ''))}"
     yield f"0,Title={_text(metadata.task)}"
     if metadata.policy:
@@ -79,7 +79,7 @@ def _frames(
 ) -> Iterator[str]:
     count = len(metadata.aircraft)
     ids = [new_id() for _ in range(count)]
-    values = _values(episode, count, true_scale)
+    values = _values(episode, metadata, true_scale)
     usable = np.asarray(np.isfinite(values).all(axis=-1))
     crashed = episode["crashed"] > 0
     introductions = {
@@ -114,15 +114,18 @@ def _colour(index: int, metadata: Metadata) -> str:
     return "Blue" if index < len(metadata.agents) else "Orange"
 
 
-def _values(episode: Episode, count: int, true_scale: bool) -> Floats:
+def _values(episode: Episode, metadata: Metadata, true_scale: bool) -> Floats:
     """(steps, the aircraft and then any bases, the fields of an update)."""
+    count = len(metadata.aircraft)
     of = {name: episode[name][:, :count] for name in FIELDS}
     if "detail_bases" in episode.columns:
         bases = acmi_combat.base_places(episode)
         of = {name: np.pad(column, ((0, 0), (0, 2))) for name, column in of.items()}
         for axis, name in enumerate(("latitude", "longitude", "altitude")):
             of[name][:, count:] = bases[..., axis]
-    east, north, twist = unrolled(of["latitude"], of["longitude"], of["altitude"])
+    east, north, twist = unrolled(
+        of["latitude"], of["longitude"], of["altitude"], metadata.planet.radius
+    )
     heading = (of["heading"] + twist) % 360
     longitude, latitude, yaw = of["longitude"], of["latitude"], of["heading"]
     if true_scale:  # by Mercator's projection, which keeps shapes and headings

@@ -3,11 +3,12 @@
 import numpy as np
 
 from kspfly.flight.frames import ned_to_planet, planet_position, rotate
+from kspfly.flight.kerbin import RADIUS
 from kspfly.numerics.arrays import Floats
 
 
 def unrolled(
-    latitude: Floats, longitude: Floats, altitude: Floats
+    latitude: Floats, longitude: Floats, altitude: Floats, radius: float = RADIUS
 ) -> tuple[Floats, Floats, Floats]:
     """Metres east and north on a flat map, and the degrees that turn a heading into the map's.
 
@@ -16,7 +17,7 @@ def unrolled(
     """
     latitude, longitude, altitude = map(np.nan_to_num, (latitude, longitude, altitude))
     position, frame = (
-        planet_position(latitude, longitude, altitude),
+        planet_position(latitude, longitude, altitude, radius),
         ned_to_planet(latitude, longitude),
     )
     north, east = (rotate(frame, axis) for axis in np.eye(3)[:2])

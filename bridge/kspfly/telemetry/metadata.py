@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from kspfly.errors import InputError
+from kspfly.flight.capabilities import KERBIN, Planet
 from kspfly.flight.ground import GROUND_DETAIL, GROUND_UNITS
 from kspfly.flight.telemetry import UNITS
 from kspfly.numerics.arrays import Array
@@ -49,6 +50,8 @@ class Metadata(BaseModel):
     task: str
     settings: dict[str, Any]
     backend: str
+    live: bool = False  # it was flown in the game
+    planet: Planet = KERBIN
     purpose: str
     policy: str
     labels: dict[str, str]
@@ -79,10 +82,16 @@ class Metadata(BaseModel):
     versions: dict[str, str]
     incomplete: str = ""  # why steps are missing, if any are
 
+    @model_validator(mode="before")
+    @classmethod
+    def _with_live(cls, stored: Any) -> Any:
+        """Logs up to 0.2.0 give only their backend's name."""
+        return {"live": stored.get("backend") == "ksp", **stored}
+
     @classmethod
     def of(cls, info: SessionInfo, labels: Mapping[str, str], recorded_worlds: int) -> Self:
         spec = info.spec
-        choices = names_by_role(spec.aircraft, info.settings) if info.backend == "sim" else []
+        choices = names_by_role(spec.aircraft, info.settings) if info.capabilities.modelled else []
         models = dict.fromkeys(name for names in choices for name in names)
         return cls(
             session=info.id,
@@ -90,6 +99,8 @@ class Metadata(BaseModel):
             task=info.task,
             settings=dict(info.settings),
             backend=info.backend,
+            live=info.capabilities.live,
+            planet=info.capabilities.planet,
             purpose=labels.get("purpose", ""),
             policy=labels.get("policy", ""),
             labels=dict(labels),

@@ -72,7 +72,7 @@ class Recorder:
         if folder and self.sampler.metadata.purpose == "evaluation":
             left = settings.max_folder_megabytes - folder.bytes / _MEGABYTE
             room = settings.evaluation_rows, _MEGABYTE * min(settings.max_log_megabytes, left)
-            twin = twin if info.backend == "sim" else None
+            twin = twin if info.capabilities.repeatable else None
             self.sampler = EvaluationSampler(info, request, settings.worlds, self, twin, *room)
         self.outcome = LogOutcome(problem="" if folder else "Recording is turned off.")
         self._settings = settings
@@ -115,7 +115,7 @@ class Recorder:
         return self.outcome.path
 
     def _write(self, records: Array, folder: LogFolder) -> None:
-        if self.sampler.metadata.backend == "sim":
+        if not self.sampler.metadata.live:
             records = self._within(records, self._bytes, "the log", "max_log_megabytes")
             records = self._within(records, folder.bytes, "its folder", "max_folder_megabytes")
         if len(records):

@@ -40,18 +40,20 @@ class ListTasksRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class ListTasksResponse(_message.Message):
-    __slots__ = ("version", "backend", "max_worlds", "tasks", "protocol")
+    __slots__ = ("version", "backend", "max_worlds", "tasks", "protocol", "capabilities_json")
     VERSION_FIELD_NUMBER: _ClassVar[int]
     BACKEND_FIELD_NUMBER: _ClassVar[int]
     MAX_WORLDS_FIELD_NUMBER: _ClassVar[int]
     TASKS_FIELD_NUMBER: _ClassVar[int]
     PROTOCOL_FIELD_NUMBER: _ClassVar[int]
+    CAPABILITIES_JSON_FIELD_NUMBER: _ClassVar[int]
     version: str
     backend: str
     max_worlds: int
     tasks: _containers.RepeatedCompositeFieldContainer[TaskInfo]
     protocol: int
-    def __init__(self, version: _Optional[str] = ..., backend: _Optional[str] = ..., max_worlds: _Optional[int] = ..., tasks: _Optional[_Iterable[_Union[TaskInfo, _Mapping]]] = ..., protocol: _Optional[int] = ...) -> None: ...
+    capabilities_json: str
+    def __init__(self, version: _Optional[str] = ..., backend: _Optional[str] = ..., max_worlds: _Optional[int] = ..., tasks: _Optional[_Iterable[_Union[TaskInfo, _Mapping]]] = ..., protocol: _Optional[int] = ..., capabilities_json: _Optional[str] = ...) -> None: ...
 
 class TaskInfo(_message.Message):
     __slots__ = ("name", "description", "settings_schema_json", "pilots", "recipes_json")
@@ -117,7 +119,7 @@ class CloseSessionResponse(_message.Message):
     def __init__(self, goes_on: _Optional[bool] = ..., notice: _Optional[str] = ...) -> None: ...
 
 class SessionInfo(_message.Message):
-    __slots__ = ("id", "task", "settings_json", "backend", "worlds", "agents", "observation", "action", "step_seconds", "reward_weights", "scores", "pilots", "aircraft", "telemetry_fields", "targets", "guests", "agent_details", "board_json", "conditions_json", "notes", "commands", "legend_json")
+    __slots__ = ("id", "task", "settings_json", "backend", "worlds", "agents", "observation", "action", "step_seconds", "reward_weights", "scores", "pilots", "aircraft", "telemetry_fields", "targets", "guests", "agent_details", "board_json", "conditions_json", "notes", "commands", "legend_json", "capabilities_json")
     class GuestsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -147,6 +149,7 @@ class SessionInfo(_message.Message):
     NOTES_FIELD_NUMBER: _ClassVar[int]
     COMMANDS_FIELD_NUMBER: _ClassVar[int]
     LEGEND_JSON_FIELD_NUMBER: _ClassVar[int]
+    CAPABILITIES_JSON_FIELD_NUMBER: _ClassVar[int]
     id: str
     task: str
     settings_json: str
@@ -169,7 +172,8 @@ class SessionInfo(_message.Message):
     notes: _containers.RepeatedScalarFieldContainer[str]
     commands: _containers.RepeatedScalarFieldContainer[str]
     legend_json: str
-    def __init__(self, id: _Optional[str] = ..., task: _Optional[str] = ..., settings_json: _Optional[str] = ..., backend: _Optional[str] = ..., worlds: _Optional[int] = ..., agents: _Optional[_Iterable[str]] = ..., observation: _Optional[_Union[Space, _Mapping]] = ..., action: _Optional[_Union[Space, _Mapping]] = ..., step_seconds: _Optional[float] = ..., reward_weights: _Optional[_Iterable[_Union[NamedNumber, _Mapping]]] = ..., scores: _Optional[_Iterable[_Union[Score, _Mapping]]] = ..., pilots: _Optional[_Iterable[str]] = ..., aircraft: _Optional[_Iterable[str]] = ..., telemetry_fields: _Optional[_Iterable[str]] = ..., targets: _Optional[_Iterable[_Union[NamedNumber, _Mapping]]] = ..., guests: _Optional[_Mapping[str, Guest]] = ..., agent_details: _Optional[_Iterable[str]] = ..., board_json: _Optional[str] = ..., conditions_json: _Optional[str] = ..., notes: _Optional[_Iterable[str]] = ..., commands: _Optional[_Iterable[str]] = ..., legend_json: _Optional[str] = ...) -> None: ...
+    capabilities_json: str
+    def __init__(self, id: _Optional[str] = ..., task: _Optional[str] = ..., settings_json: _Optional[str] = ..., backend: _Optional[str] = ..., worlds: _Optional[int] = ..., agents: _Optional[_Iterable[str]] = ..., observation: _Optional[_Union[Space, _Mapping]] = ..., action: _Optional[_Union[Space, _Mapping]] = ..., step_seconds: _Optional[float] = ..., reward_weights: _Optional[_Iterable[_Union[NamedNumber, _Mapping]]] = ..., scores: _Optional[_Iterable[_Union[Score, _Mapping]]] = ..., pilots: _Optional[_Iterable[str]] = ..., aircraft: _Optional[_Iterable[str]] = ..., telemetry_fields: _Optional[_Iterable[str]] = ..., targets: _Optional[_Iterable[_Union[NamedNumber, _Mapping]]] = ..., guests: _Optional[_Mapping[str, Guest]] = ..., agent_details: _Optional[_Iterable[str]] = ..., board_json: _Optional[str] = ..., conditions_json: _Optional[str] = ..., notes: _Optional[_Iterable[str]] = ..., commands: _Optional[_Iterable[str]] = ..., legend_json: _Optional[str] = ..., capabilities_json: _Optional[str] = ...) -> None: ...
 
 class Guest(_message.Message):
     __slots__ = ("task", "observation", "action")

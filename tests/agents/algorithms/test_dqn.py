@@ -6,6 +6,7 @@ import pytest
 import torch
 
 from kspfly.session.interface import SessionInfo
+from kspfly.sim.provider import SimProvider
 from kspfly.tasks.cruise.paper import CruisePaper
 from kspfly.tasks.spec import Box, Discrete, TaskSpec
 from kspfly_agents.algorithms.dqn.learner import (
@@ -24,7 +25,9 @@ from kspfly_agents.algorithms.replay_learner import Batch
 def learner_of(**settings):
     seen, actions = Box.within(["x", "y", "z"], 1.0), Discrete(("a", "b", "c", "d"))
     spec = TaskSpec(("one", "two"), seen, actions, 0.1, {"term": 1.0})
-    return DqnLearner(DqnSettings(**settings), SessionInfo("id", "task", {}, "sim", 1, spec), 0)
+    return DqnLearner(
+        DqnSettings(**settings), SessionInfo("id", "task", {}, SimProvider.capabilities, 1, spec), 0
+    )
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import torch
 
 from kspfly import InputError
 from kspfly.session.interface import SessionInfo, Step
+from kspfly.sim.provider import SimProvider
 from kspfly.tasks.spec import Box, Discrete, TaskSpec
 from kspfly_agents.algorithms.kickstart import KickstartLearner, KickstartSettings
 
@@ -14,7 +15,9 @@ def taught(action_space, advise, progress=0.0):
     """What it does for the cues 0 and 1, after lessons in which agent b has ended."""
     spec = TaskSpec(("a", "b"), Box.within(["cue"], 1), action_space, 1.0, {"none": 1.0})
     settings = KickstartSettings(network={"hidden": [8]}, learning_rate=0.02, imitation=0.5)
-    learner = KickstartLearner(settings, SessionInfo("", "t", {}, "sim", 32, spec), seed=0)
+    learner = KickstartLearner(
+        settings, SessionInfo("", "t", {}, SimProvider.capabilities, 32, spec), seed=0
+    )
     cues, alive = np.arange(32).repeat(2).reshape(32, 2, 1) % 2, np.tile([True, False], (32, 1))
     advice = np.where(alive[..., None], advise(cues), 0).reshape(32, 2, *action_space.shape)
     step = Step(0, cues, None, None, ~alive, ~alive, alive, None, None, None, {"advice": advice})
@@ -40,6 +43,8 @@ def test_the_advice_is_ignored_once_its_share_of_the_run_is_over():
 
 def test_advice_of_another_kind_is_refused():
     spec = TaskSpec(("a",), Box.within(["cue"], 1), CHOICE, 1.0, {"none": 1.0})
-    learner = KickstartLearner(KickstartSettings(), SessionInfo("", "t", {}, "sim", 1, spec), 0)
+    learner = KickstartLearner(
+        KickstartSettings(), SessionInfo("", "t", {}, SimProvider.capabilities, 1, spec), 0
+    )
     with pytest.raises(InputError, match="--agent ppo"):
         learner.explore(Step(*[None] * 10, {"advice": np.zeros((1, 1, 2))}), 0.0)

@@ -8,6 +8,7 @@ import torch
 
 from kspfly import InputError
 from kspfly.session.interface import SessionInfo, Step
+from kspfly.sim.provider import SimProvider
 from kspfly.tasks.spec import Box, Discrete, Layout, TaskSpec
 from kspfly_agents.algorithms.maddpg.learner import (
     IndependentDdpgLearner,
@@ -103,7 +104,9 @@ def play(learner_type, action_space, shared):
         steps_per_update=32,
         learning_rate=0.01,
     )
-    learner = learner_type(settings, SessionInfo("", "copy", {}, "sim", 64, spec), seed=0)
+    learner = learner_type(
+        settings, SessionInfo("", "copy", {}, SimProvider.capabilities, 64, spec), seed=0
+    )
     random, yes = np.random.default_rng(0), np.ones((64, 2), bool)
     for turn in range(200):
         cues = random.integers(2, size=(64, 2, 1)).astype(np.float32)
@@ -133,7 +136,7 @@ def test_every_variant_learns(learner_type, action_space, shared):
 def learner_of(action_space, **settings):
     """For two agents in one world, who have one input and one reward."""
     spec = TaskSpec(("a", "b"), Box.within(["o"], 1), action_space, 1.0, {"paid": 1.0})
-    session = SessionInfo("", "t", {}, "sim", 1, spec)
+    session = SessionInfo("", "t", {}, SimProvider.capabilities, 1, spec)
     return MaddpgLearner(MaddpgSettings(**settings), session, seed=0)
 
 

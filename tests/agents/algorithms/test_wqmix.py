@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from kspfly.session.interface import SessionInfo, Step
+from kspfly.sim.provider import SimProvider
 from kspfly.tasks.spec import Box, Discrete, TaskSpec
 from kspfly_agents.algorithms.wqmix.learner import (
     WqmixLearner,
@@ -34,7 +35,9 @@ def test_weighting_solves_the_matrix_game_on_which_qmix_fails(weighting, earned)
     settings = WqmixSettings(
         weighting=weighting, alpha=0.02, learning_rate=0.01, target_rate=0.2, **pace, **uniform
     )
-    learner = WqmixLearner(settings, SessionInfo("", "matrix", {}, "sim", 64, SPEC), seed=0)
+    learner = WqmixLearner(
+        settings, SessionInfo("", "matrix", {}, SimProvider.capabilities, 64, SPEC), seed=0
+    )
     yes, seen = np.ones((64, 2), bool), np.tile(np.float32([[-1], [1]]), (64, 1, 1))
     before = Step(0, seen, None, None, ~yes, ~yes, yes, None, yes[:, 0], None, {})
     for turn in range(250):

@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 import kspfly
+from kspfly.ksp.provider import KspProvider
 from kspfly_agents.training.plan import plan_new_run
 
 
@@ -20,7 +21,12 @@ def test_layers_count_where_their_conditions_hold_and_the_user_wins():
     offer = offer_with({"maddpg": layers, "dqn": {}})
     run = plan_new_run(offer, "own", {})
     assert (run.learner, run.chosen, run.training.steps) == ("maddpg", {"target_mach": 0.5}, 1)
-    assert plan_new_run(replace(offer, backend="ksp"), "own", {}).training.steps == 3
+    assert (
+        plan_new_run(
+            replace(offer, capabilities=KspProvider.capabilities), "own", {}
+        ).training.steps
+        == 3
+    )
     run = plan_new_run(offer, "own", {"reward": "eager", "training": {"worlds": 9}})
     assert (run.training.steps, run.training.worlds) == (4, 9)
 
@@ -30,7 +36,6 @@ def test_layers_count_where_their_conditions_hold_and_the_user_wins():
     [
         ({"dqn": {"training.opponent": "mine:policy"}}, "cannot name an opponent"),
         ({"dqn": ["steps"]}, "recipe of 'own' must hold"),
-        (None, "Upgrade kspfly there"),
     ],
 )
 def test_a_recipe_that_cannot_be_followed_is_refused(recipes, message):
@@ -45,7 +50,7 @@ def test_a_remote_bridge_hands_over_its_recipes(address):
 
 
 def test_only_a_default_number_of_worlds_gives_way_to_the_bridges():
-    game = replace(offer_with({}), backend="ksp", max_worlds=1)
+    game = replace(offer_with({}), capabilities=KspProvider.capabilities)
     assert plan_new_run(game, "own", {}).training.worlds == 1
     with pytest.raises(kspfly.InputError, match="flies at most 1"):
         plan_new_run(game, "own", {"training": {"worlds": 8}})

@@ -11,6 +11,7 @@ from pydantic import create_model
 import kspfly
 from kspfly import InputError, StateError
 from kspfly.config.settings import merge
+from kspfly.ksp.provider import KspProvider
 from kspfly.telemetry.files import whole_file
 from kspfly_agents import load_policy
 from kspfly_agents.algorithms.dqn.learner import DqnLearner
@@ -71,9 +72,11 @@ def test_a_policy_keeps_its_fitted_target_and_knows_its_aircraft(tmp_path, caplo
     start(tmp_path, {"aircraft": "mallard"})
     resume(tmp_path, {"training": {"steps": 900}})
     policy = load_policy(str(tmp_path))
-    in_game = settings_for(policy, "cruise", replace(BRIDGE.describe(), backend="ksp"), {})
+    in_game = settings_for(
+        policy, "cruise", replace(BRIDGE.describe(), capabilities=KspProvider.capabilities), {}
+    )
     assert in_game == {"episode_seconds": 3, "target_altitude": 3500, "target_mach": 0.51}
-    game = replace(BRIDGE.describe(), backend="ksp", max_worlds=1)
+    game = replace(BRIDGE.describe(), capabilities=KspProvider.capabilities)
     for offer in (BRIDGE.describe(), game):  # fine-tuning goes on from the values that it knows
         run = plan_new_run(offer, "cruise", {}, policy=str(tmp_path))
         assert (run.agent["network"]["relative"], run.training.task["reward"]) == (

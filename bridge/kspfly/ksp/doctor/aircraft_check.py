@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kspfly.flight.controls import Controls
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import COLUMN
 from kspfly.ksp.doctor import wind_tunnel
@@ -222,7 +223,7 @@ def _hold(flight: Flight, airframe: Airframe, controls: Floats) -> None:
     seconds = (np.minimum(travel, 2) * moving["range"] / moving["rate"]).max(initial=0)
     flight.may_touch_ground = True
     try:
-        flight.step(controls, round(min(1.5 * seconds + 0.2, 2.0) / TICK))
+        flight.step(Controls(controls), round(min(1.5 * seconds + 0.2, 2.0) / TICK))
     finally:
         flight.may_touch_ground = False
     if any(craft.crashed for craft in flight.aircraft):

@@ -9,6 +9,7 @@ import numpy as np
 from kspfly.errors import KspflyError, UnavailableError
 from kspfly.flight.autopilot import Autopilot
 from kspfly.flight.backend import Aircraft
+from kspfly.flight.controls import Controls
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.staging import LONE
 from kspfly.ksp.doctor.aircraft_check import check_aircraft
@@ -198,7 +199,7 @@ class _Doctor:
                     now, flight.authority, bank=bank, climb=0.0, throttle=throttle
                 )
                 controls[~airborne, 1:] = 0.02
-                seconds.append(flight.step(controls, STEP_TICKS))
+                seconds.append(flight.step(Controls(controls), STEP_TICKS))
                 now = flight.telemetry
                 mismatches.append(np.abs(now.controls - controls).max(axis=0))
                 spools.append(now["spool"])

@@ -8,6 +8,7 @@ import numpy as np
 from kspfly.errors import InputError, KspflyError
 from kspfly.flight.angles import wrapped
 from kspfly.flight.backend import make_starts
+from kspfly.flight.controls import Controls
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp.doctor.findings import FAILED, OK, SKIPPED, WARNING, Diagnosis
@@ -79,7 +80,7 @@ def _pulse(flight: Flight, column: int, axis: str) -> dict[str, Any]:
     controls[0, 1 + column] += size
     ticks, rates = [], []
     for _ in range(PULSE_STEPS):
-        ticks.append(round(flight.step(controls, STEP_TICKS) / TICK))
+        ticks.append(round(flight.step(Controls(controls), STEP_TICKS) / TICK))
         rates.append(float(flight.telemetry[f"{axis}_rate"][0] - start[f"{axis}_rate"][0]))
     return {
         "stick": size,

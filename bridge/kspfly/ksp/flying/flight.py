@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from kspfly.errors import StateError, UnavailableError
+from kspfly.flight.controls import Controls
 from kspfly.flight.lease import Lease
 from kspfly.flight.runways import RUNWAYS, Runway
 from kspfly.flight.staging import Staging
@@ -20,7 +21,6 @@ from kspfly.ksp.link.clock import Mark
 from kspfly.ksp.link.procedures import Call
 from kspfly.ksp.link.transport import CallFailed, Failure, Silence
 from kspfly.ksp.vessel import mounting
-from kspfly.numerics.arrays import Floats
 from kspfly.supervisor.limits import LOSSES
 from kspfly.supervisor.states import Event, State
 from kspfly.supervisor.supervisor import Supervisor
@@ -122,22 +122,21 @@ class Flight(Instruments):
                     f"'{self.staging.save_command}' do it."
                 )
 
-    def supervised(self, wanted: Floats | None = None) -> Floats:
+    def supervised(self, wanted: Controls | None = None) -> Controls:
         """An agent's controls, or those that stand, as the supervisor lets them through."""
-        wanted = self.telemetry.controls if wanted is None else wanted
-        if self.wheeled and wanted.shape[1] == 4 and self.supervisor.on_the_controls.any():
-            ground = self.ground
-            wanted = np.column_stack(
-                [wanted, ground["gear"] > 0.5, ground["brakes"], 0 * wanted[:, 0]]
-            )
+        wanted = Controls(self.telemetry.controls) if wanted is None else wanted
+        if self.wheeled and not wanted.levers and self.supervisor.on_the_controls.any():
+            gear, brakes = np.round(self.ground["gear"]), self.ground["brakes"]
+            levers = {"gear": gear, "brakes": brakes, "steering": np.zeros_like(gear)}
+            wanted = Controls(wanted.primary, levers)
         return self.supervisor.controls(wanted)
 
-    def send(self, controls: Floats) -> None:
+    def send(self, controls: Controls) -> None:
         """Set the controls of a running game, and wait for nothing."""
         self.game.connection.exchange([[krpc.time(), *self._writes(controls)]])
 
-    def step(self, controls: Floats | None, ticks: int, realtime: bool = False) -> float:
-        """Fly under `controls`, (aircraft, 4 or 7), and return the seconds that passed.
+    def step(self, controls: Controls | None, ticks: int, realtime: bool = False) -> float:
+        """Fly under `controls`, (aircraft,), and return the seconds that passed.
 
         With None, it only reads a game that has run on.
         """
@@ -236,11 +235,11 @@ class Flight(Instruments):
                 f"The bridge stood still for over {seconds:g} s, so its watchdog acted."
             )
 
-    def _writes(self, controls: Floats) -> list[Call]:
+    def _writes(self, controls: Controls) -> list[Call]:
         writes = []
-        for craft, row in zip(self.aircraft, controls, strict=True):
+        for row, craft in enumerate(self.aircraft):
             if craft.ours and not craft.crashed:
-                writes += craft.corrections() + craft.writes(row)
+                writes += craft.corrections() + craft.writes(controls[row])
                 if craft.wheels and craft.wheels.steered:
                     self._steered_after = self.game.loads
         return writes

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from kspfly.flight.controls import Controls
 from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp.link import procedures as krpc
 from kspfly.ksp.link.procedures import Call
@@ -49,7 +50,7 @@ class Handover:
             krpc.input_mode(craft.control),
             krpc.set_sas(craft.control, False),
             krpc.set_input_mode(craft.control, krpc.OVERRIDE),
-            *craft.writes(Telemetry(craft.telemetry).controls),
+            *craft.writes(Controls(Telemetry(craft.telemetry).controls)),
         )
         self._loans.setdefault(craft.name, _Loan(craft, connection, sas, input_mode, in_team))
         self._had_sas[craft.name] = self._loans[craft.name].sas

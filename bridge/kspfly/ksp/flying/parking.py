@@ -1,12 +1,15 @@
 """What a flight from a runway needs of the game: a parked start, engines, and steering keys."""
 
+import numpy as np
+
 from kspfly.errors import StateError
+from kspfly.flight.controls import PARKED, Controls
 from kspfly.ksp.errors import NotFlyable
 from kspfly.ksp.flying.flight import Flight
 from kspfly.ksp.flying.handover import can_be_reloaded
 from kspfly.ksp.link import procedures as krpc
 
-_HELD = (0.0, 0.0, 0.0, 0.0, 1.0, 1.0, 0.0)  # the seven controls, with gear down and brakes on
+_HELD = Controls(np.zeros(4), {name: np.array(value) for name, value in PARKED.items()})
 
 
 def hold_still(flight: Flight) -> None:

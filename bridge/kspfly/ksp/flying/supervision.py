@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 import numpy as np
 
 from kspfly.errors import KspflyError, StateError, UnavailableError
+from kspfly.flight.controls import Controls
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.lease import Lease
 from kspfly.ksp.errors import BrokenOff, LastResort
@@ -20,7 +21,7 @@ from kspfly.ksp.flying.parking import free_steering
 from kspfly.ksp.flying.team import Shepherd
 from kspfly.ksp.link import procedures as krpc
 from kspfly.ksp.link.transport import CallFailed, Silence
-from kspfly.numerics.arrays import Floats, Mask
+from kspfly.numerics.arrays import Mask
 from kspfly.supervisor.briefing import Briefing, Ruling
 from kspfly.supervisor.limits import LATE_SHARE
 from kspfly.supervisor.states import Event, State
@@ -42,7 +43,7 @@ class Supervision:
         self.ended_by: str | None = None  # why the agent's episode was broken off
         self._supervisor = flight.supervisor
         self._expendable, self._guards = expendable, False
-        self._wanted: Floats | None = None  # the agent's last controls
+        self._wanted: Controls | None = None  # the agent's last controls
         self._shepherd: Shepherd | None = None
         self._deserted = False  # the agent will not be back soon
         self._flown_at = self._loading_at = 0.0  # on the monotonic clock, behind a player
@@ -86,7 +87,7 @@ class Supervision:
             self._supervisor.brief(briefing)
         return self._supervisor.ruling
 
-    def fly(self, controls: Floats, ticks: int, realtime: bool) -> None:
+    def fly(self, controls: Controls, ticks: int, realtime: bool) -> None:
         """The agent's step. What the game has run since its observation counts towards it."""
         self._arrive()
         self._wanted = controls
@@ -198,7 +199,7 @@ class Supervision:
         while waited > silence and self._goes_on and not wanted():
             self._step(STEP_TICKS, realtime=True)
 
-    def _controls(self) -> Floats:
+    def _controls(self) -> Controls:
         supervisor = self._supervisor
         if self.relieved and len(self.flight.roles) > 1:
             self._shepherd = self._shepherd or Shepherd(self.flight, gather=True)

@@ -6,7 +6,6 @@ import numpy as np
 
 from kspfly.errors import KspflyError
 from kspfly.flight.angles import wrapped
-from kspfly.flight.controls import GEAR
 from kspfly.flight.runway_sequence import RunwaySequence
 from kspfly.ksp.errors import NotFlyable
 from kspfly.ksp.flying.flight import Flight
@@ -88,7 +87,7 @@ def _depart(flight: Flight) -> None:
         now = flight.telemetry
         clear = now["altitude"] > runway + CLEAR_HEIGHT
         controls = pilot.controls(now, flight.ground, flight.authority, together=True)
-        controls[:, GEAR] = ~clear
+        controls.levers["gear"][clear] = 0.0
         flight.step(controls, STEP_TICKS)
         _check_flying(flight)
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from kspfly.errors import InputError, StateError, UnavailableError
 from kspfly.flight.air import air_at
+from kspfly.flight.controls import Controls
 from kspfly.flight.telemetry import COLUMN, Telemetry
 from kspfly.ksp.errors import BrokenOff, NotFlyable
 from kspfly.ksp.flying.flight import Flight
@@ -112,7 +113,7 @@ class Resetter:
         after = [
             krpc.turn_vessel(*mounting.angle_and_axis(craft.readings["root"]), craft.vessel),
             krpc.refuel(craft.vessel),
-            *craft.writes([throttle, stick, 0, 0]),
+            *craft.writes(Controls(np.array([throttle, stick, 0, 0]))),
         ]
         # Wings level, for the server gets the angle of attack wrong in a bank.
         attitude = (start["heading"] % 360, attack, 0.0, attack)

@@ -70,21 +70,21 @@ def save_start(flight: Flight, start: LevelStart | None, or_nearest: bool = Fals
 def _fly_to_start(flight: Flight, start: LevelStart, slots: Floats | None, or_nearest: bool) -> str:
     """Returns what the user must be told, if it went elsewhere."""
 
-    def fly(wish: dict[str, Any]) -> None:
+    def fly(wanted: dict[str, Any]) -> None:
         deadline = time.monotonic() + flight.game.settings.reset_seconds
         escort = None if slots is None else Escort(flight, slots)
-        fly_to(flight, make_starts((len(flight.roles),), **wish), deadline, escort=escort)
+        fly_to(flight, make_starts((len(flight.roles),), **wanted), deadline, escort=escort)
 
-    wish = start.given()
+    wanted = start.given()
     try:
-        fly(wish)
+        fly(wanted)
         return ""
     except Unreachable:
         if not or_nearest:
             raise
-    now, speed = flight.telemetry, "airspeed" if "airspeed" in wish else "mach"
-    altitude = min(wish["altitude"], math.ceil(now["altitude"][-1] / 100) * 100)
-    fly(wish | {"altitude": altitude, speed: min(wish[speed], SPARE_SPEED * now[speed].min())})
+    now, speed = flight.telemetry, "airspeed" if "airspeed" in wanted else "mach"
+    altitude = min(wanted["altitude"], math.ceil(now["altitude"][-1] / 100) * 100)
+    fly(wanted | {"altitude": altitude, speed: min(wanted[speed], SPARE_SPEED * now[speed].min())})
     return (
         f"'{flight.aircraft[-1].name}' did not reach the task's usual start, so this is one that "
         "it can fly. To train or evaluate in the game, set the task's targets and starts near it.\n"

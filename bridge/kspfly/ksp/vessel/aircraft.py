@@ -1,12 +1,11 @@
 """One vessel in the game: its handles, its readings and its controls."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from kspfly.flight.controls import ALL_CONTROLS_HIGH, ALL_CONTROLS_LOW, CONTROL_NAMES, GEAR
+from kspfly.flight.controls import CONTROL_NAMES, CONTROLS_HIGH, CONTROLS_LOW, WHEELS, Controls
 from kspfly.flight.ground import GROUND, UNDERCARRIAGE, Damage
 from kspfly.flight.telemetry import FIELDS, Telemetry
 from kspfly.ksp.link import procedures as krpc
@@ -267,11 +266,13 @@ class Aircraft:
         pairs = zip(krpc.set_trims, self.trim.sticks, strict=True) if self.can_trim else ()
         return [setter(self.control, stick) for setter, stick in pairs if stick is not None]
 
-    def writes(self, controls: Sequence[float] | Floats) -> list[Call]:
-        """Set the four controls, or all seven. The game would take NaN for full deflection."""
-        low, high = ALL_CONTROLS_LOW[: len(controls)], ALL_CONTROLS_HIGH[: len(controls)]
-        every = np.clip(np.nan_to_num(controls), low, high).tolist()
-        safe, levers = every[:GEAR], every[GEAR:]
+    def writes(self, controls: Controls) -> list[Call]:
+        """The game would take NaN for full deflection."""
+        safe = np.clip(np.nan_to_num(controls.primary), CONTROLS_LOW, CONTROLS_HIGH).tolist()
+        levers = {
+            name: float(np.clip(np.nan_to_num(value), *WHEELS[name]))
+            for name, value in controls.levers.items()
+        }
         for axis, stick in enumerate(safe[1:]):
             if abs(stick) < LEAST_STICK:
                 # Flip between the least that counts, either way, to average what was asked.
@@ -280,4 +281,4 @@ class Aircraft:
                 self._owed[axis] -= safe[1 + axis]
         pairs = zip(krpc.set_controls, safe, strict=True)
         calls = [setter(self.control, value) for setter, value in pairs]
-        return calls + self.wheels.writes(*levers) if self.wheels and levers else calls
+        return calls + self.wheels.writes(**levers) if self.wheels and levers else calls

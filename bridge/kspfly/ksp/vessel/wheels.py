@@ -88,12 +88,18 @@ class Wheels:
             self._scaled = any(_is_scaled(readings[name]) for name in self._strength_reads)
         self.ground, self._readings, self._before = ground, readings, now
 
-    def writes(self, gear: float, brakes: float, steering: float) -> list[Call]:
-        calls = self._gear_writes(gear > 0.5) + self._brake_writes(brakes)
-        self.steered |= bool(self.ground["contact"]) and abs(steering) > LEAST_STEERING
-        if self.steered:
-            calls.append(krpc.steer_left(self._control, -steering))
-        self.ground["brakes"], self.ground["steering"] = brakes, steering * self.steered
+    def writes(
+        self, gear: float | None = None, brakes: float | None = None, steering: float | None = None
+    ) -> list[Call]:
+        calls = [] if gear is None else self._gear_writes(gear > 0.5)
+        if brakes is not None:
+            calls += self._brake_writes(brakes)
+            self.ground["brakes"] = brakes
+        if steering is not None:
+            self.steered |= bool(self.ground["contact"]) and abs(steering) > LEAST_STEERING
+            if self.steered:
+                calls.append(krpc.steer_left(self._control, -steering))
+            self.ground["steering"] = steering * self.steered
         return calls
 
     def parting(self) -> list[Call]:

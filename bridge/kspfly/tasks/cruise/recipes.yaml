@@ -4,13 +4,13 @@ dqn:
     training: {episode_seconds: 60}
 
   # Harder than the task, so that the policy has room to spare, and suits the game.
-  - when: {backend: sim}
+  - when: {modelled: true}
     training.task:
       start: {altitude: [-350, 350], mach: [-0.15, 0.05], heading: [-25, 25], bank: [-25, 25]}
       variation: {spread: 0.2, stick_bias: 0.003, delay_ticks: [0, 6], extra_ticks: [0, 2]}
 
   # Values spread no faster than the target network follows, and SOAP is steady enough for haste.
-  - when: {backend: sim, fine_tuning: false, given.aircraft: false}
+  - when: {modelled: true, fine_tuning: false, given.aircraft: false}
     agent:
       network: {hidden: [64, 64]}
       optimiser: soap
@@ -25,13 +25,13 @@ dqn:
     training: {steps: 1_800_000, worlds: 512, validations: 2}
 
   # A reward that looks ahead by itself allows a short horizon, which learns soonest.
-  - when: {backend: ksp, fine_tuning: false}
+  - when: {live: true, fine_tuning: false}
     agent: {discount: 0.8, n_steps: 3, target_rate: 0.02}
     training: {episode_seconds: 30, task: {reward: eager}}
 
   # The quick recipe is tuned to the Aeris, and fails on a sluggish aircraft. This one learns those
   # too, and flies a little less finely.
-  - when: {backend: sim, fine_tuning: false, given.aircraft: true}
+  - when: {modelled: true, fine_tuning: false, given.aircraft: true}
     agent: &any_aircraft
       network: {relative: true}
       discount: 0.97
@@ -52,6 +52,6 @@ ppo:
   - agent: {network: {hidden: [64, 64]}, critic_hidden: [64, 64], entropy: 0.01, final_entropy: 0}
     training: {episode_seconds: 60, task: {reward: eager}}
 
-  - when: {backend: sim}
+  - when: {modelled: true}
     agent: {discount: 0.95, gae_lambda: 0.8}
     training: {steps: 3_000_000, worlds: 512, validations: 4}

@@ -25,7 +25,7 @@ kickstart:
           accident: -4}
 
   - &on_the_simulator
-    when: {backend: sim}
+    when: {modelled: true}
     training:
       steps: 5_000_000
       worlds: 256
@@ -34,7 +34,7 @@ kickstart:
       task: {variation: {spread: 0.1, delay_ticks: [0, 4]}}
     evaluation: {episodes: 1000}
 
-  - when: {backend: sim}
+  - when: {modelled: true}
     training:
       steps: 13_000_000
       worlds: 512

@@ -68,7 +68,7 @@ class Dogfight(AirborneTask):
         self.contest = game = Contest(settings, worlds)
         super().__init__(settings, worlds, backends)
         settings = self.fitted or settings
-        self._settings, self._placed_exactly = settings, backends.name == "sim"
+        self._settings, self._placed_exactly = settings, self.capabilities.exact_starts
         self._size, shape = settings.team_size, game.hit_points.shape
         self.arenas = np.zeros(worlds, arena.ARENA)
         self.poses, self.bases = np.zeros(shape, POSE), np.zeros((worlds, 2), POSE)

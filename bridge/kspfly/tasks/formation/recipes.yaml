@@ -3,7 +3,7 @@ ppo:
 
   # Harder than the task, so that one policy serves every shape, team and lead.
   - &harder
-    when: {backend: sim}
+    when: {modelled: true}
     training:
       validations: 1
       validation_episodes: 32
@@ -20,7 +20,7 @@ ppo:
   # Most of a team are of one type, or too few teams would share a very low or a very high speed.
   - &any_aircraft
     when:
-      backend: sim
+      modelled: true
       given: {aircraft: false, aircraft_by_role: false, altitude: false, mach: false, lead: false}
     training.task:
       anywhere: true
@@ -37,7 +37,7 @@ ppo:
         fin: [0.4, 1.5]
         drag: [1, 8]
 
-  - when: {backend: sim}
+  - when: {modelled: true}
     agent:
       network: {hidden: [128, 128], noise: 0.45}
       most_noise: 0.45
@@ -50,7 +50,7 @@ ppo:
       gae_lambda: 0.87
     training: {worlds: 256, steps: 600_000, task: {wingmen: 7}}
 
-  - when: {backend: sim, fine_tuning: false}
+  - when: {modelled: true, fine_tuning: false}
     agent: {actor_rate: 0.6, entropy: 0.02, final_entropy: 0}
     training:
       steps: 5_000_000
@@ -61,10 +61,10 @@ maddpg: &ddpg
   - training: {episode_seconds: 90}
   - *harder
   - *any_aircraft
-  - when: {backend: sim}
+  - when: {modelled: true}
     agent: {optimiser: soap, discount: 0.97, n_steps: 5, batch_size: 128, steps_per_update: 96, target_rate: 0.05}
     training: {steps: 600_000, worlds: 128}
-  - when: {backend: sim, agent.network.shared: true}
+  - when: {modelled: true, agent.network.shared: true}
     training.task.wingmen: 7
 
 iddpg: *ddpg

@@ -83,8 +83,11 @@ class Formation(AirborneTask):
     pilots = ("scripted",)
 
     def __init__(self, settings: FormationSettings, worlds: int, backends: BackendProvider) -> None:
-        if settings.anywhere and backends.name != "sim":
-            raise InputError("In the game a team starts from its save. Leave 'anywhere' out.")
+        offer = backends.capabilities
+        if settings.anywhere and not (offer.modelled and offer.exact_starts):
+            raise InputError(
+                f"A team cannot start anywhere in {offer.title}. Leave 'anywhere' out."
+            )
         super().__init__(settings, worlds, backends)
         settings = self.fitted or settings
         count, aircraft = settings.wingmen, self.staging(settings).aircraft

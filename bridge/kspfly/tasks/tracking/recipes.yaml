@@ -2,7 +2,7 @@ ppo:
   - training: {episode_seconds: 75, validation_seconds: 300, task: {reach: {altitude: 1200, heading: 120}}}
 
   # Harder than most real aircraft and than the game, so that the policy has room to spare.
-  - when: {backend: sim}
+  - when: {modelled: true}
     training:
       worlds: 2048
       reset_interval: 32
@@ -16,11 +16,11 @@ ppo:
   - when: {fine_tuning: true}
     training: {never_lower: [success], never_higher: [crashes, time_to_goal]}
 
-  - when: {backend: sim, fine_tuning: true}
+  - when: {modelled: true, fine_tuning: true}
     agent: {optimiser: soap, epochs: 1, discount: 0.96, gae_lambda: 0.88}
     training: {steps: 3_000_000, worlds: 1024, validations: 2}
 
-  - when: {backend: sim, fine_tuning: false}
+  - when: {modelled: true, fine_tuning: false}
     agent:
       network: {hidden: [128, 128], noise: 0.35}
       optimiser: soap

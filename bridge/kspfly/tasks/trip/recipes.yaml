@@ -2,7 +2,7 @@ ppo:
   - training: {episode_seconds: 40, validation_seconds: 120}
 
   # Harder than most real aircraft and than the game, so that the policy has room to spare.
-  - when: {backend: sim}
+  - when: {modelled: true}
     training:
       worlds: 2048
       reset_interval: 32
@@ -23,10 +23,10 @@ ppo:
   - when: {fine_tuning: true}
     training: {never_lower: [landed], never_higher: [crashes]}
 
-  - when: {backend: sim, fine_tuning: true}
+  - when: {modelled: true, fine_tuning: true}
     training: {steps: 3_000_000, worlds: 1024}
 
-  - when: {backend: sim, fine_tuning: false}
+  - when: {modelled: true, fine_tuning: false}
     agent:
       network: {hidden: [128, 128], noise: 0.35}
       optimiser: soap

@@ -8,16 +8,7 @@ from kspfly.flight.angles import clipped, wrapped
 from kspfly.flight.autopilot import ROLL_RATE
 from kspfly.flight.backend import GENERATED, BackendProvider, make_starts
 from kspfly.flight.conditions import Conditions
-from kspfly.flight.controls import (
-    ALL_CONTROL_NAMES,
-    BRAKES,
-    CONTROLS_HIGH,
-    CONTROLS_LOW,
-    GEAR,
-    STEERING,
-    THROTTLE,
-    YAW,
-)
+from kspfly.flight.controls import CONTROLS_HIGH, CONTROLS_LOW, THROTTLE, YAW
 from kspfly.flight.runway_pilot import RunwayPilot, steering
 from kspfly.flight.runway_sequence import STRAYING
 from kspfly.flight.runways import LENGTH, OVERRUN, WIDTH, locate
@@ -164,16 +155,13 @@ class Trip(AirborneTask):
     def controls(self, actions: Array) -> Floats:
         now, flights = self.telemetry, self._navigator.flights[:, None]
         moves.apply(actions, now.values, self._authority, self._situations, self._controls)
-        controls = np.empty((self.worlds, 1, len(ALL_CONTROL_NAMES)))
-        controls[..., :GEAR] = self._controls
-        controls[..., GEAR], controls[..., BRAKES] = flights["gear"], flights["brakes"]
         yaw = self._controls[..., YAW], self._authority[..., 2]
         # In the game, steering takes the player's keys until a load, so the rudder goes first.
         strays = np.abs(wrapped(flights["heading"] - now["heading"])) > STRAYING
         self._steered |= flights["on_wheels"] & strays
         turn = steering(*yaw, now["airspeed"], now["mass"])
-        controls[..., STEERING] = (flights["on_wheels"] & self._steered) * turn
-        return controls
+        turn *= flights["on_wheels"] & self._steered
+        return np.dstack([self._controls, flights["gear"], flights["brakes"], turn])
 
     def judge(self, before: Telemetry, dt: Floats) -> tuple[Floats, Mask]:
         navigator, now = self._navigator, self.telemetry

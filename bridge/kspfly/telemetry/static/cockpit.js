@@ -22,7 +22,8 @@ class Cockpit {
 
   /** In a comparison, `pilots` are {flight, colour, label, choose}, with the one of `flight` among them. */
   load(flight, pilots = []) {
-    const { board, backend } = flight.metadata;
+    const { board, live, planet } = flight.metadata;
+    RADIUS = planet.radius;
     const own = pilots.find((pilot) => pilot.flight === flight);
     const others = pilots.filter((pilot) => pilot !== own);
     const colourOf = (who) => sideColour(board, flight.names[who]) ?? (own && flight.names.length === 1 ? own.colour : colour(who));
@@ -32,7 +33,7 @@ class Cockpit {
     byId("stage").hidden = !flight.aircraft && !board;
     byId("journey").hidden = !flight.plans.length;
     byId("aircraft-picker").hidden = flight.names.length < 2;
-    byId("made-up").hidden = backend !== "sim";
+    byId("made-up").hidden = live || planet.name !== "Kerbin";
     byId("lines-picker").hidden = !others.length || flight.names.length < 2;
     if (board) fillLegend(byId("legend"), board);
     this.beside = board ? others.map((pilot) => this.boardOf(pilot)) : [];
@@ -118,8 +119,8 @@ class Cockpit {
 }
 
 function describe(metadata) {
-  const { task, policy, purpose, backend, aircraft_model: model } = metadata;
+  const { task, policy, purpose, backend, live, aircraft_model: model } = metadata;
   const against = [...new Set(Object.values(metadata.sides))].filter((pilot) => pilot !== (policy || "agents"));
   const pilots = [policy && `flown by ${policy}`, ...against.map((pilot) => `against ${pilot}`)].filter(Boolean).join(" ");
-  return [task, pilots, purpose, model, backend === "sim" ? "simulator" : backend.toUpperCase()].filter(Boolean).join(" · ");
+  return [task, pilots, purpose, model, live ? backend.toUpperCase() : "simulator"].filter(Boolean).join(" · ");
 }

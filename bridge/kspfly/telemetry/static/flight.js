@@ -27,6 +27,7 @@ const separation = (places, who) => Math.min(...places.map((place, other) => (ot
 class Flight {
   constructor(metadata) {
     this.metadata = metadata;
+    RADIUS = metadata.planet.radius;
     this.aircraft = metadata.aircraft.length;
     this.names = [...metadata.aircraft, ...metadata.agents.slice(this.aircraft)];
     this.columns = new Map();

@@ -1,7 +1,7 @@
 // Kerbin in perspective, on a plain canvas. Positions are metres in the planet's frame, so
 // nothing special happens at the date line or the poles.
 
-const RADIUS = 600000;
+let RADIUS; // m, of the planet of the flight that is shown
 
 const plus = (a, b, factor = 1) => [a[0] + factor * b[0], a[1] + factor * b[1], a[2] + factor * b[2]];
 const minus = (a, b) => plus(a, b, -1);
