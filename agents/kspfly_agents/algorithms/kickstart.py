@@ -52,7 +52,7 @@ class KickstartLearner(PpoLearner):
                 # Not squared, which would blend a teacher's two plans into one that fails.
                 loss = (actor.layers(seen) - (advice - actor.middle) / actor.reach).abs().mean()
             else:
-                loss = -actor.judge(seen, advice.long())[0].mean()
-            self.descend(self._actor_optimiser, loss, self.learning_rate(progress))
+                loss = -actor.log_prob_and_entropy(seen, advice.long())[0].mean()
+            self.gradient_step(self._actor_optimiser, loss, self.learning_rate(progress))
             self.figures["imitation_loss"] = loss.item()
         super().learn(progress)

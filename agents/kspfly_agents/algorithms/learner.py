@@ -137,7 +137,7 @@ class Learner(ABC):
         return kind(network.parameters(), self._optimising.weight_decay)
 
     @staticmethod
-    def descend(
+    def gradient_step(
         optimiser: Optimiser, loss: Tensor, learning_rate: float, clip: float = 0.0
     ) -> None:
         """One step down `loss`, for the optimiser's own weights alone."""
@@ -151,7 +151,7 @@ class Learner(ABC):
     @staticmethod
     @torch.no_grad()
     def soft_update(target: nn.Module, online: nn.Module, rate: float) -> None:
-        """Move a target network's weights a share of the way to the online network's."""
+        """Polyak averaging: move a target's weights a share of the way to the online ones."""
         for slow, fast in zip(target.parameters(), online.parameters(), strict=True):
             slow.lerp_(fast, rate)
 

@@ -16,12 +16,13 @@ from kspfly_agents.algorithms.replay_buffer import NStepWindows, ReplayBuffer, t
 class ReplaySettings(LearnerSettings):
     batch_size: int = Field(256, ge=1, le=65_536)
     steps_per_update: float = Field(256, ge=0.01)
-    """New transitions for each gradient step."""
+    """New transitions for each gradient step: the inverse of the update-to-data ratio."""
     replay_size: int = Field(250_000, ge=1, le=50_000_000)
+    """Transitions that the replay buffer holds."""
     warmup_steps: int = Field(10_000, ge=1)
     """Transitions gathered before the first update."""
     exploration: float = Field(0.5, ge=0, le=1)
-    """The chance of a random action at first."""
+    """Epsilon, the chance of a random action, at first."""
     final_exploration: float = Field(0.05, ge=0, le=1)
     exploration_share: float = Field(0.3, gt=0, le=1)
     """The share of training over which exploration falls."""
@@ -55,19 +56,20 @@ class ReplayLearner(Learner):
         self.figures["exploration"] = amount
         return amount
 
-    def sometimes_random(self, choices: Array, count: int, chance: float) -> Array:
+    def epsilon_greedy(self, choices: Array, count: int, epsilon: float) -> Array:
         at_random = self.random.integers(count, size=choices.shape)
-        return np.where(self.random.random(choices.shape) < chance, at_random, choices)
+        return np.where(self.random.random(choices.shape) < epsilon, at_random, choices)
 
 
 class OffPolicySettings(ReplaySettings):
     discount: float = Field(0.97, ge=0, lt=1)
+    """Gamma, for each step."""
     n_steps: int = Field(4, ge=1, le=100)
     """Rewards in a target before it falls back on the network's own estimate."""
     huber: float | None = Field(None, gt=0)
-    """If given, the loss is linear for errors above this, and so overlooks rare crashes."""
+    """If given, Huber's loss: linear for TD errors above this, so it overlooks rare crashes."""
     target_rate: float = Field(0.01, gt=0, le=1)
-    """How far a target network moves towards the online one at each update."""
+    """Polyak averaging's tau: how far a target network moves to the online one at each update."""
 
 
 class Batch(NamedTuple):

@@ -7,7 +7,7 @@ import torch
 import kspfly
 from kspfly_agents.algorithms.mpnn.graph import graph_of
 from kspfly_agents.algorithms.mpnn.learner import MpnnLearner
-from kspfly_agents.algorithms.mpnn.network import RoutingNetwork, sums, ways_of
+from kspfly_agents.algorithms.mpnn.network import RoutingNetwork, segment_sum, ways_of
 from kspfly_agents.algorithms.mpnn.settings import MpnnSettings, NetworkSettings
 from kspfly_agents.training.plan import plan_new_run
 
@@ -38,7 +38,7 @@ def test_a_drone_that_would_wait_still_has_a_way():
         graph = RoutingNetwork(NETWORK).read(session.reset(seed=0).observation[:, 0])
     owner, _, onward = graph.option_links
     ways = ways_of(graph, torch.where(onward < 0, 1.0, 1e-9))
-    assert sums(ways * (onward >= 0), owner, 4).tolist() == pytest.approx([1] * 4)
+    assert segment_sum(ways * (onward >= 0), owner, 4).tolist() == pytest.approx([1] * 4)
 
 
 def test_deadlines_show_that_two_drones_together_shut_a_third_out():

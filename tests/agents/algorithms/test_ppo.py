@@ -159,10 +159,10 @@ def test_the_actor_waits_for_the_critic_to_warm_up():
 def test_a_new_standard_of_returns_changes_no_value():
     layout = TaskSpec(("a",), Box.within(["x"], 1), Discrete(("y",)), 0.1).layout
     critic, seen = Critic(layout, NetworkSettings(), [8]), torch.tensor([[0.0], [1.0]])
-    critic.follow(torch.tensor([90.0, 110.0]))
+    critic.update_statistics(torch.tensor([90.0, 110.0]))
     assert (critic.mean.item(), critic.spread.item()) == pytest.approx((100, 10))
     values = critic(seen)
-    critic.follow(torch.tensor([0.0, 500.0]))
+    critic.update_statistics(torch.tensor([0.0, 500.0]))
     assert critic.mean == 175
     torch.testing.assert_close(critic(seen), values)
 
@@ -174,7 +174,7 @@ def test_soap_spreads_its_steps_though_the_gradients_lie_along_one_line(name, le
     optimiser = learner.optimiser_for(layer)
     for gradient in torch.randn(700, 2, 1) + 0.1 * torch.randn(700, 2, 4):
         before = layer.weight.detach().clone()
-        learner.descend(optimiser, (gradient * layer.weight).sum(), 0.01)
+        learner.gradient_step(optimiser, (gradient * layer.weight).sum(), 0.01)
         steps.append(layer.weight.detach() - before)
     late = torch.stack(steps[-200:])
     assert least < late.mean(-1).square().mean() / late.square().mean() <= most  # even is 0.25

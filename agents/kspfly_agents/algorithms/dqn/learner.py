@@ -25,12 +25,12 @@ from kspfly_agents.algorithms.replay_learner import Batch, OffPolicyLearner
 GAIN = 4.0  # lifts relative values well above the jitter of the optimiser
 
 
-def q_target(reward: Tensor, discount: Tensor, q_n: Tensor, chooser_n: Tensor) -> Tensor:
-    """The n-step target. With another network as `chooser_n`, it is double Q-learning's.
+def q_target(reward: Tensor, discount: Tensor, q_n: Tensor, selector_n: Tensor) -> Tensor:
+    """The n-step target. With another network as `selector_n`, it is double Q-learning's.
 
     Van Hasselt, Guez and Silver, 2016.
     """
-    return reward + discount * pick(q_n, chooser_n.argmax(dim=-1))
+    return reward + discount * pick(q_n, selector_n.argmax(dim=-1))
 
 
 def action_gap(q_t: Tensor, action_t: Tensor) -> Tensor:
@@ -116,14 +116,14 @@ class DqnLearner(OffPolicyLearner):
 
     def explore(self, step: Step, progress: float) -> Array:
         greedy = self._online.act(self.tensor(step.observation)).cpu().numpy()
-        return self.sometimes_random(greedy, self._actions, self.exploration(progress))
+        return self.epsilon_greedy(greedy, self._actions, self.exploration(progress))
 
     def update(self, batch: Batch, learning_rate: float) -> None:
         settings, action_t = self._settings, batch.action_t.long()
         with torch.no_grad():
             q_n = self._target(batch.observation_n)
-            chooser_n = self._online(batch.observation_n) if settings.double else q_n
-            target = q_target(batch.reward, batch.discount, q_n, chooser_n)
+            selector_n = self._online(batch.observation_n) if settings.double else q_n
+            target = q_target(batch.reward, batch.discount, q_n, selector_n)
             if settings.gap:
                 target -= settings.gap * action_gap(self._target(batch.observation_t), action_t)
         q_t = pick(self._online(batch.observation_t), action_t)
@@ -133,7 +133,7 @@ class DqnLearner(OffPolicyLearner):
             )
         else:
             losses = (q_t - target).square() / 2
-        self.descend(self._optimiser, (losses * batch.alive_t).mean(), learning_rate)
+        self.gradient_step(self._optimiser, (losses * batch.alive_t).mean(), learning_rate)
         self.soft_update(self._target, self._online, settings.target_rate)
         self._latest = losses.detach(), q_t.detach(), batch.alive_t
 

@@ -47,4 +47,4 @@ class DqnSettings(OffPolicySettings):
     double: bool = True
     """Choose the next action with the online network, and value it with the target network."""
     gap: float = Field(0.7, ge=0, lt=1)
-    """Advantage learning: how much further a worse action's target is pushed down."""
+    """Advantage learning's alpha: the share of its action gap that is taken off a target."""

@@ -137,7 +137,7 @@ class MaddpgLearner(OffPolicyLearner):
         actor, amount = self._actor, self.exploration(progress)
         outputs = actor(self.tensor(step.observation)).cpu()
         if actor.discrete:
-            return self.sometimes_random(self._draw(outputs).numpy(), self._choices, amount)
+            return self.epsilon_greedy(self._sample(outputs).numpy(), self._choices, amount)
         # Agents differ in how much they stray, so the replay has both wild and precise flying.
         noise = amount * self.random.uniform(0, 2, (*outputs.shape[:-1], 1))
         noisy = np.clip(
@@ -166,7 +166,7 @@ class MaddpgLearner(OffPolicyLearner):
         with torch.no_grad():
             outputs_n = self._target_actor.layers(batch.observation_n)
             chosen_n = policy_of(outputs_n, discrete)
-            taken_n = self._as_critic_input(self._draw(outputs_n)) if discrete else chosen_n
+            taken_n = self._as_critic_input(self._sample(outputs_n)) if discrete else chosen_n
             future = batch.discount, batch.observation_n, taken_n, chosen_n
             target = critic_target(self._target_critic, batch.reward, *future)
         teammates = self._critic.teammates(batch.observation_t, taken_t, batch.alive_t)
@@ -174,7 +174,7 @@ class MaddpgLearner(OffPolicyLearner):
         squared_below = settings.huber or math.inf
         errors = nn.functional.huber_loss(q_t, target, reduction="none", delta=squared_below)
         loss = mean_of_living(errors, batch.alive_t)
-        self.descend(self._critic_optimiser, loss, learning_rate)
+        self.gradient_step(self._critic_optimiser, loss, learning_rate)
         self.soft_update(self._target_critic, self._critic, settings.target_rate)
         self._latest = {
             "loss": loss.detach(),
@@ -196,10 +196,10 @@ class MaddpgLearner(OffPolicyLearner):
         else:
             penalty = settings.saturation * outputs.square().mean(dim=-1)
         loss = mean_of_living(penalty - values, batch.alive_t)
-        self.descend(self._actor_optimiser, loss, learning_rate)
+        self.gradient_step(self._actor_optimiser, loss, learning_rate)
         self.soft_update(self._target_actor, self._actor, settings.target_rate)
 
-    def _draw(self, logits: Tensor) -> Tensor:
+    def _sample(self, logits: Tensor) -> Tensor:
         noise = self.random.gumbel(size=logits.shape).astype(np.float32)
         return (logits + torch.from_numpy(noise).to(logits.device)).argmax(dim=-1)
 

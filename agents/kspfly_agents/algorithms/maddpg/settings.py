@@ -31,11 +31,11 @@ class MaddpgSettings(OffPolicySettings):
     actor_rate: float = Field(0.5, gt=0, le=100)
     """The actor's learning rate, as a share of the critic's."""
     actor_interval: int = Field(2, ge=1)
-    """Critic updates for each of the actor's."""
+    """The policy delay: critic updates for each of the actor's."""
     advantage_scale: float = Field(1.0, gt=0, le=1)
     """Discrete actions: below 1, the critic's differences between them are learned more calmly."""
     entropy: float = Field(0.01, ge=0)
-    """Discrete actions: the bonus for an undecided policy."""
+    """Discrete actions: the entropy coefficient, a bonus for an undecided policy."""
     final_entropy: float | None = Field(None, ge=0)
     """If given, the bonus falls to this over the run."""
     team_spirit: float = Field(0.0, ge=0, le=1)

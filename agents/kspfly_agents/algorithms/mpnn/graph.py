@@ -21,7 +21,7 @@ from kspfly.numerics.compiler import inlined, kernel
 from kspfly.tasks.routing.distances import FAR
 from kspfly.tasks.routing.maps import SPEED
 from kspfly.tasks.routing.rules import HORIZON
-from kspfly_agents.algorithms.mpnn.desk import (
+from kspfly_agents.algorithms.mpnn.workspace import (
     DRONE_SIZE,
     EDGE_SIZE,
     GOAL,
@@ -30,13 +30,13 @@ from kspfly_agents.algorithms.mpnn.desk import (
     REMAINING,
     SOURCE,
     TARGET,
-    Desk,
+    Workspace,
     X,
     Y,
-    race,
+    earliest_arrival,
+    fill_field,
     read_arcs,
     set_deadlines,
-    survey,
 )
 
 DRONE_INPUTS, OPTION_INPUTS, STOP_INPUTS, MEETING_INPUTS, NEAR_INPUTS = 7, 14, 14, 20, 13
@@ -90,9 +90,9 @@ def graph_of(rows: Floats, deadlines: bool) -> Graph:
             *_lists(4 * room, MEETING_INPUTS, 2),
             *_lists(room // 2, NEAR_INPUTS, 2),
         )
-        desk = Desk.empty(nodes, edges, room, deadlines)
-        if _build(rows, nodes, edges, graph, desk):
-            counts = desk.counts.repeat(2)
+        work = Workspace.empty(nodes, edges, room, deadlines)
+        if _build(rows, nodes, edges, graph, work):
+            counts = work.counts.repeat(2)
             return Graph(
                 graph.drones, *(part[:n] for part, n in zip(graph[1:], counts, strict=True))
             )
@@ -125,24 +125,30 @@ def _soft(steps: float, half: float) -> float:
 
 @inlined
 def _add_option(
-    graph: Graph, desk: Desk, drone: int, action: int, onward: int, own: Floats, towards: Floats
+    graph: Graph,
+    work: Workspace,
+    drone: int,
+    action: int,
+    onward: int,
+    own: Floats,
+    towards: Floats,
 ) -> int:
-    option = desk.counts[0]
-    desk.counts[0] += 1
+    option = work.counts[0]
+    work.counts[0] += 1
     links = graph.option_links[option]
     links[DRONE], links[ACTION], links[ONWARD] = drone, action, onward
     for column in range(OPTION_INPUTS):
         graph.options[option, column] = 0
     east, north = towards[X] - own[X], towards[Y] - own[Y]
     share = min(SPEED / (math.sqrt(east * east + north * north) + 1e-9), 1.0)
-    desk.ahead[option, 0], desk.ahead[option, 1] = own[X] + share * east, own[Y] + share * north
+    work.ahead[option, 0], work.ahead[option, 1] = own[X] + share * east, own[Y] + share * north
     return option
 
 
 @inlined
 def _add_stops(
     graph: Graph,
-    desk: Desk,
+    work: Workspace,
     option: int,
     own: Floats,
     way: int,
@@ -152,88 +158,88 @@ def _add_stops(
 ) -> None:
     """From the drone's next node, by the arc `way`, and on down the field. -1 is no arc."""
     goal, node, time = int(own[GOAL]), int(own[TARGET]), int(own[REMAINING])
-    came_from, came_in, first = int(own[SOURCE]) if time else -1, time, desk.counts[1]
+    came_from, came_in, first = int(own[SOURCE]) if time else -1, time, work.counts[1]
     for rank in range(MOST_STOPS):
-        index = desk.counts[1]
-        desk.counts[1] += 1
-        stop, row, links = desk.stops[index], graph.stops[index], graph.stop_links[index]
+        index = work.counts[1]
+        work.counts[1] += 1
+        stop, row, links = work.stops[index], graph.stops[index], graph.stop_links[index]
         links[OPTION], links[BEFORE], links[AFTER] = option, max(index - 1, first), index
         graph.stop_links[links[BEFORE], AFTER] = index
         stop["drone"], stop["node"], stop["time"] = graph.option_links[option, DRONE], node, time
         stop["came_from"], stop["came_in"], stop["committed"] = came_from, came_in, rank == 0
-        stop["goes_to"] = desk.arcs[way]["target"] if way >= 0 else -2
-        stop["goes_in"] = desk.arcs[way]["steps"] if way >= 0 else 0
+        stop["goes_to"] = work.arcs[way]["target"] if way >= 0 else -2
+        stop["goes_in"] = work.arcs[way]["steps"] if way >= 0 else 0
         stop["is_goal"], stop["slack"], stop["bypass"] = node == goal, slack, 0
         raced = 0
-        if desk.claimed[node]:  # how much longer the trip is if the owner parks here first
-            if desk.bypasses[0, node] < 0:
-                survey(desk, 3, goal, desk.parked, node)
+        if work.claimed[node]:  # how much longer the trip is if the owner parks here first
+            if work.bypasses[0, node] < 0:
+                fill_field(work, 3, goal, work.parked, node)
                 start = int(own[TARGET])
-                desk.bypasses[0, node] = desk.fields[3, start] - desk.fields[0, start]
-                arrival = race(desk, start, int(own[REMAINING]), goal, node)
-                desk.bypasses[1, node] = arrival - own[REMAINING] - desk.fields[0, start]
-            stop["bypass"], raced = desk.bypasses[0, node], desk.bypasses[1, node]
+                work.bypasses[0, node] = work.fields[3, start] - work.fields[0, start]
+                arrival = earliest_arrival(work, start, int(own[REMAINING]), goal, node)
+                work.bypasses[1, node] = arrival - own[REMAINING] - work.fields[0, start]
+            stop["bypass"], raced = work.bypasses[0, node], work.bypasses[1, node]
         row[12], row[13] = _soft(raced, 20), raced > slack
         if likely or rank == 0:
-            stop["earlier"], desk.last_stops[node] = desk.last_stops[node], index
+            stop["earlier"], work.last_stops[node] = work.last_stops[node], index
         free = 0
-        for arc in desk.arcs[desk.first_arc[node] : desk.first_arc[node + 1]]:
-            free += not desk.parked[arc["target"]]
+        for arc in work.arcs[work.first_arc[node] : work.first_arc[node + 1]]:
+            free += not work.parked[arc["target"]]
         row[0], row[1], row[2], row[3] = time / HORIZON, _soft(time, 4), rank == 0, rank == 1
-        row[4], row[5], row[6] = node == goal, desk.claimed[node], _soft(stop["bypass"], 20)
+        row[4], row[5], row[6] = node == goal, work.claimed[node], _soft(stop["bypass"], 20)
         row[7], row[8], row[9] = stop["bypass"] > slack, free / 3, free > 2
         row[10], row[11] = _soft(came_in, 10), _soft(stop["goes_in"], 10)
         if way < 0:
             return
         came_from, came_in, node = node, stop["goes_in"], stop["goes_to"]
         time, way = time + came_in, -1
-        for arc in range(desk.first_arc[node], desk.first_arc[node + 1] if node != goal else 0):
-            through = desk.arcs[arc]["steps"] + desk.fields[field, desk.arcs[arc]["target"]]
-            if through == desk.fields[field, node]:
+        for arc in range(work.first_arc[node], work.first_arc[node + 1] if node != goal else 0):
+            through = work.arcs[arc]["steps"] + work.fields[field, work.arcs[arc]["target"]]
+            if through == work.fields[field, node]:
                 way = arc
 
 
 @inlined
 def _add_drone(
-    graph: Graph, desk: Desk, drone: int, own: Floats, places: Floats, left: int
+    graph: Graph, work: Workspace, drone: int, own: Floats, places: Floats, left: int
 ) -> None:
     """`left` is the steps that the episode still has."""
     goal, node, remaining = int(own[GOAL]), int(own[TARGET]), int(own[REMAINING])
-    desk.claimed[goal] = False
-    for each in range(len(desk.parked)):
-        desk.bypasses[0, each] = -1
-    survey(desk, 0, goal, desk.parked, goal)
-    survey(desk, 1, goal, desk.parked, node)  # never coming back
-    survey(desk, 2, goal, desk.claimed, node)  # nor passing anyone's goal
-    best = remaining + desk.fields[0, node]
+    work.claimed[goal] = False
+    for each in range(len(work.parked)):
+        work.bypasses[0, each] = -1
+    fill_field(work, 0, goal, work.parked, goal)
+    fill_field(work, 1, goal, work.parked, node)  # never coming back
+    fill_field(work, 2, goal, work.claimed, node)  # nor passing anyone's goal
+    best = remaining + work.fields[0, node]
     row = graph.drones[drone]
     row[1], row[2], row[3] = remaining == 0, _soft(remaining, 3), min(best / HORIZON, 1)
     row[4], row[5], row[6] = clipped((left - best) / 50, -0.2, 2), best > left, left / HORIZON
-    graph.options[_add_option(graph, desk, drone, int(own[SOURCE]), -1, own, own), 0] = 1
-    ways = range(desk.first_arc[node], desk.first_arc[node + 1])
+    graph.options[_add_option(graph, work, drone, int(own[SOURCE]), -1, own, own), 0] = 1
+    ways = range(work.first_arc[node], work.first_arc[node + 1])
     for way in range(-1, 0) if node == goal else ways:
         onward, field, total, direct, safe = node, 0, best, best, best
         if way >= 0:
-            onward, steps = desk.arcs[way]["target"], remaining + desk.arcs[way]["steps"]
-            total, direct = steps + desk.fields[0, onward], steps + desk.fields[1, onward]
-            safe, field = steps + desk.fields[2, onward], 1 if direct <= left else 0
+            onward, steps = work.arcs[way]["target"], remaining + work.arcs[way]["steps"]
+            total, direct = steps + work.fields[0, onward], steps + work.fields[1, onward]
+            safe, field = steps + work.fields[2, onward], 1 if direct <= left else 0
         length = direct if field else total
         # Far from its node, a drone's long shots are not yet worth a thought.
         if remaining > 3 and length > best + 3 * LIKELY_DETOUR and total > best:
             continue
         action = node if remaining else onward
-        option = _add_option(graph, desk, drone, action, onward, own, places[NODE_SIZE * action :])
+        option = _add_option(graph, work, drone, action, onward, own, places[NODE_SIZE * action :])
         row = graph.options[option]
         row[1], row[2] = _soft(min(total, FAR) - min(best, FAR), 10), total == best
         row[3], row[4] = _soft(direct - best, 20), _soft(safe - best, 20)
         row[5], row[6], row[7], row[8] = total > left, direct > left, safe > left, way < 0
-        row[9], row[10] = desk.parked[onward], remaining > 0 and onward == own[SOURCE]
+        row[9], row[10] = work.parked[onward], remaining > 0 and onward == own[SOURCE]
         row[11] = clipped((left - length) / 50, -0.2, 2)
-        raced = race(desk, onward, steps, goal, node) if way >= 0 else best
+        raced = earliest_arrival(work, onward, steps, goal, node) if way >= 0 else best
         row[12], row[13] = _soft(raced - best, 10), raced > left
         likely = length <= best + LIKELY_DETOUR
-        _add_stops(graph, desk, option, own, way, field, left - length, likely)
-    desk.claimed[goal] = True
+        _add_stops(graph, work, option, own, way, field, left - length, likely)
+    work.claimed[goal] = True
 
 
 @inlined
@@ -259,22 +265,22 @@ def _put_meeting(row: Floats, mine: Any, theirs: Any) -> None:
 
 
 @inlined
-def _add_meetings(graph: Graph, desk: Desk, first: int) -> bool:
-    for one in range(first, desk.counts[1]):
-        mine = desk.stops[one]
+def _add_meetings(graph: Graph, work: Workspace, first: int) -> bool:
+    for one in range(first, work.counts[1]):
+        mine = work.stops[one]
         window, earlier = (
             2 * max(mine["came_in"], mine["goes_in"]) + 8,
-            desk.last_stops[mine["node"]],
+            work.last_stops[mine["node"]],
         )
         while earlier >= 0:
-            other, theirs = earlier, desk.stops[earlier]
+            other, theirs = earlier, work.stops[earlier]
             earlier, parks = theirs["earlier"], mine["is_goal"] or theirs["is_goal"]
             timely = parks or abs(theirs["time"] - mine["time"]) <= window
             if timely and theirs["drone"] != mine["drone"]:
-                index = desk.counts[2]
+                index = work.counts[2]
                 if index == len(graph.meetings):
                     return False
-                desk.counts[2] += 1
+                work.counts[2] += 1
                 graph.meeting_links[index, 0], graph.meeting_links[index, 1] = other, one
                 _put_meeting(graph.meetings[index], mine, theirs)
     return True
@@ -286,24 +292,24 @@ def _apart(one: Floats, other: Floats) -> float:
 
 
 @inlined
-def _add_nearness(graph: Graph, desk: Desk, fleet: Floats, base: int, first: int) -> bool:
-    for option in range(first, desk.counts[0]):
-        drone, ahead = graph.option_links[option, DRONE], desk.ahead[option]
+def _add_nearness(graph: Graph, work: Workspace, fleet: Floats, base: int, first: int) -> bool:
+    for option in range(first, work.counts[0]):
+        drone, ahead = graph.option_links[option, DRONE], work.ahead[option]
         own = fleet[(drone - base) * DRONE_SIZE :]
         for other in range(base, base + len(fleet) // DRONE_SIZE):
             theirs = fleet[(other - base) * DRONE_SIZE :]
             if other == drone or theirs[GOAL] < 0 or _apart(own, theirs) > NEAR:
                 continue
             standing = likely = worst = _apart(ahead, theirs)
-            for move in range(first, desk.counts[0]):
+            for move in range(first, work.counts[0]):
                 if graph.option_links[move, DRONE] == other and not graph.options[move, 0]:
-                    worst = min(worst, _apart(ahead, desk.ahead[move]))
+                    worst = min(worst, _apart(ahead, work.ahead[move]))
                     if graph.options[move, 2]:
-                        likely = _apart(ahead, desk.ahead[move])
-            index = desk.counts[3]
+                        likely = _apart(ahead, work.ahead[move])
+            index = work.counts[3]
             if index == len(graph.nearness):
                 return False
-            desk.counts[3] += 1
+            work.counts[3] += 1
             graph.near_links[index, 0], graph.near_links[index, 1] = other, option
             row = graph.nearness[index]
             for rank, distance in enumerate((standing, likely, worst)):
@@ -316,37 +322,37 @@ def _add_nearness(graph: Graph, desk: Desk, fleet: Floats, base: int, first: int
 
 
 @kernel
-def _build(rows: Floats, nodes: int, edges: int, graph: Graph, desk: Desk) -> bool:
+def _build(rows: Floats, nodes: int, edges: int, graph: Graph, work: Workspace) -> bool:
     """False if the lists lack room."""
     ways, start = HEAD_SIZE + nodes * NODE_SIZE, HEAD_SIZE + nodes * NODE_SIZE + edges * EDGE_SIZE
     for world in range(len(rows)):
         row = rows[world]
-        fleet, first_option, first_stop = row[start:], desk.counts[0], desk.counts[1]
+        fleet, first_option, first_stop = row[start:], work.counts[0], work.counts[1]
         count = len(fleet) // DRONE_SIZE
-        read_arcs(row[ways:start], fleet, desk)
+        read_arcs(row[ways:start], fleet, work)
         for node in range(nodes):
-            desk.parked[node] = desk.claimed[node] = False
-            desk.last_stops[node] = -1
+            work.parked[node] = work.claimed[node] = False
+            work.last_stops[node] = -1
         for index in range(count):
             own = fleet[index * DRONE_SIZE :]
             if own[GOAL] >= 0:
-                desk.claimed[int(own[GOAL])] = True
+                work.claimed[int(own[GOAL])] = True
                 if int(own[GOAL]) == int(own[TARGET]) and own[REMAINING] < 1:
-                    desk.parked[int(own[GOAL])] = True
+                    work.parked[int(own[GOAL])] = True
                     graph.drones[world * count + index, 0] = 1
-        set_deadlines(fleet, desk)
+        set_deadlines(fleet, work)
         for index in range(count):
             own, drone = fleet[index * DRONE_SIZE :], world * count + index
             if own[GOAL] < 0 or graph.drones[drone, 0]:
                 continue
-            most = desk.first_arc[int(own[TARGET]) + 1] - desk.first_arc[int(own[TARGET])] + 2
-            options, stops = desk.counts[0] + most, desk.counts[1] + most * MOST_STOPS
+            most = work.first_arc[int(own[TARGET]) + 1] - work.first_arc[int(own[TARGET])] + 2
+            options, stops = work.counts[0] + most, work.counts[1] + most * MOST_STOPS
             if options > len(graph.options) or stops > len(graph.stops):
                 return False
-            _add_drone(graph, desk, drone, own, row[HEAD_SIZE:], HORIZON - int(row[1]))
+            _add_drone(graph, work, drone, own, row[HEAD_SIZE:], HORIZON - int(row[1]))
         if not (
-            _add_meetings(graph, desk, first_stop)
-            and _add_nearness(graph, desk, fleet, world * count, first_option)
+            _add_meetings(graph, work, first_stop)
+            and _add_nearness(graph, work, fleet, world * count, first_option)
         ):
             return False
     return True

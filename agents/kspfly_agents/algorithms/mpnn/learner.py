@@ -14,7 +14,7 @@ from kspfly.tasks.routing import graph_view
 from kspfly.tasks.spec import Layout
 from kspfly_agents.algorithms.learner import Part
 from kspfly_agents.algorithms.mpnn.graph import DRONE, Graph
-from kspfly_agents.algorithms.mpnn.network import RoutingNetwork, sums, ways_of
+from kspfly_agents.algorithms.mpnn.network import RoutingNetwork, segment_sum, ways_of
 from kspfly_agents.algorithms.mpnn.settings import MpnnSettings, NetworkSettings
 from kspfly_agents.algorithms.networks import Actor
 from kspfly_agents.algorithms.replay_buffer import ReplayBuffer
@@ -98,17 +98,17 @@ class MpnnLearner(ReplayLearner):
         shown = self.tensor(self._shown(examples["advice"].shape[:2])).view(-1)
         owner, count = graph.option_links[DRONE], len(graph.drones)
         right, meant = advised(graph, advice)
-        rights = sums(right, owner, count)
+        rights = segment_sum(right, owner, count)
         shown = shown * (rights == 1)
         guesses = torch.stack(self._network(graph, right * shown[owner]), dim=-1)
         asked = rights.sign() - shown
         losses = _cross_entropy(guesses, right, owner, asked)
         if self._settings.network.intents:
             ways = torch.stack([ways_of(graph, each) for each in guesses.unbind(-1)], dim=-1)
-            losses = losses + _cross_entropy(ways, meant, owner, sums(meant, owner, count))
+            losses = losses + _cross_entropy(ways, meant, owner, segment_sum(meant, owner, count))
         losses = losses / asked.sum().clamp(min=1)
         loss = losses[-1] + EARLY_ROUNDS * losses[:-1].sum()
-        self.descend(self._optimiser, loss, learning_rate, clip=1.0)
+        self.gradient_step(self._optimiser, loss, learning_rate, clip=1.0)
         self._loss = losses[-1].detach()
 
     def _shown(self, shape: tuple[int, ...]) -> Mask:
@@ -127,7 +127,7 @@ def _standing(step: Step) -> tuple[Mask, Mask]:
 
 def _cross_entropy(guesses: Tensor, right: Tensor, owner: Tensor, asked: Tensor) -> Tensor:
     """Of each column of `guesses`, summed over the drones that are `asked`."""
-    chances = sums(guesses * right[:, None], owner, len(asked))
+    chances = segment_sum(guesses * right[:, None], owner, len(asked))
     return -torch.where(asked[:, None] > 0, chances, 1.0).log().sum(dim=0)
 
 
@@ -139,5 +139,5 @@ def advised(graph: Graph, advice: Tensor) -> tuple[Tensor, Tensor]:
     """
     owner, action, onward = graph.option_links
     now, later = action == advice[owner, 0], onward == advice[owner, 1]
-    foreseen = sums((now & later).float(), owner, len(advice))[owner] > 0
+    foreseen = segment_sum((now & later).float(), owner, len(advice))[owner] > 0
     return torch.where(foreseen, now & later, now).float(), (later & ~now).float()

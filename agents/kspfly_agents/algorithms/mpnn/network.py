@@ -16,7 +16,7 @@ _SURE = 0.95  # a drone whose likeliest action has less chance is in doubt
 _SLIGHT = 1e-3  # of its chances, which a drone that has decided to wait needs to tell its way
 
 
-def sums(values: Tensor, owners: Tensor, count: int) -> Tensor:
+def segment_sum(values: Tensor, owners: Tensor, count: int) -> Tensor:
     """(count, ...): the total of the rows that each owns."""
     return values.new_zeros(count, *values.shape[1:]).index_add_(0, owners, values)
 
@@ -24,14 +24,14 @@ def sums(values: Tensor, owners: Tensor, count: int) -> Tensor:
 def ways_of(graph: Graph, chances: Tensor) -> Tensor:
     """(options,): the chance of each way if its drone goes at all. A wait keeps its own."""
     owner, goes = graph.option_links[graphs.DRONE], graph.option_links[graphs.ONWARD] >= 0
-    going = sums(chances * goes, owner, len(graph.drones)).index_select(0, owner)
+    going = segment_sum(chances * goes, owner, len(graph.drones)).index_select(0, owner)
     return chances / torch.where(goes, going, 1.0)
 
 
-def shares(logits: Tensor, owners: Tensor, count: int) -> Tensor:
+def segment_softmax(logits: Tensor, owners: Tensor, count: int) -> Tensor:
     """A softmax over the rows of each owner."""
     weights = (15 * (logits / 15).tanh()).exp()  # bounded, so that no maximum need be found
-    return weights / sums(weights, owners, count).index_select(0, owners)
+    return weights / segment_sum(weights, owners, count).index_select(0, owners)
 
 
 class _Messages(nn.Module):
@@ -54,7 +54,7 @@ class _Messages(nn.Module):
         each = self.sender(senders).index_select(0, links[0])
         each = each.add_(self.receiver(receivers).index_select(0, links[1]))
         each = each.addmm_(inputs, self.link).relu_()
-        return sums(each if weights is None else each * weights, links[1], len(receivers))
+        return segment_sum(each if weights is None else each * weights, links[1], len(receivers))
 
 
 def _update(parts: int, width: int) -> nn.Module:
@@ -88,10 +88,15 @@ class _Round(nn.Module):
         following = stops.index_select(0, graph.stop_links[graphs.AFTER])
         stops = self.stop(torch.cat([stops, met, following], dim=-1)).relu_()
         near = self.nearness(drones, options, graph.nearness, graph.near_links)
-        heard = [options, sums(stops, option, len(options)), near, drones.index_select(0, owner)]
+        heard = [
+            options,
+            segment_sum(stops, option, len(options)),
+            near,
+            drones.index_select(0, owner),
+        ]
         options = self.norm(options + self.option(torch.cat(heard, dim=-1)))
-        chances = shares(self.logit(options)[:, 0], owner, len(drones))
-        leaning = sums(options * chances[:, None], owner, len(drones))
+        chances = segment_softmax(self.logit(options)[:, 0], owner, len(drones))
+        leaning = segment_sum(options * chances[:, None], owner, len(drones))
         return drones + self.drone(torch.cat([drones, leaning], dim=-1)), options, stops, chances
 
 
@@ -127,10 +132,10 @@ class RoutingNetwork(Actor):
         owner, drones = graph.option_links[graphs.DRONE], self.drones(graph.drones)
         options = self.options(graph.options) + drones.index_select(0, owner)
         stops = self.stops(graph.stops)
-        chances = shares(self.first_logit(graph.options)[:, 0], owner, len(drones))
+        chances = segment_softmax(self.first_logit(graph.options)[:, 0], owner, len(drones))
         history, known, doubt = [chances], torch.zeros_like(chances), torch.ones_like(chances)
         if self.decided and decided is not None:
-            settled = sums(decided, owner, len(drones)).index_select(0, owner).sign()
+            settled = segment_sum(decided, owner, len(drones)).index_select(0, owner).sign()
             options = options + self.decided(torch.stack([decided, settled], dim=-1))
             known, doubt = decided, 1 - (1 - _SLIGHT) * settled
         for each in [*self.rounds] * self._repeats:
@@ -138,7 +143,7 @@ class RoutingNetwork(Actor):
             drones, options, stops, chances = each(graph, drones, options, stops, believed)
             history.append(chances)
         both = torch.cat([options, drones.index_select(0, owner)], dim=-1)
-        return [*history, shares(self.logit(both)[:, 0], owner, len(drones))]
+        return [*history, segment_softmax(self.logit(both)[:, 0], owner, len(drones))]
 
     @torch.no_grad()
     def choose(self, rows: np.ndarray, random: np.random.Generator | None = None) -> Array:

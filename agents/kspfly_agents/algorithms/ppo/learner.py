@@ -90,35 +90,36 @@ class PpoLearner(Learner):
         if (kept := self._settings.noise_correlation) and noise.shape == self._noise.shape:
             noise = kept * self._noise + (1 - kept**2) ** 0.5 * noise
         self._noise = noise
-        draw, log_p = self._actor.draw(self.tensor(step.observation), noise)
-        actions = self._actor.action_of(draw).cpu().numpy()
+        sample, log_prob = self._actor.sample(self.tensor(step.observation), noise)
+        actions = self._actor.action_of(sample).cpu().numpy()
         # An update may come before `remember`, so the probability must be taken now.
-        self._drawn = draw.cpu().numpy(), log_p.cpu().numpy()
+        self._sampled = sample.cpu().numpy(), log_prob.cpu().numpy()
         return actions
 
     def remember(self, before: Step, actions: Array, after: Step) -> None:
-        self._rollout.add(before, *self._drawn, after)
+        self._rollout.add(before, *self._sampled, after)
 
     def learn(self, progress: float) -> None:
         settings, rollout = self._settings, self._rollout
-        if len(rollout) >= settings.rollout_steps and rollout.samples >= settings.batch_size:
+        if len(rollout) >= settings.rollout_steps and rollout.size >= settings.batch_size:
             with _precision(settings.precision):
                 self._update(progress)
 
     def _update(self, progress: float) -> None:
         settings = self._settings
-        samples = self._rollout.finish(
+        batch = self._rollout.finish(
             self._values, settings.discount, settings.gae_lambda, settings.team_spirit
         )
-        observation, draw, log_p, advantage, value = (
-            torch.from_numpy(array).to(self.device) for array in samples
+        observation, sample, log_prob, advantage, value = (
+            torch.from_numpy(array).to(self.device) for array in batch
         )
         returns = value + advantage
-        self._critic.follow(returns)
+        self._critic.update_statistics(returns)
         self.figures["explained_variance"] = 1 - (advantage.var() / (returns.var() + 1e-12)).item()
         advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
 
-        rate, columns = self.learning_rate(progress), (observation, draw, log_p, advantage, returns)
+        rate = self.learning_rate(progress)
+        columns = observation, sample, log_prob, advantage, returns
         figures: dict[str, Tensor] = {}  # read once, since each reading waits for a GPU
         for _ in range(settings.epochs):
             order = torch.from_numpy(self.random.permutation(len(returns))).to(self.device)
@@ -138,23 +139,24 @@ class PpoLearner(Learner):
 
     def _improve_critic(self, observation: Tensor, returns: Tensor, rate: float) -> Tensor:
         loss = ((self._critic(observation) - returns) / self._critic.spread).square().mean()
-        self.descend(self._critic_optimiser, loss, rate, self._settings.gradient_clip)
+        self.gradient_step(self._critic_optimiser, loss, rate, self._settings.gradient_clip)
         return loss.detach()
 
     def _improve_actor(
         self, observation: Tensor, taken: Sequence[Tensor], rate: float, progress: float
     ) -> dict[str, Tensor]:
-        settings, (draw, log_p_then, advantage) = self._settings, taken
-        log_p, entropy = self._actor.judge(observation, draw)
-        log_ratio = (log_p - log_p_then).clamp(max=10)  # or one freak draw could overflow
+        settings, (sample, old_log_prob, advantage) = self._settings, taken
+        log_prob, entropy = self._actor.log_prob_and_entropy(observation, sample)
+        log_ratio = (log_prob - old_log_prob).clamp(max=10)  # or one freak sample could overflow
         first, last = settings.entropy, settings.final_entropy
-        bonus = first if last is None else first + (last - first) * progress
-        gain = clipped_objective(log_ratio.exp(), advantage, settings.clip) + bonus * entropy
-        self.descend(self._actor_optimiser, -gain, rate, settings.gradient_clip)
+        entropy_coef = first if last is None else first + (last - first) * progress
+        surrogate = clipped_objective(log_ratio.exp(), advantage, settings.clip)
+        loss = -(surrogate + entropy_coef * entropy)
+        self.gradient_step(self._actor_optimiser, loss, rate, settings.gradient_clip)
         if settings.most_noise and isinstance(self._actor, GaussianActor):
             self._actor.log_noise.data.clamp_(max=math.log(settings.most_noise))
-        divergence = log_ratio.detach().square().mean() / 2  # Kullback-Leibler's, nearly
-        return {"entropy": entropy.detach(), "divergence": divergence}
+        approx_kl = log_ratio.detach().square().mean() / 2
+        return {"entropy": entropy.detach(), "approx_kl": approx_kl}
 
 
 @contextmanager

@@ -24,25 +24,25 @@ def _network(
 
 
 class StochasticActor(Actor):
-    """It learns from draws, and flies the likeliest action once trained."""
+    """It learns from samples, and flies the likeliest action once trained."""
 
     def __init__(self, layout: Layout, settings: NetworkSettings) -> None:
         super().__init__()
         self.layers = _network(layout, settings, settings.hidden, len(layout.action))
 
     @abstractmethod
-    def draw(self, observation: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
-        """A draw for each observation, and its log probability.
+    def sample(self, observation: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+        """A sample for each observation, and its log probability.
 
         `noise` is (..., actions), from the standard normal distribution.
         """
 
     @abstractmethod
-    def judge(self, observation: Tensor, draw: Tensor) -> tuple[Tensor, Tensor]:
-        """The log probability of each earlier draw now, and the policy's mean entropy."""
+    def log_prob_and_entropy(self, observation: Tensor, sample: Tensor) -> tuple[Tensor, Tensor]:
+        """The log probability of each earlier sample now, and the policy's mean entropy."""
 
-    def action_of(self, draw: Tensor) -> Tensor:
-        return draw
+    def action_of(self, sample: Tensor) -> Tensor:
+        return sample
 
 
 class CategoricalActor(StochasticActor):
@@ -57,15 +57,15 @@ class CategoricalActor(StochasticActor):
             logits = logits.masked_fill(observation[..., self._masks] == 0, _FORBIDDEN)
         return logits - logits.logsumexp(dim=-1, keepdim=True)
 
-    def draw(self, observation: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
-        log_p = self(observation)
+    def sample(self, observation: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+        log_prob = self(observation)
         gumbel = -(-torch.special.ndtr(noise).clamp(1e-20, 1 - 1e-7).log()).log()
-        choice = (log_p + gumbel).argmax(dim=-1)
-        return choice, pick(log_p, choice)
+        choice = (log_prob + gumbel).argmax(dim=-1)
+        return choice, pick(log_prob, choice)
 
-    def judge(self, observation: Tensor, draw: Tensor) -> tuple[Tensor, Tensor]:
-        log_p = self(observation)
-        return pick(log_p, draw), -(log_p.exp() * log_p).sum(dim=-1).mean()
+    def log_prob_and_entropy(self, observation: Tensor, sample: Tensor) -> tuple[Tensor, Tensor]:
+        log_prob = self(observation)
+        return pick(log_prob, sample), -(log_prob.exp() * log_prob).sum(dim=-1).mean()
 
     @torch.no_grad()
     def act(self, observation: Tensor, memory: Tensor | None = None) -> Tensor:
@@ -73,26 +73,27 @@ class CategoricalActor(StochasticActor):
 
 
 class GaussianActor(StochasticActor):
-    """Draws are unbounded, and -1..1 spans an action's range. Only the action is clipped."""
+    """Samples are unbounded, and -1..1 spans an action's range. Only the action is clipped."""
 
     def __init__(self, layout: Layout, settings: NetworkSettings) -> None:
         super().__init__(layout, settings)
         actions = len(layout.action)
+        # The log standard deviation.
         self.log_noise = nn.Parameter(torch.full((actions,), math.log(settings.noise)))
         # The learner sets these, and they are saved with the weights.
         self.middle = nn.Buffer(torch.zeros(actions))
         self.reach = nn.Buffer(torch.ones(actions))
 
-    def draw(self, observation: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+    def sample(self, observation: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
         return self.layers(observation) + noise * self.log_noise.exp(), self._log_density(noise)
 
-    def judge(self, observation: Tensor, draw: Tensor) -> tuple[Tensor, Tensor]:
-        deviations = (draw - self.layers(observation)) / self.log_noise.exp()
+    def log_prob_and_entropy(self, observation: Tensor, sample: Tensor) -> tuple[Tensor, Tensor]:
+        deviations = (sample - self.layers(observation)) / self.log_noise.exp()
         entropy = (self.log_noise + math.log(2 * math.pi * math.e) / 2).sum()
         return self._log_density(deviations), entropy
 
-    def action_of(self, draw: Tensor) -> Tensor:
-        return self.middle + self.reach * draw.clamp(-1, 1)
+    def action_of(self, sample: Tensor) -> Tensor:
+        return self.middle + self.reach * sample.clamp(-1, 1)
 
     @torch.no_grad()
     def act(self, observation: Tensor, memory: Tensor | None = None) -> Tensor:
@@ -105,7 +106,7 @@ class GaussianActor(StochasticActor):
 class Critic(nn.Module):
     """Its layers learn standardised returns, so that rewards can have any size.
 
-    This is Pop-Art: Van Hasselt, Guez, Hessel, Mnih and Silver, 2016.
+    This is PopArt: Van Hasselt, Guez, Hessel, Mnih and Silver, 2016.
     """
 
     def __init__(self, layout: Layout, settings: NetworkSettings, hidden: Sequence[int]) -> None:
@@ -119,7 +120,7 @@ class Critic(nn.Module):
         return self.mean + self.spread * self.layers(observation)[..., 0]
 
     @torch.no_grad()
-    def follow(self, returns: Tensor) -> None:
+    def update_statistics(self, returns: Tensor) -> None:
         """Move the standard towards these returns, and change no value by it."""
         self.rollouts.add_(1)
         share = max(1 / self.rollouts.item(), 0.05)

@@ -14,8 +14,8 @@ class _Record(NamedTuple):
     """Arrays are (worlds, agents, ...), with time in front once they are stacked."""
 
     observation: Array
-    draw: Array
-    log_p: Array
+    sample: Array
+    log_prob: Array
     reward: Array
     next_observation: Array  # the episode's last, where it ended
     acted: Mask  # the agent was alive, and the step was valid
@@ -23,12 +23,12 @@ class _Record(NamedTuple):
     goes_on: Mask  # the agent's next step follows from this one
 
 
-class Samples(NamedTuple):
+class Batch(NamedTuple):
     """One row for each step in which an agent acted."""
 
     observation: Array
-    draw: Array
-    log_p: Array
+    sample: Array
+    log_prob: Array
     advantage: Array
     value: Array
 
@@ -36,18 +36,18 @@ class Samples(NamedTuple):
 class Rollout:
     def __init__(self) -> None:
         self._records: list[_Record] = []
-        self.samples = 0
+        self.size = 0  # steps of single agents
 
     def __len__(self) -> int:
         return len(self._records)
 
-    def add(self, before: Step, draw: Array, log_p: Array, after: Step) -> None:
+    def add(self, before: Step, sample: Array, log_prob: Array, after: Step) -> None:
         acted = before.alive & after.valid[:, None]
         seen, next_seen = (step.observation.astype(np.float32) for step in (before, after))
         ends = after.terminated.copy(), acted & after.alive
         reward = after.reward.astype(np.float32)
-        self._records.append(_Record(seen, draw, log_p, reward, next_seen, acted, *ends))
-        self.samples += int(acted.sum())
+        self._records.append(_Record(seen, sample, log_prob, reward, next_seen, acted, *ends))
+        self.size += int(acted.sum())
 
     def break_off(self) -> None:
         """Whatever comes next does not follow from the last step."""
@@ -60,11 +60,11 @@ class Rollout:
         discount: float,
         gae_lambda: float,
         spirit: float = 0.0,
-    ) -> Samples:
+    ) -> Batch:
         """Leaves the rollout empty. `critic` gives the value of each row of observations."""
         self.break_off()
         steps = _Record(*map(np.stack, zip(*self._records, strict=True)))
-        self._records, self.samples = [], 0
+        self._records, self.size = [], 0
         acted, goes_on = steps.acted, steps.goes_on
         goes_on[:-1] &= acted[1:]
 
@@ -83,8 +83,8 @@ class Rollout:
 
         td_error = np.where(acted, reward + discount * next_value - value, 0)
         advantage = advantages(td_error, goes_on, discount * gae_lambda)
-        rest = steps.draw, steps.log_p, advantage, value
-        return Samples(observation, *(array[acted] for array in rest))
+        rest = steps.sample, steps.log_prob, advantage, value
+        return Batch(observation, *(array[acted] for array in rest))
 
 
 def advantages(td_error: Array, goes_on: Mask, decay: float) -> Array:

@@ -24,7 +24,7 @@ class NetworkSettings(Settings):
     frequencies: Frequencies = Field([])
     """Actor and critic also see each input's sine and cosine, at these cycles for each unit."""
     noise: float = Field(0.4, gt=0, le=10)
-    """Continuous actions: their deviation at first, as a share of half their range."""
+    """Continuous actions: their standard deviation at first, as a share of half their range."""
 
 
 class PpoSettings(LearnerSettings):
@@ -37,25 +37,26 @@ class PpoSettings(LearnerSettings):
     epochs: int = Field(2, ge=1, le=1000)
     """Passes over each rollout."""
     batch_size: int = Field(1024, ge=2, le=1_000_000)
-    """Steps of single agents in each gradient step."""
+    """The minibatch: steps of single agents in each gradient step."""
     discount: float = Field(0.97, ge=0, lt=1)
+    """Gamma, for each step."""
     gae_lambda: float = Field(0.92, ge=0, le=1)
     """How far an advantage looks ahead, in generalised advantage estimation (GAE)."""
     team_spirit: float = Field(0.0, ge=0, le=1)
     """The share of an agent's reward that is the mean of the agents that have not ended."""
     clip: float = Field(0.2, gt=0, le=1)
-    """Nothing is gained by changing an action's probability by more than this share."""
+    """The clip range: nothing is gained by changing a probability by more than this share."""
     entropy: float = Field(0.0, ge=0)
-    """The bonus for an undecided policy, in standard deviations of the advantage."""
+    """The entropy coefficient, in standard deviations of the advantage."""
     final_entropy: float | None = Field(None, ge=0)
-    """If given, the bonus falls to this over the run."""
+    """If given, that coefficient falls to this over the run."""
     most_noise: float | None = Field(None, gt=0)
     """Continuous actions: a limit on `network.noise` as it is learned. The entropy bonus can else
     swell it on an action that matters little, and the policy then relies on its own dithering."""
     noise_correlation: float = Field(0.0, ge=0, lt=1)
     """Of the exploration noise, from one step to the next. Lasting noise tries whole manoeuvres."""
     gradient_clip: float = Field(1.0, ge=0)
-    """The longest gradient of either network. With 0, there is no limit."""
+    """The largest gradient norm of either network. With 0, there is no limit."""
     learning_rate: float = Field(2e-3, gt=0, le=1)
     actor_rate: float = Field(1.0, gt=0, le=100)
     """The actor's learning rate, as a share of the critic's."""

@@ -38,9 +38,9 @@ def lambda_returns(
     return returns
 
 
-def optimistic_weights(mixed: Tensor, target: Tensor, alpha: float) -> Tensor:
+def optimistic_weights(q_tot: Tensor, target: Tensor, alpha: float) -> Tensor:
     """A joint action that is undervalued counts in full."""
-    return torch.where(mixed < target, 1.0, alpha)
+    return torch.where(q_tot < target, 1.0, alpha)
 
 
 def central_weights(
@@ -145,8 +145,8 @@ class WqmixLearner(ReplayLearner):
         greedy = agent.act(seen, memory).cpu().numpy()
         self._memory[step.alive] = memory.cpu().numpy()
         any_allowed = agent.best(self.tensor(self.random.random((len(seen), self._choices))), seen)
-        straying = self.random.random(len(seen)) < self.exploration(progress)
-        actions[step.alive] = np.where(straying, any_allowed.cpu().numpy(), greedy)
+        exploring = self.random.random(len(seen)) < self.exploration(progress)
+        actions[step.alive] = np.where(exploring, any_allowed.cpu().numpy(), greedy)
         return actions
 
     def remember(self, before: Step, actions: Array, after: Step) -> None:
@@ -160,14 +160,14 @@ class WqmixLearner(ReplayLearner):
         settings = self._settings
         importance = settings.importance + (1 - settings.importance) * progress
         drawn = settings.batch_size, settings.priority_exponent, importance, self.random
-        indices, corrections = self._replay.sample_indices(*drawn)
+        indices, importance_weights = self._replay.sample_indices(*drawn)
         batch = self._batch_of(self._replay.take(indices))
-        losses, errors = self._losses(batch)
+        losses, td_errors = self._losses(batch)
         flown = batch.flown[settings.burn_in :]
-        loss = (losses * flown * self.tensor(corrections)).sum() / flown.sum()
-        self.descend(self._optimiser, loss, learning_rate, clip=1.0)
+        loss = (losses * flown * self.tensor(importance_weights)).sum() / flown.sum()
+        self.gradient_step(self._optimiser, loss, learning_rate, clip=1.0)
         self.soft_update(self._target, self._online, settings.target_rate)
-        self._replay.update_priorities(indices, errors.cpu().numpy(), flown.cpu().numpy())
+        self._replay.update_priorities(indices, td_errors.cpu().numpy(), flown.cpu().numpy())
         self.figures["loss"] = loss.item()
 
     def _batch_of(self, records: Array) -> _Batch:
@@ -187,7 +187,7 @@ class WqmixLearner(ReplayLearner):
         )
 
     def _losses(self, batch: _Batch) -> tuple[Tensor, Tensor]:
-        """Each step's loss, and the mixer's error: (time after the burn-in, sequences)."""
+        """Each step's loss, and the mixer's TD error: (time after the burn-in, sequences)."""
         settings, online, target = self._settings, self._online, self._target
         inputs, alive, taken, reward, flown = (part[settings.burn_in :] for part in batch[1:-1])
         throughout, acting = Teams(batch.belongs, alive), Teams(batch.belongs, alive[:-1])
@@ -195,21 +195,22 @@ class WqmixLearner(ReplayLearner):
         with torch.no_grad():
             greedy = online.agent.best(values, inputs)
             if target.critic:
-                worth = target.critic(inputs, greedy, throughout)
+                target_q_tot = target.critic(inputs, greedy, throughout)
             else:
                 own = pick(target.values(batch, settings.burn_in), greedy)
-                worth = target.mixer(own, inputs, throughout)
+                target_q_tot = target.mixer(own, inputs, throughout)
             discount = settings.discount * (alive[1:] @ batch.belongs.T > 0)
-            returns = lambda_returns(reward, discount, worth[1:], flown, settings.td_lambda)
-        mixed = online.mixer(pick(values[:-1], taken), inputs[:-1], acting)
-        errors = mixed - returns
-        losses = errors.square()
+            returns = lambda_returns(reward, discount, target_q_tot[1:], flown, settings.td_lambda)
+        q_tot = online.mixer(pick(values[:-1], taken), inputs[:-1], acting)
+        td_errors = q_tot - returns
+        losses = td_errors.square()
         if settings.weighting == "optimistic":
-            losses = losses * optimistic_weights(mixed, returns, settings.alpha)
+            losses = losses * optimistic_weights(q_tot, returns, settings.alpha)
         elif settings.weighting == "central":
             strays = acting.total((taken != greedy[:-1])[..., None])[..., 0]
-            losses = losses * central_weights(strays == 0, worth[:-1], returns, settings.alpha)
+            weights = central_weights(strays == 0, target_q_tot[:-1], returns, settings.alpha)
+            losses = losses * weights
         if online.critic:
             losses = losses + (online.critic(inputs[:-1], taken, acting) - returns).square()
-        self.figures["q_value"] = mixed[0].mean().item()
-        return losses, errors.detach()
+        self.figures["q_value"] = q_tot[0].mean().item()
+        return losses, td_errors.detach()

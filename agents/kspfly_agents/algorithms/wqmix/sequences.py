@@ -87,15 +87,15 @@ class PrioritisedReplayBuffer(ReplayBuffer):
     def sample_indices(
         self, count: int, exponent: float, importance: float, random: np.random.Generator
     ) -> tuple[Array, Floats]:
-        """Indices, and the weights that undo their bias, of which the largest is 1."""
+        """Indices, and the importance weights that undo their bias, of which the largest is 1."""
         chances = self.records["priority"].astype(float) ** exponent
-        bounds = chances.cumsum()
+        bounds = chances.cumsum()  # `random.choice` would raise before the trainer reports a NaN
         indices = bounds.searchsorted(random.random(count) * bounds[-1])
         return indices, (chances[indices].min() / chances[indices]) ** importance
 
-    def update_priorities(self, indices: Array, errors: Floats, flown: Floats) -> None:
-        """`errors` and `flown` are (time, sequences)."""
-        errors = np.abs(errors) * flown
-        mean = errors.sum(axis=0) / flown.sum(axis=0)
-        peak = errors.max(axis=0)
+    def update_priorities(self, indices: Array, td_errors: Floats, flown: Floats) -> None:
+        """`td_errors` and `flown` are (time, sequences)."""
+        td_errors = np.abs(td_errors) * flown
+        mean = td_errors.sum(axis=0) / flown.sum(axis=0)
+        peak = td_errors.max(axis=0)
         self.records["priority"][indices] = PEAK_SHARE * peak + (1 - PEAK_SHARE) * mean + 1e-3

@@ -13,7 +13,7 @@ from kspfly_agents.algorithms.replay_learner import ReplaySettings
 class NetworkSettings(Settings):
     width: int = Field(64, ge=1, le=4096)
     memory: int = Field(32, ge=1, le=4096)
-    """Units of the GRU."""
+    """The size of the GRU's hidden state."""
     frequencies: Frequencies = Field([])
     """It also sees each input's sine and cosine, at these cycles for each unit."""
 
@@ -23,7 +23,7 @@ class WqmixSettings(ReplaySettings):
 
     network: NetworkSettings = NetworkSettings()
     weighting: Literal["optimistic", "central", "none"] = "optimistic"
-    """Which errors count in full. `none` is plain QMIX, which has no central critic."""
+    """Which TD errors count in full. `none` is plain QMIX, which has no central critic."""
     alpha: float = Field(0.5, gt=0, le=1)
     """The weight of the other errors."""
     mixer_width: int = Field(16, ge=1, le=4096)
@@ -39,8 +39,9 @@ class WqmixSettings(ReplaySettings):
     burn_in: int = Field(2, ge=0, le=200)
     """Steps before those, which only bring the stored memory up to date."""
     priority_exponent: float = Field(0.6, ge=0, le=1)
+    """Prioritised replay's alpha. With 0, sequences are drawn evenly."""
     importance: float = Field(0.4, ge=0, le=1)
-    """The exponent of the importance weights at first. It rises to 1."""
+    """Its beta, the exponent of the importance weights, at first. It rises to 1."""
     batch_size: int = Field(48, ge=1, le=65_536)
     """Sequences."""
     steps_per_update: float = Field(192, ge=0.01)

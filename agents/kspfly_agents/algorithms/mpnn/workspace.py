@@ -28,8 +28,8 @@ _STOP = np.dtype(
 )
 
 
-class Desk(NamedTuple):
-    """Working memory."""
+class Workspace(NamedTuple):
+    """Scratch arrays, since kernels cannot allocate."""
 
     counts: Array  # options, stops, meetings and nearness so far
     arcs: Array  # ARC, by source
@@ -46,9 +46,9 @@ class Desk(NamedTuple):
     ahead: Floats  # (options, 2): where each option is after one step
 
     @staticmethod
-    def empty(nodes: int, edges: int, room: int, deadlines: bool) -> "Desk":
+    def empty(nodes: int, edges: int, room: int, deadlines: bool) -> "Workspace":
         """`room` is for so many stops, and half as many options."""
-        return Desk(
+        return Workspace(
             counts=np.zeros(4, np.int64),
             arcs=np.empty(2 * edges, ARC),
             first_arc=np.empty(nodes + 1, np.int64),
@@ -66,8 +66,8 @@ class Desk(NamedTuple):
 
 
 @inlined
-def read_arcs(ways: Floats, fleet: Floats, desk: Desk) -> None:
-    first, lengths = desk.first_arc, desk.lengths
+def read_arcs(ways: Floats, fleet: Floats, work: Workspace) -> None:
+    first, lengths = work.first_arc, work.lengths
     for node in range(len(first)):
         first[node] = 0
     for edge in range(len(lengths)):
@@ -76,7 +76,7 @@ def read_arcs(ways: Floats, fleet: Floats, desk: Desk) -> None:
             ways[edge * EDGE_SIZE + 1],
             ways[edge * EDGE_SIZE + 2],
         )
-        for at in range(0, len(fleet) if len(desk.deadlines) else 0, DRONE_SIZE):
+        for at in range(0, len(fleet) if len(work.deadlines) else 0, DRONE_SIZE):
             source, target = fleet[at + SOURCE], fleet[at + TARGET]
             on_it = (source == one and target == other) or (source == other and target == one)
             if on_it and target == fleet[at + GOAL]:
@@ -89,45 +89,45 @@ def read_arcs(ways: Floats, fleet: Floats, desk: Desk) -> None:
         for end in range(2 if lengths[edge] else 0):
             source = int(ways[edge * EDGE_SIZE + end])
             first[source] -= 1
-            arc = desk.arcs[first[source]]
+            arc = work.arcs[first[source]]
             arc["source"], arc["target"] = source, ways[edge * EDGE_SIZE + 1 - end]
             arc["steps"] = arc["steps_back"] = lengths[edge]
 
 
 @inlined
-def set_deadlines(fleet: Floats, desk: Desk) -> None:
-    for node in range(len(desk.deadlines)):
-        desk.deadlines[node] = FAR
-    for at in range(0, len(fleet) if len(desk.deadlines) else 0, DRONE_SIZE):
+def set_deadlines(fleet: Floats, work: Workspace) -> None:
+    for node in range(len(work.deadlines)):
+        work.deadlines[node] = FAR
+    for at in range(0, len(fleet) if len(work.deadlines) else 0, DRONE_SIZE):
         goal = int(fleet[at + GOAL])
         if goal >= 0:
-            survey(desk, 3, goal, desk.parked, goal)
-            steps = fleet[at + REMAINING] + desk.fields[3, int(fleet[at + TARGET])]
-            desk.deadlines[goal] = min(steps, FAR)
+            fill_field(work, 3, goal, work.parked, goal)
+            steps = fleet[at + REMAINING] + work.fields[3, int(fleet[at + TARGET])]
+            work.deadlines[goal] = min(steps, FAR)
 
 
 @inlined
-def race(desk: Desk, start: int, time: int, goal: int, without: int) -> int:
+def earliest_arrival(work: Workspace, start: int, time: int, goal: int, without: int) -> int:
     """When a drone that is at `start` at `time` can arrive, if nobody waits for it to pass."""
-    if not len(desk.deadlines):
+    if not len(work.deadlines):
         return FAR
-    times, changed = desk.fields[3], True
+    times, changed = work.fields[3], True
     for node in range(len(times)):
         times[node] = FAR
     times[start] = time
     while changed:
         changed = False
-        for arc in desk.arcs[: desk.first_arc[-1]]:
+        for arc in work.arcs[: work.first_arc[-1]]:
             node, through = arc["source"], times[arc["source"]] + arc["steps"]
-            passable = times[node] + 1 < desk.deadlines[node] and node != without
+            passable = times[node] + 1 < work.deadlines[node] and node != without
             if passable and through < times[arc["target"]]:
                 times[arc["target"]], changed = through, True
     return times[goal]
 
 
 @inlined
-def survey(desk: Desk, field: int, goal: int, blocked: Mask, also: int) -> None:
+def fill_field(work: Workspace, field: int, goal: int, blocked: Mask, also: int) -> None:
     """Steps to `goal` around the `blocked` nodes, and one more."""
     before, blocked[also] = blocked[also], True
-    fill_distances(Roads(desk.arcs, desk.first_arc, desk.queue), goal, blocked, desk.fields[field])
+    fill_distances(Roads(work.arcs, work.first_arc, work.queue), goal, blocked, work.fields[field])
     blocked[also] = before
