@@ -14,7 +14,7 @@ from kspfly.session.rollout import rollout
 from kspfly.tasks.spec import Score
 from kspfly.telemetry.metadata import Metadata
 from kspfly.telemetry.tally import Tally
-from kspfly_agents.evaluation.statistics import mean_of, rate_difference, wilson_interval
+from kspfly_agents.evaluation.statistics import mean_of, rate_difference, rate_of
 from kspfly_agents.policies.base import Policy
 from kspfly_agents.policies.seating import SeatedPolicies
 
@@ -43,11 +43,10 @@ class Flights:
         """Each score, combined over the episodes. Rates come with their intervals."""
         figures: Figures = {"episodes": len(self.table)}
         for score, column in zip(self.scores, self.table.T, strict=True):
-            name, is_rate = score.name, score.combine == "rate"
-            figures[name] = getattr(np, "mean" if is_rate else score.combine)(column)
-            if is_rate:
-                ends = wilson_interval(figures[name], len(column))
-                figures[f"{name}_low"], figures[f"{name}_high"] = ends
+            if score.combine == "rate":
+                figures |= zip(_names(score), rate_of(column), strict=True)
+            else:
+                figures[score.name] = getattr(np, score.combine)(column)
         return {name: _plain(value) for name, value in figures.items()}
 
     def with_intervals(self) -> dict[str, Any]:
@@ -60,7 +59,7 @@ class Flights:
             if score.combine == "mean":
                 ends = np.array(mean_of(column)[1:])
                 ends = ends.clip(0, 1) if score.unit == "share" else ends
-                figures[f"{score.name}_low"], figures[f"{score.name}_high"] = map(_if_known, ends)
+                figures |= zip(_names(score)[1:], map(_if_known, ends), strict=True)
         return figures
 
     def minus(self, other: "Flights") -> dict[str, Any]:
@@ -68,8 +67,7 @@ class Flights:
         figures: dict[str, Any] = {}
         for score, column in zip(self.scores, (self.table - other.table).T, strict=True):
             if estimate := {"mean": mean_of, "rate": rate_difference}.get(score.combine):
-                names = score.name, f"{score.name}_low", f"{score.name}_high"
-                figures |= dict(zip(names, map(_if_known, estimate(column)), strict=True))
+                figures |= zip(_names(score), map(_if_known, estimate(column)), strict=True)
         return figures
 
     def rows(self) -> Iterator[dict[str, Any]]:
@@ -131,6 +129,11 @@ def fly_episodes(
                 "cannot be scored. Leave the game alone while it flies, and run 'kspfly doctor'."
             )
     return Flights(seed, (*_GENERAL, *metadata.scores), np.array(rows[:episodes]))
+
+
+def _names(score: Score) -> tuple[str, str, str]:
+    """Of its figure, and of the ends of that figure's interval."""
+    return score.name, f"{score.name}_low", f"{score.name}_high"
 
 
 def _if_known(value: float) -> float | None:

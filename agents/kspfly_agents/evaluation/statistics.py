@@ -29,12 +29,14 @@ def mean_of(samples: Floats) -> Estimate:
     return Estimate(mean, mean - reach, mean + reach)
 
 
-def wilson_interval(rate: float, trials: int) -> tuple[float, float]:
-    """For a share of `trials`. Unlike the normal one, it holds near 0 and 1."""
-    spread = _NORMAL**2 / trials
-    middle = (rate + spread / 2) / (1 + spread)
-    reach = math.sqrt(spread * (rate * (1 - rate) + spread / 4)) / (1 + spread)
-    return max(round(middle - reach, 9), 0.0), min(round(middle + reach, 9), 1.0)
+def rate_of(outcomes: Floats) -> Estimate:
+    """Of zeros and ones, with Wilson's interval. Unlike the normal one, that holds near 0 and 1."""
+    from scipy.stats import binomtest
+
+    if not np.isfinite(outcomes).all():
+        return Estimate(math.nan, math.nan, math.nan)
+    ends = binomtest(round(outcomes.sum()), len(outcomes)).proportion_ci(method="wilson")
+    return Estimate(outcomes.mean(), *ends)
 
 
 def rate_difference(differences: Floats) -> Estimate:

@@ -9,7 +9,7 @@ from kspfly.cli.display import figure
 from kspfly.tasks.spec import Score
 from kspfly_agents.evaluation.comparison import EvaluationSettings, compare
 from kspfly_agents.evaluation.episodes import Flights
-from kspfly_agents.evaluation.statistics import interquartile_mean, rate_difference
+from kspfly_agents.evaluation.statistics import interquartile_mean, rate_difference, rate_of
 
 
 def test_every_mean_has_its_interval_and_differences_are_paired():
@@ -39,6 +39,12 @@ def test_one_episode_has_no_interval_and_a_share_stays_a_share():
         **{"kept_low": None, "kept_high": None},
     }
     assert Flights(0, scores, np.array([[1, 0], [0.9, 0]])).with_intervals()["kept_high"] == 1
+
+
+def test_a_rate_has_wilsons_interval():
+    assert rate_of(np.arange(100) < 80) == pytest.approx((0.8, 0.7112, 0.8666), abs=1e-4)
+    assert rate_of(np.zeros(10)) == pytest.approx((0, 0, 0.2775), abs=1e-4)
+    assert np.isnan(rate_of(np.array([1, np.nan]))).all()
 
 
 def test_the_interval_of_paired_rates_covers_the_truth():
