@@ -1,25 +1,21 @@
 """The tables and the plot that a sweep leaves in its folder."""
 
-import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter
 
 from kspfly.telemetry.csv_export import write_rows
-from kspfly_agents.policies.storage import write_whole
 from kspfly_agents.sweep.summary import Combination, Curve, Row
+from kspfly_agents.training.curves import TITLES, along_steps, picture
 
 _MOST_ROWS = 60  # combinations for which the plot grows
-Curves = Mapping[str, Curve]  # by the figure's key in a run's history
 
 
 def write_outputs(combinations: Sequence[Combination], figure: str, out: Path) -> None:
     """`figure` is the score that the runs are judged by."""
     titles = {
-        "training/reward": "Reward per step, while exploring",
+        "training/reward": TITLES["training/reward"],
         f"validation/{figure}": f"{figure} on the validation seeds",
     }
     curves = [{key: line for key in titles if (line := each.curve(key))} for each in combinations]
@@ -28,40 +24,20 @@ def write_outputs(combinations: Sequence[Combination], figure: str, out: Path) -
     _write_table([each.row for each in combinations], out / "summary.csv")
     _write_table([row for rows in points for row in rows], out / "curves.csv")
     titles = {key: title for key, title in titles.items() if any(key in own for own in curves)}
-    write_whole(out / "sweep.png", _draw(combinations, figure, curves, titles))
+
+    run = combinations[0].runs[0].settings
+    title = f"{run.task}, {run.learner}: interquartile means over the seeds, with 95 % intervals"
+    final = f"{figure} in the final evaluation, with a dot for each seed"
+    heights = [2.4] * len(titles) + [0.6 + 0.3 * min(len(combinations), _MOST_ROWS)]
+    with picture(out / "sweep.png", title, [*titles.values(), final], heights) as panels:
+        for axes, key in zip(panels, titles, strict=False):
+            _draw_curves(axes, [own.get(key) for own in curves])
+        _draw_finals(panels[-1], combinations, figure)
 
 
 def _write_table(rows: Sequence[Row], path: Path) -> None:
     blank = dict.fromkeys(key for row in rows for key in row)  # some runs may lack a figure
     write_rows([blank | row for row in rows], path)
-
-
-def _draw(
-    combinations: Sequence[Combination],
-    figure: str,
-    curves: Sequence[Curves],
-    titles: Mapping[str, str],
-) -> bytes:
-    settings = combinations[0].runs[0].settings
-    heights = [2.4] * len(titles) + [0.6 + 0.3 * min(len(combinations), _MOST_ROWS)]
-    picture = Figure(figsize=(8, 1.2 + sum(heights)), layout="constrained")
-    picture.suptitle(
-        f"{settings.task}, {settings.learner}: interquartile means over the seeds, "
-        "with 95 % intervals",
-        parse_math=False,
-        fontsize=11,
-    )
-    panels = picture.subplots(len(heights), height_ratios=heights, squeeze=False)[:, 0]
-    for axes, key in zip(panels, titles, strict=False):
-        _draw_curves(axes, [own.get(key) for own in curves])
-    _draw_finals(panels[-1], combinations, figure)
-    final = f"{figure} in the final evaluation, with a dot for each seed"
-    for axes, title in zip(panels, [*titles.values(), final], strict=True):
-        axes.set_title(title, loc="left", fontsize=10, parse_math=False)
-        axes.grid(alpha=0.3)
-        axes.spines[["top", "right"]].set_visible(False)
-    picture.savefig(content := io.BytesIO(), format="png", dpi=110)
-    return content.getvalue()
 
 
 def _draw_curves(axes: Axes, curves: Sequence[Curve | None]) -> None:
@@ -70,8 +46,7 @@ def _draw_curves(axes: Axes, curves: Sequence[Curve | None]) -> None:
             (middle, low, high), colour = curve.iqm, f"C{index}"
             axes.fill_between(curve.steps, low, high, color=colour, alpha=0.2, linewidth=0)
             axes.plot(curve.steps, middle, ".-" if len(middle) < 20 else "-", color=colour)
-    axes.set(xlabel="steps", xlim=(0, None))
-    axes.xaxis.set_major_formatter(EngFormatter())
+    along_steps(axes)
 
 
 def _draw_finals(axes: Axes, combinations: Sequence[Combination], figure: str) -> None:

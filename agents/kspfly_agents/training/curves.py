@@ -1,36 +1,71 @@
-"""The learning-curve picture."""
+"""Learning curves: a run's history, TensorBoard's copy of it, and pictures in one style."""
 
-import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from io import BytesIO
+from pathlib import Path
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
+from torch.utils.tensorboard import SummaryWriter
 
-_PANELS = {
-    "training/reward": ("Reward per step, while exploring", "-"),
-    "training/episode_seconds": ("Length of a training episode, s", "-"),
-    "validation/return": ("Return on the validation seeds", "o-"),
-    "agent/loss": ("Loss", "-"),
+from kspfly_agents.policies.storage import write_whole
+from kspfly_agents.training.progress import Progress
+
+TITLES = {
+    "training/reward": "Reward per step, while exploring",
+    "training/episode_seconds": "Length of a training episode, s",
+    "validation/return": "Return on the validation seeds",
+    "agent/loss": "Loss",
 }
 
 
-def draw_curves(title: str, history: Sequence[Mapping[str, float]]) -> bytes:
-    """A PNG with one panel for each main figure that the history holds."""
-    shown = [key for key in _PANELS if any(key in row for row in history)] or [*_PANELS][:1]
-    figure = Figure(figsize=(7.5, 0.8 + 1.9 * len(shown)), layout="constrained")
-    figure.suptitle(title, parse_math=False)
-    panels = figure.subplots(len(shown), sharex=True, squeeze=False)[:, 0]
-    for axes, key in zip(panels, shown, strict=True):
-        label, style = _PANELS[key]
-        rows = [row for row in history if key in row]
-        axes.plot(
-            [row["steps"] for row in rows], [row[key] for row in rows], style, color="#1f6fb2"
-        )
-        axes.set_title(label, loc="left", fontsize=10)
+class Curves:
+    def __init__(self, progress: Progress, tensorboard_folder: Path) -> None:
+        self._progress = progress
+        self._tensorboard = SummaryWriter(tensorboard_folder, purge_step=progress.steps)
+
+    def add(self, group: str, figures: Mapping[str, float]) -> None:
+        row = {f"{group}/{name}": value for name, value in figures.items()}
+        for key, value in row.items():
+            self._tensorboard.add_scalar(key, value, self._progress.steps)
+        self._progress.history.append({"steps": self._progress.steps, **row})
+
+    def close(self) -> None:
+        self._tensorboard.close()
+
+    def draw(self, path: Path, title: str) -> None:
+        """With one panel for each main figure that the history holds."""
+        history = self._progress.history
+        shown = [key for key in TITLES if any(key in row for row in history)] or [*TITLES][:1]
+        with picture(path, title, [TITLES[key] for key in shown], [1.9] * len(shown)) as panels:
+            for axes, key in zip(panels, shown, strict=True):
+                axes.sharex(panels[0])
+                rows = [row for row in history if key in row]
+                style = "o-" if key.startswith("validation/") else "-"
+                axes.plot([row["steps"] for row in rows], [row[key] for row in rows], style)
+            along_steps(panels[-1])
+
+
+@contextmanager
+def picture(
+    path: Path, title: str, panel_titles: Sequence[str], heights: Sequence[float]
+) -> Iterator[Sequence[Axes]]:
+    """Panels to draw in, one above another, which then become a PNG. `heights` are in inches."""
+    figure = Figure(figsize=(8, 1 + sum(heights)), layout="constrained")
+    figure.suptitle(title, parse_math=False, fontsize=11)
+    panels = list(figure.subplots(len(heights), height_ratios=heights, squeeze=False)[:, 0])
+    for axes, text in zip(panels, panel_titles, strict=True):
+        axes.set_title(text, loc="left", fontsize=10, parse_math=False)
         axes.grid(alpha=0.3)
         axes.spines[["top", "right"]].set_visible(False)
-    panels[-1].set(xlabel="steps", xlim=(0, None))
-    panels[-1].xaxis.set_major_formatter(EngFormatter())
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=110)
-    return picture.getvalue()
+    yield panels
+    figure.savefig(content := BytesIO(), format="png", dpi=110)
+    write_whole(path, content.getvalue())
+
+
+def along_steps(axes: Axes) -> None:
+    """Call it once the curves are drawn."""
+    axes.set(xlabel="steps", xlim=(0, None))
+    axes.xaxis.set_major_formatter(EngFormatter())

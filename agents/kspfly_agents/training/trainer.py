@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch.utils.tensorboard import SummaryWriter
 
 from kspfly.config.schema import FITTED, Schema
 from kspfly.config.settings import merge
@@ -20,10 +19,9 @@ from kspfly_agents.evaluation.comparison import Comparison
 from kspfly_agents.evaluation.episodes import FIRST_RESERVED_SEED, Figures, evaluate
 from kspfly_agents.policies.learned import LearnedPolicy, PolicyCard
 from kspfly_agents.policies.loading import find_policy
-from kspfly_agents.policies.storage import write_whole
 from kspfly_agents.training.checkpoint import load_checkpoint, save_checkpoint
 from kspfly_agents.training.collector import Collector
-from kspfly_agents.training.curves import draw_curves
+from kspfly_agents.training.curves import Curves
 from kspfly_agents.training.final_evaluation import evaluate_run
 from kspfly_agents.training.folder import RunFolder
 from kspfly_agents.training.league import SELF, League
@@ -74,17 +72,15 @@ class Trainer:
     def train(self, on_progress: Callable[[Progress], None] = lambda _: None) -> bool:
         """Learn until the budget is spent or a stop is asked for, and say whether it was spent."""
         self.folder.write_settings(self._run)
-        self._tensorboard = SummaryWriter(
-            self.folder.tensorboard_folder, purge_step=self.progress.steps
-        )
+        self._curves = Curves(self.progress, self.folder.tensorboard_folder)
         try:
             self._save()
             self._loop(on_progress)
         finally:
-            self._tensorboard.close()
+            self._curves.close()
             self._save()
             title = f"{self._run.task}: {self._run.learner}, seed {self._run.seed}"
-            write_whole(self.folder.curve_file, draw_curves(title, self.progress.history))
+            self._curves.draw(self.folder.curve_file, title)
         if not (self._stop_asked or self._learner.has_learned()):
             log.warning(
                 "warning: the run ended before its first update, so it has learned nothing. Give "
@@ -185,8 +181,8 @@ class Trainer:
             self._budget.update(episodes * self._run.task_settings.get("episode_seconds", 0))
             self._grow_pool()
             if _passed(before, progress.share, HISTORY_ROWS) and self._collector:
-                self._log("training", self._collector.take_figures())
-                self._log("agent", self._learner.report())
+                self._curves.add("training", self._collector.take_figures())
+                self._curves.add("agent", self._learner.report())
             if _passed(before, progress.share, training.validations):
                 self._retrying(self._validate)
             # In the game a reset can take minutes, so little must be left unsaved before one.
@@ -237,7 +233,7 @@ class Trainer:
                 session.close()
         if self._must_stop():
             return
-        self._log("validation", figures)
+        self._curves.add("validation", figures)
         if training.keep_all:
             self.folder.keep_validated(policy)
         if best is None or training.prefers(figures, best):
@@ -274,12 +270,6 @@ class Trainer:
             layers = (change.task for change in changes)
             self._stages[stage] = merge(self._run.task_settings, training.task, *layers)
         return self._stages[stage]
-
-    def _log(self, group: str, figures: dict[str, float]) -> None:
-        row = {f"{group}/{name}": value for name, value in figures.items()}
-        for key, value in row.items():
-            self._tensorboard.add_scalar(key, value, self.progress.steps)
-        self.progress.history.append({"steps": self.progress.steps, **row})
 
     def _save_if_older(self, seconds: float) -> None:
         if time.monotonic() - self._saved_at > seconds:
