@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 
@@ -109,12 +111,11 @@ def test_a_worlds_flight_depends_on_its_seed_alone():
 def test_the_scripted_pilots_actions_invert_the_mapping():
     random, now = np.random.default_rng(0), Telemetry.zeros(50, 1)
     now["spool"] = 0.5
-    given, authority = random.uniform(-0.7, 0.7, (50, 1, 4)), random.uniform(0, 30, (50, 1, 3))
-    moved = np.zeros((50, 1, 4))
-    situations = np.zeros(50, SITUATION)
-    situations["stick_per_g"] = per_g = random.uniform(0, 0.8, 50)
-    actions.apply(given.astype("f4"), now.values, authority, situations, moved)
-    found = actions.towards(moved, np.zeros_like(moved), now, authority, per_g[:, None])
+    sticks, given = actions.Sticks(50, 0.1), random.uniform(-0.7, 0.7, (50, 1, 4))
+    sticks.authority = random.uniform(0, 30, (50, 1, 3))
+    sticks.situations["stick_per_g"] = random.uniform(0, 0.8, 50)
+    moved = copy.deepcopy(sticks).move(given.astype("f4"), now)
+    found = sticks.actions_towards(moved, now)
     assert found == pytest.approx(given)
 
 

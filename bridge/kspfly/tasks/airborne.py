@@ -12,6 +12,7 @@ from kspfly.config.settings import merge
 from kspfly.errors import InputError, suggest
 from kspfly.flight.autopilot import Autopilot, airspeed_at
 from kspfly.flight.backend import (
+    GENERATED,
     Advance,
     BackendProvider,
     BackendSettings,
@@ -125,6 +126,11 @@ class AirborneTask(Task):
     @classmethod
     def bytes_per_world(cls, settings: Any) -> int:
         return int(settings.aircraft_bytes)
+
+    def flown_conditions(self, **ranges: Any) -> Conditions:
+        """For the spec of a task in which generated aircraft stand for all."""
+        names = self.aircraft_names
+        return Conditions(aircraft=() if GENERATED in names else names, **ranges)
 
     @abstractmethod
     def choose_starts(self, mask: Mask) -> Array:

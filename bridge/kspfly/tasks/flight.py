@@ -16,7 +16,8 @@ from kspfly.flight.telemetry import FIELDS, Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.tasks.airborne import AirborneSettings, AirborneTask
 from kspfly.tasks.fitting import Demand
-from kspfly.tasks.spec import Box, Score, TaskSpec
+from kspfly.tasks.scorecard import CRASHES
+from kspfly.tasks.spec import Box, TaskSpec
 from kspfly.tasks.starts import Ranges
 
 CONTROL_SPACE = Box(CONTROL_NAMES, tuple(CONTROLS_LOW.tolist()), tuple(CONTROLS_HIGH.tolist()))
@@ -116,7 +117,7 @@ class Flight(AirborneTask):
             ),
             action=_WITH_WHEELS if self.staging(settings).ground else CONTROL_SPACE,
             step_seconds=settings.step_seconds,
-            scores=(Score("crashes", "sum"),),
+            scores=(CRASHES,),
             aircraft=("aircraft",),
         )
 

@@ -1,17 +1,20 @@
 """The altitude, airspeed and heading that each world's pilot is to reach and hold."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from kspfly.errors import InputError
 from kspfly.flight.air import air_at
+from kspfly.flight.angles import wrapped
 from kspfly.flight.autopilot import airspeed_at
 from kspfly.flight.backend import ModelledAircraft
 from kspfly.flight.envelope import Envelope, Point
-from kspfly.flight.kerbin import ATMOSPHERE_DEPTH
-from kspfly.flight.telemetry import Telemetry
+from kspfly.flight.kerbin import ATMOSPHERE_DEPTH, TICK
+from kspfly.flight.telemetry import Reading, Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask
+from kspfly.numerics.compiler import inlined
 from kspfly.supervisor.limits import CLEARANCE, FASTEST
 from kspfly.tasks.attempt import Attempt
 
@@ -19,11 +22,21 @@ GOALS = "goals"  # the detail, (worlds, 3), with the columns below
 GOAL_NAMES = ("altitude", "airspeed", "heading")
 ALTITUDE, AIRSPEED, HEADING = range(3)
 
+# The first fields of a task's record of a flight. An error is the value less its goal.
+ERRORS = [
+    ("altitude_error", "f8"),  # m
+    ("airspeed_error", "f8"),  # m/s
+    ("heading_error", "f8"),  # degrees
+    ("vertical_acceleration", "f8"),  # m/s², over the last step
+    ("acceleration", "f8"),  # along the path, likewise
+]
+Situation = Any  # such a record, in compiled code
+
 # Beyond these a goal is a mistake, whatever the aircraft.
-_SENSIBLE = {
+_SENSIBLE: dict[str, tuple[Any, ...]] = {
     "altitude": (0.0, ATMOSPHERE_DEPTH, "metres above sea level"),
     "airspeed": (10.0, 2500.0, "metres a second"),
-    "heading": (-360.0, 720.0, "degrees from north"),
+    "heading": (0.0, 360.0, "degrees from north", 360.0),
 }
 
 
@@ -49,7 +62,7 @@ class Goals:
         """As `Task.command`, for those of `goals` that it holds."""
         given = {name: goals[name] for name in GOAL_NAMES if name in goals}
         for name, values in given.items():
-            _check(name, values[mask])
+            checked_numbers(name, values[mask], *_SENSIBLE[name])
         wanted = self.values.copy()
         for name, values in given.items():
             wanted[mask, GOAL_NAMES.index(name)] = values[mask]
@@ -107,6 +120,20 @@ class Goals:
         return point, f"{', and '.join(reasons)}. The goal is now {goal}." if reasons else ""
 
 
+@inlined
+def note_errors(situation: Situation, now: Reading, goal: Floats) -> None:
+    situation["altitude_error"] = now["altitude"] - goal[ALTITUDE]
+    situation["airspeed_error"] = now["airspeed"] - goal[AIRSPEED]
+    situation["heading_error"] = wrapped(now["heading"] - goal[HEADING])
+
+
+@inlined
+def note_accelerations(situation: Situation, before: Reading, now: Reading, dt: float) -> None:
+    seconds, climb_gained = max(dt, TICK), now["vertical_speed"] - before["vertical_speed"]
+    situation["vertical_acceleration"] = climb_gained / seconds
+    situation["acceleration"] = (now["airspeed"] - before["airspeed"]) / seconds
+
+
 def present_targets(fixed: Mapping[str, float], goals: Floats, now: Telemetry) -> dict[str, float]:
     """A task's `targets` under one world's GOALS, by telemetry name. `now` is (aircraft,)."""
     mach = float(goals[AIRSPEED] / airspeed_at(now, 1.0)[0])
@@ -124,17 +151,19 @@ def _holdable(envelope: Envelope, wanted: Point) -> Point:
     return Point(altitude, float(speed))
 
 
-def _check(name: str, values: Array) -> None:
-    least, most, unit = _SENSIBLE[name]
+def checked_numbers(
+    name: str, values: Array, least: float, most: float, unit: str, leeway: float = 0.0
+) -> Floats:
+    """A command's `values`, which may be text. They may lie `leeway` beyond what users are told."""
     numbers = values.dtype.kind == "f"
-    wrong = values[~((least <= values) & (values <= most))] if numbers else values
+    wrong = values[~((least - leeway <= values) & (values <= most + leeway))] if numbers else values
     if wrong.size:
-        least, most = (0, 360) if name == "heading" else (least, most)
         shown = f"{wrong[0]:,.10g}" if numbers else f"'{wrong[0]:.60}'"
         raise InputError(
             f"The {name} cannot be {shown}. Give a number of {unit}, from {least:,.0f} to "
             f"{most:,.0f}."
         )
+    return values
 
 
 def _summary(notes: Mapping[int, str], worlds: int, most: int = 3) -> list[str]:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kspfly.flight.angles import clipped, wrapped
+from kspfly.flight.angles import clipped
 from kspfly.flight.autopilot import (
     CLIMB_GAIN,
     Autopilot,
@@ -14,16 +14,26 @@ from kspfly.flight.autopilot import (
     stick_per_g,
 )
 from kspfly.flight.backend import ModelledAircraft
-from kspfly.flight.kerbin import STANDARD_GRAVITY, TICK
+from kspfly.flight.kerbin import STANDARD_GRAVITY
 from kspfly.flight.telemetry import Telemetry, reading
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import kernel
 from kspfly.tasks.cruise import inputs
 from kspfly.tasks.cruise.increments import Increments
 from kspfly.tasks.cruise.settings import CruiseSettings
-from kspfly.tasks.cruise.situation import SITUATION
-from kspfly.tasks.goals import AIRSPEED, ALTITUDE, HEADING, Goals
+from kspfly.tasks.goals import (
+    AIRSPEED,
+    ALTITUDE,
+    ERRORS,
+    HEADING,
+    Goals,
+    note_accelerations,
+    note_errors,
+)
 from kspfly.tasks.spec import Box
+
+# The last two are as last read, in m/s.
+SITUATION = np.dtype([*ERRORS, ("mach_error", "f8"), ("vertical_speed", "f8"), ("airspeed", "f8")])
 
 # A share of the quickest manoeuvre that could still be stopped, since four controls take turns.
 _MARGIN = 0.33
@@ -137,19 +147,15 @@ def _look(
         if len(dt) == 0:
             situation["vertical_acceleration"] = situation["acceleration"] = 0.0
         elif not math.isnan(dt[world]):
-            seconds = max(dt[world], TICK)
-            climb_gained = now["vertical_speed"] - situation["vertical_speed"]
-            situation["vertical_acceleration"] = climb_gained / seconds
-            situation["acceleration"] = (now["airspeed"] - situation["airspeed"]) / seconds
+            note_accelerations(situation, situation, now, dt[world])
         situation["vertical_speed"], situation["airspeed"] = now["vertical_speed"], now["airspeed"]
         sound = max(now["airspeed"], 0.34) / max(now["mach"], 0.001)
         if commanded[world, AIRSPEED]:
             mach[world] = goals[world, AIRSPEED] / sound
         else:
             goals[world, AIRSPEED] = mach[world] * sound
-        situation["altitude_error"] = now["altitude"] - goals[world, ALTITUDE]
+        note_errors(situation, now, goals[world])
         situation["mach_error"] = now["mach"] - mach[world]
-        situation["heading_error"] = wrapped(now["heading"] - goals[world, HEADING])
         if len(row) == len(inputs.FULL):
             values = inputs.full(now, situation, controls[world, 0], last_move[world, 0])
             for column in range(len(values)):

@@ -5,7 +5,7 @@ from kspfly.flight.kerbin import STANDARD_GRAVITY
 from kspfly.flight.telemetry import Reading
 from kspfly.numerics.arrays import Floats
 from kspfly.numerics.compiler import inlined
-from kspfly.tasks.cruise.situation import Situation
+from kspfly.tasks.goals import Situation
 from kspfly.tasks.scaling import ANY, squash_each
 
 LIMIT = 5.0  # every input is clipped to this, either way

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from kspfly.flight.backend import Range
+from kspfly.tasks.airborne import LONGEST_EPISODE
 from kspfly.tasks.base import recipes_beside
 from kspfly.tasks.cruise.settings import CruiseSettings, Reward, StartOffsets
 from kspfly.tasks.cruise.task import Cruise
@@ -16,7 +17,7 @@ class LevelStartOffsets(StartOffsets):
 
 
 class CruisePaperSettings(CruiseSettings):
-    episode_seconds: float = Field(240.0, gt=0, le=1e7)
+    episode_seconds: float = Field(240.0, gt=0, le=LONGEST_EPISODE)
     step_ticks: int = Field(8, ge=1, le=50)
     start: LevelStartOffsets = Field(LevelStartOffsets(), validate_default=True)
     inputs: Literal["full", "published", "published+forces"] = "published"

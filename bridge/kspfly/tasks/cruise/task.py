@@ -17,16 +17,15 @@ from kspfly.tasks.base import recipes_beside
 from kspfly.tasks.cruise import rewards, scoring
 from kspfly.tasks.cruise.cockpit import Cockpit
 from kspfly.tasks.cruise.settings import CruiseSettings
-from kspfly.tasks.endless import scored_length
 from kspfly.tasks.goals import ALTITUDE, GOAL_NAMES
 from kspfly.tasks.legend import Legend
+from kspfly.tasks.scorecard import scored_length, settling_time
 from kspfly.tasks.spec import TaskSpec
 
 CUT_OFF_ALTITUDE = 1000.0  # m
 CUT_OFF_BANK = 70.0  # degrees
 _REWARDS = ("shaped", "eager", "decoupled", "published")
 _SHAPED, _EAGER, _DECOUPLED, _PUBLISHED = range(4)
-_BLANK_CARD = np.zeros(1, scoring.CARD)
 
 
 class Cruise(AirborneTask):
@@ -82,11 +81,10 @@ class Cruise(AirborneTask):
             fixed, self.movable = {}, (True, True)
             bounds = self._roam.bounds(self.models, self._ranges.altitude)
             conditions = conditions.model_copy(update=bounds)
-        self._cards = np.zeros(worlds, scoring.CARD)
-        settle, length = settings.settle_seconds, scored_length(settings)
-        settle = settle if length > settle else length / 2
-        self._scored_seconds = length - settle
-        self._rules = (_REWARDS.index(settings.reward), settle, settings.cut_off)
+        settle = settling_time(settings, settings.settle_seconds)
+        self._cards, self._blank_card = (scoring.blank_cards(n, settle) for n in (worlds, 1))
+        self._scored_seconds = scored_length(settings) - settle
+        self._rules = (_REWARDS.index(settings.reward), settings.cut_off)
         self.spec = TaskSpec(
             agents=("pilot",),
             observation=self._cockpit.observation_space,
@@ -131,16 +129,16 @@ class Cruise(AirborneTask):
         altitude, mach = self._targets[rows].T
         self._cockpit.aim(rows, altitude, mach, self.spec.targets["heading"])
         self._cockpit.restart(mask, self.telemetry)
-        self._cards[rows] = _BLANK_CARD
-        self._lengthen_leash(rows)
+        self._cards[rows] = self._blank_card
+        self._move_cut_off(rows)
 
     def retarget(self, mask: Mask) -> None:
         self._cockpit.update(self.telemetry, np.full(self.worlds, np.nan))
-        self._lengthen_leash(mask)
+        self._move_cut_off(mask)
 
-    def _lengthen_leash(self, worlds: Array) -> None:
+    def _move_cut_off(self, worlds: Array) -> None:
         errors = self._cockpit.situations["altitude_error"][worlds]
-        self._cards["leash"][worlds] = np.abs(errors) + CUT_OFF_ALTITUDE
+        self._cards["most_error"][worlds] = np.abs(errors) + CUT_OFF_ALTITUDE
 
     def resume(self, mask: Mask) -> None:
         self._cockpit.increments.restart(mask[:, 0], self.telemetry.controls)
@@ -192,7 +190,6 @@ def _conditions(settings: CruiseSettings, aircraft: tuple[str, ...]) -> Conditio
 @kernel
 def _judge(
     reward: int,
-    settle_seconds: float,
     cuts_off: bool,
     goals: Floats,
     mach: Floats,
@@ -215,9 +212,9 @@ def _judge(
             rewards.put_shaped(terms[world, 0], now, situation, lever, reward == _EAGER)
             if reward == _DECOUPLED:
                 rewards.decouple(terms[world, 0], now, situation, lever)
-        scoring.add(card, now, situation, elapsed[world] - settle_seconds, dt[world])
+        scoring.add(card, now, situation, elapsed[world], dt[world])
         strayed = (
-            abs(situation["altitude_error"]) > card["leash"] or abs(now["roll"]) > CUT_OFF_BANK
+            abs(situation["altitude_error"]) > card["most_error"] or abs(now["roll"]) > CUT_OFF_BANK
         )
         card["cut_off"] = cuts_off and strayed
         terminated[world, 0] = card["cut_off"] > 0 or now["crashed"] > 0

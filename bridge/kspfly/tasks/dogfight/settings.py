@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from kspfly.config.schema import FITTED
-from kspfly.tasks.airborne import AirborneSettings
+from kspfly.tasks.airborne import LONGEST_EPISODE, AirborneSettings
 from kspfly.tasks.contest import ContestSettings, ContestWeights
 from kspfly.tasks.dogfight.rules import SPEED
 from kspfly.tasks.fitting import Demand
@@ -26,7 +26,7 @@ class DogfightSettings(ContestSettings, AirborneSettings):
     # The clock is a rule of the game, which the players see.
     FREE_FLIGHT: ClassVar[Mapping[str, Any]] = {"fuel_reserve": 0.01, "expendable": False}
 
-    episode_seconds: float = Field(480.0, gt=0, le=1e7)
+    episode_seconds: float = Field(480.0, gt=0, le=LONGEST_EPISODE)
     """After which the game is a tie."""
     red: Flyer = "seat"
     """Who flies red: agents, in their seats, or a scripted pilot."""

@@ -9,6 +9,7 @@ from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.randomness import WorldRandom
 from kspfly.tasks.formation import slots
 from kspfly.tasks.formation.settings import SPACINGS, FormationSettings
+from kspfly.tasks.goals import checked_numbers
 from kspfly.tasks.team_orders import BREAK, REJOIN, SHAPE_NAMES
 
 SHAPE, SPACING, BROKEN = range(3)
@@ -54,7 +55,9 @@ class Orders:
             values[:, SHAPE] = _indices("shape", goals["shape"][mask], SHAPE_NAMES)
             values[:, BROKEN] = 0
         if "spacing" in goals:
-            values[:, SPACING] = _checked_spacing(goals["spacing"][mask])
+            values[:, SPACING] = checked_numbers(
+                "spacing", goals["spacing"][mask], *SPACINGS, "metres"
+            )
         if "order" in goals:
             values[:, BROKEN] = _indices("order", goals["order"][mask], (REJOIN, BREAK))
         self.values[mask] = values
@@ -90,15 +93,3 @@ def _indices(name: str, values: Array, known: tuple[str, ...]) -> list[int]:
         if value not in known:
             raise InputError(f"The {name} cannot be '{value:.60}'. {suggest(value[:60], known)}")
     return [known.index(value) for value in values]
-
-
-def _checked_spacing(values: Array) -> Floats:
-    least, most = SPACINGS
-    numbers = values.dtype.kind == "f"
-    wrong = values[~((least <= values) & (values <= most))] if numbers else values
-    if wrong.size:
-        shown = f"{wrong[0]:,.10g}" if numbers else f"'{wrong[0]:.60}'"
-        raise InputError(
-            f"The spacing cannot be {shown}. Give a number of metres, from {least:g} to {most:g}."
-        )
-    return values

@@ -1,18 +1,26 @@
 """How well a formation held together."""
 
+import math
+
 import numpy as np
 
+from kspfly.flight.relative import rows_of
 from kspfly.flight.station_keeping.picture import Picture
-from kspfly.numerics.arrays import Floats, Mask
+from kspfly.flight.telemetry import reading
+from kspfly.flight.vectors import length
+from kspfly.numerics.arrays import Array, Floats, Mask
+from kspfly.numerics.compiler import inlined, kernel
+from kspfly.tasks import scorecard
 from kspfly.tasks.formation.slots import IN_SLOT
 from kspfly.tasks.spec import Score
 
 STEEP = 20.0  # degrees of the lead's bank
 STEADY = 2.0  # m/s relative to the slot, below which a wingman has joined and is not just passing
+_BAND = (IN_SLOT,)
 
 SCORES = (
     Score("collisions", "sum"),
-    Score("crashes", "sum"),
+    scorecard.CRASHES,
     Score("lost", "sum"),
     Score("slot_rms", "mean", "m"),
     Score("worst_slot_rms", "max", "m"),
@@ -30,47 +38,71 @@ def lengths(vectors: Floats) -> Floats:
 class Scorecard:
     """Arrays are (worlds,), and `errors` (worlds, wingmen) m from the slots."""
 
-    def __init__(self, worlds: int, settle_seconds: float, episode_seconds: float) -> None:
-        self._settle = settle_seconds if episode_seconds > settle_seconds else episode_seconds / 2
+    def __init__(self, worlds: int, settle_seconds: float) -> None:
+        self._settle = settle_seconds
         self.losses = np.zeros((worlds, 3))  # wingmen that collided, crashed or got lost
         self.closest = np.zeros(worlds)  # m between any two aircraft
-        self._sums = np.zeros((5, worlds))
-        self._counted_from = np.zeros(worlds)  # s since the reset
-        self._joining = np.zeros(worlds, bool)
+        own = "steep_seconds", "joining", "joins", "join_seconds"
+        self._cards = scorecard.blank_cards(worlds, _BAND, *own)
 
     def restart(self, mask: Mask, closest: Floats) -> None:
-        self.losses[mask] = self._sums[:, mask] = 0.0
+        self.losses[mask] = self._cards[mask] = 0
         self.closest[mask] = closest[mask]
 
     def note_orders(self, mask: Mask, errors: Floats, broken: Mask, elapsed: Floats) -> None:
         """At the start too. Nothing is scored during a break."""
-        self._counted_from[mask] = np.where(broken, np.inf, elapsed + self._settle)[mask]
-        self._joining[mask] = ((errors.max(axis=1) > IN_SLOT) & ~broken)[mask]
-        self._sums[-1, mask] += self._joining[mask]
+        cards = self._cards
+        cards["counted_from"][mask] = np.where(broken, np.inf, elapsed + self._settle)[mask]
+        cards["joining"][mask] = ((errors.max(axis=1) > IN_SLOT) & ~broken)[mask]
+        cards["joins"][mask] += cards["joining"][mask]
 
     def add(
         self, picture: Picture, errors: Floats, present: Mask, elapsed: Floats, dt: Floats
     ) -> None:
-        counted = np.clip(elapsed - self._counted_from, 0.0, dt)
-        seconds, squares, steep_seconds, join_seconds, _ = self._sums
-        seconds += counted
-        squares += counted * _mean_square(errors)
-        steep_seconds += dt * (np.abs(picture.now["roll"][:, -1]) > STEEP)
-        if self._joining.any():
-            join_seconds += dt * self._joining
-            astray = (errors > IN_SLOT) | (lengths(picture["velocity"]) > STEADY)
-            self._joining &= (astray & present).any(axis=1)
+        """`present` is (worlds, aircraft)."""
+        _add(self._cards, picture.views, rows_of(picture.now), errors, present, elapsed, dt)
 
     def scores(self, errors: Floats, elapsed: Floats) -> Floats:
-        """(worlds, scores). A flight with no counted time yet reports its present errors."""
-        seconds, squares, steep_seconds, join_seconds, joins = self._sums
-        so_far = squares / np.maximum(seconds, 1e-9)
-        rms = np.sqrt(np.where(seconds > 1e-6, so_far, _mean_square(errors)))
-        steep, join = steep_seconds / np.maximum(elapsed, 1e-9), join_seconds / np.maximum(joins, 1)
+        """(worlds, scores)."""
+        cards, rms = self._cards, np.empty(len(errors))
+        _fill_rms(cards, errors, rms)
+        steep = cards["steep_seconds"] / np.maximum(elapsed, 1e-9)
+        join = cards["join_seconds"] / np.maximum(cards["joins"], 1)
         return np.column_stack(
             [self.losses, rms, rms, errors.max(axis=1), self.closest, steep, join]
         )
 
 
-def _mean_square(errors: Floats) -> Floats:
-    return np.einsum("wa,wa->w", errors, errors) / errors.shape[1]
+@inlined
+def _of_the_team(errors: Floats) -> tuple[float]:
+    squares = 0.0
+    for error in errors:
+        squares += error * error
+    return (math.sqrt(squares / len(errors)),)
+
+
+@kernel
+def _add(
+    cards: Array,
+    views: Array,
+    telemetry: Floats,
+    errors: Floats,
+    present: Mask,
+    elapsed: Floats,
+    dt: Floats,
+) -> None:
+    for world in range(len(cards)):
+        card, away = cards[world], False
+        scorecard.add(card, _of_the_team(errors[world]), _BAND, elapsed[world], dt[world])
+        card["steep_seconds"] += dt[world] * (abs(reading(telemetry[world, -1])["roll"]) > STEEP)
+        card["join_seconds"] += dt[world] * card["joining"]
+        for row in range(errors.shape[1]):
+            passing = length(views[world, row]["velocity"]) > STEADY
+            away |= present[world, row] and (errors[world, row] > IN_SLOT or passing)
+        card["joining"] *= away
+
+
+@kernel
+def _fill_rms(cards: Array, errors: Floats, rms: Floats) -> None:
+    for world in range(len(cards)):
+        rms[world] = scorecard.rms(cards[world], _of_the_team(errors[world]), 0)

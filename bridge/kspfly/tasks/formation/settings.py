@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from kspfly.config.schema import FITTED, Marker
 from kspfly.config.settings import Settings
 from kspfly.flight.backend import Range
-from kspfly.tasks.airborne import AirborneSettings
+from kspfly.tasks.airborne import LONGEST_EPISODE, AirborneSettings
 from kspfly.tasks.fitting import Demand
 from kspfly.tasks.team_orders import Shape
 
@@ -39,7 +39,7 @@ _LANE_WEIGHTS = {"slot": 0.3, "danger": 8.0, "effort": 0.05}
 class FormationSettings(AirborneSettings):
     FREE_FLIGHT: ClassVar[Mapping[str, Any]] = {**AirborneSettings.FREE_FLIGHT, "cut_off": False}
 
-    episode_seconds: float = Field(300.0, gt=0, le=1e7)
+    episode_seconds: float = Field(300.0, gt=0, le=LONGEST_EPISODE)
     wingmen: int = Field(2, ge=1, le=MOST_WINGMEN)
     shape: Annotated[list[Shape], _one_or_more] = Field(["wedge"], min_length=1)
     """wedge, echelon, line_abreast or trail; with a list, each episode draws one."""

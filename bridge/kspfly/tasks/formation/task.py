@@ -8,7 +8,7 @@ import numpy as np
 from kspfly.errors import InputError
 from kspfly.flight import relative
 from kspfly.flight.autopilot import Autopilot
-from kspfly.flight.backend import GENERATED, BackendProvider, make_starts
+from kspfly.flight.backend import BackendProvider, make_starts
 from kspfly.flight.conditions import Conditions
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.staging import Staging
@@ -28,6 +28,7 @@ from kspfly.tasks.formation.spooling import Spooling
 from kspfly.tasks.formation.stragglers import REPORTS, STRAGGLING, Stragglers
 from kspfly.tasks.formation.trends import Trends
 from kspfly.tasks.legend import Legend
+from kspfly.tasks.scorecard import settling_time
 from kspfly.tasks.spec import Box, TaskSpec
 from kspfly.tasks.team_orders import COMMANDS, SLOT_ERROR
 
@@ -100,7 +101,7 @@ class Formation(AirborneTask):
         self._stand_in = Autopilot(worlds, count)  # for the scripted pilot, when wingmen use sticks
         self._orders, self._stragglers = orders.Orders(settings, worlds), Stragglers(worlds, count)
         self._spooling, self._trends = Spooling(worlds, count), Trends(worlds, count)
-        self._card = scoring.Scorecard(worlds, settings.settle_seconds, settings.episode_seconds)
+        self._card = scoring.Scorecard(worlds, settling_time(settings, settings.settle_seconds))
         self._slots = np.zeros((worlds, count, 3))
         self._present = np.ones((worlds, count + 1), bool)
         self._before = self.telemetry
@@ -250,7 +251,7 @@ class Formation(AirborneTask):
             fates = np.stack([collided, crashed[:, :-1], lost], axis=-1) & flying[..., None]
             self._card.losses += (fates & (fates.cumsum(axis=-1) == 1)).sum(axis=1)
         self._card.closest = np.minimum(self._card.closest, nearest.min(axis=1))
-        self._card.add(picture, self._errors, flying, self.elapsed, dt)
+        self._card.add(picture, self._errors, self._present, self.elapsed, dt)
         self._stragglers.watch(picture, dt)
         self._spooling.watch(self._before, self.telemetry)
         self._trends.watch(picture.views, self._actions, dt)
@@ -306,13 +307,10 @@ class Formation(AirborneTask):
         return actions
 
     def _conditions(self) -> Conditions:
-        """Generated aircraft stand for all, and the wildest scripted lead sets the ranges."""
-        settings, names = self._settings, self.aircraft_names
-        aircraft = () if GENERATED in names else names
-        if settings.anywhere:
-            return Conditions(aircraft=aircraft)
-        return Conditions(
-            aircraft=aircraft,
+        """The wildest scripted lead sets the ranges."""
+        if (settings := self._settings).anywhere:
+            return self.flown_conditions()
+        return self.flown_conditions(
             altitude=(settings.altitude - 2500, settings.altitude + 2000),
             mach=(round(0.5 * settings.mach, 3), round(settings.mach + 0.35, 3)),
         )

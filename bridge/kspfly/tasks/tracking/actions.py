@@ -3,11 +3,12 @@
 import numpy as np
 
 from kspfly.flight.angles import clipped
-from kspfly.flight.controls import PITCH, THROTTLE
+from kspfly.flight.controls import CONTROLS_HIGH, CONTROLS_LOW, PITCH, THROTTLE
 from kspfly.flight.telemetry import Telemetry, reading
-from kspfly.numerics.arrays import Array, Floats
+from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import inlined, kernel
 from kspfly.tasks.spec import Box
+from kspfly.tasks.tracking.situation import SITUATION
 
 SPACE = Box.within(("throttle_lead", "pitch_move", "roll_move", "yaw_move"), 1.0)
 
@@ -17,13 +18,44 @@ _LEAST_MOVE, _MOST_MOVE = 0.015, 0.4  # of a stick, by a full action
 _LOAD_MOVE = 0.4  # g's worth of pitch stick that it adds to that
 
 
+class Sticks:
+    """The controls as commanded, and all that decides how far an action moves them."""
+
+    def __init__(self, worlds: int, step_seconds: float) -> None:
+        self.controls = np.zeros((worlds, 1, 4))
+        self.authority: Floats = np.ones((worlds, 1, 3))  # the task keeps it up
+        self.situations = np.zeros(worlds, SITUATION)
+        self._step_seconds = step_seconds
+
+    def take(self, mask: Mask, now: Telemetry) -> None:
+        """As they stand, with nothing known of the flight so far."""
+        self.controls[mask] = np.clip(now.controls[mask], CONTROLS_LOW, CONTROLS_HIGH)
+        self.situations[mask] = 0
+        self.situations["seconds"][mask] = self._step_seconds
+
+    def move(self, actions: Array, now: Telemetry) -> Floats:
+        _apply(actions, now.values, self.authority, self.situations, self.controls)
+        return self.controls
+
+    def actions_towards(self, wanted: Floats, now: Telemetry) -> Floats:
+        """(worlds, 1, 4): those that bring the controls nearest to `wanted`."""
+        shares = wanted - self.controls
+        shares[..., THROTTLE] = wanted[..., THROTTLE] - now["spool"]
+        full = _full_move(_SPIN_UP, self.authority)
+        full[..., 0] += _LOAD_MOVE * self.situations["stick_per_g"][:, None]
+        shares[..., PITCH:] /= full
+        size = np.sqrt(_LINEAR / (3 * (1 - _LINEAR)))  # for the cubic's one real root
+        roots = 2 * size * np.sinh(np.arcsinh(1.5 * shares / (_LINEAR * size)) / 3)
+        return np.clip(roots, -1.0, 1.0)
+
+
 @inlined
 def _full_move(spin_up: Floats, authority: Floats) -> Floats:
     return np.minimum(spin_up / np.maximum(authority, 0.05) + _LEAST_MOVE, _MOST_MOVE)
 
 
 @kernel
-def apply(
+def _apply(
     actions: Floats, telemetry: Floats, authority: Floats, situations: Array, controls: Floats
 ) -> None:
     """Move `controls`. All but `situations` are (worlds, 1, ...)."""
@@ -43,21 +75,3 @@ def apply(
                 moved = clipped(levers[axis] + share * full, -1.0, 1.0)
                 situation["stick_travel"] += abs(moved - levers[axis])
                 levers[axis] = moved
-
-
-def towards(
-    wanted: Floats,
-    controls: Floats,
-    now: Telemetry,
-    authority: Floats,
-    stick_per_g: Floats | float = 0.0,
-) -> Floats:
-    """The actions, (worlds, 1, 4), that bring `controls` nearest to `wanted`."""
-    shares = wanted - controls
-    shares[..., THROTTLE] = wanted[..., THROTTLE] - now["spool"]
-    full = _full_move(_SPIN_UP, authority)
-    full[..., 0] += _LOAD_MOVE * stick_per_g
-    shares[..., PITCH:] /= full
-    size = np.sqrt(_LINEAR / (3 * (1 - _LINEAR)))  # for the cubic's one real root
-    roots = 2 * size * np.sinh(np.arcsinh(1.5 * shares / (_LINEAR * size)) / 3)
-    return np.clip(roots, -1.0, 1.0)

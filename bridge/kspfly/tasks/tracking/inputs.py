@@ -7,9 +7,9 @@ from kspfly.flight.kerbin import STANDARD_GRAVITY
 from kspfly.flight.telemetry import Reading
 from kspfly.numerics.arrays import Floats
 from kspfly.numerics.compiler import inlined
+from kspfly.tasks.goals import Situation
 from kspfly.tasks.scaling import squash
 from kspfly.tasks.spec import Box
-from kspfly.tasks.tracking.situation import Situation
 
 LIMIT = 5.0  # every input is clipped to this, either way
 

@@ -10,8 +10,8 @@ from kspfly.flight.angles import clipped
 from kspfly.flight.kerbin import STANDARD_GRAVITY
 from kspfly.flight.telemetry import Reading
 from kspfly.numerics.compiler import inlined
+from kspfly.tasks.goals import Situation
 from kspfly.tasks.scaling import squash
-from kspfly.tasks.tracking.situation import Situation
 
 INPUTS = ("stick_per_g", "pitch_stiffness", "pitch_stick_swing", "load_swing")
 

@@ -13,9 +13,10 @@ from kspfly.flight.kerbin import STANDARD_GRAVITY
 from kspfly.flight.telemetry import Reading
 from kspfly.numerics.arrays import Floats
 from kspfly.numerics.compiler import inlined
+from kspfly.tasks.goals import Situation
 from kspfly.tasks.scaling import closeness
 from kspfly.tasks.tracking.inputs import FARTHEST_AIRSPEED, FARTHEST_ALTITUDE, FARTHEST_HEADING
-from kspfly.tasks.tracking.situation import Situation, course_error
+from kspfly.tasks.tracking.situation import course_error
 
 _CLIMB_GAIN, _TURN_GAIN = 0.4, 0.35  # 1/s: for each metre of error, and for each degree
 _AGILE_ROLL = 3.0  # rad/s² of authority, with less of which it turns more gently

@@ -1,56 +1,43 @@
 """Whether a flight reached its goals, how soon, and how calmly."""
 
 import math
-from typing import Any
-
-import numpy as np
 
 from kspfly.flight.telemetry import Reading
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import inlined, kernel
+from kspfly.tasks import scorecard
+from kspfly.tasks.goals import Situation
 from kspfly.tasks.spec import Score
-from kspfly.tasks.tracking.situation import Situation
 
 BAND = (10.0, 2.0, 2.0)  # m, m/s, degrees
 HOLD_SECONDS = 60.0  # at the end of a flight that succeeds; in a shorter one, its last fifth
 
 SCORES = (
     Score("success", "rate", "share"),
-    Score("crashes", "sum"),
+    scorecard.CRASHES,
     Score("time_to_goal", "mean", "s"),
-    Score("stick_movement", "mean", "1/s"),
+    scorecard.STICK_MOVEMENT,
     Score("peak_g", "mean", "g"),
 )
 
-# Times are seconds since the reset.
-CARD = np.dtype(
-    [
-        ("goal_set", "f8"),  # when the present goal was
-        ("last_outside", "f8"),  # of its band
-        ("earlier_goals", "f8"),  # how many
-        ("earlier_seconds", "f8"),  # that it took to reach them
-        ("stick_travel", "f8"),
-        ("peak_g", "f8"),
-        ("crashed", "f8"),
-    ]
-)
+
+def blank_cards(worlds: int) -> Array:
+    """Each counts from its present goal. `earlier_seconds` were taken to reach `earlier_goals`."""
+    own = "earlier_goals", "earlier_seconds", "stick_travel", "peak_g", "crashed"
+    return scorecard.blank_cards(worlds, BAND, *own)
 
 
 def note_new_goals(cards: Array, mask: Mask, elapsed: Floats) -> None:
-    mask = mask & (elapsed > cards["goal_set"])  # one that was never flown does not count
+    mask = mask & (elapsed > cards["counted_from"])  # one that was never flown does not count
     cards["earlier_goals"][mask] += 1
-    cards["earlier_seconds"][mask] += (cards["last_outside"] - cards["goal_set"])[mask]
-    cards["goal_set"][mask] = cards["last_outside"][mask] = elapsed[mask]
+    cards["earlier_seconds"][mask] += (cards["last_outside"] - cards["counted_from"])[mask]
+    cards["counted_from"][mask] = cards["last_outside"][mask] = elapsed[mask]
 
 
 @inlined
-def add(card: Any, now: Reading, situation: Situation, elapsed: float) -> None:
-    if not (
-        abs(situation["altitude_error"]) <= BAND[0]
-        and abs(situation["airspeed_error"]) <= BAND[1]
-        and abs(situation["heading_error"]) <= BAND[2]
-    ):
-        card["last_outside"] = elapsed
+def add(card: scorecard.Card, now: Reading, situation: Situation, elapsed: float) -> None:
+    errors = situation["altitude_error"], situation["airspeed_error"], situation["heading_error"]
+    scorecard.add(card, errors, BAND, elapsed, situation["seconds"])
     card["stick_travel"] += situation["stick_travel"]
     card["crashed"] = now["crashed"]
     if not now["crashed"]:
@@ -68,6 +55,6 @@ def fill(cards: Array, elapsed: Floats, full_seconds: float, scores: Floats) -> 
         card, row, crashed = cards[world], scores[world], cards[world]["crashed"] > 0
         reached = full_seconds if crashed else card["last_outside"]
         row[0], row[1] = elapsed[world] - reached > hold - 1e-6, crashed
-        seconds = card["earlier_seconds"] + reached - card["goal_set"]
+        seconds = card["earlier_seconds"] + reached - card["counted_from"]
         row[2] = seconds / (card["earlier_goals"] + 1) if math.isfinite(seconds) else math.nan
         row[3], row[4] = card["stick_travel"] / max(elapsed[world], 1e-9), card["peak_g"]

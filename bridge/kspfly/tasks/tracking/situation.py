@@ -1,37 +1,30 @@
 """What the tracking task knows of a flight beyond its telemetry."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from kspfly.flight.angles import wrapped
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import Reading
 from kspfly.numerics.arrays import Floats
 from kspfly.numerics.compiler import inlined
-from kspfly.tasks.goals import AIRSPEED, ALTITUDE, HEADING
+from kspfly.tasks.goals import AIRSPEED, ERRORS, Situation, note_accelerations, note_errors
 from kspfly.tasks.tracking.limits import limits
 
-Situation = Any  # one world's, in compiled code
 _DRAG_SECONDS, _SLIP_SECONDS = 4.0, 10.0
 _MOST_STICK = 0.9  # in a steady turn
 
-# An error is the value less its goal. Axes are pitch, roll and yaw.
+# Axes are pitch, roll and yaw.
 SITUATION = np.dtype(
     [
-        ("altitude_error", "f8"),  # m
-        ("airspeed_error", "f8"),  # m/s
-        ("heading_error", "f8"),  # degrees
+        *ERRORS,
         ("most_bank", "f8"),  # degrees
         ("most_descent", "f8"),  # m/s
         ("most_climb", "f8"),
         ("mean_drag", "f8"),  # N, over the last few seconds; 0 before the first step
         ("mean_slip", "f8"),  # degrees, likewise
         ("seconds", "f8"),  # that the last step took
-        ("vertical_acceleration", "f8"),  # m/s², over that step
-        ("acceleration", "f8"),  # along the path, likewise
-        ("spin_up", "f8", 3),  # degrees/s² about each axis, likewise
+        ("spin_up", "f8", 3),  # degrees/s² about each axis, over that step
         ("earlier_spin_up", "f8", 3),  # over the step before
         ("action", "f8", 4),  # the last
         ("earlier_action", "f8", 4),
@@ -48,8 +41,7 @@ SITUATION = np.dtype(
 @inlined
 def note_motion(situation: Situation, before: Reading, now: Reading, dt: float) -> None:
     situation["seconds"] = dt = max(dt, TICK)
-    situation["vertical_acceleration"] = (now["vertical_speed"] - before["vertical_speed"]) / dt
-    situation["acceleration"] = (now["airspeed"] - before["airspeed"]) / dt
+    note_accelerations(situation, before, now, dt)
     drag, slip = situation["mean_drag"], situation["mean_slip"]
     if drag == 0:
         drag, slip = before["drag"], before["sideslip"]
@@ -64,10 +56,9 @@ def note_motion(situation: Situation, before: Reading, now: Reading, dt: float) 
 
 
 @inlined
-def note_errors(situation: Situation, now: Reading, goal: Floats) -> None:
-    situation["altitude_error"] = now["altitude"] - goal[ALTITUDE]
-    situation["airspeed_error"] = now["airspeed"] - goal[AIRSPEED]
-    situation["heading_error"] = wrapped(now["heading"] - goal[HEADING])
+def note_goal(situation: Situation, now: Reading, goal: Floats) -> None:
+    """The errors from it, and the limits on the way there."""
+    note_errors(situation, now, goal)
     drag = situation["mean_drag"] or now["drag"]
     stick, load = situation["long_means"][0], situation["long_means"][1]
     most_load = load + (_MOST_STICK - stick) / max(situation["stick_per_g"], 0.01)

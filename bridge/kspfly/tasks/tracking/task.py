@@ -7,9 +7,8 @@ import numpy as np
 
 from kspfly.flight.angles import clipped
 from kspfly.flight.autopilot import ROLL_RATE, bank_towards, climb_towards
-from kspfly.flight.backend import GENERATED, BackendProvider, make_starts
-from kspfly.flight.conditions import Conditions
-from kspfly.flight.controls import CONTROLS_HIGH, CONTROLS_LOW, THROTTLE
+from kspfly.flight.backend import BackendProvider, make_starts
+from kspfly.flight.controls import THROTTLE
 from kspfly.flight.staging import Staging
 from kspfly.flight.telemetry import Telemetry, reading
 from kspfly.numerics.arrays import Array, Floats, Mask
@@ -17,17 +16,17 @@ from kspfly.numerics.compiler import kernel
 from kspfly.tasks.airborne import AirborneTask
 from kspfly.tasks.base import recipes_beside
 from kspfly.tasks.draws import Reach
-from kspfly.tasks.endless import scored_length
 from kspfly.tasks.goals import GOAL_NAMES, HEADING, Goals
 from kspfly.tasks.legend import Legend
 from kspfly.tasks.scaling import squash
+from kspfly.tasks.scorecard import scored_length
 from kspfly.tasks.spec import Box, TaskSpec
 from kspfly.tasks.starts import flying_envelopes
 from kspfly.tasks.tracking import actions as moves
 from kspfly.tasks.tracking import inputs, response, rewards, scoring
 from kspfly.tasks.tracking.limits import MOST_BANK, MOST_CLIMB
 from kspfly.tasks.tracking.settings import TrackingSettings
-from kspfly.tasks.tracking.situation import SITUATION, course_error, note_errors, note_motion
+from kspfly.tasks.tracking.situation import course_error, note_goal, note_motion
 
 _OBSERVATION = Box.within((*inputs.SPACE.names, *response.INPUTS, "course_error"), inputs.LIMIT)
 _GAME_START = {"altitude": 3000.0, "airspeed": 170.0, "heading": 90.0}  # most jets can hold it
@@ -77,10 +76,8 @@ class Tracking(AirborneTask):
         self._holding = self._placed = False  # of the reset under way
         self._next_goal = np.full(worlds, np.inf)  # s since the reset
         self._first = np.zeros_like(self.goals.values)  # what each was doing at its start
-        self._situations = np.zeros(worlds, SITUATION)
-        self._cards = np.zeros(worlds, scoring.CARD)
-        self._controls = np.zeros((worlds, 1, 4))
-        self._authority: Floats = np.ones((worlds, 1, 3))
+        self._sticks = moves.Sticks(worlds, settings.step_seconds)
+        self._cards = scoring.blank_cards(worlds)
         self._observation = np.zeros((worlds, 1, *_OBSERVATION.shape), np.float32)
         self.spec = TaskSpec(
             agents=("pilot",),
@@ -92,10 +89,7 @@ class Tracking(AirborneTask):
             aircraft=("aircraft",),
             commands=GOAL_NAMES,
             legend=Legend(outcomes={"success": "held its goal"}, truncated="missed its goal"),
-            # Generated aircraft stand for all, and their envelopes for every height and speed.
-            conditions=Conditions(
-                aircraft=() if GENERATED in self.aircraft_names else self.aircraft_names
-            ),
+            conditions=self.flown_conditions(),  # their envelopes stand for every height and speed
         )
 
     @classmethod
@@ -123,7 +117,7 @@ class Tracking(AirborneTask):
         self._first[mask] = self.goals.values[mask]
         if not self._holding:
             self._draw_goals(mask)
-        self._take_controls(mask)
+        self._sticks.take(mask, self.telemetry)
         self._look()
 
     def retarget(self, mask: Mask) -> None:
@@ -132,17 +126,16 @@ class Tracking(AirborneTask):
         self._look()
 
     def resume(self, mask: Mask) -> None:
-        self._take_controls(mask[:, 0])
+        self._sticks.take(mask[:, 0], self.telemetry)
 
     def controls(self, actions: Array) -> Floats:
-        flight = self.telemetry.values, self._authority, self._situations
-        moves.apply(actions, *flight, self._controls)
-        return self._controls
+        return self._sticks.move(actions, self.telemetry)
 
     def judge(self, before: Telemetry, dt: Floats) -> tuple[Floats, Mask]:
         terms = np.empty((self.worlds, 1, len(self.spec.reward_weights)))
-        flight = before.values, self.telemetry.values, self.goals.values, self._controls
-        _judge(*flight, self._authority, dt, self.elapsed, self._situations, self._cards, terms)
+        sticks = self._sticks
+        flight = before.values, self.telemetry.values, self.goals.values, sticks.controls
+        _judge(*flight, sticks.authority, dt, self.elapsed, sticks.situations, self._cards, terms)
         if (due := self.elapsed >= self._next_goal).any():
             self._draw_goals(due)
             scoring.note_new_goals(self._cards, due, self.elapsed)
@@ -158,18 +151,18 @@ class Tracking(AirborneTask):
         return scores
 
     def scripted_actions(self, pilot: str) -> Array:
-        now, goals, limits = self.telemetry, self.goals, self._situations[:, None]
+        now, goals, limits = self.telemetry, self.goals, self._sticks.situations[:, None]
         bank = bank_towards(now, goals["heading"], MOST_BANK)
         climb = climb_towards(now, goals["altitude"], MOST_CLIMB)
         wanted = self.autopilot.fly(
             now,
-            self._authority,
+            self._sticks.authority,
             bank=np.clip(bank, -limits["most_bank"], limits["most_bank"]),
             climb=np.clip(climb, -limits["most_descent"], limits["most_climb"]),
             airspeed=goals["airspeed"],
             max_roll_rate=np.where(np.abs(now["roll"]) > MOST_BANK + 10, ROLL_RATE, 60.0),
         )
-        return moves.towards(wanted, self._controls, now, self._authority, limits["stick_per_g"])
+        return self._sticks.actions_towards(wanted, now)
 
     def _draw_goals(self, mask: Mask) -> None:
         around = np.hstack([self.telemetry[name][mask] for name in GOAL_NAMES])
@@ -181,16 +174,11 @@ class Tracking(AirborneTask):
             in_time = due <= _CHANGING_SHARE * self._settings.episode_seconds
             self._next_goal[mask] = np.where(in_time, due, np.inf)
 
-    def _take_controls(self, mask: Mask) -> None:
-        self._controls[mask] = np.clip(self.telemetry.controls[mask], CONTROLS_LOW, CONTROLS_HIGH)
-        self._situations[mask] = 0
-        self._situations["seconds"][mask] = self._settings.step_seconds
-
     def _look(self) -> None:
-        self._authority = self.backend.authority()
-        self._observation = np.empty_like(self._observation)
-        flight = self.telemetry.values, self.goals.values, self._controls, self._authority
-        _look(*flight, self._situations, self._observation)
+        sticks, self._observation = self._sticks, np.empty_like(self._observation)
+        sticks.authority = self.backend.authority()
+        flight = self.telemetry.values, self.goals.values, sticks.controls, sticks.authority
+        _look(*flight, sticks.situations, self._observation)
 
 
 @kernel
@@ -210,7 +198,7 @@ def _judge(
         now, situation = reading(telemetry[world, 0]), situations[world]
         note_motion(situation, reading(before[world, 0]), now, dt[world])
         response.note_response(situation, now, situation["seconds"])
-        note_errors(situation, now, goals[world])
+        note_goal(situation, now, goals[world])
         lever, roll_authority = controls[world, 0, THROTTLE], authority[world, 0, 1]
         rewards.put(terms[world, 0], now, situation, lever, roll_authority)
         scoring.add(cards[world], now, situation, elapsed[world])
@@ -229,7 +217,7 @@ def _look(
         now, situation = reading(telemetry[world, 0]), situations[world]
         if situation["mean_drag"] == 0:  # it has not flown a step yet
             response.note_response(situation, now, 0.0)
-        note_errors(situation, now, goals[world])
+        note_goal(situation, now, goals[world])
         values = (
             *inputs.read(now, situation, controls[world, 0], authority[world, 0]),
             *response.read(situation, authority[world, 0, 0]),

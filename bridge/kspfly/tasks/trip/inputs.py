@@ -6,10 +6,10 @@ from typing import Any
 from kspfly.flight.angles import clipped, wrapped
 from kspfly.flight.telemetry import Reading
 from kspfly.numerics.compiler import inlined
+from kspfly.tasks.goals import Situation
 from kspfly.tasks.scaling import squash
 from kspfly.tasks.spec import Box
 from kspfly.tasks.tracking import inputs as tracking
-from kspfly.tasks.tracking.situation import Situation
 from kspfly.tasks.trip.performance import Performance
 from kspfly.tasks.trip.state import Flight
 

@@ -8,8 +8,8 @@ from kspfly.flight.controls import PITCH, ROLL, THROTTLE
 from kspfly.flight.telemetry import Reading
 from kspfly.numerics.arrays import Floats
 from kspfly.numerics.compiler import inlined
+from kspfly.tasks.goals import Situation
 from kspfly.tasks.tracking.rewards import merit, movement, softened, speed_ahead, strain
-from kspfly.tasks.tracking.situation import Situation
 from kspfly.tasks.trip.performance import Performance
 from kspfly.tasks.trip.state import Flight
 

@@ -6,9 +6,8 @@ import numpy as np
 
 from kspfly.flight.angles import clipped, wrapped
 from kspfly.flight.autopilot import ROLL_RATE
-from kspfly.flight.backend import GENERATED, BackendProvider, make_starts
-from kspfly.flight.conditions import Conditions
-from kspfly.flight.controls import CONTROLS_HIGH, CONTROLS_LOW, THROTTLE, YAW
+from kspfly.flight.backend import BackendProvider, make_starts
+from kspfly.flight.controls import THROTTLE, YAW
 from kspfly.flight.runway_pilot import RunwayPilot, steering
 from kspfly.flight.runway_sequence import STRAYING
 from kspfly.flight.runways import LENGTH, OVERRUN, WIDTH, locate
@@ -20,10 +19,11 @@ from kspfly.tasks.airborne import LONGEST_EPISODE, AirborneTask
 from kspfly.tasks.base import Outcome, recipes_beside
 from kspfly.tasks.journey import Phase
 from kspfly.tasks.legend import Legend
+from kspfly.tasks.scorecard import CRASHES, STICK_MOVEMENT
 from kspfly.tasks.spec import Score, TaskSpec
 from kspfly.tasks.tracking import actions as moves
 from kspfly.tasks.tracking import inputs as tracking
-from kspfly.tasks.tracking.situation import SITUATION, note_motion
+from kspfly.tasks.tracking.situation import note_motion
 from kspfly.tasks.trip import inputs, rewards
 from kspfly.tasks.trip.itinerary import Itinerary
 from kspfly.tasks.trip.navigator import Navigator
@@ -35,11 +35,11 @@ _SECONDS_PER_METRE = 0.02
 
 SCORES = (
     Score("landed", "rate", "share"),
-    Score("crashes", "sum"),
+    CRASHES,
     Score("diverted", "rate", "share"),
     Score("go_arounds"),
     Score("sink_rate", "max", "m/s"),
-    Score("stick_movement", unit="1/s"),
+    STICK_MOVEMENT,
 )
 
 
@@ -85,9 +85,7 @@ class Trip(AirborneTask):
         self._runway_pilot = RunwayPilot(worlds, 1)
         # The game can overstate the roll authority, and an airliner would then weave on final.
         self._roll_gain = 1.0 if self.models and not settings.measured else 2.0
-        self._situations = np.zeros(worlds, SITUATION)
-        self._controls = np.zeros((worlds, 1, 4))
-        self._authority: Floats = np.ones((worlds, 1, 3))
+        self._sticks = moves.Sticks(worlds, settings.step_seconds)
         self._observation = np.zeros((worlds, 1, *inputs.SPACE.shape), np.float32)
         self._stick_travel, self._on_runway = np.zeros(worlds), np.zeros(worlds, bool)
         self._scripted_at = np.zeros(worlds)  # s, when the scripted pilot was last asked
@@ -106,9 +104,7 @@ class Trip(AirborneTask):
                 truncated="out of time",
             ),
             aircraft=("aircraft",),
-            conditions=Conditions(
-                aircraft=() if GENERATED in self.aircraft_names else self.aircraft_names
-            ),
+            conditions=self.flown_conditions(),
         )
 
     @classmethod
@@ -154,23 +150,23 @@ class Trip(AirborneTask):
 
     def controls(self, actions: Array) -> Floats:
         now, flights = self.telemetry, self._navigator.flights[:, None]
-        moves.apply(actions, now.values, self._authority, self._situations, self._controls)
-        yaw = self._controls[..., YAW], self._authority[..., 2]
+        controls = self._sticks.move(actions, now)
+        yaw = controls[..., YAW], self._sticks.authority[..., 2]
         # In the game, steering takes the player's keys until a load, so the rudder goes first.
         strays = np.abs(wrapped(flights["heading"] - now["heading"])) > STRAYING
         self._steered |= flights["on_wheels"] & strays
         turn = steering(*yaw, now["airspeed"], now["mass"])
         turn *= flights["on_wheels"] & self._steered
-        return np.dstack([self._controls, flights["gear"], flights["brakes"], turn])
+        return np.dstack([controls, flights["gear"], flights["brakes"], turn])
 
     def judge(self, before: Telemetry, dt: Floats) -> tuple[Floats, Mask]:
         navigator, now = self._navigator, self.telemetry
         terms = np.empty((self.worlds, 1, len(self.spec.reward_weights)))
         # The pilot is judged by the goals that it had.
-        flight = before.values, now.values, self.ground, self._controls, dt
-        _judge(*flight, navigator.flights, navigator.known, self._situations, terms)
+        flight = before.values, now.values, self.ground, self._sticks.controls, dt
+        _judge(*flight, navigator.flights, navigator.known, self._sticks.situations, terms)
         self._told = navigator.follow(now, self.ground, dt)
-        self._stick_travel += self._situations["stick_travel"]
+        self._stick_travel += self._sticks.situations["stick_travel"]
         crashed, stopped = now["crashed"] > 0, navigator.flights["phase"] == Phase.STOPPED
         if stopped.any():
             _check_stops(navigator.routes, navigator.flights, now.values, self._on_runway)
@@ -206,7 +202,7 @@ class Trip(AirborneTask):
         lead = np.clip((self._roll_gain - 1) * (flights["bank"] - now["roll"]), -40.0, 40.0)
         wanted = self.autopilot.fly(
             now,
-            self._authority,
+            self._sticks.authority,
             bank=flights["bank"] + lead,
             climb=flights["climb"],
             airspeed=flights["airspeed"],
@@ -214,23 +210,22 @@ class Trip(AirborneTask):
         )
         if rolling.any():
             sticks = self._runway_pilot.fly(
-                now, self._authority, flights["pitch"], flights["heading"]
+                now, self._sticks.authority, flights["pitch"], flights["heading"]
             )
             sticks[..., THROTTLE] = flights["airspeed"] > 0
             wanted[rolling] = sticks[rolling]
-        return moves.towards(wanted, self._controls, now, self._authority)
+        return self._sticks.actions_towards(wanted, now)
 
     def _take_controls(self, mask: Mask) -> None:
-        self._controls[mask] = np.clip(self.telemetry.controls[mask], CONTROLS_LOW, CONTROLS_HIGH)
-        self._situations[mask] = 0
-        self._situations["seconds"][mask] = self.spec.step_seconds
+        self._sticks.take(mask, self.telemetry)
         self._runway_pilot.engage(self.telemetry, mask)
 
     def _look(self) -> None:
-        self._authority, navigator = self.backend.authority(), self._navigator
+        sticks, navigator = self._sticks, self._navigator
+        sticks.authority = self.backend.authority()
         self._observation = np.empty_like(self._observation)
-        flight = self.telemetry.values.copy(), self.ground, self._controls, self._authority
-        _look(*flight, navigator.flights, navigator.known, self._situations, self._observation)
+        flight = self.telemetry.values.copy(), self.ground, sticks.controls, sticks.authority
+        _look(*flight, navigator.flights, navigator.known, sticks.situations, self._observation)
 
 
 @kernel
