@@ -6,8 +6,8 @@ import pytest
 from krpc.error import RPCError
 from pytest import approx
 
+from kspfly.cli.emulate import run_fault
 from kspfly.emulator import Emulator
-from kspfly.emulator.console import obey
 from kspfly.errors import InputError, StateError
 from support import kspfly, running
 
@@ -140,7 +140,7 @@ def test_outside_the_flight_scene(start):
 )
 def test_faults_as_text(line, answer):
     with Emulator() as emulator:
-        assert answer in obey(emulator, line)
+        assert answer in run_fault(emulator, line)
 
 
 @pytest.mark.parametrize(

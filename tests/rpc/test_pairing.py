@@ -15,8 +15,8 @@ from grpc_reflection.v1alpha import reflection_pb2
 
 import kspfly
 from kspfly import InputError, UnavailableError
+from kspfly.rpc.channel import diagnose
 from kspfly.rpc.client import RemoteBridge
-from kspfly.rpc.diagnosis import diagnose
 from kspfly.rpc.pairing import Identity
 from kspfly.rpc.server import BridgeServer
 from kspfly.rpc.telemetry_client import Observer

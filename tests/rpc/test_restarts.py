@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import kspfly
+from kspfly.rpc.channel import ControlStream, StreamBroken
 from kspfly.rpc.service import _Stream
-from kspfly.rpc.stream import ControlStream, StreamBroken
 from kspfly.session.interface import Restart, SessionRequest
 
 SECOND = np.array([False, True])

@@ -1,14 +1,20 @@
 """`kspfly emulate`."""
 
+import dataclasses
+import json
+import shlex
 import sys
 import threading
-from collections.abc import Callable
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from kspfly.cli.options import ConfigOption, SetOption, gather, given
 from kspfly.cli.signals import serve_until_stopped
+from kspfly.errors import InputError, KspflyError, suggest
+
+if TYPE_CHECKING:
+    from kspfly.emulator import Emulator
 
 
 def emulate(
@@ -36,7 +42,6 @@ def emulate(
 ) -> None:
     """Stand in for the game: a kRPC server over the simulator."""
     from kspfly.emulator import Emulator
-    from kspfly.emulator.console import obey
     from kspfly.emulator.settings import DEFAULT_LISTEN, EmulatorSettings
 
     values = gather(config, assignments, EmulatorSettings.model_json_schema()) | given(
@@ -45,17 +50,47 @@ def emulate(
     with Emulator(values.pop("listen", DEFAULT_LISTEN), **values) as emulator:
         # Not by default: a shell stops a background job that reads the terminal.
         if faults:
-            answer = threading.Thread(
-                target=_answer_lines, args=(lambda line: obey(emulator, line),), daemon=True
-            )
-            answer.start()
+            threading.Thread(target=_answer_lines, args=(emulator,), daemon=True).start()
         serve_until_stopped(emulator.address)
 
 
-def _answer_lines(answer: Callable[[str], str]) -> None:
+def _answer_lines(emulator: "Emulator") -> None:
     # Unbuffered, because Python aborts at exit if a thread is inside a buffered read.
     with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as lines:
         for line in lines:
             if text := line.decode(errors="replace").strip():
-                sys.stdout.write(f"{answer(text)}\n")
+                sys.stdout.write(f"{run_fault(emulator, text)}\n")
                 sys.stdout.flush()
+
+
+def run_fault(emulator: "Emulator", line: str) -> str:
+    """Carry out a line like `player_flies pitch=0.2`. The answer starts with `ok` or `error:`."""
+    faults = emulator.faults
+    commands = {name: getattr(faults, name) for name in vars(type(faults)) if name[0] != "_"}
+    commands |= {"restart": emulator.restart, "state": emulator.state}
+    try:
+        name, arguments, keywords = _parse(line)
+        if name not in commands:
+            raise InputError(f"There is no command '{name}'. {suggest(name, commands)}")
+        if name in ("die", "restart", "state") and (arguments or keywords):
+            raise InputError(f"'{name}' takes no arguments.")
+        result = commands[name](*arguments, **keywords)
+    except KspflyError as error:
+        return f"error: {error}"
+    return f"ok {name}" + (f" {json.dumps(dataclasses.asdict(result))}" if result else "")
+
+
+def _parse(line: str) -> tuple[str, list[Any], dict[str, Any]]:
+    from kspfly.config.yaml_files import parse_argument
+
+    try:
+        name, *words = shlex.split(line)
+    except ValueError:
+        raise InputError("Write a command and its arguments, and close every quote.") from None
+    pairs = [word.partition("=") for word in words]
+    arguments = [parse_argument(text, name) for text, equals, _ in pairs if not equals]
+    return (
+        name,
+        arguments,
+        {key: parse_argument(text, name) for key, equals, text in pairs if equals},
+    )

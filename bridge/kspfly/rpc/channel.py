@@ -1,6 +1,11 @@
-"""The connection to a bridge, which all of its services share, and what its failures mean."""
+"""A client's connection to a bridge: its calls, its stream, and what their failures mean."""
 
+import math
 import os
+import queue
+import socket
+import ssl
+import threading
 import time
 import weakref
 from collections.abc import Callable
@@ -13,10 +18,12 @@ from google.protobuf.message import Message
 
 from kspfly.errors import InputError, KspflyError, UnavailableError
 from kspfly.rpc import codec
-from kspfly.rpc.diagnosis import diagnose
-from kspfly.rpc.pairing import CERTIFICATE_NAME, Pairing
+from kspfly.rpc.pairing import CERTIFICATE_NAME, ENVIRONMENT_VARIABLE, Pairing
 from kspfly.system.addresses import Address
+from kspfly.v1 import bridge_pb2 as pb
+from kspfly.v1 import bridge_pb2_grpc
 
+_PROBE_SECONDS = 3.0
 _FIRST_BACKOFF_MS = 100
 _OPTIONS = [
     ("grpc.enable_http_proxy", 0),  # a proxy setting would capture even 127.0.0.1
@@ -135,3 +142,98 @@ class BridgeChannel:
             f"The bridge at {self.address} gave no answer within {timeout:g} s. Check that it is "
             "a kspfly bridge, and still running."
         )
+
+
+class StreamBroken(Exception):
+    """The stream is over. What became of the last request is unknown."""
+
+
+class ControlStream:
+    """Paired messages, with a deadline on each answer."""
+
+    def __init__(self, stub: bridge_pb2_grpc.BridgeStub) -> None:
+        self._requests: queue.SimpleQueue[pb.ControlRequest | None] = queue.SimpleQueue()
+        self._call = stub.Control(iter(self._requests.get, None))
+        self._deadline = math.inf
+        self._closed = threading.Event()
+        self.awaiting = False
+        # gRPC has deadlines only for a whole stream. A watchdog costs a step nothing, whereas
+        # a thread that read the answers into a queue would add a hand-over to each.
+        threading.Thread(target=self._watch, name="kspfly-deadline", daemon=True).start()
+
+    def send(self, request: pb.ControlRequest) -> None:
+        self.awaiting = True
+        self._requests.put(request)
+
+    def receive(self, timeout: float) -> pb.ControlResponse:
+        """Raises TimeoutError or StreamBroken, and either ends the stream."""
+        self._deadline = time.monotonic() + timeout
+        try:
+            response = next(self._call)
+        except (grpc.RpcError, StopIteration):
+            self.close()
+            if time.monotonic() > self._deadline:
+                raise TimeoutError from None
+            raise StreamBroken(self._call.details()) from None
+        self._deadline, self.awaiting = math.inf, False
+        return response
+
+    def close(self) -> None:
+        self._closed.set()
+        self._requests.put(None)
+        self._call.cancel()
+
+    def _watch(self) -> None:
+        while not self._closed.wait(0.2):
+            if time.monotonic() > self._deadline:
+                self.close()
+
+
+def diagnose(address: Address, pairing: Pairing | None, otherwise: KspflyError) -> KspflyError:
+    """Look at what is at `address`, sending it no secret. gRPC gives every cause one status."""
+    try:
+        connection = socket.create_connection(address, _PROBE_SECONDS)
+    except socket.gaierror:
+        return UnavailableError(
+            f"The name '{address.host}' is unknown here. Check its spelling, or use the bridge's "
+            "IP address."
+        )
+    except ConnectionRefusedError:
+        listen = "" if address.is_loopback else f" --listen 0.0.0.0:{address.port}"
+        return UnavailableError(
+            f"No kspfly bridge answers at {address}. Start one with 'kspfly serve{listen}', or "
+            "leave the address out to run the simulator in this process."
+        )
+    except OSError:
+        return UnavailableError(
+            f"Cannot reach {address}. Check that the machine is on and awake, and that its "
+            f"firewall lets TCP port {address.port} in."
+        )
+
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE  # it is compared below
+    context.set_alpn_protocols(["h2"])
+    with connection:
+        try:
+            with context.wrap_socket(connection) as secured:
+                certificate = secured.getpeercert(binary_form=True)
+        except ssl.SSLError as error:
+            if pairing is None or error.reason != "WRONG_VERSION_NUMBER":
+                return otherwise
+            return InputError(
+                f"The server at {address} does not use TLS, as a bridge on loopback does not. "
+                f"Leave out --credentials, and unset {ENVIRONMENT_VARIABLE}."
+            )
+        except OSError:
+            return otherwise
+    if pairing is None:
+        return InputError(
+            f"The bridge at {address} uses TLS, and refuses plain text. Copy its pairing.json to "
+            "this machine, and give it as --credentials."
+        )
+    if certificate != ssl.PEM_cert_to_DER_cert(pairing.certificate):
+        return InputError(
+            f"The server at {address} has another certificate than the pairing file's, so no token "
+            "was sent. If that is your bridge and it has new keys, copy its pairing.json again."
+        )
+    return otherwise

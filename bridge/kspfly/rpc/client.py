@@ -20,8 +20,7 @@ from kspfly.config.settings import plain_data
 from kspfly.errors import InputError, KspflyError, StateError, UnavailableError
 from kspfly.numerics.arrays import Array, Mask
 from kspfly.rpc import codec
-from kspfly.rpc.channel import BridgeChannel, check_size
-from kspfly.rpc.stream import ControlStream, StreamBroken
+from kspfly.rpc.channel import BridgeChannel, ControlStream, StreamBroken, check_size
 from kspfly.rpc.telemetry_client import Observer
 from kspfly.session.interface import (
     Bridge,
