@@ -57,6 +57,7 @@ def doctor(
     from kspfly.ksp.doctor.aircraft_check import MEASUREMENT
     from kspfly.ksp.doctor.aircraft_plot import plot_errors
     from kspfly.tasks.airborne import staging_of
+    from kspfly.telemetry.files import whole_file
 
     if aircraft is not None:
         assignments = [*(assignments or []), f"aircraft={json.dumps(aircraft, ensure_ascii=False)}"]
@@ -79,12 +80,14 @@ def doctor(
     for finding in diagnosis.findings:
         print(f"{finding.verdict:8} {finding.check:12} {finding.detail}")
     if report is not None:
-        _write(report, _as_json(diagnosis))
+        with whole_file(report) as file:
+            file.write(_as_json(diagnosis))
         print(
             f"Wrote {report}. It holds these lines and the measurements; send it with any question."
         )
     if picture and MEASUREMENT in diagnosis.measurements:
-        _write(picture, plot_errors(diagnosis.measurements[MEASUREMENT]))
+        with whole_file(picture) as file:
+            file.write(plot_errors(diagnosis.measurements[MEASUREMENT]))
         print(f"Wrote {picture}, which shows how the file differs from the game.")
     if not diagnosis.healthy:
         raise typer.Exit(1)
@@ -96,12 +99,3 @@ def _as_json(diagnosis: "Diagnosis") -> bytes:
 
     about = {"format": REPORT_FORMAT, "kspfly": version("kspfly"), "system": platform.system()}
     return json.dumps(about | asdict(diagnosis), indent=1).encode()
-
-
-def _write(path: Path, content: bytes) -> None:
-    from kspfly.errors import InputError
-
-    try:
-        path.write_bytes(content)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Give another --report.") from None

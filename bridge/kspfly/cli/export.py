@@ -1,6 +1,5 @@
 """`kspfly export`."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
@@ -8,6 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from kspfly.cli.options import require_extra
+from kspfly.system.notes import note
 
 
 def export(
@@ -63,7 +63,8 @@ def export(
     else:
         csv_export.write_steps(flights, out, episode)
     if by == "step" or not flights.results:  # every episode of an evaluation has its row
-        _note(flights.omissions)
+        for text in flights.omissions:
+            note(text)
     print(f"wrote {out}")
 
 
@@ -78,10 +79,6 @@ def export_dataset(
     logs[0].check_episode(episode)
     out = out or Path(dataset_name(logs[0].metadata.task))
     exported = write_minari(logs, out, episode, pilot)
-    _note(exported.notes)
+    for text in exported.notes:
+        note(text)
     print(f"wrote {out}: {exported.episodes:,} episode(s), {exported.steps:,} steps")
-
-
-def _note(sentences: Sequence[str]) -> None:
-    for text in sentences:
-        print(f"note: {text}", file=sys.stderr)

@@ -41,6 +41,7 @@ def import_craft(
     from kspfly.errors import InputError
     from kspfly.sim.airframe import Airframe
     from kspfly.sim.envelope import envelope_of
+    from kspfly.telemetry.files import whole_file
 
     imported = importer.import_craft(craft, game, vessel, leave_out or ())
     aircraft = imported.definition
@@ -54,8 +55,10 @@ def import_craft(
     except InputError as error:
         envelope, problem = None, error  # the picture and the notes help to find out why
     verb = "replaced" if path.exists() else "wrote"
-    files.write(path, files.as_yaml(imported).encode())
-    files.write(picture, three_view(imported, envelope.pitch_stability if envelope else None))
+    with whole_file(path) as file:
+        file.write(files.as_yaml(imported).encode())
+    with whole_file(picture) as file:
+        file.write(three_view(imported, envelope.pitch_stability if envelope else None))
 
     say("")
     for label, text in summary.rows(imported, envelope):

@@ -1,12 +1,13 @@
 """Options that several commands share."""
 
 import importlib.util
-import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from kspfly.system.notes import note
 
 TASK_HELP = "A name that 'kspfly tasks' lists, or a task of your own as module:Class."
 TaskArgument = Annotated[str, typer.Argument(help=TASK_HELP)]
@@ -63,7 +64,7 @@ def gather(
     layers, schema = [], Schema(*schemas)
     if config is not None:
         written = [nested(str(key), value) for key, value in read_yaml(config, schema).items()]
-        for key in _leaves(*written):
+        for key, _ in leaves(*written):
             if key in _origins:
                 raise InputError(f"{config}: '{key}' is given twice; keep one.")
             _origins[key] = config
@@ -78,12 +79,13 @@ def gather(
     return merge(*layers)
 
 
-def _leaves(*mappings: dict[str, Any]) -> Iterator[str]:
+def leaves(*mappings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Each value that is no group of settings, by its dotted key."""
     for key, value in (item for mapping in mappings for item in mapping.items()):
         if isinstance(value, dict) and value:
-            yield from (f"{key}.{inner}" for inner in _leaves(value))
+            yield from ((f"{key}.{inner}", leaf) for inner, leaf in leaves(value))
         else:
-            yield key
+            yield key, value
 
 
 def origin_of(setting: str) -> Path | None:
@@ -97,7 +99,7 @@ def task_settings(values: dict[str, Any], *used: str) -> tuple[dict[str, Any], d
 
     chosen, sections = split_sections(values)
     for name in sorted(sections.keys() - used):
-        print(f"note: this command does not use the settings under '{name}'.", file=sys.stderr)
+        note(f"this command does not use the settings under '{name}'.")
     return chosen, sections
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from kspfly.cli.game import KrpcOption
 from kspfly.cli.options import ConfigOption, SetOption, gather, given
 from kspfly.cli.signals import serve_until_stopped
 
@@ -18,10 +19,7 @@ def serve(
         str | None,
         typer.Option(metavar="HOST:PORT", help="Default 127.0.0.1:50051; port 0 picks a free one."),
     ] = None,
-    krpc: Annotated[
-        str | None,
-        typer.Option(metavar="HOST:PORT", help="The game's kRPC server. Default 127.0.0.1:50000."),
-    ] = None,
+    krpc: KrpcOption = None,
     log_dir: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Where each session leaves its log. Default ./logs."),

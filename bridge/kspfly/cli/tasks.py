@@ -1,12 +1,11 @@
 """`kspfly tasks`."""
 
 import json
-from collections.abc import Iterator, Mapping
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from kspfly.cli.options import AddressOption, CredentialsOption
+from kspfly.cli.options import AddressOption, CredentialsOption, leaves
 
 
 def tasks(
@@ -16,6 +15,7 @@ def tasks(
 ) -> None:
     """List the tasks, or show one's specification and settings."""
     from kspfly import connect
+    from kspfly.config.schema import Schema
     from kspfly.tasks.registry import installed_tasks
 
     offer = connect(address, credentials=credentials, task=name).describe()
@@ -27,17 +27,6 @@ def tasks(
         return
     schema = offer.task(name).settings_schema
     print(offer.task(name).description, "\n\nSettings (--set KEY=VALUE):")
-    print(*_settings(schema, schema.get("$defs", {}), schema.get("default", {})), sep="\n")
-
-
-def _settings(
-    schema: Mapping[str, Any], definitions: Mapping[str, Any], defaults: Any, prefix: str = ""
-) -> Iterator[str]:
-    for name, value in defaults.items():
-        field = schema.get("properties", {}).get(name, {})
-        if isinstance(value, dict) and value:
-            group = definitions.get(field.get("$ref", "").rpartition("/")[2], {})
-            yield from _settings(group, definitions, value, f"{prefix}{name}.")
-        else:
-            setting = f"{prefix}{name}={json.dumps(value)}"
-            yield f"  {setting:<32} {field.get('description', '')}".rstrip()
+    for key, value in leaves(schema.get("default", {})):
+        setting = f"{key}={json.dumps(value)}"
+        print(f"  {setting:<32} {Schema(schema)[key].description}".rstrip())

@@ -57,6 +57,10 @@ class Schema:
         """In JSON's words: "string", "number", "null" and so on."""
         return {form["type"] for form, _ in self._forms if "type" in form}
 
+    @property
+    def description(self) -> str:
+        return self._forms[0][0].get("description", "") if self else ""
+
     def marker(self, name: str) -> Any:
         return next((form[f"x-{name}"] for form, _ in self._forms if f"x-{name}" in form), None)
 

@@ -13,7 +13,6 @@ from kspfly.craft.importer import ALWAYS_ASSUMED, Imported, import_craft
 from kspfly.craft.three_view import is_three_view
 from kspfly.errors import InputError
 from kspfly.sim.catalogue import read_aircraft
-from kspfly.system.atomic_write import replacing
 from kspfly.system.notes import note_once
 
 
@@ -42,15 +41,6 @@ def destinations(name: str, out: Path | None, force: bool) -> tuple[Path, Path]:
                 "with --out, or add --force to replace it."
             )
     return path, picture
-
-
-def write(path: Path, content: bytes) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as file:
-            file.write(content)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another --out.") from None
 
 
 def _checksum(lines: list[str]) -> str:

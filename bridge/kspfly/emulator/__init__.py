@@ -16,7 +16,6 @@ Keywords are the fields of `EmulatorSettings`.
 
 from kspfly.emulator.emulator import Emulator
 from kspfly.emulator.faults import Faults
-from kspfly.emulator.settings import VERSIONS, EmulatorSettings
-from kspfly.emulator.state import GameState, VesselState
+from kspfly.emulator.settings import VERSIONS
 
-__all__ = ["VERSIONS", "Emulator", "EmulatorSettings", "Faults", "GameState", "VesselState"]
+__all__ = ["VERSIONS", "Emulator", "Faults"]

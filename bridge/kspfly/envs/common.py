@@ -96,6 +96,12 @@ def info_of(spec: TaskSpec, step: Step, agent: int = 0) -> dict[str, Any]:
     }
 
 
+def agent_view(spec: TaskSpec, step: Step, agent: int) -> tuple[Array, dict[str, Any]]:
+    """One agent's observation in the first world, without its padding, and its `info`."""
+    size = len(spec.spaces_of(spec.agents[agent])[0].names)
+    return step.observation[0, agent, :size].copy(), first_world_info(spec, step, agent)
+
+
 def first_world_info(spec: TaskSpec, step: Step, agent: int = 0) -> dict[str, Any]:
     """The first world's share of `info_of`, with plain Python numbers, and in far less time."""
     details, weights = step.details, spec.reward_weights

@@ -9,7 +9,7 @@ from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
 from kspfly.connection import open_session
-from kspfly.envs.common import first_world_info, gym_space, require_details
+from kspfly.envs.common import agent_view, gym_space, require_details
 from kspfly.envs.rendering import RENDER_MODES, check_render_mode, renderer_for
 from kspfly.errors import InputError, StateError, suggest
 from kspfly.numerics.arrays import Array, Mask
@@ -141,7 +141,6 @@ class SessionParallelEnv(ParallelEnv):  # type: ignore[misc]
         observations, infos = {}, {}
         for index in np.flatnonzero(shown).tolist():
             agent = spec.agents[index]
-            size = len(spec.spaces_of(agent)[0].names)
-            observations[agent] = step.observation[0, index, :size].copy()
-            infos[agent] = self._shape_info(first_world_info(spec, step, index))
+            observations[agent], info = agent_view(spec, step, index)
+            infos[agent] = self._shape_info(info)
         return observations, infos

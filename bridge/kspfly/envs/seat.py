@@ -1,14 +1,13 @@
-"""One agent of a team as a `gymnasium.Env`. A team's Minari dataset recovers this."""
+"""One agent of a team as a `gymnasium.Env`. Teams' Minari datasets store this class's path."""
 
 from typing import Any
 
 import gymnasium
 
 from kspfly.connection import open_session
-from kspfly.envs.common import first_world_info, gym_space
+from kspfly.envs.common import agent_view, gym_space
 from kspfly.errors import InputError, StateError, suggest
 from kspfly.numerics.arrays import Array
-from kspfly.session.interface import Step
 from kspfly.session.local import LocalSession
 
 
@@ -33,7 +32,7 @@ class SeatEnv(gymnasium.Env[Array, Any]):
     ) -> tuple[Array, dict[str, Any]]:
         step = self.session.reset(seed=seed, options=options)
         super().reset(seed=None if seed is None else int(seed))
-        return self._shown(step)
+        return agent_view(self._task, step, self._row)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         if not (self.session.latest and self.session.latest.alive[0, self._row]):
@@ -42,14 +41,9 @@ class SeatEnv(gymnasium.Env[Array, Any]):
         actions = self.session.scripted_actions(self._task.pilots[0]).copy()
         actions[0, self._row] = own
         step = self.session.step(actions)
-        (observation, info), at = self._shown(step), (0, self._row)
+        (observation, info), at = agent_view(self._task, step, self._row), (0, self._row)
         ends = step.terminated.item(at), step.truncated.item(at)
         return observation, step.reward.item(at), *ends, info
 
     def close(self) -> None:
         self.session.close()
-
-    def _shown(self, step: Step) -> tuple[Array, dict[str, Any]]:
-        size = len(self._task.spaces_of(self._seat)[0].names)
-        observation = step.observation[0, self._row, :size].copy()
-        return observation, first_world_info(self._task, step, self._row)

@@ -275,7 +275,7 @@ def unpack_session(message: pb.SessionInfo) -> SessionInfo:
         board=Board.model_validate_json(message.board_json) if message.board_json else None,
         conditions=unpack_conditions(message.conditions_json),
         commands=tuple(message.commands),
-        legend=Legend.model_validate_json(message.legend_json or "{}"),
+        legend=Legend.model_validate_json(message.legend_json),
     )
     settings = json.loads(message.settings_json)
     about = message.id, message.task, settings, _capabilities_of(message), message.worlds

@@ -1,6 +1,6 @@
 """The procedures that the emulator serves. Importing a module declares its own."""
 
-from kspfly.emulator.services import (
+from kspfly.emulator.services import (  # noqa: F401
     air,
     control,
     core,
@@ -12,16 +12,3 @@ from kspfly.emulator.services import (
     vessel,
     wheels,
 )
-
-__all__ = [
-    "air",
-    "control",
-    "core",
-    "debug",
-    "flight",
-    "parts",
-    "space_center",
-    "torque",
-    "vessel",
-    "wheels",
-]
