@@ -30,7 +30,7 @@ Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
-class Wanted:
+class CollectionPlan:
     """So many episodes, or else so many steps of single agents."""
 
     episodes: int | None = None
@@ -44,14 +44,14 @@ class Wanted:
         return FIRST_RESERVED_SEED + (self.seed + 1) * SEEDS_EACH
 
 
-def with_noise(space: Space, actions: Array, noise: float, chance: np.random.Generator) -> Array:
+def with_noise(space: Space, actions: Array, noise: float, rng: np.random.Generator) -> Array:
     """A choice is random with the chance `noise`. A number gets that share of half its range as
     the deviation of Gaussian noise."""
     if isinstance(space, Discrete):
-        others = chance.integers(len(space.names), size=actions.shape)
-        return np.where(chance.random(actions.shape) < noise, others, actions)
+        others = rng.integers(len(space.names), size=actions.shape)
+        return np.where(rng.random(actions.shape) < noise, others, actions)
     reach = np.nan_to_num(np.subtract(space.high, space.low) / 2, posinf=1.0)
-    return np.asarray(actions + chance.normal(0, noise * reach, actions.shape))
+    return np.asarray(actions + rng.normal(0, noise * reach, actions.shape))
 
 
 class Collection:
@@ -63,25 +63,25 @@ class Collection:
         task: str,
         settings: Mapping[str, Any],
         pilot: Pilot,
-        wanted: Wanted,
+        plan: CollectionPlan,
         should_stop: Callable[[], bool] = lambda: False,
     ) -> None:
         self.episodes = self.steps = 0  # so far
         self.failure = self.disk_problem = ""  # what ended it early: in the flight, or in the log
-        self._bridge, self._pilot, self._wanted = bridge, pilot, wanted
+        self._bridge, self._pilot, self._plan = bridge, pilot, plan
         self._should_stop = should_stop
-        labels = {"purpose": "collection", "policy": name_of(pilot), "noise": str(wanted.noise)}
+        labels = {"purpose": "collection", "policy": name_of(pilot), "noise": str(plan.noise)}
         self._request = SessionRequest(task, settings, labels=labels)
         alone = not isinstance(pilot, str) and pilot.one_world_at_a_time
         self._most_worlds = 1 if alone else min(bridge.describe().max_worlds, MAX_BATCH)
-        self._chance = np.random.default_rng(wanted.first_seed)
+        self._rng = np.random.default_rng(plan.first_seed)
         self._longest = 1  # of the episodes so far, in steps of single agents
 
     @property
     def share(self) -> float:
         """Of what is wanted."""
-        wanted = self._wanted
-        return self.steps / wanted.steps if wanted.steps else self.episodes / (wanted.episodes or 1)
+        plan = self._plan
+        return self.steps / plan.steps if plan.steps else self.episodes / (plan.episodes or 1)
 
     def record(self, folder: Path, on_progress: Callable[[], None] = lambda: None) -> Path:
         """Fly, and return the log of every step.
@@ -90,7 +90,7 @@ class Collection:
         """
         with closing(self._rounds(on_progress)) as rounds:
             transcript, rows = next(rounds)
-            worlds = min(self._most_worlds, self._wanted.episodes or self._most_worlds)
+            worlds = min(self._most_worlds, self._plan.episodes or self._most_worlds)
             # A bridge that records into the same folder has a log under the session's own id.
             changes = {"worlds": worlds, "recorded_worlds": worlds, "session": secrets.token_hex(8)}
             metadata = transcript.metadata.model_copy(update=changes)
@@ -124,7 +124,7 @@ class Collection:
                 if not (self.episodes or isinstance(self._pilot, str)):
                     self._pilot.warn_if_untrained(session.info)
                 numbers = self.episodes + np.arange(worlds)
-                seeds = numbers.astype(np.uint64) + np.uint64(self._wanted.first_seed)
+                seeds = numbers.astype(np.uint64) + np.uint64(self._plan.first_seed)
                 steps = self._fly(session, int(seeds[0]))
                 transcript = Transcript(session.info, self._request.labels, next(steps), seeds, {})
                 rows = transcript.rows(self._until_failure(steps), numbers, np.arange(worlds))
@@ -133,29 +133,29 @@ class Collection:
                 on_progress()
 
     def _next_worlds(self) -> int:
-        if not self._wanted.steps:
-            return min((self._wanted.episodes or 1) - self.episodes, self._most_worlds)
+        if not self._plan.steps:
+            return min((self._plan.episodes or 1) - self.episodes, self._most_worlds)
         # Only as many as can end, or the dataset would hold little but starts. Lengths are
         # learned on the way, so the batch grows by degrees.
-        fitting = (self._wanted.steps - self.steps) // self._longest
+        fitting = (self._plan.steps - self.steps) // self._longest
         return max(min(fitting, 8 * self.episodes, self._most_worlds), 1)
 
     def _fly(self, session: Session, seed: int) -> Iterator[Step]:
-        spec, noise = session.info.spec, self._wanted.noise
+        spec, noise = session.info.spec, self._plan.noise
         own = np.array([agent not in spec.guests for agent in spec.agents])
-        batch, flyer = (session.info.worlds, len(own)), self._flyer(session)
+        batch, actor = (session.info.worlds, len(own)), self._actor(session)
         chosen = np.zeros((*batch, *spec.action.shape), spec.action.dtype)
 
         def noisy(step: Step) -> Array:
             nonlocal chosen
-            assert not isinstance(flyer, str)
-            chosen = checked_actions(spec.action, flyer(step), batch)
+            assert not isinstance(actor, str)
+            chosen = checked_actions(spec.action, actor(step), batch)
             actions = chosen.copy()
-            actions[:, own] = with_noise(spec.action, chosen[:, own], noise, self._chance)
+            actions[:, own] = with_noise(spec.action, chosen[:, own], noise, self._rng)
             return actions
 
         acting, lengths = np.zeros(batch, bool), np.zeros(batch[0], int)
-        for step in rollout(session, noisy if noise else flyer, seed):
+        for step in rollout(session, noisy if noise else actor, seed):
             taken = acting[:, own].sum(axis=1) * step.valid
             acting, lengths, self.steps = step.alive, lengths + taken, self.steps + int(taken.sum())
             yield replace(step, details={**step.details, PILOT_ACTION: chosen}) if noise else step
@@ -163,11 +163,11 @@ class Collection:
                 break
         self._longest = max(self._longest, int(lengths.max()))
 
-    def _flyer(self, session: Session) -> Callable[[Step], Array] | str:
+    def _actor(self, session: Session) -> Callable[[Step], Array] | str:
         pilot = self._pilot
         if not isinstance(pilot, str):
             return SeatedPolicies(session, pilot).actions
-        if not self._wanted.noise:
+        if not self._plan.noise:
             return pilot
         if not isinstance(session, LocalSession):
             raise InputError(

@@ -14,7 +14,7 @@ from kspfly.tasks.spec import Box, Discrete
 from kspfly.telemetry.log import FlightLog, logs_at
 from kspfly.telemetry.minari_export import write_minari
 from kspfly_agents import collection
-from kspfly_agents.collection import Collection, Wanted, with_noise
+from kspfly_agents.collection import Collection, CollectionPlan, with_noise
 from kspfly_agents.evaluation.episodes import FIRST_RESERVED_SEED
 from kspfly_agents.evaluation.opponents import OpposedBridge
 from kspfly_agents.policies.base import UserPolicy
@@ -30,7 +30,7 @@ def exported(paths, folder, **options):
 
 
 def collected(through, task, settings, pilot, folder, **wanted):
-    log = Collection(through, task, settings, pilot, Wanted(**wanted)).record(folder)
+    log = Collection(through, task, settings, pilot, CollectionPlan(**wanted)).record(folder)
     dataset, notes = exported([log], folder)
     assert not notes
     return dataset
@@ -49,8 +49,8 @@ def test_every_episode_is_there_and_the_recovered_environment_repeats_it(
     assert (dataset.total_episodes, dataset.total_steps) == (5, 50)
     assert dataset.storage.metadata["algorithm_name"] == "autopilot"
     labels = sorted(labels_of(dataset), key=lambda label: label["seed"])
-    assert [label["seed"] - Wanted().first_seed for label in labels] == [0, 1, 2, 3, 4]
-    assert Wanted().first_seed > FIRST_RESERVED_SEED and labels[0]["pilot"] == "autopilot"
+    assert [label["seed"] - CollectionPlan().first_seed for label in labels] == [0, 1, 2, 3, 4]
+    assert CollectionPlan().first_seed > FIRST_RESERVED_SEED and labels[0]["pilot"] == "autopilot"
     episode = dataset[labels[-1]["id"]]
     with dataset.recover_environment() as env:
         assert env.observation_space == dataset.observation_space
@@ -69,7 +69,9 @@ def test_steps_are_counted_exactly_and_episodes_stay_whole(tmp_path):
 
 
 def test_a_stop_keeps_what_was_flown(tmp_path):
-    run = Collection(bridge(), "parade", {}, "level", Wanted(episodes=2), lambda: run.steps > 8)
+    run = Collection(
+        bridge(), "parade", {}, "level", CollectionPlan(episodes=2), lambda: run.steps > 8
+    )
     assert exported([run.record(tmp_path)], tmp_path)[0].total_steps == 10
 
 
@@ -182,7 +184,7 @@ def test_a_lost_bridge_costs_nothing_that_was_flown(steps, tmp_path, monkeypatch
 
     monkeypatch.setattr(collection, "MAX_BATCH", 1)
     monkeypatch.setattr(collection, "rollout", until_lost)
-    flights = Collection(connect(), "cruise", SHORT, "autopilot", Wanted(episodes=5))
+    flights = Collection(connect(), "cruise", SHORT, "autopilot", CollectionPlan(episodes=5))
     assert exported([flights.record(tmp_path)], tmp_path)[0].total_steps == steps
     assert flights.failure == "Lost."
 

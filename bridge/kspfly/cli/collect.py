@@ -66,7 +66,7 @@ def collect(
     from kspfly.cli.export import export_dataset
     from kspfly.cli.pilots import choose_pilot, opposed
     from kspfly.telemetry.minari_export import check_dataset_folder, dataset_name
-    from kspfly_agents.collection import Collection, Wanted
+    from kspfly_agents.collection import Collection, CollectionPlan
     from kspfly_agents.evaluation.episodes import name_of
 
     bridge = connect(address, credentials=credentials, task=task)
@@ -77,8 +77,8 @@ def collect(
     out = out or Path("datasets", dataset_name(*dict.fromkeys([task, Path(name_of(pilot)).name])))
     check_dataset_folder(out)
     stops: list[bool] = []
-    wanted = Wanted(episodes, steps, noise, seed)
-    collection = Collection(bridge, task, settings, pilot, wanted, lambda: bool(stops))
+    plan = CollectionPlan(episodes, steps, noise, seed)
+    collection = Collection(bridge, task, settings, pilot, plan, lambda: bool(stops))
     shown = [0.0]
 
     def show() -> None:

@@ -8,11 +8,11 @@ from contextlib import contextmanager, suppress
 from typing import Any, TextIO
 
 
-class _Expendable:
+class _LossyOutput:
     """An output that drops what it cannot write, since saving a flight matters more."""
 
-    def __init__(self, stream: TextIO, unread: Callable[[], None] = lambda: None) -> None:
-        self._stream, self._unread = stream, unread
+    def __init__(self, stream: TextIO, on_broken_pipe: Callable[[], None] = lambda: None) -> None:
+        self._stream, self._on_broken_pipe = stream, on_broken_pipe
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
@@ -29,10 +29,10 @@ class _Expendable:
             try:
                 method(*arguments)
             except BrokenPipeError:
-                self._unread()
+                self._on_broken_pipe()
 
 
-def _hear_hang_up(stop: Callable[[], None]) -> Callable[[], None]:
+def _on_hang_up(stop: Callable[[], None]) -> Callable[[], None]:
     """Call `stop` once if the terminal closes. Returns the call that ends the listening."""
     if sys.platform == "win32" or signal.getsignal(signal.SIGHUP) is signal.SIG_IGN:  # nohup
         return lambda: None
@@ -50,12 +50,12 @@ def _hear_hang_up(stop: Callable[[], None]) -> Callable[[], None]:
     return restore
 
 
-def _spare_outputs(unread: Callable[[], None]) -> None:
+def _ignore_output_errors(on_broken_pipe: Callable[[], None]) -> None:
     """For the rest of the command, whose clean-up prints too."""
     if sys.stdout:
-        sys.stdout = _Expendable(sys.stdout, unread)
+        sys.stdout = _LossyOutput(sys.stdout, on_broken_pipe)
     if sys.stderr:
-        sys.stderr = _Expendable(sys.stderr)
+        sys.stderr = _LossyOutput(sys.stderr)
 
 
 @contextmanager
@@ -73,22 +73,22 @@ def on_stop_signal(stop: Callable[[], None]) -> Iterator[None]:
         asked = True
         stop()
 
-    _spare_outputs(stop)
+    _ignore_output_errors(stop)
     earlier = {kind: signal.signal(kind, handle) for kind in (signal.SIGINT, signal.SIGTERM)}
-    stop_hearing = _hear_hang_up(stop)
+    restore_hang_up = _on_hang_up(stop)
     try:
         yield
     finally:
-        stop_hearing()
+        restore_hang_up()
         for kind, handler in earlier.items():
             signal.signal(kind, handler)
 
 
 def interrupt_on_stop_signal() -> None:
     """From now on, SIGTERM and a terminal that closes interrupt as Ctrl-C does."""
-    _spare_outputs(lambda: None)
+    _ignore_output_errors(lambda: None)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    _hear_hang_up(lambda: signal.default_int_handler(signal.SIGINT, None))
+    _on_hang_up(lambda: signal.default_int_handler(signal.SIGINT, None))
 
 
 def serve_until_stopped(address: str) -> None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol
 from krpc.schema import KRPC_pb2 as schema
 
 from kspfly.emulator import errors
-from kspfly.emulator.catalogue import OLD, REQUIRED, Parameter, Procedure, procedures
+from kspfly.emulator.catalogue import BEFORE_0_7, REQUIRED, Parameter, Procedure, procedures
 from kspfly.emulator.errors import CallError
 from kspfly.emulator.game import Game, Scene
 from kspfly.emulator.wire import Handle, ObjectStore, delimited
@@ -105,7 +105,7 @@ class Executor:
     def _result(self, procedure: Procedure, value: Any) -> bytes:
         if procedure.returns is None:
             return b""
-        if value is None and self._version not in OLD:
+        if value is None and self._version not in BEFORE_0_7:
             return _IS_NULL
         return FIELD_2 + delimited(procedure.returns.encode(value, self._store))
 
@@ -125,7 +125,7 @@ class Executor:
             try:
                 calls.append(self.decode(item))
             except UndecodableError as error:
-                if error.name and self._version in OLD:
+                if error.name and self._version in BEFORE_0_7:
                     # These versions never drop such a request, and so retry it for ever.
                     client.stuck_on = error.with_traceback(None)
                 raise
@@ -159,12 +159,12 @@ class Executor:
         return Call(procedure, tuple(values), tuple(objects), _has_nan(values))
 
     def _argument(self, parameter: Parameter, argument: schema.Argument) -> Any:
-        if parameter.kind.decode is None or (argument.is_null and self._version not in OLD):
+        if parameter.kind.decode is None or (argument.is_null and self._version not in BEFORE_0_7):
             return None
         try:
             return parameter.kind.decode(argument.value, self._store)
         except CallError as error:
-            if self._version in OLD:
+            if self._version in BEFORE_0_7:
                 raise UndecodableError(str(error), error.name) from None
             raise
         except Exception:  # the codecs raise whatever their parser trips over

@@ -16,7 +16,7 @@ from kspfly.emulator.wire import Code, Kind, ObjectStore
 Function = Callable[..., Any]
 REQUIRED = inspect.Parameter.empty
 
-OLD = VERSIONS[:2]
+BEFORE_0_7 = VERSIONS[:2]
 SINCE_0_6 = VERSIONS[1:]
 SINCE_0_7 = VERSIONS[2:]
 

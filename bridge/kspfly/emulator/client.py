@@ -9,7 +9,7 @@ from google.protobuf.message import DecodeError
 from krpc.schema import KRPC_pb2 as schema
 
 from kspfly.emulator.calls import FIELD_1, FIELD_2, Call, Executor
-from kspfly.emulator.catalogue import OLD
+from kspfly.emulator.catalogue import BEFORE_0_7
 from kspfly.emulator.errors import CallError
 from kspfly.emulator.game import Game
 from kspfly.emulator.links import Link
@@ -96,7 +96,7 @@ class Client:
             self.stream_link.close()
 
 
-def greet(core: Core, link: Link) -> bool:
+def answer_handshake(core: Core, link: Link) -> bool:
     """Answer a new connection's handshake if it is time to. True once it is dealt with."""
     if not link.inbox:
         if link.open and time.perf_counter() > link.opened_at + HANDSHAKE_SECONDS:
@@ -106,7 +106,7 @@ def greet(core: Core, link: Link) -> bool:
         hello = _Hello.FromString(link.inbox[0])
     except DecodeError as error:
         return _refuse(link, _Reply.MALFORMED_MESSAGE, str(error))
-    version = 0 if core.game.version in OLD else PROTOCOL_VERSION
+    version = 0 if core.game.version in BEFORE_0_7 else PROTOCOL_VERSION
     if hello.type != (_Hello.RPC if link.rpc else _Hello.STREAM):
         port = "rpc" if link.rpc else "stream"
         return _refuse(link, _Reply.WRONG_TYPE, f"This is the {port} server. Is the port wrong?")

@@ -18,7 +18,7 @@ from kspfly.flight import kerbin
 
 Arguments = ParamSpec("Arguments")
 Stick = Annotated[float, Field(ge=-1, le=1)]
-Lever = Annotated[float, Field(ge=0, le=1)]
+Throttle = Annotated[float, Field(ge=0, le=1)]
 Kilograms = Annotated[float, Field(ge=0)]
 Seconds = Annotated[float, Field(ge=0, le=86_400)]
 
@@ -92,7 +92,7 @@ class Faults:
 
     @_in_game
     def player_flies(
-        self, pitch: Stick = 0, roll: Stick = 0, yaw: Stick = 0, throttle: Lever | None = None
+        self, pitch: Stick = 0, roll: Stick = 0, yaw: Stick = 0, throttle: Throttle | None = None
     ) -> None:
         """The player holds the stick here, on top of the trims. With no arguments, they let go."""
         self._game.player = [pitch, roll, yaw]
@@ -113,7 +113,7 @@ class Faults:
         pitch: Annotated[float, Field(ge=-90, le=90)] | None = None,
         heading: Degrees = 90,
         trimmed: bool = True,
-        throttle: Lever | None = None,
+        throttle: Throttle | None = None,
     ) -> None:
         """The player has flown the active vessel here, over the sea, with its gear up.
 
@@ -223,7 +223,9 @@ class Faults:
         self._game.mod_hidden = hidden
 
     @_in_game
-    def other_mod_holds_throttle(self, throttle: Lever | None = 0.3, hidden: bool = False) -> None:
+    def other_mod_holds_throttle(
+        self, throttle: Throttle | None = 0.3, hidden: bool = False
+    ) -> None:
         """As `other_mod`, for the throttle alone. None lets go."""
         self._game.mod_throttle, self._game.mod_hidden = throttle, hidden
 

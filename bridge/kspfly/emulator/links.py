@@ -105,10 +105,10 @@ class Ports:
     def __init__(self, address: Address) -> None:
         self._listeners = _listen_on_pair(address)
         self.address = address._replace(port=self._listeners[0].getsockname()[1])
-        self.arrivals: list[Link] = []  # those that have not finished the handshake
+        self.connecting: list[Link] = []  # those that have not finished the handshake
         self._selector = selectors.DefaultSelector()
-        self._bell, self._clapper = socket.socketpair()
-        self._watch(self._bell, lambda: self._bell.recv(4096))
+        self._wake_reader, self._wake_writer = socket.socketpair()
+        self._watch(self._wake_reader, lambda: self._wake_reader.recv(4096))
         self._watch(self._listeners[0], lambda: self._accept(self._listeners[0]))
         self._watch(self._listeners[1], lambda: self._accept(self._listeners[1]))
 
@@ -119,13 +119,13 @@ class Ports:
     def wake(self) -> None:
         """End a `poll` early. Any thread may call this."""
         with contextlib.suppress(OSError):  # the game's thread may have closed it meanwhile
-            self._clapper.send(b"!")
+            self._wake_writer.send(b"!")
 
     def close(self) -> None:
         for key in list(self._selector.get_map().values()):
             assert isinstance(key.fileobj, socket.socket)
             key.fileobj.close()
-        self._clapper.close()
+        self._wake_writer.close()
         self._selector.close()
 
     def _watch(self, source: socket.socket, react: Callable[[], object]) -> None:
@@ -138,7 +138,7 @@ class Ports:
             if len(self._selector.get_map()) > MAX_LINKS:
                 peer.close()
             else:
-                self.arrivals.append(Link(peer, self._selector, listener is self._listeners[0]))
+                self.connecting.append(Link(peer, self._selector, listener is self._listeners[0]))
         except OSError:
             pass  # it hung up before we got to it
 

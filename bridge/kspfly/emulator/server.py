@@ -8,7 +8,7 @@ from time import perf_counter
 from typing import Any, TypeVar
 
 from kspfly.emulator import services  # noqa: F401 - importing them declares them
-from kspfly.emulator.client import RECEIVE_WAIT, UPDATE_BUDGET, Client, Core, greet
+from kspfly.emulator.client import RECEIVE_WAIT, UPDATE_BUDGET, Client, Core, answer_handshake
 from kspfly.emulator.game import Game
 from kspfly.emulator.links import Ports
 from kspfly.errors import StateError, UnavailableError
@@ -85,7 +85,7 @@ class Server:
 
     def _update(self) -> None:
         self.core.tick_was_held = False
-        self._mind_connections()
+        self._update_connections()
         waiting = [client for client in self.core.clients if client.request]
         answered = sum(map(self._resume, waiting))
         budget_ends, rounds = perf_counter() + UPDATE_BUDGET, 0
@@ -123,10 +123,10 @@ class Server:
         self.core.release(client)
         return False
 
-    def _mind_connections(self) -> None:
-        if self.ports.arrivals:
-            self.ports.arrivals = [
-                link for link in self.ports.arrivals if not greet(self.core, link)
+    def _update_connections(self) -> None:
+        if self.ports.connecting:
+            self.ports.connecting = [
+                link for link in self.ports.connecting if not answer_handshake(self.core, link)
             ]
         for client in [client for client in self.core.clients if not client.link.open]:
             client.close()

@@ -26,7 +26,7 @@ def check_render_mode(mode: str | None) -> None:
 
 
 def renderer_for(mode: str | None, info: SessionInfo) -> "Renderer":
-    return {None: Renderer, "human": _Watching, "rgb_array": _Filming}[mode](info)
+    return {None: Renderer, "human": _PageRenderer, "rgb_array": _FrameRenderer}[mode](info)
 
 
 class Renderer:
@@ -51,7 +51,7 @@ class Renderer:
         pass
 
 
-class _Filming(Renderer):
+class _FrameRenderer(Renderer):
     def __init__(self, info: SessionInfo) -> None:
         from kspfly.telemetry import picture
 
@@ -103,7 +103,7 @@ class _Filming(Renderer):
         return [track, step.reward.copy(), step.details[MARKS].copy() if spec.board else nothing]
 
 
-class _Watching(Renderer):
+class _PageRenderer(Renderer):
     """Shows the page of `kspfly watch` from the first step on, and holds steps to real time."""
 
     def __init__(self, info: SessionInfo) -> None:
@@ -119,7 +119,7 @@ class _Watching(Renderer):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy has a page of its own, which shows its flights from its next reset on."""
-        return _Watching, (self._info,)
+        return _PageRenderer, (self._info,)
 
     def restarted(self, step: Step, mask: Mask | None = None) -> Step:
         chosen = np.ones(self._info.worlds, bool) if mask is None else mask

@@ -125,9 +125,9 @@ class _Link:
             return self._leave(bridge)
 
     def _leave(self, bridge: RemoteBridge) -> Path | None:
-        patience = bridge.deadlines.reset if self._in_game else None  # it may level off, and load
+        timeout = bridge.deadlines.reset if self._in_game else None  # it may level off, and load
         try:
-            answer = bridge.call(bridge.stub.CloseSession, self._leaving, patience)
+            answer = bridge.call(bridge.stub.CloseSession, self._leaving, timeout)
         except KspflyError:  # the bridge reaps what it is not told about
             answer = pb.CloseSessionResponse(notice=_BRIDGE_GONE if self._in_game else "")
         finally:

@@ -80,7 +80,7 @@ def error_from(code: int, message: str) -> KspflyError:
 def pack(array: Array, message: pb.Array) -> None:
     if array.dtype not in _TYPES:  # a task's details may be of any width
         array = array.astype(np.float64 if array.dtype.kind == "f" else np.int64)
-    message.CopyFrom(_heading(array.dtype, array.shape))
+    message.CopyFrom(_header(array.dtype, array.shape))
     message.data = array.tobytes()
 
 
@@ -91,7 +91,7 @@ def unpack(message: pb.Array) -> Array:
 
 # A session sends the same few kinds of array at every step, so these two remember them.
 @lru_cache(256)
-def _heading(dtype: np.dtype[Any], shape: tuple[int, ...]) -> pb.Array:
+def _header(dtype: np.dtype[Any], shape: tuple[int, ...]) -> pb.Array:
     return pb.Array(type=_TYPES[dtype], shape=shape)
 
 

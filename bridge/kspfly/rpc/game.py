@@ -89,7 +89,7 @@ class GameService(game_pb2_grpc.GameServicer):
         usual = staging_of(request.task, {}) if request.task else Staging()
         staging = replace(usual, aircraft=names, slots=slots)
         with ExitStack() as held:
-            claim = self._sessions.making_way(
+            claim = self._sessions.preempting(
                 lambda: held.enter_context(self._provider.claim(staging))
             )
             context.add_callback(claim.lease.ending.set)

@@ -144,21 +144,23 @@ class _Stream:
         return response
 
     def leave(self) -> None:
-        self._patience.cancel()
+        self._attach_timer.cancel()
         if self._seat:
             shared, holder = self._seat
             shared.detach(holder)
 
     def _await_attach(self) -> None:
-        self._patience = threading.Timer(self._attach_by - time.monotonic(), self._context.cancel)
-        self._patience.daemon = True
-        self._patience.start()
+        self._attach_timer = threading.Timer(
+            self._attach_by - time.monotonic(), self._context.cancel
+        )
+        self._attach_timer.daemon = True
+        self._attach_timer.start()
 
     def _attach(self, request: pb.AttachRequest, answer: pb.Attached) -> None:
         if self._seat:
             raise StateError("This stream is already attached. Use a new one for other seats.")
         shared = self._sessions.find(request.session_id)
-        self._patience.cancel()  # the session may keep it waiting, for a load or a player's pause
+        self._attach_timer.cancel()  # a load or a player's pause may keep it waiting
         try:
             guard = codec.unpack_conditions(request.guard_json)
             holder = shared.attach(request.client_id, request.seats, guard, self._context.cancel)

@@ -47,7 +47,7 @@ class _Entry:
     closed: threading.Event
 
 
-class _Room:
+class _Capacity:
     """Counts sessions and their memory from before they open until they have closed."""
 
     def __init__(self, limits: Limits) -> None:
@@ -71,7 +71,7 @@ class _Room:
                 )
             self._taken.append(megabytes)
 
-    def give_back(self, megabytes: float) -> None:
+    def release(self, megabytes: float) -> None:
         with self._counting:
             self._taken.remove(megabytes)
 
@@ -81,9 +81,9 @@ class SessionTable:
         self._bridge = bridge
         self._limits = limits
         self._open: dict[str, _Entry] = {}
-        self._room = _Room(limits)
+        self._capacity = _Capacity(limits)
         self._naming = threading.Lock()
-        self._lessee: _Entry | None = None  # the last session to get the game
+        self._game_holder: _Entry | None = None  # the last session to get the game
 
     def open(self, request: SessionRequest) -> SharedSession:
         if not request.shared_name:
@@ -111,34 +111,34 @@ class SessionTable:
 
     def _open_new(self, request: SessionRequest) -> SharedSession:
         megabytes = self._bridge.megabytes_for(request)
-        self._room.take(megabytes)
+        self._capacity.take(megabytes)
         try:
-            session = self.making_way(lambda: self._bridge.open(request), request.owner)
+            session = self.preempting(lambda: self._bridge.open(request), request.owner)
         except BaseException:
-            self._room.give_back(megabytes)
+            self._capacity.release(megabytes)
             raise
-        info, patience = session.info, self._limits.seat_seconds
+        info, timeout = session.info, self._limits.seat_seconds
         if info.settings.get("realtime") or info.settings.get("player"):
-            patience = min(patience, info.spec.step_seconds)  # the aircraft do not wait
-        shared = SharedSession(session, patience)
+            timeout = min(timeout, info.spec.step_seconds)  # the aircraft do not wait
+        shared = SharedSession(session, timeout)
         self._open[info.id] = entry = _Entry(
             shared, request.owner, request.shared_name, megabytes, threading.Event()
         )
         if session.lease.exclusive:
-            self._lessee = entry
+            self._game_holder = entry
         log.info("session %s opened: %s, %d world(s)", info.id, info.task, info.worlds)
         return shared
 
-    def making_way(self, claim: Callable[[], Opened], owner: str = "") -> Opened:
+    def preempting(self, claim: Callable[[], Opened], owner: str = "") -> Opened:
         """`claim` the game, ending the session that has it if that is `owner`'s or deserted."""
         try:
             return claim()
         except BusyError:
-            lessee = self._lessee
-            if lessee is None or not self._must_yield(lessee, owner):
+            holder = self._game_holder
+            if holder is None or not self._must_yield(holder, owner):
                 raise
-        self.close(lessee.shared.session.info.id)
-        lessee.closed.wait(_CLOSING_SECONDS)  # another thread may be closing it
+        self.close(holder.shared.session.info.id)
+        holder.closed.wait(_CLOSING_SECONDS)  # another thread may be closing it
         return claim()
 
     def find(self, session_id: str) -> SharedSession:
@@ -159,7 +159,7 @@ class SessionTable:
             entry.shared.close()
         except Exception:
             log.exception("session %s did not close cleanly", session_id)
-        self._room.give_back(entry.megabytes)
+        self._capacity.release(entry.megabytes)
         entry.closed.set()
         log.info("session %s closed", session_id)
         return lease.notice
@@ -175,11 +175,11 @@ class SessionTable:
         for session_id in list(self._open):
             self.close(session_id)
 
-    def _must_yield(self, lessee: _Entry, owner: str) -> bool:
-        if lessee.shared.session.lease.ending.is_set() or (owner and owner == lessee.owner):
+    def _must_yield(self, holder: _Entry, owner: str) -> bool:
+        if holder.shared.session.lease.ending.is_set() or (owner and owner == holder.owner):
             return True
-        if (since := lessee.shared.unattended_since) is None:
+        if (since := holder.shared.unattended_since) is None:
             return False
         # Its client may be just about to attach, for the first time or again.
-        lessee.closed.wait(since + self._limits.yield_seconds - time.monotonic())
-        return lessee.shared.unattended_since == since
+        holder.closed.wait(since + self._limits.yield_seconds - time.monotonic())
+        return holder.shared.unattended_since == since

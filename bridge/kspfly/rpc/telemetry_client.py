@@ -75,11 +75,11 @@ class Observer:
                     file.write(chunk.data)
         return path
 
-    def _messages(self, call: Any, patience: float) -> Iterator[Any]:
-        """The messages of a stream, each within `patience` seconds."""
+    def _messages(self, call: Any, timeout: float) -> Iterator[Any]:
+        """The messages of a stream, each within `timeout` seconds."""
         try:
             while True:
-                watchdog = threading.Timer(patience, call.cancel)
+                watchdog = threading.Timer(timeout, call.cancel)
                 watchdog.daemon = True
                 watchdog.start()
                 try:
@@ -91,7 +91,7 @@ class Observer:
                 yield message
         except grpc.RpcError as error:
             if call.cancelled():
-                raise self._bridge.silent_for(patience) from None
-            raise self._bridge.explain(error, patience) from None
+                raise self._bridge.silent_for(timeout) from None
+            raise self._bridge.explain(error, timeout) from None
         finally:
             call.cancel()

@@ -49,7 +49,7 @@ class TelemetryService(telemetry_pb2_grpc.TelemetryServicer):
         )
 
     def Watch(self, request: pb.WatchRequest, context: grpc.ServicerContext) -> Iterator[pb.Frames]:
-        with errors_as_status(context), _place(self._observers, 0, "observers"):
+        with errors_as_status(context), _acquired(self._observers, 0, "observers"):
             for frames in self._logbook.watch(request.session_id, request.world):
                 message = pb.Frames(missed=frames.missed, steps=frames.steps)
                 for name, array in frames.arrays.items():
@@ -59,7 +59,7 @@ class TelemetryService(telemetry_pb2_grpc.TelemetryServicer):
     def FetchLog(
         self, request: pb.FetchLogRequest, context: grpc.ServicerContext
     ) -> Iterator[pb.LogChunk]:
-        with errors_as_status(context), _place(self._fetches, 5, "clients fetching logs"):
+        with errors_as_status(context), _acquired(self._fetches, 5, "clients fetching logs"):
             outcome = self._logbook.outcome(request.session_id)
             if not outcome.settled.wait(min(FINISH_SECONDS, context.time_remaining() or 0)):
                 raise StateError("The session has not finished its log. Close it, and ask again.")
@@ -75,10 +75,10 @@ class TelemetryService(telemetry_pb2_grpc.TelemetryServicer):
 
 
 @contextmanager
-def _place(places: threading.Semaphore, patience: float, who: str) -> Iterator[None]:
-    if not places.acquire(timeout=patience):
+def _acquired(semaphore: threading.Semaphore, timeout: float, who: str) -> Iterator[None]:
+    if not semaphore.acquire(timeout=timeout):
         raise StateError(f"The bridge has as many {who} as it allows. Close one, or try later.")
     try:
         yield
     finally:
-        places.release()
+        semaphore.release()

@@ -72,9 +72,9 @@ def write_minari(
     with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
         (temporary := Path(scratch, folder.name).resolve()).mkdir()
         storage = MinariStorage.new(temporary / "data", *_spaces(metadata), _environment(metadata))
-        flights = _Flights(episode, pilot)
+        splitter = _EpisodeSplitter(episode, pilot)
         for log in logs:
-            episodes = flights.of(log)
+            episodes = splitter.of(log)
             while some := list(islice(episodes, _EPISODES_AT_ONCE)):
                 try:
                     _check_room(temporary / "data" / "main_data.hdf5", some)
@@ -83,10 +83,10 @@ def write_minari(
                 storage.update_episodes(some)
         if not storage.total_steps:
             raise InputError("There is no step to export. Choose a flight that was flown.")
-        storage.update_episode_metadata(flights.labels)
-        flyers = Counter(label["pilot"] for label in flights.labels)
-        notes = [*flights.notes, *_mixtures(logs, flyers)]
-        names = ", ".join(flyers)
+        storage.update_episode_metadata(splitter.labels)
+        by_pilot = Counter(label["pilot"] for label in splitter.labels)
+        notes = [*splitter.notes, *_mixtures(logs, by_pilot)]
+        names = ", ".join(by_pilot)
         about = f"kspfly's '{metadata.task}', flown by {names} on the {metadata.backend} backend."
         storage.update_metadata(
             {
@@ -118,11 +118,11 @@ def _check_room(path: Path, episodes: Sequence[EpisodeBuffer]) -> None:
         file.truncate()
 
 
-def _mixtures(logs: Sequence[FlightLog], flyers: Mapping[str, int]) -> Iterator[str]:
-    if len(flyers) > 1:
-        counts = ", ".join(f"{count:,} by '{name}'" for name, count in flyers.items())
+def _mixtures(logs: Sequence[FlightLog], by_pilot: Mapping[str, int]) -> Iterator[str]:
+    if len(by_pilot) > 1:
+        counts = ", ".join(f"{count:,} by '{name}'" for name, count in by_pilot.items())
         yield (
-            f"The dataset mixes the episodes of {len(flyers)} pilots: {counts}. Each episode "
+            f"The dataset mixes the episodes of {len(by_pilot)} pilots: {counts}. Each episode "
             "names its own, and --policy exports only one's."
         )
     if any(log.metadata.settings != logs[0].metadata.settings for log in logs):
@@ -170,7 +170,7 @@ def _info_columns(metadata: Metadata) -> dict[str, dict[str, str]]:
     return {name: columns for name, columns in groups.items() if columns}
 
 
-class _Flights:
+class _EpisodeSplitter:
     """Cuts logs into Minari's episodes, and keeps account of them."""
 
     def __init__(self, only: int | None, pilot: str | None) -> None:

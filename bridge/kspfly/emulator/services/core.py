@@ -3,7 +3,7 @@
 from krpc.schema import KRPC_pb2 as schema
 
 from kspfly.emulator.calls import Waiting
-from kspfly.emulator.catalogue import OLD, SINCE_0_6, SINCE_0_7, Declarations, describe
+from kspfly.emulator.catalogue import BEFORE_0_7, SINCE_0_6, SINCE_0_7, Declarations, describe
 from kspfly.emulator.client import RECEIVE_WAIT, UPDATE_BUDGET, Client, Stream
 from kspfly.emulator.errors import ARGUMENT, INVALID_OPERATION, CallError
 from kspfly.emulator.game import Scene
@@ -97,14 +97,14 @@ krpc.method("GetServices", [], SERVICES, lambda client: describe(client.game.ver
 krpc.method("GetClientID", [], BYTES, lambda client: client.id)
 krpc.method("GetClientName", [], STRING, lambda client: client.name)
 krpc.attribute("Paused", BOOL, lambda c: c.game.paused, lambda c, value: c.game.pause(value))
-krpc.attribute("CurrentGameScene", SCENE, lambda client: client.game.scene, versions=OLD)
+krpc.attribute("CurrentGameScene", SCENE, lambda client: client.game.scene, versions=BEFORE_0_7)
 krpc.attribute("GameScene", SCENE, lambda client: client.game.scene, versions=SINCE_0_6)
 # Opening the save was the first.
 krpc.attribute("GameStateLoads", UINT32, lambda client: client.game.loads + 1, versions=SINCE_0_7)
 
-krpc.method("AddStream", [CALL, BOOL], STREAM, _add_stream, OLD)
+krpc.method("AddStream", [CALL, BOOL], STREAM, _add_stream, BEFORE_0_7)
 krpc.method("AddStream", [CALL], STREAM, lambda client, call: _add_stream(client, call), SINCE_0_7)
-krpc.method("StartStream", [UINT64], None, _start_stream, OLD)
+krpc.method("StartStream", [UINT64], None, _start_stream, BEFORE_0_7)
 krpc.method("SetStreamRate", [UINT64, FLOAT], None, _set_stream_rate)
 krpc.method("RemoveStream", [UINT64], None, _remove_stream)
 

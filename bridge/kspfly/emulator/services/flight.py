@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from kspfly.emulator import errors, unity
-from kspfly.emulator.catalogue import OLD, Declarations
+from kspfly.emulator.catalogue import BEFORE_0_7, Declarations
 from kspfly.emulator.piloting import clamp
 from kspfly.emulator.services.air import air_around
 from kspfly.emulator.services.classes import FLIGHT, FlightInFrame
@@ -52,7 +52,11 @@ def _air_force(vessel: Vessel) -> unity.Vector:
 
 def _total_force(flight: FlightInFrame) -> unity.Vector:
     # Under FAR, older servers work it out from coefficients that are zero at rest.
-    if flight.game.settings.far and flight.game.version in OLD and flight.vessel["airspeed"] < 1:
+    if (
+        flight.game.settings.far
+        and flight.game.version in BEFORE_0_7
+        and flight.vessel["airspeed"] < 1
+    ):
         return math.nan, math.nan, math.nan
     return flight.frame.direction_of(_air_force(flight.vessel))
 
@@ -66,7 +70,7 @@ def _lift(flight: FlightInFrame) -> unity.Vector:
     pose = flight.vessel.pose
     upward = unity.cross(unity.unit(pose.velocity), unity.turned(pose.rotation, unity.X))
     # Older servers leave the direction short by the cosine of the sideslip, and use it twice.
-    return _force_along(flight, upward if flight.game.version in OLD else unity.unit(upward))
+    return _force_along(flight, upward if flight.game.version in BEFORE_0_7 else unity.unit(upward))
 
 
 def _sound_speed(flight: FlightInFrame) -> float:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kspfly.emulator import errors, unity
-from kspfly.emulator.catalogue import OLD, SINCE_0_7, Declarations
+from kspfly.emulator.catalogue import BEFORE_0_7, SINCE_0_7, Declarations
 from kspfly.emulator.client import Client
 from kspfly.emulator.services import wheels
 from kspfly.emulator.services.air import air_around
@@ -152,7 +152,7 @@ part.attribute("Title", STRING, _title)
 part.attribute("Vessel", VESSEL, lambda p: Handle("Vessel", p.vessel.guid))
 part.method("Rotation", [FRAME], QUATERNION, _part_rotation)
 part.method("Position", [FRAME], VECTOR, _part_position)
-part.method("BoundingBox", [FRAME], tuple_of(VECTOR, VECTOR), _bounding_box, OLD)
+part.method("BoundingBox", [FRAME], tuple_of(VECTOR, VECTOR), _bounding_box, BEFORE_0_7)
 _BOX = struct_of("SpaceCenter", "BoundingBox", Min=VECTOR, Max=VECTOR)
 part.method("BoundingBox", [FRAME], _BOX, _bounding_box, SINCE_0_7)
 

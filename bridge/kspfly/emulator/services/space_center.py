@@ -6,7 +6,7 @@ import numpy as np
 
 from kspfly.emulator import unity
 from kspfly.emulator.calls import Waiting
-from kspfly.emulator.catalogue import OLD, SINCE_0_7, Declarations
+from kspfly.emulator.catalogue import BEFORE_0_7, SINCE_0_7, Declarations
 from kspfly.emulator.client import Client
 from kspfly.emulator.errors import ARGUMENT_NULL, CallError
 from kspfly.emulator.game import Game, Scene
@@ -161,7 +161,7 @@ centre.method("Load", [STRING], None, _load)
 centre.method("Quicksave", [], None, lambda client: _save(client, "quicksave"))
 centre.method("Quickload", [], None, _quickload)
 centre.method("CanRevertToLaunch", [], BOOL, lambda client: client.game.revert_to is not None)
-centre.method("RevertToLaunch", [], None, _revert, OLD)
+centre.method("RevertToLaunch", [], None, _revert, BEFORE_0_7)
 centre.method("RevertToLaunch", [], None, _revert_and_wait, SINCE_0_7)
 
 centre.method(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kspfly.emulator.catalogue import OLD, SINCE_0_7, Declarations
+from kspfly.emulator.catalogue import BEFORE_0_7, SINCE_0_7, Declarations
 from kspfly.emulator.client import Client
 from kspfly.emulator.game import Game
 from kspfly.emulator.services.classes import (
@@ -94,7 +94,7 @@ Declarations("SpaceCenter", PARTS, flight_only=True).attribute(
 Declarations("SpaceCenter", CONTROL_SURFACE, flight_only=True).attribute(
     "Part", PART, lambda s: part_handle(s.vessel, s.vessel.layout.first_surface + s.number)
 )
-for _versions, _kind in ((OLD, tuple_of(VECTOR, VECTOR)), (SINCE_0_7, AXIS_RANGE)):
+for _versions, _kind in ((BEFORE_0_7, tuple_of(VECTOR, VECTOR)), (SINCE_0_7, AXIS_RANGE)):
     _vessel = Declarations("SpaceCenter", VESSEL, _versions, flight_only=True)
     _vessel.attribute("AvailableTorque", _kind, _of_all)
     _vessel.attribute("AvailableReactionWheelTorque", _kind, _of_wheels)
