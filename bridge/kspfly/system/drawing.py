@@ -12,10 +12,10 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
-from kspfly.numerics.arrays import Array, Floats
+Floats = NDArray[np.float64]  # `numerics` is beside this layer, and not below it
 
 _OVERSAMPLING = 2  # drawn this much larger and then shrunk, since Pillow's edges are jagged
 _NOT_IN_FONT = re.compile(r"[^ -~°]")
@@ -67,7 +67,7 @@ class Canvas:
     def paste(self, other: "Canvas", x: int, y: int) -> None:
         self._image.paste(other._image, (_OVERSAMPLING * x, _OVERSAMPLING * y))
 
-    def as_array(self) -> Array:
+    def as_array(self) -> NDArray[np.uint8]:
         """(height, width, 3) bytes."""
         return np.array(self._image.reduce(_OVERSAMPLING))
 
