@@ -288,6 +288,7 @@ METADATA = {
     "session started task settings backend versions": "What ran, with every default filled in.",
     "purpose policy labels": "As the client gave them: `training`, `validation`, `evaluation`, "
     "`collection` or `flight`, and who flew. A learned opponent is the label `opponent`.",
+    "live planet": "Whether it was flown in a running game, and on which planet.",
     "seed reset_options": "Of the first world's first flight.",
     "worlds recorded_worlds": "The size of the batch, and how many of its worlds are recorded.",
     "agents aircraft": "Agents fly the first aircraft, in order.",
