@@ -36,9 +36,8 @@ from kspfly.tasks.registry import BUILT_IN, TaskRegistry
 from kspfly.telemetry.log import FlightLog
 from kspfly.telemetry.metadata import Metadata
 from kspfly_agents.algorithms.learner import LearnerSettings
-from kspfly_agents.algorithms.off_policy import OffPolicySettings
 from kspfly_agents.algorithms.registry import LEARNERS
-from kspfly_agents.algorithms.replay_learner import ReplaySettings
+from kspfly_agents.algorithms.replay_learner import OffPolicySettings, ReplaySettings
 from kspfly_agents.evaluation.comparison import EvaluationSettings
 from kspfly_agents.training.settings import TrainingSettings
 
