@@ -248,7 +248,7 @@ def test_a_task_that_changes_an_array_ends_the_log_and_not_the_flight(
 def test_caps_stop_only_the_simulator_and_delete_nothing(cap, backend, tmp_path, caplog):
     earlier = record(tmp_path, "parade", steps=1)
     before, provider = earlier.read_bytes(), SimProvider()
-    provider.name = backend
+    provider.capabilities = provider.capabilities.model_copy(update={"live": backend == "ksp"})
     request = SessionRequest("parade", {"steps": 300}, log_dir=tmp_path)
     with bridge(provider, **{cap: 0.06}).open(request) as session:
         assert len(fly(session)) == 301
