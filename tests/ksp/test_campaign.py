@@ -15,6 +15,8 @@ from kspfly.ksp.flying.flight import Flight
 
 BUILT_IN = fill_hangar()
 LOW = {"altitude": 500, "airspeed": 150}
+FAST_TURN = {"altitude": 1280, "airspeed": 316, "bank": 21}
+HIGH_AND_SLOW = {"altitude": 7300, "airspeed": 99}
 SCRIPTED = Case(pilot="script", place=LOW, seconds=6)
 GIVEN_BACK, GEAR = "given back", {"key": "gear"}
 slow = pytest.mark.slow
@@ -107,6 +109,11 @@ FOUND = {
         LAST_RESORT,
         "in a way that would break it",
     ),
+    "a load as the engines are lit": (
+        Case(task="trip", start="runway", faults=[(0, "quickload", {})], seconds=2),
+        GIVEN_BACK,
+        "The game is paused",
+    ),
     "a load while the agent is late": (
         replace(SCRIPTED, faults=[(1.5, "quickload", {})], late=(0, 9, 0.6)),
         GIVEN_BACK,
@@ -136,6 +143,11 @@ def test_an_airliner_that_loses_an_engine_is_flown_on_and_says_so(version, explo
         ("Briton-Westerhaus_Basic-Plane", {"seconds": 60}),
         ("Briton-Westerhaus_Basic-Plane", {"task": "formation", "pilot": "policy", "seconds": 30}),
         ("Briton-Westerhaus_Spaceplane", {"task": "cruise", "pilot": "policy", "seconds": 45}),
+        ("hjy52013_hhhh", {"task": "flight", "place": FAST_TURN, "seconds": 40}),
+        (
+            "Briton-Westerhaus_Basic-Plane",
+            {"task": "cruise", "pilot": "policy", "place": HIGH_AND_SLOW, "seconds": 25},
+        ),
         (
             "hjy52013_SR-71-Blackbird-Replica",
             {"task": "trip", "start": "runway", "place": {}, "version": "0.5.4", "seconds": 60},
@@ -152,6 +164,13 @@ def test_a_jet_that_cannot_stand_is_not_let_land(players):
     check(
         Case("Iatohihakitar_zz-jellyPlaneAC", "0.5.4", "trip", start="final", place=place), players
     )
+
+
+@slow
+def test_a_jet_that_spins_on_its_one_engine_is_stopped(players):
+    engine = (0, "lose_part", {"vessel": 0, "explodes": True, "engine": True})
+    case = Case("Briton-Westerhaus_Basic-Plane", task="trip", start="runway", faults=[engine])
+    check(replace(case, seconds=27, seed=201774), players)
 
 
 @slow

@@ -26,6 +26,9 @@ MOST_SIDE_LOAD = 400_000.0  # degrees of sideslip, times Pa; a fast jet departs 
 MOST_PITCHING, MOST_ROLLING = 8.0, 60.0  # degrees/s, RMS about their mean
 MOST_NODDING = 4.5  # the same in pitch, for an unstable aircraft, and for one that counts as calm
 SWING_SECONDS = 3.0
+# An unstable aircraft is soon past saving, so it is judged by where it is going: by the angle of
+# attack that it will have in these seconds, and by the yaw stick that its sideslip will take.
+DEPARTING_SECONDS, LEAST_ATTACK, DEPARTING_STICK = 0.4, -5.0, 0.2
 LATE_SHARE = 0.35  # of the silence that any agent is allowed, after which a guarded one is late
 
 # The calm that a hand-back to the agent waits for. It doubles whenever the agent soon fails again.
@@ -38,6 +41,7 @@ FLARE_HEIGHT = 8.0  # m under the wheels, below which a landing is safer finishe
 BOUNCE = 1.0  # m
 MOST_SINK = 5.0  # m/s, that a flare can still take away and that the gear still bears
 MOST_SWERVE = 12.0  # degrees off the runway's heading, at speed
+LOOPING, SPINNING = 40.0, 90.0  # degrees/s of yaw on the wheels: a danger, and a loss
 OPEN_GROUND = 270.0  # m of level grass that is counted on around a runway
 
 # The last resort.

@@ -21,6 +21,7 @@ WATCH = np.dtype(
         ("near_ground", "?"),  # as the briefing has it
         ("agile", "?"),
         ("unstable", "?"),  # in pitch, as the stabiliser has found
+        ("yawing", "f8"),  # the stick that would just stop its sideslip growing, likewise
         ("own", "?"),  # the autopilot flew the last step
         ("sticks", "f8", 3),  # as they were set for the last step, or NaN
         ("clearance", "f8"),  # m, that it is to keep
@@ -169,7 +170,10 @@ def _air_danger(watch: Watch, now: Reading) -> int:
     # An unstable aircraft is soon past saving, so even a pilot that may be agile must not swing it.
     swings = swings or (watch["unstable"] and watch["agile"] and pitching > limits.MOST_NODDING**2)
     strains = strains or abs(now["sideslip"]) * now["dynamic_pressure"] > limits.MOST_SIDE_LOAD
-    if strains or (swings and not watch["own"]):
+    soon = now["angle_of_attack"] + limits.DEPARTING_SECONDS * now["pitch_rate"]
+    departs = watch["wariness"] > 1 and not limits.LEAST_ATTACK < soon < limits.STALL_ATTACK
+    departs = departs or watch["yawing"] > limits.DEPARTING_STICK
+    if strains or ((swings or departs) and not watch["own"]):
         return Reason.LOSING_CONTROL.value
     if now["dynamic_pressure"] > limits.TOO_FAST:
         return Reason.TOO_FAST.value

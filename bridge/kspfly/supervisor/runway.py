@@ -77,6 +77,7 @@ def runway_danger(watch: Any, now: Reading, ground: Any, wheels: Any) -> int:
     if ground["contact"]:
         swerve = abs(wrapped(now["heading"] - watch["way"])) * (watch["outside"] < _BESIDE)
         astray = now["airspeed"] > _SLOWEST_FLIGHT and swerve > limits.MOST_SWERVE
+        astray = astray or abs(now["yaw_rate"]) > limits.LOOPING
         return Reason.LOSING_CONTROL.value * (astray or abs(now["roll"]) > 8.0)
     clearance, sink = ground["height"] - wheels["legs"], -now["vertical_speed"]
     if sink > limits.MOST_SINK and clearance < min(sink / 2, 4.0) * sink:  # the flare is overdue
@@ -107,6 +108,8 @@ def runway_loss(watch: Any, now: Reading, ground: Any, wheels: Any) -> int:
             return Loss.IMPACT.value
     elif ground["gear"] < 1:  # it is folding beneath it
         return Loss.STRIKE.value
+    elif abs(now["yaw_rate"]) > limits.SPINNING:  # as on one engine, with the brakes too weak
+        return Loss.TUMBLING.value
     elif speed > 3.0 and watch["outside"] < 1.5 * limits.OPEN_GROUND:
         askew = math.radians(now["heading"] - watch["way"])
         beyond = speed * math.cos(askew) - watch["left"]  # in a second

@@ -63,6 +63,7 @@ def identify_all(
             power, move = max(authority[index, axis], 0.05), sticks[axis] - own["surface"][axis]
             if flying and not own["known"]:  # it is taken to be in trim
                 own["doubt"][axis, 0], own["doubt"][axis, 2] = _FIRST_DOUBT[axis]
+                own["doubt"][axis, 0] /= min(power, 1.0) ** (4 * (axis == 2))  # a weak rudder
                 _correct(own, axis, cause, -sticks[axis], power, 0.0)
             if follows:
                 reach = _SURFACE_SPEED * dt
@@ -77,7 +78,24 @@ def identify_all(
         )
         margin = -_UNSTABLE if watches[index]["unstable"] else _UNSTABLE
         watches[index]["unstable"] = own["slope"][0] * authority[index, 0] > margin
+        watches[index]["yawing"] = _yawing(own, now, max(authority[index, 2], 0.05))
         own["known"], own["follows"] = own["known"] or flying, flying
+
+
+@inlined
+def _yawing(own: Any, now: Reading, power: float) -> float:
+    """The size of the mode in which its sideslip grows by itself, in yaw stick."""
+    unstable = -own["slope"][2] * power
+    if unstable < _UNSTABLE:
+        return 0.0
+    soon = own["cause"][2] - (own["rate"][2] - _turning(now)) / math.sqrt(unstable)
+    return abs(own["slope"][2] * soon)
+
+
+@inlined
+def _turning(now: Reading) -> float:
+    """rad/s of yaw, in a level turn."""
+    return G * math.sin(math.radians(now["roll"])) / max(now["airspeed"], 30.0)
 
 
 @inlined
@@ -105,8 +123,7 @@ def trim_stick(own: Any) -> float:
 def stabilise(own: Any, now: Reading, authority: Floats, controls: Floats) -> None:
     """Add to the sticks in `controls`, (4,)."""
     pitch, yaw = max(authority[0], 0.05), max(authority[2], 0.05)
-    bank = math.radians(now["roll"])
-    turning = G * math.sin(bank) / max(now["airspeed"], 30.0)  # rad/s of yaw, in a level turn
+    bank, turning = math.radians(now["roll"]), _turning(now)
     pitching = math.radians(now["pitch_rate"]) - turning * math.tan(clipped(bank, -1.05, 1.05))
     attack = math.radians(now["angle_of_attack"]) - own["usual_attack"]
     unstable = clipped(own["slope"][0] * pitch + _PITCH_FLOOR, 0.0, _MOST_INSTABILITY)
