@@ -1,4 +1,4 @@
-"""Free flight: the raw aircraft, for tasks that users write as wrappers."""
+"""The `flight` task: the raw aircraft, for tasks that users write as wrappers."""
 
 from collections.abc import Mapping
 from typing import Self
@@ -53,7 +53,7 @@ class StartRanges(Ranges):
         return usual | super().ranges()
 
 
-class FlightSettings(AirborneSettings):
+class RawFlightSettings(AirborneSettings):
     start: StartRanges = StartRanges()
     wheels: bool = False
     """Add gear, brakes and steering to the action, and allow landings."""
@@ -86,7 +86,7 @@ class FlightSettings(AirborneSettings):
         )
 
 
-class Flight(AirborneTask):
+class RawFlight(AirborneTask):
     """One aircraft, its four controls, and no reward.
 
     Action: throttle 0..1, then pitch, roll and yaw -1..1. Finite values are clipped. With
@@ -102,10 +102,10 @@ class Flight(AirborneTask):
     Pilot: `autopilot` holds the altitude, heading and airspeed of the start, or stays parked.
     """
 
-    settings_type = FlightSettings
+    settings_type = RawFlightSettings
     pilots = ("autopilot",)
 
-    def __init__(self, settings: FlightSettings, worlds: int, backends: BackendProvider) -> None:
+    def __init__(self, settings: RawFlightSettings, worlds: int, backends: BackendProvider) -> None:
         super().__init__(settings, worlds, backends)
         self._ranges = (self.fitted or settings).start
         self._runway = settings.all_runways[settings.runway] if settings.runway else None
@@ -122,7 +122,7 @@ class Flight(AirborneTask):
         )
 
     @classmethod
-    def staging(cls, settings: FlightSettings) -> Staging:
+    def staging(cls, settings: RawFlightSettings) -> Staging:
         return Staging(
             start=settings.start.middle(),
             ground=settings.wheels or bool(settings.runway),

@@ -10,7 +10,7 @@ from kspfly.errors import InputError, suggest
 from kspfly.tasks.base import Task
 
 BUILT_IN = {
-    "flight": "kspfly.tasks.flight:Flight",
+    "flight": "kspfly.tasks.flight:RawFlight",
     "cruise": "kspfly.tasks.cruise.task:Cruise",
     "cruise-paper": "kspfly.tasks.cruise.paper:CruisePaper",
     "tracking": "kspfly.tasks.tracking.task:Tracking",

@@ -8,14 +8,10 @@ from kspfly.flight.telemetry import Telemetry, reading
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import inlined, kernel
 from kspfly.tasks.spec import Box
+from kspfly.tasks.tracking import values
 from kspfly.tasks.tracking.situation import SITUATION
 
 SPACE = Box.within(("throttle_lead", "pitch_move", "roll_move", "yaw_move"), 1.0)
-
-_LINEAR = 0.1  # the rest is cubic, so that small actions are fine and large ones quick
-_SPIN_UP = np.array([0.6, 2.0, 0.5])  # rad/s² that a full action adds, in pitch, roll and yaw
-_LEAST_MOVE, _MOST_MOVE = 0.015, 0.4  # of a stick, by a full action
-_LOAD_MOVE = 0.4  # g's worth of pitch stick that it adds to that
 
 
 class Sticks:
@@ -41,17 +37,18 @@ class Sticks:
         """(worlds, 1, 4): those that bring the controls nearest to `wanted`."""
         shares = wanted - self.controls
         shares[..., THROTTLE] = wanted[..., THROTTLE] - now["spool"]
-        full = _full_move(_SPIN_UP, self.authority)
-        full[..., 0] += _LOAD_MOVE * self.situations["stick_per_g"][:, None]
+        full = _full_move(np.array(values.FULL_SPIN_UP), self.authority)
+        full[..., 0] += values.LOAD_MOVE * self.situations["stick_per_g"][:, None]
         shares[..., PITCH:] /= full
-        size = np.sqrt(_LINEAR / (3 * (1 - _LINEAR)))  # for the cubic's one real root
-        roots = 2 * size * np.sinh(np.arcsinh(1.5 * shares / (_LINEAR * size)) / 3)
+        linear = values.LINEAR_SHARE
+        size = np.sqrt(linear / (3 * (1 - linear)))  # for the cubic's one real root
+        roots = 2 * size * np.sinh(np.arcsinh(1.5 * shares / (linear * size)) / 3)
         return np.clip(roots, -1.0, 1.0)
 
 
 @inlined
 def _full_move(spin_up: Floats, authority: Floats) -> Floats:
-    return np.minimum(spin_up / np.maximum(authority, 0.05) + _LEAST_MOVE, _MOST_MOVE)
+    return np.minimum(spin_up / np.maximum(authority, 0.05) + values.LEAST_MOVE, values.MOST_MOVE)
 
 
 @kernel
@@ -66,12 +63,13 @@ def _apply(
             action = float(actions[world, 0, axis])
             situation["earlier_action"][axis] = situation["action"][axis]
             situation["action"][axis] = action
-            share = action * (_LINEAR + (1 - _LINEAR) * action * action)
+            share = action * (values.LINEAR_SHARE + (1 - values.LINEAR_SHARE) * action * action)
             if axis == THROTTLE:
                 levers[axis] = clipped(reading(telemetry[world, 0])["spool"] + share, 0.0, 1.0)
             else:
-                full = _full_move(_SPIN_UP[axis - PITCH], authority[world, 0, axis - PITCH])
-                full += (axis == PITCH) * _LOAD_MOVE * situation["stick_per_g"]
+                stick = axis - PITCH
+                full = _full_move(values.FULL_SPIN_UP[stick], authority[world, 0, stick])
+                full += (axis == PITCH) * values.LOAD_MOVE * situation["stick_per_g"]
                 moved = clipped(levers[axis] + share * full, -1.0, 1.0)
                 situation["stick_travel"] += abs(moved - levers[axis])
                 levers[axis] = moved

@@ -10,6 +10,7 @@ from kspfly.numerics.compiler import inlined
 from kspfly.tasks.goals import Situation
 from kspfly.tasks.scaling import squash
 from kspfly.tasks.spec import Box
+from kspfly.tasks.tracking.situation import course_error
 
 LIMIT = 5.0  # every input is clipped to this, either way
 
@@ -34,6 +35,8 @@ SPACE = Box.within(
     ),
     LIMIT,
 )
+# `tracking` has these too, after those.
+FURTHER = ("stick_per_g", "pitch_stiffness", "pitch_stick_swing", "load_swing", "course_error")
 
 
 @inlined
@@ -93,4 +96,17 @@ def read(
         2 * earlier_action[2],
         2 * earlier_action[3],
         (situation["seconds"] - 0.1) * 15,
+    )
+
+
+@inlined
+def read_further(now: Reading, situation: Situation, pitch_authority: float) -> tuple[float, ...]:
+    """As FURTHER."""
+    brief, long, per_g = situation["brief_means"], situation["long_means"], situation["stick_per_g"]
+    return (
+        3 * math.sqrt(per_g) - 1.3,
+        2 * squash(per_g * pitch_authority, 0.3) - 1.5,
+        squash((brief[0] - long[0]) * pitch_authority, 0.1),
+        squash(brief[1] - long[1], 0.1),
+        squash(course_error(now, situation), 1.0, FARTHEST_HEADING),
     )

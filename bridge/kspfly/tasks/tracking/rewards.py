@@ -15,16 +15,9 @@ from kspfly.numerics.arrays import Floats
 from kspfly.numerics.compiler import inlined
 from kspfly.tasks.goals import Situation
 from kspfly.tasks.scaling import closeness
+from kspfly.tasks.tracking import values
 from kspfly.tasks.tracking.inputs import FARTHEST_AIRSPEED, FARTHEST_ALTITUDE, FARTHEST_HEADING
 from kspfly.tasks.tracking.situation import course_error
-
-_CLIMB_GAIN, _TURN_GAIN = 0.4, 0.35  # 1/s: for each metre of error, and for each degree
-_AGILE_ROLL = 3.0  # rad/s² of authority, with less of which it turns more gently
-_LEVELLING = 3.5  # m/s² with which a climb or a descent ends
-_MOST_BANK_PER_DEGREE = 25.0  # of heading error, which is reached at high speed
-_CLIMB_AHEAD, _BANK_AHEAD, _SPEED_AHEAD = 1.0, 0.7, 3.5  # s by which each term looks ahead
-_MOST_SLIP, _SLIP_PRESSURE = 10.0, 15_000.0  # degrees, and the Pa beyond which it is less
-MOST_ATTACK, MOST_LOAD = 16.0, 4.0  # degrees, g
 
 
 @inlined
@@ -41,17 +34,17 @@ def merit(error: float, fine: float, far: float) -> float:
 @inlined
 def _wanted_climb(situation: Situation, error: float) -> float:
     gap = min(abs(error), FARTHEST_ALTITUDE)
-    climb, knee = _CLIMB_GAIN * gap, _LEVELLING / _CLIMB_GAIN
+    climb, knee = values.CLIMB_GAIN * gap, values.LEVELLING / values.CLIMB_GAIN
     if climb > knee:
-        climb = math.sqrt(2 * _LEVELLING * gap - knee**2)
+        climb = math.sqrt(2 * values.LEVELLING * gap - knee**2)
     climb = math.copysign(climb, -error)
     return clipped(climb, -situation["most_descent"], situation["most_climb"])
 
 
 @inlined
 def _wanted_bank(now: Reading, situation: Situation, error: float) -> float:
-    per_degree = min(_TURN_GAIN * now["airspeed"] / STANDARD_GRAVITY, _MOST_BANK_PER_DEGREE)
-    bank = angle(-per_degree * math.radians(error), 1.0)
+    per_degree = values.TURN_GAIN * now["airspeed"] / STANDARD_GRAVITY
+    bank = angle(-min(per_degree, values.MOST_BANK_PER_DEGREE) * math.radians(error), 1.0)
     return clipped(bank, -situation["most_bank"], situation["most_bank"])
 
 
@@ -63,23 +56,24 @@ def _wanted_slip(now: Reading, situation: Situation, wanted_climb: float) -> flo
     surplus = clipped((situation["airspeed_error"] - 3.0 * slowing - 1.0) / 3.0, 0.0, 1.0)
     safe = clipped((10.0 - level_attack(now)) / 3.0, 0.0, 1.0)
     safe *= clipped((70.0 - abs(now["roll"])) / 20.0, 0.0, 1.0)
-    return surplus * safe * _MOST_SLIP / max(now["dynamic_pressure"] / _SLIP_PRESSURE, 1.0)
+    pressure = max(now["dynamic_pressure"] / values.SLIP_PRESSURE, 1.0)
+    return surplus * safe * values.BRAKING_SLIP / pressure
 
 
 @inlined
 def _climbing(now: Reading, situation: Situation, wanted: float) -> float:
     error = now["vertical_speed"] - wanted
-    soon = situation["altitude_error"] + _CLIMB_AHEAD * now["vertical_speed"]
+    soon = situation["altitude_error"] + values.CLIMB_AHEAD * now["vertical_speed"]
     ahead = softened(error, 6.0, 0.08) + wanted - _wanted_climb(situation, soon)
-    ahead += _CLIMB_AHEAD * situation["vertical_acceleration"]
+    ahead += values.CLIMB_AHEAD * situation["vertical_acceleration"]
     return 0.4 * merit(error, 1.5, 50.0) + 0.6 * merit(ahead, 1.2, 20.0)
 
 
 @inlined
 def _banking(now: Reading, situation: Situation, authority: float) -> float:
     """An aircraft that is slow to roll must start to level its wings sooner, or it weaves."""
-    slowness = math.sqrt(clipped(_AGILE_ROLL / authority, 1.0, 4.0))
-    course, seconds = course_error(now, situation), _BANK_AHEAD * slowness
+    slowness = math.sqrt(clipped(values.AGILE_ROLL / authority, 1.0, 4.0))
+    course, seconds = course_error(now, situation), values.BANK_AHEAD * slowness
     wanted = _wanted_bank(now, situation, course / slowness)
     error = wrapped(now["roll"] - wanted)
     sideways = STANDARD_GRAVITY * math.tan(math.radians(clipped(now["roll"], -70.0, 70.0)))
@@ -95,9 +89,9 @@ def speed_ahead(now: Reading, situation: Situation, lever: float, wanted_climb: 
 
     A climb counts as the acceleration that it costs, or it would pay to hold speed by diving.
     """
-    trade = _SPEED_AHEAD * STANDARD_GRAVITY / max(now["airspeed"], 10.0)
+    trade = values.SPEED_AHEAD * STANDARD_GRAVITY / max(now["airspeed"], 10.0)
     error = clipped(situation["airspeed_error"] - trade * wanted_climb, -26.0, 26.0)
-    error += _SPEED_AHEAD * situation["acceleration"] + trade * now["vertical_speed"]
+    error += values.SPEED_AHEAD * situation["acceleration"] + trade * now["vertical_speed"]
     return error + 6.0 * (lever - now["spool"])
 
 
@@ -115,9 +109,9 @@ def movement(situation: Situation) -> float:
 @inlined
 def strain(now: Reading, situation: Situation) -> float:
     """From 0, within the limits of attack, bank and load, to 1."""
-    stalling = max(abs(now["angle_of_attack"]) - MOST_ATTACK, 0.0) / 15
+    stalling = max(abs(now["angle_of_attack"]) - values.STRAIN_ATTACK, 0.0) / 15
     overbanked = clipped((abs(now["roll"]) - situation["most_bank"] - 2) / 25, 0.0, 0.4)
-    return min(stalling + overbanked + max(now["g_load"] - MOST_LOAD, 0.0) / 6, 1.0)
+    return min(stalling + overbanked + max(now["g_load"] - values.STRAIN_LOAD, 0.0) / 6, 1.0)
 
 
 @inlined

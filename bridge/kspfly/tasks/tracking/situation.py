@@ -4,15 +4,14 @@ import math
 
 import numpy as np
 
-from kspfly.flight.kerbin import TICK
+from kspfly.flight.angles import clipped
+from kspfly.flight.autopilot import level_attack
+from kspfly.flight.kerbin import STANDARD_GRAVITY, TICK
 from kspfly.flight.telemetry import Reading
 from kspfly.numerics.arrays import Floats
 from kspfly.numerics.compiler import inlined
 from kspfly.tasks.goals import AIRSPEED, ERRORS, Situation, note_accelerations, note_errors
-from kspfly.tasks.tracking.limits import limits
-
-_DRAG_SECONDS, _SLIP_SECONDS = 4.0, 10.0
-_MOST_STICK = 0.9  # in a steady turn
+from kspfly.tasks.tracking import values
 
 # Axes are pitch, roll and yaw.
 SITUATION = np.dtype(
@@ -29,7 +28,7 @@ SITUATION = np.dtype(
         ("action", "f8", 4),  # the last
         ("earlier_action", "f8", 4),
         ("stick_travel", "f8"),  # of all three, in the last step
-        # For response.py. A task that leaves them at 0 gets moves that follow the authority alone.
+        # Of `note_response`. A task that leaves them at 0 gets moves by the authority alone.
         ("stick_per_g", "f8"),
         ("brief_means", "f8", 2),  # of the pitch stick and the load
         ("long_means", "f8", 2),
@@ -45,8 +44,8 @@ def note_motion(situation: Situation, before: Reading, now: Reading, dt: float) 
     drag, slip = situation["mean_drag"], situation["mean_slip"]
     if drag == 0:
         drag, slip = before["drag"], before["sideslip"]
-    situation["mean_drag"] = drag + min(dt / _DRAG_SECONDS, 1.0) * (now["drag"] - drag)
-    situation["mean_slip"] = slip + min(dt / _SLIP_SECONDS, 1.0) * (now["sideslip"] - slip)
+    situation["mean_drag"] = drag + min(dt / values.DRAG_SECONDS, 1.0) * (now["drag"] - drag)
+    situation["mean_slip"] = slip + min(dt / values.SLIP_SECONDS, 1.0) * (now["sideslip"] - slip)
     spin_up = situation["spin_up"]
     for axis in range(3):
         situation["earlier_spin_up"][axis] = spin_up[axis]
@@ -56,15 +55,71 @@ def note_motion(situation: Situation, before: Reading, now: Reading, dt: float) 
 
 
 @inlined
+def note_response(situation: Situation, now: Reading, dt: float) -> None:
+    """After each step, and once with no `dt` when the pilot takes the controls.
+
+    The pitch stick that each g takes differs twentyfold between a nose-heavy jet and a neutral one
+    of the same authority, and the game reports nothing like it. It is the slope of a line through
+    the recent swings of stick and load.
+    """
+    brief, long = situation["brief_means"], situation["long_means"]
+    load = now["lift"] / (STANDARD_GRAVITY * max(now["mass"], 1.0))
+    quick = min(dt / values.BRIEF_SECONDS, 1.0) if dt else 1.0
+    slow = min(dt / values.LONG_SECONDS, 1.0) if dt else 1.0
+    for index, value in enumerate((now["stick_pitch"], load)):
+        brief[index] += quick * (value - brief[index])
+        long[index] += slow * (brief[index] - long[index])
+    moments, load_swing = situation["moments"], brief[1] - long[1]
+    for index in range(2):
+        product = load_swing * (brief[index] - long[index])
+        moments[index] += min(dt / values.SWING_SECONDS, 1.0) * (product - moments[index])
+    guess = clipped(long[0] / max(long[1], 1.0), 0.0, 0.6)
+    slope = (moments[0] + values.LEAST_SWING * guess) / (moments[1] + values.LEAST_SWING)
+    situation["stick_per_g"] = clipped(slope, 0.0, values.MOST_STICK_PER_G)
+
+
+@inlined
 def note_goal(situation: Situation, now: Reading, goal: Floats) -> None:
     """The errors from it, and the limits on the way there."""
     note_errors(situation, now, goal)
     drag = situation["mean_drag"] or now["drag"]
     stick, load = situation["long_means"][0], situation["long_means"][1]
-    most_load = load + (_MOST_STICK - stick) / max(situation["stick_per_g"], 0.01)
-    bank, descent, climb = limits(now, max(goal[AIRSPEED], 1.0), drag, most_load)
+    most_load = load + (values.TURNING_STICK - stick) / max(situation["stick_per_g"], 0.01)
+    bank, descent, climb = _limits(now, max(goal[AIRSPEED], 1.0), drag, most_load)
     situation["most_bank"], situation["most_descent"] = bank, descent
     situation["most_climb"] = climb
+
+
+@inlined
+def _limits(
+    now: Reading, goal_airspeed: float, drag: float, most_load: float
+) -> tuple[float, float, float]:
+    """The most bank, in degrees, and the most descent and climb, in m/s.
+
+    A slow aircraft may bank and climb less, and one in a steep dive must level its wings first.
+    No turn may need more g than `most_load`, which the stick can give. One that is short of speed
+    and of power is held back too: a jet's thrust falls with its speed, and what it loses in a hard
+    turn it may never win back. `drag` is a mean over some seconds, in N.
+    """
+    attack = level_attack(now)
+    descent = min(values.FASTEST_CLIMB, values.STEEPEST_CLIMB * now["airspeed"])
+    shortfall = (goal_airspeed - now["airspeed"] - 2.0) / min(0.1 * goal_airspeed, 18.0)
+    shortfall = clipped(shortfall, 0.0, 1.0)
+    full_thrust = now["thrust"] / max(now["spool"], 0.02)
+    spare = (full_thrust - drag) / (STANDARD_GRAVITY * max(now["mass"], 1.0))
+
+    cosine = max(attack / values.TURNING_ATTACK, 1 / max(most_load, 1.0))
+    bank = math.degrees(math.acos(min(cosine, 1.0)))
+    steepest = values.FAST_TURN_BANK - clipped((550.0 - now["airspeed"]) / 30.0, 0.0, 10.0)
+    steepest -= 35.0 * shortfall * clipped(1 - spare / values.AMPLE_THRUST, 0.0, 1.1)
+    diving = clipped((-now["vertical_speed"] - descent - 15.0) / 30.0, 0.0, 1.0)
+
+    # Shares of `descent`. Short of speed, it climbs on half its spare power, or sinks at high drag.
+    by_power = clipped(0.5 * spare * now["airspeed"] / max(descent, 1.0), 0.0, 1.0)
+    by_power -= max(attack - 8.0, 0.0) / 10.0
+    share = min((values.TURNING_ATTACK - attack) / 5.0, 1 + shortfall * (by_power - 1))
+    climb = descent * clipped(share, -0.4, 1.0)
+    return clipped(bank, values.SLOW_TURN_BANK, steepest) * (1 - diving), descent, climb
 
 
 @inlined

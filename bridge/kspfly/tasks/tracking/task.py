@@ -18,17 +18,15 @@ from kspfly.tasks.base import recipes_beside
 from kspfly.tasks.draws import Reach
 from kspfly.tasks.goals import GOAL_NAMES, HEADING, Goals
 from kspfly.tasks.legend import Legend
-from kspfly.tasks.scaling import squash
 from kspfly.tasks.scorecard import scored_length
 from kspfly.tasks.spec import Box, TaskSpec
 from kspfly.tasks.starts import flying_envelopes
 from kspfly.tasks.tracking import actions as moves
-from kspfly.tasks.tracking import inputs, response, rewards, scoring
-from kspfly.tasks.tracking.limits import MOST_BANK, MOST_CLIMB
+from kspfly.tasks.tracking import inputs, rewards, scoring, values
 from kspfly.tasks.tracking.settings import TrackingSettings
-from kspfly.tasks.tracking.situation import course_error, note_goal, note_motion
+from kspfly.tasks.tracking.situation import note_goal, note_motion, note_response
 
-_OBSERVATION = Box.within((*inputs.SPACE.names, *response.INPUTS, "course_error"), inputs.LIMIT)
+_OBSERVATION = Box.within((*inputs.SPACE.names, *inputs.FURTHER), inputs.LIMIT)
 _GAME_START = {"altitude": 3000.0, "airspeed": 170.0, "heading": 90.0}  # most jets can hold it
 _GAME_REACH = Reach(altitude=300.0, airspeed=0.05, heading=45.0)
 _CHANGING_SHARE = 0.6  # of an episode, in which new goals are drawn
@@ -152,15 +150,16 @@ class Tracking(AirborneTask):
 
     def scripted_actions(self, pilot: str) -> Array:
         now, goals, limits = self.telemetry, self.goals, self._sticks.situations[:, None]
-        bank = bank_towards(now, goals["heading"], MOST_BANK)
-        climb = climb_towards(now, goals["altitude"], MOST_CLIMB)
+        bank = bank_towards(now, goals["heading"], values.FAST_TURN_BANK)
+        climb = climb_towards(now, goals["altitude"], values.FASTEST_CLIMB)
+        upset = np.abs(now["roll"]) > values.PILOT_UPSET_BANK
         wanted = self.autopilot.fly(
             now,
             self._sticks.authority,
             bank=np.clip(bank, -limits["most_bank"], limits["most_bank"]),
             climb=np.clip(climb, -limits["most_descent"], limits["most_climb"]),
             airspeed=goals["airspeed"],
-            max_roll_rate=np.where(np.abs(now["roll"]) > MOST_BANK + 10, ROLL_RATE, 60.0),
+            max_roll_rate=np.where(upset, ROLL_RATE, values.PILOT_ROLL_RATE),
         )
         return self._sticks.actions_towards(wanted, now)
 
@@ -197,7 +196,7 @@ def _judge(
     for world in range(len(cards)):
         now, situation = reading(telemetry[world, 0]), situations[world]
         note_motion(situation, reading(before[world, 0]), now, dt[world])
-        response.note_response(situation, now, situation["seconds"])
+        note_response(situation, now, situation["seconds"])
         note_goal(situation, now, goals[world])
         lever, roll_authority = controls[world, 0, THROTTLE], authority[world, 0, 1]
         rewards.put(terms[world, 0], now, situation, lever, roll_authority)
@@ -216,12 +215,11 @@ def _look(
     for world in range(len(situations)):
         now, situation = reading(telemetry[world, 0]), situations[world]
         if situation["mean_drag"] == 0:  # it has not flown a step yet
-            response.note_response(situation, now, 0.0)
+            note_response(situation, now, 0.0)
         note_goal(situation, now, goals[world])
-        values = (
+        seen = (
             *inputs.read(now, situation, controls[world, 0], authority[world, 0]),
-            *response.read(situation, authority[world, 0, 0]),
-            squash(course_error(now, situation), 1.0, inputs.FARTHEST_HEADING),
+            *inputs.read_further(now, situation, authority[world, 0, 0]),
         )
-        for column in range(len(values)):
-            observation[world, 0, column] = clipped(values[column], -inputs.LIMIT, inputs.LIMIT)
+        for column in range(len(seen)):
+            observation[world, 0, column] = clipped(seen[column], -inputs.LIMIT, inputs.LIMIT)

@@ -11,7 +11,7 @@ from kspfly.tasks.scaling import squash
 from kspfly.tasks.spec import Box
 from kspfly.tasks.tracking import inputs as tracking
 from kspfly.tasks.trip.performance import Performance
-from kspfly.tasks.trip.state import Flight
+from kspfly.tasks.trip.state import TripState
 
 LIMIT = tracking.LIMIT
 _CLIMB_SECONDS = 2.5  # the altitude error is what the climb that is asked for would gain in these
@@ -29,14 +29,14 @@ SPACE = Box.within(
 
 
 @inlined
-def note_goals(situation: Situation, flight: Flight, now: Reading) -> None:
+def note_goals(situation: Situation, state: TripState, now: Reading) -> None:
     """The navigator's goals, as tracking's."""
-    situation["altitude_error"] = -_CLIMB_SECONDS * flight["climb"]
-    situation["airspeed_error"] = (now["airspeed"] - flight["airspeed"]) * (not flight["on_wheels"])
-    way = now["heading"] if flight["on_wheels"] else flight["track"]
-    situation["heading_error"] = wrapped(way - flight["heading"])
-    situation["most_bank"], situation["most_climb"] = flight["most_bank"], flight["most_climb"]
-    situation["most_descent"] = max(-flight["climb"], 0.0)
+    situation["altitude_error"] = -_CLIMB_SECONDS * state["climb"]
+    situation["airspeed_error"] = (now["airspeed"] - state["airspeed"]) * (not state["on_wheels"])
+    way = now["heading"] if state["on_wheels"] else state["track"]
+    situation["heading_error"] = wrapped(way - state["heading"])
+    situation["most_bank"], situation["most_climb"] = state["most_bank"], state["most_climb"]
+    situation["most_descent"] = max(-state["climb"], 0.0)
 
 
 @inlined
@@ -50,24 +50,24 @@ def steady(now: Reading) -> None:
 
 
 @inlined
-def read(now: Reading, flight: Flight, known: Performance, ground: Any) -> tuple[float, ...]:
+def read(now: Reading, state: TripState, known: Performance, ground: Any) -> tuple[float, ...]:
     """Those that follow tracking's."""
-    rolls, free = 1.0 * flight["on_wheels"], math.isnan(flight["pitch"])
-    climb = (now["vertical_speed"] - flight["climb"]) * (1 - rolls)
-    bank = wrapped(now["roll"] - flight["bank"])
+    rolls, free = 1.0 * state["on_wheels"], math.isnan(state["pitch"])
+    climb = (now["vertical_speed"] - state["climb"]) * (1 - rolls)
+    bank = wrapped(now["roll"] - state["bank"])
     return (
         squash(climb, 0.4, 60.0),
         climb / 8,
         squash(bank, 1.0),
         bank / 25,
-        0.0 if free else squash(now["pitch"] - flight["pitch"], 0.4),
+        0.0 if free else squash(now["pitch"] - state["pitch"], 0.4),
         1.5 * rolls,
         rolls * free,
-        rolls * (flight["airspeed"] > 0),
-        rolls * (flight["airspeed"] == 0),
+        rolls * (state["airspeed"] > 0),
+        rolls * (state["airspeed"] == 0),
         ground["contact"],
-        1.5 / (1 + max(flight["height"], 0.0) / 4),
-        squash(known["tail_strike"] - now["pitch"], 2.0, 10.0) if flight["height"] < 10 else 1.2,
+        1.5 / (1 + max(state["height"], 0.0) / 4),
+        squash(known["tail_strike"] - now["pitch"], 2.0, 10.0) if state["height"] < 10 else 1.2,
         ground["gear"],
-        flight["brakes"],
+        state["brakes"],
     )

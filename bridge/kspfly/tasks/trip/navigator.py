@@ -14,32 +14,19 @@ from kspfly.flight.terrain_ahead import Terrain
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.tasks import journey
 from kspfly.tasks.journey import Phase
-from kspfly.tasks.trip import planning
+from kspfly.tasks.trip import planning, values
 from kspfly.tasks.trip.chart import chart
 from kspfly.tasks.trip.director import direct_all
 from kspfly.tasks.trip.itinerary import Itinerary, middle
-from kspfly.tasks.trip.performance import PERFORMANCE, UNKNOWN_APPROACH_SPEED, landing_distance
+from kspfly.tasks.trip.performance import PERFORMANCE, landing_distance
 from kspfly.tasks.trip.route import ROUTE
-from kspfly.tasks.trip.runway_phases import MOST_GO_AROUNDS
-from kspfly.tasks.trip.state import FLIGHT, REASONS
-
-_SCAN_SECONDS = 3.0
-_FLOOR_SINK = 12.0  # m/s at which a peak is forgotten that the points of a scan no longer meet
-_MOST_ASKEW = 20.0  # degrees off a runway's heading, for a take-off
-_MOST_LAPS = 1.25  # after which an aircraft that cannot make the gate gets a wider circuit
-_MOST_CIRCUITS = 5  # each wider than the last, up to four times the first
-_LAST_APPROACH = MOST_GO_AROUNDS + 2  # which may use the grass
-_FAR_TOO_SHORT = 1.4  # times a runway's length: a landing distance that no luck makes up for
-# What it may fly without coming any nearer: metres, laps, and metres for each of climb or descent.
-_ASTRAY, _ASTRAY_LAPS, _ASTRAY_FOR_HEIGHT = 100_000.0, 3.0, 100.0
-_CLIMB_AWAY_SECONDS = 120.0  # after which one that is still low will get no higher
-_REPLANNING = 0.12  # of the approach speed, by which it may change before the circuit does
+from kspfly.tasks.trip.state import REASONS, TRIP_STATE
 
 
 class Navigator:
     def __init__(self, worlds: int, itinerary: Itinerary, terrain: Terrain) -> None:
-        self.flights = np.zeros(worlds, FLIGHT)
-        self.flights["phase"] = Phase.STOPPED
+        self.states = np.zeros(worlds, TRIP_STATE)
+        self.states["phase"] = Phase.STOPPED
         self.routes, self.known = np.zeros(worlds, ROUTE), np.zeros(worlds, PERFORMANCE)
         self.diverted = np.zeros(worlds, bool)
         self._itinerary, self._terrain = itinerary, terrain
@@ -48,7 +35,7 @@ class Navigator:
         self._bound_for = np.zeros(worlds, int)  # an index into those
         self._earlier_go_arounds = np.zeros(worlds, int)  # at runways that it has diverted from
         self._next_scan = np.zeros(worlds)  # s from now
-        self._thirsty = np.zeros(worlds, bool)  # found to be short of fuel
+        self._low_on_fuel = np.zeros(worlds, bool)  # as it was found, once
         self._cannot_land = np.zeros(worlds, bool)
         self._charts = np.zeros((worlds, journey.ROUTE_POINTS, 5), np.float32)
         self._runways = np.zeros((worlds, 2, 6))
@@ -68,31 +55,31 @@ class Navigator:
         Speeds are NaN where they must be measured.
         """
         rows, places = np.flatnonzero(mask), self._itinerary.places
-        flights, known, routes = (
-            np.zeros(len(rows), kind) for kind in (FLIGHT, PERFORMANCE, ROUTE)
+        states, known, routes = (
+            np.zeros(len(rows), kind) for kind in (TRIP_STATE, PERFORMANCE, ROUTE)
         )
         own, rolling = Telemetry(now.values[mask, 0]), ground["contact"][mask, 0] > 0
-        flights["departure"] = np.nan
-        flights["departure"][rolling] = self._runways_under(Telemetry(own.values[rolling]))
-        flights["phase"] = np.where(rolling, Phase.TAKE_OFF, Phase.CLIMB)
-        flights["committed"] = known["trusted"] = modelled = np.isfinite(approach_speed)
-        flights["pitch"] = flights["detour"] = flights["touchdown"] = np.nan
-        flights["cruise_altitude"], flights["cruise_speed"] = cruise.T
-        flights["least_to_go"] = np.inf
-        flights["track"], flights["gear"] = own["heading"], ground["gear"][mask, 0] > 0.5
+        states["departure"] = np.nan
+        states["departure"][rolling] = self._runways_under(Telemetry(own.values[rolling]))
+        states["phase"] = np.where(rolling, Phase.TAKE_OFF, Phase.CLIMB)
+        states["committed"] = known["trusted"] = modelled = np.isfinite(approach_speed)
+        states["pitch"] = states["detour"] = states["touchdown"] = np.nan
+        states["cruise_altitude"], states["cruise_speed"] = cruise.T
+        states["least_to_go"] = np.inf
+        states["track"], states["gear"] = own["heading"], ground["gear"][mask, 0] > 0.5
         for name in ("legs", "stance", "tail_strike", "braking"):
             known[name] = undercarriage[name]
         known["most_stick"] = MOST_STICK
         known["approach_attack"] = approach_attack(known["tail_strike"])
-        known["approach_speed"] = np.where(modelled, approach_speed, UNKNOWN_APPROACH_SPEED)
+        known["approach_speed"] = np.where(modelled, approach_speed, values.UNKNOWN_APPROACH_SPEED)
         # A rolling start rotates as early as in the game, which gives learners practice at that.
         own_speed, parked = ROTATE_SHARE * approach_speed, modelled & (own["airspeed"] < 1.0)
         known["rotate_speed"] = np.where(parked, own_speed, np.fmin(own_speed, ROTATE_SPEED))
-        known["thinness"], known["coast"], known["full_thrust"] = 1.0, 5000.0, 0.3
+        known["density_factor"], known["drag_length"], known["full_thrust"] = 1.0, 5000.0, 0.3
         routes["count"], routes["room"] = len(places), 1.0
         routes["places"][:, : len(places)] = np.reshape(places, (-1, 2))
-        self.flights[mask], self.known[mask], self.routes[mask] = flights, known, routes
-        self.diverted[mask], self._next_scan[mask], self._thirsty[mask] = False, 0.0, False
+        self.states[mask], self.known[mask], self.routes[mask] = states, known, routes
+        self.diverted[mask], self._next_scan[mask], self._low_on_fuel[mask] = False, 0.0, False
         self._earlier_go_arounds[mask] = self._cannot_land[mask] = 0
         self._bind(rows, self._names.index(self._itinerary.destination))
 
@@ -102,11 +89,11 @@ class Navigator:
         only = ends[np.arange(len(rows)), facing.astype(int)][:, None].repeat(2, axis=1)
         if not rolling.all():
             self._plan(rows[~rolling], now, only[~rolling])
-            self._direct(mask & (self.flights["phase"] == Phase.CLIMB), now, ground, still)
-        rest = mask & (self.flights["phase"] < Phase.FINAL)
-        self.flights["phase"][rest & (self.flights["phase"] != Phase.TAKE_OFF)] = Phase.CLIMB
+            self._direct(mask & (self.states["phase"] == Phase.CLIMB), now, ground, still)
+        rest = mask & (self.states["phase"] < Phase.FINAL)
+        self.states["phase"][rest & (self.states["phase"] != Phase.TAKE_OFF)] = Phase.CLIMB
         self._plan(np.flatnonzero(rest), now)
-        if self.routes["least_slope"][rest].max(initial=0.0) > planning.STEEPEST_SLOPE:
+        if self.routes["least_slope"][rest].max(initial=0.0) > values.STEEPEST_SLOPE:
             raise InputError(
                 f"High ground bars the approach to both ends of '{self._itinerary.destination}'. "
                 "Choose another runway, or check this one's elevation."
@@ -117,33 +104,30 @@ class Navigator:
 
     def follow(self, now: Telemetry, ground: Array, dt: Floats) -> dict[int, str]:
         """After a step. Returns what the user should hear, by world."""
-        flights, before = self.flights, self.flights["phase"].copy()
+        states, before = self.states, self.states["phase"].copy()
         self._scan(self._everywhere, now, dt)
         self._direct(self._everywhere, now, ground, dt)
         notes = {}
-        for world in np.flatnonzero(flights["reason"]).tolist():
-            stops = flights["phase"][world] == Phase.REJECTED_TAKE_OFF
+        for world in np.flatnonzero(states["reason"]).tolist():
+            stops = states["phase"][world] == Phase.REJECTED_TAKE_OFF
             what = "the take-off is given up" if stops else "going around"
-            notes[world] = f"{what}: {REASONS[flights['reason'][world]]}."
-            flights["least_to_go"][world] = np.inf
-        anew = (flights["phase"] != before) & (before != Phase.ROLL_OUT)
-        doubtful = anew & (
-            (flights["phase"] == Phase.FINAL) | (flights["phase"] == Phase.GO_AROUND)
-        )
+            notes[world] = f"{what}: {REASONS[states['reason'][world]]}."
+            states["least_to_go"][world] = np.inf
+        anew = (states["phase"] != before) & (before != Phase.ROLL_OUT)
+        doubtful = anew & ((states["phase"] == Phase.FINAL) | (states["phase"] == Phase.GO_AROUND))
         drift = np.abs(self.known["approach_speed"] / self.routes["speed"] - 1)
-        stale = (
-            (drift > _REPLANNING) & (flights["phase"] < Phase.FINAL) & (now["crashed"][:, 0] == 0)
-        )
-        stale &= self.known["seconds"] > 10.0
-        if (stuck := (flights["laps"] > _MOST_LAPS) & (flights["phase"] == Phase.APPROACH)).any():
+        stale = (drift > values.REPLANNING) & (states["phase"] < Phase.FINAL)
+        stale &= (now["crashed"][:, 0] == 0) & (self.known["seconds"] > 10.0)
+        stuck = (states["laps"] > values.MOST_LAPS) & (states["phase"] == Phase.APPROACH)
+        if stuck.any():
             self.routes["room"][stuck] = np.minimum(1.5 * self.routes["room"][stuck], 4.0)
-            flights["laps"][stuck], flights["least_to_go"][stuck] = 0.0, np.inf
-            flights["circuits"][stuck] += 1
+            states["laps"][stuck], states["least_to_go"][stuck] = 0.0, np.inf
+            states["circuits"][stuck] += 1
             stale |= stuck
         if stale.any():
             self._plan(np.flatnonzero(stale), now)
             self._chart(np.flatnonzero(stale), now)
-        for world in np.flatnonzero(doubtful | stale | flights["astray"]).tolist():
+        for world in np.flatnonzero(doubtful | stale | states["astray"]).tolist():
             if verdict := self._reconsider(world, now, lenient=not doubtful[world]):
                 notes[world] = verdict
         for world, why in self._short_of_fuel(now).items():
@@ -152,24 +136,24 @@ class Navigator:
 
     @property
     def go_arounds(self) -> Array:
-        return self._earlier_go_arounds + self.flights["go_arounds"]
+        return self._earlier_go_arounds + self.states["go_arounds"]
 
     def given_up(self) -> Mask:
         """Those that cannot land, and are clear of the runway."""
         if not self._cannot_land.any():
             return self._cannot_land
-        flights = self.flights
-        clear = ~flights["leaving"] | (flights["phase_seconds"] > _CLIMB_AWAY_SECONDS)
-        return np.asarray(self._cannot_land & clear & _on_the_way(flights["phase"]))
+        states = self.states
+        clear = ~states["leaving"] | (states["phase_seconds"] > values.CLIMB_AWAY_SECONDS)
+        return np.asarray(self._cannot_land & clear & _on_the_way(states["phase"]))
 
     def details(self) -> dict[str, Array]:
-        flights = self.flights
-        progress = [flights[name] for name in ("phase", "to_go", "altitude", "airspeed")]
+        states = self.states
+        progress = [states[name] for name in ("phase", "to_go", "altitude", "airspeed")]
         return {
             journey.ROUTE: self._charts,
             journey.RUNWAYS: self._runways,
-            journey.PROGRESS: np.column_stack([*progress, flights["heading"] % 360]),
-            journey.TOUCHDOWN: flights["touchdown"].copy(),
+            journey.PROGRESS: np.column_stack([*progress, states["heading"] % 360]),
+            journey.TOUCHDOWN: states["touchdown"].copy(),
         }
 
     def _runways_under(self, now: Telemetry) -> Floats:
@@ -178,7 +162,7 @@ class Navigator:
         for (name, runway), ends in zip(self._itinerary.runways.items(), self._ends, strict=True):
             on_it = runway.holds(now["latitude"], now["longitude"])
             askew = np.abs(wrapped(ends[:, HEADING] - now["heading"][on_it, None]))
-            if askew.min(axis=1).max(initial=0.0) > _MOST_ASKEW:
+            if askew.min(axis=1).max(initial=0.0) > values.MOST_ASKEW:
                 raise InputError(
                     f"The aircraft stands across the runway '{name}'. Line it up, and try again."
                 )
@@ -194,78 +178,78 @@ class Navigator:
         self._bound_for[rows] = runway
         self.known["field_density"][rows] = air_at(self._ends[runway, 0, ELEVATION] + 50.0).density
 
-    def _states(self, rows: Array, now: Telemetry) -> Floats:
+    def _poses(self, rows: Array, now: Telemetry) -> Floats:
         """As `trace` takes them. One that is taking off turns only well down the runway."""
-        own, flights = Telemetry(now.values[rows, 0]), self.flights[rows]
+        own, states = Telemetry(now.values[rows, 0]), self.states[rows]
         speed = np.maximum(own["airspeed"], 1.3 * self.known["approach_speed"][rows])
-        rolling = flights["phase"] == Phase.TAKE_OFF
-        place = ahead(own["latitude"], own["longitude"], flights["track"], 25.0 * speed * rolling)
+        rolling = states["phase"] == Phase.TAKE_OFF
+        place = ahead(own["latitude"], own["longitude"], states["track"], 25.0 * speed * rolling)
         return np.column_stack([*place, speed])
 
     def _plan(self, rows: Array, now: Telemetry, ends: Floats | None = None) -> None:
         if len(rows):
             ends = self._ends[self._bound_for[rows]] if ends is None else ends
-            flight = self._states(rows, now), self.known["approach_speed"][rows]
+            flight = self._poses(rows, now), self.known["approach_speed"][rows]
             self.routes[rows] = planning.choose_approach(
                 self.routes[rows], ends, *flight, self._terrain
             )
 
     def _chart(self, rows: Array, now: Telemetry) -> None:
         """Into new arrays, since the last have been handed out."""
-        flights, routes, own = self.flights[rows], self.routes[rows], Telemetry(now.values[rows, 0])
+        states, routes, own = self.states[rows], self.routes[rows], Telemetry(now.values[rows, 0])
         self._charts = self._charts.copy()
-        self._charts[rows] = chart(routes, flights, self._states(rows, now), own, self._terrain)
-        used = np.stack([flights["departure"], routes["runway"]], axis=1).T
+        self._charts[rows] = chart(routes, states, self._poses(rows, now), own, self._terrain)
+        used = np.stack([states["departure"], routes["runway"]], axis=1).T
         far = ahead(used[0], used[1], used[HEADING], used[LENGTH])[:2]
         self._runways = self._runways.copy()
         self._runways[rows] = np.transpose([*used[:2], *far, used[WIDTH], used[ELEVATION]])
 
     def _direct(self, mask: Mask, now: Telemetry, ground: Array, dt: Floats) -> None:
-        direct_all(mask, self.routes, self.flights, self.known, now.values, ground, dt)
+        direct_all(mask, self.routes, self.states, self.known, now.values, ground, dt)
 
     def _scan(self, mask: Mask, now: Telemetry, dt: Floats) -> None:
-        flights, flying = self.flights, _on_the_way(self.flights["phase"])
+        states, flying = self.states, _on_the_way(self.states["phase"])
         self._next_scan -= dt
         due = mask & flying & (self._next_scan <= 0) & (now["crashed"][:, 0] == 0)
         if not len(rows := np.flatnonzero(due)):
             return
-        own, gradients = Telemetry(now.values[rows, 0]), flights["gradient"][rows]
+        own, gradients = Telemetry(now.values[rows, 0]), states["gradient"][rows]
         self._note_progress(rows, own["altitude"])
         floor, late, wanted = planning.scan(
-            self.routes[rows], self._states(rows, now), own, gradients, self._terrain
+            self.routes[rows], self._poses(rows, now), own, gradients, self._terrain
         )
-        flights["floor"][rows] = np.maximum(
-            floor, flights["floor"][rows] - _FLOOR_SINK * _SCAN_SECONDS
-        )
-        flights["detour"][rows], self._next_scan[rows] = np.nan, _SCAN_SECONDS
+        earlier = states["floor"][rows] - values.FLOOR_SINK * values.SCAN_SECONDS
+        states["floor"][rows] = np.maximum(floor, earlier)
+        states["detour"][rows], self._next_scan[rows] = np.nan, values.SCAN_SECONDS
         if late.any():
             own = Telemetry(own.values[late])
             away = planning.detours(own, wanted[late], gradients[late], self._terrain)
-            flights["detour"][rows[late]] = away
+            states["detour"][rows[late]] = away
 
     def _note_progress(self, rows: Array, altitude: Floats) -> None:
         """Whatever keeps an aircraft circling, its way to go then stops shrinking."""
-        flights = self.flights
-        nearer = flights["to_go"][rows] < flights["least_to_go"][rows] - 500.0
-        for name, values in (("least_to_go", "to_go"), ("flown_then", "flown")):
-            flights[name][rows[nearer]] = flights[values][rows[nearer]]
-        flights["altitude_then"][rows[nearer]] = altitude[nearer]
-        room = _ASTRAY + _ASTRAY_LAPS * 2 * np.pi * self.routes["radius"][rows]
-        room += _ASTRAY_FOR_HEIGHT * np.abs(altitude - flights["altitude_then"][rows])
-        flights["astray"][rows] = (flights["flown"] - flights["flown_then"])[rows] > room
+        states = self.states
+        nearer = states["to_go"][rows] < states["least_to_go"][rows] - 500.0
+        for name, source in (("least_to_go", "to_go"), ("flown_then", "flown")):
+            states[name][rows[nearer]] = states[source][rows[nearer]]
+        states["altitude_then"][rows[nearer]] = altitude[nearer]
+        room = values.ASTRAY + values.ASTRAY_LAPS * 2 * np.pi * self.routes["radius"][rows]
+        room += values.ASTRAY_FOR_HEIGHT * np.abs(altitude - states["altitude_then"][rows])
+        states["astray"][rows] = (states["flown"] - states["flown_then"])[rows] > room
 
     def _reconsider(self, world: int, now: Telemetry, lenient: bool) -> str:
         """Whether to keep to its runway, divert, or give up. Returns the note, if there is one."""
-        flight, circling = self.flights[world], self._circling(world)
+        state, circling = self.states[world], self._circling(world)
         why, hopeless = circling or self._too_short(world, lenient), bool(circling)
         if self._cannot_land[world] or not why:
             return ""
         if diversion := self._divert(world, now, why, longer=True):
             return diversion
         # An estimate alone ends no trip: the approach is tried, and given up if it must be.
-        if flight["phase"] == Phase.GO_AROUND and not lenient:
-            hopeless |= flight["go_arounds"] >= _LAST_APPROACH
-            hopeless |= self._needs(world) > _FAR_TOO_SHORT * self.routes["runway"][world, LENGTH]
+        if state["phase"] == Phase.GO_AROUND and not lenient:
+            hopeless |= state["go_arounds"] >= values.LAST_APPROACH
+            length = self.routes["runway"][world, LENGTH]
+            hopeless |= self._needs(world) > values.FAR_TOO_SHORT * length
         if not hopeless:
             return ""
         self._cannot_land[world] = True
@@ -275,11 +259,11 @@ class Navigator:
         )
 
     def _circling(self, world: int) -> str:
-        flight, name = self.flights[world], self._names[self._bound_for[world]]
-        if flight["circuits"] >= _MOST_CIRCUITS:
+        state, name = self.states[world], self._names[self._bound_for[world]]
+        if state["circuits"] >= values.MOST_CIRCUITS:
             return f"even in the widest circuit it is too fast or too high to line up with '{name}'"
-        lost = (flight["flown"] - flight["flown_then"]) / 1000
-        return f"it has come no nearer to '{name}' in {lost:,.0f} km" if flight["astray"] else ""
+        lost = (state["flown"] - state["flown_then"]) / 1000
+        return f"it has come no nearer to '{name}' in {lost:,.0f} km" if state["astray"] else ""
 
     def _needs(self, world: int) -> float:
         known = self.known[world]
@@ -288,9 +272,9 @@ class Navigator:
     def _too_short(self, world: int, lenient: bool) -> str:
         """Far from its approach speed, the measurement of that may be a fifth too high."""
         length, name = self.routes["runway"][world, LENGTH], self._names[self._bound_for[world]]
-        if (failed := self.flights["go_arounds"][world]) >= MOST_GO_AROUNDS and not lenient:
+        if (failed := self.states["go_arounds"][world]) >= values.MOST_GO_AROUNDS and not lenient:
             return f"{failed} approaches to '{name}' have failed"
-        if self._needs(world) < length * (_FAR_TOO_SHORT if lenient else 1.0):
+        if self._needs(world) < length * (values.FAR_TOO_SHORT if lenient else 1.0):
             return ""
         return (
             f"at the {self.known['approach_speed'][world]:.0f} m/s that it turns out to need, the "
@@ -299,16 +283,16 @@ class Navigator:
 
     def _short_of_fuel(self, now: Telemetry) -> dict[int, str]:
         """Once a trip. The climb is in thicker air than the cruise, so it tells less."""
-        flights, phase = self.flights, self.flights["phase"]
-        reach = now["fuel"][:, 0] / np.maximum(self.known["thirst"], 1e-12)
-        cruising = (phase == Phase.CRUISE) & (flights["phase_seconds"] > 45.0)
-        short = reach * np.where(cruising, 1.0, 2.5) < flights["to_go"]
+        states, phase = self.states, self.states["phase"]
+        reach = now["fuel"][:, 0] / np.maximum(self.known["fuel_per_metre"], 1e-12)
+        cruising = (phase == Phase.CRUISE) & (states["phase_seconds"] > 45.0)
+        short = reach * np.where(cruising, 1.0, 2.5) < states["to_go"]
         short &= (cruising | (phase == Phase.CLIMB)) & (self.known["seconds"] > 45.0)
-        short &= ~(self._thirsty | self._cannot_land) & (now["crashed"][:, 0] == 0)
-        self._thirsty |= short
+        short &= ~(self._low_on_fuel | self._cannot_land) & (now["crashed"][:, 0] == 0)
+        self._low_on_fuel |= short
         return {
             world: f"the fuel lasts about {reach[world] / 1000:,.0f} km, but "
-            f"{flights['to_go'][world] / 1000:,.0f} km are left"
+            f"{states['to_go'][world] / 1000:,.0f} km are left"
             for world in np.flatnonzero(short).tolist()
         }
 
@@ -327,12 +311,12 @@ class Navigator:
             return "" if longer else f"{why}, and there is no nearer runway. Take over."
         rows = np.array([world])
         route["leg"], self.diverted[world] = route["count"], True
-        self._earlier_go_arounds[world] += self.flights["go_arounds"][world]
-        flight = self.flights[world]
-        flight["go_arounds"] = flight["circuits"] = flight["astray"] = 0
-        flight["least_to_go"] = np.inf
-        if self.flights["phase"][world] != Phase.GO_AROUND:
-            self.flights["phase"][world] = Phase.CLIMB
+        self._earlier_go_arounds[world] += self.states["go_arounds"][world]
+        state = self.states[world]
+        state["go_arounds"] = state["circuits"] = state["astray"] = 0
+        state["least_to_go"] = np.inf
+        if self.states["phase"][world] != Phase.GO_AROUND:
+            self.states["phase"][world] = Phase.CLIMB
         self._bind(rows, chosen)
         self._plan(rows, now)
         self._chart(rows, now)

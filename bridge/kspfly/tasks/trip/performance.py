@@ -10,17 +10,8 @@ from kspfly.flight.kerbin import STANDARD_GRAVITY
 from kspfly.flight.landing import STICK_ROOM, UTMOST_STICK
 from kspfly.flight.telemetry import Reading
 from kspfly.numerics.compiler import inlined
+from kspfly.tasks.trip import values
 from kspfly.tasks.trip.route import aim_for
-
-UNKNOWN_APPROACH_SPEED = 70.0  # m/s, until it has been measured
-_LIFT_POWER = 1.35  # the game's wings lift as about this power of the speed, below Mach 0.5
-_SLOW_ATTACK = 11.0  # degrees, at the slowest speed for climbing
-_STICK_SPARE = 0.2  # of stick, beyond that of the approach, likewise
-_NEAR, _FAST = 1.15, 150.0  # times the approach speed; m/s
-_STALLED = 22.0  # degrees, beyond which nothing is learned
-_TELLING = 0.4  # of the approach's angle of attack; less gives only a bound on its speed
-_SECONDS, _FUEL_SECONDS = 4.0, 15.0  # over which measurements are averaged
-_CRUISE_SPEED, _FASTEST_CRUISE = 2.5, 250.0  # times the approach speed, and m/s
 
 Performance = Any  # one world's, in compiled code
 PERFORMANCE = np.dtype(
@@ -37,10 +28,10 @@ PERFORMANCE = np.dtype(
         ("approach_speed", "f8"),
         ("trusted", "?"),  # that speed is from a model, or was measured near it
         ("slow_speed", "f8"),  # in the air around it
-        ("thinness", "f8"),  # of that air: the square root of the runway's density over its own
-        ("coast", "f8"),  # m in which drag alone would slow it by a factor of e
+        ("density_factor", "f8"),  # by which speeds are higher in that air than at the runway
+        ("drag_length", "f8"),  # m in which drag alone would slow it by a factor of e
         ("full_thrust", "f8"),  # over its weight
-        ("thirst", "f8"),  # kg of fuel that a metre of level flight would take
+        ("fuel_per_metre", "f8"),  # kg of fuel that a metre of level flight would take
         ("fuel", "f8"),  # kg, a step ago
         ("seconds", "f8"),  # for which it has been measured
     ]
@@ -53,20 +44,21 @@ def measure(known: Performance, now: Reading, dt: float) -> None:
     speed, mass = max(now["airspeed"], 10.0), max(now["mass"], 1.0)
     load = now["lift"] / (STANDARD_GRAVITY * mass)
     density = max(2 * now["dynamic_pressure"] / speed**2, 1e-4)
-    known["thinness"] = math.sqrt(known["field_density"] / density)
-    share = min(dt / _SECONDS, 1.0) if known["seconds"] > 0 else 1.0
+    known["density_factor"] = math.sqrt(known["field_density"] / density)
+    share = min(dt / values.MEAN_SECONDS, 1.0) if known["seconds"] > 0 else 1.0
     if now["spool"] > 0.02:
         full = now["thrust"] / (now["spool"] * STANDARD_GRAVITY * mass)
         known["full_thrust"] += share * (full - known["full_thrust"])
     burnt, known["fuel"] = known["fuel"] - now["fuel"], now["fuel"]
-    if not 0.6 < load < 1.8 or max(abs(now["angle_of_attack"]), abs(now["sideslip"])) > _STALLED:
+    stalled = max(abs(now["angle_of_attack"]), abs(now["sideslip"])) > values.STALLED_ATTACK
+    if stalled or not 0.6 < load < 1.8:
         return
     known["seconds"] += max(dt, 1e-9)
-    coast = clipped(speed**2 * mass / max(now["drag"], 1.0), 300.0, 30_000.0)
-    known["coast"] += share * (coast - known["coast"])
+    drag_length = clipped(speed**2 * mass / max(now["drag"], 1.0), 300.0, 30_000.0)
+    known["drag_length"] += share * (drag_length - known["drag_length"])
     if dt > 0 and burnt > 0 and now["thrust"] > 0.3 * now["drag"]:
-        thirst = burnt / (speed * dt) * now["drag"] / now["thrust"]
-        known["thirst"] += min(dt / _FUEL_SECONDS, 1.0) * (thirst - known["thirst"])
+        excess = burnt / (speed * dt) * now["drag"] / now["thrust"] - known["fuel_per_metre"]
+        known["fuel_per_metre"] += min(dt / values.FUEL_MEAN_SECONDS, 1.0) * excess
     _measure_speeds(known, now, load, share)
 
 
@@ -74,29 +66,32 @@ def measure(known: Performance, now: Reading, dt: float) -> None:
 def _measure_speeds(known: Performance, now: Reading, load: float, share: float) -> None:
     """Wings set at an angle, and the trim that they take, spoil what is inferred from afar."""
     speed, attack = max(now["airspeed"], 10.0), now["angle_of_attack"] / load
-    faster = speed / (known["approach_speed"] * known["thinness"])
+    faster = speed / (known["approach_speed"] * known["density_factor"])
     known["stick"] += share * (now["stick_pitch"] / load - known["stick"])
     steady = abs(load - 1) < 0.1 and abs(now["stick_pitch"] - known["stick"]) < 0.03
-    if steady and (faster > 1.5 or speed > _FAST):  # where speed is no cure for it
+    if steady and (faster > 1.5 or speed > values.AMPLE_SPEED):  # where speed is no cure for it
         needed = min(known["stick"] + STICK_ROOM, UTMOST_STICK)
         known["most_stick"] = max(known["most_stick"], needed)
     # The stick counts as it is, since a turn can take much more than its load would suggest.
-    slowness = max(attack / _SLOW_ATTACK, now["stick_pitch"] / (known["most_stick"] + _STICK_SPARE))
-    slowness = max(slowness, 1.3 * (now["stick_pitch"] > 0.99))
-    slow = speed * max(slowness, 0.1) ** (1 / _LIFT_POWER)
+    by_stick = now["stick_pitch"] / (known["most_stick"] + values.SLOW_STICK)
+    slowness = max(attack / values.SLOW_ATTACK, by_stick, 1.3 * (now["stick_pitch"] > 0.99))
+    slow = speed * max(slowness, 0.1) ** (1 / values.LIFT_POWER)
     known["slow_speed"] += min(2 * share, 1.0) * (slow - known["slow_speed"])
 
     usage = max(attack / known["approach_attack"], known["stick"] / known["most_stick"])
-    found = speed * (max(usage, _TELLING) / known["thinness"] ** 2) ** (1 / _LIFT_POWER)
-    known["trusted"] |= faster < _NEAR and abs(usage - 1) < 0.15
-    afar = not known["trusted"] and (usage > _TELLING or found < known["approach_speed"])
-    if now["mach"] < 0.6 and (faster < _NEAR or afar or (usage > 1 and faster < 1.5)):
+    at_the_field = max(usage, values.LEAST_USAGE) / known["density_factor"] ** 2
+    found = speed * at_the_field ** (1 / values.LIFT_POWER)
+    near = faster < values.NEAR_APPROACH_RATIO
+    known["trusted"] |= near and abs(usage - 1) < 0.15
+    afar = not known["trusted"] and (usage > values.LEAST_USAGE or found < known["approach_speed"])
+    if now["mach"] < 0.6 and (near or afar or (usage > 1 and faster < 1.5)):
         known["approach_speed"] += share / 2 * (found - known["approach_speed"])
 
 
 @inlined
-def cruise_speed(approach_speed: Any, thinness: Any) -> Any:
-    return np.minimum(_CRUISE_SPEED * approach_speed * thinness, _FASTEST_CRUISE)
+def cruise_speed(approach_speed: Any, density_factor: Any) -> Any:
+    speed = values.CRUISE_SPEED_RATIO * approach_speed * density_factor
+    return np.minimum(speed, values.FASTEST_CRUISE)
 
 
 @inlined

@@ -15,22 +15,19 @@ from kspfly.flight.runways import OVERRUN
 from kspfly.flight.telemetry import Telemetry
 from kspfly.flight.terrain_ahead import Terrain
 from kspfly.system.weak_cache import WeakCache
+from kspfly.tasks.trip import values
 from kspfly.tasks.trip.itinerary import Itinerary, Spot
 from kspfly.tasks.trip.performance import cruise_speed, landing_distance
-from kspfly.tasks.trip.planning import CLEARANCE
 from kspfly.tasks.trip.settings import TripSettings
 
-UNKNOWN_CRUISE_ALTITUDE = 3000.0  # m, which most jets can hold
 _FIELD_ALTITUDE = 150.0  # m, for which approach speeds are given
-_MARGIN = 1.05  # times the approach speed, and the take-off run
-_RESERVE, _FUEL_MARGIN = 40_000.0, 1.1  # m, for the climb and a go-around; times the distance
 _TUNNEL_SPEEDS = np.geomspace(20.0, 280.0, 14)  # m/s
 _TUNNEL_ATTACKS = np.array([-4.0, 0.0, 2.0, 4.0, 7.0, 11.0])  # degrees
 _BEST_IMPULSE = 12_600.0  # s, of the game's most frugal jet
 _GEAR_DRAG = 3.0  # by which lowered gear, and the airbrakes of a parked one, may multiply the drag
 
 
-class Briefing(NamedTuple):
+class FlightPlan(NamedTuple):
     approach_speed: float  # m/s
     cruise: Point
 
@@ -51,11 +48,11 @@ class Preflight:
         self._models: ModelledAircraft = backend
         self._trials: Trials = backend
         # By an aircraft's envelope, of which it has one, and by whether it starts in the air.
-        self._usual: WeakCache[Envelope, dict[bool, Briefing | str]] = WeakCache()
+        self._usual: WeakCache[Envelope, dict[bool, FlightPlan | str]] = WeakCache()
 
-    def brief(
+    def plan(
         self, world: int, field: Any, wheels: Any, start: Spot | None, flying: bool
-    ) -> Briefing:
+    ) -> FlightPlan:
         """Raises InputError for a trip that it cannot make. `start` replaces the origin."""
         envelope = self._models.envelope(world)
         known = self._usual.setdefault(envelope, {}) if start is None else {}
@@ -90,7 +87,7 @@ class Preflight:
                 "more thrust or longer legs."
             )
         origin = trip.runways[trip.origin]
-        run *= _MARGIN * _thinness(origin.elevation) ** 4
+        run *= values.RUNWAY_MARGIN * _density_factor(origin.elevation) ** 4
         if not flying and run > origin.length + OVERRUN:
             raise InputError(
                 f"The runway '{trip.origin}' is too short: the {name} needs {run:,.0f} m to take "
@@ -98,20 +95,20 @@ class Preflight:
             )
         variation = self._settings.variation
         heavier = 1 + (variation.spread if variation.mass is None else variation.mass)
-        _check_landing(trip, name, _MARGIN * speed, wheels["braking"] / heavier, worst)
+        _check_landing(trip, name, values.RUNWAY_MARGIN * speed, wheels["braking"] / heavier, worst)
 
     def _check_route(
         self, name: str, world: int, envelope: Envelope, field: Any, start: Spot | None
-    ) -> Briefing:
+    ) -> FlightPlan:
         settings, metres = self._settings, self._trip.length(start)
         summit = float(self._terrain(*self._trip.samples(start, 500.0)).max())
-        if summit + CLEARANCE > envelope.easy.ceiling:
+        if summit + values.TERRAIN_CLEARANCE > envelope.easy.ceiling:
             raise InputError(
                 f"The route crosses ground {summit:,.0f} m high, and the {name} cannot safely fly "
                 f"above {envelope.easy.ceiling:,.0f} m. Go round it with 'via'."
             )
         altitude = cruise_altitude(settings, self._trip, metres, envelope.cruise.altitude)
-        speed = float(cruise_speed(field["approach_speed"], _thinness(altitude)))
+        speed = float(cruise_speed(field["approach_speed"], _density_factor(altitude)))
         cruise = envelope.easy.nearest(altitude, settings.airspeed or speed)
         if settings.airspeed and envelope.holds(altitude, settings.airspeed):
             cruise = Point(altitude, settings.airspeed)
@@ -122,9 +119,10 @@ class Preflight:
                     f"{cruise.altitude:,.0f} m and {cruise.airspeed:,.0f} m/s.",
                     key,
                 )
-        reach = (self._trials.range_at(world, cruise) or envelope.range) / _FUEL_MARGIN - _RESERVE
+        reach = self._trials.range_at(world, cruise) or envelope.range
+        reach = reach / values.FUEL_MARGIN - values.FUEL_RESERVE
         _check_fuel(name, metres, reach, cruise, ", with a reserve")
-        return Briefing(float(field["approach_speed"]), cruise)
+        return FlightPlan(float(field["approach_speed"]), cruise)
 
 
 def check_without_a_model(
@@ -142,7 +140,9 @@ def check_without_a_model(
     _check_landing(trip, "aircraft", speed, float(wheels["braking"]), "")
 
     if math.isnan(cruise.airspeed):
-        cruise = cruise._replace(airspeed=float(cruise_speed(speed, _thinness(cruise.altitude))))
+        cruise = Point(
+            cruise.altitude, float(cruise_speed(speed, _density_factor(cruise.altitude)))
+        )
     air = air_at(cruise.altitude)
     mach = np.full(len(_TUNNEL_ATTACKS), cruise.airspeed / air.sound_speed)
     if (loads := tunnel.lift_and_drag(mach, _TUNNEL_ATTACKS)) is not None:
@@ -155,7 +155,7 @@ def check_without_a_model(
 
 def _check_landing(trip: Itinerary, name: str, speed: float, braking: float, case: str) -> None:
     runway = trip.runways[trip.destination]
-    speed *= _thinness(runway.elevation) ** 1.5
+    speed *= _density_factor(runway.elevation) ** 1.5
     if (needed := float(landing_distance(speed, braking))) > runway.length:
         raise InputError(
             f"The runway '{trip.destination}' is too short: the {name} needs {needed:,.0f} m to "
@@ -180,6 +180,6 @@ def _cure(trip: Itinerary, metres: float, verb: str) -> str:
     return f"{other}, or give the aircraft more wing or stronger brakes."
 
 
-def _thinness(altitude: float) -> float:
+def _density_factor(altitude: float) -> float:
     densities = air_at(np.array([_FIELD_ALTITUDE, altitude])).density
     return float(np.sqrt(densities[0] / densities[1]))

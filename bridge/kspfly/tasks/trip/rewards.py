@@ -11,7 +11,7 @@ from kspfly.numerics.compiler import inlined
 from kspfly.tasks.goals import Situation
 from kspfly.tasks.tracking.rewards import merit, movement, softened, speed_ahead, strain
 from kspfly.tasks.trip.performance import Performance
-from kspfly.tasks.trip.state import Flight
+from kspfly.tasks.trip.state import TripState
 
 _GENTLE = 1.8  # m/s of sink, up to which a touchdown costs nothing
 
@@ -21,38 +21,38 @@ def put(
     terms: Floats,
     now: Reading,
     situation: Situation,
-    flight: Flight,
+    state: TripState,
     known: Performance,
     ground: Any,
     controls: Floats,
 ) -> None:
     """All but the last. Each is 0 at best, so that a trip gains nothing by lasting longer."""
-    bank = wrapped(now["roll"] - flight["bank"])
+    bank = wrapped(now["roll"] - state["bank"])
     bank_ahead = softened(bank, 20.0, 0.25) + 0.6 * now["roll_rate"]
     terms[1] = 0.4 * merit(bank, 1.0, 80.0) + 0.6 * merit(bank_ahead, 1.5, 60.0) - 1
-    if flight["on_wheels"]:
+    if state["on_wheels"]:
         # The wheels hide a stick that is far off centre, until they leave the ground.
         terms[0] = -0.3 * abs(controls[PITCH])
-        if not math.isnan(flight["pitch"]):
-            pitch = now["pitch"] - flight["pitch"]
+        if not math.isnan(state["pitch"]):
+            pitch = now["pitch"] - state["pitch"]
             pitch_ahead = clipped(pitch, -3.0, 3.0) + 0.8 * now["pitch_rate"]
             terms[0] = 0.4 * merit(pitch, 0.5, 12.0) + 0.6 * merit(pitch_ahead, 0.7, 10.0) - 1
             terms[0] -= 0.2 * (1 - controls[PITCH]) * clipped(-pitch - 3.0, 0.0, 1.0)
         terms[1] -= 0.5 * abs(controls[ROLL])
         heading_ahead = softened(situation["heading_error"], 4.0, 0.3) + 0.8 * now["yaw_rate"]
         terms[2] = 2.5 * (merit(heading_ahead, 0.3, 15.0) - 1) * min(now["airspeed"] / 5.0, 1.0)
-        terms[3] = -abs(controls[THROTTLE] - (flight["airspeed"] > 0))
+        terms[3] = -abs(controls[THROTTLE] - (state["airspeed"] > 0))
         terms[5] = 0.0
     else:
-        climb = now["vertical_speed"] - flight["climb"]
+        climb = now["vertical_speed"] - state["climb"]
         climb_ahead = softened(climb, 5.0, 0.1) + 1.0 * situation["vertical_acceleration"]
         terms[0] = 0.45 * merit(climb, 0.4, 30.0) + 0.55 * merit(climb_ahead, 0.6, 15.0) - 1
         terms[2] = merit(now["sideslip"], 0.4, 12.0) - 1
         terms[3] = (
-            merit(speed_ahead(now, situation, controls[THROTTLE], flight["climb"]), 0.7, 20.0) - 1
+            merit(speed_ahead(now, situation, controls[THROTTLE], state["climb"]), 0.7, 20.0) - 1
         )
         terms[5] = -strain(now, situation)
     terms[4] = -movement(situation)
-    tail_clearance = known["tail_strike"] + 6.0 * max(flight["height"], 0.0) - now["pitch"]
+    tail_clearance = known["tail_strike"] + 6.0 * max(state["height"], 0.0) - now["pitch"]
     terms[5] -= clipped(1.0 - tail_clearance / 1.5, 0.0, 1.0)
     terms[6] = -max(ground["sink"] - _GENTLE, 0.0)

@@ -15,15 +15,9 @@ from kspfly.flight.kerbin import STANDARD_GRAVITY
 from kspfly.flight.runways import HEADING, LATITUDE, LONGITUDE, locate
 from kspfly.numerics.arrays import Array, Floats
 from kspfly.numerics.compiler import inlined, kernel
+from kspfly.tasks.trip import values
 
 MOST_PLACES = 17  # flown over: those of `via`, and a destination that has no runway
-CIRCUIT_SPEED = 1.1  # times the approach speed
-GLIDE_SLOPE, SHALLOWEST_SLOPE = math.tan(math.radians(3.0)), 0.033
-_CIRCUIT_BANK, _TURNING_BANK = 26.0, 40.0  # degrees
-_LINE_SECONDS = 9.0  # in which the aircraft makes for a line or a circle
-_MOST_INTERCEPT = 35.0  # degrees
-_LEAST_RADIUS = 800.0  # m
-_OVERHEAD = 400.0  # m from a place
 
 Route = Any  # one world's, in compiled code
 ROUTE = np.dtype(
@@ -53,12 +47,13 @@ def aim_for(approach_speed: Any) -> Any:
 
 @inlined
 def gate_height(final: Any, least_slope: Any) -> Any:
-    return final * np.maximum(least_slope, SHALLOWEST_SLOPE)
+    return final * np.maximum(least_slope, values.SHALLOWEST_SLOPE)
 
 
 @inlined
 def turn_radius(speed: float, bank: float) -> float:
-    return max(speed * speed / (STANDARD_GRAVITY * math.tan(math.radians(bank))), _LEAST_RADIUS)
+    radius = speed * speed / (STANDARD_GRAVITY * math.tan(math.radians(bank)))
+    return max(radius, values.LEAST_RADIUS)
 
 
 @inlined
@@ -68,7 +63,8 @@ def lay_out(route: Route, approach_speed: float) -> None:
     route["final"] = (
         route["room"] * route["stretch"] * clipped(75.0 * approach_speed, 5500.0, 11_000.0)
     )
-    route["radius"] = route["room"] * turn_radius(CIRCUIT_SPEED * approach_speed, _CIRCUIT_BANK)
+    circuit_speed = values.CIRCUIT_SPEED_RATIO * approach_speed
+    route["radius"] = route["room"] * turn_radius(circuit_speed, values.CIRCUIT_BANK)
     runway, gate = route["runway"], route["aim"] - route["final"]
     latitude, longitude, heading = ahead(runway[LATITUDE], runway[LONGITUDE], runway[HEADING], gate)
     centre = ahead(latitude, longitude, heading + 90.0 * route["side"], route["radius"])
@@ -85,8 +81,9 @@ def lay_out(route: Route, approach_speed: float) -> None:
 @inlined
 def line_up(route: Route, heading: float, right: float, speed: float) -> float:
     """The track that leads onto a centre line, no more sharply than the circle does."""
-    angle = min(abs(right) / (_LINE_SECONDS * speed), math.sqrt(1.6 * abs(right) / route["radius"]))
-    return heading - math.copysign(min(math.degrees(angle), _MOST_INTERCEPT), right)
+    sharpest = math.sqrt(1.6 * abs(right) / route["radius"])
+    angle = min(abs(right) / (values.LINE_SECONDS * speed), sharpest)
+    return heading - math.copysign(min(math.degrees(angle), values.MOST_INTERCEPT), right)
 
 
 @inlined
@@ -94,7 +91,7 @@ def at_gate(route: Route, along: float, right: float, askew: float) -> bool:
     """Whether the final approach can begin here, `askew` degrees off the runway's heading."""
     early = route["aim"] - route["final"] - along
     near = -0.15 * route["final"] < early < max(0.4 * route["radius"], 600.0)
-    lined_up = abs(right) < 0.15 * route["radius"] + 150.0 and abs(askew) < _MOST_INTERCEPT
+    lined_up = abs(right) < 0.15 * route["radius"] + 150.0 and abs(askew) < values.MOST_INTERCEPT
     return route["leg"] >= route["count"] and near and lined_up
 
 
@@ -105,7 +102,8 @@ def _join(
     radius, side, centre = route["radius"], route["side"], route["centre"]
     distance, bearing = course(latitude, longitude, centre[0], centre[1])
     tangent = math.acos(min(radius / max(distance, 1.0), 1.0))
-    inwards = math.degrees(clipped((distance - radius) / (_LINE_SECONDS * speed), -1.0, tangent))
+    closing = (distance - radius) / (values.LINE_SECONDS * speed)
+    inwards = math.degrees(clipped(closing, -1.0, tangent))
     outwards = course(centre[0], centre[1], latitude, longitude)[1]
     gate = locate(route["runway"], centre[0], centre[1])[2] - 90.0 * side
     # A little past the gate still counts as there.
@@ -127,36 +125,36 @@ def steer(
         place = route["places"][route["leg"]]
         distance, bearing = course(latitude, longitude, place[0], place[1])
         behind = abs(wrapped(bearing - track)) > 90.0
-        if distance > (turn_radius(speed, _TURNING_BANK) if behind else _OVERHEAD):
+        if distance > (turn_radius(speed, values.PLANNED_BANK) if behind else values.OVERHEAD):
             return bearing, 0.0, distance + route["beyond"][route["leg"]]
         route["leg"] += 1
     return _join(route, latitude, longitude, speed)
 
 
 @kernel
-def lay_out_all(routes: Array, approach_speeds: Floats, states: Floats, to_gate: Floats) -> None:
-    """`states` is as for `trace`. Each one's metres `to_gate` include its first turn."""
+def lay_out_all(routes: Array, approach_speeds: Floats, poses: Floats, to_gate: Floats) -> None:
+    """`poses` is as for `trace`. Each one's metres `to_gate` include its first turn."""
     for index in range(len(routes)):
-        route, state, speed = routes[index], states[index], approach_speeds[index]
+        route, pose, speed = routes[index], poses[index], approach_speeds[index]
         lay_out(route, speed)
         leg = route["leg"]
-        track, _, metres = steer(route, state[0], state[1], state[2], speed)
+        track, _, metres = steer(route, pose[0], pose[1], pose[2], speed)
         route["leg"] = leg
-        to_gate[index] = metres + route["radius"] * math.radians(abs(wrapped(track - state[2])))
+        to_gate[index] = metres + route["radius"] * math.radians(abs(wrapped(track - pose[2])))
 
 
 @kernel
-def trace(routes: Array, states: Floats, longest_steps: Floats, points: Floats) -> None:
+def trace(routes: Array, poses: Floats, longest_steps: Floats, points: Floats) -> None:
     """Follow copies of routes, as an aircraft would, to the gate or until `points` is full.
 
-    `states` is (count, 4): latitude, longitude, track and speed. `points` is (count, n, 4):
+    `poses` is (count, 4): latitude, longitude, track and speed. `points` is (count, n, 4):
     latitude, longitude, metres flown, and metres to the gate. Those past the gate repeat it.
     """
     for index in range(len(routes)):
-        route, state, own = routes[index], states[index], points[index]
-        latitude, longitude, track, flown, to_gate = state[0], state[1], state[2], 0.0, 1.0
+        route, pose, own = routes[index], poses[index], points[index]
+        latitude, longitude, track, flown, to_gate = pose[0], pose[1], pose[2], 0.0, 1.0
         for point in range(len(own)):
-            wanted, turn, speed = track, 0.0, state[3]
+            wanted, turn, speed = track, 0.0, pose[3]
             if to_gate > 0:
                 # An aircraft has slowed down by the time that it comes to the circle.
                 slow = math.sqrt(route["radius"] * STANDARD_GRAVITY / 2)
@@ -168,7 +166,7 @@ def trace(routes: Array, states: Floats, longest_steps: Floats, points: Floats) 
             own[point, 0], own[point, 1] = latitude, longitude
             own[point, 2], own[point, 3] = flown, to_gate
             if to_gate > 0:
-                radius, error = turn_radius(speed, _TURNING_BANK), wrapped(wanted - track)
+                radius, error = turn_radius(speed, values.PLANNED_BANK), wrapped(wanted - track)
                 step = _step(route, to_gate, longest_steps[index]) * (abs(error) < 10.0)
                 step = max(min(step, 0.3 * flown), min(0.3 * radius, 500.0))
                 most = math.degrees(step / radius)

@@ -15,10 +15,10 @@ from kspfly.flight.terrain_ahead import Terrain
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.randomness import WorldRandom
 from kspfly.tasks.starts import UnfitError, plan_each, refusal_of
+from kspfly.tasks.trip import values
 from kspfly.tasks.trip.itinerary import Itinerary, middle
 from kspfly.tasks.trip.preflight import (
-    UNKNOWN_CRUISE_ALTITUDE,
-    Briefing,
+    FlightPlan,
     Preflight,
     check_without_a_model,
     cruise_altitude,
@@ -40,7 +40,7 @@ class TripStarts:
         self._preflight = None
         if isinstance(backend, Trials):
             self._preflight = Preflight(settings, trip, backend, backend.terrain)
-        self._briefings: list[Briefing] = []  # of the reset under way
+        self._plans: list[FlightPlan] = []  # of the reset under way
 
     def choose(self, mask: Mask, given: Mapping[str, Floats]) -> Array:
         """(chosen,) START for the simulator, before the reset's options. It may refuse the trip."""
@@ -50,10 +50,10 @@ class TripStarts:
         kinds, aloft = _kinds_of(self._settings.practice, draws[:, -1]), given.keys() & _ALOFT
         if given:
             kinds[:] = ANYWHERE if aloft else PARKED
-        field, wheels = self._brief(mask, given, kinds >= FINAL)
+        field, wheels = self._plan_each(mask, given, kinds >= FINAL)
         if aloft:
             latitude, longitude = middle(trip.runways[trip.origin])
-            altitude, airspeed = np.transpose([each.cruise for each in self._briefings])
+            altitude, airspeed = np.transpose([each.cruise for each in self._plans])
             place = {
                 "latitude": latitude,
                 "longitude": longitude,
@@ -68,19 +68,19 @@ class TripStarts:
             chosen[rows] = _anywhere(*about, field[rows], draws[rows])
         return chosen
 
-    def briefings(self, mask: Mask, now: Telemetry, ground: Array) -> tuple[Floats, Floats]:
+    def plans(self, mask: Mask, now: Telemetry, ground: Array) -> tuple[Floats, Floats]:
         """After a reset, as `Navigator.begin` takes them: approach speeds, and cruises.
 
         In the game, this is when a trip can be refused.
         """
         settings, own = self._settings, Telemetry(now.values[mask, 0])
         if self._preflight and not settings.measured:
-            speeds = np.array([each.approach_speed for each in self._briefings])
-            cruise = np.array([each.cruise for each in self._briefings])
+            speeds = np.array([each.approach_speed for each in self._plans])
+            cruise = np.array([each.cruise for each in self._plans])
         else:
             speeds, cruise = np.full(len(own.values), np.nan), np.empty((len(own.values), 2))
             for row, start in enumerate(zip(own["latitude"], own["longitude"], strict=True)):
-                trip = self._trip, self._trip.length(start), UNKNOWN_CRUISE_ALTITUDE
+                trip = self._trip, self._trip.length(start), values.UNKNOWN_CRUISE_ALTITUDE
                 cruise[row] = cruise_altitude(settings, *trip), settings.airspeed or np.nan
         if settings.altitude is None:  # one that is found higher stays there, at a speed to suit
             higher = (own["altitude"] > cruise[:, 0] + 100.0) & (ground["contact"][mask, 0] == 0)
@@ -91,7 +91,9 @@ class TripStarts:
             check_without_a_model(backend, self._trip, *craft, Point(*cruise[0]))
         return speeds, cruise
 
-    def _brief(self, mask: Mask, given: Mapping[str, Floats], flying: Mask) -> tuple[Array, Array]:
+    def _plan_each(
+        self, mask: Mask, given: Mapping[str, Floats], flying: Mask
+    ) -> tuple[Array, Array]:
         """FIELD and UNDERCARRIAGE, (chosen,), of aircraft that can make the trip."""
         backend, preflight, rows = self._backend, self._preflight, mask.cumsum() - 1
         assert preflight and isinstance(backend, ModelledAircraft) and isinstance(backend, Trials)
@@ -104,17 +106,17 @@ class TripStarts:
         def tried(worlds: Mask) -> tuple[Array, Array]:
             return backend.field_performance(worlds)[:, 0], backend.undercarriage()[worlds, 0]
 
-        def plan(world: int, found: tuple[Any, Any]) -> Briefing:
+        def plan(world: int, found: tuple[Any, Any]) -> FlightPlan:
             start = tuple(spots[rows[world]]) if placed else None
             try:
-                return preflight.brief(world, *found, start, flying[rows[world]])
+                return preflight.plan(world, *found, start, flying[rows[world]])
             except InputError as error:
                 refusal = refusal_of(backend, error, world)
                 if isinstance(refusal, UnfitError) or not self._settings.measured:
                     raise refusal from None
-                return Briefing(np.nan, backend.envelope(world).cruise)  # it finds out in flight
+                return FlightPlan(np.nan, backend.envelope(world).cruise)  # it finds out in flight
 
-        self._briefings = plan_each(
+        self._plans = plan_each(
             backend, self._random, mask, plan, lambda left: zip(*tried(left), strict=True)
         )
         return tried(mask)
@@ -150,7 +152,7 @@ def _on_final(trip: Itinerary, field: Array, legs: Floats, draws: Floats) -> Arr
         altitude=runway.elevation + legs + height,
         airspeed=field["approach_speed"] * fast,
         bank=bank * np.minimum(0.2 * height, 8.0),
-        pitch=field["attack"] / fast**1.35 - np.degrees(slope) * 1.3 * draws[:, 6],
+        pitch=field["attack"] / fast**values.LIFT_POWER - np.degrees(slope) * 1.3 * draws[:, 6],
         gear=1.0,
     )
 

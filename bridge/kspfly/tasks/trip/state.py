@@ -9,14 +9,8 @@ from kspfly.flight.angles import clipped, wrapped
 from kspfly.flight.kerbin import STANDARD_GRAVITY as G
 from kspfly.flight.telemetry import Reading
 from kspfly.numerics.compiler import inlined
+from kspfly.tasks.trip import values
 from kspfly.tasks.trip.performance import Performance
-
-CLEAR_HEIGHT = 150.0  # m above a runway, below which the aircraft keeps to its centre line
-GEAR_HEIGHT = 20.0  # m beneath the wheels, at which the gear comes up
-MOST_BANK, MOST_CLIMB = 45.0, 35.0  # degrees; m/s, up or down
-USUAL_EFFORT = 0.7  # of its spare thrust, on which it climbs
-_STEEPEST_CLIMB = 0.2  # a gradient
-_TRACK_GAIN = 0.35  # 1/s
 
 # Why it gave up a take-off or an approach.
 REASONS = (
@@ -30,8 +24,8 @@ REASONS = (
 )
 ASKEW, LONG, LOW, SINKING, SLUGGISH, NOSE_HEAVY = range(1, 7)
 
-Flight = Any  # one world's, in compiled code
-FLIGHT = np.dtype(
+TripState = Any  # one world's, in compiled code
+TRIP_STATE = np.dtype(
     [
         # What the pilot is asked for. On the wheels, the pitch and heading replace climb and bank.
         ("on_wheels", "?"),
@@ -69,7 +63,7 @@ FLIGHT = np.dtype(
         ("flown_then", "f8"),
         ("altitude_then", "f8"),
         ("astray", "?"),  # it has flown too far since then
-        ("brisk", "f8"),  # m/s by which a slow one is let fly faster, until it is near the runway
+        ("extra_speed", "f8"),  # m/s that a slow one may have, until it is near the runway
         ("slope", "f8"),  # of the glide path
         ("level", "f8"),  # m above the runway, at which it flies to meet that
         ("bank_trim", "f8"),  # degrees that it takes to fly straight
@@ -85,36 +79,38 @@ FLIGHT = np.dtype(
 
 
 @inlined
-def enter(flight: Flight, phase: int) -> None:
-    if flight["phase"] != phase:
-        flight["phase"], flight["phase_seconds"] = phase, 0.0
+def enter(state: TripState, phase: int) -> None:
+    if state["phase"] != phase:
+        state["phase"], state["phase_seconds"] = phase, 0.0
 
 
 @inlined
-def turn(flight: Flight, now: Reading, track: float, rate: float, dt: float) -> None:
+def turn(state: TripState, now: Reading, track: float, rate: float, dt: float) -> None:
     """Ask for the bank that leads to `track`, which itself turns at `rate` rad/s."""
-    error, speed = math.radians(wrapped(track - flight["track"])), now["airspeed"]
-    gain = min(_TRACK_GAIN, 50.0 / max(speed, 1.0))
+    error, speed = math.radians(wrapped(track - state["track"])), now["airspeed"]
+    gain = min(values.TRACK_GAIN, 50.0 / max(speed, 1.0))
     bank = math.degrees(math.atan((gain * error + rate) * speed / G))
     if abs(bank) < 6.0 and abs(now["roll_rate"]) < 2.0:
-        flight["bank_trim"] = clipped(flight["bank_trim"] + 0.04 * bank * dt, -4.0, 4.0)
-    flight["on_wheels"], flight["pitch"], flight["brakes"] = False, math.nan, 0.0
-    flight["heading"] = track
-    flight["bank"] = clipped(bank + flight["bank_trim"], -flight["most_bank"], flight["most_bank"])
+        state["bank_trim"] = clipped(state["bank_trim"] + 0.04 * bank * dt, -4.0, 4.0)
+    state["on_wheels"], state["pitch"], state["brakes"] = False, math.nan, 0.0
+    state["heading"] = track
+    state["bank"] = clipped(bank + state["bank_trim"], -state["most_bank"], state["most_bank"])
 
 
 @inlined
-def limit(flight: Flight, known: Performance, now: Reading, bank: float, effort: float) -> None:
+def limit(state: TripState, known: Performance, now: Reading, bank: float, effort: float) -> None:
     """How steeply it may bank and climb. It climbs on `effort` of its spare thrust."""
-    speed, weight, height = now["airspeed"], G * max(now["mass"], 1.0), max(flight["height"], 0.0)
+    speed, weight, height = now["airspeed"], G * max(now["mass"], 1.0), max(state["height"], 0.0)
     slow = clipped(known["slow_speed"] / max(speed, 1.0), 0.0, 2.0)
-    diving = clipped((-now["vertical_speed"] - MOST_CLIMB - 15.0) / 30.0, 0.0, 1.0)
-    flight["most_bank"] = min(bank, 2.0 + 0.4 * height, max(140.0 - 120.0 * slow, 20.0))
-    flight["most_bank"] *= 1 - diving
+    diving = clipped((-now["vertical_speed"] - values.EN_ROUTE_CLIMB - 15.0) / 30.0, 0.0, 1.0)
+    state["most_bank"] = min(bank, 2.0 + 0.4 * height, max(140.0 - 120.0 * slow, 20.0))
+    state["most_bank"] *= 1 - diving
     spare = known["full_thrust"] - now["drag"] / weight
-    surplus = max(speed - 1.8 * known["approach_speed"] * known["thinness"], 0.0) / (15.0 * G)
-    flight["gradient"] = clipped(effort * spare + surplus, 0.0, _STEEPEST_CLIMB)
+    climb_speed = values.CLIMB_SPEED_RATIO * known["approach_speed"] * known["density_factor"]
+    surplus = max(speed - climb_speed, 0.0) / (15.0 * G)
+    state["gradient"] = clipped(effort * spare + surplus, 0.0, values.STEEPEST_CLIMB)
     # The engines are slow, so what counts at once is the thrust that they give, and the speed.
     present = (now["thrust"] - now["drag"]) / weight + (speed - 1.1 * known["slow_speed"]) / (8 * G)
     least = clipped(0.03 - 0.0004 * height, -0.15, 0.03)
-    flight["most_climb"] = min(speed * max(min(flight["gradient"], present), least), MOST_CLIMB)
+    gradient = max(min(state["gradient"], present), least)
+    state["most_climb"] = min(speed * gradient, values.EN_ROUTE_CLIMB)

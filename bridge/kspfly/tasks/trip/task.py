@@ -24,7 +24,7 @@ from kspfly.tasks.spec import Score, TaskSpec
 from kspfly.tasks.tracking import actions as moves
 from kspfly.tasks.tracking import inputs as tracking
 from kspfly.tasks.tracking.situation import note_motion
-from kspfly.tasks.trip import inputs, rewards
+from kspfly.tasks.trip import inputs, rewards, values
 from kspfly.tasks.trip.itinerary import Itinerary
 from kspfly.tasks.trip.navigator import Navigator
 from kspfly.tasks.trip.settings import TripSettings
@@ -83,8 +83,7 @@ class Trip(AirborneTask):
         self._starts = TripStarts(settings, trip, self.backend, self.random)
         self._navigator = Navigator(worlds, trip, self.backend.terrain)
         self._runway_pilot = RunwayPilot(worlds, 1)
-        # The game can overstate the roll authority, and an airliner would then weave on final.
-        self._roll_gain = 1.0 if self.models and not settings.measured else 2.0
+        self._roll_gain = 1.0 if self.models and not settings.measured else values.PILOT_ROLL_GAIN
         self._sticks = moves.Sticks(worlds, settings.step_seconds)
         self._observation = np.zeros((worlds, 1, *inputs.SPACE.shape), np.float32)
         self._stick_travel, self._on_runway = np.zeros(worlds), np.zeros(worlds, bool)
@@ -123,7 +122,7 @@ class Trip(AirborneTask):
 
     def begin(self, mask: Mask) -> None:
         wheels = self.backend.undercarriage()[mask, 0]
-        speeds, cruise = self._starts.briefings(mask, self.telemetry, self.ground)
+        speeds, cruise = self._starts.plans(mask, self.telemetry, self.ground)
         self._navigator.begin(mask, self.telemetry, self.ground, wheels, speeds, cruise)
         self._stick_travel[mask] = self._scripted_at[mask] = self._on_runway[mask] = 0
         self._steered[mask] = self.models is not None
@@ -134,13 +133,13 @@ class Trip(AirborneTask):
         self._take_controls(mask[:, 0])
 
     def near_ground(self) -> Mask:
-        flights, phase = self._navigator.flights, self._navigator.flights["phase"]
-        return flights["leaving"] | (phase == Phase.TAKE_OFF) | (phase >= Phase.FINAL)
+        states, phase = self._navigator.states, self._navigator.states["phase"]
+        return states["leaving"] | (phase == Phase.TAKE_OFF) | (phase >= Phase.FINAL)
 
     def aims(self) -> dict[str, Any]:
-        flights = self._navigator.flights[:, None]
-        aims = {name: flights[name] for name in ("altitude", "airspeed", "heading")}
-        return {name: np.where(flights["on_wheels"], np.nan, aim) for name, aim in aims.items()}
+        states = self._navigator.states[:, None]
+        aims = {name: states[name] for name in ("altitude", "airspeed", "heading")}
+        return {name: np.where(states["on_wheels"], np.nan, aim) for name, aim in aims.items()}
 
     def step(self, actions: Array) -> Outcome:
         outcome = super().step(actions)
@@ -149,27 +148,27 @@ class Trip(AirborneTask):
         return outcome
 
     def controls(self, actions: Array) -> Floats:
-        now, flights = self.telemetry, self._navigator.flights[:, None]
+        now, states = self.telemetry, self._navigator.states[:, None]
         controls = self._sticks.move(actions, now)
         yaw = controls[..., YAW], self._sticks.authority[..., 2]
         # In the game, steering takes the player's keys until a load, so the rudder goes first.
-        strays = np.abs(wrapped(flights["heading"] - now["heading"])) > STRAYING
-        self._steered |= flights["on_wheels"] & strays
+        strays = np.abs(wrapped(states["heading"] - now["heading"])) > STRAYING
+        self._steered |= states["on_wheels"] & strays
         turn = steering(*yaw, now["airspeed"], now["mass"])
-        turn *= flights["on_wheels"] & self._steered
-        return np.dstack([controls, flights["gear"], flights["brakes"], turn])
+        turn *= states["on_wheels"] & self._steered
+        return np.dstack([controls, states["gear"], states["brakes"], turn])
 
     def judge(self, before: Telemetry, dt: Floats) -> tuple[Floats, Mask]:
         navigator, now = self._navigator, self.telemetry
         terms = np.empty((self.worlds, 1, len(self.spec.reward_weights)))
         # The pilot is judged by the goals that it had.
         flight = before.values, now.values, self.ground, self._sticks.controls, dt
-        _judge(*flight, navigator.flights, navigator.known, self._sticks.situations, terms)
+        _judge(*flight, navigator.states, navigator.known, self._sticks.situations, terms)
         self._told = navigator.follow(now, self.ground, dt)
         self._stick_travel += self._sticks.situations["stick_travel"]
-        crashed, stopped = now["crashed"] > 0, navigator.flights["phase"] == Phase.STOPPED
+        crashed, stopped = now["crashed"] > 0, navigator.states["phase"] == Phase.STOPPED
         if stopped.any():
-            _check_stops(navigator.routes, navigator.flights, now.values, self._on_runway)
+            _check_stops(navigator.routes, navigator.states, now.values, self._on_runway)
         terms[:, 0, -1] = -1.0 * (crashed[:, 0] | (stopped & ~self._on_runway))
         self._look()
         return terms, crashed | stopped[:, None]
@@ -184,35 +183,36 @@ class Trip(AirborneTask):
         return super().details() | self._navigator.details()
 
     def scores(self) -> Floats:
-        flights, diverted = self._navigator.flights, self._navigator.diverted
-        sink, crashed = np.nan_to_num(flights["touchdown"][:, 4]), self.telemetry["crashed"][:, 0]
+        states, diverted = self._navigator.states, self._navigator.diverted
+        sink, crashed = np.nan_to_num(states["touchdown"][:, 4]), self.telemetry["crashed"][:, 0]
         landed = self._on_runway & (sink < MOST_SINK) & (crashed == 0) & ~diverted
         movement = self._stick_travel / np.maximum(self.elapsed, 1.0)
         go_arounds = self._navigator.go_arounds
         return np.column_stack([landed, crashed, diverted, go_arounds, sink, movement])
 
     def scripted_actions(self, pilot: str) -> Array:
-        now, flights = self.telemetry, self._navigator.flights[:, None]
-        rolling = flights["on_wheels"]
+        now, states = self.telemetry, self._navigator.states[:, None]
+        rolling = states["on_wheels"]
         # Whichever of the two has not been flying takes over from the stick as it stands.
         rested = (self.elapsed - self._scripted_at > 2.5 * self.spec.step_seconds)[:, None]
         self._scripted_at[:] = self.elapsed
         self.autopilot.engage(now, rolling | rested)
         self._runway_pilot.engage(now, ~rolling | rested)
-        lead = np.clip((self._roll_gain - 1) * (flights["bank"] - now["roll"]), -40.0, 40.0)
+        lead = (self._roll_gain - 1) * (states["bank"] - now["roll"])
+        upset = np.abs(now["roll"]) > values.PILOT_UPSET_BANK
         wanted = self.autopilot.fly(
             now,
             self._sticks.authority,
-            bank=flights["bank"] + lead,
-            climb=flights["climb"],
-            airspeed=flights["airspeed"],
-            max_roll_rate=np.where(np.abs(now["roll"]) > 70, ROLL_RATE, 25.0 * self._roll_gain),
+            bank=states["bank"] + np.clip(lead, -values.PILOT_MOST_LEAD, values.PILOT_MOST_LEAD),
+            climb=states["climb"],
+            airspeed=states["airspeed"],
+            max_roll_rate=np.where(upset, ROLL_RATE, values.PILOT_ROLL_RATE * self._roll_gain),
         )
         if rolling.any():
             sticks = self._runway_pilot.fly(
-                now, self._sticks.authority, flights["pitch"], flights["heading"]
+                now, self._sticks.authority, states["pitch"], states["heading"]
             )
-            sticks[..., THROTTLE] = flights["airspeed"] > 0
+            sticks[..., THROTTLE] = states["airspeed"] > 0
             wanted[rolling] = sticks[rolling]
         return self._sticks.actions_towards(wanted, now)
 
@@ -225,7 +225,7 @@ class Trip(AirborneTask):
         sticks.authority = self.backend.authority()
         self._observation = np.empty_like(self._observation)
         flight = self.telemetry.values.copy(), self.ground, sticks.controls, sticks.authority
-        _look(*flight, navigator.flights, navigator.known, sticks.situations, self._observation)
+        _look(*flight, navigator.states, navigator.known, sticks.situations, self._observation)
 
 
 @kernel
@@ -235,17 +235,17 @@ def _judge(
     grounds: Array,
     controls: Floats,
     dt: Floats,
-    flights: Array,
+    states: Array,
     performances: Array,
     situations: Array,
     terms: Floats,
 ) -> None:
-    for world in range(len(flights)):
-        now, situation, flight = reading(telemetry[world, 0]), situations[world], flights[world]
+    for world in range(len(states)):
+        now, situation, state = reading(telemetry[world, 0]), situations[world], states[world]
         note_motion(situation, reading(before[world, 0]), now, dt[world])
-        inputs.note_goals(situation, flight, now)
+        inputs.note_goals(situation, state, now)
         known, ground = performances[world], grounds[world, 0]
-        rewards.put(terms[world, 0], now, situation, flight, known, ground, controls[world, 0])
+        rewards.put(terms[world, 0], now, situation, state, known, ground, controls[world, 0])
 
 
 @kernel
@@ -254,29 +254,29 @@ def _look(
     grounds: Array,
     controls: Floats,
     authority: Floats,
-    flights: Array,
+    states: Array,
     performances: Array,
     situations: Array,
     observation: Floats,
 ) -> None:
     """It spoils `telemetry`."""
-    for world in range(len(flights)):
-        now, situation, flight = reading(telemetry[world, 0]), situations[world], flights[world]
-        inputs.note_goals(situation, flight, now)
+    for world in range(len(states)):
+        now, situation, state = reading(telemetry[world, 0]), situations[world], states[world]
+        inputs.note_goals(situation, state, now)
         inputs.steady(now)
         shared = tracking.read(now, situation, controls[world, 0], authority[world, 0])
-        values = shared + inputs.read(now, flight, performances[world], grounds[world, 0])
-        for column in range(len(values)):
-            observation[world, 0, column] = clipped(values[column], -inputs.LIMIT, inputs.LIMIT)
+        seen = shared + inputs.read(now, state, performances[world], grounds[world, 0])
+        for column in range(len(seen)):
+            observation[world, 0, column] = clipped(seen[column], -inputs.LIMIT, inputs.LIMIT)
 
 
 @kernel
-def _check_stops(routes: Array, flights: Array, telemetry: Floats, on_runway: Mask) -> None:
+def _check_stops(routes: Array, states: Array, telemetry: Floats, on_runway: Mask) -> None:
     """Whether each has touched down on its runway, and stopped on it."""
-    for world in range(len(flights)):
-        flight, runway, now = flights[world], routes[world]["runway"], reading(telemetry[world, 0])
-        on_runway[world] = flight["phase"] == Phase.STOPPED
+    for world in range(len(states)):
+        state, runway, now = states[world], routes[world]["runway"], reading(telemetry[world, 0])
+        on_runway[world] = state["phase"] == Phase.STOPPED
         stop = locate(runway, now["latitude"], now["longitude"])
-        for along, right in ((flight["touchdown"][2], flight["touchdown"][3]), (stop[0], stop[1])):
+        for along, right in ((state["touchdown"][2], state["touchdown"][3]), (stop[0], stop[1])):
             within_ends = -OVERRUN <= along <= runway[LENGTH] + OVERRUN
             on_runway[world] &= within_ends and abs(right) <= runway[WIDTH] / 2

@@ -1,0 +1,41 @@
+"""The tuned numbers of the pilots that move the sticks in `tracking`, learned and scripted.
+
+Stored policies of `tracking` and `trip` know the limits, the moves and the estimates by their
+effect, so those may not change. The guidance shapes only what is learned from now on.
+"""
+
+# Limits. They bind the scripted pilot, are among the inputs, and shape the reward.
+FAST_TURN_BANK = 70.0  # degrees, from 550 m/s, where turns are wide; up to 250 m/s it is 60
+SLOW_TURN_BANK = 20.0  # degrees, which even an aircraft near the stall may take
+TURNING_ATTACK = 13.0  # degrees that a level turn may need
+TURNING_STICK = 0.9  # of pitch stick, likewise
+FASTEST_CLIMB = 50.0  # m/s, up or down
+STEEPEST_CLIMB = 0.3  # of the airspeed, likewise
+AMPLE_THRUST = 0.2  # beyond the drag, as a share of the weight; with less it turns more gently
+
+# What an action does.
+LINEAR_SHARE = 0.1  # the rest is cubic, so that small actions are fine and large ones quick
+FULL_SPIN_UP = (0.6, 2.0, 0.5)  # rad/s² that a full action adds, in pitch, roll and yaw
+LEAST_MOVE, MOST_MOVE = 0.015, 0.4  # of a stick, by a full action
+LOAD_MOVE = 0.4  # g's worth of pitch stick that it adds to that
+
+# Estimates made in flight.
+DRAG_SECONDS = 4.0  # of the mean drag, or every pull would lower the limits that called for it
+SLIP_SECONDS = 10.0  # of the mean sideslip, which tells a lopsided aircraft from a swaying one
+BRIEF_SECONDS, LONG_SECONDS = 0.5, 2.5  # a swing of stick or load is the first mean less the second
+SWING_SECONDS = 20.0  # for which swings are remembered
+LEAST_SWING = 3e-4  # g²; after less than this, the stick for each g is mostly guessed from the trim
+MOST_STICK_PER_G = 0.8
+
+# The guidance that the reward pays for following.
+CLIMB_GAIN, TURN_GAIN = 0.4, 0.35  # 1/s: for each metre of error, and for each degree
+LEVELLING = 3.5  # m/s² with which a climb or a descent ends
+MOST_BANK_PER_DEGREE = 25.0  # of heading error, which is reached at high speed
+AGILE_ROLL = 3.0  # rad/s² of authority, with less of which it turns more gently
+CLIMB_AHEAD, BANK_AHEAD, SPEED_AHEAD = 1.0, 0.7, 3.5  # s by which each term looks ahead
+BRAKING_SLIP, SLIP_PRESSURE = 10.0, 15_000.0  # degrees to slow down with; less beyond these Pa
+STRAIN_ATTACK, STRAIN_LOAD = 16.0, 4.0  # degrees and g, beyond which it is penalised
+
+# The scripted pilot.
+PILOT_ROLL_RATE = 60.0  # degrees/s
+PILOT_UPSET_BANK = FAST_TURN_BANK + 10  # degrees, beyond which it rolls as fast as it can
