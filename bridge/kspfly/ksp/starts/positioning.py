@@ -20,10 +20,9 @@ from kspfly.supervisor.supervisor import STEP_TICKS
 
 ALTITUDE_GAIN = 0.25  # 1/s; brisker than in cruise, because resets cost game time
 HEADING_URGENCY = 2.0  # likewise
-MOST_BANK = 50.0  # degrees
+POSITIONING_BANK = 50.0  # degrees
 BANKING_SECONDS = 4.0
 STEADYING_SECONDS = 10.0  # for a team after a load, at most
-PULL_OUT_SECONDS = 3.0  # of its fall, which it does not climb back
 
 
 class Unreachable(NotFlyable):
@@ -40,7 +39,8 @@ def fly_to(
 ) -> None:
     """Fly to `starts`, (aircraft,) of START, before `deadline` on the monotonic clock.
 
-    An `escort` aims all but the last aircraft. After `enough_seconds`, anywhere will do.
+    An `escort` aims all but the last aircraft. After `enough_seconds`, anywhere will do, and
+    so will any altitude where a start has none.
     """
     flight.supervisor.miss(True)
     try:
@@ -74,10 +74,10 @@ def _fly_to(
         aims["climb"] = _wanted_climb(now, starts, speed)
         if escort:
             aims[:-1], most = escort.aims()[:-1], escort.lead_bank()
-            aims["bank"] = np.clip(aims["bank"], -MOST_BANK, MOST_BANK)
+            aims["bank"] = np.clip(aims["bank"], -POSITIONING_BANK, POSITIONING_BANK)
             aims["bank"][-1] = np.clip(bank[-1], -most, most)
             aims["throttle"][-1] = escort.lead_throttle()
-        aims["clearance"] = np.clip(starts["altitude"] / 2, 1.0, CLEARANCE)
+        aims["clearance"] = np.clip(_wanted_altitude(now, starts) / 2, 1.0, CLEARANCE)
         flight.supervisor.aim(aims)
         flight.step(flight.supervised(), STEP_TICKS)
         check_whole(flight, "on its way to the start")
@@ -101,7 +101,7 @@ def _fly_to(
                 _check_joined(flight, escort)
             break
         course = now["heading"] + np.clip(HEADING_URGENCY * _heading_error(now, starts), -90, 90)
-        now = fly(bank_towards(now, course, MOST_BANK))
+        now = fly(bank_towards(now, course, POSITIONING_BANK))
 
     give_up = flight.time + BANKING_SECONDS
     while flight.time < give_up and np.abs(wrapped(now["roll"] - starts["bank"])).max() > 2:
@@ -112,10 +112,13 @@ def steady_team(flight: Flight, deadline: float) -> None:
     """After a load, in which each has fallen for its own time: level off, keeping their places."""
     now = flight.telemetry
     lead = {name: now[name][-1] for name in ("airspeed", "heading")}
-    altitude = now["altitude"] + PULL_OUT_SECONDS * now["vertical_speed"]
-    starts = make_starts((len(flight.aircraft),), altitude=altitude, **lead)
+    starts = make_starts((len(flight.aircraft),), **lead)
     escort = Escort.as_they_are(flight)
     fly_to(flight, starts, deadline, escort=escort, enough_seconds=STEADYING_SECONDS)
+
+
+def _wanted_altitude(now: Telemetry, starts: Array) -> Floats:
+    return np.where(np.isnan(starts["altitude"]), now["altitude"], starts["altitude"])
 
 
 def _wanted_airspeed(now: Telemetry, starts: Array) -> Floats:
@@ -127,7 +130,7 @@ def _wanted_climb(now: Telemetry, starts: Array, speed: Floats) -> Floats:
     # Speed comes before height, or a weak aircraft would hang on its engines.
     spare = np.clip((now["airspeed"] / speed - 0.55) / 0.3, 0.15, 1.0)
     steepest = 0.25 * now["airspeed"]
-    climb = ALTITUDE_GAIN * (starts["altitude"] - now["altitude"])
+    climb = ALTITUDE_GAIN * (_wanted_altitude(now, starts) - now["altitude"])
     return np.clip(climb, -steepest, steepest * spare)
 
 
@@ -137,7 +140,7 @@ def _heading_error(now: Telemetry, starts: Array) -> Floats:
 
 def _misses(now: Telemetry, starts: Array) -> Floats:
     """(aircraft, 4), in the order and units of Tolerance."""
-    altitude = now["altitude"] - starts["altitude"]
+    altitude = now["altitude"] - _wanted_altitude(now, starts)
     speed = now["airspeed"] / _wanted_airspeed(now, starts) - 1
     misses = [altitude, speed, _heading_error(now, starts), now["vertical_speed"]]
     return np.abs(np.stack(misses, axis=-1))

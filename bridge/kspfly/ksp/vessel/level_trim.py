@@ -13,7 +13,7 @@ _LEVEL = {"roll": 15.0, "pitch": 25.0, "pitch_rate": 0.5}  # the most, smoothed:
 # Nothing rights an aircraft that keeps rolling, so the roll stick must be known very well.
 # Its error is counted as the degrees a second at which the aircraft would roll.
 _SURE, _USELESS, _AGEING = 0.03, 0.5, 0.01  # the last for each second
-_MOST_BANK = 2.0  # degrees
+_WINGS_LEVEL = 2.0  # degrees
 # A pitch stick that pulls more than this, in m/s², sets off a swing of over 100 m in height.
 _MOST_PULL = 0.04
 _ROLL, _CLIMB = COLUMN["roll"], COLUMN["vertical_speed"]
@@ -54,7 +54,7 @@ class LevelTrim:
         self.throttle = min(float(needed), 1.0)
         # From the bank, for the rate that is read at a step's end is not that step's mean.
         errors = [1 / 3, 1] @ np.abs(rates[..., _ROLL])
-        usable = settled & (np.abs(telemetry[:, _ROLL]) < _MOST_BANK)
+        usable = settled & (np.abs(telemetry[:, _ROLL]) < _WINGS_LEVEL)
         slow = int(usable[1] and errors[1] < _SURE)
         if usable[slow] and (slow or errors[0] < self._error):
             self.sticks[1:] = Telemetry(telemetry[slow]).controls[2:].tolist()
