@@ -10,7 +10,7 @@ from kspfly.flight.kerbin import STANDARD_GRAVITY
 from kspfly.flight.telemetry import Telemetry
 from kspfly.supervisor.limits import CLEARANCE, EASY, SLOW
 
-PATIENCE = 30.0  # s without progress
+PROGRESS_SECONDS = 30.0  # after which a goal that comes no nearer gives way
 LEAST_GAIN = 2.0  # m/s of energy height, which still counts as progress
 NEAR_ALTITUDE, NEAR_AIRSPEED = 50.0, 3.0  # m, m/s: as good as reached
 LONGEST_DIVE = 200.0  # m that may be given away for speed, or gained against the goal
@@ -20,7 +20,7 @@ _STEP_UP = 1.15  # of the airspeed
 _FULL_THROTTLE = 0.9
 _STRAIGHT = 20.0  # degrees of bank
 _LEVEL = 3.0  # m/s, up or down
-_MOST_STICK = 0.8  # for level flight; a stable aircraft runs out of it before its wings stall
+_LEVEL_STICK = 0.8  # at most; a stable aircraft runs out of it before its wings stall
 _STALL_SECONDS, _RECOVERY_SECONDS = 2.0, 15.0
 _SPOOL_SECONDS = 8.0  # for which a jet goes on slowing, once it has been told not to
 _GROUND_IN_VIEW = 1000.0  # m
@@ -93,7 +93,7 @@ class Attempt:
         kinds = self._kinds
         if cure.name == "altitude":
             # One that is sinking has yet to show what it can hold. A goal would only chase it.
-            chasing = "lower" in kinds and self._steady_for < PATIENCE
+            chasing = "lower" in kinds and self._steady_for < PROGRESS_SECONDS
             kind, fits = "lower", cure.value < altitude and not chasing
         else:
             kind = "faster" if cure.value > airspeed else "slower"
@@ -113,7 +113,7 @@ class Attempt:
         attack, straight = float(level_attack(now)), abs(float(now["roll"])) < _STRAIGHT
         flat_out = straight and min(float(now["throttle"]), float(now["spool"])) > _FULL_THROTTLE
         stick = straight * float(now["stick_pitch"]) / max(float(now["g_load"]), 1.0)
-        strain = max(attack / SLOW, stick / _MOST_STICK)  # it falls with the square of the speed
+        strain = max(attack / SLOW, stick / _LEVEL_STICK)  # it falls with the square of the speed
         too_low = own_altitude < altitude - NEAR_ALTITUDE
         too_slow = own_speed < airspeed - NEAR_AIRSPEED
         slower = Retreat("airspeed", math.floor(0.98 * own_speed), "it can fly no faster here")
@@ -158,9 +158,9 @@ class Attempt:
         energy = own_altitude + own_speed**2 / (2 * STANDARD_GRAVITY)
         gained = energy - self._energy if short else self._energy - energy
         self._seconds += dt
-        if not ((short or held_up) and gained < LEAST_GAIN * PATIENCE):
+        if not ((short or held_up) and gained < LEAST_GAIN * PROGRESS_SECONDS):
             self._seconds, self._energy = 0.0, energy
-        if self._seconds < PATIENCE:
+        if self._seconds < PROGRESS_SECONDS:
             return []
         if not short:
             return [faster._replace(value=math.ceil(own_speed))]

@@ -5,7 +5,7 @@ Each kind of draw stands with the settings that shape it. A `share` is drawn eve
 
 import math
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -129,16 +129,16 @@ class Upsets(Settings):
         banked, pitched, slow = banked < self.bank, pitched < self.pitch, slow < self.slow
         lowest = LOWEST_GOAL * (3 if banked or pitched or slow else 1)  # with room to recover
         easy = envelope.easy
-        altitude = _between(min(lowest, easy.ceiling), easy.ceiling, height)
+        altitude = between(min(lowest, easy.ceiling), easy.ceiling, height)
         slowest, fastest = easy.speeds_at(altitude)
         # Halfway between even in the speed, and even in its logarithm.
-        airspeed = _between(math.sqrt(slowest), math.sqrt(fastest), pace) ** 2
+        airspeed = between(math.sqrt(slowest), math.sqrt(fastest), pace) ** 2
         altitude, airspeed = easy.nearest(altitude, airspeed)
         if slow:
             stall = envelope.speeds_at(altitude)[0]
-            airspeed = _between(stall, easy.speeds_at(altitude)[0], _between(0.15, 0.7, slowness))
-        pitch = _between(-_steepest_dive(altitude, airspeed), STEEPEST_START, pitch)
-        bank = _between(-180, 180, bank)
+            airspeed = between(stall, easy.speeds_at(altitude)[0], between(0.15, 0.7, slowness))
+        pitch = between(-_steepest_dive(altitude, airspeed), STEEPEST_START, pitch)
+        bank = between(-180, 180, bank)
         return altitude, airspeed, 360 * heading, banked * bank, pitch if pitched else math.nan
 
 
@@ -189,10 +189,10 @@ class Reach(Settings):
         lowest = max(here.altitude - metres, min(LOWEST_GOAL, here.altitude))
         highest = min(here.altitude + metres, easy.ceiling)
         for height, pace in zip(shares[::2], shares[1::2], strict=False):
-            factor = 1 + _between(-self.airspeed, self.airspeed, pace)
-            goal = Point(_between(lowest, highest, height), here.airspeed * factor)
+            factor = 1 + between(-self.airspeed, self.airspeed, pace)
+            goal = Point(between(lowest, highest, height), here.airspeed * factor)
             ends = list(zip(here, goal, strict=True))
-            if all(easy.holds(*(_between(*pair, k / 3) for pair in ends)) for k in (3, 2, 1)):
+            if all(easy.holds(*(between(*pair, k / 3) for pair in ends)) for k in (3, 2, 1)):
                 return goal
         return here
 
@@ -228,5 +228,5 @@ def _easy_grid(envelope: Envelope) -> Mask:
     return _easy_grids[envelope]
 
 
-def _between(least: float, most: float, share: float) -> float:
+def between(least: float, most: float, share: Any) -> Any:
     return least + (most - least) * share

@@ -37,7 +37,8 @@ SITUATION = np.dtype([*ERRORS, ("mach_error", "f8"), ("vertical_speed", "f8"), (
 
 # A share of the quickest manoeuvre that could still be stopped, since four controls take turns.
 _MARGIN = 0.33
-_CALMER = np.array([1.0, 2.0, 1.0])  # halves the roll gains, which with increments excite a sway
+# Of the authority. It halves the roll gains, which with increments excite a sway.
+_AUTHORITY_SCALE = np.array([1.0, 2.0, 1.0])
 _NO_TIME = np.zeros(0)  # as `dt`, at the start of an episode
 
 
@@ -82,7 +83,7 @@ class Cockpit:
     def autopilot_actions(self, autopilot: Autopilot, authority: Floats) -> Array:
         now, settings = self.telemetry, self._settings
         slew = settings.increment / settings.step_seconds  # of stick in a second
-        authority = np.maximum(authority, 0.05, order="C") * _CALMER
+        authority = np.maximum(authority, 0.05, order="C") * _AUTHORITY_SCALE
         wishes = np.empty((3, len(authority), 1))
         _wish(now.values, self.goals.values, authority, slew, wishes)
         bank, climb, roll_rate = wishes

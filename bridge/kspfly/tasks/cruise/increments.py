@@ -33,8 +33,8 @@ _AXES = np.array([axis for axis, _ in _ACTIONS.values()])
 
 # When several controls are off and only one can move, the quick axes come first. Each
 # stick's share is then scaled by its authority.
-_URGENCY = np.array([0.4, 1.0, 0.5, 1.0])
-_IMPATIENCE = 1.5  # multiplies the throttle's for each step it waits, or dithering would starve it
+_PRIORITIES = np.array([0.4, 1.0, 0.5, 1.0])
+_AGEING = 1.5  # multiplies the throttle's for each step that it waits, or dithering would starve it
 
 
 class Increments:
@@ -94,12 +94,12 @@ def _choose(
             gap[axis] += 0.4 * shortfall[axis]
         # However far the throttle has to go, it must not starve a sluggish aircraft's sticks.
         gap[THROTTLE] = clipped(gap[THROTTLE], -1.0, 1.0)
-        impatience, best, most = _IMPATIENCE ** waited[world, 0], 0, -1e300
+        aged, best, most = _AGEING ** waited[world, 0], 0, -1e300
         for action in range(len(_MOVES)):
             moved = _AXES[action]
-            urgency = impatience if moved == THROTTLE else authority[world, 0, moved - PITCH]
+            priority = aged if moved == THROTTLE else authority[world, 0, moved - PITCH]
             move = _MOVES[action, moved]
-            gain = (move * gap[moved] - abs(move) / 2) * (_URGENCY[moved] * urgency)
+            gain = (move * gap[moved] - abs(move) / 2) * (_PRIORITIES[moved] * priority)
             if gain > most:
                 best = action
                 most = gain

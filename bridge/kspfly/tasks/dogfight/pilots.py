@@ -14,8 +14,14 @@ from kspfly.tasks.dogfight import rules
 from kspfly.tasks.dogfight.arena import Pose, bearing_off, off_axis, sight
 from kspfly.tasks.dogfight.rules import CLIMB_STEP, EASY_BANK, HARD_BANK, RANGE, STEEPEST_CLIMB
 
-FLOOR_MARGIN = 300.0  # m
+# The numbers that all styles share. Those that differ are in `Style` and `STYLES`.
+OFF_THE_NOSE = 45.0  # degrees, within which a plane faces another, and beyond which it is turning
+FLOOR_MARGIN = 300.0  # m above the floor, which it keeps to
+FLOOR_GAIN = 0.15  # 1/s, from its depth within that to its least climb
+FLOOR_SECONDS = 5.0  # for which it looks ahead, where a climb takes the place of a shot
 LANE = 100.0  # m of height between teammates that are near each other
+# Of a climb's step, by which it must be off before it spends a choice on it: in a turn, and else.
+TURNING_CLIMB_ERROR, LEVEL_CLIMB_ERROR = 1.6, 0.7
 
 
 class Style(NamedTuple):
@@ -80,7 +86,7 @@ def _target(style: Any, poses: Array, bases: Array, hit_points: Array, index: in
             cost *= style["wounded_cost"]
         if sight(poses[other], bases[1 - enemy])[0] < RANGE:
             cost *= style["raider_cost"]
-        if abs(bearing_off(poses[other], own["x"], own["y"])) < 45:
+        if abs(bearing_off(poses[other], own["x"], own["y"])) < OFF_THE_NOSE:
             cost *= style["facing_cost"]
         if hit_points[other] > 0 and cost < least:
             target, least = other, cost
@@ -99,7 +105,7 @@ def _decide(
     radius = rules.BASE_RADIUS if target < 0 else rules.PLANE_RADIUS
     covers, height = rules.is_covered(distance, off_axis(right, above), radius), aim["z"]
     speed = style["base_speed"] if target < 0 else style["chase_speed"]
-    if abs(right) > 45:
+    if abs(right) > OFF_THE_NOSE:
         speed = style["turn_speed"]
     if target < 0:
         height += style["lane"] * (index % size - (size - 1) / 2)
@@ -116,7 +122,7 @@ def _decide(
             and sight(own, poses[mate])[0] < 2 * LANE
         ):
             climb, covers = poses[mate]["climb"] + math.copysign(2 * CLIMB_STEP, below), False
-    climb = max(climb, 0.15 * (arena["floor"] + FLOOR_MARGIN - own["z"]))
+    climb = max(climb, FLOOR_GAIN * (arena["floor"] + FLOOR_MARGIN - own["z"]))
     room = style["base_room"] if target < 0 else style["chase_room"]
     bank = _bank_for(style, own, distance, right, room)
     return bank, clipped(climb, -STEEPEST_CLIMB, STEEPEST_CLIMB), speed, covers
@@ -127,7 +133,7 @@ def _bank_for(style: Any, own: Pose, distance: float, right: float, room: float)
     speed = max(own["speed"], 30.0)
     turn_radius = speed**2 / (G * math.tan(math.radians(HARD_BANK)))
     inside = distance < room * turn_radius * math.sin(math.radians(min(abs(right), 90)))
-    if abs(right) > 45 and inside:
+    if abs(right) > OFF_THE_NOSE and inside:
         return 0.0  # it lies inside the turn, so first get away
     turning = G * math.tan(math.radians(clipped(own["bank"], -80.0, 80.0))) / speed
     wanted = style["turn_gain"] * (math.radians(right) - style["roll_lag"] * turning)
@@ -144,7 +150,8 @@ def _as_choice(
         return rules.CLIMB
     if fires:
         return rules.FIRE
-    if abs(steeper) > (1.6 if abs(bank) > EASY_BANK else 0.7) * CLIMB_STEP:
+    allowed = TURNING_CLIMB_ERROR if abs(bank) > EASY_BANK else LEVEL_CLIMB_ERROR
+    if abs(steeper) > allowed * CLIMB_STEP:
         return vertical
     if abs(bank) > (EASY_BANK + HARD_BANK) / 2:
         return rules.HARD_RIGHT if bank > 0 else rules.HARD_LEFT
@@ -172,7 +179,8 @@ def fly(
                 style, arena, poses[world], bases[world], hit_points[world], index
             )
             if len(action) == 1:
-                endangered = own["z"] + 5 * own["climb"] < arena["floor"] + FLOOR_MARGIN
+                soon = own["z"] + FLOOR_SECONDS * own["climb"]
+                endangered = soon < arena["floor"] + FLOOR_MARGIN
                 action[0] = _as_choice(
                     bank, climb, covers, orders[world, index]["climb"], endangered
                 )

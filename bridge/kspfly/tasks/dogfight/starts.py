@@ -11,6 +11,11 @@ from kspfly.tasks.dogfight import rules
 from kspfly.tasks.dogfight.arena import POSE
 
 LAYER = 80.0  # m between the aircraft's heights at the start
+# The pilot that ferries them there, where a backend cannot place them.
+FERRY_SECONDS = 300.0  # after which it gives up
+FERRY_BANK_GAIN, FERRY_CLIMB_GAIN = 2.5, 0.25  # degrees for each of course, and m/s for each metre
+FERRY_DISTANCE = 1100.0  # m from its start; no nearer, or it might circle for ever
+FERRY_COURSE_ERROR = 20.0  # degrees, within which it faces the enemy
 
 
 def draw_layout(random: WorldRandom, mask: Mask, size: int) -> tuple[Array, Array]:
@@ -40,17 +45,17 @@ def ferry(poses: Array, starts: Array, orders: Array) -> Iterator[None]:
     heights, there = poses["z"].copy(), np.zeros(poses.shape, bool)
     while not there.all():
         east, north = starts["x"] - poses["x"], starts["y"] - poses["y"]
-        there |= np.hypot(east, north) < 1100  # no nearer, or it might circle for ever
+        there |= np.hypot(east, north) < FERRY_DISTANCE
         _order(orders, poses, heights, np.degrees(np.arctan2(north, east)))
         yield
-    while np.abs(wrapped(poses["course"] - starts["course"])).max() > 20:
+    while np.abs(wrapped(poses["course"] - starts["course"])).max() > FERRY_COURSE_ERROR:
         _order(orders, poses, heights, starts["course"])
         yield
 
 
 def _order(orders: Array, poses: Array, heights: Floats, courses: Floats) -> None:
-    bank = 2.5 * wrapped(poses["course"] - courses)
+    bank = FERRY_BANK_GAIN * wrapped(poses["course"] - courses)
     orders["bank"] = np.clip(bank, -rules.HARD_BANK, rules.HARD_BANK)
-    climb = 0.25 * (heights - poses["z"])
+    climb = FERRY_CLIMB_GAIN * (heights - poses["z"])
     orders["climb"] = np.clip(climb, -rules.STEEPEST_CLIMB, rules.STEEPEST_CLIMB)
     orders["speed"] = rules.SPEED

@@ -23,7 +23,6 @@ from kspfly.tasks.dogfight.arena import ARENA_RADIUS, POSE
 from kspfly.tasks.dogfight.settings import DogfightSettings
 from kspfly.tasks.spec import Box, Discrete, Score, TaskSpec
 
-FERRY_SECONDS = 300.0
 _ADVICE_FADES = (2400.0, 3200.0)  # m from the nearest enemy
 
 
@@ -260,7 +259,7 @@ class Dogfight(AirborneTask):
             if (
                 flown.broken_off
                 or self.telemetry["crashed"].any()
-                or self.elapsed[0] > FERRY_SECONDS
+                or self.elapsed[0] > starts.FERRY_SECONDS
             ):
                 raise UnavailableError(
                     "The aircraft did not reach the start of the game. Leave the game alone while "

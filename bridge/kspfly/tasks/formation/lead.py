@@ -1,29 +1,44 @@
-"""The scripted lead: a random run of turns, climbs and, on a keyboard, worse."""
+"""Who flies the lead: a script of turns, climbs and, on a keyboard, worse; or a client."""
 
 from typing import get_args
 
 import numpy as np
 
-from kspfly.flight.autopilot import airspeed_at
+from kspfly.flight.autopilot import Autopilot, airspeed_at
 from kspfly.flight.kerbin import STANDARD_GRAVITY
 from kspfly.flight.telemetry import Telemetry
-from kspfly.numerics.arrays import Floats, Mask
+from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.randomness import WorldRandom
+from kspfly.tasks.cruise.cockpit import Cockpit
+from kspfly.tasks.cruise.increments import NINE_ACTIONS
+from kspfly.tasks.cruise.settings import CruiseSettings
+from kspfly.tasks.draws import between
 from kspfly.tasks.formation.settings import FormationSettings, Style
 from kspfly.tasks.formation.slots import draw_one
+from kspfly.tasks.spec import Guest
 
-SMOOTH_ROLL_RATE = 6.0  # degrees/s
-SMOOTH_PULL = 1.5  # m/s²
-MAX_ROLL_RATE = 45.0  # degrees/s, kept by the autopilot
-WILD_ROLL_RATE = 1000.0  # of the command, which so snaps over
-WILD_PULL = 10.0
+# The scripted lead's tuned numbers. Results of `formation` depend on them.
+LEAD_ROLL_RATE = 45.0  # degrees/s at most, kept by the autopilot
+# Long steep turns alternate with short gentle ones, so every flight has its share. Each pair is
+# the least and the most.
+STEEP_TURN_BANK, STEEP_TURN_SECONDS = (22.0, 30.0), (25.0, 40.0)  # degrees, s
+GENTLE_TURN_BANK, GENTLE_TURN_SECONDS = (0.0, 15.0), (10.0, 20.0)
+SMOOTH_CLIMB = 10.0  # m/s at most, up or down
+SMOOTH_ROLL_RATE, SMOOTH_PULL = 6.0, 1.5  # degrees/s and m/s², at which its commands change
+SMOOTH_BAND = 500.0  # m from its cruise, beyond which it heads back
+# On a keyboard it alternates between wild and smooth, starting wild.
+WILD_SECONDS, CALM_SECONDS = 45.0, 105.0
+KEYBOARD_SECONDS = (3.0, 10.0)  # for which it holds the keys
+KEYBOARD_BANKS = (-70.0, -70.0, -45.0, 0.0, 45.0, 70.0, 70.0)  # degrees; it draws one of each
+KEYBOARD_CLIMBS = (-50.0, -50.0, 0.0, 0.0, 30.0)  # m/s
+KEYBOARD_SPEEDS = (-100.0, -100.0, 0.0, 0.0, 25.0)  # m/s off the cruise; -100 is a chop
+KEYBOARD_CRUISE = 250.0  # m/s; at a slower cruise, those climbs and speeds shrink with it
+KEYBOARD_DEPTH = 1000.0  # m below its cruise, from which it dives no further
+WILD_ROLL_RATE = 1000.0  # degrees/s of the command, which so snaps over
+WILD_PULL = 10.0  # m/s² at most
 WILD_LOAD = 4.0  # g, about which a pull-up in a steep bank is held
-WILD_SECONDS, CALM_SECONDS = 45.0, 105.0  # a keyboard pilot alternates, starting wild
-_KEYBOARD_BANKS = np.array([-70.0, -70, -45, 0, 45, 70, 70])
-_KEYBOARD_CLIMBS = np.array([-50.0, -50, 0, 0, 30])
-_KEYBOARD_SPEEDS = np.array([-100.0, -100, 0, 0, 25])  # m/s off the cruise; -100 is a chop
-_FULL_SIZE = 250.0  # m/s; at a slower cruise, those climbs and speeds shrink with it
-_SPRINT = 0.3  # of the cruise, beyond it
+SPRINT = 0.3  # of the cruise, beyond it, for as long as a keyboard pilot is wild
+
 _STYLES: tuple[str, ...] = get_args(Style)
 _SMOOTH, _KEYBOARD, _STRAIGHT, _SPRINTING = range(len(_STYLES))
 
@@ -55,8 +70,8 @@ class ScriptedLead:
 
     def commands(self, lead: Telemetry, elapsed: Floats) -> tuple[Floats, Floats, Floats]:
         """The bank, climb rate and airspeed for the autopilot."""
-        restless = elapsed % (WILD_SECONDS + CALM_SECONDS) < WILD_SECONDS
-        wild, cruise = restless & (self._style == _KEYBOARD), airspeed_at(lead, self._cruise[1])
+        wild_spell = elapsed % (WILD_SECONDS + CALM_SECONDS) < WILD_SECONDS
+        wild, cruise = wild_spell & (self._style == _KEYBOARD), airspeed_at(lead, self._cruise[1])
         if (due := elapsed >= self._until).any():
             height = lead["altitude"][due] - self._cruise[0, due]
             self._choose(due, wild[due], height, cruise[due], elapsed[due])
@@ -66,31 +81,59 @@ class ScriptedLead:
         reach = np.array([roll_rate, pull]) * (elapsed - self._commanded_at)
         self._command += np.clip(self._goal[:2] - self._command, -reach, reach)
         self._commanded_at[:] = elapsed
-        sprint = _SPRINT * (restless & (self._style == _SPRINTING))
+        sprint = SPRINT * (wild_spell & (self._style == _SPRINTING))
         return *self._command, cruise * (1 + sprint) + self._goal[2]
 
     def _choose(
         self, due: Mask, wild: Mask, height: Floats, cruise: Floats, elapsed: Floats
     ) -> None:
         length, side, size, slope = self._random.uniform(due, 0, 1, (4,)).T
-        # Long steep turns alternate with short gentle ones, so every flight has its share.
         self._steep[due] = steep = ~self._steep[due]
-        bank = np.where(side < 0.5, -1, 1) * np.where(steep, 22 + 8 * size, 15 * size)
-        climb = np.where(np.abs(height) > 500, -np.sign(height) * slope, 2 * slope - 1) * 10
-        smooth = np.array([bank, climb, 0 * bank]) * (self._style[due] <= _KEYBOARD)
-        seconds = np.where(steep, 25 + 15 * length, 10 + 10 * length)
-
-        keys = (_KEYBOARD_BANKS, side), (_KEYBOARD_CLIMBS, slope), (_KEYBOARD_SPEEDS, size)
-        keyboard = np.array(
-            [choices[(share * len(choices)).astype(int)] for choices, share in keys]
+        bank = np.where(steep, between(*STEEP_TURN_BANK, size), between(*GENTLE_TURN_BANK, size))
+        bank *= np.where(side < 0.5, -1, 1)
+        climb = np.where(np.abs(height) > SMOOTH_BAND, -np.sign(height) * slope, 2 * slope - 1)
+        smooth = np.array([bank, SMOOTH_CLIMB * climb, 0 * bank]) * (self._style[due] <= _KEYBOARD)
+        seconds = np.where(
+            steep, between(*STEEP_TURN_SECONDS, length), between(*GENTLE_TURN_SECONDS, length)
         )
-        keyboard[1] = np.where(height < -1000, np.abs(keyboard[1]), keyboard[1])
-        keyboard[1:] *= np.minimum(cruise / _FULL_SIZE, 1.0)
+
+        keys = (KEYBOARD_BANKS, side), (KEYBOARD_CLIMBS, slope), (KEYBOARD_SPEEDS, size)
+        keyboard = np.array([np.take(key, (share * len(key)).astype(int)) for key, share in keys])
+        keyboard[1] = np.where(height < -KEYBOARD_DEPTH, np.abs(keyboard[1]), keyboard[1])
+        keyboard[1:] *= np.minimum(cruise / KEYBOARD_CRUISE, 1.0)
         self._goal[:, due] = np.where(wild, keyboard, smooth)
 
         cycle = WILD_SECONDS + CALM_SECONDS
-        mood_ends = elapsed - elapsed % cycle + np.where(wild, WILD_SECONDS, cycle)
-        until = elapsed + np.where(wild, 3 + 7 * length, seconds)
+        spell_ends = elapsed - elapsed % cycle + np.where(wild, WILD_SECONDS, cycle)
+        until = elapsed + np.where(wild, between(*KEYBOARD_SECONDS, length), seconds)
         self._until[due] = np.where(
-            self._style[due] == _KEYBOARD, np.minimum(until, mood_ends), until
+            self._style[due] == _KEYBOARD, np.minimum(until, spell_ends), until
         )
+
+
+class LeadSeat:
+    """A guest that plays `cruise`. It takes the whole telemetry, in which the lead is last."""
+
+    def __init__(self, settings: FormationSettings, worlds: int) -> None:
+        cruise = CruiseSettings(target_altitude=settings.altitude, target_mach=settings.mach)
+        self._cockpit = Cockpit(cruise, worlds)
+        self._autopilot = Autopilot(worlds, 1)
+        self.guest = Guest("cruise", self._cockpit.observation_space, NINE_ACTIONS)
+
+    def restart(self, mask: Mask, telemetry: Telemetry) -> None:
+        self._cockpit.restart(mask, Telemetry(telemetry.values[:, -1:].copy()))
+        self._autopilot.engage(self._cockpit.telemetry, mask)
+
+    def update(self, telemetry: Telemetry, dt: Floats) -> None:
+        self._cockpit.update(Telemetry(telemetry.values[:, -1:].copy()), dt)
+
+    def controls(self, rows: Array) -> Floats:
+        return self._cockpit.increments.apply(self.guest.choices(rows))
+
+    def observe(self, width: int) -> Array:
+        observation = self._cockpit.observation
+        return np.pad(observation, [(0, 0), (0, 0), (0, width - observation.shape[-1])])
+
+    def scripted_row(self, authority: Floats, width: int) -> Floats:
+        choices = self._cockpit.autopilot_actions(self._autopilot, authority[:, -1:])
+        return self.guest.as_row(choices, width)

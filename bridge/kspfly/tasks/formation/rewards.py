@@ -3,7 +3,14 @@
 import numpy as np
 
 from kspfly.flight.angles import clipped
-from kspfly.flight.station_keeping.picture import COMFORT, THREATS, Picture
+from kspfly.flight.station_keeping.picture import (
+    COLLISION,
+    COMFORT,
+    THREATS,
+    Picture,
+    moved,
+    nearest_share,
+)
 from kspfly.flight.vectors import dot, length, load, subtract
 from kspfly.numerics.arrays import Array, Floats, Mask, Numbers
 from kspfly.numerics.compiler import inlined, kernel
@@ -12,6 +19,41 @@ from kspfly.tasks.scaling import closeness_of_each
 
 TERMS = ("slot", "time", "separation", "danger", "collision", "effort")
 _FINE = 2.0  # m
+
+
+class Separation:
+    """How near the aircraft have come since it was made, also between two readings.
+
+    Arrays are (worlds, aircraft).
+    """
+
+    def __init__(self, present: Mask) -> None:
+        self._present = present
+        self.nearest = np.full(present.shape, LOST)  # m from any other
+        # Each other aircraft adds from 0 at COMFORT to 1 at COLLISION, for a whole step.
+        self.crowding = np.zeros(present.shape)
+
+    def add(self, earlier: Floats, later: Floats, share: float) -> None:
+        """All have moved between these positions, in a `share` of a step."""
+        _add_passes(earlier, later, share, self._present, self.nearest, self.crowding)
+
+
+@kernel
+def _add_passes(
+    earlier: Floats, later: Floats, share: float, present: Mask, nearest: Floats, crowding: Floats
+) -> None:
+    for world in range(len(present)):
+        for one in range(present.shape[1]):
+            for other in range(one if present[world, one] else 0):
+                if present[world, other]:
+                    gap = moved(earlier[world, one], -1.0, earlier[world, other])
+                    change = moved(moved(later[world, one], -1.0, later[world, other]), -1.0, gap)
+                    least = moved(gap, nearest_share(gap, change), change)
+                    distance = length(least)
+                    depth = max(COMFORT - distance, 0.0) * (1 / (COMFORT - COLLISION))
+                    for row in (one, other):
+                        nearest[world, row] = min(nearest[world, row], distance)
+                        crowding[world, row] += share * depth * depth
 
 
 @inlined

@@ -21,12 +21,9 @@ from kspfly.tasks.base import Outcome, recipes_beside
 from kspfly.tasks.draws import draw_team_starts
 from kspfly.tasks.flight import CONTROL_SPACE
 from kspfly.tasks.formation import inputs, lanes, lead, orders, rewards, scoring, slots
-from kspfly.tasks.formation.lead_seat import LeadSeat
-from kspfly.tasks.formation.separation import Separation
+from kspfly.tasks.formation.memory import Memory
+from kspfly.tasks.formation.scoring import REPORTS, STRAGGLING, Stragglers
 from kspfly.tasks.formation.settings import FormationSettings
-from kspfly.tasks.formation.spooling import Spooling
-from kspfly.tasks.formation.stragglers import REPORTS, STRAGGLING, Stragglers
-from kspfly.tasks.formation.trends import Trends
 from kspfly.tasks.legend import Legend
 from kspfly.tasks.scorecard import settling_time
 from kspfly.tasks.spec import Box, TaskSpec
@@ -97,15 +94,15 @@ class Formation(AirborneTask):
         if settings.anywhere:
             self.movable = (False, True)
         self._script = lead.ScriptedLead(settings, worlds)
-        self._seat = LeadSeat(settings, worlds) if settings.lead == "seat" else None
+        self._seat = lead.LeadSeat(settings, worlds) if settings.lead == "seat" else None
         self._stand_in = Autopilot(worlds, count)  # for the scripted pilot, when wingmen use sticks
         self._orders, self._stragglers = orders.Orders(settings, worlds), Stragglers(worlds, count)
-        self._spooling, self._trends = Spooling(worlds, count), Trends(worlds, count)
+        self._memory = Memory(worlds, count)
         self._card = scoring.Scorecard(worlds, settling_time(settings, settings.settle_seconds))
         self._slots = np.zeros((worlds, count, 3))
         self._present = np.ones((worlds, count + 1), bool)
         self._before = self.telemetry
-        self._roll_rates = np.array([commands.MAX_ROLL_RATE] * count + [lead.MAX_ROLL_RATE])
+        self._roll_rates = np.array([commands.MAX_ROLL_RATE] * count + [lead.LEAD_ROLL_RATE])
         action = CONTROL_SPACE if settings.sticks else COMMAND_SPACE
         self._actions = np.zeros((worlds, count, *action.shape))
         self._inputs = lanes.NAMES if settings.lanes else inputs.NAMES
@@ -165,11 +162,10 @@ class Formation(AirborneTask):
         self._script.restart(mask, self.random, Telemetry(now.values[:, -1]))
         self._orders.restart(mask, self._first_orders, self.random)
         self._stragglers.restart(mask)
-        self._spooling.restart(mask)
-        self._trends.restart(mask)
+        self._memory.restart(mask)
         self._present[mask], self._actions[mask] = True, 0.0
         self._before = Telemetry(np.where(mask[:, None, None], now.values, self._before.values))
-        self._positions, separation = relative.positions(now), Separation(self._present)
+        self._positions, separation = relative.positions(now), rewards.Separation(self._present)
         separation.add(self._positions, self._positions, 0.0)
         self._card.restart(mask, separation.nearest.min(axis=1))
         self._stand_in.engage(Telemetry(now.values[:, :-1]), mask)
@@ -208,7 +204,7 @@ class Formation(AirborneTask):
         own = wanted[:, : self._settings.wingmen]
         if not flying.all():
             own[~flying] = self._scripted_wingmen()[~flying]
-        self._separation = Separation(self._present)
+        self._separation = rewards.Separation(self._present)
         self._earlier_actions, self._actions = self._actions, own.copy()
         return wanted
 
@@ -253,8 +249,7 @@ class Formation(AirborneTask):
         self._card.closest = np.minimum(self._card.closest, nearest.min(axis=1))
         self._card.add(picture, self._errors, self._present, self.elapsed, dt)
         self._stragglers.watch(picture, dt)
-        self._spooling.watch(self._before, self.telemetry)
-        self._trends.watch(picture.views, self._actions, dt)
+        self._memory.watch(picture, self._before, self._actions, dt)
         if self._settings.lanes:
             terms = lanes.reward_terms(picture, self._actions, collided)
         else:
@@ -282,7 +277,7 @@ class Formation(AirborneTask):
             observation = lanes.observe(self._picture)
         else:
             flight = self._picture, self._before, self.backend.authority()
-            past = self._actions, self._spooling.rates, self._trends.means
+            past = self._actions, self._memory.spool_rates, self._memory.trends
             observation = inputs.observe(*flight, *past)
         if self._seat:
             return np.concatenate([observation, self._seat.observe(len(self._inputs))], axis=1)
