@@ -1,9 +1,16 @@
-"""Working out a run's settings from recipes, a policy, an earlier run and the user's choices."""
+"""Working out a run's settings from recipes, a policy, an earlier run and the user's choices.
+
+A recipe says where training a task differs from the settings classes' defaults. It has the form of
+a settings file, or is a list of such layers. A layer with `when` counts only if the run has those
+values: the backend's `live` and `modelled`, its name as `backend`, `fine_tuning`, or any setting
+that the user gave. `given.KEY: true` asks only that the user gave that setting, and `false` that
+they did not.
+"""
 
 from collections.abc import Mapping
 from typing import Any
 
-from kspfly.config.settings import Settings, merge, split_sections
+from kspfly.config.settings import Settings, merge, nested, split_sections
 from kspfly.errors import InputError
 from kspfly.session.interface import BridgeInfo, TaskInfo
 from kspfly.tasks.spec import Layout
@@ -13,7 +20,6 @@ from kspfly_agents.evaluation.opponents import check_has_sides
 from kspfly_agents.policies.learned import LearnedPolicy
 from kspfly_agents.policies.loading import find_policy, names_code
 from kspfly_agents.training.league import SELF
-from kspfly_agents.training.recipes import default_learner, recipe_for
 from kspfly_agents.training.settings import RunSettings, TrainingSettings, with_choices
 
 _AGENT = "Settings under 'agent'"
@@ -52,7 +58,7 @@ def plan_new_run(
             "agent": theirs.model_dump(mode="json", include={"network"}),
         }
     offered = bridge.task(task)
-    learner = learner or default_learner(offered)
+    learner = learner or next(iter(offered.recipes), "dqn")
     _check_sections(offered, learner, values)
     known = offered.settings_schema.get("properties", {})
     if lacking := find_learner(learner).asks_for.keys() - set(known):
@@ -69,7 +75,7 @@ def plan_new_run(
     facts = {"agent": agent.model_dump(), "backend": bridge.backend, "fine_tuning": bool(policy)}
     facts |= bridge.capabilities.model_dump(include={"live", "modelled"})
     given = {key: values.get(key) is not None for key in (*known, *values)}
-    recipe = recipe_for(offered, learner, merge(values, facts, {"given": given}))
+    recipe = _recipe_for(offered, learner, merge(values, facts, {"given": given}))
     if opponent == SELF:  # against a pool that keeps changing, no figure says which is the best
         recipe = merge(recipe, {"training": {"validations": 0}})
     below = {**with_choices({}, recipe), **about, "started_from": policy, "command": command}
@@ -120,6 +126,32 @@ def _unused(run: RunSettings, layout: Layout) -> dict[str, str]:
     if run.training.opponent != SELF:
         unused["training.pool_size"] = "without --opponent self"
     return unused
+
+
+def _recipe_for(task: TaskInfo, learner: str, facts: Mapping[str, Any]) -> dict[str, Any]:
+    """The task's recipe between the learner's own, for a run of which `facts` hold."""
+    written, source = task.recipes.get(learner, {}), f"The {learner} recipe of '{task.name}'"
+    layers = []
+    for layer in written if isinstance(written, list) else [written]:
+        if not (isinstance(layer, Mapping) and isinstance(layer.get("when", {}), Mapping)):
+            raise InputError(f"{source} must hold 'key: value' lines, and so must its 'when'.")
+        layer = _undotted(layer)
+        if merge(facts, _undotted(layer.pop("when", {}))) == facts:
+            layers.append(layer)
+    own = merge(*layers)
+    if split_sections(own)[1].get("training", {}).get("opponent") not in (None, "self"):
+        # It would let a bridge name a file or code on this machine.
+        raise InputError(f"{source} cannot name an opponent. Give that with --opponent.")
+    learner_type = find_learner(learner)
+    return merge(
+        learner_type.in_game if facts["live"] else {},
+        own,
+        learner_type.fine_tuning if facts["fine_tuning"] else {},
+    )
+
+
+def _undotted(values: Mapping[str, Any]) -> dict[str, Any]:
+    return merge(*(nested(key, value) for key, value in values.items()))
 
 
 def _check_sections(task: TaskInfo, learner: str, values: Mapping[str, Any]) -> None:
