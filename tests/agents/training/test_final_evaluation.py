@@ -56,7 +56,9 @@ def test_a_run_keeps_each_validated_policy_and_every_episodes_scores(tmp_path):
 @pytest.mark.parametrize("cut_short", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_where_one_session_serves_for_all_the_evaluation_gets_its_own_log(cut_short, tmp_path):
     one_world = SimProvider()
-    one_world.capabilities = one_world.capabilities.model_copy(update={"max_worlds": 1})
+    one_world.capabilities = one_world.capabilities.model_copy(
+        update={"max_worlds": 1, "live": True}
+    )
     bridge = LocalBridge(one_world, logbook=Logbook())
     with closing(Trainer(bridge, planned(bridge), RunFolder(tmp_path))) as trainer:
         trainer.train()
