@@ -133,7 +133,8 @@ def test_the_scripted_pilot_flies_every_kind_of_seat(settings):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"lead": "player"}, "needs the game"),
+        ({"lead": "player"}, "'player' is not a setting of the simulator"),
+        ({"order_seconds": [0.5, 9]}, "'order_seconds' cannot be .* at least a second"),
         ({"wingmen": 8}, "'wingmen' cannot be 8"),
         ({"weights": {"approach": 1}}, "only with lanes=true"),
         ({"anywhere": True, "lead": "seat"}, "only the scripted lead"),

@@ -79,18 +79,11 @@ class AirborneTask(Task):
     foresight = FORESIGHT  # s, of a guard's look for high ground; less, for a route that avoids it
     goals: Goals | None = None  # for a task that takes commands; `begin` gives them their values
 
-    def __init__(
-        self,
-        settings: AirborneSettings,
-        worlds: int,
-        backends: BackendProvider,
-        aircraft: tuple[str, ...] = (),
-    ) -> None:
-        """`aircraft` names them in place of `staging`. Go on with `fitted`, if there is one."""
+    def __init__(self, settings: AirborneSettings, worlds: int, backends: BackendProvider) -> None:
+        """Go on with `fitted` in place of `settings`, if there is one."""
         super().__init__(settings, worlds, backends)
-        staging = self.staging(settings)
-        aircraft = aircraft or staging.aircraft
-        staging, self.capabilities = replace(staging, aircraft=aircraft), backends.capabilities
+        staging, self.capabilities = self.staging(settings), backends.capabilities
+        aircraft = staging.aircraft
         check_request(self.capabilities, staging, settings)
         if (player := settings.player) is not None and player not in aircraft:
             raise InputError(f"'player' cannot be '{player:.60}'. {suggest(player, aircraft)}")

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from kspfly.config.settings import Settings
 from kspfly.errors import InputError
@@ -20,7 +20,15 @@ from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.randomness import WorldRandom
 from kspfly.tasks.starts import UnfitError, flying_envelope, flying_envelopes, plan_each
 
+
+def _at_least_a_second(seconds: Range) -> Range:
+    if seconds[0] < 1:
+        raise ValueError("each lasts at least a second")
+    return seconds
+
+
 Share = Annotated[float, Field(ge=0, le=1)]
+Interval = Annotated[Range, AfterValidator(_at_least_a_second)]  # s between drawn goals or orders
 
 LOWEST_TARGET = 100.0  # m, of a roaming target or start
 _OF_TOP_SPEED = 0.95  # likewise, since the last of it takes for ever

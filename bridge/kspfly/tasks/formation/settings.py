@@ -7,8 +7,8 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from kspfly.config.schema import FITTED, Marker
 from kspfly.config.settings import Settings
-from kspfly.flight.backend import Range
 from kspfly.tasks.airborne import LONGEST_EPISODE, AirborneSettings
+from kspfly.tasks.draws import Interval, Share
 from kspfly.tasks.fitting import Demand
 from kspfly.tasks.team_orders import Shape
 
@@ -45,11 +45,11 @@ class FormationSettings(AirborneSettings):
     """wedge, echelon, line_abreast or trail; with a list, each episode draws one."""
     spacing: float = Field(60.0, ge=SPACINGS[0], le=SPACINGS[1])
     """Metres from one slot to the next, behind and beside."""
-    order_seconds: Range | None = None
+    order_seconds: Interval | None = None
     """An order is drawn this often: a number, or [least, most]. It is another shape of the list."""
-    start_ordered: float = Field(0.0, ge=0, le=1)
+    start_ordered: Share = 0.0
     """The share of episodes that begin as such an order is given, around the slots before it."""
-    break_share: float = Field(0.2, ge=0, le=1)
+    break_share: Share = 0.2
     """The share of drawn orders that are a break instead. A rejoin follows each."""
     lead: Annotated[Literal["scripted", "seat", "player"], Marker("guest", "cruise")] = "scripted"
     """Who flies the lead: a script, a client in the seat `lead`, or in the game, the player."""
@@ -104,8 +104,6 @@ class FormationSettings(AirborneSettings):
                 raise ValueError(
                     f"'weights.{name}' counts only with lanes={not self.lanes}".lower()
                 )
-        if self.order_seconds and self.order_seconds[0] < 1:
-            raise ValueError("an order lasts at least a second: raise 'order_seconds'")
         if self.anywhere and self.lead != "scripted":
             raise ValueError("only the scripted lead can start anywhere: leave 'anywhere' out")
         return self

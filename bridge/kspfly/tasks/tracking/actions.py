@@ -47,7 +47,7 @@ class Sticks:
 
 
 @inlined
-def _full_move(spin_up: Floats, authority: Floats) -> Floats:
+def _full_move(spin_up: Floats | float, authority: Floats) -> Floats:
     return np.minimum(spin_up / np.maximum(authority, 0.05) + values.LEAST_MOVE, values.MOST_MOVE)
 
 

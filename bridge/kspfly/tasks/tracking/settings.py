@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from kspfly.config.settings import Settings
-from kspfly.flight.backend import Range
 from kspfly.tasks.airborne import LONGEST_EPISODE, AirborneSettings
-from kspfly.tasks.draws import Reach, Upsets
+from kspfly.tasks.draws import Interval, Reach, Upsets
 
 
 class Weights(Settings):
@@ -32,15 +31,8 @@ class TrackingSettings(AirborneSettings):
     """Start calmly, draw no goals, and hold what is found until a command comes."""
     reach: Reach = Reach()
     """In the game, whose aircraft has no known envelope, the defaults are 300 m, 0.05 and 45°."""
-    goal_seconds: Range | None = None
+    goal_seconds: Interval | None = None
     """A new goal is drawn this often, until the last two fifths: a number, or [least, most]."""
     upsets: Upsets = Upsets()
     weights: Weights = Weights()
     """The weights of the reward's terms."""
-
-    @field_validator("goal_seconds")
-    @classmethod
-    def _long_enough(cls, seconds: Range | None) -> Range | None:
-        if seconds and seconds[0] < 1:
-            raise ValueError("a goal lasts at least a second")
-        return seconds
