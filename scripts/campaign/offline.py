@@ -113,7 +113,7 @@ class _Server(Server):
         """Go on with the present update."""
         core = self.core
         if self._running and not (self.hung or self.sleeps):
-            self._mind_connections()
+            self._update_connections()
             while core.holder or not (core.tick_was_held or self.game.leak):
                 ready = [each for each in core.clients if each.link.inbox and not each.request]
                 if not ready:
@@ -126,7 +126,7 @@ class _Server(Server):
             self.game.advance()
             self.core.tick_was_held = False
             if self._running and not self.hung:
-                self._mind_connections()
+                self._update_connections()
                 for client in [each for each in self.core.clients if each.request]:
                     self._resume(client)
         self.serve()
