@@ -46,7 +46,7 @@ class _Line:
         self.open, self.opened_at, self._closed = True, world.now, False
         if not world.server.running:
             raise ConnectionRefusedError
-        world.server.ports.arrivals.append(self)
+        world.server.ports.connecting.append(self)
 
     def take(self) -> bytes:
         return self.inbox.popleft()
@@ -97,7 +97,7 @@ class _Socket:
 class _Server(Server):
     def __init__(self, game: Any, address: Address) -> None:
         self.game, self.core = game, Core(game)
-        self.ports: Any = SimpleNamespace(address=address, arrivals=[])
+        self.ports: Any = SimpleNamespace(address=address, connecting=[])
         self.pauses_with_game = self.hung = False
         self._running = True
 
@@ -106,7 +106,7 @@ class _Server(Server):
 
     def stop(self) -> None:
         self._running = False
-        for link in (*self.ports.arrivals, *(client.link for client in self.core.clients)):
+        for link in (*self.ports.connecting, *(client.link for client in self.core.clients)):
             link.close()
 
     def serve(self) -> None:
