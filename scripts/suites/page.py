@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+import numpy as np
+
 from kspfly.errors import InputError
 
 Row = Mapping[str, object]  # its cells, by their columns' headings
@@ -11,7 +13,7 @@ Row = Mapping[str, object]  # its cells, by their columns' headings
 def table(rows: Iterable[Row]) -> str:
     rows = list(rows)
     headings = list(dict.fromkeys(heading for row in rows for heading in row))
-    lines = [headings, *([_cell(row.get(heading, "")) for heading in headings] for row in rows)]
+    lines = [headings, *([cell(row.get(heading, "")) for heading in headings] for row in rows)]
     first, *rest = (f"| {' | '.join(cells)} |" for cells in lines)
     return "\n".join([first, "|---" * len(headings) + "|", *rest])
 
@@ -35,9 +37,9 @@ def write_block(page: Path, name: str, text: str) -> None:
     page.write_text(f"{before}{opening}{text}\n{closing}{after}", "utf-8")
 
 
-def _cell(value: object) -> str:
+def cell(value: object) -> str:
     """A float gets three significant figures."""
     if isinstance(value, float):
         rounded = float(f"{value:.3g}")
         return f"{rounded:,.0f}" if abs(rounded) >= 100 else f"{rounded:g}"
-    return f"{value:,}" if isinstance(value, int) else str(value)
+    return f"{value:,}" if type(value) in (int, np.int64) else str(value)

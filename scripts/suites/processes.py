@@ -1,13 +1,16 @@
-"""kspfly's commands as processes of their own, for the scripts beside this one."""
+"""kspfly's commands as processes of their own."""
 
+import json
+import os
 import subprocess
 import sys
 import tempfile
 import threading
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
-PATIENCE = 1800.0  # s that a command may live, unless told otherwise
+PATIENCE = 4 * 3600.0  # s that a command may live
 ANY_PORT = "127.0.0.1:0"
 
 
@@ -46,11 +49,10 @@ class Command:
 class Processes(ExitStack):
     """Runs commands in `folder`, or in a temporary one, and ends them all on exit."""
 
-    def __init__(self, folder: Path | None = None, patience: float = PATIENCE) -> None:
+    def __init__(self, folder: Path | None = None) -> None:
         super().__init__()
         self.folder = folder or Path(self.enter_context(tempfile.TemporaryDirectory()))
         self.folder.mkdir(parents=True, exist_ok=True)
-        self._patience = patience
 
     def start(self, *arguments: object) -> Command:
         process = subprocess.Popen(
@@ -60,7 +62,7 @@ class Processes(ExitStack):
             stdout=subprocess.PIPE,
             text=True,
         )
-        deadline = threading.Timer(self._patience, process.kill)
+        deadline = threading.Timer(PATIENCE, process.kill)
         deadline.start()
         self.callback(deadline.cancel)
         self.enter_context(process)
@@ -74,3 +76,29 @@ class Processes(ExitStack):
         """`emulate` or `serve`, and its address once it listens."""
         server = self.start(*arguments, "--listen", listen)
         return server, server.wait_for("listening on").split()[-1]
+
+    def emulate(self, version: str, *arguments: object) -> tuple[Command, str, str]:
+        """The emulator at full speed, its address, and the address of a bridge to it."""
+        game, krpc = self.serve("emulate", "--krpc-version", version, "--speed", 1000, *arguments)
+        return game, krpc, self.serve("serve", "--backend", "ksp", "--krpc", krpc)[1]
+
+
+def evaluate(task: str, *arguments: object) -> dict[str, dict[str, Any]]:
+    """The figures of `kspfly eval` by pilot: the policy's, and then each baseline's."""
+    with Processes() as processes:
+        result = json.loads(processes.run("eval", task, "--json", *arguments))
+    return {result["policy"]: result, **result["baselines"]}
+
+
+def train(folder: Path, task: str, *arguments: object) -> dict[str, Any]:
+    """The run's own evaluation, with the command's processor `cpu` seconds.
+
+    A run that has already been finished in `folder` is not made again.
+    """
+    if not (kept := folder / "measured.json").exists():
+        began = sum(os.times()[2:4])  # of child processes, which Windows does not count
+        with Processes() as processes:
+            processes.run("train", task, "--out", folder.resolve(), *arguments)
+        figures = json.loads((folder / "evaluation.json").read_text())
+        kept.write_text(json.dumps(figures | {"cpu": sum(os.times()[2:4]) - began}))
+    return json.loads(kept.read_text())

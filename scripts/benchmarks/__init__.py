@@ -1,1 +1,0 @@
-"""The parts of benchmark.py. Each has `measure(rounds)`, which yields results."""

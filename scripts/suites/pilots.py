@@ -1,0 +1,185 @@
+"""The shipped pilots of one aircraft, beside `autopilot` on the same flights, with no guard."""
+
+from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from kspfly.config.yaml_files import read_yaml
+from kspfly.craft.config_node import parse, read_text
+from kspfly.craft.importer import Imported
+from kspfly.sim.envelope import envelope_of
+from kspfly.sim.hangar import airframe_of
+from suites.aircraft import Aircraft, both_sets, refusals
+from suites.batches import Flights, fly, fly_set, joined, only
+from suites.page import percent, show, table
+from suites.run import Run
+
+SEED = 100_000
+CONFIGS = Path(__file__).parents[2] / "configs"
+LOW_AND_SLOW = list(product(range(200, 3001, 200), range(70, 151, 10))) * 2  # m, m/s
+LATE_AND_MISINFORMED = {"delay_ticks": [0, 5], "authority_error": 1.65}
+CALM = {"bank": 0, "pitch": 0, "slow": 0}
+STARTS = {
+    "level": CALM,
+    "any bank": CALM | {"bank": 1},
+    "steep": CALM | {"pitch": 1},
+    "near the stall": CALM | {"slow": 1},
+}
+ROUTES = {
+    "KSC to Island": {"origin": "ksc", "to": "island"},
+    "Island to KSC": {"origin": "island", "to": "ksc"},
+    "KSC to KSC": {"origin": "ksc", "via": "island", "to": "ksc"},
+}
+
+
+def _pilots(run: Run, shipped: str) -> dict[str, str]:
+    """By their columns' headings."""
+    return {"Policy": run.pilot(shipped), "`autopilot`": "autopilot"}
+
+
+def _with_crashes(figure: str, flights: Flights) -> str:
+    return f"{figure} ({flights['crashes'].sum():.0f})"
+
+
+def cruise(run: Run) -> Iterator[str]:
+    count, rows = run.size(100, 2), []
+    heights, speeds = map(list, zip(*LOW_AND_SLOW[: run.size(len(LOW_AND_SLOW), 2)], strict=True))
+    low = {"altitude": heights, "airspeed": speeds}
+    cases = {
+        "the default task": (count, {}, None),
+        "with 15 % variation and 0.1 s of delay": (
+            count,
+            read_yaml(CONFIGS / "cruise-varied.yaml"),
+            None,
+        ),
+        "low, slow starts, in the last minute": (len(heights), {"settle_seconds": 540}, low),
+        "any target to 10,000 m": (4 * count, {"roam": {"altitude": [1000, 10_000]}}, None),
+    }
+    for title, (size, settings, start) in cases.items():
+        rows.append({"Flights": f"{size}: {title}"})
+        for heading, pilot in _pilots(run, "cruise").items():
+            about = size, run.first_seed(0), settings | {"cut_off": False}
+            flights = fly("cruise", pilot, *about, start=start)
+            share = _with_crashes(percent(flights["in_band"].mean()), flights)
+            rows[-1][heading] = f"{share}, {flights['altitude_rms'].mean():.2f} m"
+    yield table(rows)
+
+
+def _successes(flights: Flights) -> str:
+    return _with_crashes(percent(flights["success"].mean()), flights)
+
+
+def tracking(run: Run) -> Iterator[str]:
+    pilots, rows, notes = _pilots(run, "tracking"), [], []
+    each, seed = run.size(24, 1), run.first_seed(SEED)
+    for jets in both_sets(run):
+        refused = refusals("tracking", jets.aircraft)
+        able = {name: data for name, data in jets.aircraft.items() if name not in refused}
+        results: dict[str, dict[str, Flights]] = {}  # by start and pilot
+        for start, upsets in STARTS.items():
+            settings = {"upsets": upsets, "variation": LATE_AND_MISINFORMED}
+            results[start] = {
+                heading: fly_set("tracking", pilot, able, each, seed, settings)
+                for heading, pilot in pilots.items()
+            }
+        every = {heading: joined(own[heading] for own in results.values()) for heading in pilots}
+        for start, own in (results | {"**all starts**": every}).items():
+            cells = {heading: _successes(flights) for heading, flights in own.items()}
+            count = len(own["Policy"]["success"])
+            rows.append({"Start": f"{jets.title}, {start}", "Flights": count, **cells})
+        show(
+            {"Aircraft": name}
+            | {heading: _successes(only(f, f["name"] == name)) for heading, f in every.items()}
+            for name in np.unique(every["Policy"]["name"])
+        )
+        show({"Refused": name, "Reason": why} for name, why in (jets.refused | refused).items())
+
+        level = list(results["level"].values())
+        both = (level[0]["success"] > 0) & (level[1]["success"] > 0)
+        own, scripted = (flights["time_to_goal"][both].mean() for flights in level)
+        notes.append(
+            f"{jets.title}: {len(able)} flew, and the task refused {len(refused)}. From level "
+            f"starts where both succeed, the policy takes {own:.0f} s and `autopilot` "
+            f"{scripted:.0f} s."
+        )
+    yield table(rows)
+    yield " ".join(notes)
+
+
+def _landings(flights: Flights) -> str:
+    return _with_crashes(f"{flights['landed'].sum():,.0f}", flights)
+
+
+def _trips(run: Run, title: str, aircraft: Aircraft, each: int, settings: dict) -> dict:
+    """A row of the table. The trial beforehand decides what is refused, even for `measured`."""
+    refused = refusals("trip", aircraft, **settings | {"measured": False})
+    able = {name: data for name, data in aircraft.items() if name not in refused}
+    row: dict[str, object] = {"Trips": title, "Jets refused": f"{len(refused)} of {len(aircraft)}"}
+    detail = {name: {title: name, "Refusal": refused.get(name, "")} for name in aircraft}
+    for heading, pilot in _pilots(run, "trip").items() if able else ():
+        flights = fly_set("trip", pilot, able, run.size(each, 1), run.first_seed(SEED), settings)
+        flown = {name: only(flights, flights["name"] == name) for name in set(flights["name"])}
+        sure = sum(own["landed"].all() for own in flown.values())
+        row |= {"Flown": len(flights["name"]), heading: f"{_landings(flights)}, {sure} jets"}
+        for name, own in flown.items():
+            detail[name] |= {"Flown": len(own["name"]), heading: _landings(own)}
+    show(detail.values())
+    return row
+
+
+def trip(run: Run) -> Iterator[str]:
+    def varied(spread: float, route: dict) -> dict:
+        return route | {"variation": {"spread": spread, "delay_ticks": 5}}
+
+    rows = []
+    for jets in both_sets(run):
+        for name, route in ROUTES.items():
+            rows.append(
+                _trips(run, f"{jets.title}, {name}", jets.aircraft, 20, varied(0.05, route))
+            )
+        as_in_the_game = varied(0.15, ROUTES["KSC to Island"]) | {"measured": True}
+        rows.append(_trips(run, f"{jets.title}, `measured`", jets.aircraft, 8, as_in_the_game))
+    hills = varied(0.15, read_yaml(CONFIGS / "trip-hills.yaml"))
+    built_in = {name: name for name in ("aeris3a", "airliner")}
+    yield table([*rows, _trips(run, "Aeris and airliner, over hills", built_in, 50, hills)])
+
+
+def _mass_error(jet: Imported) -> float:
+    """kg over the game's own figure, or NaN where the craft has no current .loadmeta."""
+    path = jet.source.with_suffix(".loadmeta")
+    recorded = parse(read_text(path), str(path)) if path.is_file() else None
+    if recorded is None or recorded.number("partCount") != len(jet.shapes):
+        return np.nan
+    with_crew = jet.definition.mass - 1000 * recorded.number("totalMass")
+    version = [int(number) for number in recorded.text("version").split(".")[:2]]
+    if version < [1, 11]:  # later ones always leave the crew out
+        return min(with_crew, with_crew - jet.crew_mass, key=abs)
+    return with_crew - jet.crew_mass
+
+
+def imports(run: Run) -> Iterator[str]:
+    rows = []
+    for jets in both_sets(run):
+        aircraft, grounded = jets.aircraft, refusals("tracking", jets.aircraft)
+        flying = [name for name in aircraft if name not in grounded]
+        unstable = [name for name in flying if not envelope_of(airframe_of(aircraft[name])).stable]
+        errors = {name: _mass_error(jet) for name, jet in jets.imports.items()}
+        known = [abs(error) for error in errors.values() if np.isfinite(error)]
+        show(
+            {"Craft": name, "kg": jet.definition.mass, "kg over the game's": errors[name]}
+            | {"Note": grounded.get(name, "unstable" * (name in unstable))}
+            for name, jet in jets.imports.items()
+        )
+        show({"Refused": name, "Reason": why} for name, why in jets.refused.items())
+        rows.append(
+            {"Set": jets.title, "Craft files": len(aircraft) + len(jets.refused)}
+            | {"Refused": len(jets.refused), "Need `--leave-out`": len(jets.stripped)}
+            | {"Fly level": len(flying), "Unstable": len(unstable)}
+            | {"Largest mass error": f"{max(known):.2f} kg, of {len(known)}" if known else ""}
+        )
+    yield table(rows)
+
+
+PARTS = imports, cruise, tracking, trip
