@@ -31,7 +31,7 @@ def fly(
     start: Mapping[str, Any] | None = None,
     guard: Conditions | None = None,
 ) -> Flights:
-    """The task's scores, and the `choice` of aircraft. Flight i has the seed `seed + i`."""
+    """The task's scores, the `choice` of aircraft, and the `seed`, which counts up."""
     bridge, flights = connect(), {}
     read = with_files_read(settings, Schema(bridge.describe().task(task).settings_schema))
     with bridge.open(SessionRequest(task, read, count, guard=guard)) as session:
@@ -41,6 +41,7 @@ def fly(
             if watch:
                 watch(session, step, flights)
     flights["choice"] = step.details.get("aircraft_choice", np.zeros((count, 1), int))[:, 0]
+    flights["seed"] = seed + np.arange(count)
     return flights | dict(zip(spec.score_names, step.details["scores"].T, strict=True))
 
 

@@ -47,18 +47,15 @@ def cruise(run: Run) -> Iterator[str]:
     count, rows = run.size(100, 2), []
     heights, speeds = map(list, zip(*LOW_AND_SLOW[: run.size(len(LOW_AND_SLOW), 2)], strict=True))
     low = {"altitude": heights, "airspeed": speeds}
+    varied = read_yaml(CONFIGS / "cruise-varied.yaml")
     cases = {
-        "the default task": (count, {}, None),
-        "with 15 % variation and 0.1 s of delay": (
-            count,
-            read_yaml(CONFIGS / "cruise-varied.yaml"),
-            None,
-        ),
-        "low, slow starts, in the last minute": (len(heights), {"settle_seconds": 540}, low),
-        "any target to 10,000 m": (4 * count, {"roam": {"altitude": [1000, 10_000]}}, None),
+        "The default task": (count, {}, None),
+        "15 % variation, 0.1 s of delay": (count, varied, None),
+        "Low, slow starts: the last minute": (len(heights), {"settle_seconds": 540}, low),
+        "Any target up to 10,000 m": (4 * count, {"roam": {"altitude": [1000, 10_000]}}, None),
     }
     for title, (size, settings, start) in cases.items():
-        rows.append({"Flights": f"{size}: {title}"})
+        rows.append({"Case": title, "Flights": size})
         for heading, pilot in _pilots(run, "cruise").items():
             about = size, run.first_seed(0), settings | {"cut_off": False}
             flights = fly("cruise", pilot, *about, start=start)
@@ -98,7 +95,7 @@ def tracking(run: Run) -> Iterator[str]:
 
         level = list(results["level"].values())
         both = (level[0]["success"] > 0) & (level[1]["success"] > 0)
-        own, scripted = (flights["time_to_goal"][both].mean() for flights in level)
+        own, scripted = (f["time_to_goal"][both].mean() if both.any() else np.nan for f in level)
         notes.append(
             f"{jets.title}: {len(able)} flew, and the task refused {len(refused)}. From level "
             f"starts where both succeed, the policy takes {own:.0f} s and `autopilot` "

@@ -22,7 +22,7 @@ from dm_env_rpc.v1 import connection, dm_env_adaptor, dm_env_rpc_pb2
 
 from kspfly import open_session
 from kspfly.flight.backend import BackendSettings, make_starts
-from kspfly.flight.controls import CONTROLS_HIGH, CONTROLS_LOW
+from kspfly.flight.controls import CONTROLS_HIGH, CONTROLS_LOW, Controls
 from kspfly.flight.kerbin import TICK
 from kspfly.sim.backend import SimBackend
 from suites.page import Row, cell, table
@@ -55,8 +55,8 @@ def _row(
     return {"Work": work, "kspfly": median(ours), "Peer": peer, "Ratio": ratio}
 
 
-def _our_ticks(threads: int, aircraft: str | None, clock: Measure) -> Measure:
-    settings = BackendSettings(threads=threads, aircraft=aircraft)
+def _our_ticks(clock: Measure, **chosen: object) -> Measure:
+    settings = BackendSettings(**chosen)
     backend, dice = SimBackend(AIRCRAFT, ("aircraft",), settings), np.random.default_rng(0)
     every, seeds = np.ones(AIRCRAFT, bool), np.arange(AIRCRAFT, dtype=np.uint64)
     backend.draw_aircraft(every, seeds)
@@ -73,7 +73,7 @@ def _our_ticks(threads: int, aircraft: str | None, clock: Measure) -> Measure:
         controls = np.clip(telemetry.controls + inputs, CONTROLS_LOW, CONTROLS_HIGH)
         began = clock()
         for each in controls:
-            telemetry = backend.advance(each, TICKS_PER_STEP).telemetry
+            telemetry = backend.advance(Controls(each), TICKS_PER_STEP).telemetry
         return telemetry["time"].sum() / TICK / (clock() - began)  # a wreck's clock stops
 
     return ticks_a_second
@@ -116,17 +116,18 @@ def _flight_seconds(env: gymnasium.Env, step_seconds: float) -> Measure:
 
 
 def simulator(run: Run) -> Iterator[str]:
-    kinds = None, "aeris3a" if run.quick else "generated"  # whose envelopes take a minute
-    own = (_our_ticks(1, aircraft, time.process_time) for aircraft in kinds)
+    types = 4 if run.quick else 256
+    kinds = {}, {"aircraft": "generated", "generated": {"count": types}}
+    own = (_our_ticks(time.process_time, threads=1, **kind) for kind in kinds)
     alike, mixed, f16 = _in_turn(run, *own, _f16_ticks)
-    one, two = _in_turn(run, *(_our_ticks(count, None, time.perf_counter) for count in (1, 2)))
+    one, two = _in_turn(run, *(_our_ticks(time.perf_counter, threads=count) for count in (1, 2)))
     cruise, cessna = gymnasium.make("kspfly/Cruise-v0"), gymnasium.make(JSBGYM)
     peer_step = cessna.unwrapped.sim_steps_per_agent_step / cessna.unwrapped.JSBSIM_DT_HZ
     own_step = cruise.unwrapped.session.info.spec.step_seconds
     env, peer = _in_turn(run, _flight_seconds(cruise, own_step), _flight_seconds(cessna, peer_step))
     rows = (
         _row("Aircraft-ticks a second, one core", alike, "JSBSim", f16),
-        _row("The same, of 256 types", mixed, "JSBSim", f16),
+        _row(f"The same, of {types} types", mixed, "JSBSim", f16),
         _row("One type, two cores", two, "one core", one),
         _row("Flight seconds a second, one environment", env, "jsbgym", peer),
     )
@@ -216,17 +217,19 @@ def _recording_share(worlds: int, steps: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
         alone = {"worlds": worlds, "details": worlds == 1, "threads": 1}
         sessions = [open_session("cruise", log_dir=each, **alone) for each in (None, folder)]
-        actions, unrecorded, first = np.full((worlds, 1), NOTHING), 0.0, time.process_time()
+        actions, seconds = np.full((worlds, 1), NOTHING), [0.0, 0.0]
+        other_threads = time.process_time() - time.thread_time()
         for index in range(steps):
-            for session in random.sample(sessions, 2):
+            for side in random.sample(range(2), 2):
                 began = time.thread_time()
                 if index % FLIGHT_STEPS == 0:
-                    session.reset(seed=0)
-                session.step(actions)
-                unrecorded += (time.thread_time() - began) * (session is sessions[0])
-        for session in sessions:
-            session.close()
-        return (time.process_time() - first) / unrecorded - 2
+                    sessions[side].reset(seed=0)
+                sessions[side].step(actions)
+                if index == steps - 1:
+                    sessions[side].close()
+                seconds[side] += time.thread_time() - began
+        seconds[1] += time.process_time() - time.thread_time() - other_threads
+    return seconds[1] / seconds[0] - 1
 
 
 def recording(run: Run) -> Iterator[str]:

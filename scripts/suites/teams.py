@@ -111,8 +111,8 @@ def _give_orders(rejoin: bool, seed: int, session: Session, step: Step, kept: Fl
 
 
 def _drills(run: Run, pilots: dict[str, str], guard: Conditions | None) -> Iterator[str]:
-    aircraft, rows = list(game_jets(run).aircraft.values()), []
-    groups = np.array_split(aircraft, -(-len(aircraft) // AT_ONCE))
+    aircraft, rows, accidents = game_jets(run).aircraft, [], []
+    groups = np.array_split(list(aircraft), -(-len(aircraft) // AT_ONCE))
     for drill, wingmen, share in DRILLS:
         count, rejoin = max(run.size(1000, 1) * share // 1000, len(groups)), drill == "rejoin"
         settings = {"wingmen": wingmen, "shape": list(SHAPE_NAMES), "anywhere": True}
@@ -121,9 +121,11 @@ def _drills(run: Run, pilots: dict[str, str], guard: Conditions | None) -> Itera
         for heading, pilot in pilots.items():
             parts = []
             for group, own in zip(groups, np.array_split(range(count), len(groups)), strict=True):
-                seed, chosen = run.first_seed(SEED) + int(own[0]), {"aircraft": list(group)}
+                seed = run.first_seed(SEED) + int(own[0])
+                chosen = {"aircraft": [aircraft[name] for name in group]}
                 about = len(own), seed, settings | chosen, partial(_give_orders, rejoin, seed)
-                parts.append(fly("formation", pilot, *about, guard=guard))
+                part = fly("formation", pilot, *about, guard=guard)
+                parts.append(part | {"name": group[part["choice"]]})
             flights = joined(parts)
             # A team that lost a wingman has not joined, however soon the rest did.
             times = np.where(_losses(flights) > 0, PATIENCE, flights["join_seconds"])
@@ -133,6 +135,15 @@ def _drills(run: Run, pilots: dict[str, str], guard: Conditions | None) -> Itera
                 | {"Collided": (flights["collisions"] > 0).sum()}
                 | {"Crashed or lost": (flights["crashes"] + flights["lost"]).sum()}
             )
+            accidents += [
+                {"Orders": rows[-1]["Orders"], "Pilot": heading}
+                | {
+                    key: flights[key][at]
+                    for key in ("name", "seed", "collisions", "crashes", "lost")
+                }
+                for at in np.flatnonzero(_losses(flights))
+            ]
+    show(accidents)
     yield table(rows)
 
 
@@ -202,7 +213,8 @@ def routing(run: Run) -> Iterator[str]:
     flags = "--maps", run.maps / "maps", "--problems", run.maps / "problems.json"
     results = {}
     for policy in [run.pilot("mpnn")] if run.policy or run.quick else ["wqmix", "mpnn"]:
-        results |= evaluate("routing", "--policy", policy, *flags)
+        for name, figures in evaluate("routing", "--policy", policy, *flags).items():
+            results[f"`{policy}` {name}" if name.startswith("without") else f"`{name}`"] = figures
     yield table(
         {"Pilot": name, "Cost": round(each["cost"]), "Arrived": percent(each["goal_rate"], 0)}
         | {"Collisions": each["collisions"]}
