@@ -32,9 +32,11 @@ def test_learning_through_a_bridge_really_improves_the_policy(address, tmp_path)
         return json.loads((run / "evaluation.json").read_text())
 
     run = tmp_path / "run"
-    untrained, trained = train(1, "--out", run), train(200_000, "--resume", run)
+    # This seed's first weights lose every flight. Some seeds' fly by luck, and so short a run,
+    # whose result depends on how the processor rounds, does not always beat those.
+    untrained, trained = train(1, "--out", run, "--seed", 1), train(200_000, "--resume", run)
     assert trained["cut_off"] < untrained["cut_off"]
-    assert trained["return"] > 1.5 * untrained["return"]
+    assert trained["return"] > 5 * untrained["return"]
     assert trained["baselines"] == untrained["baselines"]
 
     assert (run / "learning_curve.png").read_bytes().startswith(b"\x89PNG")
