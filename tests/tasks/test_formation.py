@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -5,6 +7,7 @@ import kspfly
 from kspfly.flight import relative
 from kspfly.flight.station_keeping import commands
 from kspfly.flight.telemetry import Telemetry
+from kspfly.sim.backend import SimBackend
 from kspfly_agents.evaluation.episodes import evaluate
 from simulated import trimmed_fleet
 
@@ -144,3 +147,11 @@ def test_the_scripted_pilot_flies_every_kind_of_seat(settings):
 def test_bad_settings(settings, message):
     with pytest.raises(kspfly.InputError, match=message):
         kspfly.open_session("formation", **settings)
+
+
+def test_what_the_backend_has_to_say_reaches_the_user(monkeypatch):
+    advance, note = SimBackend.advance, "'lead' has lost a wing."
+    monkeypatch.setattr(SimBackend, "advance", lambda *how: replace(advance(*how), notes=[note]))
+    with kspfly.open_session("formation") as session:
+        session.reset(seed=0)
+        assert note in session.step("scripted").notes

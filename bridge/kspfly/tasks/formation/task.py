@@ -196,7 +196,8 @@ class Formation(AirborneTask):
         if self.worlds == 1:
             now = self._stragglers.states[0]
             changed = np.flatnonzero((now != before) & self._present[0, :-1])
-            outcome.notes = [f"{self.spec.agents[row]} {REPORTS[now[row]]}." for row in changed]
+            reports = (f"{self.spec.agents[row]} {REPORTS[now[row]]}." for row in changed)
+            outcome.notes = [*outcome.notes, *reports]
         return outcome
 
     def orders(self, actions: Array) -> Array:
