@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from kspfly.numerics.arrays import Numbers
+from kspfly.flight.angles import clipped
+from kspfly.numerics.arrays import Floats, Numbers
 from kspfly.numerics.compiler import inlined
 from kspfly.numerics.lanes import by_row, columns
 
+LIMIT = 5.0  # a flying policy's inputs are clipped to this, either way
 ANY = 1e15  # as `farthest`: no limit
 
 Rows = tuple[tuple[float, float, float], ...]  # up to 16, each the arguments of one call
@@ -41,3 +43,10 @@ def closeness_of_each(rows: Rows) -> tuple[float, ...]:
     """Like `squash_each`."""
     error, fine, worst = columns(rows)
     return by_row(closeness(error, fine, worst), rows)
+
+
+@inlined
+def put_inputs(row: Floats, inputs: tuple[float, ...]) -> None:
+    """As many as both have, within LIMIT."""
+    for column in range(min(len(row), len(inputs))):
+        row[column] = clipped(inputs[column], -LIMIT, LIMIT)

@@ -30,6 +30,7 @@ from kspfly.tasks.goals import (
     note_accelerations,
     note_errors,
 )
+from kspfly.tasks.scaling import LIMIT, put_inputs
 from kspfly.tasks.spec import Box
 
 # The last two are as last read, in m/s.
@@ -57,7 +58,7 @@ class Cockpit:
         )
         names = inputs.INPUTS[settings.inputs]
         self._shape, self._worlds = (worlds, 1, len(names)), np.arange(worlds)
-        self.observation_space = Box.within(names, inputs.LIMIT)
+        self.observation_space = Box.within(names, LIMIT)
         self.increments = Increments(worlds, settings.increment, settings.continuous)
         self.telemetry = Telemetry.zeros(worlds, 1)
         self.situations = np.zeros(worlds, SITUATION)
@@ -158,10 +159,6 @@ def _look(
         note_errors(situation, now, goals[world])
         situation["mach_error"] = now["mach"] - mach[world]
         if len(row) == len(inputs.FULL):
-            values = inputs.full(now, situation, controls[world, 0], last_move[world, 0])
-            for column in range(len(values)):
-                row[column] = clipped(values[column], -inputs.LIMIT, inputs.LIMIT)
+            put_inputs(row, inputs.full(now, situation, controls[world, 0], last_move[world, 0]))
         else:
-            few = inputs.published(now)
-            for column in range(len(row)):
-                row[column] = clipped(few[column], -inputs.LIMIT, inputs.LIMIT)
+            put_inputs(row, inputs.published(now))

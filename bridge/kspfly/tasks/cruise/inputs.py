@@ -8,8 +8,6 @@ from kspfly.numerics.compiler import inlined
 from kspfly.tasks.goals import Situation
 from kspfly.tasks.scaling import ANY, squash_each
 
-LIMIT = 5.0  # every input is clipped to this, either way
-
 # Larger errors look like these, so that a policy far from its target is on known ground.
 FARTHEST_ALTITUDE, FARTHEST_MACH, FARTHEST_HEADING = 250.0, 0.1, 20.0
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from kspfly.flight.angles import clipped, wrapped
+from kspfly.flight.angles import wrapped
 from kspfly.flight.kerbin import STANDARD_GRAVITY as G
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.relative import rows_of
@@ -12,9 +12,8 @@ from kspfly.flight.station_keeping.picture import LOOKAHEAD, NOTICED, THREATS, P
 from kspfly.flight.telemetry import Reading, Telemetry, reading
 from kspfly.numerics.arrays import Array, Floats
 from kspfly.numerics.compiler import inlined, kernel
-from kspfly.tasks.scaling import ANY, Rows, squash, squash_each
+from kspfly.tasks.scaling import ANY, Rows, put_inputs, squash, squash_each
 
-LIMIT = 5.0
 FARTHEST = 2500.0  # m; larger errors look like this one, so the policy stays on known ground
 _FADE = 30.0  # m, over which another aircraft fades in, or it would disturb station-keeping
 
@@ -98,8 +97,7 @@ def _observe(
                 *of_lead,
             )
             seen = observation[world, row]
-            for column in range(len(values)):
-                seen[column] = clipped(values[column], -LIMIT, LIMIT)
+            put_inputs(seen, values)
             for column in range(len(_TRENDS)):
                 seen[len(values) + column] = 2.5 * trends[world, row, column]
             for rank in range(THREATS):

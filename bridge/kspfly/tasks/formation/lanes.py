@@ -9,10 +9,10 @@ from kspfly.flight.angles import wrapped
 from kspfly.flight.station_keeping.picture import COMFORT, LOOKAHEAD, Picture
 from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask
-from kspfly.tasks.formation.inputs import LIMIT, axes
+from kspfly.tasks.formation.inputs import axes
 from kspfly.tasks.formation.rewards import danger
 from kspfly.tasks.formation.slots import LOST
-from kspfly.tasks.scaling import closeness, squash
+from kspfly.tasks.scaling import LIMIT, closeness, squash
 
 FARTHEST = 1200.0  # m; larger errors look like this one, so the policy stays on known ground
 _THREATS = 2

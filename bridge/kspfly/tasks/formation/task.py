@@ -25,6 +25,7 @@ from kspfly.tasks.formation.memory import Memory
 from kspfly.tasks.formation.scoring import REPORTS, STRAGGLING, Stragglers
 from kspfly.tasks.formation.settings import FormationSettings
 from kspfly.tasks.legend import Legend
+from kspfly.tasks.scaling import LIMIT
 from kspfly.tasks.scorecard import settling_time
 from kspfly.tasks.spec import Box, TaskSpec
 from kspfly.tasks.team_orders import COMMANDS, SLOT_ERROR
@@ -109,7 +110,7 @@ class Formation(AirborneTask):
         terms = lanes.TERMS if settings.lanes else rewards.TERMS
         self.spec = TaskSpec(
             agents=aircraft if self._seat else aircraft[:-1],
-            observation=Box.within(self._inputs, inputs.LIMIT),
+            observation=Box.within(self._inputs, LIMIT),
             action=action,
             step_seconds=settings.step_seconds * settings.substeps,
             reward_weights={term: getattr(settings.weights, term) for term in terms},

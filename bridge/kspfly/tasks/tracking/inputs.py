@@ -8,11 +8,9 @@ from kspfly.flight.telemetry import Reading
 from kspfly.numerics.arrays import Floats
 from kspfly.numerics.compiler import inlined
 from kspfly.tasks.goals import Situation
-from kspfly.tasks.scaling import squash
+from kspfly.tasks.scaling import LIMIT, squash
 from kspfly.tasks.spec import Box
 from kspfly.tasks.tracking.situation import course_error
-
-LIMIT = 5.0  # every input is clipped to this, either way
 
 # Larger errors look like these, and earn the same, so that a far goal is known ground.
 FARTHEST_ALTITUDE, FARTHEST_AIRSPEED, FARTHEST_HEADING = 400.0, 30.0, 45.0

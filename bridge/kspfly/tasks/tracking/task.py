@@ -5,7 +5,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from kspfly.flight.angles import clipped
 from kspfly.flight.autopilot import ROLL_RATE, bank_towards, climb_towards
 from kspfly.flight.backend import BackendProvider, make_starts
 from kspfly.flight.controls import THROTTLE
@@ -18,6 +17,7 @@ from kspfly.tasks.base import recipes_beside
 from kspfly.tasks.draws import Reach
 from kspfly.tasks.goals import GOAL_NAMES, HEADING, Goals
 from kspfly.tasks.legend import Legend
+from kspfly.tasks.scaling import LIMIT, put_inputs
 from kspfly.tasks.scorecard import scored_length
 from kspfly.tasks.spec import Box, TaskSpec
 from kspfly.tasks.starts import flying_envelopes
@@ -26,7 +26,7 @@ from kspfly.tasks.tracking import inputs, rewards, scoring, values
 from kspfly.tasks.tracking.settings import TrackingSettings
 from kspfly.tasks.tracking.situation import note_goal, note_motion, note_response
 
-_OBSERVATION = Box.within((*inputs.SPACE.names, *inputs.FURTHER), inputs.LIMIT)
+_OBSERVATION = Box.within((*inputs.SPACE.names, *inputs.FURTHER), LIMIT)
 _GAME_START = {"altitude": 3000.0, "airspeed": 170.0, "heading": 90.0}  # most jets can hold it
 _GAME_REACH = Reach(altitude=300.0, airspeed=0.05, heading=45.0)
 _CHANGING_SHARE = 0.6  # of an episode, in which new goals are drawn
@@ -217,9 +217,6 @@ def _look(
         if situation["mean_drag"] == 0:  # it has not flown a step yet
             note_response(situation, now, 0.0)
         note_goal(situation, now, goals[world])
-        seen = (
-            *inputs.read(now, situation, controls[world, 0], authority[world, 0]),
-            *inputs.read_further(now, situation, authority[world, 0, 0]),
-        )
-        for column in range(len(seen)):
-            observation[world, 0, column] = clipped(seen[column], -inputs.LIMIT, inputs.LIMIT)
+        shared = inputs.read(now, situation, controls[world, 0], authority[world, 0])
+        further = inputs.read_further(now, situation, authority[world, 0, 0])
+        put_inputs(observation[world, 0], shared + further)

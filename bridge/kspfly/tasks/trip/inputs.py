@@ -7,13 +7,12 @@ from kspfly.flight.angles import clipped, wrapped
 from kspfly.flight.telemetry import Reading
 from kspfly.numerics.compiler import inlined
 from kspfly.tasks.goals import Situation
-from kspfly.tasks.scaling import squash
+from kspfly.tasks.scaling import LIMIT, squash
 from kspfly.tasks.spec import Box
 from kspfly.tasks.tracking import inputs as tracking
 from kspfly.tasks.trip.performance import Performance
 from kspfly.tasks.trip.state import TripState
 
-LIMIT = tracking.LIMIT
 _CLIMB_SECONDS = 2.5  # the altitude error is what the climb that is asked for would gain in these
 _STEADY_AIR = 20.0  # m/s, below which the air's angles mean less and less
 

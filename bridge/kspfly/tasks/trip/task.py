@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from kspfly.flight.angles import clipped, wrapped
+from kspfly.flight.angles import wrapped
 from kspfly.flight.autopilot import ROLL_RATE
 from kspfly.flight.backend import BackendProvider, make_starts
 from kspfly.flight.controls import THROTTLE, YAW
@@ -19,6 +19,7 @@ from kspfly.tasks.airborne import LONGEST_EPISODE, AirborneTask
 from kspfly.tasks.base import Outcome, recipes_beside
 from kspfly.tasks.journey import Phase
 from kspfly.tasks.legend import Legend
+from kspfly.tasks.scaling import put_inputs
 from kspfly.tasks.scorecard import CRASHES, STICK_MOVEMENT
 from kspfly.tasks.spec import Score, TaskSpec
 from kspfly.tasks.tracking import actions as moves
@@ -265,9 +266,8 @@ def _look(
         inputs.note_goals(situation, state, now)
         inputs.steady(now)
         shared = tracking.read(now, situation, controls[world, 0], authority[world, 0])
-        seen = shared + inputs.read(now, state, performances[world], grounds[world, 0])
-        for column in range(len(seen)):
-            observation[world, 0, column] = clipped(seen[column], -inputs.LIMIT, inputs.LIMIT)
+        further = inputs.read(now, state, performances[world], grounds[world, 0])
+        put_inputs(observation[world, 0], shared + further)
 
 
 @kernel
