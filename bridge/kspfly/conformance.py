@@ -143,7 +143,7 @@ class BackendConformance:
             self.start["heading"] + 3,
             now["airspeed"],
         )
-        autopilot.engage(now)
+        autopilot.engage(now, in_trim=not offer.live)  # a propeller needs roll and yaw trim
         for step in range(200):
             if step == 20:
                 backend.pause()
@@ -160,9 +160,11 @@ class BackendConformance:
         self, backend: Backend
     ) -> None:
         now, dive = self.reset(backend), Controls(np.array([[[1.0, 0.0, 0.0, 0.0]]]))
-        deadline = now["time"] + 600
+        deadline, push = now["time"] + 600, 0.0
         while not now["crashed"].item():
-            dive.primary[..., PITCH] = np.clip((-70 - now["pitch"]) / 200, -0.2, 0.2)
+            # A cambered wing takes ever more of a push as it gathers speed.
+            push = min(push + 0.005 * (now["pitch"].item() > -10), 0.8)
+            dive.primary[..., PITCH] = np.clip((-70 - now["pitch"]) / 200, -0.2, 0.2) - push
             dive.primary[..., ROLL] = -now["roll"] / 2000
             flown = backend.advance(dive, 15)
             now = flown.telemetry
@@ -214,7 +216,10 @@ class BackendConformance:
     @pytest.mark.parametrize("task", ["flight", "cruise", "tracking"])
     def test_a_task_flies_on_it(self, provider: BackendProvider, task: str) -> None:
         options = {"engage": provider.capabilities.live}
-        with LocalBridge(provider).open(SessionRequest(task, {"episode_seconds": 3})) as session:
+        settings: dict[str, Any] = {"episode_seconds": 3}
+        if task == "cruise":
+            settings |= {f"target_{name}": value for name, value in self.start.items()}
+        with LocalBridge(provider).open(SessionRequest(task, settings)) as session:
             steps = list(rollout(session, "autopilot", seed=0, options=options))
         assert steps[-1].truncated.all() and all(np.isfinite(s.observation).all() for s in steps)
 

@@ -7,13 +7,14 @@ from typing import Annotated
 import typer
 
 from kspfly.cli.game import KrpcOption
-from kspfly.cli.options import ConfigOption, SetOption, gather, given
+from kspfly.cli.options import ConfigOption, SetOption, gather, given, require_extra
 from kspfly.cli.signals import serve_until_stopped
 
 
 def serve(
     backend: Annotated[
-        str | None, typer.Option(metavar="sim|ksp", help="The simulator (default) or the game.")
+        str | None,
+        typer.Option(metavar="sim|ksp|jsbsim", help="The simulator (default), the game or JSBSim."),
     ] = None,
     listen: Annotated[
         str | None,
@@ -43,6 +44,9 @@ def serve(
     values = gather(config, assignments, ServeSettings.model_json_schema()) | options
     if tasks:
         values = merge(values, {"tasks": {task: task for task in tasks}})
+    settings = ServeSettings.parse(values, "Settings of the bridge")
+    if settings.backend == "jsbsim":
+        require_extra("jsbsim", "jsbsim")
     with ExitStack() as cleanup:
-        server = start_bridge(ServeSettings.parse(values, "Settings of the bridge"), cleanup)
+        server = start_bridge(settings, cleanup)
         serve_until_stopped(server.address)

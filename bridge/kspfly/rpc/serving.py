@@ -12,6 +12,7 @@ from pydantic import Field, model_validator
 from kspfly.config.settings import Settings
 from kspfly.errors import InputError
 from kspfly.flight.backend import BackendProvider
+from kspfly.jsbsim.settings import JsbsimSettings
 from kspfly.ksp.settings import DEFAULT_KRPC, KspSettings
 from kspfly.rpc.pairing import Identity
 from kspfly.rpc.server import BridgeServer, Service
@@ -27,9 +28,15 @@ from kspfly.telemetry.recorder import RecordingSettings
 
 log = logging.getLogger(__name__)
 
+_OWN_SETTINGS = {  # of one backend only
+    "krpc": ("ksp", "the game"),
+    "ksp": ("ksp", "the game"),
+    "jsbsim": ("jsbsim", "JSBSim"),
+}
+
 
 class ServeSettings(Settings):
-    backend: Literal["sim", "ksp"] = "sim"
+    backend: Literal["sim", "ksp", "jsbsim"] = "sim"
     listen: str = DEFAULT_BRIDGE
     secure: bool = False
     """Use TLS and tokens on loopback too. Beyond loopback they are always used."""
@@ -37,6 +44,7 @@ class ServeSettings(Settings):
     """Where the bridge keeps its keys and writes its pairing files."""
     krpc: str = DEFAULT_KRPC
     ksp: KspSettings = KspSettings()
+    jsbsim: JsbsimSettings = JsbsimSettings()
     tasks: dict[str, str] = Field({})
     """Tasks of your own, as name: module:Class, or the name that a package registers."""
     limits: Limits = Limits()
@@ -46,9 +54,10 @@ class ServeSettings(Settings):
 
     @model_validator(mode="after")
     def _settings_suit_the_backend(self) -> Self:
-        for name in sorted({"krpc", "ksp"} & self.model_fields_set):
-            if self.backend != "ksp":
-                raise ValueError(f"'{name}' is for the game: add --backend ksp, or leave it out")
+        for name, (backend, title) in _OWN_SETTINGS.items():
+            if name in self.model_fields_set and self.backend != backend:
+                cure = f"add --backend {backend}, or leave it out"
+                raise ValueError(f"'{name}' is for {title}: {cure}")
         return self
 
     def identity(self) -> Identity | None:
@@ -90,7 +99,14 @@ def _game(settings: ServeSettings, cleanup: ExitStack) -> tuple[BackendProvider,
     return game, [GameService(game)]
 
 
-_BACKENDS = {"sim": _simulator, "ksp": _game}  # each with the services that only it offers
+def _jsbsim(settings: ServeSettings, _: ExitStack) -> tuple[BackendProvider, list[Service]]:
+    from kspfly.jsbsim.backend import JsbsimProvider
+
+    return JsbsimProvider(settings.jsbsim), []
+
+
+# Each comes with the services that only it offers.
+_BACKENDS = {"sim": _simulator, "ksp": _game, "jsbsim": _jsbsim}
 
 
 def _how_to_pair(identity: Identity, address: Address) -> str:
@@ -109,5 +125,6 @@ def _warm_up(backends: BackendProvider) -> None:
     """Compile or load the backend and the tasks before the first client needs them."""
     bridge = LocalBridge(backends)
     bridge.describe()
-    with bridge.open(SessionRequest("flight", {})) as session:
+    # With one world, it would take the flight that a backend keeps for `engage`.
+    with bridge.open(SessionRequest("flight", {}, worlds=2)) as session:
         session.reset()

@@ -1,0 +1,1 @@
+"""JSBSim as a backend: an outside world, whose physics is neither ours nor the game's."""
