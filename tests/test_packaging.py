@@ -25,7 +25,7 @@ def test_the_bridge_is_the_whole_without_the_learners_packages():
         for each in WHOLE["dependencies"]
         if re.split("[<>=]", each)[0] not in LEARNERS_PACKAGES
     ]
-    extras = {"minari": WHOLE["optional-dependencies"]["minari"]}
+    extras = {name: WHOLE["optional-dependencies"][name] for name in ("jsbsim", "minari")}
     assert (
         WHOLE | {"dependencies": kept, "optional-dependencies": extras}
     ).items() >= BRIDGE.items()

@@ -79,6 +79,9 @@ class Flight:
         for name, value in _READY.items():
             fdm[name] = value
         self._set_engines("fcs/advance-cmd-norm", 1.0)  # a governed propeller's full speed
+        self._set_engines("fcs/mixture-cmd-norm", 1.0)
+        self._place(Pose(3000.0, 50.0))
+        self._leans_itself = fdm["fcs/mixture-pos-norm"] != 1
 
     def hold(self, pose: Pose, controls: Sequence[float]) -> Floats:
         """As in a wind tunnel, until its engines and controls settle. Returns `accelerations`."""
@@ -87,9 +90,10 @@ class Flight:
         self._spool = controls[THROTTLE]
         self._set_sticks(controls)
         self._place(pose)
-        if not all(fdm[f"propulsion/engine[{each}]/set-running"] for each in self._engines):
-            fdm["propulsion/set-running"] = -1
         self._feed_engines()
+        for engine in self._engines:
+            if not fdm[f"propulsion/engine[{engine}]/set-running"]:
+                fdm.get_propulsion().get_engine(engine).init_running()
         fdm.run_ic()
         self._settle_engines()
         self._place(pose)
@@ -203,9 +207,9 @@ class Flight:
 
     def _feed_engines(self) -> None:
         self._set_engines("fcs/throttle-cmd-norm", self._spool)
-        # A pilot leans a piston engine's mixture as the air thins.
-        thinning = self._fdm["atmosphere/P-psf"] * PSF / SEA_LEVEL_PRESSURE
-        self._set_engines("fcs/mixture-cmd-norm", min(thinning, 1.0))
+        if not self._leans_itself:  # a pilot leans a piston engine's mixture as the air thins
+            thinning = self._fdm["atmosphere/P-psf"] * PSF / SEA_LEVEL_PRESSURE
+            self._set_engines("fcs/mixture-cmd-norm", min(thinning, 1.0))
 
     def _set_engines(self, name: str, value: float) -> None:
         for engine in self._engines:
