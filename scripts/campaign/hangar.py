@@ -12,7 +12,7 @@ from kspfly.sim.hangar import airframe_of
 
 BUILT_IN = ("aeris3a", "airliner", "mallard", "ravenspear-mk1", "stearwing-a300")
 # Parts of mods and expansions that a jet flies as well without.
-_LEFT_OUT = ("mumech.MJ2.AR202", "EngineerChip", "Tube1", "bdammGuidanceModule", "bahaAim120")
+LEFT_OUT = ("mumech.MJ2.AR202", "EngineerChip", "Tube1", "bdammGuidanceModule", "bahaAim120")
 
 Hangar = dict[str, str | dict[str, Any]]  # by name, what the emulator takes as `aircraft`
 
@@ -22,7 +22,7 @@ def fill_hangar(game: Path | None = None, crafts: Iterable[Path] = ()) -> Hangar
     hangar: Hangar = {name: name for name in BUILT_IN}
     for craft in crafts:
         text = craft.read_text(errors="replace")
-        left_out = [part for part in _LEFT_OUT if f"part = {part}_" in text]
+        left_out = [part for part in LEFT_OUT if f"part = {part}_" in text]
         with suppress(InputError):
             definition = import_craft(craft, game, None, left_out).definition.as_data()
             envelope_of(airframe_of(definition))

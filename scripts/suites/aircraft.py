@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from campaign.hangar import _LEFT_OUT
+from campaign.hangar import LEFT_OUT
 
 from kspfly import InputError, open_session
 from kspfly.craft.files import file_stem
@@ -37,7 +37,7 @@ def chosen_jets(run: Run) -> AircraftSet:
 
 
 def random_sample(run: Run) -> AircraftSet:
-    return _load(run, "Random sample", [run.sample], expected=24, leave_out=_LEFT_OUT)
+    return _load(run, "Random sample", [run.sample], expected=24, leave_out=LEFT_OUT)
 
 
 def both_sets(run: Run) -> list[AircraftSet]:

@@ -193,6 +193,13 @@ def test_a_fast_jet_that_is_sent_low_and_flat_out_stays_low(players, pilot):
 
 
 @slow
+def test_a_nose_heavy_jet_is_pulled_off_before_the_runway_ends():
+    name = "Murdabenne_AeroCognos-J1-v1-5"
+    hangar = fill_hangar(outside_data("game"), [outside_data("craft") / f"{name}.craft"])
+    check(Case(name, task="trip", pilot="script", start="runway", seconds=30, calm=True), hangar)
+
+
+@slow
 def test_a_jet_that_has_sunk_onto_its_nose_is_not_dragged_along():
     hangar = fill_hangar(outside_data("game"), [outside_data("craft") / "GijsPost_ZephPlane.craft"])
     gear = (0, "lose_part", {"vessel": 0, "explodes": True, "part": 56})

@@ -26,6 +26,8 @@ _MOST_RATE = 5.0  # degrees/s
 _RATE_GAIN = 3.0  # 1/s
 _TRIM_GAIN = 8.0  # 1/s²: the wheels hold the nose down, so it takes a growing pull to raise it
 _EASING = 1.0  # 1/s, at which that pull is let go
+# A fast jet has great authority, and may yet need most of its stick to lift its nose wheel.
+_STUCK, _LEAST_GROWTH = (2.5, 0.3), 0.1  # degrees short, and degrees/s; sticks a second
 
 
 @inlined
@@ -83,7 +85,10 @@ def _fly(
                 wanted = clipped(_ATTITUDE_GAIN * error, -_MOST_RATE, _MOST_RATE)
                 sticks[axis] = math.radians(wanted - rate) / authority[index, axis - PITCH]
         easing = _EASING * memory["trim"] * math.isnan(setpoints[0, index])
-        trim = memory["trim"] + (_TRIM_GAIN * sticks[PITCH] - easing) * dt
+        growth = _TRIM_GAIN * sticks[PITCH] - easing
+        if setpoints[0, index] - now["pitch"] > _STUCK[0] and now["pitch_rate"] < _STUCK[1]:
+            growth = max(growth, _LEAST_GROWTH)
+        trim = memory["trim"] + growth * dt
         memory["trim"] = clipped(trim, -1.0, 1.0)
         for axis in (PITCH, ROLL, YAW):
             stick = _RATE_GAIN * sticks[axis] + (axis == PITCH) * memory["trim"]
