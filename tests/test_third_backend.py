@@ -7,9 +7,11 @@ import pytest
 
 from kspfly.conformance import BackendConformance
 from kspfly.errors import InputError
+from kspfly.flight.backend import BackendSettings, make_starts
 from kspfly.flight.capabilities import KERBIN, Capabilities
 from kspfly.flight.conditions import Conditions
 from kspfly.flight.controls import Controls, Lever
+from kspfly.flight.staging import Staging
 from kspfly.rpc.client import RemoteBridge
 from kspfly.rpc.server import BridgeServer
 from kspfly.session.interface import SessionRequest
@@ -99,6 +101,15 @@ def test_a_new_lever_passes_from_a_task_through_the_supervisor(provider):
     task.reset(np.ones(2, bool), {})
     assert not task.step(np.zeros((2, 1, 4))).valid.any()
     assert provider.backend.flaps.tolist() == [[0.25], [0.25]]
+
+
+def test_what_a_start_leaves_open_is_that_of_the_backends_own(provider):
+    backend = provider.open(2, Staging(), BackendSettings())
+    altitude, airspeed = backend._physics.envelope(0).cruise
+    starts = make_starts((2, 1), altitude=[[np.nan], [altitude - 500]], heading=np.nan)
+    now = backend.reset(np.ones(2, bool), starts, np.zeros(2, np.uint64))
+    assert now["altitude"][:, 0] == pytest.approx([altitude, altitude - 500])
+    assert now["airspeed"] == pytest.approx(airspeed) and now["heading"] == pytest.approx(90)
 
 
 def test_a_backend_without_that_lever_refuses_the_task():

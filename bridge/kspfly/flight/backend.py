@@ -1,7 +1,7 @@
 """The contract between tasks and whatever flies the aircraft."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Protocol, runtime_checkable
 
@@ -231,6 +231,23 @@ def make_starts(shape: tuple[int, ...], **values: Floats | float) -> Array:
     return starts
 
 
+def incomplete(starts: Array) -> Mask:
+    """Which of these START records leave something to the backend's own start."""
+    speed = np.fmax(starts["airspeed"], starts["mach"])
+    lacking: Mask = np.isnan(starts["altitude"] + starts["heading"] + speed)
+    return lacking & (starts["on_ground"] == 0)
+
+
+def completed(starts: Array, own: Mapping[str, float]) -> Array:
+    """START records, with the altitude, heading and speed of `own` where they have none."""
+    starts = np.array(starts)
+    any_speed = np.isnan(starts["airspeed"]) & np.isnan(starts["mach"])
+    for name, value in own.items():
+        lacking = any_speed if name in ("airspeed", "mach") else np.isnan(starts[name])
+        starts[name] = np.where(lacking, value, starts[name])
+    return starts
+
+
 @dataclass(slots=True)
 class Advance:
     telemetry: Telemetry  # (worlds, aircraft)
@@ -256,6 +273,10 @@ class Backend(Protocol):
         `starts` is (chosen, aircraft) of START and only a request, which is met exactly only
         with `exact_starts`, so callers read the result. None takes the flight over as it is. A
         start that cannot be flown raises InputError.
+
+        Where a lone aircraft's start in the air has NaN for the altitude, the heading or both
+        speeds, it gets those of the backend's own start: a flight that suits the aircraft, and
+        is the same at every reset.
         """
 
     def advance(self, controls: Controls, ticks: int) -> Advance:

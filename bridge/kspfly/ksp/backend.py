@@ -173,6 +173,8 @@ class KspBackend:
         self._game.connect()
         self._game.check_scene()
         flight.supervisor.brief(Briefing())
+        if (own_start := self._game.memory.own_start) and flight.is_the_players():
+            own_start.clear()
         if starts is None or flight.player:
             self._engage()
         else:
@@ -243,6 +245,7 @@ class KspBackend:
             raise NotFlyable(f"{why} No pilot of kspfly's can glide, so fly it down yourself.")
         self._save()
         flight.board(stop=not flight.player)
+        self._resetter.note_own_start()
         hold_still(flight)
         if not any(craft.on_surface for craft in flight.ours):
             flight.prepare()

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from kspfly.errors import InputError
 from kspfly.flight.air import Air, air_at
-from kspfly.flight.backend import Advance, BackendSettings, Variation
+from kspfly.flight.backend import Advance, BackendSettings, Variation, completed, incomplete
 from kspfly.flight.controls import Controls
 from kspfly.flight.envelope import Envelope, Point
 from kspfly.flight.kerbin import TICK
@@ -103,7 +103,7 @@ class SimBackend:
     def reset(self, mask: Mask, starts: Array | None, seeds: Seeds) -> Telemetry:
         if starts is None:
             raise InputError("The simulator has no flight to take over. Reset without 'engage'.")
-        states = self._fresh_states(mask, seeds)
+        states, starts = self._fresh_states(mask, seeds), self._completed(mask, starts)
         trimmed = self._launch(self._hangar.airframes_of(mask), states, starts.ravel())
 
         telemetry = self._by_world(trimmed.observe())
@@ -164,6 +164,17 @@ class SimBackend:
 
     def close(self) -> None:
         """The simulator holds nothing but memory."""
+
+    def _completed(self, mask: Mask, starts: Array) -> Array:
+        """Its own start is the aircraft's cruise, due east."""
+        if not (lacking := incomplete(starts)).any():
+            return starts
+        starts, worlds = starts.copy(), np.flatnonzero(mask)
+        for row, aircraft in np.argwhere(lacking):
+            altitude, airspeed = self.envelope(worlds[row], aircraft).cruise
+            own = {"altitude": altitude, "airspeed": airspeed, "heading": 90.0}
+            starts[row, aircraft] = completed(starts[row, aircraft], own)
+        return starts
 
     def _launch(self, airframes: Airframes, states: Array, starts: Array) -> Fleet:
         standing = starts["on_ground"] > 0

@@ -1,9 +1,11 @@
 """The game at the other end: one connection, renewed when it is lost."""
 
 import contextlib
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from kspfly.errors import UnavailableError
+from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp.flying.handover import Handover
 from kspfly.ksp.link import procedures as krpc
 from kspfly.ksp.link.clock import Clock, Mark
@@ -15,10 +17,21 @@ from kspfly.system.postponed_log import postponed_logger
 
 log = postponed_logger(__name__)
 
+Start = Mapping[str, float]  # by field of START
+
+
+def start_of(now: Telemetry) -> Start:
+    """Level flight where a lone aircraft is."""
+    return {name: float(now[name].item()) for name in ("altitude", "airspeed", "heading")}
+
 
 @dataclass
 class Memory:
-    """What outlasts a session. It is forgotten with the connection, as the game may be another."""
+    """What outlasts a session. Most is forgotten with the connection: the game may be another."""
+
+    # These two are by the vessel's name, and so outlast the connection.
+    saved_start: dict[str, Start] = field(default_factory=dict)  # in the start save
+    own_start: dict[str, Start] = field(default_factory=dict)  # until the player flies
 
     whole_parts: dict[int, int] = field(default_factory=dict)  # by vessel
     wrecked: bool = False  # something has crashed since the last load
@@ -26,9 +39,10 @@ class Memory:
     spare_of: str | None = None  # the vessel in the spare start save
     start_is_another: bool = False  # the start save holds some other aircraft than that
 
-    def note_start(self, vessel: str, fuel: float) -> None:
+    def note_start(self, vessel: str, now: Telemetry) -> None:
         """The start save is known to hold this vessel, which then needs no spare."""
-        self.spare_of, self.saved_fuel, self.start_is_another = vessel, fuel, False
+        self.spare_of, self.saved_fuel, self.start_is_another = vessel, now["fuel"].item(), False
+        self.saved_start = {vessel: start_of(now)}
 
 
 class Game:
@@ -58,7 +72,7 @@ class Game:
         deadlines = self.settings.connect_seconds, self.settings.answer_seconds
         connection = Connection(self.address, *deadlines, self.watchdog.beat)
         self.connection, self.clock = connection, Clock(connection, self.settings)
-        self.memory = Memory()
+        self.memory = Memory(self.memory.saved_start, self.memory.own_start)
         self._ever_connected = True
         log.info("connected to kRPC %s at %s", self.connection.status.version, self.address)
 

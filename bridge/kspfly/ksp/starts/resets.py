@@ -6,10 +6,12 @@ import numpy as np
 
 from kspfly.errors import InputError, StateError, UnavailableError
 from kspfly.flight.air import air_at
+from kspfly.flight.backend import completed, incomplete
 from kspfly.flight.controls import Controls
 from kspfly.flight.telemetry import COLUMN, Telemetry
 from kspfly.ksp.errors import BrokenOff, NotFlyable
 from kspfly.ksp.flying.flight import Flight
+from kspfly.ksp.flying.game import start_of
 from kspfly.ksp.link import procedures as krpc
 from kspfly.ksp.link.transport import CallFailed
 from kspfly.ksp.starts.positioning import Unreachable, fly_to, steady_team
@@ -20,6 +22,7 @@ from kspfly.system.postponed_log import postponed_logger
 log = postponed_logger(__name__)
 
 OPEN_SEA = (0.0, -73.0)  # degrees: east of the space centre, with water ahead
+SEAWARD = 90.0  # degrees of heading from there
 TRIMMING_SECONDS = 2.0  # after a teleport, which looks calm before it is
 _FUEL = COLUMN["fuel"]
 
@@ -61,6 +64,7 @@ class Resetter:
             if isinstance(trouble, InputError | UnavailableError):
                 raise trouble
             raise StateError(f"{trouble or ''} {self._no_save()}".strip())
+        starts = self._completed(starts)
         try:
             if self.can_teleport:
                 self._teleport(starts[0])
@@ -68,6 +72,26 @@ class Resetter:
             self._fly_to(starts, deadline)
         except Unreachable as error:
             raise InputError(str(error)) from None
+
+    def note_own_start(self) -> None:
+        """Once boarded, and before we have flown: the saved start, or else the flight as it is."""
+        craft, memory = self._flight.aircraft[0], self._game.memory
+        if len(self._flight.roles) > 1 or craft.name in memory.own_start:
+            return
+        if craft.name in memory.saved_start:
+            memory.own_start[craft.name] = memory.saved_start[craft.name]
+        elif not craft.on_surface:
+            seaward = {"heading": SEAWARD} if self.can_teleport else {}
+            memory.own_start[craft.name] = {**start_of(self._flight.telemetry), **seaward}
+
+    def _completed(self, starts: Array) -> Array:
+        self.note_own_start()
+        if not incomplete(starts).any():
+            return starts
+        flight, own = self._flight, self._game.memory.own_start
+        if self.can_teleport:  # from the runway, to where `save-start` would take it
+            own.setdefault(flight.aircraft[0].name, flight.staging.start)
+        return completed(starts, own.get(flight.aircraft[0].name, {}))
 
     def _reach_without_loading(self, starts: Array, deadline: float) -> None:
         flight, memory = self._flight, self._game.memory
@@ -77,6 +101,7 @@ class Resetter:
         down = craft.readings["situation"] in (krpc.Situation.LANDED, krpc.Situation.SPLASHED)
         if down and (memory.wrecked or craft.readings["situation"] == krpc.Situation.SPLASHED):
             raise NotFlyable(f"'{craft.name}' has crashed.")
+        starts = self._completed(starts)
         if self.can_teleport:
             self._teleport(starts[0])
         else:
@@ -146,7 +171,7 @@ class Resetter:
             if memory.start_is_another:
                 log.warning("the start save holds '%s', so the spare takes its place", found)
             else:
-                memory.note_start(found, flight.aircraft[0].telemetry[_FUEL])
+                memory.note_start(found, flight.telemetry)
                 return True
         if not self._game.load(self._spare_name):
             return False

@@ -59,7 +59,8 @@ def save_start(flight: Flight, start: LevelStart | None, or_nearest: bool = Fals
     finally:
         flight.hand_back()
     if len(names) == 1:
-        game.memory.note_start(names[0], float(now["fuel"][0]))
+        game.memory.note_start(names[0], now)
+        game.memory.own_start.clear()
     return (
         f"{note}Saved '{name}': {', '.join(names)} at {now['altitude'][-1]:.0f} m, Mach "
         f"{now['mach'][-1]:.2f}, heading {now['heading'][-1]:.0f}, with {now['fuel'].min():.0f} kg "

@@ -27,7 +27,7 @@ from kspfly.tasks.tracking.settings import TrackingSettings
 from kspfly.tasks.tracking.situation import note_goal, note_motion, note_response
 
 _OBSERVATION = Box.within((*inputs.SPACE.names, *inputs.FURTHER), LIMIT)
-_GAME_START = {"altitude": 3000.0, "airspeed": 170.0, "heading": 90.0}  # most jets can hold it
+_START_TO_SAVE = {"altitude": 3000.0, "airspeed": 170.0, "heading": 90.0}  # most jets can hold it
 _GAME_REACH = Reach(altitude=300.0, airspeed=0.05, heading=45.0)
 _CHANGING_SHARE = 0.6  # of an episode, in which new goals are drawn
 
@@ -50,7 +50,8 @@ class Tracking(AirborneTask):
         them. That climb is within 50 m/s, and that bank within 60°, or 70° at 550 m/s. Two are
         penalties: on moving the controls, and on more than 16° of attack, 4 g or that bank.
     Start: anywhere in the envelope. Some (`upsets`) have any bank, a steep climb or dive, or a
-        speed near the stall, unless the reset has options. In the game, 3,000 m and 170 m/s.
+        speed near the stall, unless the reset has options. In the game, the flight that
+        `save-start` saved, or else the one that the player left.
     Termination: a crash.
     Truncation: after five minutes (`episode_seconds`), or at `fuel_reserve`.
     Scores: `success` is a last minute within 10 m, 2 m/s and 2°. `time_to_goal` runs until it is
@@ -92,7 +93,7 @@ class Tracking(AirborneTask):
 
     @classmethod
     def staging(cls, settings: TrackingSettings) -> Staging:
-        return Staging(start=_GAME_START)
+        return Staging(start=_START_TO_SAVE)
 
     def reset(self, mask: Mask, options: Mapping[str, Any]) -> None:
         self._holding = self._settings.hold or bool(options.get("engage"))
@@ -101,7 +102,9 @@ class Tracking(AirborneTask):
 
     def choose_starts(self, mask: Mask) -> Array:
         if not self.models:
-            return make_starts((int(mask.sum()), 1), **_GAME_START)
+            if not self.capabilities.live:
+                return make_starts((int(mask.sum()), 1), **_START_TO_SAVE)
+            return make_starts((int(mask.sum()), 1), heading=np.nan)  # the backend's own
         if not (self._holding or self._placed):
             return self._settings.upsets.draw(self.models, self.random, mask)
         cruises = [each.cruise for each in flying_envelopes(self.models, self.random, mask)]
