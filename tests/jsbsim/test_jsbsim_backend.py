@@ -115,6 +115,13 @@ def test_a_start_is_exact_and_its_controls_hold_it(aircraft, altitude, airspeed)
     assert now["airspeed"] == pytest.approx(airspeed, abs=0.1) and abs(now["roll"]) < 0.5
 
 
+def test_engines_draw_on_tanks_that_a_crew_would_have_pumped_from():
+    flight = launch("Concorde", Pose(3000, 200))
+    start = Telemetry(flight.read())
+    flight.advance(start.controls.tolist(), 2000)
+    assert Telemetry(flight.read())["thrust"] == pytest.approx(start["thrust"], rel=0.05)
+
+
 def test_a_start_can_be_banked_and_pitched():
     with opened(provider_of()) as backend:
         now = started(backend, altitude=900, airspeed=50, bank=120, pitch=-30)

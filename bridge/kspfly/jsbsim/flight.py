@@ -152,7 +152,7 @@ class Flight:
         if engines[0] < 0:  # a windmilling propeller is drag, as thrust has no sign
             engines = [0.0] * 3
         air, path = felt - engines, _path(now["angle_of_attack"], now["sideslip"])
-        drag = -air @ path
+        drag = -float(air @ path)
         return {
             "drag": drag,
             "lift": math.hypot(*(air + drag * path)),

@@ -53,6 +53,7 @@ def load(name: str) -> jsbsim.FGFDMExec:
         # Only at the top do these name ports and files. Deeper down they wire up the controls.
         for element in (*model.findall("input"), *model.findall("output")):
             model.getroot().remove(element)
+        _connect_tanks(model.getroot())
         model.write(file)
         fdm.set_aircraft_path(private)
         if not fdm.load_model(name):
@@ -60,8 +61,18 @@ def load(name: str) -> jsbsim.FGFDMExec:
     return fdm
 
 
+def _connect_tanks(model: ElementTree.Element) -> None:
+    """Some wait for a crew to pump their fuel across. The Concorde would flame out in seconds."""
+    fed = {int(feed.text or 0) for feed in model.findall("propulsion/engine/feed")}
+    for index, tank in enumerate(model.findall("propulsion/tank")):
+        if index not in fed and float(tank.findtext("contents", "0")):
+            for engine in model.findall("propulsion/engine"):
+                ElementTree.SubElement(engine, "feed").text = str(index)
+
+
 def air_at(altitude: ArrayLike) -> Air:
-    log_pressure, temperature = (np.interp(altitude, _AIR_ALTITUDES, row) for row in _air_table())
+    heights = np.asarray(altitude, float)
+    log_pressure, temperature = (np.interp(heights, _AIR_ALTITUDES, row) for row in _air_table())
     pressure = np.exp(log_pressure)
     density = pressure / (GAS_CONSTANT * temperature)
     sound_speed = np.sqrt(ADIABATIC_INDEX * GAS_CONSTANT * temperature)
