@@ -11,7 +11,7 @@ from kspfly.emulator.game import Game, Scene
 from kspfly.emulator.piloting import SteadyPlayer
 from kspfly.emulator.server import Server
 from kspfly.emulator.settings import Degrees
-from kspfly.emulator.starts import on_final, placed
+from kspfly.emulator.starts import on_final, placed, varied
 from kspfly.emulator.vessel import Vessel
 from kspfly.errors import InputError, StateError, suggest
 from kspfly.flight import kerbin
@@ -123,7 +123,8 @@ class Faults:
         vessel = self._game.active
         if vessel.destroyed:
             raise StateError(f"'{vessel.name}' is wrecked. Load a save first.")
-        pose, controls = placed(vessel.design, altitude, airspeed, bank, pitch, heading)
+        fresh = varied(self._game.settings, [vessel.design], [vessel.guid])
+        pose, controls = placed(vessel.design, fresh, altitude, airspeed, bank, pitch, heading)
         if throttle is not None:
             controls[0] = throttle
         vessel.trims = controls[1:] if trimmed else [0.0, 0.0, 0.0]
@@ -140,7 +141,8 @@ class Faults:
         if vessel.destroyed:
             raise StateError(f"'{vessel.name}' is wrecked. Load a save first.")
         runway = settings.all_runways[settings.runway]
-        pose, controls = on_final(vessel.design, runway, height, airspeed)
+        fresh = varied(settings, [vessel.design], [vessel.guid])
+        pose, controls = on_final(vessel.design, fresh, runway, height, airspeed)
         vessel.trims = controls[1:]
         self._game.set_flying(pose, controls, gear=True)
 
@@ -196,7 +198,7 @@ class Faults:
     def run_dry(self, vessel: int | str = 0, leave_kg: Kilograms = 0.0) -> None:
         """Its tanks lose all their fuel but this much."""
         state = self._find(vessel).state
-        state["fuel"] = min(state["fuel"], leave_kg)
+        state["fuel"] = min(state["fuel"], leave_kg / state["mass_scale"])
         self._game.observe()
 
     @_in_game

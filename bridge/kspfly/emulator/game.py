@@ -15,6 +15,7 @@ from kspfly.emulator.errors import CallError
 from kspfly.emulator.piloting import SteadyPlayer
 from kspfly.emulator.saves import MOTION, SavedGame, SavedVessel, Saves
 from kspfly.emulator.settings import EmulatorSettings
+from kspfly.emulator.starts import varied
 from kspfly.emulator.vessel import G_SMOOTHING, Vessel
 from kspfly.emulator.warp import Warp
 from kspfly.flight.kerbin import SOLAR_DAY, TICK
@@ -100,6 +101,7 @@ class Game:
         self.input_clients.clear()
         airframes = [self._airframe_of(vessel) for vessel in saved.vessels]
         self._fleet = Fleet(airframes, len(airframes), landscape=self.landscape)
+        self._fleet.states[:] = varied(self.settings, airframes, (v.guid for v in saved.vessels))
         self._rows = [
             Vessel(airframes[row], vessel, self._fleet, row)
             for row, vessel in enumerate(saved.vessels)

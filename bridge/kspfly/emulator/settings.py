@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import Field, model_validator
 
 from kspfly.config.settings import Settings
-from kspfly.flight.backend import MAX_RUNWAYS, Choice, Hills, TickRange
+from kspfly.flight.backend import MAX_RUNWAYS, Choice, Hills, TickRange, Variation
 from kspfly.flight.runways import RUNWAYS, Runway
 
 Version = Literal["0.5.4", "0.6.0", "0.7.0"]  # as text, these sort by age
@@ -17,6 +17,12 @@ MAX_AIRCRAFT = 32
 Positive = Annotated[float, Field(gt=0)]
 Degrees = Annotated[float, Field(ge=-360, le=360)]
 Turn = tuple[Degrees, Degrees, Degrees]  # pitch, yaw and roll against the airframe
+
+# Of Variation: what the emulator cannot honour, and what to do instead.
+_UNVARIED = {
+    "extra_ticks": "its client decides how long a step is. Use krpc_version 0.5.4 with leak_ticks",
+    "authority_error": "it reports no authority, only the game's rough torques. Leave it out",
+}
 
 
 class EmulatorSettings(Settings):
@@ -33,6 +39,8 @@ class EmulatorSettings(Settings):
     """By default 1, or as many as `aircraft` lists."""
     names: tuple[str, ...] | None = None
     """One for each vessel, the active one first. The default numbers the aircraft's name."""
+    variation: Variation = Variation()
+    """How each vessel differs from its definition. `seed` draws that once, for the whole game."""
     start: Literal["cruise", "runway"] = "cruise"
     """In trimmed flight, or parked and unstaged."""
     runway: str = "ksc"
@@ -86,6 +94,13 @@ class EmulatorSettings(Settings):
         if isinstance(aircraft := values.get("aircraft"), list | tuple) and aircraft:
             return {"aircraft_count": len(aircraft), **values}
         return values
+
+    @model_validator(mode="after")
+    def _can_vary(self) -> Self:
+        for name, why in _UNVARIED.items():
+            if getattr(self.variation, name) != getattr(Variation(), name):
+                raise ValueError(f"'variation.{name}' cannot apply to the emulator: {why}")
+        return self
 
     @model_validator(mode="after")
     def _lists_fit(self) -> Self:

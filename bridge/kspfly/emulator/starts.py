@@ -4,21 +4,24 @@ import contextlib
 import itertools
 import logging
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from kspfly.emulator import unity
 from kspfly.emulator.saves import MOTION, SavedGame, SavedVessel
-from kspfly.emulator.settings import EmulatorSettings
+from kspfly.emulator.settings import MAX_AIRCRAFT, EmulatorSettings
 from kspfly.errors import InputError
 from kspfly.flight import kerbin
 from kspfly.flight.air import air_at
-from kspfly.flight.backend import make_starts
+from kspfly.flight.backend import Variation, make_starts
 from kspfly.flight.runways import Runway
 from kspfly.flight.telemetry import Telemetry
-from kspfly.numerics.arrays import Floats
+from kspfly.numerics.arrays import Array, Floats
+from kspfly.numerics.randomness import WorldRandom
 from kspfly.sim.airframe import Airframe
+from kspfly.sim.backend import vary
 from kspfly.sim.envelope import envelope_of
 from kspfly.sim.fleet import Fleet, fresh_states
 from kspfly.sim.landscape import make_landscape
@@ -32,6 +35,16 @@ GLIDE_SLOPE, AIMING_POINT = 0.0524, 200.0  # and m along the runway
 OVER_THE_SEA = (0.0, -73.0)  # degrees of latitude and longitude
 
 
+def varied(settings: EmulatorSettings, airframes: list[Airframe], guids: Iterable[int]) -> Array:
+    """Fresh STATE records. A vessel's differences follow from the settings, so no save has them."""
+    states, random = fresh_states(airframes, len(airframes)), WorldRandom(len(airframes))
+    if settings.variation != Variation():
+        seeds = [(settings.seed * MAX_AIRCRAFT + guid) % 2**64 for guid in guids]
+        random.seed(np.ones(len(seeds), bool), np.array(seeds, np.uint64))
+        vary(states[:, None], settings.variation, random)
+    return states
+
+
 def opening(settings: EmulatorSettings, airframes: list[Airframe]) -> SavedGame:
     flying = settings.start == "cruise"
     fleet = _cruising(settings, airframes) if flying else _parked(settings, airframes)
@@ -43,6 +56,9 @@ def opening(settings: EmulatorSettings, airframes: list[Airframe]) -> SavedGame:
         f"{model} {before + 1}" if (before := models[:guid].count(model)) else model
         for guid, model in enumerate(models)
     ]
+    for name, state in zip(names, fleet.states, strict=True):
+        if differences := _differences(state):
+            log.warning("note: with seed %d, '%s' has %s.", settings.seed, name, differences)
     vessels = tuple(
         SavedVessel(
             guid=guid,
@@ -66,16 +82,31 @@ def opening(settings: EmulatorSettings, airframes: list[Airframe]) -> SavedGame:
     return SavedGame(ut=FIRST_UT, vessels=vessels)
 
 
+def _differences(state: Array) -> str:
+    names = {"mass": "mass", "lift": "lift", "thrust": "thrust", "roll": "roll authority"}
+    scales = {name: state[f"{key}_scale"] for key, name in names.items()}
+    found = [f"{scale - 1:+.1%} {name}" for name, scale in scales.items() if scale != 1]
+    if state["stick_bias"].any():
+        found.append("sticks off centre by {:+.3f}/{:+.3f}/{:+.3f}".format(*state["stick_bias"]))
+    if state["delay"]:
+        found.append(f"controls that are {state['delay']:.0f} tick(s) late")
+    return ", ".join(found)
+
+
 def placed(
     airframe: Airframe,
+    fresh: Array,
     altitude: float,
     airspeed: float,
     bank: float,
     pitch: float | None,
     heading: float,
 ) -> tuple[unity.Frame, list[float]]:
-    """A pose, at the angle of attack of the nearest steady flight, and that flight's controls."""
-    steady = _nearest_steady(airframe, altitude, airspeed)
+    """A pose, at the angle of attack of the nearest steady flight, and that flight's controls.
+
+    `fresh` is (1,), from `varied`.
+    """
+    steady = _nearest_steady(airframe, fresh, altitude, airspeed)
     attack = math.radians(steady["angle_of_attack"].item())
     if pitch is None:
         pitch = math.degrees(math.atan(math.tan(attack) * math.cos(math.radians(bank))))
@@ -88,24 +119,26 @@ def placed(
 
 
 def on_final(
-    airframe: Airframe, runway: Runway, height: float, airspeed: float
+    airframe: Airframe, fresh: Array, runway: Runway, height: float, airspeed: float
 ) -> tuple[unity.Frame, list[float]]:
     """A pose in steady descent with the gear down, and its controls."""
     latitude, longitude, heading = runway.place(AIMING_POINT - height / GLIDE_SLOPE)
     start = make_starts((1,), latitude=latitude, longitude=longitude, heading=heading, gear=1.0)
     start[["altitude", "airspeed"]] = runway.elevation + height, airspeed
     start["climb"] = -GLIDE_SLOPE * airspeed
-    (state,) = trim(airframe, fresh_states(airframe, 1), start).states
+    (state,) = trim(airframe, fresh, start).states
     pose = unity.pose_from_simulator(*(state[key].tolist() for key in MOTION))
     return pose, state["controls"].tolist()
 
 
-def _nearest_steady(airframe: Airframe, altitude: float, airspeed: float) -> Telemetry:
+def _nearest_steady(
+    airframe: Airframe, fresh: Array, altitude: float, airspeed: float
+) -> Telemetry:
     speeds = sorted(airspeed * 1.1 ** np.arange(-25, 50), key=lambda v: abs(math.log(v / airspeed)))
     for height, speed in itertools.product((altitude, 1000.0), speeds):
         with contextlib.suppress(InputError):
             start = make_starts((1,), altitude=height, airspeed=speed)
-            return trim(airframe, fresh_states(airframe, 1), start).observe()
+            return trim(airframe, fresh.copy(), start).observe()
     raise InputError(f"The {airframe.definition.name} cannot fly steadily at any speed.")
 
 
@@ -129,7 +162,7 @@ def _cruising(settings: EmulatorSettings, airframes: list[Airframe]) -> Fleet:
 
     def trimmed(altitude: float, mach: float) -> Fleet:
         starts = make_starts((count,), altitude=altitude, mach=mach, **where)
-        return trim(airframes, fresh_states(airframes, count), starts)
+        return trim(airframes, varied(settings, airframes, range(count)), starts)
 
     try:
         return trimmed(settings.altitude, settings.mach)
@@ -171,8 +204,9 @@ def _parked(settings: EmulatorSettings, airframes: list[Airframe]) -> Fleet:
     latitude, longitude, heading = runway.place(ahead - ahead.min(), right)
     heading[0] += settings.askew
     starts = make_starts((count,), latitude=latitude, longitude=longitude, heading=heading)
+    states = varied(settings, airframes, range(count))
     try:
-        return stand(airframes, fresh_states(airframes, count), starts, make_landscape([runway]))
+        return stand(airframes, states, starts, make_landscape([runway]))
     except InputError:
         raise InputError(
             "The aircraft cannot be parked there. Give each 'gear.wheels' on all sides of its "

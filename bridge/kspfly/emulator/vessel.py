@@ -161,7 +161,8 @@ class Vessel:
 
     @property
     def dry_mass(self) -> float:
-        return sum(self.layout.masses[part] for part in self.parts)
+        as_built = sum(self.layout.masses[part] for part in self.parts)
+        return as_built * float(self.state["mass_scale"])
 
     def height(self) -> float:
         """m above the terrain or the sea."""

@@ -204,7 +204,7 @@ class SimBackend:
         if self._varies:
             random = WorldRandom(len(seeds))
             random.seed(np.ones(len(seeds), bool), seeds)
-            _vary(states.reshape(-1, self._shape[1]), self._variation, random)
+            vary(states.reshape(-1, self._shape[1]), self._variation, random)
         return states
 
     def _by_world(self, flat: Telemetry) -> Telemetry:
@@ -221,7 +221,7 @@ def _spreads(variation: Variation) -> dict[str, float]:
     return {scale: variation.spread if spread is None else spread for scale, spread in own.items()}
 
 
-def _vary(states: Array, variation: Variation, random: WorldRandom) -> None:
+def vary(states: Array, variation: Variation, random: WorldRandom) -> None:
     """Draw each aircraft's differences; `states` is (worlds, aircraft)."""
     worlds, aircraft = states.shape
     draws = random.uniform(np.ones(worlds, bool), -1.0, 1.0, (aircraft, 8))

@@ -42,7 +42,8 @@ def thrust(vessel: Vessel) -> float:
 
 def max_thrusts(vessel: Vessel) -> list[float]:
     """N from each engine at full spool, in this air."""
-    return vessel.airframe.max_thrusts(vessel["mach"], air_around(vessel).density)
+    as_built = vessel.airframe.max_thrusts(vessel["mach"], air_around(vessel).density)
+    return [each * float(vessel.state["thrust_scale"]) for each in as_built]
 
 
 def lit_max_thrust(vessel: Vessel) -> float:
@@ -138,7 +139,8 @@ def _has(vessel: Vessel, name: str) -> bool:
 
 
 def _capacity(vessel: Vessel, name: str) -> float:
-    return vessel.airframe.definition.fuel.mass / FUEL_UNIT * _has(vessel, name)
+    kilograms = vessel.airframe.definition.fuel.mass * float(vessel.state["mass_scale"])
+    return kilograms / FUEL_UNIT * _has(vessel, name)
 
 
 parts = Declarations("SpaceCenter", PARTS, flight_only=True)

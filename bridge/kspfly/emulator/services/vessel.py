@@ -32,10 +32,12 @@ TYPE = enumeration("SpaceCenter", "VesselType", "Base Debris Lander Plane")
 
 def _angular_velocity(client: Client, vessel: Vessel, reference_frame: unity.Frame) -> unity.Vector:
     spin, game = reference_frame.spin_of(vessel.pose), client.game
-    if not game.settings.rate_noise:
+    usual, most = game.settings.rate_noise, game.settings.variation.rate_noise  # degrees/s
+    if not (usual or most):
         return spin
     chance = random.Random(f"{game.settings.seed} {game.ticks} {vessel.guid}")  # one for each tick
-    x, y, z = (chance.gauss(0, math.radians(game.settings.rate_noise)) for _ in range(3))
+    errors = [chance.gauss(0, math.radians(usual)) for _ in range(3)]
+    x, y, z = (error + math.radians(chance.uniform(-most, most)) for error in errors)
     return unity.plus(spin, (x, y, z))
 
 
