@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 
+from kspfly import open_session
 from kspfly.errors import InputError, StateError
-from kspfly.flight.backend import BackendSettings
 from kspfly.flight.kerbin import TICK
-from kspfly.flight.staging import Staging
 
 
 def test_held_steps_are_exact(rig):
@@ -148,7 +147,10 @@ def test_a_parked_aircraft_cannot_be_engaged_and_is_left_alone(rig):
     assert not (state.paused or state.held or any(state.active.engines_lit))
 
 
-@pytest.mark.parametrize("settings", [{"aircraft": "airliner"}, {"variation": {"spread": 0.1}}])
-def test_the_simulators_settings_are_refused_by_name(rig, settings):
-    with pytest.raises(InputError, match=f"'{next(iter(settings))}'"):
-        rig("0.7.0").provider.open(1, Staging(), BackendSettings(**settings))
+@pytest.mark.parametrize(
+    ("settings", "cure"),
+    [({"aircraft": "airliner"}, "Leave it out"), ({"variation": {"spread": 0.1}}, "emulate --set")],
+)
+def test_the_simulators_settings_are_refused_by_name(rig, settings, cure):
+    with pytest.raises(InputError, match=f"'{next(iter(settings))}' is not a setting.*{cure}"):
+        open_session("cruise", rig("0.7.0").serve().address, **settings)

@@ -188,7 +188,10 @@ def check_request(offer: Capabilities, staging: Staging, settings: BackendSettin
     for name in OPTIONAL_SETTINGS:
         given = getattr(settings, name) != BackendSettings.model_fields[name].default
         if given and name not in offer.settings:
-            raise InputError(f"'{name}' is not a setting of {offer.title}. Leave it out.")
+            cure = "Leave it out."
+            if offer.live and name == "variation":
+                cure += " To rehearse a mismatch: kspfly emulate --set variation.spread=0.2"
+            raise InputError(f"'{name}' is not a setting of {offer.title}. {cure}")
     for name in staging.all_levers:
         if name not in offer.levers:
             cure = suggest(name, offer.levers) if offer.levers else "Choose another task."
