@@ -71,7 +71,7 @@ def write_minari(
     check_dataset_folder(folder)
     with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
         (temporary := Path(scratch, folder.name).resolve()).mkdir()
-        storage = MinariStorage.new(temporary / "data", *_spaces(metadata), _environment(metadata))
+        storage = MinariStorage.new(temporary / "data", *_spaces(metadata), _environment(logs))
         splitter = _EpisodeSplitter(episode, pilot)
         for log in logs:
             episodes = splitter.of(log)
@@ -85,9 +85,9 @@ def write_minari(
             raise InputError("There is no step to export. Choose a flight that was flown.")
         storage.update_episode_metadata(splitter.labels)
         by_pilot = Counter(label["pilot"] for label in splitter.labels)
-        notes = [*splitter.notes, *_mixtures(logs, by_pilot)]
+        notes = [*splitter.notes, *_caveats(logs, by_pilot)]
         names = ", ".join(by_pilot)
-        about = f"kspfly's '{metadata.task}', flown by {names} on the {metadata.backend} backend."
+        about = f"kspfly's '{metadata.task}', flown by {names} on the {_backends(logs)} backend."
         storage.update_metadata(
             {
                 "dataset_id": folder.name,
@@ -118,7 +118,7 @@ def _check_room(path: Path, episodes: Sequence[EpisodeBuffer]) -> None:
         file.truncate()
 
 
-def _mixtures(logs: Sequence[FlightLog], by_pilot: Mapping[str, int]) -> Iterator[str]:
+def _caveats(logs: Sequence[FlightLog], by_pilot: Mapping[str, int]) -> Iterator[str]:
     if len(by_pilot) > 1:
         counts = ", ".join(f"{count:,} by '{name}'" for name, count in by_pilot.items())
         yield (
@@ -127,6 +127,19 @@ def _mixtures(logs: Sequence[FlightLog], by_pilot: Mapping[str, int]) -> Iterato
         )
     if any(log.metadata.settings != logs[0].metadata.settings for log in logs):
         yield f"The logs' settings differ. The environment has those of {logs[0].path.name}."
+    if unknown := _of_unknown_aircraft(logs):
+        yield (
+            f"The {_backends(unknown)} backend's logs do not describe their aircraft. Give its "
+            "file to recover_environment as aircraft=, or the simulator flies its default one."
+        )
+
+
+def _of_unknown_aircraft(logs: Sequence[FlightLog]) -> list[FlightLog]:
+    return [log for log in logs if log.metadata.aircraft and not log.metadata.aircraft_model]
+
+
+def _backends(logs: Sequence[FlightLog]) -> str:
+    return " and the ".join(dict.fromkeys(log.metadata.backend for log in logs))
 
 
 def _pilots(metadata: Metadata) -> dict[str, str]:
@@ -150,11 +163,14 @@ def _spaces(metadata: Metadata) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
     return observation, box(metadata.action_names, metadata.action_bounds)
 
 
-def _environment(metadata: Metadata) -> EnvSpec:
+def _environment(logs: Sequence[FlightLog]) -> EnvSpec:
     """The task in the simulator. Of a team, it is the first agent among scripted teammates."""
+    metadata = logs[0].metadata
     view, keywords = "single:SessionEnv", {"task": metadata.task, **metadata.settings}
     if len(metadata.agents) > 1:
         view, keywords["seat"] = "seat:SeatEnv", next(iter(_pilots(metadata)))
+    if unknown := _of_unknown_aircraft(logs):
+        view, keywords["flown_on"] = "stand_in:recover", _backends(unknown)
     return EnvSpec(f"kspfly/{dataset_name(metadata.task)}", f"kspfly.envs.{view}", kwargs=keywords)
 
 
