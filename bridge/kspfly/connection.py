@@ -8,6 +8,7 @@ from kspfly.config.schema import Schema
 from kspfly.errors import InputError
 from kspfly.session.interface import Bridge, Session, SessionRequest
 from kspfly.session.local import LocalBridge
+from kspfly.session.patience import PatientSession, checked_patience, wait_out
 from kspfly.sim.provider import SimProvider
 from kspfly.tasks.registry import TaskReference, TaskRegistry, name_of
 from kspfly.telemetry.logbook import Logbook
@@ -44,13 +45,21 @@ def open_session(
     log_dir: Path | str | None = None,
     credentials: Path | str | None = None,
     details: bool = True,
+    patience_seconds: float = 0.0,
     **settings: Any,
 ) -> Session:
     """A running task, with `settings` as keywords. Closing it leaves its log in `log_dir`.
 
-    Without `details` its steps have no telemetry or scores, and are quicker.
+    Without `details` its steps have no telemetry or scores, and are quicker. With
+    `patience_seconds`, opening and resetting wait that long for a bridge or a game that has gone,
+    and a step that loses one ends its episode. Environments take this keyword too.
     """
     bridge, name = connect(address, credentials=credentials, task=task), name_of(task)
+    patience = checked_patience(patience_seconds)
     if not all(isinstance(value, int | float) for value in settings.values()):
-        settings = with_files_read(settings, Schema(bridge.describe().task(name).settings_schema))
-    return bridge.open(SessionRequest(name, settings, worlds, details, log_dir=log_dir))
+        offer = wait_out(bridge.describe, patience)
+        settings = with_files_read(settings, Schema(offer.task(name).settings_schema))
+    request = SessionRequest(name, settings, worlds, details, log_dir=log_dir)
+    if patience and address:  # the simulator in this process never goes
+        return PatientSession(bridge, request, patience)
+    return bridge.open(request)

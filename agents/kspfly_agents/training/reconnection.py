@@ -1,22 +1,18 @@
 """A run's hold on its bridge: the sessions that it opens, and waiting while they are lost."""
 
 import hashlib
-import logging
-import time
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from kspfly.errors import UnavailableError
 from kspfly.session.interface import Bridge, Session, SessionRequest
+from kspfly.session.patience import wait_out
 from kspfly_agents.evaluation.opponents import OpposedBridge
 from kspfly_agents.policies.base import Policy
 from kspfly_agents.training.folder import RunFolder
 from kspfly_agents.training.multi_bridge import Gathering, MultiBridge
 from kspfly_agents.training.settings import RunSettings
 
-log = logging.getLogger(__name__)
-
-RETRY_SECONDS = 2.0
 Result = TypeVar("Result")
 
 
@@ -70,23 +66,17 @@ class ReconnectingSessions:
         self, work: Callable[[], Result], on_loss: Callable[[], None], give_up: Callable[[], bool]
     ) -> Result | None:
         """Do `work`, waiting out a lost bridge or game. None if `give_up` says so first."""
-        lost_at, reason = None, ""
-        while True:
+        failed = False
+
+        def attempt() -> Result | None:
+            nonlocal failed
             try:
-                return work()
-            except UnavailableError as error:
-                self._lost = True
-                if lost_at is None:
-                    lost_at = time.monotonic()
-                    on_loss()
-                if time.monotonic() - lost_at >= self._run.training.patience_seconds:
-                    raise
-                if str(error) != reason:
-                    reason = str(error)
-                    log.warning("%s Waiting for it; Ctrl-C saves and stops.", reason)
-            if give_up():
-                return None
-            time.sleep(RETRY_SECONDS)
+                return None if failed and give_up() else work()
+            except UnavailableError:
+                failed = self._lost = True
+                raise
+
+        return wait_out(attempt, self._run.training.patience_seconds, on_loss, "saves and stops")
 
     def _request(self, settings: dict[str, Any], worlds: int, purpose: str) -> SessionRequest:
         return SessionRequest(
