@@ -218,6 +218,6 @@ def test_hours_bound_a_live_run_and_its_evaluation(tmp_path):
         train = ["train", "cruise", "--out", "run", "--address", address, "--policy", "cruise"]
         run_kspfly(*train, "--hours", 0.002, "--set", "episode_seconds=1e6", cwd=tmp_path)
     result = json.loads((tmp_path / "run" / "evaluation.json").read_text())
-    assert (result["episodes"], result["baselines"]) == (1, {})
+    assert (result["episodes"], [*result["baselines"]]) == (1, ["starting policy"])
     assert result["seconds"] < 1e4  # of a flight that would take days
-    assert len(list(tmp_path.glob("logs/*.parquet"))) == 1  # one session served for everything
+    assert len(list(tmp_path.glob("logs/*training*"))) == 1  # one session served for all of it

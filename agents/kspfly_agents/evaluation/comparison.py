@@ -92,7 +92,9 @@ def compare(
     log_dir: Path | None = None,
     with_baselines: bool = True,
     options: Mapping[str, Any] | None = None,
+    rivals: Mapping[str, Policy] | None = None,
 ) -> Comparison:
+    """`rivals` are further baselines, by the names that they are to have."""
     offer = bridge.describe()
     episodes = evaluation.episodes_on(offer)
     alone = not isinstance(pilot, str) and pilot.one_world_at_a_time
@@ -110,7 +112,7 @@ def compare(
     info, flights = score(pilot, name_of(pilot), settings)
     if not isinstance(pilot, str):
         pilot.warn_if_untrained(info)
-    baselines = {}
+    baselines = {name: score(each, name, settings)[1] for name, each in (rivals or {}).items()}
     schema = Schema(offer.task(task).settings_schema)
     aids = [key for key, value in info.settings.items() if value and schema[key].marker(AID.name)]
     bare = {**settings, **dict.fromkeys(aids, False)}

@@ -39,10 +39,12 @@ class ReconnectingSessions:
         self.settings = run.task_settings  # of `session`
         self.session = self.open(self.settings, 1, "training")
 
-    def open(self, settings: dict[str, Any], episodes: int, purpose: str) -> Session:
+    def open(
+        self, settings: dict[str, Any], episodes: int, purpose: str, pilot: str = ""
+    ) -> Session:
         """With fewer worlds than episodes to fly, they are flown in turn."""
         worlds = min(episodes, self.offer.max_worlds)
-        return self.bridge.open(self._request(settings, worlds, purpose))
+        return self.bridge.open(self._request(settings, worlds, purpose, pilot))
 
     def reopen(self, settings: dict[str, Any]) -> None:
         """Replace `session` with one for training."""
@@ -78,13 +80,15 @@ class ReconnectingSessions:
 
         return wait_out(attempt, self._run.training.patience_seconds, on_loss, "saves and stops")
 
-    def _request(self, settings: dict[str, Any], worlds: int, purpose: str) -> SessionRequest:
+    def _request(
+        self, settings: dict[str, Any], worlds: int, purpose: str, pilot: str = ""
+    ) -> SessionRequest:
         return SessionRequest(
             self._run.task,
             settings,
             worlds=worlds,
             details=bool(self._asked) or self.one_session or purpose != "training",
             owner=hashlib.sha256(bytes(self._folder.path.resolve())).hexdigest(),
-            labels={"purpose": purpose, "policy": self._run.learner},
+            labels={"purpose": purpose, "policy": pilot or self._run.learner},
             log_dir=self._folder.log_folder if self.in_game else None,
         )

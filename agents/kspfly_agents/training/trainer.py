@@ -1,6 +1,7 @@
 """The training loop."""
 
 import logging
+import math
 import time
 from collections.abc import Callable
 from importlib.metadata import version
@@ -16,13 +17,20 @@ from kspfly.session.interface import Bridge, Session
 from kspfly.tasks.spec import TaskSpec
 from kspfly_agents.algorithms.registry import find_learner
 from kspfly_agents.evaluation.comparison import Comparison
-from kspfly_agents.evaluation.episodes import FIRST_RESERVED_SEED, Figures, evaluate
+from kspfly_agents.evaluation.episodes import (
+    FIRST_RESERVED_SEED,
+    Figures,
+    Flights,
+    Pilot,
+    fly_episodes,
+)
+from kspfly_agents.evaluation.pairs import LEAST_PAIRS, MOST_PAIRS, clear_win
 from kspfly_agents.policies.learned import LearnedPolicy, PolicyCard
 from kspfly_agents.policies.loading import find_policy
 from kspfly_agents.training.checkpoint import load_checkpoint, save_checkpoint
 from kspfly_agents.training.collector import Collector
 from kspfly_agents.training.curves import Curves
-from kspfly_agents.training.final_evaluation import evaluate_run
+from kspfly_agents.training.final_evaluation import evaluate_run, start_file
 from kspfly_agents.training.folder import RunFolder
 from kspfly_agents.training.league import SELF, League
 from kspfly_agents.training.plan import learned_policy
@@ -34,6 +42,7 @@ log = logging.getLogger(__name__)
 
 VALIDATION_SEED = FIRST_RESERVED_SEED
 HISTORY_ROWS = 100  # in a whole run
+LEARNING_PER_TRIAL = 3  # seconds of training for each that paired flights have taken
 
 
 class Trainer:
@@ -52,6 +61,8 @@ class Trainer:
         self.kept: LearnedPolicy | None = None
         self._kept_under: dict[str, Any] | None = None  # task settings, of `_kept_figures`
         self._kept_figures: Figures | None = None
+        self._first: LearnedPolicy | None = None  # what this command began with
+        self._next_trial = 0.0  # of `progress.flight_seconds`
         self._league = None
         opponent = None
         if run.training.opponent == SELF:
@@ -74,6 +85,8 @@ class Trainer:
         self.folder.write_settings(self._run)
         self._curves = Curves(self.progress, self.folder.tensorboard_folder)
         try:
+            if self._first and not self.folder.checkpoint_file.exists():
+                self._first.save(start_file(self.folder))
             self._save()
             self._loop(on_progress)
         finally:
@@ -91,7 +104,7 @@ class Trainer:
     def evaluate(self) -> Comparison:
         """Score the kept policy on seeds that the run has never seen."""
         pool = self._league.members if self._league else []
-        about = self._sessions, self._run, self.folder, pool, self._must_stop
+        about = self._sessions, self._run, self.folder, pool, self._must_stop, self._seconds_left
         if (result := self._retrying(lambda: evaluate_run(*about))) is None:
             gone = "game" if self._sessions.in_game else "bridge"
             raise UnavailableError(f"The {gone} did not come back in time for the evaluation.")
@@ -116,6 +129,10 @@ class Trainer:
             kspfly_version=version("kspfly"),
         )
         return LearnedPolicy(str(self.folder.path), card, self._learner.actor)
+
+    def _is_still(self, earlier: LearnedPolicy) -> bool:
+        now, then = self._learner.actor.state_dict(), earlier.actor.state_dict()
+        return all(torch.equal(now[name].cpu(), then[name]) for name in now)
 
     def _fitted(self) -> dict[str, Any]:
         """Defaults that gave way to the aircraft. The game could not work them out again."""
@@ -155,8 +172,9 @@ class Trainer:
             raise InputError("'training.changes' cannot change the team or the reward's terms.")
         if self.folder.checkpoint_file.exists():
             self.progress = load_checkpoint(self.folder.checkpoint_file, self._learner, info.spec)
-            if self.progress.steps and self.folder.policy_file.exists():
-                self.kept = self._load_policy()
+            if (self.progress.steps or run.started_from) and self.folder.policy_file.exists():
+                self._first = self._load_policy()
+                self.kept = self._first if self.progress.steps else None
         elif run.started_from:
             start = learned_policy(run.started_from)
             start.check_fits(info)
@@ -166,11 +184,12 @@ class Trainer:
             if theirs.model_dump(mode="json")["network"] != run.agent["network"]:
                 raise InputError("--policy fixes the network. Leave 'agent.network' out.")
             self._learner.start_from(start.actor)
+            self._first = start
         self._budget = Budget(run.training, self.progress, self._began)
 
     def _loop(self, on_progress: Callable[[Progress], None]) -> None:
         training, progress = self._run.training, self.progress
-        episodes = self._run.evaluation.episodes_on(self._sessions.offer)
+        closing_seconds = self._closing_seconds()
         self._grow_pool()
         if progress.steps == 0 and self._run.started_from and training.validations:
             self.kept = self._load_policy()
@@ -178,7 +197,7 @@ class Trainer:
         while progress.share < 1 and not self._stop_asked:
             before = progress.share
             self._retrying(self._collect)
-            self._budget.update(episodes * self._run.task_settings.get("episode_seconds", 0))
+            self._budget.update(closing_seconds)
             self._grow_pool()
             if _passed(before, progress.share, HISTORY_ROWS) and self._collector:
                 self._curves.add("training", self._collector.take_figures())
@@ -193,6 +212,16 @@ class Trainer:
         validated = [row["steps"] for row in progress.history if "validation/return" in row]
         if self.kept and progress.steps not in (self.kept.card.steps, *validated):
             self._retrying(self._validate)
+
+    def _closing_seconds(self) -> float:
+        """Of flight, after the last step of training."""
+        run = self._run
+        whole: float = run.task_settings.get("episode_seconds", 0)
+        pilots = 2 if run.started_from else 1
+        seconds = pilots * run.evaluation.episodes_on(self._sessions.offer) * whole
+        if run.training.validations and self._sessions.in_game and self._first:
+            seconds += (1 + 2 * LEAST_PAIRS) * min(run.training.validation_seconds, whole)
+        return seconds
 
     def _grow_pool(self) -> None:
         if self._league and self._league.is_due(self.progress.share):
@@ -225,9 +254,15 @@ class Trainer:
             session = sessions.open(settings, training.validation_episodes, "validation")
         best = self._kept_figures if self._kept_under == settings and not self._league else None
         try:
-            figures = self._score(session, policy)
+            began = time.monotonic()
+            figures = self._fly(session, policy).figures()
+            took = time.monotonic() - began
             if kept and best is None and kept.card.steps != progress.steps:
-                best = self._score(session, kept)
+                best = self._fly(session, kept).figures()
+            if best is None or (
+                training.prefers(figures, best) and self._wins_again(session, policy, took)
+            ):
+                best = figures
         finally:
             if not sessions.one_session:
                 session.close()
@@ -236,8 +271,6 @@ class Trainer:
         self._curves.add("validation", figures)
         if training.keep_all:
             self.folder.keep_validated(policy)
-        if best is None or training.prefers(figures, best):
-            best = figures
         self._kept_figures, self._kept_under = best, settings
         progress.best_return = best[training.keep_by]
         if best is figures:
@@ -245,12 +278,44 @@ class Trainer:
             self.kept = self._load_policy()
             self._save()
 
-    def _score(self, session: Session, policy: LearnedPolicy) -> Figures:
+    def _wins_again(self, session: Session, policy: LearnedPolicy, took: float) -> bool:
+        """Whether it clearly wins fresh, paired flights too. Its validation `took` so many s.
+
+        Luck can win one in the game. That matters once there is a policy to lose: in a run from
+        scratch, the later of two equals is as good a choice, and the game's time is scarce.
+        """
+        training, progress = self._run.training, self.progress
+        episodes = training.validation_episodes
+        if not (self._sessions.in_game and self._first and self.kept):
+            return True
+        too_soon = progress.share < 1 and progress.flight_seconds < self._next_trial
+        if too_soon or self._must_stop() or self._is_still(self.kept):
+            return False
+        # They get half of the hours that are left, and are shortened to fit.
+        spared, rounds = self._seconds_left() / 2, math.ceil(MOST_PAIRS / episodes)
+        seconds = training.validation_seconds * min(spared / max(2 * rounds * took, 1e-9), 1)
+        self._next_trial = progress.flight_seconds
+
+        def fly(pilot: Pilot, seed: int) -> Flights:
+            flights = self._fly(session, pilot, seed, seconds)
+            self._next_trial += LEARNING_PER_TRIAL * episodes * flights.figures()["seconds"]
+            return flights
+
+        def gives_up() -> bool:
+            return self._must_stop() or self._seconds_left() < spared
+
+        seed = VALIDATION_SEED + episodes + progress.steps
+        won = clear_win(fly, policy, self.kept, training.keep_by, seed, gives_up)
+        return won is not None and training.prefers(won[0].figures(), won[1].figures())
+
+    def _fly(
+        self, session: Session, pilot: Pilot, seed: int = VALIDATION_SEED, seconds: float = math.inf
+    ) -> Flights:
         if self._league:
             self._league.reseed()
         training = self._run.training
-        episodes, seconds = training.validation_episodes, training.validation_seconds
-        return evaluate(session, policy, episodes, VALIDATION_SEED, seconds, self._must_stop)
+        episodes, seconds = training.validation_episodes, min(seconds, training.validation_seconds)
+        return fly_episodes(session, pilot, episodes, seed, seconds, self._must_stop)
 
     def _load_policy(self) -> LearnedPolicy:
         with torch.random.fork_rng(devices=[]):  # making an actor draws weights
@@ -261,6 +326,9 @@ class Trainer:
 
     def _must_stop(self) -> bool:
         return self._stop_asked or self._budget.out_of_time()
+
+    def _seconds_left(self) -> float:
+        return 3600 * (self._run.training.hours or math.inf) - (time.monotonic() - self._began)
 
     def _task_settings(self, share: float) -> dict[str, Any]:
         training = self._run.training

@@ -131,7 +131,7 @@ def train(
         if trainer.kept and trainer.kept.card.steps < trainer.progress.steps:
             step = trainer.kept.card.steps
             which = f"the policy of step {step:,}" if step else "the starting policy"
-            say(f"Keeping {which}: no later one beat it.")
+            say(f"Keeping {which}: no later one clearly beat it.")
         say("Evaluating on unseen seeds")
         result = trainer.evaluate()
     print_comparison(result)
