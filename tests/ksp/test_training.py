@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from kspfly.config.settings import merge
+from kspfly.flight.conditions import Conditions
 from kspfly.session.local import LocalBridge
 from kspfly.telemetry.log import FlightLog
 from kspfly.telemetry.logbook import Logbook
@@ -32,6 +33,23 @@ def tuning(rig, tmp_path):
     return trainer
 
 
+@pytest.mark.parametrize("learns", [False, True])
+def test_the_card_keeps_the_ranges_that_it_began_with(tuning, caplog, learns):
+    agent = {"warmup_steps": 16 if learns else 1000}
+    with tuning({"agent": agent, "training": {"validations": 0}}) as trainer:
+        trainer.train()
+    kept, start = load_policy(trainer.folder.path), load_policy("cruise").trained_for
+    assert kept.card.steps == 48
+    assert kept.trained_for == start.model_copy(update={"aircraft": ()} if learns else {})
+    assert ("flew altitudes of 5,500 to 6,500 m, not 100 to 11,300 m" in caplog.text) == learns
+
+
+def test_ranges_are_joined_only_where_they_meet():
+    flown = Conditions(altitude=(5000, 7000), mach=(0.8, 0.9), roll=(-30, 30))
+    joined = flown.widened_by(Conditions(altitude=(100, 6000), mach=(0.2, 0.4)))
+    assert joined == Conditions(altitude=(100, 7000), mach=(0.8, 0.9))
+
+
 def favour_the_new_policy(trainer, leads):
     """Its flights score these leads over the starting policy's, the validation's first."""
     fly, leads = trainer._fly, list(leads)
@@ -45,7 +63,7 @@ def favour_the_new_policy(trainer, leads):
     return leads
 
 
-def test_a_lucky_flight_replaces_nothing(tuning):
+def test_a_lucky_flight_replaces_nothing(tuning, caplog):
     with tuning({}) as trainer:
         left = favour_the_new_policy(trainer, [5.9, 4, -7])
         trainer.train()
@@ -53,6 +71,7 @@ def test_a_lucky_flight_replaces_nothing(tuning):
     kept = load_policy(trainer.folder.path)
     assert (kept.card.steps, left) == (0, [])
     assert result.baselines["starting policy"] == result.figures
+    assert "keeps the wider ranges" not in caplog.text
 
 
 def test_a_clear_winner_is_kept_and_shown_beside_its_start(tuning):

@@ -13,7 +13,9 @@ import torch
 from kspfly.config.schema import FITTED, Schema
 from kspfly.config.settings import merge
 from kspfly.errors import InputError, KspflyError, UnavailableError, suggest
+from kspfly.flight.conditions import Conditions
 from kspfly.session.interface import Bridge, Session
+from kspfly.system.notes import note
 from kspfly.tasks.spec import TaskSpec
 from kspfly_agents.algorithms.registry import find_learner
 from kspfly_agents.evaluation.comparison import Comparison
@@ -99,6 +101,7 @@ class Trainer:
                 "warning: the run ended before its first update, so it has learned nothing. Give "
                 "it more steps or hours, or lower agent.warmup_steps (for ppo, agent.batch_size)."
             )
+        self._note_unflown()
         return not self._stop_asked
 
     def evaluate(self) -> Comparison:
@@ -123,16 +126,36 @@ class Trainer:
             network=run.agent["network"],
             agents=self._learner.actor.agents,
             task_settings=self._fitted() | run.chosen,
-            trained_for=self.spec.conditions,
+            trained_for=self._trained_for(),
             steps=self.progress.steps,
             command=run.command,
             kspfly_version=version("kspfly"),
         )
         return LearnedPolicy(str(self.folder.path), card, self._learner.actor)
 
+    def _trained_for(self) -> Conditions | None:
+        first, flown = self._first, self.spec.conditions
+        if first and self._is_still(first):
+            return first.trained_for
+        # A run in the game is too short to undo what was learned before. A simulated one is not.
+        if self._sessions.in_game and flown and first and first.trained_for:
+            return flown.widened_by(first.trained_for)
+        return flown
+
     def _is_still(self, earlier: LearnedPolicy) -> bool:
         now, then = self._learner.actor.state_dict(), earlier.actor.state_dict()
         return all(torch.equal(now[name].cpu(), then[name]) for name in now)
+
+    def _note_unflown(self) -> None:
+        card, flown = (self.kept or self.policy()).card, self.spec.conditions
+        changed = card.steps and self._learner.has_learned()
+        if not (self._sessions.in_game and changed and flown and card.trained_for):
+            return
+        if gaps := flown.shortfall(card.trained_for):
+            note(
+                f"this run flew {gaps}. The policy's card keeps the wider ranges, but it may now "
+                "fly less well in them. 'kspfly eval' in the simulator can tell."
+            )
 
     def _fitted(self) -> dict[str, Any]:
         """Defaults that gave way to the aircraft. The game could not work them out again."""

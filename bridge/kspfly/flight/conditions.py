@@ -46,5 +46,15 @@ class Conditions(Settings):
                 gaps.append(f"{label} of {form.format(low, high)}, not {form.format(least, most)}")
         return "; ".join(gaps)
 
+    def widened_by(self, other: "Conditions") -> "Conditions":
+        """Each range joined with `other`'s, unless that would claim a gap between the two."""
+        theirs, ranges = other._ranges(), dict[str, tuple[float, float] | None]()
+        for name, (low, high) in self._ranges().items():
+            if name not in theirs:
+                ranges[name] = None
+            elif theirs[name][0] <= high and low <= theirs[name][1]:
+                ranges[name] = min(low, theirs[name][0]), max(high, theirs[name][1])
+        return self.model_copy(update=ranges)
+
     def _ranges(self) -> dict[str, tuple[float, float]]:
         return {name: bounds for name in _FIELDS if (bounds := getattr(self, name))}
