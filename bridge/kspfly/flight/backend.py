@@ -62,6 +62,8 @@ class Variation(Settings):
     """Steps run this many ticks long: a number, or [least, most], drawn at every step."""
     authority_error: float = Field(1.0, ge=1, le=10)
     """The reported authority is wrong by up to this factor, either way, on each axis."""
+    doubt: bool = True
+    """A twin flies as one of the alternatives in its file, and not as its best fit."""
     rate_noise: float = Field(0.0, ge=0, le=10)
     """The measured body rates are off by up to this many degrees a second, anew at every step."""
 

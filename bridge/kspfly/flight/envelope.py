@@ -1,6 +1,6 @@
 """Where an aircraft can fly straight and level. Heights are m, and speeds are m/s of airspeed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +25,7 @@ class Region:
     slowest: Floats  # (heights,)
     fastest: Floats
     gaps: Floats  # (heights, 2): speeds between those that are out, as near Mach 1; else NaN
+    floor: float = field(default=0.0, kw_only=True)  # nothing below this height is in it
 
     @property
     def ceiling(self) -> float:
@@ -56,6 +57,8 @@ class Region:
 
     def spans(self, altitude: float) -> list[tuple[float, float]]:
         """Between two heights, it leaves out the gaps of both, and all that an edge jumps over."""
+        if self.floor and altitude < self.floor:
+            return []
         slowest, fastest = self.speeds_at(altitude)
         below = max(int(np.searchsorted(self.altitudes, altitude, "right")) - 1, 0)
         rows = slice(below, np.searchsorted(self.altitudes, altitude) + 1)
@@ -95,6 +98,7 @@ class Envelope(Region):
     pitch_stability: float
     yaw_stability: float
     empty_pitch_stability: float  # once the tanks are empty
+    twin: bool = False  # so `easy` keeps to where its logs went
 
     @property
     def stable(self) -> bool:

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kspfly.errors import InputError
-from kspfly.flight.air import REFERENCE_DENSITY
+from kspfly.flight.air import REFERENCE_DENSITY, air_at
 from kspfly.numerics.arrays import Array, Floats
 from kspfly.numerics.curves import Curve
 from kspfly.sim import parts, records, stock
 from kspfly.sim.contacts import contact_records
-from kspfly.sim.definition import AircraftDefinition, Axes, Engine
+from kspfly.sim.definition import RESPONSES, TERMS, AircraftDefinition, Axes, Engine, Fit
+from kspfly.sim.derivatives import fit_records
 
 _TENSOR = np.array([[0, 3, 4], [3, 1, 5], [4, 5, 2]])  # where AIRFRAME keeps each element
 _ELEMENTS = [0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]
@@ -29,16 +30,20 @@ class Airframe:
     jets: Array  # JET
     nozzles: Array  # NOZZLE
     contacts: Array  # CONTACT
+    fits: Array  # FIT
 
     @classmethod
     def build(cls, definition: AircraftDefinition) -> Self:
         jets, nozzles = parts.engine_records(definition.engines)
+        surfaces = parts.surface_records(definition.surfaces)
+        moving = int(surfaces["actuator"].max(initial=-1)) + 1
         arrays = {
-            "surfaces": parts.surface_records(definition.surfaces),
+            "surfaces": surfaces,
             "bodies": parts.body_records(definition.bodies),
             "jets": jets,
             "nozzles": nozzles,
             "contacts": (contacts := contact_records(definition)),
+            "fits": (fits := fit_records(definition, moving)),
         }
         constants = _constants(definition)
         constants["surface_count"], constants["jet_count"] = len(arrays["surfaces"]), len(jets)
@@ -47,7 +52,8 @@ class Airframe:
         constants["reach"] = farthest + 1 + np.linalg.norm(definition.fuel.position)
         constants["retracts"] = contacts["retracts"].any()
         spools = len(jets) if len(jets) > 1 else 0
-        constants["actuators"] = arrays["surfaces"]["actuator"].max() + 1 + spools
+        constants["actuators"] = moving + records.FIT_ACTUATORS * len(fits) + spools
+        constants["fit_count"] = len(fits)
         return cls(definition, constants, **arrays)
 
     def __post_init__(self) -> None:
@@ -108,7 +114,35 @@ class Airframe:
         gimbals /= max(self.jets["thrust"].sum(), 1e-9)
         wheels = np.diag(self.constants["wheel_torque"][0])[:, _STICKS]
         spins = np.linalg.solve(self.inertia(self.definition.fuel.mass), [wings, gimbals, wheels])
-        return spins[:, _STICKS, range(3)]
+        leverage = spins[:, _STICKS, range(3)]
+        return _with_fit(leverage, fit) if (fit := self.definition.fit) else leverage
+
+    @cached_property
+    def alternatives(self) -> list[Self]:
+        """Of a twin: those that would suit its logs about as well."""
+        definition, fit = self.definition, self.definition.fit
+        fits = (
+            [fit.model_copy(update={"derivatives": each}) for each in fit.alternatives]
+            if fit
+            else []
+        )
+        return [self.build(definition.model_copy(update={"fit": each})) for each in fits]
+
+
+def _with_fit(leverage: Floats, fit: Fit) -> Floats:
+    """Pilots are told what they were told in the logs, where that is known."""
+    reference, matrix, altitude = fit.reference, fit.matrix(), np.mean(fit.covered.altitude)
+    mach = reference.airspeed / air_at(altitude).sound_speed
+    lift = stock.WING_LIFT_FACTOR * stock.WING_LIFT_MACH(mach) * reference.dynamic_pressure
+    for row, how, scale in ((2, "stick", 1.0), (0, "surface", 1 / lift), (0, "lag", 1 / lift)):
+        for column, axis in enumerate(parts.STICK_AXES):
+            term = TERMS.index(f"{axis}_{how}")
+            leverage[row, column] += scale * matrix[RESPONSES.index(axis), term]
+    if fit.authority is None:
+        return leverage
+    shares = np.abs(leverage)
+    found = authority(shares, reference.dynamic_pressure, mach, reference.thrust)
+    return shares * np.divide(fit.authority, np.maximum(found, 1e-9))
 
 
 def authority(
@@ -147,4 +181,5 @@ def _constants(definition: AircraftDefinition) -> Array:
     constants["wheel_torque"] = _about_axes(definition.reaction_wheels)
     constants["gear_drag_area"] = definition.gear.drag_area
     constants["grip"] = definition.gear.grip
+    constants["density"] = definition.fit.density if definition.fit else 1.0
     return constants

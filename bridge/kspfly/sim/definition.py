@@ -1,4 +1,4 @@
-"""What an aircraft's YAML file says, in format 2.
+"""What an aircraft's YAML file says, in format 2, or in format 3 if it is a twin.
 
 Positions are metres (forward, right, up) from the centre of mass with full tanks. Directions are
 in the same axes, and of any length. Angles are degrees.
@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
 from kspfly.config.settings import Settings
+from kspfly.numerics.arrays import Floats
 
 MAX_PARTS = 512
 MAX_ENGINES = 64
@@ -207,8 +208,69 @@ class Gear(Settings):
     """The most that a tyre can brake, as a share of its load."""
 
 
+# The rows of a fit's derivatives, in m/s² and then in rad/s².
+RESPONSES = ("drag", "side", "lift", "roll", "pitch", "yaw")
+# Its columns. Each counts from its reference, in radians, and all but `thrust` and the three
+# sticks, which act at once as reaction wheels do, grow with the dynamic pressure.
+TERMS = (
+    *("constant", "airspeed", "thrust"),  # the last two as a share, and in m/s²
+    *("attack", "attack_squared", "sideslip", "sideslip_squared", "attack_sideslip"),
+    *("pitch_rate", "roll_rate", "yaw_rate"),
+    *(f"{axis}_{how}" for how in ("stick", "surface", "lag") for axis in ("pitch", "roll", "yaw")),
+)
+LAG_SECONDS = 0.25  # of the `lag` terms, behind the surfaces
+_Number = Annotated[float, Field(ge=-1e6, le=1e6)]
+_Span = tuple[_Number, _Number]
+Derivatives = dict[Literal[RESPONSES], dict[Literal[TERMS], _Number]]  # type: ignore[valid-type]
+
+
+class Reference(Settings):
+    """The mean flight of the logs."""
+
+    mass: Positive
+    airspeed: Positive
+    dynamic_pressure: Positive
+    angle_of_attack: Angle
+    thrust: Amount
+    sticks: tuple[Gain, Gain, Gain]
+
+
+class Covered(Settings):
+    """Where the logs went, each as [least, most]."""
+
+    altitude: _Span
+    airspeed: tuple[Positive, Positive]
+    angle_of_attack: _Span
+    sideslip: _Span
+
+
+class Fit(Settings):
+    """What `kspfly fit` has added to the parts, or has found in their place."""
+
+    seconds: Amount
+    """Of flight that it was fitted to."""
+    covered: Covered
+    reference: Reference
+    density: float = Field(1.0, ge=0.01, le=1000)
+    """Of the air that was flown in, over Kerbin's at that height."""
+    surface_rate: Positive
+    """Full sticks a second."""
+    delay_ticks: int = Field(0, ge=0, le=25)
+    """By which the controls acted late in the logs. The twin's act at once."""
+    authority: tuple[Amount, Amount, Amount] | None = None
+    """As it was reported in that flight, if the logs tell."""
+    derivatives: Derivatives
+    alternatives: list[Derivatives] = Field([], max_length=64)
+    """Others that would suit the logs about as well, and so tell how sure the fit is."""
+
+    def matrix(self) -> Floats:
+        """(RESPONSES, TERMS)."""
+        rows = (self.derivatives.get(response, {}) for response in RESPONSES)
+        return np.array([[row.get(term, 0.0) for term in TERMS] for row in rows])
+
+
 class AircraftDefinition(Settings):
-    format: Literal[2] = 2
+    format: Literal[2, 3] = 2
     name: str
     checked: bool = False
     """Whether it has been compared with measurements from the game."""
@@ -221,14 +283,17 @@ class AircraftDefinition(Settings):
     """N·m."""
     fuel: Fuel
     engines: list[Engine] = Field(min_length=1, max_length=MAX_ENGINES)
-    surfaces: list[Surface] = Field(min_length=1, max_length=MAX_PARTS)
+    surfaces: list[Surface] = Field(max_length=MAX_PARTS)
     bodies: list[Body] = Field([], max_length=MAX_PARTS)
     gear: Gear = Gear()
+    fit: Fit | None = None
 
     @model_validator(mode="after")
     def _fuel_fits(self) -> Self:
         if self.fuel.mass >= self.mass:
             raise ValueError("'mass' includes the fuel, so it must exceed 'fuel.mass'")
+        if not (self.surfaces or self.fit):
+            raise ValueError("'surfaces' needs at least one")
         return self
 
     def as_data(self) -> dict[str, Any]:

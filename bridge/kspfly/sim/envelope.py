@@ -1,6 +1,7 @@
 """Finds an aircraft's envelope, by trimming it over a grid of heights and speeds."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -15,6 +16,7 @@ from kspfly.flight.kerbin import ATMOSPHERE_DEPTH, TICK
 from kspfly.numerics.arrays import Floats, Mask
 from kspfly.sim.airframe import Airframe
 from kspfly.sim.balance import Balance, balance, launch, pose
+from kspfly.sim.definition import Covered
 from kspfly.sim.fleet import Fleet, fresh_states
 
 _LOWEST, _HEIGHT_STEP, _HEIGHTS_AT_ONCE = 100.0, 1000.0, 8  # m, m
@@ -23,6 +25,8 @@ _SPEEDS = np.geomspace(12.0, 2200.0, 56)  # m/s, each a tenth above the last
 _EDGE_HALVINGS = 4
 _EASY = np.array([9.0, 0.8, 0.7, 0.7, 0.7])  # the most angle of attack, throttle and stick
 _CRUISE_ALTITUDE, _CRUISE_MACH = 6000.0, 0.85  # at most
+
+_BEYOND_LOGS = (-700.0, 700.0), (0.85, 1.12)  # m, and factors: how far a twin is trusted
 
 _found: WeakKeyDictionary[Airframe, Envelope | None] = WeakKeyDictionary()
 
@@ -97,6 +101,16 @@ def _whole_grid(airframe: Airframe) -> _Grid | None:
     return _joined([lower, _grid(airframe, higher, speeds)])
 
 
+def _around_logs(airframe: Airframe, covered: Covered) -> _Grid:
+    lowest, highest = np.add(covered.altitude, _BEYOND_LOGS[0])
+    speeds = np.geomspace(*np.multiply(covered.airspeed, _BEYOND_LOGS[1]), 16)
+    return _grid(airframe, np.linspace(max(lowest, _LOWEST), highest, 7), speeds)
+
+
+def _middle(covered: Covered) -> Point:
+    return Point(round(sum(covered.altitude) / 2), round(sum(covered.airspeed) / 2))
+
+
 def _region(airframe: Airframe, grid: _Grid, test: Callable[[Balance], Mask]) -> Region:
     passed = test(grid.trims)
     some = passed.any(axis=1)
@@ -165,18 +179,27 @@ def _stability(airframe: Airframe, point: Point) -> tuple[float, float, float]:
 
 
 def _survey(airframe: Airframe) -> Envelope | None:
-    if (grid := _whole_grid(airframe)) is None:
+    fit, grid = airframe.definition.fit, None
+    if airframe.definition.surfaces:
+        grid = _whole_grid(airframe)
+    near = _around_logs(airframe, fit.covered) if fit else grid
+    if near is None or not near.trims.steady.any():
         return None
-    whole = _region(airframe, grid, _flyable)
-    easy = _region(airframe, grid, _easy) if _easy(grid.trims).any() else whole
-    cruise = _cruise(easy)
+    whole = _region(airframe, grid or near, _flyable)
+    easy = _region(airframe, near, _easy) if _easy(near.trims).any() else whole
+    if fit:
+        # The logs went there, which may have taken more than is easy.
+        easy = easy if easy.holds(*_middle(fit.covered)) else _region(airframe, near, _flyable)
+        easy = replace(easy, floor=float(easy.altitudes[0]))
+    cruise = easy.nearest(*_middle(fit.covered)) if fit else _cruise(easy)
     pitch, yaw, empty = _stability(airframe, cruise)
     return Envelope(
         **vars(whole),
         easy=easy,
         cruise=cruise,
-        range=_range(airframe, grid),
+        range=_range(airframe, grid or near),
         pitch_stability=pitch,
         yaw_stability=yaw,
         empty_pitch_stability=empty,
+        twin=fit is not None,
     )

@@ -207,6 +207,9 @@ def _settle(addresses: Array, states: Array, actuators: Floats, history: Floats)
             if surface.actuator >= 0:
                 wanted = wanted_deflection(surface, sticks, state["brakes"])
                 actuators[index, surface.actuator] = wanted
+        for row in range(records.FIT_ACTUATORS * airframe.fit_count):
+            first = records.fit_at(airframe.fits, 0).first_actuator
+            actuators[index, first + row] = sticks[row // 2]
         for tick in range(records.COMMAND_HISTORY if state["delay"] > 0 else 0):
             for axis in range(4):
                 history[index, tick, axis] = controls[axis]

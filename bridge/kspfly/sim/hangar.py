@@ -32,6 +32,9 @@ class Hangar:
         everything = [each for _, built in self._groups for each in built]
         self._choices = list(dict.fromkeys(everything))
         self._only = everything[0] if len(everything) == 1 else None
+        twins = any(each and each.alternatives for each in everything)
+        self._doubts = twins and settings.variation.doubt
+        self._only = None if self._doubts else self._only
         self._drawn: dict[str, Array] = {}  # each (worlds, aircraft)
         if len(everything) > len(self._groups):
             self._drawn[CHOICE] = np.zeros(self.airframes.shape, np.int64)
@@ -51,7 +54,7 @@ class Hangar:
         return self._only or self.airframes[mask].ravel()
 
     def draw(self, mask: Mask, seeds: Seeds) -> None:
-        if not self._drawn:
+        if not (self._drawn or self._doubts):
             return
         random, every = WorldRandom(len(seeds)), np.ones(len(seeds), bool)
         random.seed(every, seeds)
@@ -62,6 +65,8 @@ class Hangar:
             new = ~drawn.astype(bool)
             serial = np.where(new, self._ranges.first + serial, NOT_GENERATED)
             drawn[new] = [_generated(number, self._ranges) for number in serial[new].tolist()]
+            if self._doubts:
+                drawn[:] = list(map(_one_alternative, drawn, random.uniform(every, 0, 1)))
             places = np.flatnonzero(mask)[:, None], columns
             self.airframes[places] = drawn[:, None]
             for name, values in self._drawn.items():
@@ -73,6 +78,11 @@ class Hangar:
             name: np.where(mask[:, None], values, self.details[name])
             for name, values in self._drawn.items()
         }
+
+
+def _one_alternative(airframe: Airframe, share: float) -> Airframe:
+    choices = airframe.alternatives or [airframe]
+    return choices[int(share * len(choices))]
 
 
 def airframe_of(aircraft: str | dict[str, Any] | None, ranges: Generated | None = None) -> Airframe:

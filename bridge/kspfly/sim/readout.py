@@ -67,9 +67,9 @@ def _read_attitude(block: Record, radius: Lanes) -> None:
 
 
 @inlined
-def _read_airflow(tables: Record, block: Record, radius: Lanes) -> None:
+def _read_airflow(tables: Record, airframe: Record, block: Record, radius: Lanes) -> None:
     rows, velocity = block.telemetry, get_vector(block.velocity)
-    speed, (density, sound) = length(velocity), air_at(tables, block, radius)
+    speed, (density, sound) = length(velocity), air_at(tables, airframe, block, radius)
     put(rows, _AIRSPEED, speed)
     put(block.mach, 0, speed / sound)
     put(block.dynamic_pressure, 0, density * speed * speed * 0.5)
@@ -108,5 +108,5 @@ def read_out(tables: Record, airframe: Record, block: Record) -> None:
     """Fill the block's `telemetry`."""
     radius = _read_place(tables, block)
     _read_attitude(block, radius)
-    _read_airflow(tables, block, radius)
+    _read_airflow(tables, airframe, block, radius)
     _read_gauges(airframe, block)

@@ -10,7 +10,7 @@ from kspfly.flight.telemetry import FIELDS
 from kspfly.numerics.arrays import Array
 from kspfly.numerics.compiler import primitive
 from kspfly.numerics.lanes import LANES
-from kspfly.sim.definition import MAX_ENGINES, MAX_KEYS, MAX_PARTS
+from kspfly.sim.definition import MAX_ENGINES, MAX_KEYS, MAX_PARTS, RESPONSES, TERMS
 
 Record = Any  # one element of an array of the types below
 
@@ -29,7 +29,8 @@ REYNOLDS_STEP, REYNOLDS_ROWS = 5.0, 2002
 WING_LIFT, WING_DRAG, BODY_LIFT, BODY_DRAG, TIP, SIDE, TAIL, INVERSE_POWER = range(8)
 
 FACE_TERMS = 5  # coefficients of a face's drag area, as a polynomial in 1 / power
-MAX_ACTUATORS = 2 * (MAX_PARTS + MAX_ENGINES)  # every one mirrored
+FIT_ACTUATORS = 6
+MAX_ACTUATORS = 2 * (MAX_PARTS + MAX_ENGINES + FIT_ACTUATORS)  # every one mirrored
 
 
 def _record(*fields: tuple[Any, ...]) -> np.dtype[np.void]:
@@ -83,7 +84,7 @@ TABLES = _record(
     ("by_reynolds", "f4", (REYNOLDS_ROWS, 1)),
 )
 
-PART_ARRAYS = ("surfaces", "bodies", "jets", "nozzles", "contacts")
+PART_ARRAYS = ("surfaces", "bodies", "jets", "nozzles", "contacts", "fits")
 
 # Compiled code finds an airframe and its parts by their addresses, so that a batch can take in
 # another aircraft without copying those that it has. The Airframe keeps that memory alive.
@@ -97,13 +98,14 @@ AIRFRAME = _record(
     ("wheel_torque", "f8", 3),  # N·m: roll, pitch, yaw
     ("gear_drag_area", "f8"),
     ("grip", "f8"),
+    ("density", "f4"),  # of its air, over Kerbin's
     ("reach", "f8"),  # m from the centre of mass, beyond which nothing of it can touch
     ("retracts", "i8"),  # whether any of its gear does
-    # An aircraft's actuators are each control surface's deflection in radians, and then, where
-    # it has several kinds of jet, how far each one's spool is from the state's.
+    # An aircraft's actuators are each control surface's deflection in radians, and those of a fit.
+    # Then, where it has several kinds of jet, comes how far each one's spool is from the state's.
     ("actuators", "i8"),
     *((parts, "i8") for parts in PART_ARRAYS),  # addresses
-    *((f"{part}_count", "i8") for part in ("surface", "body", "jet", "contact")),
+    *((f"{part}_count", "i8") for part in ("surface", "body", "jet", "contact", "fit")),
 )
 
 SURFACE = _record(
@@ -168,6 +170,14 @@ CONTACT = _record(
     ("retracts", "?"),
 )
 
+FIT = _record(
+    *((name, "f4") for name in ("mass", "airspeed", "dynamic_pressure", "thrust", "surface_rate")),
+    ("angle_of_attack", "f4"),  # its sine
+    ("sticks", "f4", 3),
+    ("first_actuator", "i4"),  # each stick has two: its surfaces, and their lag
+    ("derivatives", "f4", (len(RESPONSES), len(TERMS))),  # N, and N·m
+)
+
 
 def _reader(kind: np.dtype[np.void]) -> Any:
     """For compiled code: what gives element `index` of the array of `kind` at `address`."""
@@ -180,8 +190,8 @@ def _reader(kind: np.dtype[np.void]) -> Any:
     return primitive(lambda _, address, index: (record(types.int64, types.int64), emit))
 
 
-airframe_at, surface_at, body_at, jet_at, nozzle_at, contact_at = map(
-    _reader, (AIRFRAME, SURFACE, BODY, JET, NOZZLE, CONTACT)
+airframe_at, surface_at, body_at, jet_at, nozzle_at, contact_at, fit_at = map(
+    _reader, (AIRFRAME, SURFACE, BODY, JET, NOZZLE, CONTACT, FIT)
 )
 
 

@@ -34,6 +34,7 @@ from kspfly.numerics.lanes import (
 )
 from kspfly.sim import dynamics, ground, records, sharing
 from kspfly.sim.aerodynamics import add_body, add_surface
+from kspfly.sim.derivatives import add_fitted
 from kspfly.sim.engines import run_engines
 from kspfly.sim.readout import read_out
 from kspfly.sim.records import (
@@ -44,6 +45,7 @@ from kspfly.sim.records import (
     Record,
     airframe_at,
     body_at,
+    fit_at,
     surface_at,
 )
 from kspfly.sim.tables import air_at, factors_at
@@ -102,7 +104,7 @@ def _tick(
     radius = length(get_vector(block.position))
     velocity = as_single(to_body(get_attitude(block), get_vector(block.velocity)))
     rates, speed = as_single(get_vector(block.rates)), length(velocity)
-    density, sound = air_at(tables, block, radius)
+    density, sound = air_at(tables, airframe, block, radius)
     mach = speed / sound
     factors = factors_at(tables, block, density, speed, mach)
     mass, centre = dynamics.balance(airframe, block)
@@ -120,6 +122,9 @@ def _tick(
     air = dynamics.about_centre(air, centre)
     jets, thrust = run_engines(airframe, block, mach, density, sticks, dt)
     jets = dynamics.about_centre(jets, centre)
+    for part in range(airframe.fit_count):
+        fit = fit_at(airframe.fits, part)
+        air = add_fitted(air, fit, (velocity, rates), density, thrust, sticks, dt, block)
     net = add(air[0], jets[0]), add(add(air[1], jets[1]), dynamics.wheel_torque(airframe, sticks))
 
     force, torque = ground.meet_surface(

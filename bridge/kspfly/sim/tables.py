@@ -101,13 +101,14 @@ def warmth_at(tables: Record, block: Record, latitude: Lanes, longitude: Lanes) 
 
 
 @inlined
-def air_at(tables: Record, block: Record, radius: Lanes) -> tuple[Lanes, Lanes]:
+def air_at(tables: Record, airframe: Record, block: Record, radius: Lanes) -> tuple[Lanes, Lanes]:
     """The density, and the speed of sound."""
     held = block.by_altitude
     share = _locate(tables.by_altitude, held, (radius - RADIUS) * (1 / records.ALTITUDE_STEP))
     temperature = _read(held, share, 1) + _read(held, share, 2) * single(get(block.warmth, 0))
     energy = GAS_CONSTANT * temperature
-    return _read(held, share, 0) / energy, math.sqrt(ADIABATIC_INDEX * energy)
+    density = _read(held, share, 0) * airframe.density / energy
+    return density, math.sqrt(ADIABATIC_INDEX * energy)
 
 
 @inlined

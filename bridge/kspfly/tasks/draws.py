@@ -137,7 +137,7 @@ class Upsets(Settings):
         banked, pitched, slow = banked < self.bank, pitched < self.pitch, slow < self.slow
         lowest = LOWEST_GOAL * (3 if banked or pitched or slow else 1)  # with room to recover
         easy = envelope.easy
-        altitude = between(min(lowest, easy.ceiling), easy.ceiling, height)
+        altitude = between(min(max(lowest, easy.floor), easy.ceiling), easy.ceiling, height)
         slowest, fastest = easy.speeds_at(altitude)
         # Halfway between even in the speed, and even in its logarithm.
         airspeed = between(math.sqrt(slowest), math.sqrt(fastest), pace) ** 2
@@ -194,7 +194,7 @@ class Reach(Settings):
         easy = envelope.easy
         here = easy.nearest(here.altitude, max(here.airspeed, 1.0))
         metres = min(self.altitude, _MOST_SECONDS_AWAY * here.airspeed)
-        lowest = max(here.altitude - metres, min(LOWEST_GOAL, here.altitude))
+        lowest = max(here.altitude - metres, min(LOWEST_GOAL, here.altitude), easy.floor)
         highest = min(here.altitude + metres, easy.ceiling)
         for height, pace in zip(shares[::2], shares[1::2], strict=False):
             factor = 1 + between(-self.airspeed, self.airspeed, pace)

@@ -59,6 +59,10 @@ def fit(demand: Demand | None, models: ModelledAircraft, named: bool) -> Fit:
         points = [(demand.altitude + up, speed * factor) for up, factor in _ROOM_TO_CATCH_UP]
         for name, envelope in models.envelopes(generated=True):
             unable += [name for point in points if not envelope.easy.holds(*point)]
+    if named and not any(demand.chosen):  # a twin is best flown where its logs went
+        point = demand.altitude, _mach(demand, models) * float(models.sound_speed(demand.altitude))
+        found = models.envelopes(generated=False)
+        unable += [name for name, each in found if each.twin and not each.easy.holds(*point)]
     if demand.only_a_start:  # each generated aircraft can have its own
         unable = [name for name in unable if name != GENERATED]
     if unable:
