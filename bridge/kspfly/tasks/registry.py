@@ -14,6 +14,7 @@ BUILT_IN = {
     "cruise": "kspfly.tasks.cruise.task:Cruise",
     "cruise-paper": "kspfly.tasks.cruise.paper:CruisePaper",
     "tracking": "kspfly.tasks.tracking.task:Tracking",
+    "flight-test": "kspfly.tasks.flight_test:FlightTest",
     "trip": "kspfly.tasks.trip.task:Trip",
     "formation": "kspfly.tasks.formation.task:Formation",
     "battlespace": "kspfly.tasks.battlespace.task:Battlespace",
