@@ -2,9 +2,9 @@
 
 A recipe says where training a task differs from the settings classes' defaults. It has the form of
 a settings file, or is a list of such layers. A layer with `when` counts only if the run has those
-values: the backend's `live` and `modelled`, its name as `backend`, `fine_tuning`, or any setting
-that the user gave. `given.KEY: true` asks only that the user gave that setting, and `false` that
-they did not.
+values: the backend's `live` and `modelled`, its name as `backend`, `fine_tuning`, `adapting` to a
+twin, or any setting that the user gave. `given.KEY: true` asks only that the user gave that
+setting, and `false` that they did not.
 """
 
 from collections.abc import Mapping
@@ -44,6 +44,7 @@ def plan_new_run(
     seed: int = 0,
     policy: str | None = None,
     command: str = "",
+    adapting: bool = False,
 ) -> RunSettings:
     inherited: dict[str, Any] = {}
     if policy is not None:
@@ -73,7 +74,7 @@ def plan_new_run(
     if opponent := sections.get("training", {}).get("opponent"):
         check_has_sides(offered)
     facts = {"agent": agent.model_dump(), "backend": bridge.backend, "fine_tuning": bool(policy)}
-    facts |= bridge.capabilities.model_dump(include={"live", "modelled"})
+    facts |= {"adapting": adapting, **bridge.capabilities.model_dump(include={"live", "modelled"})}
     given = {key: values.get(key) is not None for key in (*known, *values)}
     recipe = _recipe_for(offered, learner, merge(values, facts, {"given": given}))
     if opponent == SELF:  # against a pool that keeps changing, no figure says which is the best

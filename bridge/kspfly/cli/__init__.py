@@ -13,11 +13,13 @@ import typer
 from threadpoolctl import threadpool_limits
 
 from kspfly.cli import (
+    adapt,
     collect,
     doctor,
     emulate,
     evaluate,
     export,
+    fit,
     fly,
     import_craft,
     report,
@@ -51,12 +53,14 @@ app = typer.Typer(
 )
 app.command("serve")(serve.serve)
 app.command("train")(train.train)
+app.command("adapt")(adapt.adapt)
 app.command("eval")(evaluate.evaluate)
 app.command("collect")(collect.collect)
 app.command("fly")(fly.fly)
 app.command("sweep")(sweep.sweep)
 app.command("tasks")(tasks.tasks)
 app.command("import")(import_craft.import_craft)
+app.command("fit")(fit.fit)
 app.command("emulate")(emulate.emulate)
 app.command("doctor")(doctor.doctor)
 app.command("save-start")(save_start.save_start)

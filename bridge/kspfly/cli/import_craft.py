@@ -37,7 +37,7 @@ def import_craft(
     """Make an aircraft file, and a picture, from one of your craft."""
     from kspfly.cli.display import console, quoted, say
     from kspfly.craft import files, importer, summary
-    from kspfly.craft.three_view import three_view
+    from kspfly.craft.three_view import SOFTWARE, three_view
     from kspfly.errors import InputError
     from kspfly.sim.airframe import Airframe
     from kspfly.sim.envelope import envelope_of
@@ -45,7 +45,7 @@ def import_craft(
 
     imported = importer.import_craft(craft, game, vessel, leave_out or ())
     aircraft = imported.definition
-    path, picture = files.destinations(aircraft.name, out, force)
+    path, picture = files.destinations(aircraft.name, out, force, SOFTWARE)
     say(f"{aircraft.name}: {len(imported.shapes)} parts, from {imported.source}")
     if imported.game.resolve() not in imported.source.resolve().parents:
         say(f"The parts are those of {imported.game}")

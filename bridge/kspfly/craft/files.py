@@ -10,9 +10,10 @@ import yaml
 
 from kspfly.craft.config_node import read_text
 from kspfly.craft.importer import ALWAYS_ASSUMED, Imported, import_craft
-from kspfly.craft.three_view import is_three_view
 from kspfly.errors import InputError
 from kspfly.sim.catalogue import read_aircraft
+from kspfly.sim.definition import AircraftDefinition
+from kspfly.system.drawing import software_of
 from kspfly.system.notes import note_once
 
 
@@ -26,7 +27,7 @@ def aircraft_in(path: Path) -> dict[str, Any]:
     return imported.definition.as_data()
 
 
-def destinations(name: str, out: Path | None, force: bool) -> tuple[Path, Path]:
+def destinations(name: str, out: Path | None, force: bool, command: str) -> tuple[Path, Path]:
     """For an aircraft's file and its picture. Unless by `force`, neither replaces a user's work."""
     path = (out or Path()).expanduser()
     if path.is_dir():
@@ -34,11 +35,13 @@ def destinations(name: str, out: Path | None, force: bool) -> tuple[Path, Path]:
     if path.suffix.lower() in (".craft", ".sfs", ".cfg", ".png"):
         raise InputError(f"--out names the aircraft file, so end it in .yaml, not {path.suffix}.")
     picture = path.with_suffix(".png")
-    for file, is_ours in ((path, _is_unedited), (picture, is_three_view)):
-        if not force and file.exists() and not is_ours(file):
+    for file in (path, picture):
+        if force or not file.exists():
+            continue
+        if not (_is_unedited(file) if file is path else software_of(file) == command):
             raise InputError(
-                f"{file} has been edited, or does not come from an import. Choose another name "
-                "with --out, or add --force to replace it."
+                f"{file} has been edited, or does not come from '{command}'. Choose another "
+                "name with --out, or add --force to replace it."
             )
     return path, picture
 
@@ -81,7 +84,7 @@ class _Dumper(yaml.SafeDumper):
 
     def represent_dict(self, values: Any) -> yaml.MappingNode:
         node = super().represent_dict(values)
-        node.flow_style = not values.keys() & {"name", "wheels"}
+        node.flow_style = not values.keys() & {"name", "wheels", "derivatives", "drag"}
         return node
 
 
@@ -98,13 +101,16 @@ def as_yaml(imported: Imported) -> str:
         "up] from the centre of mass with full tanks. Guessed or left out:",
         *(f"- {note}" for note in (*imported.notes, ALWAYS_ASSUMED)),
     ]
+    return written(imported.definition, heading)
+
+
+def written(definition: AircraftDefinition, heading: list[str]) -> str:
     comments = [
         textwrap.fill(text, 100, initial_indent="# ", subsequent_indent="#   " if index else "# ")
         for index, text in enumerate(heading)
     ]
-    figures = yaml.dump(
-        imported.definition.as_data(), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=88
-    )
-    spaced = re.sub(r"(?m)^(engines|surfaces|bodies|gear):", r"\n\g<0>", figures)
+    data = {key: value for key, value in definition.as_data().items() if value is not None}
+    figures = yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=88)
+    spaced = re.sub(r"(?m)^(engines|surfaces|bodies|gear|fit):", r"\n\g<0>", figures)
     lines = "\n".join([*comments, spaced, ""]).splitlines()
     return "\n".join([*lines, _checksum(lines), ""])

@@ -1,9 +1,6 @@
 """An imported aircraft from above, the side and the front, with its centres of mass and lift."""
 
-from pathlib import Path
-
 import numpy as np
-from PIL import Image
 
 from kspfly.craft.cubes import Cube, fairing_profile, stack_nodes
 from kspfly.craft.gear import has_wheel
@@ -12,7 +9,7 @@ from kspfly.craft.part import Part
 from kspfly.numerics.arrays import Floats
 from kspfly.system.drawing import LIGHT, Canvas
 
-_SIGNATURE = "kspfly import"
+SOFTWARE = "kspfly import"
 _WIDTH, _TALLEST, _MARGIN, _GAP, _HEAD, _FOOT = 1200, 800, 40, 60, 100, 80  # pixels
 _PARTS = {"Body": "#d9dee4", "Wing": "#b9d3ea", "Control surface": "#f0a868", "Engine": "#8894a1"}
 _CENTRES = {"Centre of mass": "#ffd21f", "With empty tanks": "#ffffff", "Centre of lift": "#1e78e6"}
@@ -71,16 +68,7 @@ def three_view(imported: Imported, lift_behind: float | None) -> bytes:
         for (name, centre), radius in zip(centres.items(), (10, 6, 6), strict=False):
             canvas.ellipse(centre @ flat + shift, radius, _CENTRES[name], LIGHT.ink)
     _draw_legend(canvas)
-    return canvas.as_png(_SIGNATURE)
-
-
-def is_three_view(path: Path) -> bool:
-    """Whether we drew it, so that drawing it again loses nothing."""
-    try:
-        with Image.open(path) as image:
-            return image.info.get("Software") == _SIGNATURE
-    except OSError:
-        return False
+    return canvas.as_png(SOFTWARE)
 
 
 def _centres(imported: Imported, lift_behind: float | None) -> dict[str, Floats]:

@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -109,6 +110,24 @@ class Axes:
             ends = self.pixels([(left, y), (right, y)])
             canvas.line(ends, palette.grid if y else palette.dim)
             canvas.text(np.add(ends[0], (-size / 2, 0)), f"{y:{form}}", size, palette.dim, "r")
+
+
+def round_ticks(values: ArrayLike) -> Floats:
+    """Round numbers that span the values."""
+    low = np.min(values)
+    high = max(np.max(values), low + 1e-6)
+    power = 10.0 ** math.floor(math.log10((high - low) / 5))
+    step = next(size * power for size in (1, 2, 5, 10) if size * power * 5 >= high - low)
+    return step * np.arange(math.floor(low / step), math.ceil(high / step) + 1)
+
+
+def software_of(picture: Path) -> str | None:
+    """What `as_png` was told, by which a command knows its own pictures."""
+    try:
+        with Image.open(picture) as image:
+            return image.info.get("Software")
+    except OSError:
+        return None
 
 
 def rotated(points: ArrayLike, clockwise: float, centre: Any) -> Floats:

@@ -1,6 +1,5 @@
 """A picture of how an aircraft file differs from the game's vessel."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 from kspfly.ksp.doctor.aircraft_check import ATTACK, MACH, Quantity
 from kspfly.ksp.doctor.wind_tunnel import ALTITUDE
 from kspfly.numerics.arrays import Floats
-from kspfly.system.drawing import LIGHT, Axes, Canvas
+from kspfly.system.drawing import LIGHT, Axes, Canvas, round_ticks
 
 _GAME, _FILE, _WRONG = "#1e78e6", "#e07b00", "#d1242f"
 _TOP, _ROW = 130, 36  # pixels, as are the rest
@@ -50,7 +49,7 @@ def plot_errors(measured: Mapping[str, Any]) -> bytes:
 
 
 def _draw_curve(canvas: Canvas, corner: Floats, curve: Quantity) -> None:
-    xs, ys = _ticks(curve.x), _ticks([0.0, *curve.game, *curve.file])
+    xs, ys = round_ticks(curve.x), round_ticks([0.0, *curve.game, *curve.file])
     (left, top), (width, height) = corner, _PANEL_SIZE
     axes = Axes((left, top, width, height), (xs[0], ys[0]), (xs[-1], ys[-1]))
     colour = LIGHT.ink if curve.error <= curve.allowed else _WRONG
@@ -60,14 +59,6 @@ def _draw_curve(canvas: Canvas, corner: Floats, curve: Quantity) -> None:
     canvas.line(axes.pixels(np.column_stack([curve.x, curve.file])), _FILE, 2)
     for point in axes.pixels(np.column_stack([curve.x, curve.game])):
         canvas.ellipse(point, 3, _GAME)
-
-
-def _ticks(values: list[float]) -> Floats:
-    """Round numbers that span the values."""
-    low, high = min(values), max(*values, min(values) + 1e-6)
-    power = 10.0 ** math.floor(math.log10((high - low) / 5))
-    step = next(size * power for size in (1, 2, 5, 10) if size * power * 5 >= high - low)
-    return step * np.arange(math.floor(low / step), math.ceil(high / step) + 1)
 
 
 def _draw_legend(canvas: Canvas, x: float, y: float) -> None:

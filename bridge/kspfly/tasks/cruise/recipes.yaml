@@ -43,6 +43,12 @@ dqn:
       final_exploration: 0.1
     training: {steps: 2_400_000, episode_seconds: 40, validations: 3, task: {reward: decoupled}}
 
+  # A twin's alternatives differ already, and it is known only near its logs.
+  - when: {adapting: true}
+    training.task:
+      start: {altitude: [-200, 200], mach: [-0.1, 0.0]}
+      variation: {spread: 0.07}
+
   # Its policies go on learning the values that they know.
   - when: {fine_tuning: true, agent.network.relative: true}
     agent: *any_aircraft

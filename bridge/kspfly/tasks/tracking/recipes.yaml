@@ -36,7 +36,7 @@ ppo:
       steps: 28_000_000
       task:
         aircraft: generated
-        generated:
+        generated: &all_kinds
           count: 384
           mass: [1200, 150_000]
           wing_loading: [230, 2300]
@@ -45,3 +45,10 @@ ppo:
           control_power: [0.15, 1.4]
           inertia: [0.5, 4]
           fin: [0.17, 1.5]
+
+  # Beside the twin it goes on flying other aircraft, so that it does not forget them.
+  - when: {adapting: true, fine_tuning: true}
+    training.task: {aircraft: generated, generated: *all_kinds}
+  - when: {adapting: true, fine_tuning: true}
+    agent: {batch_size: 2048}
+    training: {steps: 3_000_000, validations: 0, task: {generated: {count: 96}}}

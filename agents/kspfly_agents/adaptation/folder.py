@@ -1,0 +1,74 @@
+"""The run folder of an adaptation, whose files say how far it has come."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from kspfly.config.settings import Settings
+from kspfly.config.yaml_files import read_yaml
+from kspfly.telemetry.log import LOG_SUFFIXES
+from kspfly_agents.policies.storage import check_format
+from kspfly_agents.training.folder import RunFolder
+
+FORMAT = 1
+
+
+class Pair(Settings):
+    """Two flights on the same goals. Each figure is the old pilot's, and then the new one's."""
+
+    seed: int
+    reward: tuple[float, float]
+    """The mean of a step. One that the pilot did not fly counts as the worst of both flights."""
+    supervised: tuple[float, float]
+    """The share of the steps that the supervisor flew, or that an early end cut off."""
+
+
+class Verdict(Settings):
+    kept: bool
+    reason: str
+    """A sentence for the user."""
+
+
+class AdaptationRecord(Settings):
+    """The content of adaptation.json."""
+
+    format: Literal[1] = 1
+    task: str
+    backend: str
+    seed: int = Field(0, ge=0, lt=2**32)
+    minutes: float = Field(gt=0)
+    started_from: str | None
+    """The policy that training begins with, if any."""
+    old_pilot: str
+    """The policy or scripted pilot that the new policy must beat."""
+    values: dict[str, Any] = Field({})
+    """The settings that the user gave."""
+    aircraft: dict[str, Any] | None = None
+    """The import that the twin corrects."""
+    elsewhere: tuple[float, float] | None = None
+    """The old and the new policy's return in other aircraft, on the simulator."""
+    pairs: list[Pair] = Field([])
+    verdict: Verdict | None = None
+
+
+class AdaptationFolder(RunFolder):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.record_file = path / "adaptation.json"
+        self.measurements_folder = path / "measurements"
+        self.twin_file, self.twin_picture = path / "twin.yaml", path / "twin.png"
+        self.rejected_file = path / "rejected.safetensors"
+
+    @property
+    def measurements(self) -> list[Path]:
+        files = sorted(self.measurements_folder.glob("*"))
+        return [file for file in files if file.suffix in LOG_SUFFIXES]
+
+    def read_record(self) -> AdaptationRecord:
+        values = read_yaml(self.record_file)
+        check_format(values, self.record_file, FORMAT)
+        return AdaptationRecord.parse(values, str(self.record_file))
+
+    def write_record(self, record: AdaptationRecord) -> None:
+        self.write_json(self.record_file, record.model_dump(mode="json"))

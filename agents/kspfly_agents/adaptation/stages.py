@@ -1,0 +1,196 @@
+"""The stages of an adaptation. Each leaves files, from which an interrupted one goes on."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from typing import Any
+
+from kspfly.config.settings import merge, split_sections
+from kspfly.config.yaml_files import read_yaml
+from kspfly.connection import connect
+from kspfly.errors import InputError
+from kspfly.flight.backend import GENERATED, listed
+from kspfly.session.interface import Bridge, SessionRequest
+from kspfly.telemetry.report import write_report
+from kspfly.twin.files import write_twin
+from kspfly.twin.fitting import Fitted, fit_twin
+from kspfly.twin.recording import LEAST_SECONDS, read_recording
+from kspfly_agents.adaptation import flights
+from kspfly_agents.adaptation.folder import AdaptationFolder, AdaptationRecord, Verdict
+from kspfly_agents.evaluation.comparison import settings_for
+from kspfly_agents.evaluation.episodes import Pilot, evaluate
+from kspfly_agents.policies.learned import LearnedPolicy
+from kspfly_agents.policies.loading import pretrained_for
+from kspfly_agents.training.plan import learned_policy, plan_new_run, plan_resumed_run
+from kspfly_agents.training.settings import RunSettings
+from kspfly_agents.training.trainer import Trainer
+
+UNTRAINED = "untrained"  # as a policy to start from
+_TWIN_SHARES = 1
+_ELSEWHERE_FLIGHTS, _ELSEWHERE_SECONDS, _UNSEEN = 128, 100.0, 1_000_000
+_MOST_FORGOTTEN = 0.02  # of the return in other aircraft
+
+
+def plan_adaptation(
+    bridge: Bridge,
+    task: str,
+    policy: str | None,
+    values: Mapping[str, Any],
+    **about: Any,
+) -> AdaptationRecord:
+    """Whatever can be refused is refused here, before anything is flown."""
+    offer, simulator = bridge.describe(), connect(task=task)
+    if offer.capabilities.modelled:
+        raise InputError(
+            f"There is nothing to measure in {offer.capabilities.title}, which knows its aircraft. "
+            "Use 'kspfly train', or rehearse with 'kspfly emulate' and '--backend ksp'."
+        )
+    if about["minutes"] * 60 < 1.5 * LEAST_SECONDS:
+        raise InputError(f"A twin needs --minutes {1.5 * LEAST_SECONDS / 60:g} or more.")
+    offered, shipped = offer.task(task), pretrained_for(task)
+    if policy is None:  # ours is a start only if it was made for any aircraft
+        general = shipped and shipped.trained_for and not shipped.trained_for.aircraft
+        policy = shipped.name if shipped and general else UNTRAINED
+    start = None if policy == UNTRAINED else policy
+    if not (old := start or (shipped.name if shipped else next(iter(offered.pilots), None))):
+        raise InputError(f"'{task}' has no pilot to compare a new one with. Give a --policy.")
+    with simulator.open(SessionRequest(task, split_sections(values)[0])) as session:
+        spec = session.info.spec
+        if (
+            len(spec.aircraft) != 1
+            or not spec.reward_weights
+            or "ground" in session.reset().details
+        ):
+            raise InputError(
+                f"adapt needs a task with a reward and one aircraft that stays in the air, which "
+                f"'{task}' is not. Try cruise or tracking."
+            )
+        if start:
+            learned_policy(start).check_fits(session.info)
+    plan_new_run(simulator.describe(), task, values, policy=start, adapting=True)
+    return AdaptationRecord(
+        task=task, backend=offer.backend, started_from=start, old_pilot=old, values=values, **about
+    )
+
+
+class Adaptation:
+    """Call the stages in order. Each takes what shows its progress, from 0 to 1."""
+
+    def __init__(self, bridge: Bridge, folder: AdaptationFolder, record: AdaptationRecord) -> None:
+        self.folder, self.record = folder, record
+        self.stopped = False
+        self._bridge, self._simulator = bridge, connect(task=record.task)
+        self._trainer: Trainer | None = None
+
+    def ask_to_stop(self) -> None:
+        self.stopped = True
+        if self._trainer:
+            self._trainer.ask_to_stop()
+
+    def measure(self, show: Callable[[float], None]) -> None:
+        wanted, logs = 60 * self.record.minutes, self.folder.measurements
+        have = read_recording(logs) if logs else None
+        flown = have.seconds + have.left_out if have else 0.0
+        if flown < wanted - 5:
+            seed, on_flown = self.record.seed + len(logs), self._counting(show, flown, wanted)
+            flights.measure(
+                self._bridge, wanted - flown, seed, self.folder.measurements_folder, on_flown
+            )
+
+    def fit(self) -> Fitted:
+        fitted = fit_twin(read_recording(self.folder.measurements), self.record.aircraft, "twin")
+        write_twin(fitted, self.folder.twin_file, self.folder.twin_picture)
+        return fitted
+
+    @contextmanager
+    def trainer(self) -> Iterator[Trainer]:
+        with closing(Trainer(self._simulator, self._run(), self.folder)) as self._trainer:
+            yield self._trainer
+
+    def try_out(self, show: Callable[[float], None]) -> None:
+        folder, task = self.folder, self.record.task
+        new = LearnedPolicy.load(folder.policy_file, "adapted")
+        if self.record.elsewhere is None and (others := self._other_aircraft()):
+            self._note(elsewhere=[self._return_in(others, each) for each in (self._old(), new)])
+        settings = settings_for(new, task, self._bridge.describe(), {})
+        each = 2 * flights.PAIR_SECONDS
+        on_flown = self._counting(show, each * len(self.record.pairs), each * flights.PAIRS)
+        while len(pairs := self.record.pairs) < flights.PAIRS and not self._forgets():
+            about = (
+                (self._old(), new),
+                flights.PAIRS * self.record.seed + len(pairs),
+                folder.log_folder,
+            )
+            if not (pair := flights.fly_pair(self._bridge, task, settings, *about, on_flown)):
+                return
+            self._note(pairs=[*pairs, pair])
+
+    def decide(self) -> Verdict:
+        """From now on the folder's policy is the one to fly."""
+        folder, old = self.folder, self._old()
+        if self._forgets():
+            verdict = Verdict(kept=False, reason="it has forgotten how to fly other aircraft")
+        elif flights.is_better(self.record.pairs):
+            verdict = Verdict(kept=True, reason=f"it flew better than {self.record.old_pilot}")
+        else:
+            reason = f"it did not fly clearly better than {self.record.old_pilot}"
+            verdict = Verdict(kept=False, reason=reason)
+        if not verdict.kept:
+            if not folder.rejected_file.exists():
+                folder.policy_file.replace(folder.rejected_file)
+            if isinstance(old, LearnedPolicy):
+                old.save(folder.policy_file)
+        if logs := sorted(folder.log_folder.glob("*.parquet")):
+            write_report(logs, folder.report_file)
+        self._note(verdict=verdict)
+        return verdict
+
+    def _run(self) -> RunSettings:
+        offer, record = self._simulator.describe(), self.record
+        if self.folder.settings_file.exists():
+            return plan_resumed_run(offer, self.folder.read_settings(), {})
+        twin = read_yaml(self.folder.twin_file)
+        values = merge({"aircraft": twin}, record.values)
+        how: dict[str, Any] = {"seed": record.seed, "policy": record.started_from, "adapting": True}
+        run = plan_new_run(offer, record.task, values, **how)
+        if others := self._other_aircraft().get("aircraft"):
+            run.training.task["aircraft"] = [twin] * _TWIN_SHARES + listed(others)
+        return run
+
+    def _other_aircraft(self) -> dict[str, Any]:
+        """The settings with which the task's recipe would train, if they name aircraft."""
+        offer, record = self._simulator.describe(), self.record
+        run = plan_new_run(offer, record.task, {}, policy=record.started_from, adapting=True)
+        named = {key: run.training.task.get(key) for key in ("aircraft", GENERATED)}
+        return {key: value for key, value in named.items() if value and record.started_from}
+
+    def _return_in(self, others: dict[str, Any], pilot: Pilot) -> float:
+        unseen = {GENERATED: {"first": _UNSEEN}, "episode_seconds": _ELSEWHERE_SECONDS}
+        settings = merge(split_sections(self.record.values)[0], others, unseen)
+        with self._simulator.open(
+            SessionRequest(self.record.task, settings, _ELSEWHERE_FLIGHTS)
+        ) as session:
+            return evaluate(session, pilot, _ELSEWHERE_FLIGHTS, 0)["return"]
+
+    def _forgets(self) -> bool:
+        old, new = self.record.elsewhere or (0.0, 0.0)
+        return new < old - _MOST_FORGOTTEN * abs(old)
+
+    def _old(self) -> Pilot:
+        name = self.record.old_pilot
+        scripted = name in self._simulator.describe().task(self.record.task).pilots
+        return name if scripted else learned_policy(name)
+
+    def _counting(
+        self, show: Callable[[float], None], flown: float, whole: float
+    ) -> flights.OnFlown:
+        def on_flown(seconds: float) -> bool:
+            nonlocal flown
+            flown += seconds
+            show(min(flown / whole, 1.0))
+            return not self.stopped
+
+        return on_flown
+
+    def _note(self, **found: Any) -> None:
+        self.record = AdaptationRecord.parse(dict(self.record) | found, "The adaptation")
+        self.folder.write_record(self.record)

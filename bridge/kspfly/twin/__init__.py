@@ -1,0 +1,1 @@
+"""Twins: aircraft files that are fitted to flight logs."""
