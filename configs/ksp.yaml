@@ -1,5 +1,5 @@
 # A bridge to the game:  kspfly serve --config configs/ksp.yaml
-# 'doctor' and 'save-start' take this file too. docs/ksp.md lists every setting.
+# 'doctor' and 'save-start' take this file too. docs/reference/settings.md lists every setting.
 backend: ksp
 
 # Only if kRPC's window shows another address or RPC port:

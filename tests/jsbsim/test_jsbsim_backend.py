@@ -16,7 +16,7 @@ from kspfly.flight.lease import BusyError
 from kspfly.flight.staging import Staging
 from kspfly.flight.telemetry import Telemetry
 from kspfly.jsbsim.backend import JsbsimProvider
-from kspfly.jsbsim.flight import Flight, Pose
+from kspfly.jsbsim.flight import JsbsimFlight, Pose
 from kspfly.jsbsim.settings import JsbsimSettings
 from kspfly.jsbsim.starts import launch
 from kspfly.jsbsim.survey import measure_authority
@@ -143,7 +143,7 @@ def test_the_authority_of_a_fly_by_wire_jet_is_fair_at_any_speed(altitude, airsp
     with opened(provider_of("f16")) as backend:
         started(backend, altitude=altitude, airspeed=airspeed)
         reported = backend.authority()[0, 0]
-    flight, pose = Flight("f16"), Pose(altitude, airspeed)
+    flight, pose = JsbsimFlight("f16"), Pose(altitude, airspeed)
     assert reported == pytest.approx(measure_authority(flight, pose, find_trim(flight, pose)), 0.15)
 
 

@@ -11,7 +11,7 @@ from campaign.hangar import fill_hangar
 from campaign.live import LiveWorld
 
 from conftest import outside_data
-from kspfly.ksp.flying.flight import Flight
+from kspfly.ksp.flying.flight import LiveFlight
 
 BUILT_IN = fill_hangar()
 LOW = {"altitude": 500, "airspeed": 150}
@@ -53,7 +53,7 @@ def test_a_suspended_bridge_is_paused_by_its_real_watchdog_and_says_so():
 
 
 def test_the_search_finds_a_loss_and_shrinks_it(monkeypatch):
-    monkeypatch.setattr(Flight, "check_winning", lambda _: None)
+    monkeypatch.setattr(LiveFlight, "check_winning", lambda _: None)
     dive = (0.5, "other_mod", {"pitch": -0.1})
     case = replace(SCRIPTED, place=LOW | {"altitude": 120}, version="0.6.0", seconds=12)
     case = replace(case, faults=[(0.2, "quicksave", {}), dive], late=(0, 1, 0.1))

@@ -1,4 +1,4 @@
-"""The commands, as a player runs them. scripts/live_check.py flies the full ten minutes."""
+"""The commands, as a player runs them. `emulator.first_flight` of the results flies for longer."""
 
 import json
 import signal

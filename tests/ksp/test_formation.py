@@ -1,4 +1,4 @@
-"""Formations in the game. scripts/live_formation.py flies the full five minutes."""
+"""Formations in the game. `emulator.formation` of the results flies for longer."""
 
 import re
 import threading

@@ -1,4 +1,4 @@
-"""Aircraft on and near the ground in the game. scripts/live_trip.py tries many more."""
+"""Aircraft on and near the ground in the game. `emulator.trips` of the results tries more."""
 
 import numpy as np
 import pytest

@@ -12,9 +12,9 @@ from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp.provider import KspProvider
 from kspfly.session.interface import SessionRequest
 from kspfly.session.local import LocalBridge
+from kspfly.tasks import airborne
 from kspfly.tasks.attempt import Attempt
 from kspfly.tasks.goals import Goals
-from kspfly.tasks.tracking import task as tracking
 
 CRUISING = {"altitude": 3000, "airspeed": 200, "angle_of_attack": 3, "throttle": 0.5, "g_load": 1}
 CRUISING |= {"mass": 1000, "lift": 9807, "spool": 1, "fuel": 100}
@@ -94,7 +94,9 @@ def test_whatever_the_aircraft_does_its_goals_settle(seed):
 @pytest.mark.slow
 @pytest.mark.parametrize("aircraft", ["aeris3a", "airliner", "ravenspear-mk1", "stearwing-a300"])
 def test_rash_commands_end_in_a_flight_that_is_held(aircraft, monkeypatch):
-    monkeypatch.setattr(tracking, "Goals", lambda worlds, _: Goals(worlds, None))  # as in the game
+    monkeypatch.setattr(
+        airborne, "Goals", lambda *given: Goals(*given[:-1], None)
+    )  # as in the game
     chance = np.random.default_rng(0)
     altitudes = [0, 0, 30_000, 30_000, *chance.uniform(0, 20_000, 8)]
     speeds = [10, 2000, 10, 2000, *10 * 200 ** chance.random(8)]

@@ -3,6 +3,7 @@ import pytest
 
 import kspfly
 from kspfly.flight import relative
+from kspfly.flight.capabilities import KERBIN
 from kspfly.flight.telemetry import Telemetry
 from kspfly.tasks import contest
 from kspfly.tasks.dogfight import arena, pilots, rules
@@ -35,7 +36,7 @@ def poses_of(*rows):
     return poses
 
 
-ARENA = arena.arenas_at(*np.zeros((3, 1)), np.full(1, 3000.0))
+ARENA = arena.arenas_at(*np.zeros((3, 1)), np.full(1, 3000.0), KERBIN)
 BASES = poses_of((-1000, 0, 3000, 0), (1000, 0, 3000, 0))
 
 

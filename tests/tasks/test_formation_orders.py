@@ -1,4 +1,4 @@
-"""Orders, mixed teams and stragglers. scripts/benchmark_formation.py measures them."""
+"""Orders, mixed teams and stragglers. `teams.orders` of the results measures them."""
 
 import numpy as np
 import pytest

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from kspfly.config.settings import Settings
 from kspfly.config.yaml_files import read_yaml
-from kspfly.telemetry.log import LOG_SUFFIXES
+from kspfly.telemetry.files import LOG_SUFFIXES
 from kspfly_agents.policies.storage import check_format
 from kspfly_agents.training.folder import RunFolder
 

@@ -37,6 +37,7 @@ class LearnerSettings(Settings):
     device: str = Field("cpu", pattern=r"^(cpu|cuda(:[0-9]{1,2})?)$")
     """Where the networks learn: cpu, cuda or cuda:N. What is saved opens on any."""
     learning_rate: float = Field(1e-3, gt=0, le=1)
+    """At the start of training."""
     final_learning_rate: float = Field(5e-5, gt=0, le=1)
     """Reached at the end of training, along a cosine."""
     weight_decay: float = Field(0.0, ge=0, le=10)

@@ -15,6 +15,7 @@ from kspfly_agents.algorithms.replay_buffer import NStepWindows, ReplayBuffer, t
 
 class ReplaySettings(LearnerSettings):
     batch_size: int = Field(256, ge=1, le=65_536)
+    """Transitions in each gradient step."""
     steps_per_update: float = Field(256, ge=0.01)
     """New transitions for each gradient step: the inverse of the update-to-data ratio."""
     replay_size: int = Field(250_000, ge=1, le=50_000_000)
@@ -24,6 +25,7 @@ class ReplaySettings(LearnerSettings):
     exploration: float = Field(0.5, ge=0, le=1)
     """Epsilon, the chance of a random action, at first."""
     final_exploration: float = Field(0.05, ge=0, le=1)
+    """What `exploration` falls to."""
     exploration_share: float = Field(0.3, gt=0, le=1)
     """The share of training over which exploration falls."""
 

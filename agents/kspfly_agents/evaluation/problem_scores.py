@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from kspfly.session.interface import Bridge
-from kspfly.tasks.problems import ProblemSet
+from kspfly.tasks.base import ProblemSet
 from kspfly_agents.evaluation.comparison import Comparison, EvaluationSettings, compare
 from kspfly_agents.evaluation.episodes import Pilot
 from kspfly_agents.policies.base import UserPolicy

@@ -48,8 +48,9 @@ class TrainingSettings(Settings):
     never_higher: list[str] = Field([])
     """Scores in which it must not exceed the kept one's, such as `crashes`."""
     validation_episodes: int = Field(64, ge=1)
-    """In the game, a run that began with a policy also tries each winner on paired flights."""
+    """Flights in each. In the game, a run from a policy also tries a winner in paired flights."""
     validation_seconds: float = Field(120.0, gt=0)
+    """The most that each of those lasts."""
     save_seconds: float = Field(45.0, gt=0)
     """Wall time between checkpoints."""
     patience_seconds: float = Field(3600.0, ge=0)

@@ -118,9 +118,8 @@ def _run_stages(adaptation: "Adaptation") -> None:
             print_fit(adaptation.fit())
         say(f"Wrote {folder.twin_file} and {folder.twin_picture}")
     if not (record.pairs or record.elsewhere or adaptation.stopped):
-        say(
-            f"3/4 Training {record.started_from or 'a new policy'} on the twin. Leave the game paused."
-        )
+        policy = record.started_from or "a new policy"
+        say(f"3/4 Training {policy} on the twin. Leave the game paused.")
         with adaptation.trainer() as trainer, TrainingBar("return") as bar:
             trainer.train(bar.show)
     if not adaptation.stopped:

@@ -46,10 +46,8 @@ def fit(
     write_twin(fitted, path, picture)
     print_fit(fitted)
     say(f"Wrote {path} and {picture}")
-    path = path if path.suffix else path.absolute()
-    say(
-        f"To train on it: kspfly train tracking --policy tracking --set {quoted(f'aircraft={path}')}"
-    )
+    setting = quoted(f"aircraft={path if path.suffix else path.absolute()}")
+    say(f"To train on it: kspfly train tracking --policy tracking --set {setting}")
 
 
 def read_base(aircraft: str | None) -> dict[str, Any] | None:

@@ -27,6 +27,7 @@ _UNVARIED = {
 
 class EmulatorSettings(Settings):
     krpc_version: Version = "0.7.0"
+    """The version to imitate."""
     speed: float = Field(1.0, ge=0.01)
     """The game runs at up to this many times real time."""
     unattended_speed: float = Field(50.0, ge=0.01)
@@ -51,7 +52,9 @@ class EmulatorSettings(Settings):
     altitude: float = Field(6000.0, ge=100, le=30_000)
     """m, of a start in cruise. Unless given, this and `mach` give way to what can be flown."""
     mach: float = Field(0.85, ge=0.1, le=5)
+    """Of a start in cruise."""
     heading: float = 90.0
+    """Degrees from north, of a start in cruise."""
     spacing: float = Field(60.0, gt=0, le=50_000)
     """m between neighbours in the wedge; half of it on the runway."""
     askew: float = Field(0.0, ge=-180, le=180)
@@ -61,6 +64,7 @@ class EmulatorSettings(Settings):
     paused: bool = False
     """Whether the game starts paused."""
     game_mode: Literal["sandbox", "career", "science"] = "sandbox"
+    """What it reports. Nothing else changes."""
     control_part: Turn = (0.0, 0.0, 0.0)
     """Degrees of pitch, yaw and roll by which the part that controls each aircraft is turned."""
     root_part: Turn = (0.0, 0.0, 0.0)
@@ -83,6 +87,7 @@ class EmulatorSettings(Settings):
     straggle_ticks: int = Field(30, ge=0, le=500)
     """After a load, other vessels unpack up to this many ticks after the active one."""
     seed: int = 0
+    """Of the draws for `leak_ticks`, `straggle_ticks` and `rate_noise`."""
 
     @property
     def all_runways(self) -> dict[str, Runway]:

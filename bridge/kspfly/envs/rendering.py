@@ -94,7 +94,8 @@ class _FrameRenderer(Renderer):
             targets = present_targets(targets, self._latest.details[GOALS][world], now)
         if spec.board:
             spec = replace(spec, board=spec.board.of_world(self._latest.details, world))
-        return self._picture(spec, title, now, track, rewards[1:], marks, targets)
+        planet = self._info.capabilities.planet
+        return self._picture(spec, planet, title, now, track, rewards[1:], marks, targets)
 
     def _entry(self, step: Step) -> list[Floats]:
         """Copies of the track, the rewards and the marks."""

@@ -1,7 +1,7 @@
 """The contract between tasks and whatever flies the aircraft."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Protocol, runtime_checkable
 
@@ -108,6 +108,7 @@ class Generated(Settings):
     static_margin: Annotated[Range, _range_within(-0.05, 0.1)] = (0.005, 0.07)
     """The stability in pitch, as a share of the length. Below zero is unstable."""
     thrust_to_weight: Annotated[Range, _range_within(0.3, 4)] = (0.4, 2.2)
+    """At rest, at sea level."""
     control_power: Annotated[Range, _range_within(0.05, 1.5)] = (1.0, 1.0)
     """Scales the reaction wheels and the surfaces' travel, by a factor drawn for each stick."""
     inertia: Annotated[Range, _range_within(0.25, 8)] = (1.0, 1.0)
@@ -126,6 +127,7 @@ class Hills(Settings):
     spacing: float = Field(30_000.0, ge=2000, le=500_000)
     """m from one summit to the next, roughly."""
     seed: int = Field(0, ge=0, le=10**9)
+    """Each gives other hills."""
 
 
 MAX_RUNWAYS = 32  # of a user's own
@@ -187,6 +189,8 @@ OPTIONAL_SETTINGS = (
 
 def check_request(offer: Capabilities, staging: Staging, settings: BackendSettings) -> None:
     """Raise InputError for whatever a task asks of a backend that it does not declare."""
+    if settings.player and "player" not in offer.settings:  # another setting may have implied it
+        raise InputError(f"A 'player' needs the game, and this is {offer.title}. Leave it out.")
     for name in OPTIONAL_SETTINGS:
         given = getattr(settings, name) != BackendSettings.model_fields[name].default
         if given and name not in offer.settings:
@@ -264,6 +268,9 @@ class Advance:
     broken_off: bool = False  # the flight is no longer ours; the telemetry is the last good one
     relieved: bool = False  # the caller fell silent, and the autopilot has flown meanwhile
     active_lost: bool = False  # the active vessel is wrecked, and the game needs one to go on
+
+
+AirAt = Callable[[ArrayLike], "Air"]  # a backend's `air`
 
 
 class Backend(Protocol):
@@ -350,8 +357,7 @@ class ModelledAircraft(Protocol):
         Also which worlds, (chosen,), that does not help, though another variation might.
         """
 
-    def sound_speed(self, altitude: ArrayLike) -> Floats:
-        """m/s, over the equator."""
+    def air(self, altitude: ArrayLike) -> "Air": ...
 
     def drawn(self) -> dict[str, Array]:
         """Details, (worlds, aircraft), that tell what was drawn; none where there is no choice."""

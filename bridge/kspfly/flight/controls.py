@@ -15,6 +15,7 @@ THROTTLE, PITCH, ROLL, YAW = range(4)
 CONTROLS_LOW = np.array([0.0, -1.0, -1.0, -1.0])
 CONTROLS_HIGH = np.ones(4)
 
+AUTHORITY = "authority"  # as a detail: (worlds, aircraft, 3), from `Backend.authority`
 MAX_DELAY_TICKS = 25  # the longest that the simulator can hold a command back
 
 

@@ -16,12 +16,18 @@ class StartOptions(Settings):
     """The options of `reset`. What is left out is the task's to choose."""
 
     altitude: float | None = Field(None, ge=1, lt=ATMOSPHERE_DEPTH)
+    """Metres above sea level."""
     airspeed: float | None = Field(None, ge=1, le=3000)
+    """m/s. Give this or `mach`."""
     mach: float | None = Field(None, ge=0.01, le=10)
     heading: float | None = Field(None, ge=-360, le=360)
+    """Degrees from north."""
     bank: float | None = Field(None, ge=-180, le=180)
+    """Degrees. The level trim is rolled about its flight path."""
     pitch: float | None = Field(None, ge=-89, le=89)
+    """Degrees. It tilts the aircraft and its flight path together. The game refuses it."""
     latitude: float | None = Field(None, ge=-90, le=90)
+    """Degrees. In the game, this and `longitude` need a teleport, from kRPC 0.7.0."""
     longitude: float | None = Field(None, ge=-360, le=360)
     engage: bool = False
     """Take over the game's flight as it is."""

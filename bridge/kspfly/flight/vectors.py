@@ -5,7 +5,7 @@ from typing import Any
 
 from kspfly.flight.frames import Quaternion
 from kspfly.numerics.compiler import inlined
-from kspfly.numerics.lanes import Lanes, get, put, single, where
+from kspfly.numerics.simd import Lanes, get, put, single, where
 
 Vector = tuple[Any, Any, Any]
 

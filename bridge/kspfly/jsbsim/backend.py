@@ -16,7 +16,7 @@ from kspfly.flight.kerbin import TICK
 from kspfly.flight.lease import BusyError, Lease
 from kspfly.flight.staging import Staging
 from kspfly.flight.telemetry import Telemetry
-from kspfly.jsbsim.flight import Flight, Pose
+from kspfly.jsbsim.flight import JsbsimFlight, Pose
 from kspfly.jsbsim.models import air_at, silence
 from kspfly.jsbsim.settings import JsbsimSettings
 from kspfly.jsbsim.starts import launch, pose_of, refusal, survey_near, usual_pose
@@ -34,7 +34,7 @@ class JsbsimProvider:
 
     def __init__(self, settings: JsbsimSettings) -> None:
         self.aircraft, self.usual = settings.aircraft, usual_pose(settings)
-        self.left: Flight | None = None  # by the last session that had the lasting flight
+        self.left: JsbsimFlight | None = None  # by the last session that had the lasting flight
         self.taken = threading.Lock()  # while a session has it
 
     def for_session(self, lease: Lease) -> "JsbsimProvider":
@@ -52,7 +52,7 @@ class JsbsimBackend:
     def __init__(self, provider: JsbsimProvider, worlds: int, staging: Staging) -> None:
         self._provider, self._worlds = provider, worlds
         self._default = pose_of(make_starts((), **staging.start))
-        self._flights: dict[int, Flight] = {}  # by world, from its first reset
+        self._flights: dict[int, JsbsimFlight] = {}  # by world, from its first reset
         self._surveys = [survey_near(provider.aircraft, provider.usual.altitude)] * worlds
         self._now = Telemetry.zeros(worlds, 1)
         self._lasting = False  # whether its one world is the provider's lasting flight
@@ -127,7 +127,7 @@ class JsbsimBackend:
         if needed and not (self._lasting or self._flights):
             raise BusyError("Another session has JSBSim's flight. Close it, or leave 'engage' out.")
 
-    def _found(self, world: int) -> Flight:
+    def _found(self, world: int) -> JsbsimFlight:
         flight = self._flights.get(world)
         if flight and not flight.crashed:
             return flight
@@ -135,7 +135,7 @@ class JsbsimBackend:
             self._news["the aircraft had crashed, so its flight has begun afresh."] = False
         return self._launched(self._provider.usual)
 
-    def _started(self, start: Array, spelt_out: set[str]) -> Flight:
+    def _started(self, start: Array, spelt_out: set[str]) -> JsbsimFlight:
         """A task's default altitude and speed give way to those that suit the aircraft."""
         if start["on_ground"] or start["gear"]:
             raise InputError("JSBSim's aircraft start in the air, with their gear up.")
@@ -152,7 +152,7 @@ class JsbsimBackend:
         self._news.setdefault(note, False)
         return self._launched(pose._replace(altitude=usual.altitude, airspeed=usual.airspeed))
 
-    def _launched(self, pose: Pose) -> Flight:
+    def _launched(self, pose: Pose) -> JsbsimFlight:
         if flight := launch(self._provider.aircraft, pose):
             return flight
         raise refusal(self._provider.aircraft, pose, self._provider.usual)

@@ -67,7 +67,7 @@ class Pose(NamedTuple):
     sideslip: float = 0.0
 
 
-class Flight:
+class JsbsimFlight:
     """Put it somewhere with `hold`, then `release` it, and then `advance`."""
 
     def __init__(self, aircraft: str) -> None:

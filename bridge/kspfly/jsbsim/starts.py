@@ -6,7 +6,7 @@ from typing import Any
 import jsbsim
 
 from kspfly.errors import InputError
-from kspfly.jsbsim.flight import Flight, Pose
+from kspfly.jsbsim.flight import JsbsimFlight, Pose
 from kspfly.jsbsim.models import air_at
 from kspfly.jsbsim.settings import JsbsimSettings
 from kspfly.jsbsim.survey import Survey, survey
@@ -26,9 +26,9 @@ def pose_of(start: Any) -> Pose:
     return Pose(**{name: value for name, value in asked.items() if not math.isnan(value)})
 
 
-def launch(aircraft: str, pose: Pose) -> Flight | None:
+def launch(aircraft: str, pose: Pose) -> JsbsimFlight | None:
     """In trim, but rolled and tilted as the pose says. A new model keeps nothing of any other."""
-    flight = Flight(aircraft)
+    flight = JsbsimFlight(aircraft)
     if (trim := find_trim(flight, pose)) is None:
         return None
     hold(flight, pose, trim)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kspfly.flight.controls import PITCH
-from kspfly.jsbsim.flight import Flight, Pose
+from kspfly.jsbsim.flight import JsbsimFlight, Pose
 from kspfly.jsbsim.models import air_at
 from kspfly.jsbsim.trim import find_trim, hold
 from kspfly.numerics.arrays import Floats
@@ -44,7 +44,7 @@ class Survey(NamedTuple):
 def survey(aircraft: str, altitude: float) -> Survey:
     speeds, authorities, gap = [], [], 0
     for speed in _SPEEDS.tolist():
-        flight, pose = Flight(aircraft), Pose(altitude, speed)
+        flight, pose = JsbsimFlight(aircraft), Pose(altitude, speed)
         if (trim := find_trim(flight, pose)) is not None:
             speeds.append(speed)
             authorities.append(measure_authority(flight, pose, trim))
@@ -57,7 +57,7 @@ def survey(aircraft: str, altitude: float) -> Survey:
     )
 
 
-def measure_authority(flight: Flight, pose: Pose, trim: Floats) -> list[float]:
+def measure_authority(flight: JsbsimFlight, pose: Pose, trim: Floats) -> list[float]:
     """The peak rad/s² after a step of each stick, either way, scaled to a full one."""
 
     def peak(axis: int, step: float) -> float:

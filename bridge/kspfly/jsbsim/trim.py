@@ -3,7 +3,7 @@
 import numpy as np
 
 from kspfly.flight.controls import CONTROLS_HIGH, CONTROLS_LOW
-from kspfly.jsbsim.flight import Flight, Pose
+from kspfly.jsbsim.flight import JsbsimFlight, Pose
 from kspfly.numerics.arrays import Floats
 
 # A trim is (6,): the angle of attack and the sideslip in degrees, and then the four controls.
@@ -15,11 +15,11 @@ _TOLERANCE = np.array([0.01, 0.01, 0.01, 0.001, 0.001, 0.001])  # m/s² and rad/
 _MOST_MOVES = 15
 
 
-def hold(flight: Flight, pose: Pose, trim: Floats) -> Floats:
+def hold(flight: JsbsimFlight, pose: Pose, trim: Floats) -> Floats:
     return flight.hold(pose._replace(attack=trim[0], sideslip=trim[1]), trim[2:].tolist())
 
 
-def find_trim(flight: Flight, pose: Pose) -> Floats | None:
+def find_trim(flight: JsbsimFlight, pose: Pose) -> Floats | None:
     """With the wings level, whatever the pose's bank and pitch."""
     pose, trim = pose._replace(bank=0.0, pitch=np.nan), _GUESS
     for _ in range(_MOST_MOVES):

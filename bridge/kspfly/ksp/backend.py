@@ -16,7 +16,7 @@ from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp.doctor import wind_tunnel
 from kspfly.ksp.errors import BrokenOff, NotFlyable
 from kspfly.ksp.flying import notices
-from kspfly.ksp.flying.flight import Flight
+from kspfly.ksp.flying.flight import LiveFlight
 from kspfly.ksp.flying.owner import Owner, Result
 from kspfly.ksp.flying.parking import hold_still, park, start_engines
 from kspfly.ksp.flying.supervision import Supervision
@@ -38,7 +38,11 @@ class KspBackend:
     """Its caller waits while the owner's thread does the work, and reads only what that left."""
 
     def __init__(
-        self, flight: Flight, owner: Owner, settings: BackendSettings, release: contextlib.ExitStack
+        self,
+        flight: LiveFlight,
+        owner: Owner,
+        settings: BackendSettings,
+        release: contextlib.ExitStack,
     ) -> None:
         self.steps = 0
         self.overruns = 0  # real-time steps that ran more than a tick long

@@ -13,7 +13,7 @@ from kspfly.flight.controls import WHEELS
 from kspfly.flight.lease import BusyError, Lease
 from kspfly.flight.staging import Staging
 from kspfly.ksp.backend import KspBackend
-from kspfly.ksp.flying.flight import Flight
+from kspfly.ksp.flying.flight import LiveFlight
 from kspfly.ksp.flying.game import Game
 from kspfly.ksp.flying.owner import Owner, Result
 from kspfly.ksp.flying.supervision import Supervision
@@ -62,7 +62,7 @@ class KspProvider:
     @contextmanager
     def _take(
         self, staging: Staging, settings: BackendSettings, lease: Lease | None = None
-    ) -> Iterator[Flight]:
+    ) -> Iterator[LiveFlight]:
         self._greeting.join()  # within the deadlines of connecting
         if not self._taken.acquire(blocking=False):
             raise BusyError(
@@ -72,7 +72,7 @@ class KspProvider:
         try:
             self._lease = lease or Lease()
             self._lease.exclusive = True
-            yield Flight(
+            yield LiveFlight(
                 self._game, staging, self._lease, settings.player, settings.all_runways.values()
             )
         finally:
@@ -108,13 +108,13 @@ class Claim:
     """The game to oneself, for a tool that connects to it, and hands it back when done."""
 
     _owner: Owner
-    _flight: Flight
+    _flight: LiveFlight
 
     @property
     def lease(self) -> Lease:
         return self._flight.lease
 
-    def run(self, tool: Callable[[Flight], Result]) -> Result:
+    def run(self, tool: Callable[[LiveFlight], Result]) -> Result:
         def job() -> Result:
             self._owner.end_flight()
             self._flight.wheeled = False  # tools fly in the air, whatever the task does

@@ -42,7 +42,7 @@ class KspSettings(Settings):
     Under a guard, it does so after about a third of this."""
 
     connect_seconds: float = Field(8.0, gt=0, le=600)
-    """This and the following are by the wall clock."""
+    """How long the game has to accept a connection. This and what follows are wall time."""
     answer_seconds: float = Field(10.0, gt=0, le=50)
     """A game that is silent for this long has hung."""
     player_pause_seconds: float = Field(45.0, gt=0, le=50)
@@ -50,7 +50,9 @@ class KspSettings(Settings):
     stall_seconds: float = Field(1.5, ge=0.5, le=3600)
     """If the bridge stands still for this long, its watchdog pauses the game."""
     load_seconds: float = Field(180.0, gt=0, le=800)
+    """How long a load or a save may take."""
     reset_seconds: float = Field(800.0, gt=0, le=3600)
+    """How long a reset's flying may take."""
     hold_seconds: float = Field(0.4, gt=0, le=60)
     """An idle hold becomes a pause after this long. Keep it under kRPC's tick hold timeout."""
 

@@ -37,12 +37,15 @@ _OWN_SETTINGS = {  # of one backend only
 
 class ServeSettings(Settings):
     backend: Literal["sim", "ksp", "jsbsim"] = "sim"
+    """The simulator or the game."""
     listen: str = DEFAULT_BRIDGE
+    """HOST:PORT; port 0 picks a free one."""
     secure: bool = False
     """Use TLS and tokens on loopback too. Beyond loopback they are always used."""
     keys_dir: Path = Path("~/.kspfly")
     """Where the bridge keeps its keys and writes its pairing files."""
     krpc: str = DEFAULT_KRPC
+    """HOST:PORT of the game's kRPC server."""
     ksp: KspSettings = KspSettings()
     jsbsim: JsbsimSettings = JsbsimSettings()
     tasks: dict[str, str] = Field({})

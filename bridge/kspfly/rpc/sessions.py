@@ -24,6 +24,7 @@ _CLOSING_SECONDS = 60.0
 
 class Limits(Settings):
     max_sessions: int = Field(128, ge=1, le=4096)
+    """Open at once. There can be twice as many streams."""
     max_megabytes: int = Field(4096, ge=16)
     """The memory that all sessions together may need, by their tasks' estimates."""
     ping_seconds: float = Field(15.0, ge=0.1, le=3600)

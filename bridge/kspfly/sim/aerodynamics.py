@@ -7,7 +7,7 @@ from kspfly.flight.angles import clipped
 from kspfly.flight.vectors import Vector, add, add_cross, dot, load, scale, subtract
 from kspfly.numerics.compiler import inlined
 from kspfly.numerics.curves import Segments
-from kspfly.numerics.lanes import Lanes, bits, get, put, single, where
+from kspfly.numerics.simd import Lanes, bits, get, put, single, where
 from kspfly.sim import stock
 from kspfly.sim.records import FACE_TERMS, Record
 from kspfly.sim.tables import Factors

@@ -94,9 +94,6 @@ class SimBackend:
     def range_at(self, world: int, point: Point) -> float:
         return trials.range_at(self._hangar.airframes[world, 0], point, _spreads(self._variation))
 
-    def sound_speed(self, altitude: ArrayLike) -> Floats:
-        return air_at(altitude).sound_speed
-
     def drawn(self) -> dict[str, Array]:
         return self._hangar.details
 

@@ -74,6 +74,7 @@ class Fuel(Settings):
     mass: Positive
     """kg that the jets can burn; one unit of the game's liquid fuel is 5 kg."""
     position: Position = (0.0, 0.0, 0.0)
+    """Of its centre of mass."""
 
 
 class Part(Settings):
@@ -88,6 +89,7 @@ class Gimbal(Settings):
     range: float = Field(gt=0, le=45)
     """Degrees each way."""
     axes: list[Stick] = Field(["pitch", "roll", "yaw"])
+    """The sticks that it follows."""
 
 
 class Engine(Part):
@@ -104,6 +106,7 @@ class Engine(Part):
     spool_up: float = Field(gt=0, le=50)
     """The share of the way to the lever that it goes in a second; 50 is at once."""
     spool_down: float = Field(gt=0, le=50)
+    """The same, when the lever is pulled back."""
     mach_curve: Keys = Field([[0.0, 1.0]])
     """What the thrust is multiplied by, over Mach."""
     density_curve: Keys = Field([[0.0, 0.0, 1.0], [1.0, 1.0, 1.0]])
@@ -119,6 +122,7 @@ class Control(Settings):
     pitch: Gain = 0.0
     """The signed share of the range for full stick. The three sticks' sum stops at the range."""
     roll: Gain = 0.0
+    """Likewise. A mirror image reverses this and `yaw`."""
     yaw: Gain = 0.0
     share: float = Field(1.0, gt=0, le=1)
     """The part of the area that moves."""
@@ -146,6 +150,7 @@ class Surface(Part):
     centre: Position
     """Where its forces act."""
     normal: Direction = UP
+    """The direction out of the surface."""
     chord: Direction = FORWARD
     """In the surface and across its hinge. It matters only with a `control`."""
     lift: bool = True
@@ -177,10 +182,13 @@ class Body(Part):
     front: Direction = FORWARD
     """The way that its front face looks."""
     top: Direction = UP
+    """The way that its top face looks."""
     lift: bool = True
     """False for a lifting fuselage, whose lift is that of a surface."""
     lift_centre: Position | None = None
+    """Where its lift acts, if not at its origin."""
     drag_centre: Position | None = None
+    """Likewise for its drag."""
 
     @model_validator(mode="after")
     def _is_a_box(self) -> Self:

@@ -8,7 +8,7 @@ from kspfly.flight.angles import clipped
 from kspfly.flight.vectors import Vector, add
 from kspfly.numerics.arrays import Array
 from kspfly.numerics.compiler import inlined
-from kspfly.numerics.lanes import Lanes, get, put, single
+from kspfly.numerics.simd import Lanes, get, put, single
 from kspfly.sim import records
 from kspfly.sim.aerodynamics import Load
 from kspfly.sim.definition import LAG_SECONDS, TERMS, AircraftDefinition

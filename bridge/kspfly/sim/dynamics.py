@@ -28,7 +28,7 @@ from kspfly.flight.vectors import (
     to_planet,
 )
 from kspfly.numerics.compiler import inlined
-from kspfly.numerics.lanes import Lanes, double, get, put, single, where
+from kspfly.numerics.simd import Lanes, double, get, put, single, where
 from kspfly.sim.aerodynamics import Load
 from kspfly.sim.records import Record
 from kspfly.sim.stock import MAX_SPIN, SPIN_DAMPING

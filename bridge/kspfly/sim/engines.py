@@ -8,7 +8,7 @@ from kspfly.flight.angles import clipped
 from kspfly.flight.controls import THROTTLE
 from kspfly.flight.vectors import Vector, add, add_cross, dot, load, scale
 from kspfly.numerics.compiler import inlined
-from kspfly.numerics.lanes import Lanes, bits, get, put, single, where
+from kspfly.numerics.simd import Lanes, bits, get, put, single, where
 from kspfly.sim.aerodynamics import Load
 from kspfly.sim.records import Record, jet_at, nozzle_at
 from kspfly.sim.stock import FLAMEOUT_FLOW

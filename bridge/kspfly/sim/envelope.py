@@ -103,7 +103,8 @@ def _whole_grid(airframe: Airframe) -> _Grid | None:
 
 def _around_logs(airframe: Airframe, covered: Covered) -> _Grid:
     lowest, highest = np.add(covered.altitude, _BEYOND_LOGS[0])
-    speeds = np.geomspace(*np.multiply(covered.airspeed, _BEYOND_LOGS[1]), 16)
+    slowest, fastest = np.multiply(covered.airspeed, _BEYOND_LOGS[1])
+    speeds = np.geomspace(slowest, fastest, 16)
     return _grid(airframe, np.linspace(max(lowest, _LOWEST), highest, 7), speeds)
 
 

@@ -16,7 +16,7 @@ from kspfly.flight.vectors import add, load, scale, store
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import inlined, kernel
 from kspfly.numerics.curves import value_at
-from kspfly.numerics.lanes import LANES, TILE
+from kspfly.numerics.simd import LANES, TILE
 from kspfly.sim import records, sharing, stepping, tables
 from kspfly.sim.aerodynamics import wanted_deflection
 from kspfly.sim.airframe import Airframe, authority

@@ -23,7 +23,7 @@ from kspfly.flight.vectors import (
     to_body,
 )
 from kspfly.numerics.compiler import inlined
-from kspfly.numerics.lanes import Lanes, bits, get, lowest, put, single, where
+from kspfly.numerics.simd import Lanes, bits, get, lowest, put, single, where
 from kspfly.sim.aerodynamics import Load, evaluate
 from kspfly.sim.landscape import GRASS, PAVED, SEA, surface_at
 from kspfly.sim.records import Record, contact_at

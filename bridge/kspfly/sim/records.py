@@ -9,7 +9,7 @@ from kspfly.flight.controls import MAX_DELAY_TICKS
 from kspfly.flight.telemetry import FIELDS
 from kspfly.numerics.arrays import Array
 from kspfly.numerics.compiler import primitive
-from kspfly.numerics.lanes import LANES
+from kspfly.numerics.simd import LANES
 from kspfly.sim.definition import MAX_ENGINES, MAX_KEYS, MAX_PARTS, RESPONSES, TERMS
 
 Record = Any  # one element of an array of the types below

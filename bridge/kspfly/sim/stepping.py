@@ -19,7 +19,7 @@ from kspfly.flight.vectors import (
 )
 from kspfly.numerics.arrays import Array, Floats
 from kspfly.numerics.compiler import inlined, kernel
-from kspfly.numerics.lanes import (
+from kspfly.numerics.simd import (
     LANES,
     TILE,
     Lanes,

@@ -17,7 +17,7 @@ from kspfly.flight.angles import clipped
 from kspfly.flight.kerbin import RADIUS, SOLAR_DAY, TICK
 from kspfly.numerics.arrays import Array
 from kspfly.numerics.compiler import inlined
-from kspfly.numerics.lanes import Lanes, bits, get, lowest, put, single
+from kspfly.numerics.simd import Lanes, bits, get, lowest, put, single
 from kspfly.sim import records, stock
 from kspfly.sim.records import Record
 

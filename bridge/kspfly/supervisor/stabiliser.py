@@ -105,9 +105,9 @@ def _correct(own: Any, axis: int, cause: float, felt: float, power: float, dt: f
     doubt[axis, 2] += _DRIFT[axis][1] * dt
     slope, offset = doubt[axis, 0] * cause + doubt[axis, 1], doubt[axis, 1] * cause + doubt[axis, 2]
     spread = slope * cause + offset + _NOISE + (_RATE_NOISE / power) ** 2 + _MISFIT * felt**2
-    surprise = (felt - own["slope"][axis] * cause - own["offset"][axis]) / spread
-    own["slope"][axis] += slope * surprise
-    own["offset"][axis] += offset * surprise
+    innovation = (felt - own["slope"][axis] * cause - own["offset"][axis]) / spread
+    own["slope"][axis] += slope * innovation
+    own["offset"][axis] += offset * innovation
     doubt[axis, 0] -= slope * slope / spread
     doubt[axis, 1] -= slope * offset / spread
     doubt[axis, 2] -= offset * offset / spread

@@ -120,6 +120,10 @@ class AirborneTask(Task):
     def bytes_per_world(cls, settings: Any) -> int:
         return int(settings.aircraft_bytes)
 
+    def new_goals(self) -> Goals:
+        """Which commands can change, within what this backend's aircraft can do."""
+        return Goals(self.worlds, self.capabilities.planet, self.backend.air, self.models)
+
     def flown_conditions(self, **ranges: Any) -> Conditions:
         """For the spec of a task in which generated aircraft stand for all."""
         names = self.aircraft_names
@@ -196,7 +200,8 @@ class AirborneTask(Task):
             self.ground = self.backend.ground()
         self.elapsed[rows] = 0.0
         self._reserve[rows] = self._limits.fuel_reserve * fresh["fuel"]
-        self.autopilot.engage(self.telemetry, mask, in_trim=self.models is not None)
+        in_trim = self.models is not None or not (engage or self.capabilities.live)
+        self.autopilot.engage(self.telemetry, mask, in_trim=in_trim)
         if self.goals:
             self.goals.forget_commands(mask)
         if self._supervised:  # `begin` may fly, before the task knows its aims

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from kspfly.flight.backend import BackendProvider
 from kspfly.flight.conditions import Conditions
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.randomness import WorldRandom
-from kspfly.tasks.problems import ProblemSet
 from kspfly.tasks.spec import TaskSpec
 
 
@@ -32,6 +31,22 @@ class Outcome:
 
 def recipes_beside(module_file: str, name: str = "recipes.yaml") -> dict[str, Any]:
     return read_yaml(Path(module_file).with_name(name))
+
+
+@dataclass(frozen=True)
+class Problem:
+    label: Mapping[str, Any]  # the first columns of its row. Problems are totalled by its "map"
+    settings: Mapping[str, Any]
+    options: Mapping[str, Any]  # of the reset
+
+
+@dataclass(frozen=True)
+class ProblemSet:
+    """Fixed problems, on which `kspfly eval` can score a task instead of on random episodes."""
+
+    problems: Sequence[Problem]
+    totals: Mapping[str, Literal["sum", "mean"]]  # the scores to show, and how problems combine
+    shown_settings: tuple[str, ...] = ()  # those that a result should state
 
 
 class Task(ABC):

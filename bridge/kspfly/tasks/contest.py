@@ -47,7 +47,9 @@ class ContestSettings(Settings):
     team_size: int = Field(2, ge=1, le=8)
     """Planes on each side."""
     red: str = SEAT
+    """Who flies red: agents, as `seat`, or a scripted pilot."""
     blue: str = "instinct"
+    """Likewise for blue."""
     continuous: bool = False
     """Actions are numbers in -1..1, and not choices."""
     ending: Literal["own", "team", "early"] = "own"

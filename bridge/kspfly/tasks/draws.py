@@ -99,7 +99,7 @@ class Roaming(Settings):
         highest_of = np.array([min(highest, each.easy.ceiling) for each in envelopes])
         altitude = random.uniform(mask, np.minimum(lowest, highest_of), highest_of)
         mach = np.exp(random.uniform(mask, *np.log(_machs(models, envelopes, altitude))))
-        speeds = mach * (sound := models.sound_speed(altitude))
+        speeds = mach * (sound := models.air(altitude).sound_speed)
         for row, envelope in enumerate(envelopes):  # some cannot fly near Mach 1
             altitude[row], speeds[row] = envelope.nearest(altitude[row], speeds[row])
         return np.column_stack([altitude, speeds / sound])
@@ -111,7 +111,7 @@ def _machs(models: ModelledAircraft, envelopes: list[Envelope], altitudes: Float
         (each.easy.speeds_at(height)[0], _OF_TOP_SPEED * each.speeds_at(height)[1])
         for each, height in zip(envelopes, altitudes, strict=True)
     ]
-    return np.reshape(speeds, (-1, 2)).T / models.sound_speed(altitudes)
+    return np.reshape(speeds, (-1, 2)).T / models.air(altitudes).sound_speed
 
 
 class Upsets(Settings):

@@ -55,12 +55,15 @@ def fit(demand: Demand | None, models: ModelledAircraft, named: bool) -> Fit:
     roomy = not (demand.only_a_start or any(demand.chosen))
     unable = models.unable_to_hold(_around(demand, models, _ROOM if roomy else _NO_ROOM))
     if roomy and named and demand.with_ease:
-        speed = demand.mach * float(models.sound_speed(demand.altitude))
+        speed = demand.mach * float(models.air(demand.altitude).sound_speed)
         points = [(demand.altitude + up, speed * factor) for up, factor in _ROOM_TO_CATCH_UP]
         for name, envelope in models.envelopes(generated=True):
             unable += [name for point in points if not envelope.easy.holds(*point)]
     if named and not any(demand.chosen):  # a twin is best flown where its logs went
-        point = demand.altitude, _mach(demand, models) * float(models.sound_speed(demand.altitude))
+        point = (
+            demand.altitude,
+            _mach(demand, models) * float(models.air(demand.altitude).sound_speed),
+        )
         found = models.envelopes(generated=False)
         unable += [name for name, each in found if each.twin and not each.easy.holds(*point)]
     if demand.only_a_start:  # each generated aircraft can have its own
@@ -135,7 +138,9 @@ def _comfortable(
 
 
 def _aimed(demand: Demand, models: ModelledAircraft, altitude: float, airspeed: float) -> Demand:
-    return replace(demand, altitude=altitude, mach=airspeed / float(models.sound_speed(altitude)))
+    return replace(
+        demand, altitude=altitude, mach=airspeed / float(models.air(altitude).sound_speed)
+    )
 
 
 def _with_power_to_spare(envelope: Envelope) -> Region:
@@ -154,7 +159,7 @@ def _nearest(
     heights = _HEIGHTS[(demand.heights[0] <= _HEIGHTS) & (highest >= _HEIGHTS)]
     heights = np.append([] if demand.chosen[0] else heights, demand.altitude)
     machs = np.array([demand.mach]) if demand.chosen[1] else _MACHS
-    sound = models.sound_speed(heights)[:, None]
+    sound = models.air(heights).sound_speed[:, None]
     speeds = machs * sound if demand.keys[1] else np.full(sound.shape, demand.airspeed)
     factors = machs / aim.mach if demand.keys[1] else 1.0
     far = remoteness((heights - aim.altitude)[:, None], factors)
@@ -174,7 +179,7 @@ def _nearest(
 def _mach(demand: Demand, models: ModelledAircraft) -> float:
     if demand.keys[1]:
         return demand.mach
-    return demand.airspeed / float(models.sound_speed(demand.altitude))
+    return demand.airspeed / float(models.air(demand.altitude).sound_speed)
 
 
 def _around(demand: Demand, models: ModelledAircraft, room: Floats) -> Floats:

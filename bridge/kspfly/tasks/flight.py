@@ -34,11 +34,15 @@ class StartRanges(Ranges):
     """Each is a number, or [least, most] to draw from evenly."""
 
     altitude: Range = (6000.0, 6000.0)
+    """Metres above sea level."""
     mach: Range | None = None
     """0.85, unless this or `airspeed` is given."""
     airspeed: Range | None = None
+    """m/s."""
     heading: Range = (90.0, 90.0)
+    """Degrees from north."""
     bank: Range = (0.0, 0.0)
+    """Degrees."""
 
     @model_validator(mode="after")
     def _as_a_reset_takes_them(self) -> Self:

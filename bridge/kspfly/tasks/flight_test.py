@@ -6,15 +6,13 @@ import numpy as np
 from pydantic import Field
 
 from kspfly.flight.backend import BackendProvider
-from kspfly.flight.controls import CONTROLS_HIGH, CONTROLS_LOW, PITCH, THROTTLE, Controls
+from kspfly.flight.controls import AUTHORITY, CONTROLS_HIGH, CONTROLS_LOW, PITCH, THROTTLE, Controls
 from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.supervisor.briefing import make_aims
 from kspfly.supervisor.supervisor import Supervisor
 from kspfly.tasks.airborne import LONGEST_EPISODE
 from kspfly.tasks.flight import RawFlight, RawFlightSettings
-
-AUTHORITY = "authority"  # the detail: (worlds, aircraft, 3), as the backend reports it
 
 # The legs are flown in turn: m above the start, a factor of its speed, and degrees of turn.
 _LEGS = np.array(
@@ -108,10 +106,10 @@ class FlightTest(RawFlight):
         return np.clip(controls, CONTROLS_LOW, CONTROLS_HIGH)
 
     def _doublets(self) -> Floats:
-        """(worlds, 4) within ±1. Each control's are drawn apart, so that a fit can tell them apart."""
+        """(worlds, 4) within ±1. They are independent, so that a fit can tell them apart."""
         elapsed = self.elapsed[:, None]
         if (due := elapsed >= self._began + 2 * self._halves).any():
-            drawing, shares = due.any(axis=1), np.zeros((self.worlds, 2, 4))
+            drawing, shares = np.asarray(due.any(axis=1)), np.zeros((self.worlds, 2, 4))
             shares[drawing] = self.random.uniform(drawing, 0, 1, (2, 4))
             least, most = _PULSE_SECONDS
             halves = least * (most / least) ** shares[:, 0] * (4, 1, 1, 1)

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from kspfly.errors import InputError
-from kspfly.flight.air import air_at
 from kspfly.flight.angles import wrapped
 from kspfly.flight.autopilot import airspeed_at
-from kspfly.flight.backend import ModelledAircraft
+from kspfly.flight.backend import AirAt, ModelledAircraft
+from kspfly.flight.capabilities import Planet
 from kspfly.flight.envelope import Envelope, Point
-from kspfly.flight.kerbin import ATMOSPHERE_DEPTH, TICK
+from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import Reading, Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import inlined
@@ -34,7 +34,6 @@ Situation = Any  # such a record, in compiled code
 
 # Beyond these a goal is a mistake, whatever the aircraft.
 _SENSIBLE: dict[str, tuple[Any, ...]] = {
-    "altitude": (0.0, ATMOSPHERE_DEPTH, "metres above sea level"),
     "airspeed": (10.0, 2500.0, "metres a second"),
     "heading": (0.0, 360.0, "degrees from north", 360.0),
 }
@@ -43,12 +42,17 @@ _SENSIBLE: dict[str, tuple[Any, ...]] = {
 class Goals:
     """A task writes its own goals into `values`. A user's come through `command`."""
 
-    def __init__(self, worlds: int, models: ModelledAircraft | None) -> None:
+    def __init__(
+        self, worlds: int, planet: Planet, air: AirAt, models: ModelledAircraft | None
+    ) -> None:
         self.values = np.zeros((worlds, len(GOAL_NAMES)))  # m, m/s, degrees
         self.commanded = np.zeros(self.values.shape, bool)  # since the world's reset
         self.attempts: dict[int, Attempt] = {}  # by world, where they are watched
         self.watched = models is None
-        self._models = models
+        self._air, self._models = air, models
+        self._sensible = _SENSIBLE | {
+            "altitude": (0.0, planet.atmosphere_depth, "metres above sea level")
+        }
 
     def __getitem__(self, name: str) -> Floats:
         """A view, (worlds, 1), to go with one aircraft's telemetry."""
@@ -62,7 +66,7 @@ class Goals:
         """As `Task.command`, for those of `goals` that it holds."""
         given = {name: goals[name] for name in GOAL_NAMES if name in goals}
         for name, values in given.items():
-            checked_numbers(name, values[mask], *_SENSIBLE[name])
+            checked_numbers(name, values[mask], *self._sensible[name])
         wanted = self.values.copy()
         for name, values in given.items():
             wanted[mask, GOAL_NAMES.index(name)] = values[mask]
@@ -112,7 +116,8 @@ class Goals:
                     f"the {name} cannot safely hold {asked.airspeed:,.0f} m/s at "
                     f"{point.altitude:,.0f} m"
                 )
-        fastest = np.sqrt(2 * FASTEST / max(float(air_at(point.altitude).density), 1e-6)) // 10 * 10
+        density = max(float(self._air(point.altitude).density), 1e-6)
+        fastest = np.sqrt(2 * FASTEST / density) // 10 * 10
         if self.watched and point.airspeed > fastest:
             reasons.append(f"the air at {point.altitude:,.0f} m is too thick for more speed")
             point = point._replace(airspeed=float(fastest))

@@ -5,7 +5,7 @@ import numpy as np
 from kspfly.flight.angles import clipped
 from kspfly.numerics.arrays import Floats, Numbers
 from kspfly.numerics.compiler import inlined
-from kspfly.numerics.lanes import by_row, columns
+from kspfly.numerics.simd import by_row, columns
 
 LIMIT = 5.0  # a flying policy's inputs are clipped to this, either way
 ANY = 1e15  # as `farthest`: no limit

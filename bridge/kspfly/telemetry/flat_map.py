@@ -3,12 +3,11 @@
 import numpy as np
 
 from kspfly.flight.frames import ned_to_planet, planet_position, rotate
-from kspfly.flight.kerbin import RADIUS
 from kspfly.numerics.arrays import Floats
 
 
 def unrolled(
-    latitude: Floats, longitude: Floats, altitude: Floats, radius: float = RADIUS
+    latitude: Floats, longitude: Floats, altitude: Floats, radius: float
 ) -> tuple[Floats, Floats, Floats]:
     """Metres east and north on a flat map, and the degrees that turn a heading into the map's.
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from kspfly.flight.capabilities import Planet
 from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Array, Floats
 from kspfly.system.drawing import DARK, Axes, Canvas, rotated
@@ -25,6 +26,7 @@ _SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)])
 
 def picture(
     spec: TaskSpec,
+    planet: Planet,
     title: str,
     now: Telemetry | None,
     history: Floats,
@@ -50,7 +52,7 @@ def picture(
     else:
         frame.paste(_attitude(now), 6, 26)
         frame.paste(_readout(now), 242, 26)
-        frame.paste(_map(now, history), 398, 26)
+        frame.paste(_map(now, history, planet.radius), 398, 26)
         charts = [
             (name.title(), history[..., HISTORY.index(name)], targets.get(name), least, digits)
             for name, least, digits in (("altitude", 20.0, 0), ("mach", 0.02, 3), ("roll", 4.0, 1))
@@ -107,10 +109,10 @@ def _readout(now: Telemetry) -> Canvas:
     return panel
 
 
-def _map(now: Telemetry, history: Floats) -> Canvas:
+def _map(now: Telemetry, history: Floats, radius: float) -> Canvas:
     """North is up. One aircraft shows its recent track, and several are framed together."""
     panel = Canvas(236, 230, DARK, "#152e32")
-    east, north, twist = unrolled(*np.moveaxis(history[..., :3], -1, 0))
+    east, north, twist = unrolled(history[..., 0], history[..., 1], history[..., 2], radius)
     places = rotated(np.stack([east, north], axis=-1), twist[-1, 0], 0)
     framed = places[-1] if places.shape[1] > 1 else places[:, 0]
     low, high = framed.min(axis=0), framed.max(axis=0)

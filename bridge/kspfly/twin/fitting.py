@@ -34,7 +34,7 @@ _WIDENING, _SCALING = 2.0, 0.15
 
 # The derivatives that are fitted, each with the size beyond which the log must argue for it.
 _SIDEWAYS = {"constant": 3, "thrust": 0.05, "attack": 3, "sideslip": 100, "attack_sideslip": 20}
-_PRIORS = {
+_PRIORS: dict[str, dict[str, float]] = {
     "drag": {"constant": 30, "airspeed": 10, "thrust": 0.3, "attack": 50, "attack_squared": 300}
     | {"sideslip_squared": 100, "pitch_surface": 3},
     "side": {"constant": 3, "sideslip": 300, "yaw_rate": 5, "yaw_surface": 10},
@@ -51,7 +51,7 @@ _PRIORS = {
 }
 _FITTED = [(response, term) for response, terms in _PRIORS.items() for term in terms]
 _PLACES = tuple(np.transpose([(RESPONSES.index(row), TERMS.index(term)) for row, term in _FITTED]))
-_SIZES = np.array([_PRIORS[response][term] for response, term in _FITTED], float)
+_SIZES: Floats = np.array([_PRIORS[response][term] for response, term in _FITTED], np.float64)
 _NUDGE = 0.01  # of those sizes
 _LIFT, _LIFT_DRAG, _SLIP_DRAG = map(
     _FITTED.index, [("lift", "attack"), ("drag", "attack_squared"), ("drag", "sideslip_squared")]
@@ -86,12 +86,16 @@ class _Linearised(NamedTuple):
         # Gentle flight hardly shows these, and a policy would learn to profit from negative drag.
         least = np.full(len(found), -np.inf)
         least[_SLIP_DRAG] = 0.0
-        least[_LIFT_DRAG] = _LEAST_LIFT_DRAG * max(found[_LIFT], 0.0) * _SIZES[_LIFT] / _SIZES[_LIFT_DRAG]
+        least[_LIFT_DRAG] = (
+            _LEAST_LIFT_DRAG * max(found[_LIFT], 0.0) * _SIZES[_LIFT] / _SIZES[_LIFT_DRAG]
+        )
         held = np.zeros(len(found), bool)
         while (found < least).any():
             held |= found < least
             found[held], free = least[held], squares[~held]
-            found[~held] = np.linalg.solve(free[:, ~held], pulls[~held] - free[:, held] @ found[held])
+            found[~held] = np.linalg.solve(
+                free[:, ~held], pulls[~held] - free[:, held] @ found[held]
+            )
         return found
 
 

@@ -77,7 +77,7 @@ def _engine(recording: Recording, density: float, fuel: float) -> dict[str, Any]
     slope = np.clip(slope / full, -_MOST_MACH_SLOPE, _MOST_MACH_SLOPE)
     burnt, impulse = (now["fuel"] - later["fuel"]).sum(), now["thrust"] @ seconds
     thickness, gradient = density / REFERENCE_DENSITY, slope / mach.mean()
-    engine = {
+    return {
         "name": "all engines",
         "origin": [0.0, 0.0, 0.0],
         "thrust": full,
@@ -87,8 +87,7 @@ def _engine(recording: Recording, density: float, fuel: float) -> dict[str, Any]
         "mach_curve": [[mach.mean() * (1 + by), 1 + slope * by, gradient] for by in (-0.3, 0.3)],
         "density_curve": [[by * thickness, by, 1 / thickness] for by in (0.0, 3.0)],
     }
-    return engine
 
 
 def _slope(causes: Floats, effects: Floats) -> float:
-    return float(causes @ effects / max(causes @ causes, 1e-12))
+    return float(causes @ effects) / max(float(causes @ causes), 1e-12)

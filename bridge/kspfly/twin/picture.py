@@ -37,7 +37,7 @@ def draw_test(fitted: Fitted) -> bytes:
         errors = ", ".join(f"{name} {fitted.errors(name)[column]:.2g}" for name in fitted.predicted)
         title = channel.replace("_", " ").replace("airspeed", "change of airspeed").capitalize()
         width = canvas.text(corner - (0, 20), f"{title}, {UNITS[channel]}", 15)
-        canvas.text(corner + (width + 14, -20), f"RMS error: {errors}", 12, LIGHT.dim)
+        canvas.text(corner - (-width - 14, 20), f"RMS error: {errors}", 12, LIGHT.dim)
         lines = {name: fitted.predicted[name][shown, :, column] - zero for name in names}
         for name, values in ({"log": logged} | lines).items():
             for points in np.stack([times, np.clip(values, ys[0], ys[-1])], axis=-1):

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from kspfly.errors import InputError
+from kspfly.flight.controls import AUTHORITY
 from kspfly.flight.ground import GROUND_DETAIL, GROUND_UNITS
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import FIELDS, Telemetry
 from kspfly.numerics.arrays import Array, Floats
-from kspfly.tasks.flight_test import AUTHORITY
 from kspfly.telemetry.episodes import episodes_of
 from kspfly.telemetry.log import FlightLog, logs_at
 from kspfly.telemetry.sampler import DETAIL

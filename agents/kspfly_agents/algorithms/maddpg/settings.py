@@ -17,6 +17,7 @@ FINE_TUNING = {"agent": {"exploration": 0.03, "final_exploration": 0.02, "actor_
 
 class ActorSettings(Settings):
     hidden: Widths = Field([128, 128])
+    """The width of each hidden layer."""
     shared: bool = True
     """One set of weights for every agent. Such a policy flies a team of any size."""
     frequencies: Frequencies = Field([])
@@ -26,6 +27,7 @@ class ActorSettings(Settings):
 class MaddpgSettings(OffPolicySettings):
     network: ActorSettings = ActorSettings()
     critic_hidden: Widths = Field([128, 128])
+    """The width of each of the critic's hidden layers."""
     teammate_width: int = Field(16, ge=1, le=4096)
     """Numbers into which a critic condenses each teammate's observation and action."""
     actor_rate: float = Field(0.5, gt=0, le=100)

@@ -19,6 +19,7 @@ FINE_TUNING = {"agent": {"critic_warmup": 0.15, "actor_rate": 0.1, "entropy": 0.
 
 class NetworkSettings(Settings):
     hidden: Widths = Field([128, 128])
+    """The width of each hidden layer."""
     activation: Literal["silu", "relu", "tanh"] = "silu"
     """SiLU is as smooth as tanh, and several times quicker on some processors."""
     frequencies: Frequencies = Field([])
@@ -32,6 +33,7 @@ class PpoSettings(LearnerSettings):
 
     network: NetworkSettings = NetworkSettings()
     critic_hidden: Widths = Field([128, 128])
+    """The width of each of the critic's hidden layers."""
     rollout_steps: int = Field(16, ge=1, le=100_000)
     """Steps of each world between updates. More are flown if those would not fill a batch."""
     epochs: int = Field(2, ge=1, le=1000)

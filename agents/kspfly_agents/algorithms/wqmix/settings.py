@@ -27,7 +27,9 @@ class WqmixSettings(ReplaySettings):
     alpha: float = Field(0.5, gt=0, le=1)
     """The weight of the other errors."""
     mixer_width: int = Field(16, ge=1, le=4096)
+    """Of the monotonic mixer."""
     critic_width: int = Field(64, ge=1, le=4096)
+    """Of the unrestricted central critic."""
     discount: float = Field(0.98, ge=0, lt=1)
     td_lambda: float = Field(0.6, ge=0, le=1)
     """The λ of Peng's Q(λ): how far a target follows what was really flown."""

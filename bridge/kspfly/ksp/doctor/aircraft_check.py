@@ -14,7 +14,7 @@ from kspfly.ksp.doctor import wind_tunnel
 from kspfly.ksp.doctor.findings import FAILED, OK, SKIPPED, Diagnosis
 from kspfly.ksp.doctor.wind_tunnel import FLOW, LOADS
 from kspfly.ksp.errors import NotFlyable
-from kspfly.ksp.flying.flight import Flight
+from kspfly.ksp.flying.flight import LiveFlight
 from kspfly.ksp.link import procedures as krpc
 from kspfly.ksp.vessel.aircraft import Aircraft
 from kspfly.numerics.arrays import Floats
@@ -64,7 +64,7 @@ class Quantity:
     x: list[float] = field(default_factory=list)
 
 
-def check_aircraft(flight: Flight, airframe: Airframe, diagnosis: Diagnosis) -> None:
+def check_aircraft(flight: LiveFlight, airframe: Airframe, diagnosis: Diagnosis) -> None:
     """It holds each stick for a moment, so the flight is disturbed."""
     craft, connection = flight.active, flight.game.connection
     if craft is None:
@@ -107,7 +107,7 @@ def check_aircraft(flight: Flight, airframe: Airframe, diagnosis: Diagnosis) -> 
     }
 
 
-def _why_no_sweep(flight: Flight, craft: Aircraft) -> str | None:
+def _why_no_sweep(flight: LiveFlight, craft: Aircraft) -> str | None:
     connection = flight.game.connection
     if not connection.offers(krpc.air_loads_at):
         return "comparing them takes kRPC 0.6.0 or later"
@@ -154,7 +154,7 @@ def _flows(varied: str, values: ArrayLike) -> Floats:
 
 
 def _air_loads(
-    flight: Flight, craft: Aircraft, airframe: Airframe, radii: Floats, gear: bool
+    flight: LiveFlight, craft: Aircraft, airframe: Airframe, radii: Floats, gear: bool
 ) -> Iterator[Quantity]:
     """`radii` are those of gyration, (3,) m. A moment's error is how far it moves its force."""
     connection, row = flight.game.connection, flight.aircraft.index(craft)
@@ -216,7 +216,7 @@ def _air_loads(
         yield _quantity(f"{axis} stick", "m3", game, file, STICK, scale)
 
 
-def _hold(flight: Flight, airframe: Airframe, controls: Floats) -> None:
+def _hold(flight: LiveFlight, airframe: Airframe, controls: Floats) -> None:
     """Until the slowest surface has arrived, and then pause."""
     moving = airframe.surfaces[airframe.surfaces["actuator"] >= 0]
     travel = np.abs(moving["mixing"]) @ np.abs(controls - flight.telemetry.controls).max(axis=0)[1:]

@@ -16,7 +16,7 @@ from kspfly.ksp.doctor.aircraft_check import check_aircraft
 from kspfly.ksp.doctor.findings import FAILED, OK, SKIPPED, WARNING, Diagnosis
 from kspfly.ksp.doctor.flight_check import check_flight
 from kspfly.ksp.errors import NotFlyable
-from kspfly.ksp.flying.flight import Flight
+from kspfly.ksp.flying.flight import LiveFlight
 from kspfly.ksp.flying.team import check_apart, nearest_pair
 from kspfly.ksp.link import procedures as krpc
 from kspfly.ksp.link.transport import PAUSED_SERVER_CURE, Silence
@@ -37,7 +37,7 @@ _PAUSED_ANSWER_SECONDS = 3.0
 
 
 def diagnose(
-    flight: Flight, flight_check: bool = False, aircraft: Aircraft | None = None
+    flight: LiveFlight, flight_check: bool = False, aircraft: Aircraft | None = None
 ) -> Diagnosis:
     """Run every check that the ones before it allow, and put the flight back as it was found.
 
@@ -48,7 +48,7 @@ def diagnose(
 
 
 class _Doctor:
-    def __init__(self, flight: Flight, flight_check: bool, airframe: Airframe | None) -> None:
+    def __init__(self, flight: LiveFlight, flight_check: bool, airframe: Airframe | None) -> None:
         self._airframe = airframe
         self._flight = flight
         self._game = flight.game

@@ -13,7 +13,7 @@ from kspfly.flight.kerbin import TICK
 from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp.doctor.findings import FAILED, OK, SKIPPED, WARNING, Diagnosis
 from kspfly.ksp.errors import NotFlyable
-from kspfly.ksp.flying.flight import Flight
+from kspfly.ksp.flying.flight import LiveFlight
 from kspfly.ksp.link import procedures as krpc
 from kspfly.ksp.starts.positioning import fly_to
 from kspfly.numerics.arrays import Floats
@@ -43,7 +43,7 @@ _FIGURES = {
 _ROOT_PART_FIGURES = {"angle_of_attack", "sideslip"}
 
 
-def check_flight(flight: Flight, airframe: Airframe, diagnosis: Diagnosis) -> None:
+def check_flight(flight: LiveFlight, airframe: Airframe, diagnosis: Diagnosis) -> None:
     if len(flight.roles) > 1:
         diagnosis.add("flight check", SKIPPED, "it flies a lone aircraft; leave the team out")
         return
@@ -71,7 +71,7 @@ def check_flight(flight: Flight, airframe: Airframe, diagnosis: Diagnosis) -> No
     _judge_likeness(diagnosis, flight.aircraft[0].name, airframe, pulses)
 
 
-def _pulse(flight: Flight, column: int, axis: str) -> dict[str, Any]:
+def _pulse(flight: LiveFlight, column: int, axis: str) -> dict[str, Any]:
     authority = float(flight.authority[0, column])
     size = float(np.clip(PULSE_ACCELERATIONS[column] / authority, 0.02, 0.5))
     before, start = _both_readings(flight), flight.telemetry
@@ -93,7 +93,7 @@ def _pulse(flight: Flight, column: int, axis: str) -> dict[str, Any]:
     }
 
 
-def _both_readings(flight: Flight) -> dict[str, dict[str, float]]:
+def _both_readings(flight: LiveFlight) -> dict[str, dict[str, float]]:
     """Our figures and the game's, of one tick."""
     (craft,), connection = flight.aircraft, flight.game.connection
     frame = connection.ask(krpc.surface_frame(craft.vessel))

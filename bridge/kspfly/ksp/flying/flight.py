@@ -31,7 +31,7 @@ log = postponed_logger(__name__)
 UNPACK_SECONDS = 6.0  # of game time
 
 
-class Flight(Instruments):
+class LiveFlight(Instruments):
     def __init__(
         self,
         game: Game,

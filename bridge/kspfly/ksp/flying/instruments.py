@@ -32,7 +32,7 @@ _WARP_READS = (krpc.warp_factor(), krpc.warp_rate())
 
 
 class Instruments:
-    """It touches no control. `Flight` adds those."""
+    """It touches no control. `LiveFlight` adds those."""
 
     def __init__(
         self, game: Game, staging: Staging, player: str | None, runways: Iterable[Runway]

@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from kspfly.ksp.flying.flight import Flight
+from kspfly.ksp.flying.flight import LiveFlight
 from kspfly.ksp.flying.team import Shepherd
 from kspfly.numerics.arrays import Mask
 from kspfly.supervisor.limits import CLEAR
@@ -20,7 +20,7 @@ _LEVEL_SECONDS, _TRIMMING_SECONDS = 3.0, 12.0  # at least, and at most
 _GLIDING_BANK = 10.0  # degrees
 
 
-def level_off(flight: Flight, realtime: bool) -> None:
+def level_off(flight: LiveFlight, realtime: bool) -> None:
     shepherd, supervisor = Shepherd(flight, gather=False), flight.supervisor
     lowest = flight.telemetry["altitude"] - flight.heights + SAFE_HEIGHT * flight.wheeled
     fastest, level_since = flight.telemetry["airspeed"], flight.time
@@ -49,19 +49,19 @@ def level_off(flight: Flight, realtime: bool) -> None:
     supervisor.tell(Event.STEADY)
 
 
-def _is_level(flight: Flight) -> Mask:
+def _is_level(flight: LiveFlight) -> Mask:
     now, watches = flight.telemetry, flight.supervisor.watches[0]
     calm = np.all([np.abs(now[name]) < most for name, most in _LEVEL.items()], axis=0)
     return calm & ~watches["unsteady"] & (watches["gradient"] < CLEAR)
 
 
-def _needed(flight: Flight) -> float:
+def _needed(flight: LiveFlight) -> float:
     active = flight.active
     untrimmed = active and active.can_trim and not active.trim.sure
     return _TRIMMING_SECONDS if untrimmed else _LEVEL_SECONDS
 
 
-def _glides(flight: Flight) -> bool:
+def _glides(flight: LiveFlight) -> bool:
     """Without power, every second costs the player height. So level wings must do."""
     now, gliders = flight.telemetry, [bool(one.powerless) for one in flight.aircraft]
     flying = gliders & flight.is_ours & ~np.array([one.stops for one in flight.aircraft])

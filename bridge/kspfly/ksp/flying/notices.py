@@ -1,7 +1,7 @@
 """What the player is told of their aircraft."""
 
 from kspfly.flight.telemetry import COLUMN
-from kspfly.ksp.flying.flight import Flight
+from kspfly.ksp.flying.flight import LiveFlight
 from kspfly.ksp.flying.handover import is_low, needs_sas
 from kspfly.ksp.vessel.aircraft import Aircraft
 from kspfly.ksp.vessel.names import listed
@@ -23,7 +23,7 @@ def before_boarding(save: str, restarts: bool, wheeled: bool) -> str:
     return told
 
 
-def how_to_take_over(flight: Flight) -> str:
+def how_to_take_over(flight: LiveFlight) -> str:
     active, save = flight.active, flight.game.settings.boarding_save
     back = f"To go back to where kspfly took over, load the save '{save}' from the pause menu."
     if active and active.ours and active.crashed:
@@ -49,7 +49,7 @@ def _damage(craft: Aircraft) -> str:
     return f"'{craft.name}' has lost {listed(craft.lost_parts)}."
 
 
-def _how_it_is_left_flying(flight: Flight, craft: Aircraft) -> list[str]:
+def _how_it_is_left_flying(flight: LiveFlight, craft: Aircraft) -> list[str]:
     now = craft.telemetry
     altitude, speed = (now[COLUMN[name]] for name in ("altitude", "airspeed"))
     where = f"'{craft.name}' is at {altitude:,.0f} m and {speed:.0f} m/s"

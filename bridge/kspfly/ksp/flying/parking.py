@@ -5,14 +5,14 @@ import numpy as np
 from kspfly.errors import StateError
 from kspfly.flight.controls import PARKED, Controls
 from kspfly.ksp.errors import NotFlyable
-from kspfly.ksp.flying.flight import Flight
+from kspfly.ksp.flying.flight import LiveFlight
 from kspfly.ksp.flying.handover import can_be_reloaded
 from kspfly.ksp.link import procedures as krpc
 
 _HELD = Controls(np.zeros(4), {name: np.array(value) for name, value in PARKED.items()})
 
 
-def hold_still(flight: Flight) -> None:
+def hold_still(flight: LiveFlight) -> None:
     """Of boarded aircraft, those that are parked: the game launches them with their brakes off."""
     for craft in flight.ours:
         if craft.readings["situation"] == krpc.Situation.SPLASHED:
@@ -23,7 +23,7 @@ def hold_still(flight: Flight) -> None:
             flight.game.connection.call(*craft.writes(_HELD))
 
 
-def start_engines(flight: Flight) -> None:
+def start_engines(flight: LiveFlight) -> None:
     """Only the active vessel can be staged. After launch, its next stage might do anything."""
     game, active = flight.game, flight.active
     if active and active.ours and active.readings["situation"] == krpc.Situation.PRE_LAUNCH:
@@ -35,7 +35,7 @@ def start_engines(flight: Flight) -> None:
     flight.prepare()
 
 
-def park(flight: Flight, as_it_is: bool) -> None:
+def park(flight: LiveFlight, as_it_is: bool) -> None:
     """Board the aircraft that is parked now, and save it; or else the one that was saved so."""
     game, name = flight.game, f"{flight.game.settings.start_save}-parked"
     if as_it_is:
@@ -55,7 +55,7 @@ def park(flight: Flight, as_it_is: bool) -> None:
     hold_still(flight)
 
 
-def free_steering(flight: Flight) -> bool:
+def free_steering(flight: LiveFlight) -> bool:
     """Save the flight and load it, if that is safe, and say whether it is done.
 
     kRPC overrides the player's steering keys from its first use until the scene is loaded anew.

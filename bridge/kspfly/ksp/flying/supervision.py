@@ -15,7 +15,7 @@ from kspfly.flight.kerbin import TICK
 from kspfly.flight.lease import Lease
 from kspfly.ksp.errors import BrokenOff, LastResort
 from kspfly.ksp.flying import notices
-from kspfly.ksp.flying.flight import Flight
+from kspfly.ksp.flying.flight import LiveFlight
 from kspfly.ksp.flying.levelling import level_off
 from kspfly.ksp.flying.parking import free_steering
 from kspfly.ksp.flying.team import Shepherd
@@ -34,7 +34,7 @@ _GRACE_SECONDS = 2.0  # after a load, in which a whole aircraft can look missing
 
 
 class Supervision:
-    def __init__(self, flight: Flight, realtime: bool = False, expendable: bool = True) -> None:
+    def __init__(self, flight: LiveFlight, realtime: bool = False, expendable: bool = True) -> None:
         self.flight = flight
         self.realtime = realtime or flight.player is not None
         self.observed_at = 0.0  # the game's time, at what the agent last saw
@@ -272,7 +272,7 @@ class Supervision:
 
 
 @contextmanager
-def _leased(flight: Flight, lease: Lease) -> Iterator[None]:
+def _leased(flight: LiveFlight, lease: Lease) -> Iterator[None]:
     """Its session may be over, and is then no reason to stop."""
     own, flight.lease = flight.lease, lease
     try:

@@ -12,7 +12,7 @@ from kspfly.flight.station_keeping.picture import COLLISION, COMFORT, LANES, Pic
 from kspfly.flight.station_keeping.wingman import scripted_actions
 from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp.errors import NotFlyable
-from kspfly.ksp.flying.flight import Flight
+from kspfly.ksp.flying.flight import LiveFlight
 from kspfly.numerics.arrays import Array, Floats
 from kspfly.supervisor.briefing import make_aims
 from kspfly.supervisor.limits import CLEARANCE
@@ -36,7 +36,7 @@ def wedge(wingmen: int) -> Floats:
     return SPACING * np.column_stack([-rank, side * rank, 0 * rank])
 
 
-def nearest_pair(flight: Flight) -> tuple[float, str]:
+def nearest_pair(flight: LiveFlight) -> tuple[float, str]:
     """The least distance between two aircraft, in metres, and their names."""
     places = relative.positions(flight.telemetry)
     gaps = np.linalg.norm(places[:, None] - places, axis=-1)
@@ -45,7 +45,7 @@ def nearest_pair(flight: Flight) -> tuple[float, str]:
     return float(gaps.min()), " and ".join(f"'{flight.aircraft[row].name}'" for row in pair)
 
 
-def check_apart(flight: Flight, cure: str, least: float = COLLISION) -> None:
+def check_apart(flight: LiveFlight, cure: str, least: float = COLLISION) -> None:
     distance, names = nearest_pair(flight)
     if distance < least:
         raise NotFlyable(f"{names} are only {distance:.0f} m apart. {cure}")
@@ -54,14 +54,14 @@ def check_apart(flight: Flight, cure: str, least: float = COLLISION) -> None:
 class Escort:
     """Flies the wingmen to `slots`, as the formation task's scripted pilot does."""
 
-    def __init__(self, flight: Flight, slots: Floats) -> None:
+    def __init__(self, flight: LiveFlight, slots: Floats) -> None:
         self._flight = flight
         self._slots = slots[None]
         self._before = self._now = Telemetry(flight.telemetry.values[None])
         self.look()
 
     @classmethod
-    def as_they_are(cls, flight: Flight) -> Self:
+    def as_they_are(cls, flight: LiveFlight) -> Self:
         from_lead = cls(flight, np.zeros((len(flight.aircraft) - 1, 3)))._picture["error"]
         return cls(flight, from_lead[0])
 
@@ -113,7 +113,7 @@ class Shepherd:
     With `gather`, it is for a long while, so a team keeps together whatever its lead does.
     """
 
-    def __init__(self, flight: Flight, gather: bool) -> None:
+    def __init__(self, flight: LiveFlight, gather: bool) -> None:
         slots, team = flight.staging.slots, len(flight.aircraft) > 1
         self._flight, self._gather = flight, gather and team
         self._escort: Escort | None = None

@@ -8,7 +8,7 @@ from kspfly.errors import KspflyError
 from kspfly.flight.angles import wrapped
 from kspfly.flight.runway_sequence import RunwaySequence
 from kspfly.ksp.errors import NotFlyable
-from kspfly.ksp.flying.flight import Flight
+from kspfly.ksp.flying.flight import LiveFlight
 from kspfly.ksp.flying.parking import free_steering, hold_still, start_engines
 from kspfly.ksp.flying.team import check_apart
 from kspfly.ksp.starts.positioning import check_whole
@@ -26,7 +26,7 @@ MOST_ASKEW = 10.0  # degrees from the team's course
 MOST_LAG = 100.0  # m lost to the others during the roll
 
 
-def check_line_up(flight: Flight) -> None:
+def check_line_up(flight: LiveFlight) -> None:
     """Whether a team, of which some are on the ground, can take off together."""
     now = flight.telemetry
     askew = np.abs(wrapped(now["heading"] - _course(flight)))
@@ -47,12 +47,12 @@ def check_line_up(flight: Flight) -> None:
     check_apart(flight, f"Park them at least {PARKING_GAP:.0f} m apart.", PARKING_GAP)
 
 
-def undo_save(flight: Flight) -> str:
+def undo_save(flight: LiveFlight) -> str:
     """The name of the save that holds the player's flight while we put it at risk."""
     return f"{flight.game.settings.start_save}-undo"
 
 
-def take_off(flight: Flight) -> None:
+def take_off(flight: LiveFlight) -> None:
     """From boarded aircraft on the runway to a safe height, straight ahead.
 
     Wheels are steered only if an aircraft strays, since it then takes a load to free them.
@@ -77,7 +77,7 @@ def take_off(flight: Flight) -> None:
     flight.board()
 
 
-def _depart(flight: Flight) -> None:
+def _depart(flight: LiveFlight) -> None:
     start_engines(flight)
     start = flight.telemetry
     wheels = np.array([craft.undercarriage for craft in flight.aircraft])
@@ -112,12 +112,12 @@ def _depart(flight: Flight) -> None:
             step()
 
 
-def _check_flying(flight: Flight) -> None:
+def _check_flying(flight: LiveFlight) -> None:
     check_whole(flight, "on take-off, which is undone. Take off by hand, and run this again")
     check_apart(flight, "The take-off is undone. Park them further apart.")
 
 
-def _course(flight: Flight) -> float:
+def _course(flight: LiveFlight) -> float:
     """The middle heading; for a team, which is lined up by hand, its runway's if that is near."""
     start = flight.telemetry
     headings, place = start["heading"], (start["latitude"][-1], start["longitude"][-1])

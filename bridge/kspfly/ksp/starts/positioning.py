@@ -10,7 +10,7 @@ from kspfly.flight.autopilot import airspeed_at, bank_towards
 from kspfly.flight.backend import make_starts
 from kspfly.flight.telemetry import Telemetry
 from kspfly.ksp.errors import NotFlyable
-from kspfly.ksp.flying.flight import Flight
+from kspfly.ksp.flying.flight import LiveFlight
 from kspfly.ksp.flying.team import IN_SLOT, Escort, check_apart
 from kspfly.numerics.arrays import Array, Floats
 from kspfly.supervisor.briefing import make_aims
@@ -30,7 +30,7 @@ class Unreachable(NotFlyable):
 
 
 def fly_to(
-    flight: Flight,
+    flight: LiveFlight,
     starts: Array,
     deadline: float,
     least_seconds: float = 0.0,
@@ -52,7 +52,7 @@ def fly_to(
 
 
 def _fly_to(
-    flight: Flight,
+    flight: LiveFlight,
     starts: Array,
     deadline: float,
     least_seconds: float,
@@ -108,7 +108,7 @@ def _fly_to(
         now = fly(starts["bank"])
 
 
-def steady_team(flight: Flight, deadline: float) -> None:
+def steady_team(flight: LiveFlight, deadline: float) -> None:
     """After a load, in which each has fallen for its own time: level off, keeping their places."""
     now = flight.telemetry
     lead = {name: now[name][-1] for name in ("airspeed", "heading")}
@@ -151,7 +151,7 @@ def _calm(now: Telemetry) -> bool:
     return bool(turning.max() < 2.0 and np.abs(now["g_load"] - 1).max() < 0.4)
 
 
-def check_whole(flight: Flight, when: str) -> None:
+def check_whole(flight: LiveFlight, when: str) -> None:
     for craft in flight.aircraft:
         if craft.crashed:
             raise NotFlyable(f"'{craft.name}' crashed {when}.")
@@ -159,7 +159,7 @@ def check_whole(flight: Flight, when: str) -> None:
             raise NotFlyable(f"'{craft.name}' was damaged {when}.")
 
 
-def _check_joined(flight: Flight, escort: Escort) -> None:
+def _check_joined(flight: LiveFlight, escort: Escort) -> None:
     if (error := escort.errors.max()) > 10 * IN_SLOT:
         raise Unreachable(
             f"'{flight.aircraft[int(escort.errors.argmax())].name}' is still {error:.0f} m from "
@@ -168,7 +168,7 @@ def _check_joined(flight: Flight, escort: Escort) -> None:
         )
 
 
-def _check_near(flight: Flight, starts: Array, allowed: Floats) -> None:
+def _check_near(flight: LiveFlight, starts: Array, allowed: Floats) -> None:
     now = flight.telemetry
     speeds = _wanted_airspeed(now, starts)
     for row, far in enumerate(_misses(now, starts) > allowed):

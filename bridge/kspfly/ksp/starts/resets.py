@@ -10,7 +10,7 @@ from kspfly.flight.backend import completed, incomplete
 from kspfly.flight.controls import Controls
 from kspfly.flight.telemetry import COLUMN, Telemetry
 from kspfly.ksp.errors import BrokenOff, NotFlyable
-from kspfly.ksp.flying.flight import Flight
+from kspfly.ksp.flying.flight import LiveFlight
 from kspfly.ksp.flying.game import start_of
 from kspfly.ksp.link import procedures as krpc
 from kspfly.ksp.link.transport import CallFailed
@@ -28,7 +28,7 @@ _FUEL = COLUMN["fuel"]
 
 
 class Resetter:
-    def __init__(self, flight: Flight) -> None:
+    def __init__(self, flight: LiveFlight) -> None:
         self._flight = flight
         self._game = flight.game
         self._settings = flight.game.settings

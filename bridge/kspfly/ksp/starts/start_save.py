@@ -7,7 +7,7 @@ from typing import Any
 from kspfly.flight.backend import make_starts
 from kspfly.flight.start_options import LevelStart
 from kspfly.ksp.errors import LastResort, NotFlyable
-from kspfly.ksp.flying.flight import Flight
+from kspfly.ksp.flying.flight import LiveFlight
 from kspfly.ksp.flying.team import Escort, check_apart, wedge
 from kspfly.ksp.starts.departure import take_off, undo_save
 from kspfly.ksp.starts.positioning import Unreachable, fly_to
@@ -16,7 +16,7 @@ from kspfly.numerics.arrays import Floats
 SPARE_SPEED = 0.9  # share of the speed reached that a nearest start keeps, to leave some thrust
 
 
-def save_start(flight: Flight, start: LevelStart | None, or_nearest: bool = False) -> str:
+def save_start(flight: LiveFlight, start: LevelStart | None, or_nearest: bool = False) -> str:
     """Save the flight at `start`, or as it is, and say what was saved. The game ends paused.
 
     A team joins up on its last aircraft, in the slots of its staging. With `or_nearest`, a start
@@ -68,7 +68,9 @@ def save_start(flight: Flight, start: LevelStart | None, or_nearest: bool = Fals
     )
 
 
-def _fly_to_start(flight: Flight, start: LevelStart, slots: Floats | None, or_nearest: bool) -> str:
+def _fly_to_start(
+    flight: LiveFlight, start: LevelStart, slots: Floats | None, or_nearest: bool
+) -> str:
     """Returns what the user must be told, if it went elsewhere."""
 
     def fly(wanted: dict[str, Any]) -> None:

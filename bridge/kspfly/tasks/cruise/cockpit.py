@@ -13,7 +13,6 @@ from kspfly.flight.autopilot import (
     climb_towards,
     stick_per_g,
 )
-from kspfly.flight.backend import ModelledAircraft
 from kspfly.flight.kerbin import STANDARD_GRAVITY
 from kspfly.flight.telemetry import Telemetry, reading
 from kspfly.numerics.arrays import Array, Floats, Mask
@@ -46,12 +45,10 @@ _NO_TIME = np.zeros(0)  # as `dt`, at the start of an episode
 class Cockpit:
     """One aircraft in each world; its telemetry is (worlds, 1)."""
 
-    def __init__(
-        self, settings: CruiseSettings, worlds: int, models: ModelledAircraft | None = None
-    ) -> None:
-        self._settings = settings
+    def __init__(self, settings: CruiseSettings, goals: Goals) -> None:
+        self._settings, worlds = settings, len(goals.values)
         # Until an airspeed is commanded, that goal follows the Mach number. Then it leads.
-        self.goals = Goals(worlds, models)
+        self.goals = goals
         self.mach = np.full(worlds, settings.target_mach)
         self.aim(
             slice(None), settings.target_altitude, settings.target_mach, settings.target_heading
@@ -85,9 +82,9 @@ class Cockpit:
         now, settings = self.telemetry, self._settings
         slew = settings.increment / settings.step_seconds  # of stick in a second
         authority = np.maximum(authority, 0.05, order="C") * _AUTHORITY_SCALE
-        wishes = np.empty((3, len(authority), 1))
-        _wish(now.values, self.goals.values, authority, slew, wishes)
-        bank, climb, roll_rate = wishes
+        setpoints = np.empty((3, len(authority), 1))
+        _choose_setpoints(now.values, self.goals.values, authority, slew, setpoints)
+        bank, climb, roll_rate = setpoints
         speed = self.goals["airspeed"]
         wanted = autopilot.fly(
             now, authority, bank=bank, climb=climb, airspeed=speed, max_roll_rate=roll_rate
@@ -111,7 +108,9 @@ class Cockpit:
 
 
 @kernel
-def _wish(telemetry: Floats, goals: Floats, authority: Floats, slew: float, wishes: Floats) -> None:
+def _choose_setpoints(
+    telemetry: Floats, goals: Floats, authority: Floats, slew: float, setpoints: Floats
+) -> None:
     """Increments move a stick slowly, so it asks only for what it can take back in time."""
     for world in range(len(goals)):
         now, pitch, roll = (
@@ -119,16 +118,16 @@ def _wish(telemetry: Floats, goals: Floats, authority: Floats, slew: float, wish
             authority[world, 0, 0],
             authority[world, 0, 1],
         )
-        wishes[0, world, 0] = bank = bank_towards(now, goals[world, HEADING])
+        setpoints[0, world, 0] = bank = bank_towards(now, goals[world, HEADING])
         to_roll = math.radians(bank - now["roll"])
         roll_rate = math.degrees(_MARGIN * (slew * roll * to_roll**2) ** (1 / 3))
-        wishes[2, world, 0] = min(roll_rate, 45.0)
+        setpoints[2, world, 0] = min(roll_rate, 45.0)
 
         steepest = clipped(2.5 * pitch, 3.0, 20.0)
         to_gain = climb_towards(now, goals[world, ALTITUDE], steepest) - now["vertical_speed"]
         jerk = STANDARD_GRAVITY * slew / stick_per_g(now["stick_pitch"], pitch)
         most = _MARGIN * math.sqrt(jerk * abs(to_gain)) / CLIMB_GAIN
-        wishes[1, world, 0] = now["vertical_speed"] + clipped(to_gain, -most, most)
+        setpoints[1, world, 0] = now["vertical_speed"] + clipped(to_gain, -most, most)
 
 
 @kernel

@@ -72,6 +72,7 @@ class CruiseSettings(AirborneSettings):
     target_altitude: Annotated[float, FITTED] = Field(6000.0, ge=100, le=30_000)
     """Metres above sea level. By default, this and the speed are fitted to the aircraft."""
     target_mach: Annotated[float, FITTED] = Field(0.85, ge=0.1, le=5)
+    """The speed to hold."""
     target_heading: float = Field(90.0, ge=0, le=360)
     """Degrees from north."""
     start: StartOffsets = Field(StartOffsets(), validate_default=True)

@@ -66,7 +66,7 @@ class Cruise(AirborneTask):
         for name, ends in self._ranges:
             if ends != getattr(settings.start, name):
                 self.notes = [*self.notes, f"start.{name} is {list(ends)}, to suit that target."]
-        self._cockpit = Cockpit(settings, worlds, self.models)
+        self._cockpit = Cockpit(settings, self.new_goals())
         self.goals = self._cockpit.goals
         # Of each world's episode: altitude and Mach number.
         self._targets = np.tile([settings.target_altitude, settings.target_mach], (worlds, 1))

@@ -10,14 +10,16 @@ import numpy as np
 
 from kspfly.flight import frames
 from kspfly.flight.angles import angle, wrapped
-from kspfly.flight.kerbin import RADIUS
+from kspfly.flight.capabilities import Planet
 from kspfly.flight.telemetry import reading
 from kspfly.numerics.arrays import Array, Floats
 from kspfly.numerics.compiler import inlined, kernel
 
 ARENA_RADIUS = 5000.0  # a turn beyond it leaves any two aircraft well within the game's 22 km
 
-ARENA = np.dtype([("axes", "f8", (3, 3)), ("floor", "f8"), ("level", "f8"), ("ceiling", "f8")])
+ARENA = np.dtype(
+    [("axes", "f8", (3, 3)), ("floor", "f8"), ("level", "f8"), ("ceiling", "f8"), ("radius", "f8")]
+)
 # A plane or a base. Angles are degrees; `course` is of the nose, anticlockwise from x.
 POSE = np.dtype(
     [
@@ -28,18 +30,21 @@ POSE = np.dtype(
 Pose = Any
 
 
-def arenas_at(latitude: Floats, longitude: Floats, heading: Floats, level: Floats) -> Array:
+def arenas_at(
+    latitude: Floats, longitude: Floats, heading: Floats, level: Floats, planet: Planet
+) -> Array:
     """Centred on those places, with x along `heading`, for a fight around the altitude `level`."""
     turn = frames.compose(frames.ned_to_planet(latitude, longitude), frames.turn(2, heading))
     arenas = np.zeros(len(level), ARENA)
     arenas["axes"] = frames.rotate(turn[:, None], np.diag([1.0, -1.0, -1.0]))
     arenas["floor"], arenas["level"], arenas["ceiling"] = level / 2, level, level + 1500
+    arenas["radius"] = planet.radius + level
     return arenas
 
 
 def on_the_planet(arenas: Array, x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """The latitudes and longitudes of (worlds, points)."""
-    radius = RADIUS + arenas["level"][:, None]
+    radius = arenas["radius"][:, None]
     local = np.stack([x, y, np.sqrt(radius**2 - x**2 - y**2)], axis=-1)
     out, east, north = np.moveaxis(local @ arenas["axes"], -1, 0)
     return np.degrees(np.arctan2(north, np.hypot(out, east))), np.degrees(np.arctan2(east, out))
@@ -55,7 +60,7 @@ def locate(arenas: Array, telemetry: Floats, first: int, poses: Array) -> None:
     """Fill (worlds, planes) from the telemetry, whose rows begin with the plane `first`."""
     count = poses.shape[1]
     for world in range(len(poses)):
-        axes, radius = arenas[world]["axes"], RADIUS + arenas[world]["level"]
+        axes, radius = arenas[world]["axes"], arenas[world]["radius"]
         for plane in range(count):
             now, pose = reading(telemetry[world, (plane - first) % count]), poses[world, plane]
             latitude, longitude = math.radians(now["latitude"]), math.radians(now["longitude"])

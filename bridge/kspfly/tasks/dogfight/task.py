@@ -130,7 +130,7 @@ class Dogfight(AirborneTask):
         )
         facing, level = placed["heading"][:, :1], placed["altitude"][:, :1]
         self._next_arenas = arena.arenas_at(
-            latitude[:, 0], longitude[:, 0], facing[:, 0], level[:, 0]
+            latitude[:, 0], longitude[:, 0], facing[:, 0], level[:, 0], self.capabilities.planet
         )
         planes = self._as_aircraft(self._layout[1])
         placed["latitude"], placed["longitude"], heading = relative.moved(
@@ -278,7 +278,11 @@ class Dogfight(AirborneTask):
         latitude, longitude = np.degrees([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)])
         level = np.full(1, self._settings.altitude)
         self.arenas[:] = arena.arenas_at(
-            latitude, longitude, self.telemetry["heading"][:, 0] + 90, level
+            latitude,
+            longitude,
+            self.telemetry["heading"][:, 0] + 90,
+            level,
+            self.capabilities.planet,
         )
         self._locate()
 

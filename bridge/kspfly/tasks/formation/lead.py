@@ -15,6 +15,7 @@ from kspfly.tasks.cruise.settings import CruiseSettings
 from kspfly.tasks.draws import between
 from kspfly.tasks.formation.settings import FormationSettings, Style
 from kspfly.tasks.formation.slots import draw_one
+from kspfly.tasks.goals import Goals
 from kspfly.tasks.spec import Guest
 
 # The scripted lead's tuned numbers. Results of `formation` depend on them.
@@ -114,10 +115,10 @@ class ScriptedLead:
 class LeadSeat:
     """A guest that plays `cruise`. It takes the whole telemetry, in which the lead is last."""
 
-    def __init__(self, settings: FormationSettings, worlds: int) -> None:
+    def __init__(self, settings: FormationSettings, goals: Goals) -> None:
         cruise = CruiseSettings(target_altitude=settings.altitude, target_mach=settings.mach)
-        self._cockpit = Cockpit(cruise, worlds)
-        self._autopilot = Autopilot(worlds, 1)
+        self._cockpit = Cockpit(cruise, goals)
+        self._autopilot = Autopilot(len(goals.values), 1)
         self.guest = Guest("cruise", self._cockpit.observation_space, NINE_ACTIONS)
 
     def restart(self, mask: Mask, telemetry: Telemetry) -> None:

@@ -41,6 +41,7 @@ class FormationSettings(AirborneSettings):
 
     episode_seconds: float = Field(300.0, gt=0, le=LONGEST_EPISODE)
     wingmen: int = Field(2, ge=1, le=MOST_WINGMEN)
+    """How many follow the lead."""
     shape: Annotated[list[Shape], _one_or_more] = Field(["wedge"], min_length=1)
     """wedge, echelon, line_abreast or trail; with a list, each episode draws one."""
     spacing: float = Field(60.0, ge=SPACINGS[0], le=SPACINGS[1])
@@ -58,6 +59,7 @@ class FormationSettings(AirborneSettings):
     altitude: Annotated[float, FITTED] = Field(6000.0, ge=_HEIGHTS[0], le=_HEIGHTS[1])
     """Where the lead starts, and about which it stays. The default is fitted to the aircraft."""
     mach: Annotated[float, FITTED] = Field(0.85, ge=0.1, le=5)
+    """The lead's speed. The default is fitted to the aircraft."""
     anywhere: bool = False
     """In place of those two, draw a height and a speed at which the whole team flies with ease."""
     start_distance: Annotated[list[Annotated[float, Field(ge=0, le=5000)]], _one_or_more] = Field(

@@ -95,7 +95,7 @@ class Formation(AirborneTask):
         if settings.anywhere:
             self.movable = (False, True)
         self._script = lead.ScriptedLead(settings, worlds)
-        self._seat = lead.LeadSeat(settings, worlds) if settings.lead == "seat" else None
+        self._seat = lead.LeadSeat(settings, self.new_goals()) if settings.lead == "seat" else None
         self._stand_in = Autopilot(worlds, count)  # for the scripted pilot, when wingmen use sticks
         self._orders, self._stragglers = orders.Orders(settings, worlds), Stragglers(worlds, count)
         self._memory = Memory(worlds, count)

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import AliasChoices, ConfigDict, Field
 
 from kspfly.errors import InputError
-from kspfly.tasks.problems import Problem, ProblemSet
+from kspfly.tasks.base import Problem, ProblemSet
 from kspfly.tasks.routing.generated import NAME, SETS, built_in
 from kspfly.tasks.routing.map_files import read_map
 from kspfly.tasks.routing.maps import RouteMap

@@ -71,7 +71,7 @@ class Tracking(AirborneTask):
             self._reach = _GAME_REACH.model_copy(update=self._reach.model_dump(exclude_unset=True))
             self.fitted = settings.model_copy(update={"reach": self._reach})
         self.movable = (True, True)
-        self.goals = Goals(worlds, self.models)
+        self.goals = self.new_goals()
         self._holding = self._placed = False  # of the reset under way
         self._next_goal = np.full(worlds, np.inf)  # s since the reset
         self._first = np.zeros_like(self.goals.values)  # what each was doing at its start

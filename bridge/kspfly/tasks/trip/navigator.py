@@ -3,8 +3,8 @@
 import numpy as np
 
 from kspfly.errors import InputError
-from kspfly.flight.air import air_at
 from kspfly.flight.angles import wrapped
+from kspfly.flight.backend import AirAt
 from kspfly.flight.great_circle import ahead, course
 from kspfly.flight.landing import MOST_STICK, ROTATE_SHARE, approach_attack
 from kspfly.flight.runway_sequence import ROTATE_SPEED
@@ -24,12 +24,12 @@ from kspfly.tasks.trip.state import REASONS, TRIP_STATE
 
 
 class Navigator:
-    def __init__(self, worlds: int, itinerary: Itinerary, terrain: Terrain) -> None:
+    def __init__(self, worlds: int, itinerary: Itinerary, terrain: Terrain, air: AirAt) -> None:
         self.states = np.zeros(worlds, TRIP_STATE)
         self.states["phase"] = Phase.STOPPED
         self.routes, self.known = np.zeros(worlds, ROUTE), np.zeros(worlds, PERFORMANCE)
         self.diverted = np.zeros(worlds, bool)
-        self._itinerary, self._terrain = itinerary, terrain
+        self._itinerary, self._terrain, self._air = itinerary, terrain, air
         self._names = list(itinerary.runways)
         self._ends = np.array([as_rows(each) for each in itinerary.runways.values()])
         self._bound_for = np.zeros(worlds, int)  # an index into those
@@ -176,7 +176,8 @@ class Navigator:
 
     def _bind(self, rows: Array, runway: int) -> None:
         self._bound_for[rows] = runway
-        self.known["field_density"][rows] = air_at(self._ends[runway, 0, ELEVATION] + 50.0).density
+        air = self._air(self._ends[runway, 0, ELEVATION] + 50.0)
+        self.known["field_density"][rows] = air.density
 
     def _poses(self, rows: Array, now: Telemetry) -> Floats:
         """As `trace` takes them. One that is taking off turns only well down the runway."""

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kspfly.errors import InputError
-from kspfly.flight.air import air_at
-from kspfly.flight.backend import ModelledAircraft
+from kspfly.flight.backend import AirAt, ModelledAircraft
 from kspfly.flight.envelope import Envelope, Point
 from kspfly.flight.kerbin import STANDARD_GRAVITY
 from kspfly.flight.landing import Trials, WindTunnel, approach_attack
@@ -87,7 +86,7 @@ class Preflight:
                 "more thrust or longer legs."
             )
         origin = trip.runways[trip.origin]
-        run *= values.RUNWAY_MARGIN * _density_factor(origin.elevation) ** 4
+        run *= values.RUNWAY_MARGIN * _density_factor(self._models.air, origin.elevation) ** 4
         if not flying and run > origin.length + OVERRUN:
             raise InputError(
                 f"The runway '{trip.origin}' is too short: the {name} needs {run:,.0f} m to take "
@@ -95,7 +94,8 @@ class Preflight:
             )
         variation = self._settings.variation
         heavier = 1 + (variation.spread if variation.mass is None else variation.mass)
-        _check_landing(trip, name, values.RUNWAY_MARGIN * speed, wheels["braking"] / heavier, worst)
+        speed, braking = values.RUNWAY_MARGIN * speed, wheels["braking"] / heavier
+        _check_landing(self._models.air, trip, name, speed, braking, worst)
 
     def _check_route(
         self, name: str, world: int, envelope: Envelope, field: Any, start: Spot | None
@@ -108,7 +108,9 @@ class Preflight:
                 f"above {envelope.easy.ceiling:,.0f} m. Go round it with 'via'."
             )
         altitude = cruise_altitude(settings, self._trip, metres, envelope.cruise.altitude)
-        speed = float(cruise_speed(field["approach_speed"], _density_factor(altitude)))
+        speed = float(
+            cruise_speed(field["approach_speed"], _density_factor(self._models.air, altitude))
+        )
         cruise = envelope.easy.nearest(altitude, settings.airspeed or speed)
         if settings.airspeed and envelope.holds(altitude, settings.airspeed):
             cruise = Point(altitude, settings.airspeed)
@@ -126,7 +128,13 @@ class Preflight:
 
 
 def check_without_a_model(
-    tunnel: WindTunnel, trip: Itinerary, now: Telemetry, wheels: Any, gear: float, cruise: Point
+    tunnel: WindTunnel,
+    air_at: AirAt,
+    trip: Itinerary,
+    now: Telemetry,
+    wheels: Any,
+    gear: float,
+    cruise: Point,
 ) -> None:
     """Of one aircraft. It is not trimmed, so only what it surely cannot do is refused."""
     weight, air = STANDARD_GRAVITY * float(now["mass"]), air_at(_FIELD_ALTITUDE)
@@ -137,11 +145,11 @@ def check_without_a_model(
     if lift[-1] < weight:  # a mod's wings, perhaps, of which the game's own sums know nothing
         return
     speed = float(np.interp(weight, lift, _TUNNEL_SPEEDS))
-    _check_landing(trip, "aircraft", speed, float(wheels["braking"]), "")
+    _check_landing(air_at, trip, "aircraft", speed, float(wheels["braking"]), "")
 
     if math.isnan(cruise.airspeed):
         cruise = Point(
-            cruise.altitude, float(cruise_speed(speed, _density_factor(cruise.altitude)))
+            cruise.altitude, float(cruise_speed(speed, _density_factor(air_at, cruise.altitude)))
         )
     air = air_at(cruise.altitude)
     mach = np.full(len(_TUNNEL_ATTACKS), cruise.airspeed / air.sound_speed)
@@ -153,9 +161,11 @@ def check_without_a_model(
         _check_fuel("aircraft", metres, reach, cruise, " at the very most")
 
 
-def _check_landing(trip: Itinerary, name: str, speed: float, braking: float, case: str) -> None:
+def _check_landing(
+    air_at: AirAt, trip: Itinerary, name: str, speed: float, braking: float, case: str
+) -> None:
     runway = trip.runways[trip.destination]
-    speed *= _density_factor(runway.elevation) ** 1.5
+    speed *= _density_factor(air_at, runway.elevation) ** 1.5
     if (needed := float(landing_distance(speed, braking))) > runway.length:
         raise InputError(
             f"The runway '{trip.destination}' is too short: the {name} needs {needed:,.0f} m to "
@@ -180,6 +190,6 @@ def _cure(trip: Itinerary, metres: float, verb: str) -> str:
     return f"{other}, or give the aircraft more wing or stronger brakes."
 
 
-def _density_factor(altitude: float) -> float:
+def _density_factor(air_at: AirAt, altitude: float) -> float:
     densities = air_at(np.array([_FIELD_ALTITUDE, altitude])).density
     return float(np.sqrt(densities[0] / densities[1]))

@@ -88,7 +88,7 @@ class TripStarts:
             cruise[higher, 1] = settings.airspeed or np.nan
         if isinstance(backend := self._backend, WindTunnel):  # the game, which has one aircraft
             craft = Telemetry(own.values[0]), backend.undercarriage()[0, 0], ground["gear"][0, 0]
-            check_without_a_model(backend, self._trip, *craft, Point(*cruise[0]))
+            check_without_a_model(backend, self._backend.air, self._trip, *craft, Point(*cruise[0]))
         return speeds, cruise
 
     def _plan_each(

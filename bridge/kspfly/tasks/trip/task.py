@@ -82,7 +82,7 @@ class Trip(AirborneTask):
         self.fitted, self.movable = settings, (False, True)
         self.notes = trip.notes if self.models else (*self.notes, *trip.notes)
         self._starts = TripStarts(settings, trip, self.backend, self.random)
-        self._navigator = Navigator(worlds, trip, self.backend.terrain)
+        self._navigator = Navigator(worlds, trip, self.backend.terrain, self.backend.air)
         self._runway_pilot = RunwayPilot(worlds, 1)
         self._roll_gain = 1.0 if self.models and not settings.measured else values.PILOT_ROLL_GAIN
         self._sticks = moves.Sticks(worlds, settings.step_seconds)
