@@ -47,7 +47,7 @@ class AdaptationRecord(Settings):
     aircraft: dict[str, Any] | None = None
     """The import that the twin corrects."""
     elsewhere: tuple[float, float] | None = None
-    """The old and the new policy's return in other aircraft, on the simulator."""
+    """The old and the new policy's return where the old one was rehearsed, on the simulator."""
     pairs: list[Pair] = Field([])
     verdict: Verdict | None = None
 

@@ -4,30 +4,33 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from typing import Any
 
-from kspfly.config.settings import merge, split_sections
+from kspfly.config.settings import FileContent, merge, split_sections
 from kspfly.config.yaml_files import read_yaml
 from kspfly.connection import connect
 from kspfly.errors import InputError
-from kspfly.flight.backend import GENERATED, listed
-from kspfly.session.interface import Bridge, SessionRequest
+from kspfly.flight.backend import GENERATED
+from kspfly.session.interface import Bridge, BridgeInfo, SessionRequest
 from kspfly.telemetry.report import write_report
 from kspfly.twin.files import write_twin
 from kspfly.twin.fitting import Fitted, fit_twin
 from kspfly.twin.recording import LEAST_SECONDS, read_recording
 from kspfly_agents.adaptation import flights
 from kspfly_agents.adaptation.folder import AdaptationFolder, AdaptationRecord, Verdict
+from kspfly_agents.algorithms.registry import find_learner
 from kspfly_agents.evaluation.comparison import settings_for
-from kspfly_agents.evaluation.episodes import Pilot, evaluate
+from kspfly_agents.evaluation.episodes import FIRST_RESERVED_SEED, Pilot, evaluate
 from kspfly_agents.policies.learned import LearnedPolicy
 from kspfly_agents.policies.loading import pretrained_for
+from kspfly_agents.training.final_evaluation import start_file
 from kspfly_agents.training.plan import learned_policy, plan_new_run, plan_resumed_run
+from kspfly_agents.training.rehearsal import rehearsed_settings
 from kspfly_agents.training.settings import RunSettings
 from kspfly_agents.training.trainer import Trainer
 
 UNTRAINED = "untrained"  # as a policy to start from
-_TWIN_SHARES = 1
+_REHEARSAL_WEIGHT = 0.05  # unless a recipe has its own
 _ELSEWHERE_FLIGHTS, _ELSEWHERE_SECONDS, _UNSEEN = 128, 100.0, 1_000_000
-_MOST_FORGOTTEN = 0.02  # of the return in other aircraft
+_MOST_FORGOTTEN = 0.05  # of the return away from the twin
 
 
 def plan_adaptation(
@@ -66,10 +69,23 @@ def plan_adaptation(
             )
         if start:
             learned_policy(start).check_fits(session.info)
-    plan_new_run(simulator.describe(), task, values, policy=start, adapting=True)
+    _plan_run(simulator.describe(), task, start, values, 0)
     return AdaptationRecord(
         task=task, backend=offer.backend, started_from=start, old_pilot=old, values=values, **about
     )
+
+
+def _plan_run(
+    offer: BridgeInfo, task: str, start: str | None, values: Mapping[str, Any], seed: int
+) -> RunSettings:
+    run = plan_new_run(offer, task, values, seed=seed, policy=start, adapting=True)
+    settled = run.training.rehearsal.weight or "weight" in (values.get("training") or {}).get(
+        "rehearsal", {}
+    )
+    if start and find_learner(run.learner).rehearses and not settled:
+        values = merge(values, {"training": {"rehearsal": {"weight": _REHEARSAL_WEIGHT}}})
+        return _plan_run(offer, task, start, values, seed)
+    return run
 
 
 class Adaptation:
@@ -109,8 +125,8 @@ class Adaptation:
     def try_out(self, show: Callable[[float], None]) -> None:
         folder, task = self.folder, self.record.task
         new = LearnedPolicy.load(folder.policy_file, "adapted")
-        if self.record.elsewhere is None and (others := self._other_aircraft()):
-            self._note(elsewhere=[self._return_in(others, each) for each in (self._old(), new)])
+        if self.record.started_from and not self.record.elsewhere:
+            self._note(elsewhere=[self._return_elsewhere(each) for each in (self._old(), new)])
         settings = settings_for(new, task, self._bridge.describe(), {})
         each = 2 * flights.PAIR_SECONDS
         on_flown = self._counting(show, each * len(self.record.pairs), each * flights.PAIRS)
@@ -128,7 +144,9 @@ class Adaptation:
         """From now on the folder's policy is the one to fly."""
         folder, old = self.folder, self._old()
         if self._forgets():
-            verdict = Verdict(kept=False, reason="it has forgotten how to fly other aircraft")
+            verdict = Verdict(
+                kept=False, reason="it has forgotten too much of the rest of its envelope"
+            )
         elif flights.is_better(self.record.pairs):
             verdict = Verdict(kept=True, reason=f"it flew better than {self.record.old_pilot}")
         else:
@@ -148,28 +166,19 @@ class Adaptation:
         offer, record = self._simulator.describe(), self.record
         if self.folder.settings_file.exists():
             return plan_resumed_run(offer, self.folder.read_settings(), {})
-        twin = read_yaml(self.folder.twin_file)
-        values = merge({"aircraft": twin}, record.values)
-        how: dict[str, Any] = {"seed": record.seed, "policy": record.started_from, "adapting": True}
-        run = plan_new_run(offer, record.task, values, **how)
-        if others := self._other_aircraft().get("aircraft"):
-            run.training.task["aircraft"] = [twin] * _TWIN_SHARES + listed(others)
-        return run
+        values = merge(record.values, {"aircraft": FileContent(read_yaml(self.folder.twin_file))})
+        return _plan_run(offer, record.task, record.started_from, values, record.seed)
 
-    def _other_aircraft(self) -> dict[str, Any]:
-        """The settings with which the task's recipe would train, if they name aircraft."""
-        offer, record = self._simulator.describe(), self.record
-        run = plan_new_run(offer, record.task, {}, policy=record.started_from, adapting=True)
-        named = {key: run.training.task.get(key) for key in ("aircraft", GENERATED)}
-        return {key: value for key, value in named.items() if value and record.started_from}
-
-    def _return_in(self, others: dict[str, Any], pilot: Pilot) -> float:
-        unseen = {GENERATED: {"first": _UNSEEN}, "episode_seconds": _ELSEWHERE_SECONDS}
-        settings = merge(split_sections(self.record.values)[0], others, unseen)
-        with self._simulator.open(
-            SessionRequest(self.record.task, settings, _ELSEWHERE_FLIGHTS)
-        ) as session:
-            return evaluate(session, pilot, _ELSEWHERE_FLIGHTS, 0)["return"]
+    def _return_elsewhere(self, pilot: Pilot) -> float:
+        """Under the settings that were rehearsed, but on other seeds and generated aircraft."""
+        start = LearnedPolicy.load(start_file(self.folder), "the starting policy")
+        settings = rehearsed_settings(self.folder.read_settings(), start)[-1]
+        if GENERATED in settings:
+            settings = merge(settings, {GENERATED: {"first": _UNSEEN}})
+        request = SessionRequest(self.record.task, settings, _ELSEWHERE_FLIGHTS)
+        with self._simulator.open(request) as session:
+            flights = _ELSEWHERE_FLIGHTS, FIRST_RESERVED_SEED, _ELSEWHERE_SECONDS
+            return evaluate(session, pilot, *flights)["return"]
 
     def _forgets(self) -> bool:
         old, new = self.record.elsewhere or (0.0, 0.0)
@@ -177,6 +186,8 @@ class Adaptation:
 
     def _old(self) -> Pilot:
         name = self.record.old_pilot
+        if self.record.started_from:  # whose file may have changed since
+            return LearnedPolicy.load(start_file(self.folder), name)
         scripted = name in self._simulator.describe().task(self.record.task).pilots
         return name if scripted else learned_policy(name)
 

@@ -27,6 +27,8 @@ class Stateful(Protocol):
     def restore(self, state: Mapping[str, Array]) -> None: ...
 
 
+_REHEARSED_ROWS = 1024  # in each gradient step
+
 Part = nn.Module | Optimiser | Stateful
 Widths = Annotated[list[Annotated[int, Field(ge=1, le=4096)]], Field(max_length=8)]
 
@@ -66,6 +68,7 @@ class Learner(ABC):
     # Its recipes for any task. The game gives only ten steps a second, so each must teach more.
     in_game: ClassVar[Mapping[str, Any]] = {}
     fine_tuning: ClassVar[Mapping[str, Any]] = {}
+    rehearses: ClassVar[bool] = False  # its actor's loss includes `rehearsal_loss`
 
     def __init__(self, settings: Any, session: SessionInfo, seed: int) -> None:
         torch.manual_seed(seed)
@@ -73,6 +76,7 @@ class Learner(ABC):
         self.figures: dict[str, float] = {}  # the latest of whatever is worth plotting
         self.device = _usable(settings.device)
         self._optimising: LearnerSettings = settings
+        self._rehearsal: tuple[Tensor, Tensor, float] | None = None
 
     @staticmethod
     @abstractmethod
@@ -113,6 +117,19 @@ class Learner(ABC):
 
         It is called between `explore` and the `remember` of the same step, while the worlds fly.
         """
+
+    @torch.no_grad()
+    def rehearse(self, start: Actor, observations: Array, weight: float) -> None:
+        """From now on, keep near what `start` makes of these, (rows, observation)."""
+        outputs = start(torch.from_numpy(observations.astype(np.float32)))
+        self._rehearsal = self.tensor(observations), outputs.to(self.device), weight
+
+    def rehearsal_loss(self, actor: Actor) -> Tensor | float:
+        if self._rehearsal is None:
+            return 0.0
+        observations, outputs, weight = self._rehearsal
+        rows = torch.from_numpy(self.random.integers(len(outputs), size=_REHEARSED_ROWS))
+        return weight * actor.drift(observations[rows], outputs[rows])
 
     def report(self) -> dict[str, float]:
         """`figures`, with any that are not worth working out at every update."""

@@ -29,6 +29,10 @@ class Actor(nn.Module, ABC):
         `memory` is (..., memory_size), zero at an episode's start, and is renewed in place.
         """
 
+    def drift(self, observation: Tensor, earlier: Tensor) -> Tensor:
+        """How far its outputs are from `earlier` ones, as a loss for a rehearsal."""
+        return (self(observation) - earlier).abs().mean()
+
     def difference(self, own: Layout, task: Layout) -> str:
         """How this actor, made for `own`, fails to fit `task`; empty if it fits."""
         return own.difference(task)

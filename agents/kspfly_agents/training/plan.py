@@ -173,6 +173,11 @@ def _checked(
 ) -> RunSettings:
     run = RunSettings.parse(with_choices(below, values), "Settings")
     training, most = run.training, bridge.max_worlds
+    if training.rehearsal.weight and not (run.started_from and find_learner(run.learner).rehearses):
+        raise InputError(
+            "'training.rehearsal' needs a --policy that ppo, kickstart or dqn made. Leave it out.",
+            "training.rehearsal",
+        )
     if training.worlds > most:
         if "worlds" in (values.get("training") or {}):
             raise InputError(

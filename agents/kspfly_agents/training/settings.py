@@ -18,6 +18,15 @@ class Change(Settings):
     task: dict[str, Any]
 
 
+class Rehearsal(Settings):
+    """With `--policy`, it holds the new policy near the old one, in flights that the run lacks."""
+
+    weight: float = Field(0.0, ge=0)
+    """Of that loss. With 0 there is no rehearsal. Only `ppo`, `kickstart` and `dqn` have one."""
+    task: dict[str, Any] = Field({})
+    """Task settings to rehearse, beside those that the starting policy was trained under."""
+
+
 class TrainingSettings(Settings):
     steps: int = Field(4_000_000, ge=1)
     """Transitions to learn from, over all worlds."""
@@ -31,6 +40,7 @@ class TrainingSettings(Settings):
     """Task settings for training and validation, but not for the final evaluation."""
     changes: list[Change] = Field([])
     """Task settings that change part of the way through, such as the reward's weights."""
+    rehearsal: Rehearsal = Rehearsal()
     reset_interval: int = Field(25, ge=1)
     """Steps between resets of the worlds that have ended. One costs about the same for many."""
     opponent: str | None = None
@@ -94,7 +104,8 @@ class RunSettings(Settings):
 
 def run_schemas(task: Document) -> list[Document]:
     """Of all that a user can set for a run of the task with that schema."""
-    again = within("training.task", task), within("training.changes.[].task", task)
+    places = "training.task", "training.changes.[].task", "training.rehearsal.task"
+    again = [within(place, task) for place in places]
     return [task, *again, within("training", TrainingSettings.schema_with_defaults())]
 
 

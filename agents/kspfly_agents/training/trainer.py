@@ -38,6 +38,7 @@ from kspfly_agents.training.league import SELF, League
 from kspfly_agents.training.plan import learned_policy
 from kspfly_agents.training.progress import Budget, Progress
 from kspfly_agents.training.reconnection import ReconnectingSessions
+from kspfly_agents.training.rehearsal import rehearsal_observations
 from kspfly_agents.training.settings import RunSettings, TrainingSettings
 
 log = logging.getLogger(__name__)
@@ -137,10 +138,15 @@ class Trainer:
         first, flown = self._first, self.spec.conditions
         if first and self._is_still(first):
             return first.trained_for
+        if not (flown and first and first.trained_for):
+            return flown
+        wider = flown.widened_by(first.trained_for)
+        if self._run.training.rehearsal.weight:
+            known = first.trained_for.aircraft  # none stands for any
+            aircraft = tuple(dict.fromkeys((*known, *flown.aircraft))) if known else ()
+            return wider.model_copy(update={"aircraft": aircraft})
         # A run in the game is too short to undo what was learned before. A simulated one is not.
-        if self._sessions.in_game and flown and first and first.trained_for:
-            return flown.widened_by(first.trained_for)
-        return flown
+        return wider if self._sessions.in_game else flown
 
     def _is_still(self, earlier: LearnedPolicy) -> bool:
         now, then = self._learner.actor.state_dict(), earlier.actor.state_dict()
@@ -208,6 +214,10 @@ class Trainer:
                 raise InputError("--policy fixes the network. Leave 'agent.network' out.")
             self._learner.start_from(start.actor)
             self._first = start
+        if weight := run.training.rehearsal.weight:
+            start = self._first if not self.progress.steps else None
+            start = start or LearnedPolicy.load(start_file(self.folder), "the starting policy")
+            self._learner.rehearse(start.actor, rehearsal_observations(run, start), weight)
         self._budget = Budget(run.training, self.progress, self._began)
 
     def _loop(self, on_progress: Callable[[Progress], None]) -> None:

@@ -148,7 +148,7 @@ def _print_trial(adaptation: "Adaptation") -> None:
     record = adaptation.record
     if record.elsewhere:
         old, new = record.elsewhere
-        say(f"In other aircraft, on the simulator, the return went from {old:.4g} to {new:.4g}.")
+        say(f"Away from the twin, the simulator's return went from {old:.4g} to {new:.4g}.")
     if record.pairs:
         say("The mean reward of a step, and the share that the pilot did not fly itself:")
         print_rows(

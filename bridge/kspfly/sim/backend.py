@@ -72,6 +72,8 @@ class SimBackend:
     def unable_to_hold(self, starts: Array, varied: bool = False) -> list[str]:
         spreads = _spreads(self._variation if varied else Variation())
         samples = self._hangar.samples()
+        if varied and self._variation.doubt:
+            samples = [(name, each) for name, one in samples for each in one.alternatives or [one]]
         return [name for name, airframe in samples if not holds_all(airframe, starts, spreads)]
 
     def within_reach(

@@ -70,6 +70,7 @@ class DqnLearner(OffPolicyLearner):
     settings_type = DqnSettings
     in_game = IN_GAME
     fine_tuning = FINE_TUNING
+    rehearses = True
 
     def __init__(self, settings: DqnSettings, session: SessionInfo, seed: int) -> None:
         self._settings = settings
@@ -133,7 +134,8 @@ class DqnLearner(OffPolicyLearner):
             )
         else:
             losses = (q_t - target).square() / 2
-        self.gradient_step(self._optimiser, (losses * batch.alive_t).mean(), learning_rate)
+        loss = (losses * batch.alive_t).mean() + self.rehearsal_loss(self._online)
+        self.gradient_step(self._optimiser, loss, learning_rate)
         self.soft_update(self._target, self._online, settings.target_rate)
         self._latest = losses.detach(), q_t.detach(), batch.alive_t
 

@@ -35,6 +35,7 @@ class PpoLearner(Learner):
     settings_type = PpoSettings
     in_game = IN_GAME
     fine_tuning = FINE_TUNING
+    rehearses = True
 
     def __init__(self, settings: PpoSettings, session: SessionInfo, seed: int) -> None:
         super().__init__(settings, session, seed)
@@ -151,7 +152,7 @@ class PpoLearner(Learner):
         first, last = settings.entropy, settings.final_entropy
         entropy_coef = first if last is None else first + (last - first) * progress
         surrogate = clipped_objective(log_ratio.exp(), advantage, settings.clip)
-        loss = -(surrogate + entropy_coef * entropy)
+        loss = self.rehearsal_loss(self._actor) - (surrogate + entropy_coef * entropy)
         self.gradient_step(self._actor_optimiser, loss, rate, settings.gradient_clip)
         if settings.most_noise and isinstance(self._actor, GaussianActor):
             self._actor.log_noise.data.clamp_(max=math.log(settings.most_noise))

@@ -57,6 +57,10 @@ class CategoricalActor(StochasticActor):
             logits = logits.masked_fill(observation[..., self._masks] == 0, _FORBIDDEN)
         return logits - logits.logsumexp(dim=-1, keepdim=True)
 
+    def drift(self, observation: Tensor, earlier: Tensor) -> Tensor:
+        """The KL divergence."""
+        return (earlier.exp() * (earlier - self(observation))).sum(dim=-1).mean()
+
     def sample(self, observation: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
         log_prob = self(observation)
         gumbel = -(-torch.special.ndtr(noise).clamp(1e-20, 1 - 1e-7).log()).log()
@@ -83,6 +87,15 @@ class GaussianActor(StochasticActor):
         # The learner sets these, and they are saved with the weights.
         self.middle = nn.Buffer(torch.zeros(actions))
         self.reach = nn.Buffer(torch.ones(actions))
+
+    def forward(self, observation: Tensor) -> Tensor:
+        """The mean of the samples."""
+        return self.layers(observation)
+
+    def drift(self, observation: Tensor, earlier: Tensor) -> Tensor:
+        """The KL divergence, had the noise been the same."""
+        deviations = (self(observation) - earlier) / self.log_noise.detach().exp()
+        return deviations.square().sum(dim=-1).mean() / 2
 
     def sample(self, observation: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
         return self.layers(observation) + noise * self.log_noise.exp(), self._log_density(noise)

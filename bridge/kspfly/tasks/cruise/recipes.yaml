@@ -49,6 +49,9 @@ dqn:
       start: {altitude: [-200, 200], mach: [-0.1, 0.0]}
       variation: {spread: 0.07}
 
+  - when: {adapting: true, fine_tuning: true}
+    training.rehearsal: {weight: 0.3, task: {roam: {far_starts: 0.2}}}
+
   # Its policies go on learning the values that they know.
   - when: {fine_tuning: true, agent.network.relative: true}
     agent: *any_aircraft

@@ -9,8 +9,8 @@ ppo:
       validation_episodes: 256
       validations: 1
       task:
-        upsets: {bank: 0.35, pitch: 0.25, slow: 0.15}
-        variation:
+        upsets: &upsets {bank: 0.35, pitch: 0.25, slow: 0.15}
+        variation: &variation
           {delay_ticks: [0, 6], extra_ticks: [0, 2], stick_bias: 0.03, authority_error: 2, rate_noise: 0.4}
 
   - when: {fine_tuning: true}
@@ -46,9 +46,20 @@ ppo:
           inertia: [0.5, 4]
           fin: [0.17, 1.5]
 
-  # Beside the twin it goes on flying other aircraft, so that it does not forget them.
+  # A twin is known only near its logs. Near goals also let a fast jet settle within an episode.
+  - when: {adapting: true}
+    training:
+      validations: 0
+      task:
+        reach: {altitude: 500, airspeed: 0.1, heading: 45}
+        upsets: {bank: 0.1, pitch: 0.05, slow: 0}
+
+  # It can learn boldly, because the rehearsal holds it to its old ways everywhere else.
   - when: {adapting: true, fine_tuning: true}
-    training.task: {aircraft: generated, generated: *all_kinds}
-  - when: {adapting: true, fine_tuning: true}
-    agent: {batch_size: 2048}
-    training: {steps: 3_000_000, validations: 0, task: {generated: {count: 96}}}
+    agent: {batch_size: 2048, actor_rate: 1, critic_warmup: 0.08}
+    training.rehearsal.task:
+      aircraft: generated
+      generated: {<<: *all_kinds, count: 192}
+      reach: {altitude: 1200, heading: 120}
+      upsets: *upsets
+      variation: *variation
