@@ -1,35 +1,41 @@
-"""What an adaptation flies in the game, all under the supervisor."""
+"""What an adaptation flies in the game. It is all supervised, and nothing is restarted."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
 
+from kspfly.config.schema import Schema
 from kspfly.errors import StateError
+from kspfly.flight.angles import wrapped
 from kspfly.flight.conditions import Conditions
+from kspfly.flight.envelope import Point
+from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Floats
-from kspfly.session.interface import Bridge, SessionRequest
+from kspfly.session.interface import Bridge, Session, SessionRequest, Step
 from kspfly.supervisor.limits import GUARD
+from kspfly.tasks.goals import GOAL_NAMES
 from kspfly_agents.adaptation.folder import Pair
 from kspfly_agents.evaluation.episodes import Pilot, fly, name_of
 
 MEASURING_TASK = "flight-test"
-PAIRS, PAIR_SECONDS = 5, 75.0
-_CONFIDENCE = 0.9  # that the new policy is the better
+LEG_SECONDS = 30.0  # out to a goal, and as long again back home
+_MOST_LEAD_IN = 40.0  # s, unscored, in which a pilot makes good where the last one left off
+_AT_HOME = np.array([30.0, 3.0, 5.0])  # m, m/s and degrees
+# A goal's least and most change, in m, as a share of the speed, and in degrees. None is lower.
+_CHANGES = np.array([(80.0, 0.02, 8.0), (200.0, 0.05, 20.0)])
+_FAST = 250.0  # m/s, above which those turns shrink, since they would outlast a leg
+_FUEL_MARGIN = 2.0  # times what the last flight burnt, which the next needs in its tanks
 
 OnFlown = Callable[[float], bool]  # given the seconds of a step, it says whether to go on
 
 
 def measure(bridge: Bridge, seconds: float, seed: int, log_dir: Path, on_flown: OnFlown) -> None:
     """Test manoeuvres, from the flight as it is found."""
-    settings, labels = {"episode_seconds": seconds, "expendable": False}, {"purpose": "measuring"}
-    request = SessionRequest(
-        MEASURING_TASK, settings, labels=labels, log_dir=log_dir, guard=Conditions()
-    )
-    flown = 0.0
-    with bridge.open(request) as session:
+    settings, flown = {"episode_seconds": seconds}, 0.0
+    with _open(bridge, MEASURING_TASK, settings, log_dir, purpose="measuring") as session:
         for step in fly(session, session.info.spec.pilots[0], seed, {"engage": True}):
             flown += float(step.dt[0])
             if not on_flown(float(step.dt[0])):
@@ -38,42 +44,103 @@ def measure(bridge: Bridge, seconds: float, seed: int, log_dir: Path, on_flown: 
         raise StateError(f"The test flight ended after {flown:.0f} s of {seconds:.0f}.")
 
 
-def fly_pair(
-    bridge: Bridge,
-    task: str,
-    settings: Mapping[str, Any],
-    pilots: tuple[Pilot, Pilot],
-    seed: int,
-    log_dir: Path,
-    on_flown: OnFlown,
-) -> Pair | None:
-    """None if it was stopped. They take turns to go first, since the fuel burns meanwhile."""
-    settings = {**settings, "episode_seconds": PAIR_SECONDS, "expendable": False}
-    rewards: list[Floats] = [np.zeros(0)] * 2  # for each step; NaN where the pilot did not fly
-    for which in (seed % 2, 1 - seed % 2):
-        labels = {"purpose": "trial", "policy": name_of(pilots[which])}
-        request = SessionRequest(task, settings, labels=labels, log_dir=log_dir, guard=Conditions())
-        own, flown = [], 0.0
-        with bridge.open(request) as session:
-            for step in fly(session, pilots[which], seed):
-                if not on_flown(float(step.dt[0])):
+@dataclass
+class Trial:
+    """Pairs of flights from `home` to a goal and back. A task without commands flies its own."""
+
+    bridge: Bridge
+    task: str
+    settings: Mapping[str, Any]
+    home: Point
+    speeds: tuple[float, float]  # m/s: the least and the most that it is known to hold
+    log_dir: Path
+    on_flown: OnFlown
+    _heading: float | None = None  # of home: as the aircraft is first found
+    _burnt: float = 0.0  # kg of fuel, in the last flight
+
+    def fly_pair(self, pilots: tuple[Pilot, Pilot], seed: int) -> Pair | None:
+        """None if it was stopped. They take turns to go first, since the fuel burns meanwhile."""
+        rewards: list[Floats] = [np.zeros(0)] * 2
+        for which in (seed % 2, 1 - seed % 2):
+            if (own := self._fly(pilots[which], seed)) is None:
+                return None
+            rewards[which] = own
+        worst = np.nanmin([*rewards[0], *rewards[1], np.inf])
+        worst = worst if np.isfinite(worst) else 0.0
+        old, new = (float(np.nan_to_num(each, nan=worst).mean()) for each in rewards)
+        first, second = (float(np.isnan(each).mean()) for each in rewards)
+        return Pair(seed=seed, reward=(old, new), supervised=(first, second))
+
+    def _fly(self, pilot: Pilot, seed: int) -> Floats | None:
+        """The reward of each step, or NaN where the pilot did not fly it."""
+        labels = {"purpose": "trial", "policy": name_of(pilot)}
+        rewards, flown = [], 0.0
+        settings = {**self.settings, **_free_flight(self.bridge, self.task)}
+        with _open(self.bridge, self.task, settings, self.log_dir, **labels) as session:
+            for step in self._scored_steps(session, pilot, seed):
+                if not self.on_flown(float(step.dt[0])):
                     return None
-                if step.dt[0]:
-                    flown += float(step.dt[0])
-                    own.append(np.nan if step.details[GUARD].any() else step.reward[0].mean())
-                elif own and not step.valid[0]:
+                flown += float(step.dt[0])
+                rewards.append(np.nan if step.details[GUARD].any() else step.reward[0].mean())
+        left = max(round((2 * LEG_SECONDS - flown) / session.info.spec.step_seconds), 0)
+        return np.array(rewards + [np.nan] * left)
+
+    def _scored_steps(self, session: Session, pilot: Pilot, seed: int) -> Iterator[Step]:
+        steps = fly(session, pilot, seed, {"engage": True})
+        step = next(steps)
+        if self._heading is None:
+            self._heading = float(_now(step)["heading"])
+        if (fuel := float(_now(step)["fuel"])) < _FUEL_MARGIN * self._burnt:
+            raise StateError(
+                f"The aircraft has only {fuel:,.0f} kg of fuel, and a trial flight burns "
+                f"{self._burnt:,.0f} kg. Load a save or launch again, and fly to about "
+                f"{self.home.altitude:,.0f} m and {self.home.airspeed:,.0f} m/s."
+            )
+        home, random = np.array([*self.home, self._heading]), np.random.default_rng(seed)
+        change = random.uniform(*_CHANGES) * (1, home[1], min(_FAST / home[1], 1.0))
+        change[1:] *= random.choice((-1, 1), 2)
+        away = home + change
+        away[1] = np.clip(away[1], *self.speeds)
+        commanded = set(GOAL_NAMES) <= set(session.info.spec.commands)
+        legs = [
+            (home, _MOST_LEAD_IN * commanded),
+            (away, LEG_SECONDS),
+            (home, LEG_SECONDS),
+        ]
+        for leg, (goal, seconds) in enumerate(legs):
+            if commanded and step.alive.any():
+                session.command(altitude=goal[0], airspeed=goal[1], heading=goal[2] % 360)
+            while seconds > 1e-6 and step.alive.any() and (leg or not _is_near(step, home)):
+                step = next(steps)
+                if not (step.dt[0] or step.valid[0]):
                     raise StateError("The game broke a trial flight off.")
-        left = max(round((PAIR_SECONDS - flown) / session.info.spec.step_seconds), 0)
-        rewards[which] = np.array(own + [np.nan] * left)
-    worst = min(np.nanmin([*each, np.inf]) for each in rewards)
-    worst = worst if np.isfinite(worst) else 0.0
-    old, new = (float(np.nan_to_num(each, nan=worst).mean()) for each in rewards)
-    first, second = (float(np.isnan(each).mean()) for each in rewards)
-    return Pair(seed=seed, reward=(old, new), supervised=(first, second))
+                seconds -= float(step.dt[0])
+                self._burnt = fuel - float(_now(step)["fuel"])
+                if leg:
+                    yield step
+                elif not self.on_flown(0.0):
+                    yield step  # so that the caller stops
 
 
-def is_better(pairs: list[Pair]) -> bool:
-    """By a paired t-test, so that one lucky flight decides nothing."""
-    gains = np.array([new - old for old, new in (pair.reward for pair in pairs)])
-    doubt = stdtrit(len(gains) - 1, _CONFIDENCE) * gains.std(ddof=1) / np.sqrt(len(gains))
-    return bool(gains.mean() > doubt)
+def _open(
+    bridge: Bridge, task: str, settings: Mapping[str, Any], log_dir: Path, **labels: str
+) -> Session:
+    """As `kspfly fly` would, so that the game is paused before a crash."""
+    free = _free_flight(bridge, task)
+    request = SessionRequest(
+        task, settings, labels=labels, log_dir=log_dir, defaults=free, guard=Conditions()
+    )
+    return bridge.open(request)
+
+
+def _free_flight(bridge: Bridge, task: str) -> Mapping[str, Any]:
+    return Schema(bridge.describe().task(task).settings_schema).marker("free-flight") or {}
+
+
+def _now(step: Step) -> Telemetry:
+    return Telemetry(step.details["telemetry"][0, 0])
+
+
+def _is_near(step: Step, home: Floats) -> bool:
+    off = np.array([_now(step)[name] for name in GOAL_NAMES]) - home
+    return bool((np.abs([*off[:2], wrapped(off[2])]) < _AT_HOME).all())

@@ -41,7 +41,7 @@ class AdaptationRecord(Settings):
     started_from: str | None
     """The policy that training begins with, if any."""
     old_pilot: str
-    """The policy or scripted pilot that the new policy must beat."""
+    """That policy, or else the pilot that the new policy is flown beside."""
     values: dict[str, Any] = Field({})
     """The settings that the user gave."""
     aircraft: dict[str, Any] | None = None

@@ -1,14 +1,18 @@
 """The stages of an adaptation. Each leaves files, from which an interrupted one goes on."""
 
+import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from typing import Any
+
+import numpy as np
 
 from kspfly.config.settings import FileContent, merge, split_sections
 from kspfly.config.yaml_files import read_yaml
 from kspfly.connection import connect
 from kspfly.errors import InputError
 from kspfly.flight.backend import GENERATED
+from kspfly.flight.envelope import Point
 from kspfly.session.interface import Bridge, BridgeInfo, SessionRequest
 from kspfly.telemetry.report import write_report
 from kspfly.twin.files import write_twin
@@ -19,6 +23,8 @@ from kspfly_agents.adaptation.folder import AdaptationFolder, AdaptationRecord, 
 from kspfly_agents.algorithms.registry import find_learner
 from kspfly_agents.evaluation.comparison import settings_for
 from kspfly_agents.evaluation.episodes import FIRST_RESERVED_SEED, Pilot, evaluate
+from kspfly_agents.evaluation.pairs import LEAST_PAIRS, MOST_PAIRS, has_won
+from kspfly_agents.evaluation.statistics import mean_of
 from kspfly_agents.policies.learned import LearnedPolicy
 from kspfly_agents.policies.loading import pretrained_for
 from kspfly_agents.training.final_evaluation import start_file
@@ -31,6 +37,7 @@ UNTRAINED = "untrained"  # as a policy to start from
 _REHEARSAL_WEIGHT = 0.05  # unless a recipe has its own
 _ELSEWHERE_FLIGHTS, _ELSEWHERE_SECONDS, _UNSEEN = 128, 100.0, 1_000_000
 _MOST_FORGOTTEN = 0.05  # of the return away from the twin
+_MOST_AIDED = 0.1  # of the trial, for a policy that began untrained
 
 
 def plan_adaptation(
@@ -128,35 +135,29 @@ class Adaptation:
         if self.record.started_from and not self.record.elsewhere:
             self._note(elsewhere=[self._return_elsewhere(each) for each in (self._old(), new)])
         settings = settings_for(new, task, self._bridge.describe(), {})
-        each = 2 * flights.PAIR_SECONDS
-        on_flown = self._counting(show, each * len(self.record.pairs), each * flights.PAIRS)
-        while len(pairs := self.record.pairs) < flights.PAIRS and not self._forgets():
-            about = (
-                (self._old(), new),
-                flights.PAIRS * self.record.seed + len(pairs),
-                folder.log_folder,
-            )
-            if not (pair := flights.fly_pair(self._bridge, task, settings, *about, on_flown)):
+        covered = read_yaml(folder.twin_file)["fit"]["covered"]
+        home = Point(sum(covered["altitude"]) / 2, sum(covered["airspeed"]) / 2)
+        each = 4 * flights.LEG_SECONDS
+        on_flown = self._counting(show, each * len(self.record.pairs), each * MOST_PAIRS)
+        trial = flights.Trial(
+            self._bridge, task, settings, home, covered["airspeed"], folder.log_folder, on_flown
+        )
+        while self._verdict() is None:
+            pairs, first_seed = self.record.pairs, MOST_PAIRS * self.record.seed
+            if not (pair := trial.fly_pair((self._old(), new), first_seed + len(pairs))):
                 return
             self._note(pairs=[*pairs, pair])
+        show(1.0)
 
     def decide(self) -> Verdict:
         """From now on the folder's policy is the one to fly."""
-        folder, old = self.folder, self._old()
-        if self._forgets():
-            verdict = Verdict(
-                kept=False, reason="it has forgotten too much of the rest of its envelope"
-            )
-        elif flights.is_better(self.record.pairs):
-            verdict = Verdict(kept=True, reason=f"it flew better than {self.record.old_pilot}")
-        else:
-            reason = f"it did not fly clearly better than {self.record.old_pilot}"
-            verdict = Verdict(kept=False, reason=reason)
+        folder, verdict = self.folder, self._verdict()
+        assert verdict
         if not verdict.kept:
             if not folder.rejected_file.exists():
                 folder.policy_file.replace(folder.rejected_file)
-            if isinstance(old, LearnedPolicy):
-                old.save(folder.policy_file)
+            if self.record.started_from:
+                shutil.copyfile(start_file(folder), folder.policy_file)
         if logs := sorted(folder.log_folder.glob("*.parquet")):
             write_report(logs, folder.report_file)
         self._note(verdict=verdict)
@@ -180,9 +181,30 @@ class Adaptation:
             flights = _ELSEWHERE_FLIGHTS, FIRST_RESERVED_SEED, _ELSEWHERE_SECONDS
             return evaluate(session, pilot, *flights)["return"]
 
-    def _forgets(self) -> bool:
-        old, new = self.record.elsewhere or (0.0, 0.0)
-        return new < old - _MOST_FORGOTTEN * abs(old)
+    def _verdict(self) -> Verdict | None:
+        """None while it takes another pair of flights to tell."""
+        record, (before, after) = self.record, self.record.elsewhere or (0.0, 0.0)
+        if after < before - _MOST_FORGOTTEN * abs(before):
+            return Verdict(kept=False, reason="it has forgotten too much of its envelope")
+        if not (pairs := record.pairs):
+            return None
+        lead = mean_of(np.array([new - old for old, new in (pair.reward for pair in pairs)]))
+        if record.started_from:
+            if (won := has_won(lead, len(pairs))) is None:
+                return None
+            how = "flew" if won else "did not fly"
+            return Verdict(kept=won, reason=f"it {how} clearly better than {record.old_pilot}")
+        if len(pairs) < LEAST_PAIRS:
+            return None
+        # With no policy to lose, it need only be fit to fly.
+        if (aided := np.mean([pair.supervised[1] for pair in pairs])) > _MOST_AIDED:
+            return Verdict(kept=False, reason=f"it flew only {1 - aided:.0%} of the trial itself")
+        how = (
+            "better than" if lead.low > 0 else "worse than" if lead.high < 0 else "about as well as"
+        )
+        return Verdict(
+            kept=True, reason=f"it learned to fly from nothing, {how} {record.old_pilot}"
+        )
 
     def _old(self) -> Pilot:
         name = self.record.old_pilot

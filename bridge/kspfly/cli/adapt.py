@@ -1,5 +1,6 @@
 """`kspfly adapt`."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,7 @@ from kspfly.cli.fly import COMMANDED_TASK
 from kspfly.cli.options import ConfigOption, CredentialsOption, SetOption, TaskArgument, gather
 from kspfly.cli.signals import on_stop_signal
 from kspfly.cli.train import INTERRUPTED
+from kspfly.system.notes import PAUSED
 
 if TYPE_CHECKING:
     from kspfly_agents.adaptation.stages import Adaptation
@@ -30,7 +32,7 @@ def adapt(
             "from the task's pretrained policy, if that was made for any aircraft.",
         ),
     ] = None,
-    minutes: Annotated[float, typer.Option(metavar="N", help="Of test manoeuvres.")] = 7.5,
+    minutes: Annotated[float, typer.Option(metavar="N", help="Of test manoeuvres.")] = 5.0,
     aircraft: AircraftOption = None,
     seed: Annotated[int, typer.Option(metavar="N", min=0, max=2**31)] = 0,
     out: Annotated[
@@ -81,13 +83,14 @@ def adapt(
     )
     again = f"To go on: kspfly adapt {task} {reach} --out {quoted(folder.path)}"
     adaptation = Adaptation(bridge, folder, record)
-    with folder, on_stop_signal(adaptation.ask_to_stop):
+    with folder, on_stop_signal(adaptation.ask_to_stop), _one_farewell():
         folder.write_record(record)
         try:
             if not record.verdict:
                 _run_stages(adaptation)
         except KspflyError:
-            say(f"What was flown is kept. {again}")
+            if folder.measurements:
+                say(f"What was flown is kept. {again}")
             raise
     if not (verdict := adaptation.record.verdict):
         say(f"Saved. {again}")
@@ -127,6 +130,28 @@ def _run_stages(adaptation: "Adaptation") -> None:
             adaptation.try_out(show)
     if not adaptation.stopped:
         adaptation.decide()
+
+
+@contextmanager
+def _one_farewell() -> Iterator[None]:
+    """Each of many flights ends by saying how to take over, and only the last of those holds."""
+    held: list[logging.LogRecord] = []
+
+    def is_news(record: logging.LogRecord) -> bool:
+        if farewell := record.getMessage().startswith(PAUSED):
+            held[:] = [record]
+        return not farewell
+
+    handlers = logging.getLogger().handlers
+    for handler in handlers:
+        handler.addFilter(is_news)
+    try:
+        yield
+    finally:
+        for handler in handlers:
+            handler.removeFilter(is_news)
+        for record in held:
+            logging.getLogger(record.name).handle(record)
 
 
 @contextmanager

@@ -87,3 +87,8 @@ def print_fit(fitted: "Fitted") -> None:
             for column, channel in enumerate(CHANNELS)
         ]
     )
+    if worse := [CHANNELS[each] for each in (errors["twin"] > errors["no change"]).nonzero()[0]]:
+        say(
+            f"The twin does not foretell {', '.join(worse)} that far. An unstable aircraft "
+            "magnifies any error, and a policy may still learn from its twin. Otherwise, fly more."
+        )

@@ -22,6 +22,7 @@ _LEGS = np.array(
     ]
 )
 _LEG_SECONDS = 28.0
+_BLEND_SECONDS = 14.0  # from one leg into the next, since a sudden roll upsets an unstable jet
 _QUIET_SECONDS = 5.0  # at first, in which the pilot finds the trim
 _PULSE_SECONDS = (0.15, 1.3)  # each half of a doublet; the throttle's are four times as long
 _THROTTLE_PULSE = 0.12
@@ -35,7 +36,7 @@ _MEAN_SECONDS, _SWING_SECONDS = 4.0, 2.5
 
 
 class FlightTestSettings(RawFlightSettings):
-    episode_seconds: float = Field(450.0, gt=0, le=LONGEST_EPISODE)
+    episode_seconds: float = Field(300.0, gt=0, le=LONGEST_EPISODE)
     """Flight time after which an episode is truncated."""
 
 
@@ -88,7 +89,12 @@ class FlightTest(RawFlight):
         return super().details() | {AUTHORITY: self.backend.authority()}
 
     def aims(self) -> dict[str, Any]:
-        legs = _LEGS[(self.elapsed // _LEG_SECONDS).astype(int) % len(_LEGS)]
+        leg, seconds = np.divmod(self.elapsed[:, None], _LEG_SECONDS)
+        last, coming = (
+            _LEGS[np.maximum(each[:, 0], 0).astype(int) % len(_LEGS)] for each in (leg - 1, leg)
+        )
+        share = np.minimum(seconds / _BLEND_SECONDS, 1.0)
+        legs = last + (coming - last) * share**2 * (3 - 2 * share)
         first, (higher, faster, turn) = self._first, legs.T[..., None]
         return {
             "altitude": first["altitude"] + higher,

@@ -5,6 +5,7 @@ from kspfly.ksp.flying.flight import LiveFlight
 from kspfly.ksp.flying.handover import is_low, needs_sas
 from kspfly.ksp.vessel.aircraft import Aircraft
 from kspfly.ksp.vessel.names import listed
+from kspfly.system.notes import PAUSED
 
 NOT_PAUSED = "The game could not be paused. Check on your aircraft."
 WINGMEN_KEPT = (
@@ -28,7 +29,7 @@ def how_to_take_over(flight: LiveFlight) -> str:
     back = f"To go back to where kspfly took over, load the save '{save}' from the pause menu."
     if active and active.ours and active.crashed:
         return f"The game is paused. '{active.name}' has crashed. {back}"
-    told = ["The game is paused. To take over, press Esc in the game."]
+    told = [PAUSED]
     if active and active.ours and is_low(active):
         told.append(_how_it_is_left_low(active))
     elif active and active.ours and not active.on_surface:
