@@ -81,7 +81,7 @@ def _search(run: Run, world: str, count: int, seed: int, workers: int) -> Iterat
 
 
 def offline(run: Run) -> Iterator[str]:
-    return _search(run, "offline", run.size(2800, 2), seed=600_000, workers=2)
+    return _search(run, "offline", run.size(2800, 2), seed=700_000, workers=2)
 
 
 def live(run: Run) -> Iterator[str]:

@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
+from conftest import outside_data
 from kspfly import connect
+from kspfly.craft.importer import import_craft
 from kspfly.flight.conditions import Conditions
 from kspfly.flight.telemetry import Telemetry
 from kspfly.session.interface import SessionRequest
@@ -122,3 +124,18 @@ def test_its_autopilot_flies_most_unstable_jets_that_the_plain_one_loses():
         return int((np.abs(attack).max(axis=0) > 25).sum())
 
     assert 3 * upsets(never) < upsets(None)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("craft", "altitude", "airspeed"),
+    [("craft/t-neumann_Midranger-II", 6000, 360), ("game/Ships/SPH/Ravenspear Mk3", 14_000, 750)],
+)
+def test_its_autopilot_does_not_rock_a_fast_jet_out_of_control(craft, altitude, airspeed):
+    path = outside_data("game").parent / f"{craft}.craft"
+    aircraft = import_craft(path, outside_data("game")).definition.as_data()
+    settings = {"aircraft": aircraft, "variation": {"delay_ticks": 2}, "episode_seconds": 200}
+    with connect().open(SessionRequest("flight-test", settings, 4)) as session:
+        steps = rollout(session, "test_pilot", 0, {"altitude": altitude, "airspeed": airspeed})
+        now = Telemetry(np.array([step.details["telemetry"] for step in steps]))
+    assert now["altitude"].min() > altitude - 800 and now["g_load"].max() < 4

@@ -8,7 +8,7 @@ import numpy as np
 from kspfly.flight.angles import clipped
 from kspfly.flight.autopilot import ROLL_RATE, Autopilot, bank_towards, climb_towards, stick_per_g
 from kspfly.flight.capabilities import Planet
-from kspfly.flight.controls import THROTTLE
+from kspfly.flight.controls import ROLL, THROTTLE
 from kspfly.flight.kerbin import STANDARD_GRAVITY as G
 from kspfly.flight.runway_pilot import take_off_pitch, way_to_line
 from kspfly.flight.runway_sequence import flare_sink
@@ -22,6 +22,8 @@ from kspfly.supervisor.monitor import Watch
 from kspfly.supervisor.stabiliser import STABILISER, identify_all, stabilise, trim_stick
 
 _USUAL_BANK = 30.0  # degrees
+_GENTLE_STICK, _GENTLE_ROLL = 0.25, 0.8  # stick, and rad/s²; the larger counts
+_WARY_ROLL_RATE = 10.0  # degrees/s, of an aircraft that is unstable in yaw
 _PLAN = np.dtype(
     [
         # Given before each step.
@@ -148,6 +150,8 @@ def _plan_bank(plan: Any, watch: Watch, now: Reading, aim: Any) -> None:
     most = min(most, 80.0 * _share(watch["height"] / aim["clearance"], 0.4, 1.4))
     if watch["unsteady"]:
         most, plan["roll_rate"] = 0.0, ROLL_RATE
+    if watch["yawing"] > 0 and abs(now["roll"]) < 60.0:  # a roll turns its attack into sideslip
+        plan["roll_rate"] = min(plan["roll_rate"], _WARY_ROLL_RATE)
     plan["bank"] = clipped(bank, -most, most)
 
 
@@ -172,6 +176,19 @@ def _plan_power(plan: Any, watch: Watch, now: Reading, aim: Any) -> None:
     plan["most_throttle"] = lever
 
 
+@inlined
+def _gentle_roll(stick: float, now: Reading, authority: float) -> float:
+    """Slow surfaces lag so far behind a large stick that a fast jet would rock its wings.
+
+    It may still use all of it to stop a quick roll, or to right itself in thick air.
+    """
+    stopping = _share(-math.copysign(1.0, stick) * now["roll_rate"], 55.0, 90.0)
+    urgent = _share(abs(now["roll"]), 60.0, 90.0) * _share(now["altitude"], 9000.0, 6000.0)
+    most = max(_GENTLE_STICK, _GENTLE_ROLL / authority)
+    most += max(_share(now["airspeed"], 300.0, 200.0), stopping, urgent)
+    return clipped(stick, -most, most)
+
+
 @kernel
 def _finish(
     plans: Array, stabilisers: Array, telemetry: Floats, authority: Floats, controls: Floats
@@ -179,4 +196,6 @@ def _finish(
     for index in range(len(plans)):
         plan, own = plans[index], controls[index]
         own[THROTTLE] = max(min(own[THROTTLE], plan["most_throttle"]), plan["least_throttle"])
-        stabilise(stabilisers[index], reading(telemetry[index]), authority[index], own)
+        now = reading(telemetry[index])
+        own[ROLL] = _gentle_roll(own[ROLL], now, max(authority[index, 1], 0.05))
+        stabilise(stabilisers[index], now, authority[index], own)

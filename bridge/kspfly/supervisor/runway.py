@@ -102,6 +102,9 @@ def runway_loss(watch: Any, now: Reading, ground: Any, wheels: Any) -> int:
         soon = now["altitude"] - 1.5 * sink - wheels["legs"] - 1.0
         if hard and _sinks_through(clearance, sink, watch["pull"]):
             return Loss.STRIKE.value
+        spent = watch["trying"] > limits.TRYING_SECONDS and now["throttle"] > 0.95
+        if spent and watch["slowness"] > limits.TOO_SLOW and clearance < 1.5 * sink:
+            return Loss.SINKING.value  # with its nose so high that the tail would strike
         if (ground["gear"] < 1 or rough) and sink > 0 and soon < watch["surface"]:
             return Loss.IMPACT.value
         if rough and soon < watch["wall"]:
