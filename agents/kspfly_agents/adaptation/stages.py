@@ -34,9 +34,11 @@ from kspfly_agents.training.settings import RunSettings
 from kspfly_agents.training.trainer import Trainer
 
 UNTRAINED = "untrained"  # as a policy to start from
-_REHEARSAL_WEIGHT = 0.05  # unless a recipe has its own
+_REHEARSAL_WEIGHT = 0.02  # unless a recipe has its own
 _ELSEWHERE_FLIGHTS, _ELSEWHERE_SECONDS, _UNSEEN = 128, 100.0, 1_000_000
 _MOST_FORGOTTEN = 0.05  # of the return away from the twin
+# Of the lead's interval. An old policy that fails only now and then widens it, so this asks less.
+_CONFIDENCE = 0.8
 _MOST_AIDED = 0.1  # of the trial, for a policy that began untrained
 
 
@@ -186,16 +188,15 @@ class Adaptation:
         record, (before, after) = self.record, self.record.elsewhere or (0.0, 0.0)
         if after < before - _MOST_FORGOTTEN * abs(before):
             return Verdict(kept=False, reason="it has forgotten too much of its envelope")
-        if not (pairs := record.pairs):
+        if len(pairs := record.pairs) < LEAST_PAIRS:
             return None
-        lead = mean_of(np.array([new - old for old, new in (pair.reward for pair in pairs)]))
+        leads = np.array([new - old for old, new in (pair.reward for pair in pairs)])
+        lead = mean_of(leads, _CONFIDENCE)
         if record.started_from:
             if (won := has_won(lead, len(pairs))) is None:
                 return None
             how = "flew" if won else "did not fly"
             return Verdict(kept=won, reason=f"it {how} clearly better than {record.old_pilot}")
-        if len(pairs) < LEAST_PAIRS:
-            return None
         # With no policy to lose, it need only be fit to fly.
         if (aided := np.mean([pair.supervised[1] for pair in pairs])) > _MOST_AIDED:
             return Verdict(kept=False, reason=f"it flew only {1 - aided:.0%} of the trial itself")

@@ -12,7 +12,7 @@ LEAST_PAIRS, MOST_PAIRS = 3, 6
 
 
 def has_won(lead: Estimate, pairs: int) -> bool | None:
-    """Whether the 95 % interval of a pilot's lead is above 0. None asks for another pair.
+    """Whether the interval of a pilot's lead is above 0. None asks for another pair.
 
     It gives up as soon as that pilot is behind.
     """

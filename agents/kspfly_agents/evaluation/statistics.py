@@ -19,13 +19,13 @@ class Estimate(NamedTuple):
     high: float
 
 
-def mean_of(samples: Floats) -> Estimate:
+def mean_of(samples: Floats, confidence: float = 0.95) -> Estimate:
     """With Student's t interval."""
     from scipy.special import stdtrit
 
     mean, count, reach = samples.mean(), len(samples), math.nan
     if count > 1:
-        reach = stdtrit(count - 1, 0.975) * samples.std(ddof=1) / math.sqrt(count)
+        reach = stdtrit(count - 1, (1 + confidence) / 2) * samples.std(ddof=1) / math.sqrt(count)
     return Estimate(mean, mean - reach, mean + reach)
 
 

@@ -57,6 +57,7 @@ ppo:
   # It can learn boldly, because the rehearsal holds it to its old ways everywhere else.
   - when: {adapting: true, fine_tuning: true}
     agent: {batch_size: 2048, actor_rate: 1, critic_warmup: 0.08}
+    training.steps: 4_000_000
     training.rehearsal.task:
       aircraft: generated
       generated: {<<: *all_kinds, count: 192}
