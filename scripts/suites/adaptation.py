@@ -27,6 +27,7 @@ from suites.run import Run
 
 SEED, FLIGHTS, ELSEWHERE_FLIGHTS = 100_000, 12, 48
 REACH = {"altitude": 600, "airspeed": 0.08, "heading": 90}
+MOST_LAUNCHES = 7  # a jet whose fuel runs low starts afresh, as a player would load it
 UNEVEN = "--set=leak_ticks=[0,7]", "--set=rate_noise=0.1"  # with kRPC 0.5.4
 
 
@@ -102,19 +103,25 @@ def _adapt(run: Run, world: World, task: str, seed: int) -> tuple[Path, dict[str
     root = run.out or Path(mkdtemp())
     folder = (root / f"adapt-{task}-{world.case.name}-{seed}").resolve()
     if not (kept := folder / "measured.json").exists():
-        quick = "--minutes=1.5", "--set=training.steps=20000"
-        with Processes(folder) as processes:
-            flags = "--address", world.serve(processes, seed), "--out=run", f"--seed={seed}"
-            command, began, ended = processes.start("adapt", task, *flags, *quick * run.quick), 0, 0
-            for line in command.process.stdout:
-                command.lines.append(line)
-                began = time.monotonic() if line.startswith("2/4") else began
-                ended = time.monotonic() if line.startswith("4/4") else ended
-            failed = command.process.wait()
-        (folder / "output.txt").write_text("".join(command.lines))
+        quick, computing = ["--minutes=1.5", "--set=training.steps=20000"] * run.quick, 0.0
+        for launches in range(1, MOST_LAUNCHES + 1):
+            with Processes(folder) as processes:
+                address = world.serve(processes, seed + launches - 1)
+                flags = "--address", address, "--out=run", f"--seed={seed}", *quick
+                command, times = processes.start("adapt", task, *flags, errors=True), {}
+                for line in command.process.stdout:
+                    command.lines.append(line)
+                    times[line[:3]] = time.monotonic()
+                failed = command.process.wait()
+            computing += times["4/4"] - times["2/4"] if {"2/4", "4/4"} <= times.keys() else 0
+            with (folder / "output.txt").open("a") as output:
+                output.writelines(command.lines)
+            if not (failed and "has fuel for only" in command.lines[-1]):
+                break
         record = {} if failed else json.loads((folder / "run" / "adaptation.json").read_text())
         found = {"kept": record.get("verdict", {}).get("kept", False), "failed": bool(failed)}
-        found |= {"computing": max(ended - began, 0), "minutes": _minutes(folder / "logs")}
+        found |= {"computing": computing, "minutes": _minutes(folder / "logs")}
+        found |= {"launches": launches}
         kept.write_text(json.dumps(found))
     return folder / "run", json.loads(kept.read_text())
 
@@ -130,11 +137,12 @@ def _seeds(run: Run) -> range:
 
 
 def _costs(runs: list[dict[str, Any]]) -> str:
-    minutes = [each["minutes"] for each in runs if not each["failed"]]
+    minutes = [each["minutes"] for each in runs if not each["failed"]] or [0]
+    refuelled, failed = (sum(r["launches"] > 1 for r in runs), sum(r["failed"] for r in runs))
     return (
-        f"Of {len(runs)} runs, {sum(each['failed'] for each in runs)} stopped with an error. The "
-        f"others flew {min(minutes, default=0):.0f} to {max(minutes, default=0):.0f} game minutes "
-        f"in all, and fitted and trained for at most {max(r['computing'] for r in runs):.0f} s."
+        f"Of {len(runs)} runs, {refuelled} needed fresh fuel to go on, and {failed} ended in an "
+        f"error. Those that finished flew {min(minutes):.0f} to {max(minutes):.0f} game minutes in "
+        f"all, and none fitted and trained for over {max(r['computing'] for r in runs):.0f} s."
     )
 
 

@@ -54,12 +54,14 @@ class Processes(ExitStack):
         self.folder = folder or Path(self.enter_context(tempfile.TemporaryDirectory()))
         self.folder.mkdir(parents=True, exist_ok=True)
 
-    def start(self, *arguments: object) -> Command:
+    def start(self, *arguments: object, errors: bool = False) -> Command:
+        """With `errors`, those are among its lines."""
         process = subprocess.Popen(
             [sys.executable, "-m", "kspfly", *map(str, arguments)],
             cwd=self.folder,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT if errors else None,
             text=True,
         )
         deadline = threading.Timer(PATIENCE, process.kill)

@@ -16,8 +16,9 @@ from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Floats
 from kspfly.session.interface import Bridge, Session, SessionRequest, Step
 from kspfly.supervisor.limits import GUARD
+from kspfly.system.notes import note
 from kspfly.tasks.goals import GOAL_NAMES
-from kspfly_agents.adaptation.folder import Pair
+from kspfly_agents.adaptation.folder import Pair, TrialFlight
 from kspfly_agents.evaluation.episodes import Pilot, fly, name_of
 
 MEASURING_TASK = "flight-test"
@@ -27,18 +28,24 @@ _AT_HOME = np.array([30.0, 3.0, 5.0])  # m, m/s and degrees
 # A goal's least and most change, in m, as a share of the speed, and in degrees. None is lower.
 _CHANGES = np.array([(80.0, 0.02, 8.0), (200.0, 0.05, 20.0)])
 _FAST = 250.0  # m/s, above which those turns shrink, since they would outlast a leg
-_FUEL_MARGIN = 2.0  # times what the last flight burnt, which the next needs in its tanks
+_RESERVE = 45.0  # s of fuel that are left to the player, at the least
+_BETWEEN = 20.0  # s that a lead-in and levelling off take, roughly
 
 OnFlown = Callable[[float], bool]  # given the seconds of a step, it says whether to go on
 
 
 def measure(bridge: Bridge, seconds: float, seed: int, log_dir: Path, on_flown: OnFlown) -> None:
-    """Test manoeuvres, from the flight as it is found."""
+    """Test manoeuvres, from the flight as it is found, for as long as the fuel allows."""
     settings, flown = {"episode_seconds": seconds}, 0.0
     with _open(bridge, MEASURING_TASK, settings, log_dir, purpose="measuring") as session:
-        for step in fly(session, session.info.spec.pilots[0], seed, {"engage": True}):
-            flown += float(step.dt[0])
+        steps = fly(session, session.info.spec.pilots[0], seed, {"engage": True})
+        first_fuel = float(_now(next(steps))["fuel"])
+        for step in steps:
+            flown, fuel = flown + float(step.dt[0]), float(_now(step)["fuel"])
             if not on_flown(float(step.dt[0])):
+                return
+            if fuel * flown < _RESERVE * (first_fuel - fuel):
+                note(f"the fuel is low, so the test manoeuvres end after {flown:.0f} s.")
                 return
     if flown < seconds - 1:
         raise StateError(f"The test flight ended after {flown:.0f} s of {seconds:.0f}.")
@@ -53,31 +60,39 @@ class Trial:
     settings: Mapping[str, Any]
     home: Point
     speeds: tuple[float, float]  # m/s: the least and the most that it is known to hold
+    fuel_flow: float  # kg/s
     log_dir: Path
     on_flown: OnFlown
     _heading: float | None = None  # of home: as the aircraft is first found
-    _burnt: float = 0.0  # kg of fuel, in the last flight
 
-    def fly_pair(self, pilots: tuple[Pilot, Pilot], seed: int) -> Pair | None:
+    def fly_pair(self, old: Pilot | None, new: Pilot, seed: int) -> Pair | None:
         """None if it was stopped. They take turns to go first, since the fuel burns meanwhile."""
-        rewards: list[Floats] = [np.zeros(0)] * 2
-        for which in (seed % 2, 1 - seed % 2):
-            if (own := self._fly(pilots[which], seed)) is None:
+        turns = [("old", old), ("new", new)] if old else [("new", new)]
+        rewards: dict[str, Floats] = {}
+        for name, pilot in turns[:: -1 if seed % 2 else 1]:
+            if (own := self._fly(pilot, seed, len(turns) - len(rewards))) is None:
                 return None
-            rewards[which] = own
-        worst = np.nanmin([*rewards[0], *rewards[1], np.inf])
-        worst = worst if np.isfinite(worst) else 0.0
-        old, new = (float(np.nan_to_num(each, nan=worst).mean()) for each in rewards)
-        first, second = (float(np.isnan(each).mean()) for each in rewards)
-        return Pair(seed=seed, reward=(old, new), supervised=(first, second))
+            rewards[name] = own
+        every = np.concatenate([*rewards.values()])
+        worst = min(every[~np.isnan(every)], default=0.0)
+        flown = {
+            name: TrialFlight(
+                reward=np.nan_to_num(own, nan=worst).mean(), supervised=np.isnan(own).mean()
+            )
+            for name, own in rewards.items()
+        }
+        return Pair(seed=seed, old=flown.get("old"), new=flown["new"])
 
-    def _fly(self, pilot: Pilot, seed: int) -> Floats | None:
-        """The reward of each step, or NaN where the pilot did not fly it."""
+    def _fly(self, pilot: Pilot, seed: int, to_come: int) -> Floats | None:
+        """The reward of each step, or NaN where the pilot did not fly it.
+
+        The fuel must last for the flights `to_come` in its pair, this one included.
+        """
         labels = {"purpose": "trial", "policy": name_of(pilot)}
         rewards, flown = [], 0.0
         settings = {**self.settings, **_free_flight(self.bridge, self.task)}
         with _open(self.bridge, self.task, settings, self.log_dir, **labels) as session:
-            for step in self._scored_steps(session, pilot, seed):
+            for step in self._scored_steps(session, pilot, seed, to_come):
                 if not self.on_flown(float(step.dt[0])):
                     return None
                 flown += float(step.dt[0])
@@ -85,17 +100,14 @@ class Trial:
         left = max(round((2 * LEG_SECONDS - flown) / session.info.spec.step_seconds), 0)
         return np.array(rewards + [np.nan] * left)
 
-    def _scored_steps(self, session: Session, pilot: Pilot, seed: int) -> Iterator[Step]:
+    def _scored_steps(
+        self, session: Session, pilot: Pilot, seed: int, to_come: int
+    ) -> Iterator[Step]:
         steps = fly(session, pilot, seed, {"engage": True})
         step = next(steps)
         if self._heading is None:
             self._heading = float(_now(step)["heading"])
-        if (fuel := float(_now(step)["fuel"])) < _FUEL_MARGIN * self._burnt:
-            raise StateError(
-                f"The aircraft has only {fuel:,.0f} kg of fuel, and a trial flight burns "
-                f"{self._burnt:,.0f} kg. Load a save or launch again, and fly to about "
-                f"{self.home.altitude:,.0f} m and {self.home.airspeed:,.0f} m/s."
-            )
+        self._check_fuel(step, to_come * (2 * LEG_SECONDS + _BETWEEN) + _RESERVE)
         home, random = np.array([*self.home, self._heading]), np.random.default_rng(seed)
         change = random.uniform(*_CHANGES) * (1, home[1], min(_FAST / home[1], 1.0))
         change[1:] *= random.choice((-1, 1), 2)
@@ -115,11 +127,19 @@ class Trial:
                 if not (step.dt[0] or step.valid[0]):
                     raise StateError("The game broke a trial flight off.")
                 seconds -= float(step.dt[0])
-                self._burnt = fuel - float(_now(step)["fuel"])
+                self._check_fuel(step, _RESERVE / 2)
                 if leg:
                     yield step
                 elif not self.on_flown(0.0):
                     yield step  # so that the caller stops
+
+    def _check_fuel(self, step: Step, seconds: float) -> None:
+        if (fuel := float(_now(step)["fuel"])) < seconds * self.fuel_flow:
+            raise StateError(
+                f"The aircraft has fuel for only {fuel / self.fuel_flow:.0f} s, too little for a "
+                "pair of flights. Load the save of your flight from the pause menu, or fly to "
+                f"about {self.home.altitude:,.0f} m and {self.home.airspeed:,.0f} m/s again."
+            )
 
 
 def _open(

@@ -14,14 +14,19 @@ from kspfly_agents.training.folder import RunFolder
 FORMAT = 1
 
 
+class TrialFlight(Settings):
+    reward: float
+    """The mean of a step. One that the pilot did not fly counts as the worst of the pair."""
+    supervised: float
+    """The share of the steps that the supervisor flew, or that an early end cut off."""
+
+
 class Pair(Settings):
-    """Two flights on the same goals. Each figure is the old pilot's, and then the new one's."""
+    """Two flights on the same goals."""
 
     seed: int
-    reward: tuple[float, float]
-    """The mean of a step. One that the pilot did not fly counts as the worst of both flights."""
-    supervised: tuple[float, float]
-    """The share of the steps that the supervisor flew, or that an early end cut off."""
+    old: TrialFlight | None
+    new: TrialFlight
 
 
 class Verdict(Settings):
@@ -40,8 +45,8 @@ class AdaptationRecord(Settings):
     minutes: float = Field(gt=0)
     started_from: str | None
     """The policy that training begins with, if any."""
-    old_pilot: str
-    """That policy, or else the pilot that the new policy is flown beside."""
+    old_pilot: str | None
+    """That policy, or else any pilot that the new policy is flown beside."""
     values: dict[str, Any] = Field({})
     """The settings that the user gave."""
     aircraft: dict[str, Any] | None = None

@@ -5,26 +5,27 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from typing import Any
 
-import numpy as np
-
 from kspfly.config.settings import FileContent, merge, split_sections
 from kspfly.config.yaml_files import read_yaml
 from kspfly.connection import connect
 from kspfly.errors import InputError
 from kspfly.flight.backend import GENERATED
 from kspfly.flight.envelope import Point
+from kspfly.flight.ground import GROUND_DETAIL
+from kspfly.flight.telemetry import Telemetry
 from kspfly.session.interface import Bridge, BridgeInfo, SessionRequest
+from kspfly.system.notes import note
 from kspfly.telemetry.report import write_report
 from kspfly.twin.files import write_twin
 from kspfly.twin.fitting import Fitted, fit_twin
 from kspfly.twin.recording import LEAST_SECONDS, read_recording
 from kspfly_agents.adaptation import flights
 from kspfly_agents.adaptation.folder import AdaptationFolder, AdaptationRecord, Verdict
+from kspfly_agents.adaptation.verdict import verdict_of
 from kspfly_agents.algorithms.registry import find_learner
 from kspfly_agents.evaluation.comparison import settings_for
 from kspfly_agents.evaluation.episodes import FIRST_RESERVED_SEED, Pilot, evaluate
-from kspfly_agents.evaluation.pairs import LEAST_PAIRS, MOST_PAIRS, has_won
-from kspfly_agents.evaluation.statistics import mean_of
+from kspfly_agents.evaluation.pairs import MOST_PAIRS
 from kspfly_agents.policies.learned import LearnedPolicy
 from kspfly_agents.policies.loading import pretrained_for
 from kspfly_agents.training.final_evaluation import start_file
@@ -36,10 +37,7 @@ from kspfly_agents.training.trainer import Trainer
 UNTRAINED = "untrained"  # as a policy to start from
 _REHEARSAL_WEIGHT = 0.02  # unless a recipe has its own
 _ELSEWHERE_FLIGHTS, _ELSEWHERE_SECONDS, _UNSEEN = 128, 100.0, 1_000_000
-_MOST_FORGOTTEN = 0.05  # of the return away from the twin
-# Of the lead's interval. An old policy that fails only now and then widens it, so this asks less.
-_CONFIDENCE = 0.8
-_MOST_AIDED = 0.1  # of the trial, for a policy that began untrained
+_FAR_ALTITUDE, _FAR_SPEED = 1500.0, 0.35  # m and a share, from where a twin was measured
 
 
 def plan_adaptation(
@@ -63,15 +61,10 @@ def plan_adaptation(
         general = shipped and shipped.trained_for and not shipped.trained_for.aircraft
         policy = shipped.name if shipped and general else UNTRAINED
     start = None if policy == UNTRAINED else policy
-    if not (old := start or (shipped.name if shipped else next(iter(offered.pilots), None))):
-        raise InputError(f"'{task}' has no pilot to compare a new one with. Give a --policy.")
+    old = start or (shipped.name if shipped else next(iter(offered.pilots), None))
     with simulator.open(SessionRequest(task, split_sections(values)[0])) as session:
-        spec = session.info.spec
-        if (
-            len(spec.aircraft) != 1
-            or not spec.reward_weights
-            or "ground" in session.reset().details
-        ):
+        spec, lands = session.info.spec, GROUND_DETAIL in session.reset().details
+        if len(spec.aircraft) != 1 or not spec.reward_weights or lands:
             raise InputError(
                 f"adapt needs a task with a reward and one aircraft that stays in the air, which "
                 f"'{task}' is not. Try cruise or tracking."
@@ -88,9 +81,8 @@ def _plan_run(
     offer: BridgeInfo, task: str, start: str | None, values: Mapping[str, Any], seed: int
 ) -> RunSettings:
     run = plan_new_run(offer, task, values, seed=seed, policy=start, adapting=True)
-    settled = run.training.rehearsal.weight or "weight" in (values.get("training") or {}).get(
-        "rehearsal", {}
-    )
+    given = (values.get("training") or {}).get("rehearsal") or {}
+    settled = run.training.rehearsal.weight or "weight" in given
     if start and find_learner(run.learner).rehearses and not settled:
         values = merge(values, {"training": {"rehearsal": {"weight": _REHEARSAL_WEIGHT}}})
         return _plan_run(offer, task, start, values, seed)
@@ -128,32 +120,32 @@ class Adaptation:
 
     @contextmanager
     def trainer(self) -> Iterator[Trainer]:
-        with closing(Trainer(self._simulator, self._run(), self.folder)) as self._trainer:
+        with closing(Trainer(self._simulator, run := self._run(), self.folder)) as self._trainer:
+            self._note_far_starts(run)
             yield self._trainer
 
     def try_out(self, show: Callable[[float], None]) -> None:
         folder, task = self.folder, self.record.task
+        if verdict_of(self.record):
+            return
         new = LearnedPolicy.load(folder.policy_file, "adapted")
         if self.record.started_from and not self.record.elsewhere:
-            self._note(elsewhere=[self._return_elsewhere(each) for each in (self._old(), new)])
+            self._note(elsewhere=self._returns_elsewhere(new))
         settings = settings_for(new, task, self._bridge.describe(), {})
-        covered = read_yaml(folder.twin_file)["fit"]["covered"]
-        home = Point(sum(covered["altitude"]) / 2, sum(covered["airspeed"]) / 2)
         each = 4 * flights.LEG_SECONDS
         on_flown = self._counting(show, each * len(self.record.pairs), each * MOST_PAIRS)
-        trial = flights.Trial(
-            self._bridge, task, settings, home, covered["airspeed"], folder.log_folder, on_flown
-        )
-        while self._verdict() is None:
+        known = *self._covered(), read_recording(folder.measurements).fuel_flow
+        trial = flights.Trial(self._bridge, task, settings, *known, folder.log_folder, on_flown)
+        while verdict_of(self.record) is None:
             pairs, first_seed = self.record.pairs, MOST_PAIRS * self.record.seed
-            if not (pair := trial.fly_pair((self._old(), new), first_seed + len(pairs))):
+            if not (pair := trial.fly_pair(self._old(), new, first_seed + len(pairs))):
                 return
             self._note(pairs=[*pairs, pair])
         show(1.0)
 
     def decide(self) -> Verdict:
         """From now on the folder's policy is the one to fly."""
-        folder, verdict = self.folder, self._verdict()
+        folder, verdict = self.folder, verdict_of(self.record)
         assert verdict
         if not verdict.kept:
             if not folder.rejected_file.exists():
@@ -172,43 +164,45 @@ class Adaptation:
         values = merge(record.values, {"aircraft": FileContent(read_yaml(self.folder.twin_file))})
         return _plan_run(offer, record.task, record.started_from, values, record.seed)
 
-    def _return_elsewhere(self, pilot: Pilot) -> float:
-        """Under the settings that were rehearsed, but on other seeds and generated aircraft."""
+    def _returns_elsewhere(self, new: LearnedPolicy) -> list[float]:
+        """The old policy's and the new one's, as rehearsed, but on other seeds and aircraft."""
         start = LearnedPolicy.load(start_file(self.folder), "the starting policy")
         settings = rehearsed_settings(self.folder.read_settings(), start)[-1]
         if GENERATED in settings:
             settings = merge(settings, {GENERATED: {"first": _UNSEEN}})
         request = SessionRequest(self.record.task, settings, _ELSEWHERE_FLIGHTS)
         with self._simulator.open(request) as session:
-            flights = _ELSEWHERE_FLIGHTS, FIRST_RESERVED_SEED, _ELSEWHERE_SECONDS
-            return evaluate(session, pilot, *flights)["return"]
+            episodes = _ELSEWHERE_FLIGHTS, FIRST_RESERVED_SEED, _ELSEWHERE_SECONDS
+            return [evaluate(session, each, *episodes)["return"] for each in (start, new)]
 
-    def _verdict(self) -> Verdict | None:
-        """None while it takes another pair of flights to tell."""
-        record, (before, after) = self.record, self.record.elsewhere or (0.0, 0.0)
-        if after < before - _MOST_FORGOTTEN * abs(before):
-            return Verdict(kept=False, reason="it has forgotten too much of its envelope")
-        if len(pairs := record.pairs) < LEAST_PAIRS:
+    def _covered(self) -> tuple[Point, tuple[float, float]]:
+        """The middle of the measured flight, and its least and most speed."""
+        covered = read_yaml(self.folder.twin_file)["fit"]["covered"]
+        heights, (slowest, fastest) = covered["altitude"], covered["airspeed"]
+        return Point(sum(heights) / 2, (slowest + fastest) / 2), (slowest, fastest)
+
+    def _note_far_starts(self, run: RunSettings) -> None:
+        """Our own tasks move to where a twin was measured, but a user's may not."""
+        request = SessionRequest(run.task, merge(run.task_settings, run.training.task), 16)
+        with self._simulator.open(request) as session:
+            starts = Telemetry(session.reset(seed=0).details["telemetry"])
+        (altitude, speed), home = (
+            (starts[name].mean() for name in Point._fields),
+            self._covered()[0],
+        )
+        if (
+            abs(altitude - home.altitude) > _FAR_ALTITUDE
+            or abs(speed / home.airspeed - 1) > _FAR_SPEED
+        ):
+            note(
+                f"'{run.task}' starts around {altitude:,.0f} m and {speed:,.0f} m/s, where the "
+                f"twin is a guess. It was measured at {home.altitude:,.0f} m and "
+                f"{home.airspeed:,.0f} m/s. Adapt from a flight near the task's own, if you can."
+            )
+
+    def _old(self) -> Pilot | None:
+        if (name := self.record.old_pilot) is None:
             return None
-        leads = np.array([new - old for old, new in (pair.reward for pair in pairs)])
-        lead = mean_of(leads, _CONFIDENCE)
-        if record.started_from:
-            if (won := has_won(lead, len(pairs))) is None:
-                return None
-            how = "flew" if won else "did not fly"
-            return Verdict(kept=won, reason=f"it {how} clearly better than {record.old_pilot}")
-        # With no policy to lose, it need only be fit to fly.
-        if (aided := np.mean([pair.supervised[1] for pair in pairs])) > _MOST_AIDED:
-            return Verdict(kept=False, reason=f"it flew only {1 - aided:.0%} of the trial itself")
-        how = (
-            "better than" if lead.low > 0 else "worse than" if lead.high < 0 else "about as well as"
-        )
-        return Verdict(
-            kept=True, reason=f"it learned to fly from nothing, {how} {record.old_pilot}"
-        )
-
-    def _old(self) -> Pilot:
-        name = self.record.old_pilot
         if self.record.started_from:  # whose file may have changed since
             return LearnedPolicy.load(start_file(self.folder), name)
         scripted = name in self._simulator.describe().task(self.record.task).pilots

@@ -126,7 +126,8 @@ def _run_stages(adaptation: "Adaptation") -> None:
         with adaptation.trainer() as trainer, TrainingBar("return") as bar:
             trainer.train(bar.show)
     if not adaptation.stopped:
-        with _bar(f"4/4 Flying {record.old_pilot} and the new policy in turn") as show:
+        pilots = f"{record.old_pilot} and the new policy in turn" if record.old_pilot else "it"
+        with _bar(f"4/4 Flying {pilots}") as show:
             adaptation.try_out(show)
     if not adaptation.stopped:
         adaptation.decide()
@@ -176,13 +177,13 @@ def _print_trial(adaptation: "Adaptation") -> None:
         say(f"Away from the twin, the simulator's return went from {old:.4g} to {new:.4g}.")
     if record.pairs:
         say("The mean reward of a step, and the share that the pilot did not fly itself:")
-        print_rows(
-            [
-                {"goals": str(number)}
-                | {
-                    name: f"{pair.reward[which]:.3f} ({pair.supervised[which]:.0%})"
-                    for which, name in enumerate((record.old_pilot, "the new policy"))
-                }
-                for number, pair in enumerate(record.pairs, 1)
-            ]
-        )
+        rows = []
+        for number, pair in enumerate(record.pairs, 1):
+            flown = {f"{record.old_pilot}": pair.old, "the new policy": pair.new}
+            cells = {
+                name: f"{each.reward:.3f} ({each.supervised:.0%})"
+                for name, each in flown.items()
+                if each
+            }
+            rows.append({"goals": str(number), **cells})
+        print_rows(rows)

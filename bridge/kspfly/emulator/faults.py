@@ -63,10 +63,12 @@ class Faults:
 
     @_in_game
     def resume(self) -> None:
+        """Ends a `hang`."""
         self._server.hung = False
 
     @_in_game
     def drop_connections(self) -> None:
+        """The game flies on without its clients."""
         for client in self._server.core.clients:
             client.close()
 
@@ -88,6 +90,7 @@ class Faults:
 
     @_in_game
     def player_pauses(self, paused: bool = True) -> None:
+        """The player opens or closes the pause menu."""
         self._game.pause(paused)
 
     @_in_game
@@ -148,6 +151,7 @@ class Faults:
 
     @_in_game
     def player_sets_sas(self, on: bool = True) -> None:
+        """The player switches the active vessel's SAS."""
         self._game.active.switches["SAS"] = on
 
     @_in_game
@@ -175,7 +179,7 @@ class Faults:
 
     @_in_game
     def destroy(self, vessel: int | str = 0) -> None:
-        """`vessel` is a name, or a place in the game's list."""
+        """The vessel is destroyed. `vessel` is a name, or a place in the game's list."""
         self._game.destroy(self._find(vessel))
 
     @_in_game

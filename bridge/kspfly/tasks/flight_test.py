@@ -10,6 +10,7 @@ from kspfly.flight.controls import AUTHORITY, CONTROLS_HIGH, CONTROLS_LOW, PITCH
 from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.supervisor.briefing import make_aims
+from kspfly.supervisor.limits import TOO_SLOW
 from kspfly.supervisor.supervisor import Supervisor
 from kspfly.tasks.airborne import LONGEST_EPISODE
 from kspfly.tasks.flight import RawFlight, RawFlightSettings
@@ -23,6 +24,7 @@ _LEGS = np.array(
 )
 _LEG_SECONDS = 28.0
 _BLEND_SECONDS = 14.0  # from one leg into the next, since a sudden roll upsets an unstable jet
+_SLOWEST = TOO_SLOW - 3.0
 _QUIET_SECONDS = 5.0  # at first, in which the pilot finds the trim
 _PULSE_SECONDS = (0.15, 1.3)  # each half of a doublet; the throttle's are four times as long
 _THROTTLE_PULSE = 0.12
@@ -103,9 +105,16 @@ class FlightTest(RawFlight):
         }
 
     def scripted_actions(self, pilot: str) -> Array:
-        self._pilot.aim(make_aims((self.worlds, 1), **self.aims()))
-        controls = self._pilot.controls(Controls(self.telemetry.controls)).primary.copy()
-        pulses = self._doublets() * ~self._pilot.watches["unsteady"]
+        now, aims, watches = self.telemetry, self.aims(), self._pilot.watches
+        self._pilot.aim(make_aims((self.worlds, 1), **aims))
+        controls = self._pilot.controls(Controls(now.controls)).primary.copy()
+        # The supervisor would speed up to an easier flight than the one that is to be measured.
+        holds = ~watches["unsteady"][:, 0] & (watches["slowness"][:, 0] < _SLOWEST)
+        plain = self.autopilot.fly(
+            now, self.backend.authority(), bank=0.0, climb=0.0, airspeed=aims["airspeed"]
+        )
+        controls[holds, 0, THROTTLE] = plain[holds, 0, THROTTLE]
+        pulses = self._doublets() * ~watches["unsteady"]
         authority = np.maximum(self.backend.authority()[:, 0], 0.05)
         controls[:, 0, THROTTLE] += _THROTTLE_PULSE * pulses[:, THROTTLE]
         controls[:, 0, PITCH:] += self._sizes / authority * pulses[:, PITCH:]

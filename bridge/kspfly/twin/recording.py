@@ -51,6 +51,11 @@ class Recording:
     def flying(self) -> Telemetry:
         return Telemetry(self.now.values[self.ticks > 0])
 
+    @property
+    def fuel_flow(self) -> float:
+        """kg/s."""
+        return float(-np.diff(self.now["fuel"])[self.ticks[:-1] > 0].sum() / self.seconds)
+
     def runs(self, before: int, after: int) -> Array:
         """The readings with so many whole steps `before` them, and `after`."""
         whole = np.convolve(self.ticks > 0, np.ones(before + after), "valid") == before + after
