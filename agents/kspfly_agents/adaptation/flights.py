@@ -17,7 +17,7 @@ from kspfly.numerics.arrays import Floats
 from kspfly.session.interface import Bridge, Session, SessionRequest, Step
 from kspfly.supervisor.limits import GUARD
 from kspfly.system.notes import note
-from kspfly.tasks.goals import GOAL_NAMES
+from kspfly.tasks.goals import GOAL_NAMES, GOALS
 from kspfly_agents.adaptation.folder import Pair, TrialFlight
 from kspfly_agents.evaluation.episodes import Pilot, fly, name_of
 
@@ -92,17 +92,19 @@ class Trial:
         rewards, flown = [], 0.0
         settings = {**self.settings, **_free_flight(self.bridge, self.task)}
         with _open(self.bridge, self.task, settings, self.log_dir, **labels) as session:
-            for step in self._scored_steps(session, pilot, seed, to_come):
+            for step, as_asked in self._scored_steps(session, pilot, seed, to_come):
                 if not self.on_flown(float(step.dt[0])):
                     return None
                 flown += float(step.dt[0])
-                rewards.append(np.nan if step.details[GUARD].any() else step.reward[0].mean())
+                own = as_asked and not step.details[GUARD].any()
+                rewards.append(step.reward[0].mean() if own else np.nan)
         left = max(round((2 * LEG_SECONDS - flown) / session.info.spec.step_seconds), 0)
         return np.array(rewards + [np.nan] * left)
 
     def _scored_steps(
         self, session: Session, pilot: Pilot, seed: int, to_come: int
-    ) -> Iterator[Step]:
+    ) -> Iterator[tuple[Step, bool]]:
+        """Each with whether its goal still stands. One that was eased would pay too well."""
         steps = fly(session, pilot, seed, {"engage": True})
         step = next(steps)
         if self._heading is None:
@@ -121,17 +123,16 @@ class Trial:
         ]
         for leg, (goal, seconds) in enumerate(legs):
             if commanded and step.alive.any():
-                session.command(altitude=goal[0], airspeed=goal[1], heading=goal[2] % 360)
+                step = session.command(altitude=goal[0], airspeed=goal[1], heading=goal[2] % 360)
+            asked = step.details.get(GOALS, ())
             while seconds > 1e-6 and step.alive.any() and (leg or not _is_near(step, home)):
                 step = next(steps)
                 if not (step.dt[0] or step.valid[0]):
                     raise StateError("The game broke a trial flight off.")
                 seconds -= float(step.dt[0])
                 self._check_fuel(step, _RESERVE / 2)
-                if leg:
-                    yield step
-                elif not self.on_flown(0.0):
-                    yield step  # so that the caller stops
+                if leg or not self.on_flown(0.0):  # in the lead-in, only for the caller to stop
+                    yield step, not commanded or np.array_equal(step.details[GOALS], asked)
 
     def _check_fuel(self, step: Step, seconds: float) -> None:
         if (fuel := float(_now(step)["fuel"])) < seconds * self.fuel_flow:

@@ -18,7 +18,7 @@ class TrialFlight(Settings):
     reward: float
     """The mean of a step. One that the pilot did not fly counts as the worst of the pair."""
     supervised: float
-    """The share of the steps that the supervisor flew, or that an early end cut off."""
+    """The share of the steps under the supervisor, towards an eased goal, or after an early end."""
 
 
 class Pair(Settings):

@@ -24,6 +24,7 @@ _LEGS = np.array(
 )
 _LEG_SECONDS = 28.0
 _BLEND_SECONDS = 14.0  # from one leg into the next, since a sudden roll upsets an unstable jet
+_LEAST_SPEED, _CLIMB_SECONDS = 0.85, 4.0  # of the first speed; m of aim for each m/s above that
 _SLOWEST = TOO_SLOW - 3.0
 _QUIET_SECONDS = 5.0  # at first, in which the pilot finds the trim
 _PULSE_SECONDS = (0.15, 1.3)  # each half of a doublet; the throttle's are four times as long
@@ -98,8 +99,11 @@ class FlightTest(RawFlight):
         share = np.minimum(seconds / _BLEND_SECONDS, 1.0)
         legs = last + (coming - last) * share**2 * (3 - 2 * share)
         first, (higher, faster, turn) = self._first, legs.T[..., None]
+        # A weak aircraft climbs only as fast as it keeps its speed.
+        spare = np.maximum(self.telemetry["airspeed"] - _LEAST_SPEED * first["airspeed"], 0.0)
+        reach = np.maximum(self.telemetry["altitude"] + _CLIMB_SECONDS * spare, first["altitude"])
         return {
-            "altitude": first["altitude"] + higher,
+            "altitude": np.minimum(first["altitude"] + higher, reach),
             "airspeed": first["airspeed"] * faster,
             "heading": first["heading"] + turn,
         }

@@ -17,6 +17,7 @@ from kspfly.sim.airframe import Airframe
 from kspfly.sim.catalogue import parse_aircraft
 from kspfly.sim.definition import RESPONSES, TERMS, AircraftDefinition
 from kspfly.sim.derivatives import as_loads
+from kspfly.sim.envelope import envelope_of
 from kspfly.twin.outline import outline, rounded
 from kspfly.twin.recording import WHAT_TO_FLY, Recording, check_enough
 from kspfly.twin.replay import WARM_UP, Replay
@@ -163,7 +164,11 @@ def fit_twin(recording: Recording, aircraft: dict[str, Any] | None, name: str) -
     problem = _Problem(twin, recording, firsts, _FIT_STEPS)
     unknowns = problem.improved(unknowns, 3)
     others = _alternatives(problem.linearised(unknowns), blocks[firsts])
-    twin = _with(twin, derivatives=_named(unknowns), alternatives=[*map(_named, others)])
+    twin = _with(twin, derivatives=_named(unknowns))
+    if not _flies_level(twin):
+        raise InputError(f"No twin that suits these logs can fly level. {WHAT_TO_FLY}")
+    flying = [each for each in map(_named, others) if _flies_level(_with(twin, derivatives=each))]
+    twin = _with(twin, alternatives=flying)
     return _tested(twin, base, recording, stretches(TEST_STEPS, True))
 
 
@@ -181,6 +186,14 @@ def _alternatives(problem: _Linearised, blocks: Array) -> list[Floats]:
         found.append((problem.around + _WIDENING * change) * (1 + varied * scales))
         found[-1][[_LIFT_DRAG, _SLIP_DRAG]] = found[-1][[_LIFT_DRAG, _SLIP_DRAG]].clip(0.0)
     return found
+
+
+def _flies_level(twin: AircraftDefinition) -> bool:
+    try:
+        envelope_of(Airframe.build(twin))
+    except InputError:
+        return False
+    return True
 
 
 def _tested(

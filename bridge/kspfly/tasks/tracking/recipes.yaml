@@ -51,6 +51,7 @@ ppo:
     training:
       validations: 0
       task:
+        most_air_angle: 25  # else an unstable jet spends nearly all its steps tumbling
         reach: {altitude: 500, airspeed: 0.1, heading: 45}
         upsets: {bank: 0.1, pitch: 0.05, slow: 0}
 

@@ -34,5 +34,7 @@ class TrackingSettings(AirborneSettings):
     goal_seconds: Interval | None = None
     """A new goal is drawn this often, until the last two fifths: a number, or [least, most]."""
     upsets: Upsets = Upsets()
+    most_air_angle: float | None = Field(None, gt=0, le=180)
+    """An episode ends beyond this many degrees of attack or sideslip, as in a tumble."""
     weights: Weights = Weights()
     """The weights of the reward's terms."""

@@ -52,7 +52,7 @@ class Tracking(AirborneTask):
     Start: anywhere in the envelope. Some (`upsets`) have any bank, a steep climb or dive, or a
         speed near the stall, unless the reset has options. In the game, the flight that
         `save-start` saved, or else the one that the player left.
-    Termination: a crash.
+    Termination: a crash, or an angle beyond `most_air_angle`.
     Truncation: after five minutes (`episode_seconds`), or at `fuel_reserve`.
     Scores: `success` is a last minute within 10 m, 2 m/s and 2°. `time_to_goal` runs until it is
         within those for good. `stick_movement` is the three sticks' travel in a second.
@@ -141,7 +141,10 @@ class Tracking(AirborneTask):
             self._draw_goals(due)
             scoring.note_new_goals(self._cards, due, self.elapsed)
         self._look()
-        return terms, self.telemetry["crashed"] > 0
+        now, ended = self.telemetry, self.telemetry["crashed"] > 0
+        if most := self._settings.most_air_angle:
+            ended |= np.maximum(abs(now["angle_of_attack"]), abs(now["sideslip"])) > most
+        return terms, ended
 
     def observe(self) -> Array:
         return self._observation
