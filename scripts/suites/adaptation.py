@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any, NamedTuple
@@ -12,14 +13,19 @@ import pyarrow.parquet as pq
 
 from kspfly.connection import connect
 from kspfly.flight.air import air_at
+from kspfly.flight.envelope import Point
 from kspfly.jsbsim.backend import JsbsimProvider
 from kspfly.jsbsim.settings import JsbsimSettings
 from kspfly.session.interface import SessionRequest
 from kspfly.session.local import LocalBridge
 from kspfly.sim.envelope import envelope_of
 from kspfly.sim.hangar import airframe_of
+from kspfly.sim.provider import SimProvider
 from kspfly_agents import load_policy
 from kspfly_agents.evaluation.episodes import fly_episodes
+from kspfly_agents.training.folder import RunFolder
+from kspfly_agents.training.plan import plan_new_run
+from kspfly_agents.training.trainer import Trainer
 from suites.aircraft import both_sets
 from suites.page import percent, table
 from suites.processes import Processes
@@ -38,7 +44,7 @@ class Case(NamedTuple):
     version: str = "0.7.0"
 
 
-# These were set aside before anything was tuned: the shipped policy failed in them, at that flight.
+# The shipped policy failed in these, at that flight, on other seeds.
 BADLY_FLOWN = (
     Case("briton-westerhaus-new", flight=(14_000, 750)),
     Case("chappuisdaniel-futura-plane-v2-5", flight=(9000, 552)),  # unstable in yaw
@@ -46,9 +52,12 @@ BADLY_FLOWN = (
     Case("chappuisdaniel-sstoduschnapz", flight=(15_400, 750)),
     Case("exa123-scout1", flight=(1400, 125)),
     Case("hrivuprasunhalder-minimus-surveyer-1", flight=(14_700, 750)),
-    *(Case(name, jsbsim=True) for name in ("Camel", "Concorde", "J3Cub", "XB-70")),
+    *(Case(name, jsbsim=True) for name in ("Camel", "J3Cub", "XB-70")),
+    Case("MD11", jsbsim=True, flight=(3000, 160)),
+    Case("c172x", jsbsim=True, flight=(1000, 32)),
+    Case("c182", jsbsim=True, flight=(1000, 36)),
 )
-WELL_FLOWN = Case("mallard"), Case("osprey"), Case("737", jsbsim=True)
+WELL_FLOWN = Case("mallard"), Case("osprey"), Case("Concorde", jsbsim=True)
 CRUISERS = (
     Case("aeris-3a"),
     Case("briton-westerhaus-basic-plane"),
@@ -63,7 +72,9 @@ class World:
     def __init__(self, run: Run, case: Case) -> None:
         self.case = case
         if case.jsbsim:
-            self.provider = JsbsimProvider(JsbsimSettings(aircraft=case.name))
+            found = dict(zip(Point._fields, case.flight or (), strict=False))
+            self._settings = {"aircraft": case.name, **found}
+            self.provider = JsbsimProvider(JsbsimSettings(**self._settings))
             self.flight = self.provider.usual[:2]
         else:
             self.aircraft = next(
@@ -75,8 +86,8 @@ class World:
     def serve(self, processes: Processes, seed: int) -> str:
         """The address of a bridge to it, in flight."""
         if self.case.jsbsim:
-            flags = "--backend=jsbsim", f"--set=jsbsim.aircraft={self.case.name}"
-            return processes.serve("serve", *flags)[1]
+            flags = [f"--set=jsbsim.{key}={value}" for key, value in self._settings.items()]
+            return processes.serve("serve", "--backend=jsbsim", *flags)[1]
         (processes.folder / "true.json").write_text(json.dumps(self.aircraft))
         altitude, airspeed = self.flight
         mach = airspeed / float(air_at(altitude).sound_speed)
@@ -92,7 +103,7 @@ class World:
             bridge = LocalBridge(self.provider)
         else:
             settings |= {"aircraft": self.aircraft, "variation": {"delay_ticks": [0, 2]}}
-        start = None if elsewhere else dict(zip(("altitude", "airspeed"), self.flight, strict=True))
+        start = None if elsewhere else dict(zip(Point._fields, self.flight, strict=True))
         with bridge.open(SessionRequest("tracking", settings, flights)) as session:
             figures = fly_episodes(session, pilot, flights, SEED, options=start).figures()
         return np.array([round((1 - figures["success"]) * flights), round(figures["crashes"])])
@@ -211,4 +222,31 @@ def cruise(run: Run) -> Iterator[str]:
     yield _costs(runs)
 
 
-PARTS = badly_flown, well_flown, cruise
+def direct(run: Run) -> Iterator[str]:
+    """The game's recipe in one world of the true aircraft. With no game, resets take no time."""
+    rows = []
+    for case in CRUISERS[-1:] if run.quick else CRUISERS:
+        world, seed = World(run, case), run.first_seed(0)
+        adapted = load_policy(str(_adapt(run, world, "cruise", seed)[0])).task_settings
+        values = {key: value for key, value in adapted.items() if key != "aircraft"}
+        values |= {} if case.jsbsim else {"aircraft": world.aircraft}
+        values |= {"training": {"steps": 2000}} if run.quick else {}
+        provider = world.provider if case.jsbsim else SimProvider()
+        as_game = {"live": True, "modelled": False, "max_worlds": 1}
+        provider.capabilities = provider.capabilities.model_copy(update=as_game)
+        bridge = LocalBridge(provider)
+        plan = plan_new_run(bridge.describe(), "cruise", values, seed=seed)
+        with (
+            Processes() as scratch,
+            RunFolder(scratch.folder) as folder,
+            closing(Trainer(bridge, plan, folder)) as trainer,
+        ):
+            trainer.train()
+            in_band = trainer.evaluate().as_json()["in_band"]
+        rows.append({"Aircraft": case.name, "In band": percent(in_band)})
+        rows[-1]["Game minutes"] = f"{trainer.progress.flight_seconds / 60:.0f}"
+        print(rows[-1], flush=True)
+    yield table(rows)
+
+
+PARTS = badly_flown, well_flown, cruise, direct

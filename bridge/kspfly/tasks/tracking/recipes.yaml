@@ -54,6 +54,8 @@ ppo:
         most_air_angle: 25  # else an unstable jet spends nearly all its steps tumbling
         reach: {altitude: 500, airspeed: 0.1, heading: 45}
         upsets: {bank: 0.1, pitch: 0.05, slow: 0}
+        # With the usual weights, a weak aircraft learns to trade its speed for a moment's climb.
+        weights: {altitude: 0.1, airspeed: 0.15, heading: 0.05, climb: 0.25, acceleration: 0.3}
 
   # It can learn boldly, because the rehearsal holds it to its old ways everywhere else.
   - when: {adapting: true, fine_tuning: true}
