@@ -25,6 +25,7 @@ from kspfly.flight.backend import BackendSettings
 from kspfly.flight.ground import GROUND_UNITS, Damage
 from kspfly.flight.start_options import StartOptions
 from kspfly.flight.telemetry import UNITS
+from kspfly.jsbsim.settings import JsbsimSettings
 from kspfly.ksp.settings import KspSettings
 from kspfly.rpc.serving import ServeSettings
 from kspfly.sim.definition import AircraftDefinition
@@ -77,6 +78,7 @@ SECTIONS: list[tuple[str, str, type[BaseModel]]] = [
     ("Learners with n-step targets", "agent.", OffPolicySettings),
     *((f"Learner {name}", "agent.", learner.settings_type) for name, learner in LEARNERS.items()),
     ("The game", "ksp.", KspSettings),
+    ("JSBSim", "jsbsim.", JsbsimSettings),
     ("The bridge", "", ServeSettings),
     ("The emulator", "", EmulatorSettings),
     ("Aircraft files", "", AircraftDefinition),

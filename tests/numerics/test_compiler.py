@@ -8,19 +8,12 @@ from kspfly.numerics import compiler
 
 KERNEL = """
 from kspfly.numerics.compiler import kernel
-import mine.dotted
-from . import relative
-from mine.inner import (
-    NAMED,  # a comment (with brackets)
-)
-try:
-    import mine.indented as indented
-except ImportError:
-    raise
+from mine import near
+from mine.inner import deep
 
 @kernel
 def total():
-    return mine.dotted.VALUE + relative.VALUE + NAMED + indented.VALUE
+    return near.VALUE + deep.VALUE
 """
 REPORT = """
 import pathlib, sys
@@ -30,10 +23,11 @@ from kspfly.numerics import compiler
 def run():
     for name in [name for name in sys.modules if name.startswith("mine")]:
         del sys.modules[name]
-    compiler._digest.cache_clear(), compiler._read.cache_clear()  # as in a new process
+    compiler._digest.cache_clear()  # as in a new process
     total = import_module("mine.sums").total
     print(total(), len(total.stats.cache_hits))
 
+run()
 run()
 for name in sys.argv[1:]:
     pathlib.Path(f"mine/{name}.py").write_text("VALUE = 2")
@@ -41,15 +35,14 @@ for name in sys.argv[1:]:
 """
 
 
-def test_cached_code_is_renewed_when_anything_that_it_imports_changes(tmp_path):
-    changed = ["unused", "dotted", "relative", "deep", "indented"]
-    files = {"__init__": "", "sums": KERNEL, "inner/__init__": "from ..deep import VALUE as NAMED"}
+def test_cached_code_is_renewed_when_anything_in_its_package_changes(tmp_path):
+    changed, files = ["near", "inner/deep"], {"__init__": "", "sums": KERNEL, "inner/__init__": ""}
     (tmp_path / "mine" / "inner").mkdir(parents=True)
     for name, text in (files | dict.fromkeys(changed, "VALUE = 1")).items():
         (tmp_path / "mine" / f"{name}.py").write_text(text)
     script = f"import sys; sys.dont_write_bytecode = True\n{REPORT}"
     printed = subprocess.check_output([sys.executable, "-c", script, *changed], cwd=tmp_path)
-    assert printed.decode().splitlines() == ["4 0", "4 1", "5 0", "6 0", "7 0", "8 0"]
+    assert printed.decode().splitlines() == ["2 0", "2 1", "3 0", "4 0"]
 
 
 def test_a_user_at_a_terminal_hears_once_that_our_code_is_being_compiled(capsys, monkeypatch):

@@ -1,18 +1,14 @@
 """How functions are compiled and cached."""
 
-import dis
 import hashlib
 import os
 import sys
 import tempfile
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from importlib.machinery import SourceFileLoader
-from importlib.util import resolve_name
 from pathlib import Path
-from types import CodeType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -47,7 +43,8 @@ def kernel(function: Function) -> Function:
     """Compile an entry point, and keep the result on disk. Its caller allocates every array."""
     # numba watches only the function's own file, so after an upgrade it would go on running
     # old copies of callees and constants. The cache is found by name: make the name follow them.
-    function.__qualname__ += f"_{_digest(function.__module__)}"
+    tops = sorted({function.__module__.partition(".")[0], "kspfly"})
+    function.__qualname__ += "".join(f"_{_digest(top)}" for top in tops)
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     if compiled is not function:  # as it is under NUMBA_DISABLE_JIT
         _cache_somewhere(compiled)
@@ -106,36 +103,10 @@ def primitive(function: Callable[..., Any]) -> Any:
 
 
 @cache
-def _digest(module: str) -> str:
-    """Of a module's source, and that of all that it imports from its own package and from ours."""
-    packages, sources, waiting = {module.partition(".")[0], "kspfly"}, dict[str, bytes](), [module]
-    while waiting:
-        name = waiting.pop()
-        if name not in sources and name.partition(".")[0] in packages:
-            sources[name], imported = _read(name)
-            waiting += imported
-    return hashlib.sha256(repr(sorted(sources.items())).encode()).hexdigest()[:12]
-
-
-@cache
-def _read(name: str) -> tuple[bytes, list[str]]:
-    """A module's source and the names that it imports; nothing if `name` is not a module."""
-    top, *inner = name.split(".")
-    root = Path(getattr(sys.modules[top], "__file__", None) or top)
-    stem = root.parent.joinpath(*inner)
-    files = (stem / "__init__.py", stem.with_suffix(".py")) if inner else (root,)
-    if not (path := next(filter(Path.is_file, files), None)):
-        return b"", []
-    code = SourceFileLoader(name, str(path)).get_code(name)  # far quicker than parsing it
-    assert code is not None
-    package = name if path.stem == "__init__" else name.rpartition(".")[0]
-    return path.read_bytes(), list(_imports(code, package))
-
-
-def _imports(code: CodeType, package: str) -> Iterator[str]:
-    """Those within functions are left out: compiled code sees only its module's globals."""
-    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
-    for level, members, step in zip(steps, steps[1:], steps[2:], strict=False):
-        if step.opname == "IMPORT_NAME":
-            parent = resolve_name("." * level.argval + step.argval, package)
-            yield from (parent, *(f"{parent}.{member}" for member in members.argval or ()))
+def _digest(top: str) -> str:
+    """Of all the source of a top-level package, or of a lone module."""
+    if not (file := getattr(sys.modules[top], "__file__", None)):  # as at a prompt
+        return ""
+    path = Path(file)
+    files = sorted(path.parent.rglob("*.py")) if path.stem == "__init__" else [path]
+    return hashlib.sha256(b"".join(each.read_bytes() for each in files)).hexdigest()[:12]
