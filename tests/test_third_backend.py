@@ -121,7 +121,12 @@ def test_a_backend_without_that_lever_refuses_the_task():
     ("task", "settings", "worlds", "words"),
     [
         ("cruise", {"aircraft": "mallard"}, 1, "'aircraft' is not a setting of the third backend"),
-        ("cruise", {"player": "aircraft"}, 1, "'player' is not a setting of the third backend"),
+        (
+            "cruise",
+            {"player": "aircraft"},
+            1,
+            "'player' needs the game, and this is the third backend",
+        ),
         ("trip", {}, 1, "works 'gear', which the third backend lacks"),
         ("formation", {}, 1, "need Kerbin, but the third backend flies on Large"),
         ("cruise", {}, 5, "the third backend has from 1 to 4"),

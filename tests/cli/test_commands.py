@@ -123,7 +123,7 @@ def test_tasks_shows_a_specification_and_its_settings(tmp_path):
     ("arguments", "message"),
     [
         ("serve --listen {address}", "the port is in use"),
-        ("serve --listen 127.0.0.1:0 --backend xplane", "'sim' or 'ksp'"),
+        ("serve --listen 127.0.0.1:0 --backend xplane", "'ksp' or 'jsbsim'"),
         ("serve --listen 127.0.0.1:0 --set tasks.mine=nowhere:Task", "Cannot load 'nowhere:Task'"),
         ("serve --backend ksp --set recording.max_log_megabytes=1", "always recorded whole"),
         ("eval cruse", "Did you mean 'cruise'"),

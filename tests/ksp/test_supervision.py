@@ -356,6 +356,7 @@ def test_nothing_is_compiled_while_the_autopilot_has_an_aircraft(tmp_path):
 import gc, numba, numpy as np
 from kspfly.emulator import Emulator
 from kspfly.flight.backend import BackendSettings
+from kspfly.flight.controls import Controls
 from kspfly.flight.staging import Staging
 from kspfly.ksp.provider import KspProvider
 

@@ -65,7 +65,7 @@ def test_nothing_is_lost_on_the_way_to_a_bridge(data):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 3}, "formats 1 and 2.*upgrade"),
+        ({"format": 4}, "formats 1 to 3.*upgrade"),
         ({"mass": 100}, "must exceed 'fuel.mass'"),
         ({"engines": [SECOND["engines"][0] | {"direction": [0, 0, 0]}]}, "needs a length"),
         ({"engines": [SECOND["engines"][0] | {"mach_curve": [[1, 1], [0, 1]]}]}, "must exceed"),

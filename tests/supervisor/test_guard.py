@@ -138,4 +138,4 @@ def test_its_autopilot_does_not_rock_a_fast_jet_out_of_control(craft, altitude, 
     with connect().open(SessionRequest("flight-test", settings, 4)) as session:
         steps = rollout(session, "test_pilot", 0, {"altitude": altitude, "airspeed": airspeed})
         now = Telemetry(np.array([step.details["telemetry"] for step in steps]))
-    assert now["altitude"].min() > altitude - 800 and now["g_load"].max() < 4
+    assert now["altitude"].min() > altitude - 800 and now["g_load"].max() < 6

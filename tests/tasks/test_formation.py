@@ -136,7 +136,7 @@ def test_the_scripted_pilot_flies_every_kind_of_seat(settings):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"lead": "player"}, "'player' is not a setting of the simulator"),
+        ({"lead": "player"}, "'player' needs the game"),
         ({"order_seconds": [0.5, 9]}, "'order_seconds' cannot be .* at least a second"),
         ({"wingmen": 8}, "'wingmen' cannot be 8"),
         ({"weights": {"approach": 1}}, "only with lanes=true"),

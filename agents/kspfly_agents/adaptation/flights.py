@@ -69,37 +69,39 @@ class Trial:
         """None if it was stopped. They take turns to go first, since the fuel burns meanwhile."""
         turns = [("old", old), ("new", new)] if old else [("new", new)]
         rewards: dict[str, Floats] = {}
+        supervised: dict[str, float] = {}
         for name, pilot in turns[:: -1 if seed % 2 else 1]:
             if (own := self._fly(pilot, seed, len(turns) - len(rewards))) is None:
                 return None
-            rewards[name] = own
+            rewards[name], supervised[name] = own
         every = np.concatenate([*rewards.values()])
         worst = min(every[~np.isnan(every)], default=0.0)
         flown = {
             name: TrialFlight(
-                reward=np.nan_to_num(own, nan=worst).mean(), supervised=np.isnan(own).mean()
+                reward=np.nan_to_num(own, nan=worst).mean(), supervised=supervised[name]
             )
             for name, own in rewards.items()
         }
         return Pair(seed=seed, old=flown.get("old"), new=flown["new"])
 
-    def _fly(self, pilot: Pilot, seed: int, to_come: int) -> Floats | None:
-        """The reward of each step, or NaN where the pilot did not fly it.
+    def _fly(self, pilot: Pilot, seed: int, to_come: int) -> tuple[Floats, float] | None:
+        """The reward of each step, NaN where it does not count, and the supervised share.
 
         The fuel must last for the flights `to_come` in its pair, this one included.
         """
         labels = {"purpose": "trial", "policy": name_of(pilot)}
-        rewards, flown = [], 0.0
+        rewards, flown, guarded = [], 0.0, 0
         settings = {**self.settings, **_free_flight(self.bridge, self.task)}
         with _open(self.bridge, self.task, settings, self.log_dir, **labels) as session:
             for step, as_asked in self._scored_steps(session, pilot, seed, to_come):
                 if not self.on_flown(float(step.dt[0])):
                     return None
                 flown += float(step.dt[0])
-                own = as_asked and not step.details[GUARD].any()
+                guarded += (held := bool(step.details[GUARD].any()))
+                own = as_asked and not held
                 rewards.append(step.reward[0].mean() if own else np.nan)
         left = max(round((2 * LEG_SECONDS - flown) / session.info.spec.step_seconds), 0)
-        return np.array(rewards + [np.nan] * left)
+        return np.array(rewards + [np.nan] * left), (guarded + left) / (len(rewards) + left)
 
     def _scored_steps(
         self, session: Session, pilot: Pilot, seed: int, to_come: int

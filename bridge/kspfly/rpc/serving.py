@@ -72,8 +72,6 @@ def start_bridge(settings: ServeSettings, cleanup: ExitStack) -> BridgeServer:
     """A running bridge, which stops when `cleanup` closes."""
     tasks, identity = TaskRegistry(settings.tasks), settings.identity()
     backends, services = _BACKENDS[settings.backend](settings, cleanup)
-    if backends.capabilities.live and (given := settings.recording.model_fields_set - {"worlds"}):
-        raise InputError(f"The game is always recorded whole. Leave 'recording.{min(given)}' out.")
     logbook = Logbook(settings.recording, settings.log_dir, watched=True)
     services.append(TelemetryService(logbook))
     bridge = LocalBridge(backends, tasks, logbook)
@@ -97,6 +95,8 @@ def _game(settings: ServeSettings, cleanup: ExitStack) -> tuple[BackendProvider,
     from kspfly.ksp.provider import KspProvider
     from kspfly.rpc.game import GameService
 
+    if given := settings.recording.model_fields_set - {"worlds"}:
+        raise InputError(f"The game is always recorded whole. Leave 'recording.{min(given)}' out.")
     game = KspProvider(settings.krpc, settings.ksp)
     cleanup.callback(game.close)
     return game, [GameService(game)]
