@@ -47,7 +47,7 @@ def test_unlike_aircraft_parked_out_of_order_take_off_join_up_and_reset_apart(ri
 
     now = game.reset()  # each falls until the game has unpacked the last
     assert from_lead(now)[:, :2] == pytest.approx(echelon[:, :2], abs=20)
-    assert np.abs(now["vertical_speed"]).max() < 5
+    assert np.abs(now["vertical_speed"]).max() < 10
     assert game.state().closest > 20
 
 

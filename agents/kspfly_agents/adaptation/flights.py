@@ -69,72 +69,57 @@ class Trial:
         """None if it was stopped. They take turns to go first, since the fuel burns meanwhile."""
         turns = [("old", old), ("new", new)] if old else [("new", new)]
         rewards: dict[str, Floats] = {}
-        supervised: dict[str, float] = {}
         for name, pilot in turns[:: -1 if seed % 2 else 1]:
             if (own := self._fly(pilot, seed, len(turns) - len(rewards))) is None:
                 return None
-            rewards[name], supervised[name] = own
+            rewards[name] = own
         every = np.concatenate([*rewards.values()])
         worst = min(every[~np.isnan(every)], default=0.0)
         flown = {
             name: TrialFlight(
-                reward=np.nan_to_num(own, nan=worst).mean(), supervised=supervised[name]
+                reward=np.nan_to_num(own, nan=worst).mean(), supervised=np.isnan(own).mean()
             )
             for name, own in rewards.items()
         }
         return Pair(seed=seed, old=flown.get("old"), new=flown["new"])
 
-    def _fly(self, pilot: Pilot, seed: int, to_come: int) -> tuple[Floats, float] | None:
-        """The reward of each step, NaN where it does not count, and the supervised share.
+    def _fly(self, pilot: Pilot, seed: int, to_come: int) -> Floats | None:
+        """The reward of each step, or NaN where the pilot did not fly it.
 
         The fuel must last for the flights `to_come` in its pair, this one included.
         """
         labels = {"purpose": "trial", "policy": name_of(pilot)}
-        rewards, flown, guarded = [], 0.0, 0
+        rewards, flown = [], 0.0
         settings = {**self.settings, **_free_flight(self.bridge, self.task)}
         with _open(self.bridge, self.task, settings, self.log_dir, **labels) as session:
-            for step, as_asked in self._scored_steps(session, pilot, seed, to_come):
-                if not self.on_flown(float(step.dt[0])):
-                    return None
-                flown += float(step.dt[0])
-                guarded += (held := bool(step.details[GUARD].any()))
-                own = as_asked and not held
-                rewards.append(step.reward[0].mean() if own else np.nan)
+            steps = fly(session, pilot, seed, {"engage": True})
+            self._check_fuel(
+                start := next(steps), to_come * (2 * LEG_SECONDS + _BETWEEN) + _RESERVE
+            )
+            home, away = self._goals(start, seed)
+            for step in _towards(session, steps, home, _MOST_LEAD_IN * _takes_goals(session)):
+                if not self.on_flown(0.0) or _is_near(step, home):
+                    break
+            for goal in (away, home):
+                for step in _towards(session, steps, goal, LEG_SECONDS):
+                    if not self.on_flown(float(step.dt[0])):
+                        return None
+                    self._check_fuel(step, _RESERVE / 2)
+                    flown += float(step.dt[0])
+                    rewards.append(np.nan if step.details[GUARD].any() else step.reward[0].mean())
         left = max(round((2 * LEG_SECONDS - flown) / session.info.spec.step_seconds), 0)
-        return np.array(rewards + [np.nan] * left), (guarded + left) / (len(rewards) + left)
+        return np.array(rewards + [np.nan] * left)
 
-    def _scored_steps(
-        self, session: Session, pilot: Pilot, seed: int, to_come: int
-    ) -> Iterator[tuple[Step, bool]]:
-        """Each with whether its goal still stands. One that was eased would pay too well."""
-        steps = fly(session, pilot, seed, {"engage": True})
-        step = next(steps)
+    def _goals(self, start: Step, seed: int) -> tuple[Floats, Floats]:
+        """Home and away, as GOAL_NAMES."""
         if self._heading is None:
-            self._heading = float(_now(step)["heading"])
-        self._check_fuel(step, to_come * (2 * LEG_SECONDS + _BETWEEN) + _RESERVE)
+            self._heading = float(_now(start)["heading"])
         home, random = np.array([*self.home, self._heading]), np.random.default_rng(seed)
         change = random.uniform(*_CHANGES) * (1, home[1], min(_FAST / home[1], 1.0))
         change[1:] *= random.choice((-1, 1), 2)
         away = home + change
-        away[1] = np.clip(away[1], *self.speeds)
-        commanded = set(GOAL_NAMES) <= set(session.info.spec.commands)
-        legs = [
-            (home, _MOST_LEAD_IN * commanded),
-            (away, LEG_SECONDS),
-            (home, LEG_SECONDS),
-        ]
-        for leg, (goal, seconds) in enumerate(legs):
-            if commanded and step.alive.any():
-                step = session.command(altitude=goal[0], airspeed=goal[1], heading=goal[2] % 360)
-            asked = step.details.get(GOALS, ())
-            while seconds > 1e-6 and step.alive.any() and (leg or not _is_near(step, home)):
-                step = next(steps)
-                if not (step.dt[0] or step.valid[0]):
-                    raise StateError("The game broke a trial flight off.")
-                seconds -= float(step.dt[0])
-                self._check_fuel(step, _RESERVE / 2)
-                if leg or not self.on_flown(0.0):  # in the lead-in, only for the caller to stop
-                    yield step, not commanded or np.array_equal(step.details[GOALS], asked)
+        away[1:] = np.clip(away[1], *self.speeds), away[2] % 360
+        return home, away
 
     def _check_fuel(self, step: Step, seconds: float) -> None:
         if (fuel := float(_now(step)["fuel"])) < seconds * self.fuel_flow:
@@ -143,6 +128,25 @@ class Trial:
                 "pair of flights. Load the save of your flight from the pause menu, or fly to "
                 f"about {self.home.altitude:,.0f} m and {self.home.airspeed:,.0f} m/s again."
             )
+
+
+def _takes_goals(session: Session) -> bool:
+    return set(GOAL_NAMES) <= set(session.info.spec.commands)
+
+
+def _towards(
+    session: Session, steps: Iterator[Step], goal: Floats, seconds: float
+) -> Iterator[Step]:
+    """A goal that the task eases is given again, so that both pilots fly to the same."""
+    asked = None
+    while seconds > 1e-6 and (step := session.latest) and step.alive.any():
+        if _takes_goals(session) and (asked is None or (step.details[GOALS] != asked).any()):
+            asked = session.command(**dict(zip(GOAL_NAMES, goal, strict=True))).details[GOALS]
+        step = next(steps)
+        if not (step.dt[0] or step.valid[0]):
+            raise StateError("The game broke a trial flight off.")
+        seconds -= float(step.dt[0])
+        yield step
 
 
 def _open(

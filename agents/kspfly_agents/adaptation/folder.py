@@ -16,7 +16,7 @@ FORMAT = 1
 
 class TrialFlight(Settings):
     reward: float
-    """The mean of a step. A supervised one, or one with an eased goal, counts as the worst."""
+    """The mean of a step. One that the pilot did not fly counts as the worst of the pair."""
     supervised: float
     """The share of the steps that the supervisor flew, or that an early end cut off."""
 

@@ -83,7 +83,7 @@ def adapt(
     )
     again = f"To go on: kspfly adapt {task} {reach} --out {quoted(folder.path)}"
     adaptation = Adaptation(bridge, folder, record)
-    with folder, on_stop_signal(adaptation.ask_to_stop), _one_farewell():
+    with folder, on_stop_signal(adaptation.ask_to_stop), _only_what_holds():
         folder.write_record(record)
         try:
             if not record.verdict:
@@ -134,14 +134,14 @@ def _run_stages(adaptation: "Adaptation") -> None:
 
 
 @contextmanager
-def _one_farewell() -> Iterator[None]:
-    """Each of many flights ends by saying how to take over, and only the last of those holds."""
+def _only_what_holds() -> Iterator[None]:
+    """Of many flights' advice on taking over, only the last holds. No eased goal holds at all."""
     held: list[logging.LogRecord] = []
 
     def is_news(record: logging.LogRecord) -> bool:
         if farewell := record.getMessage().startswith(PAUSED):
             held[:] = [record]
-        return not farewell
+        return not (farewell or "The goal is now" in record.getMessage())
 
     handlers = logging.getLogger().handlers
     for handler in handlers:
