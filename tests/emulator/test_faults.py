@@ -36,6 +36,14 @@ def test_death_closes_everything_and_a_restart_keeps_only_saves(start):
     assert (game.state().saves, game.state().ticks) == (("kept",), 0)
 
 
+def test_a_hang_ends_however_often_it_is_watched():
+    with Emulator() as game:
+        game.faults.hang()
+        ticks = {game.state().ticks for _ in range(2000)}
+        game.faults.resume()
+    assert len(ticks) == 1
+
+
 def test_a_hang_stops_answers_and_physics(start):
     game = start(paused=False)
     game.faults.hang()

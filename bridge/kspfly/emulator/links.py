@@ -108,6 +108,7 @@ class Ports:
         self.connecting: list[Link] = []  # those that have not finished the handshake
         self._selector = selectors.DefaultSelector()
         self._wake_reader, self._wake_writer = socket.socketpair()
+        self._wake_writer.setblocking(False)  # nobody reads it during a hang, so it can fill
         self._watch(self._wake_reader, lambda: self._wake_reader.recv(4096))
         self._watch(self._listeners[0], lambda: self._accept(self._listeners[0]))
         self._watch(self._listeners[1], lambda: self._accept(self._listeners[1]))
