@@ -34,6 +34,12 @@ _BETWEEN = 20.0  # s that a lead-in and levelling off take, roughly
 OnFlown = Callable[[float], bool]  # given the seconds of a step, it says whether to go on
 
 
+class LostControl(StateError):
+    """A trial flight ended in the supervisor's hands. `pilot` is "old" or "new"."""
+
+    pilot = ""
+
+
 def measure(bridge: Bridge, seconds: float, seed: int, log_dir: Path, on_flown: OnFlown) -> None:
     """Test manoeuvres, from the flight as it is found, for as long as the fuel allows."""
     settings, flown = {"episode_seconds": seconds}, 0.0
@@ -70,7 +76,16 @@ class Trial:
         turns = [("old", old), ("new", new)] if old else [("new", new)]
         rewards: dict[str, Floats] = {}
         for name, pilot in turns[:: -1 if seed % 2 else 1]:
-            if (own := self._fly(pilot, seed, len(turns) - len(rewards))) is None:
+            try:
+                own = self._fly(pilot, seed, len(turns) - len(rewards))
+            except LostControl:
+                lost = LostControl(
+                    f"The {name} pilot lost control, and will not fly again. Load the save of your "
+                    "flight from the pause menu, and pause the game, before you go on."
+                )
+                lost.pilot = name
+                raise lost from None
+            if own is None:
                 return None
             rewards[name] = own
         every = np.concatenate([*rewards.values()])
@@ -142,8 +157,10 @@ def _towards(
     while seconds > 1e-6 and (step := session.latest) and step.alive.any():
         if _takes_goals(session) and (asked is None or (step.details[GOALS] != asked).any()):
             asked = session.command(**dict(zip(GOAL_NAMES, goal, strict=True))).details[GOALS]
-        step = next(steps)
+        held, step = step.details.get(GUARD, np.zeros(1)).any(), next(steps)
         if not (step.dt[0] or step.valid[0]):
+            if held:
+                raise LostControl("The flight was broken off.")
             raise StateError("The game broke a trial flight off.")
         seconds -= float(step.dt[0])
         yield step

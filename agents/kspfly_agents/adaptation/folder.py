@@ -54,6 +54,8 @@ class AdaptationRecord(Settings):
     elsewhere: tuple[float, float] | None = None
     """The old and the new policy's return where the old one was rehearsed, on the simulator."""
     pairs: list[Pair] = Field([])
+    lost_by: Literal["old", "new"] | None = None
+    """A pilot whose flight the supervisor could not save. It is not given the aircraft again."""
     verdict: Verdict | None = None
 
 

@@ -138,7 +138,13 @@ class Adaptation:
         trial = flights.Trial(self._bridge, task, settings, *known, folder.log_folder, on_flown)
         while verdict_of(self.record) is None:
             pairs, first_seed = self.record.pairs, MOST_PAIRS * self.record.seed
-            if not (pair := trial.fly_pair(self._old(), new, first_seed + len(pairs))):
+            old = None if self.record.lost_by else self._old()
+            try:
+                pair = trial.fly_pair(old, new, first_seed + len(pairs))
+            except flights.LostControl as lost:
+                self._note(lost_by=lost.pilot)
+                raise
+            if not pair:
                 return
             self._note(pairs=[*pairs, pair])
         show(1.0)

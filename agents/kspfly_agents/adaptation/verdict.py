@@ -17,16 +17,20 @@ def verdict_of(record: AdaptationRecord) -> Verdict | None:
     before, after = record.elsewhere or (0.0, 0.0)
     if after < before - _MOST_FORGOTTEN * abs(before):
         return Verdict(kept=False, reason="it has forgotten too much of its envelope")
+    if record.lost_by == "new":
+        return Verdict(kept=False, reason="it lost control of the aircraft")
     if len(pairs := record.pairs) < LEAST_PAIRS:
         return None
-    if record.started_from:
+    if record.started_from and not record.lost_by:
         if (won := has_won(_lead(record), len(pairs))) is None:
             return None
         how = "flew" if won else "did not fly"
         return Verdict(kept=won, reason=f"it {how} clearly better than {record.old_pilot}")
-    # With no policy to lose, it need only be fit to fly.
+    # With no policy to lose that can fly this aircraft, it need only be fit to fly.
     if (aided := np.mean([pair.new.supervised for pair in pairs])) > _MOST_AIDED:
         return Verdict(kept=False, reason=f"it flew only {1 - aided:.0%} of the trial itself")
+    if record.lost_by:
+        return Verdict(kept=True, reason=f"it flew what {record.old_pilot} lost control of")
     reason = "it learned from nothing, and flew the trial itself"
     if record.old_pilot:
         _, low, high = _lead(record)

@@ -139,9 +139,10 @@ def _only_what_holds() -> Iterator[None]:
     held: list[logging.LogRecord] = []
 
     def is_news(record: logging.LogRecord) -> bool:
-        if farewell := record.getMessage().startswith(PAUSED):
-            held[:] = [record]
-        return not (farewell or "The goal is now" in record.getMessage())
+        farewell = (text := record.getMessage()).startswith(PAUSED)
+        if PAUSED in text:  # one that gives a reason first is shown at once
+            held[:] = [record] * farewell
+        return not (farewell or "The goal is now" in text)
 
     handlers = logging.getLogger().handlers
     for handler in handlers:

@@ -45,6 +45,12 @@ def test_one_that_began_untrained_must_fly_by_itself_and_is_compared_honestly():
     assert verdict.kept and "worse than tracking" in verdict.reason
 
 
+def test_a_pilot_that_lost_control_is_out():
+    assert not verdict_of(record([]).model_copy(update={"lost_by": "new"})).kept
+    assert verdict_of(record([]).model_copy(update={"lost_by": "old"})) is None
+    assert verdict_of(record([0.0] * 3).model_copy(update={"lost_by": "old"})).kept
+
+
 def test_a_stored_record_opens(tmp_path):
     folder = AdaptationFolder(tmp_path)
     shutil.copy(FIXTURES / "adaptation-format-1.json", folder.record_file)
