@@ -41,4 +41,4 @@ def verdict_of(record: AdaptationRecord) -> Verdict | None:
 
 def _lead(record: AdaptationRecord) -> Estimate:
     leads = [pair.new.reward - pair.old.reward for pair in record.pairs if pair.old]
-    return mean_of(np.array(leads), _CONFIDENCE)
+    return mean_of(np.array(leads), confidence=_CONFIDENCE)

@@ -66,7 +66,8 @@ class Flights:
         """For every mean and rate, how far it lies above another pilot's on the same flights."""
         figures: dict[str, Any] = {}
         for score, column in zip(self.scores, (self.table - other.table).T, strict=True):
-            if estimate := {"mean": mean_of, "rate": rate_difference}.get(score.combine):
+            if score.combine in ("mean", "rate"):
+                estimate = mean_of if score.combine == "mean" else rate_difference
                 figures |= zip(_names(score), map(_if_known, estimate(column)), strict=True)
         return figures
 

@@ -19,7 +19,7 @@ class Estimate(NamedTuple):
     high: float
 
 
-def mean_of(samples: Floats, confidence: float = 0.95) -> Estimate:
+def mean_of(samples: Floats, *, confidence: float = 0.95) -> Estimate:
     """With Student's t interval."""
     from scipy.special import stdtrit
 

@@ -215,8 +215,10 @@ class Trainer:
             self._learner.start_from(start.actor)
             self._first = start
         if weight := run.training.rehearsal.weight:
-            start = self._first if not self.progress.steps else None
-            start = start or LearnedPolicy.load(start_file(self.folder), "the starting policy")
+            stored = start_file(self.folder)
+            start = (
+                self._first if self._first and not stored.exists() else learned_policy(str(stored))
+            )
             self._learner.rehearse(start.actor, rehearsal_observations(run, start), weight)
         self._budget = Budget(run.training, self.progress, self._began)
 
