@@ -37,7 +37,7 @@ def test_what_cannot_work_is_refused_before_any_flight(address, tmp_path, argume
 
 @pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="Windows cannot send another process Ctrl-C")
-def test_it_goes_on_after_each_stop_and_keeps_the_old_policy_against_a_worse_one(tmp_path):
+def test_it_goes_on_after_each_stop_and_keeps_the_old_policy_against_no_better_one(tmp_path):
     reckless = {"training.steps": 300_000, "agent.actor_rate": 30, "training.rehearsal.weight": 0}
     with game_bridge(tmp_path, krpc_version="0.5.4", rate_noise=0.1) as (game, address):
         command = "adapt", "--address", address, "--out", "run", *SHORT

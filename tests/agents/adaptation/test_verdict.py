@@ -24,6 +24,7 @@ def record(leads, start="tracking", aided=0.0, elsewhere=None):
         ([-0.1], None),
         ([0.02, 0.03, 0.02], True),
         ([0.01, -0.02, 0.0], False),
+        ([0.0015, 0.0006, 0.0019], False),
         ([0.3, -0.1, -0.1], None),  # one lucky flight
         ([0.3, -0.1, -0.1, 0.0, 0.0, 0.0], False),
         ([0.01, 0.32, 0.32, -0.03, 0.03, 0.03], True),  # the old one fails now and then
