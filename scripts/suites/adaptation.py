@@ -21,6 +21,7 @@ from kspfly.session.local import LocalBridge
 from kspfly.sim.envelope import envelope_of
 from kspfly.sim.hangar import airframe_of
 from kspfly.sim.provider import SimProvider
+from kspfly.telemetry.logbook import Logbook
 from kspfly_agents import load_policy
 from kspfly_agents.evaluation.episodes import fly_episodes
 from kspfly_agents.training.folder import RunFolder
@@ -234,7 +235,7 @@ def direct(run: Run) -> Iterator[str]:
         provider = world.provider if case.jsbsim else SimProvider()
         as_game = {"live": True, "modelled": False, "max_worlds": 1}
         provider.capabilities = provider.capabilities.model_copy(update=as_game)
-        bridge = LocalBridge(provider)
+        bridge = LocalBridge(provider, logbook=Logbook())
         plan = plan_new_run(bridge.describe(), "cruise", values, seed=seed)
         with (
             Processes() as scratch,
