@@ -34,7 +34,7 @@ from suites.run import Run
 
 SEED, FLIGHTS, ELSEWHERE_FLIGHTS = 100_000, 12, 48
 REACH = {"altitude": 600, "airspeed": 0.08, "heading": 90}
-MOST_LAUNCHES = 7  # a jet whose fuel runs low starts afresh, as a player would load it
+MOST_LAUNCHES = 7  # where adapt says to load the save, the aircraft starts afresh
 UNEVEN = "--set=leak_ticks=[0,7]", "--set=rate_noise=0.1"  # with kRPC 0.5.4
 
 
@@ -47,16 +47,24 @@ class Case(NamedTuple):
 
 # The shipped policy failed in these, at that flight, on other seeds.
 BADLY_FLOWN = (
+    Case("briton-westerhaus-auto-saved-ship", flight=(6200, 750)),
+    Case("hrivuprasunhalder-lko-rerscue-ship-2", flight=(15_400, 750)),
+    Case("iatohihakitar-zz-jellyplaneab", flight=(10_000, 750), version="0.5.4"),
+    Case("iatohihakitar-zz-jellyplaneac", flight=(10_000, 748)),
+    Case("iatohihakitar-zzbaracudaaa", flight=(3500, 260)),  # unstable in yaw
+    Case("exa123-scout1", flight=(1400, 125)),
+    Case("hrivuprasunhalder-minimus-surveyer-1", flight=(14_700, 750)),
+    Case("MD11", jsbsim=True, flight=(3000, 160)),
+    Case("c172r", jsbsim=True, flight=(1000, 34)),
+    Case("c172x", jsbsim=True, flight=(1000, 32)),
+    Case("c182", jsbsim=True, flight=(1000, 36)),
+)
+TUNED_ON = (
     Case("briton-westerhaus-new", flight=(14_000, 750)),
     Case("chappuisdaniel-futura-plane-v2-5", flight=(9000, 552)),  # unstable in yaw
     Case("chappuisdaniel-ssto-dario-v2", flight=(13_300, 750), version="0.5.4"),
     Case("chappuisdaniel-sstoduschnapz", flight=(15_400, 750)),
-    Case("exa123-scout1", flight=(1400, 125)),
-    Case("hrivuprasunhalder-minimus-surveyer-1", flight=(14_700, 750)),
     *(Case(name, jsbsim=True) for name in ("Camel", "J3Cub", "XB-70")),
-    Case("MD11", jsbsim=True, flight=(3000, 160)),
-    Case("c172x", jsbsim=True, flight=(1000, 32)),
-    Case("c182", jsbsim=True, flight=(1000, 36)),
 )
 WELL_FLOWN = Case("mallard"), Case("osprey"), Case("Concorde", jsbsim=True)
 CRUISERS = (
@@ -116,6 +124,7 @@ def _adapt(run: Run, world: World, task: str, seed: int) -> tuple[Path, dict[str
     folder = (root / f"adapt-{task}-{world.case.name}-{seed}").resolve()
     if not (kept := folder / "measured.json").exists():
         quick, computing = ["--minutes=1.5", "--set=training.steps=20000"] * run.quick, 0.0
+        lost = 0
         for launches in range(1, MOST_LAUNCHES + 1):
             with Processes(folder) as processes:
                 address = world.serve(processes, seed + launches - 1)
@@ -128,12 +137,13 @@ def _adapt(run: Run, world: World, task: str, seed: int) -> tuple[Path, dict[str
             computing += times["4/4"] - times["2/4"] if {"2/4", "4/4"} <= times.keys() else 0
             with (folder / "output.txt").open("a") as output:
                 output.writelines(command.lines)
-            if not (failed and "has fuel for only" in command.lines[-1]):
+            lost += "lost control" in command.lines[-1]
+            if not (failed and "Load the save" in command.lines[-1]):
                 break
         record = {} if failed else json.loads((folder / "run" / "adaptation.json").read_text())
         found = {"kept": record.get("verdict", {}).get("kept", False), "failed": bool(failed)}
         found |= {"computing": computing, "minutes": _minutes(folder / "logs")}
-        found |= {"launches": launches}
+        found |= {"launches": launches, "lost": lost}
         kept.write_text(json.dumps(found))
     return folder / "run", json.loads(kept.read_text())
 
@@ -150,20 +160,22 @@ def _seeds(run: Run) -> range:
 
 def _costs(runs: list[dict[str, Any]]) -> str:
     minutes = [each["minutes"] for each in runs if not each["failed"]] or [0]
-    refuelled, failed = (sum(r["launches"] > 1 for r in runs), sum(r["failed"] for r in runs))
+    refuelled = sum(r["launches"] - r["lost"] > 1 for r in runs)
+    lost, failed = (sum(r[key] > 0 for r in runs) for key in ("lost", "failed"))
     return (
-        f"Of {len(runs)} runs, {refuelled} needed fresh fuel to go on, and {failed} ended in an "
-        f"error. Those that finished flew {min(minutes):.0f} to {max(minutes):.0f} game minutes in "
-        f"all, and none fitted and trained for over {max(r['computing'] for r in runs):.0f} s."
+        f"Of {len(runs)} runs, {refuelled} needed fresh fuel to go on, {lost} met a last resort, "
+        f"and {failed} ended in an error. Those that finished flew {min(minutes):.0f} to "
+        f"{max(minutes):.0f} game minutes in all ({np.median(minutes):.0f} at the median), "
+        f"and none fitted and trained for over {max(r['computing'] for r in runs):.0f} s."
     )
 
 
-def _tracking(run: Run, cases: tuple[Case, ...]) -> Iterator[str]:
+def _tracking(run: Run, cases: tuple[Case, ...], seeds: int = 3) -> Iterator[str]:
     rows, runs, totals, shipped = [], [], np.zeros((3, 2), int), load_policy("tracking")
     flights = 2 if run.quick else FLIGHTS
     for case in cases[-1:] if run.quick else cases:
         world = World(run, case)
-        adapted = [_adapt(run, world, "tracking", seed) for seed in _seeds(run)]
+        adapted = [_adapt(run, world, "tracking", seed) for seed in _seeds(run)[:seeds]]
         policies = [load_policy(str(path)) if own["kept"] else shipped for path, own in adapted]
         old, scripted = (world.misses(pilot, flights) for pilot in (shipped, "autopilot"))
         new = [old if each is shipped else world.misses(each, flights) for each in policies]
@@ -191,6 +203,10 @@ def _cell(*misses: np.ndarray) -> str:
 
 def badly_flown(run: Run) -> Iterator[str]:
     return _tracking(run, BADLY_FLOWN)
+
+
+def tuned_on(run: Run) -> Iterator[str]:
+    return _tracking(run, TUNED_ON, seeds=1)
 
 
 def well_flown(run: Run) -> Iterator[str]:
@@ -250,4 +266,4 @@ def direct(run: Run) -> Iterator[str]:
     yield table(rows)
 
 
-PARTS = badly_flown, well_flown, cruise, direct
+PARTS = badly_flown, tuned_on, well_flown, cruise, direct

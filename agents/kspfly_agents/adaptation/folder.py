@@ -12,13 +12,22 @@ from kspfly_agents.policies.storage import check_format
 from kspfly_agents.training.folder import RunFolder
 
 FORMAT = 1
+Side = Literal["old", "new"]
 
 
 class TrialFlight(Settings):
+    """Means over the settled steps. Any that the pilot did not fly count as the pair's worst."""
+
     reward: float
-    """The mean of a step. One that the pilot did not fly counts as the worst of the pair."""
+    closeness: float | None = None
+    """To the goals, from 0 to 1, in a task that takes goals."""
     supervised: float
-    """The share of the steps that the supervisor flew, or that an early end cut off."""
+    """The share of all steps that the supervisor flew, or that an early end cut off."""
+
+    @property
+    def score(self) -> float:
+        """A reward that guides learning can prefer a pilot that steadily misses its goal."""
+        return self.reward if self.closeness is None else self.closeness
 
 
 class Pair(Settings):
@@ -54,7 +63,7 @@ class AdaptationRecord(Settings):
     elsewhere: tuple[float, float] | None = None
     """The old and the new policy's return where the old one was rehearsed, on the simulator."""
     pairs: list[Pair] = Field([])
-    lost_by: Literal["old", "new"] | None = None
+    lost_by: Side | None = None
     """A pilot whose flight the supervisor could not save. It is not given the aircraft again."""
     verdict: Verdict | None = None
 

@@ -14,13 +14,15 @@ from kspfly.flight.envelope import Point
 from kspfly.flight.ground import GROUND_DETAIL
 from kspfly.flight.telemetry import Telemetry
 from kspfly.session.interface import Bridge, BridgeInfo, SessionRequest
+from kspfly.sim.definition import Covered
 from kspfly.system.notes import note
 from kspfly.telemetry.report import write_report
 from kspfly.twin.files import write_twin
 from kspfly.twin.fitting import Fitted, fit_twin
 from kspfly.twin.recording import LEAST_SECONDS, read_recording
-from kspfly_agents.adaptation import flights
 from kspfly_agents.adaptation.folder import AdaptationFolder, AdaptationRecord, Verdict
+from kspfly_agents.adaptation.measuring import OnFlown, measure
+from kspfly_agents.adaptation.trial import LostControl, open_trial
 from kspfly_agents.adaptation.verdict import verdict_of
 from kspfly_agents.algorithms.registry import find_learner
 from kspfly_agents.evaluation.comparison import settings_for
@@ -109,9 +111,7 @@ class Adaptation:
         flown = have.seconds + have.left_out if have else 0.0
         if flown < wanted - 5:
             seed, on_flown = self.record.seed + len(logs), self._counting(show, flown, wanted)
-            flights.measure(
-                self._bridge, wanted - flown, seed, self.folder.measurements_folder, on_flown
-            )
+            measure(self._bridge, wanted - flown, seed, self.folder.measurements_folder, on_flown)
 
     def fit(self) -> Fitted:
         fitted = fit_twin(read_recording(self.folder.measurements), self.record.aircraft, "twin")
@@ -131,22 +131,24 @@ class Adaptation:
         new = LearnedPolicy.load(folder.policy_file, "adapted")
         if self.record.started_from and not self.record.elsewhere:
             self._note(elsewhere=self._returns_elsewhere(new))
-        settings = settings_for(new, task, self._bridge.describe(), {})
-        each = 4 * flights.LEG_SECONDS
-        on_flown = self._counting(show, each * len(self.record.pairs), each * MOST_PAIRS)
-        known = *self._covered(), read_recording(folder.measurements).fuel_flow
-        trial = flights.Trial(self._bridge, task, settings, *known, folder.log_folder, on_flown)
-        while verdict_of(self.record) is None:
-            pairs, first_seed = self.record.pairs, MOST_PAIRS * self.record.seed
-            old = None if self.record.lost_by else self._old()
-            try:
-                pair = trial.fly_pair(old, new, first_seed + len(pairs))
-            except flights.LostControl as lost:
-                self._note(lost_by=lost.pilot)
-                raise
-            if not pair:
+            if verdict_of(self.record):
                 return
-            self._note(pairs=[*pairs, pair])
+        settings = settings_for(new, task, self._bridge.describe(), {})
+        old = None if self.record.lost_by else self._old()
+        known = self._covered(), read_recording(folder.measurements).fuel_flow
+        with open_trial(self._bridge, task, settings, folder.log_folder, *known) as trial:
+            each = 4 * trial.leg_seconds
+            on_flown = self._counting(show, each * len(self.record.pairs), each * MOST_PAIRS)
+            while verdict_of(self.record) is None:
+                pairs, first_seed = self.record.pairs, MOST_PAIRS * self.record.seed
+                try:
+                    pair = trial.fly_pair(old, new, first_seed + len(pairs), on_flown)
+                except LostControl as lost:
+                    self._note(lost_by=lost.side)
+                    raise
+                if not pair:
+                    return
+                self._note(pairs=[*pairs, pair])
         show(1.0)
 
     def decide(self) -> Verdict:
@@ -181,21 +183,16 @@ class Adaptation:
             episodes = _ELSEWHERE_FLIGHTS, FIRST_RESERVED_SEED, _ELSEWHERE_SECONDS
             return [evaluate(session, each, *episodes)["return"] for each in (start, new)]
 
-    def _covered(self) -> tuple[Point, tuple[float, float]]:
-        """The middle of the measured flight, and its least and most speed."""
-        covered = read_yaml(self.folder.twin_file)["fit"]["covered"]
-        heights, (slowest, fastest) = covered["altitude"], covered["airspeed"]
-        return Point(sum(heights) / 2, (slowest + fastest) / 2), (slowest, fastest)
+    def _covered(self) -> Covered:
+        return Covered.parse(read_yaml(self.folder.twin_file)["fit"]["covered"], "The twin")
 
     def _note_far_starts(self, run: RunSettings) -> None:
         """Our own tasks move to where a twin was measured, but a user's may not."""
         request = SessionRequest(run.task, merge(run.task_settings, run.training.task), 16)
         with self._simulator.open(request) as session:
             starts = Telemetry(session.reset(seed=0).details["telemetry"])
-        (altitude, speed), home = (
-            (starts[name].mean() for name in Point._fields),
-            self._covered()[0],
-        )
+        altitude, speed = (starts[name].mean() for name in Point._fields)
+        home = self._covered().middle
         if (
             abs(altitude - home.altitude) > _FAR_ALTITUDE
             or abs(speed / home.airspeed - 1) > _FAR_SPEED
@@ -214,9 +211,7 @@ class Adaptation:
         scripted = name in self._simulator.describe().task(self.record.task).pilots
         return name if scripted else learned_policy(name)
 
-    def _counting(
-        self, show: Callable[[float], None], flown: float, whole: float
-    ) -> flights.OnFlown:
+    def _counting(self, show: Callable[[float], None], flown: float, whole: float) -> OnFlown:
         def on_flown(seconds: float) -> bool:
             nonlocal flown
             flown += seconds

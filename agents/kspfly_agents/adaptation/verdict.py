@@ -9,7 +9,7 @@ from kspfly_agents.evaluation.statistics import Estimate, mean_of
 _MOST_FORGOTTEN = 0.05  # of the return away from the twin
 # Of the lead's interval. An old policy that fails only now and then widens it, so this asks less.
 _CONFIDENCE = 0.8
-_LEAST_LEAD = 0.005  # of the reward; the same policy can lead itself by a little, steadily
+_LEAST_LEAD = 0.005  # of the score; the same policy can lead itself by a little, steadily
 _MOST_AIDED = 0.1  # of the trial, for a policy that began untrained
 
 
@@ -25,7 +25,7 @@ def verdict_of(record: AdaptationRecord) -> Verdict | None:
     if record.started_from and not record.lost_by:
         if (won := has_won(lead := _lead(record), len(pairs))) is None:
             return None
-        won = won and lead.value > _LEAST_LEAD * max(abs(pair.new.reward) for pair in pairs)
+        won = won and lead.value > _LEAST_LEAD * max(abs(pair.new.score) for pair in pairs)
         how = "flew" if won else "did not fly"
         return Verdict(kept=won, reason=f"it {how} clearly better than {record.old_pilot}")
     # With no policy to lose that can fly this aircraft, it need only be fit to fly.
@@ -42,5 +42,5 @@ def verdict_of(record: AdaptationRecord) -> Verdict | None:
 
 
 def _lead(record: AdaptationRecord) -> Estimate:
-    leads = [pair.new.reward - pair.old.reward for pair in record.pairs if pair.old]
+    leads = [pair.new.score - pair.old.score for pair in record.pairs if pair.old]
     return mean_of(np.array(leads), confidence=_CONFIDENCE)

@@ -1,6 +1,5 @@
 """`kspfly adapt`."""
 
-import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +12,6 @@ from kspfly.cli.fly import COMMANDED_TASK
 from kspfly.cli.options import ConfigOption, CredentialsOption, SetOption, TaskArgument, gather
 from kspfly.cli.signals import on_stop_signal
 from kspfly.cli.train import INTERRUPTED
-from kspfly.system.notes import PAUSED
 
 if TYPE_CHECKING:
     from kspfly_agents.adaptation.stages import Adaptation
@@ -83,7 +81,7 @@ def adapt(
     )
     again = f"To go on: kspfly adapt {task} {reach} --out {quoted(folder.path)}"
     adaptation = Adaptation(bridge, folder, record)
-    with folder, on_stop_signal(adaptation.ask_to_stop), _only_what_holds():
+    with folder, on_stop_signal(adaptation.ask_to_stop):
         folder.write_record(record)
         try:
             if not record.verdict:
@@ -134,29 +132,6 @@ def _run_stages(adaptation: "Adaptation") -> None:
 
 
 @contextmanager
-def _only_what_holds() -> Iterator[None]:
-    """Of many flights' advice on taking over, only the last holds. No eased goal holds at all."""
-    held: list[logging.LogRecord] = []
-
-    def is_news(record: logging.LogRecord) -> bool:
-        farewell = (text := record.getMessage()).startswith(PAUSED)
-        if PAUSED in text:  # one that gives a reason first is shown at once
-            held[:] = [record] * farewell
-        return not (farewell or "The goal is now" in text)
-
-    handlers = logging.getLogger().handlers
-    for handler in handlers:
-        handler.addFilter(is_news)
-    try:
-        yield
-    finally:
-        for handler in handlers:
-            handler.removeFilter(is_news)
-        for record in held:
-            logging.getLogger(record.name).handle(record)
-
-
-@contextmanager
 def _bar(title: str) -> Iterator[Callable[[float], None]]:
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
 
@@ -177,12 +152,14 @@ def _print_trial(adaptation: "Adaptation") -> None:
         old, new = record.elsewhere
         say(f"Away from the twin, the simulator's return went from {old:.4g} to {new:.4g}.")
     if record.pairs:
-        say("The mean reward of a step, and the share that the pilot did not fly itself:")
+        by_goals = record.pairs[0].new.closeness is not None
+        score = "closeness to the goals, from 0 to 1" if by_goals else "reward"
+        say(f"The mean {score}, and the share that the pilot did not fly itself:")
         rows = []
         for number, pair in enumerate(record.pairs, 1):
             flown = {f"{record.old_pilot}": pair.old, "the new policy": pair.new}
             cells = {
-                name: f"{each.reward:.3f} ({each.supervised:.0%})"
+                name: f"{each.score:.3f} ({each.supervised:.0%})"
                 for name, each in flown.items()
                 if each
             }

@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
 from kspfly.config.settings import Settings
+from kspfly.flight.envelope import Point
 from kspfly.numerics.arrays import Floats
 
 MAX_PARTS = 512
@@ -250,6 +251,10 @@ class Covered(Settings):
     airspeed: tuple[Positive, Positive]
     angle_of_attack: _Span
     sideslip: _Span
+
+    @property
+    def middle(self) -> Point:
+        return Point(round(sum(self.altitude) / 2), round(sum(self.airspeed) / 2))
 
 
 class Fit(Settings):

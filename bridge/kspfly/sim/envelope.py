@@ -108,10 +108,6 @@ def _around_logs(airframe: Airframe, covered: Covered) -> _Grid:
     return _grid(airframe, np.linspace(max(lowest, _LOWEST), highest, 7), speeds)
 
 
-def _middle(covered: Covered) -> Point:
-    return Point(round(sum(covered.altitude) / 2), round(sum(covered.airspeed) / 2))
-
-
 def _region(airframe: Airframe, grid: _Grid, test: Callable[[Balance], Mask]) -> Region:
     passed = test(grid.trims)
     some = passed.any(axis=1)
@@ -190,9 +186,9 @@ def _survey(airframe: Airframe) -> Envelope | None:
     easy = _region(airframe, near, _easy) if _easy(near.trims).any() else whole
     if fit:
         # The logs went there, which may have taken more than is easy.
-        easy = easy if easy.holds(*_middle(fit.covered)) else _region(airframe, near, _flyable)
+        easy = easy if easy.holds(*fit.covered.middle) else _region(airframe, near, _flyable)
         easy = replace(easy, floor=float(easy.altitudes[0]))
-    cruise = easy.nearest(*_middle(fit.covered)) if fit else _cruise(easy)
+    cruise = easy.nearest(*fit.covered.middle) if fit else _cruise(easy)
     pitch, yaw, empty = _stability(airframe, cruise)
     return Envelope(
         **vars(whole),

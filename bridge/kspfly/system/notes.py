@@ -5,8 +5,6 @@ from functools import lru_cache
 
 log = logging.getLogger(__name__)
 
-PAUSED = "The game is paused. To take over, press Esc in the game."  # as a flight ends
-
 
 def note(text: str) -> None:
     log.warning("note: %s", text)

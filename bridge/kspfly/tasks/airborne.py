@@ -61,6 +61,8 @@ class AirborneSettings(BackendSettings):
     """Physics ticks of 0.02 s in each step."""
     fuel_reserve: float = Field(0.0, ge=0, lt=1)
     """An episode is truncated once less than this share of its fuel is left."""
+    ease_goals: bool = True
+    """A commanded goal that proves out of reach in flight gives way to one that can be held."""
 
     @property
     def step_seconds(self) -> float:
@@ -257,7 +259,8 @@ class AirborneTask(Task):
         if (cut := self.cut_short() | (flown.broken_off or flown.active_lost)) is not False:
             spent |= cut
         notes = flown.notes
-        if self.goals and self.goals.attempts and not flown.broken_off:
+        eases = self._limits.ease_goals and not flown.broken_off
+        if eases and self.goals and self.goals.attempts:
             eased, why = self.goals.retreat(self.telemetry, self.backend.heights(), flown.dt)
             if why:
                 notes = (*notes, *why)

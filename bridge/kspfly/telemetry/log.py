@@ -133,6 +133,22 @@ class FlightLog:
         metadata = self.metadata.model_copy(update=changes)
         write_log(path, metadata, self.schema, self.batches(), results or self.results)
 
+    def split_by_pilot(self, pilots: Sequence[str]) -> None:
+        """Replace it by a log for each pilot. `pilots` names the one who flew each episode."""
+        table = self.table()
+        episodes = np.minimum(table["episode"].to_numpy(), len(pilots) - 1)
+        for number, name in enumerate(dict.fromkeys(pilots), 1):
+            own = np.array(pilots) == name
+            numbers = pa.array((own.cumsum() - 1)[episodes]).cast(table["episode"].type)
+            place = self.schema.get_field_index("episode")
+            rows = table.set_column(place, self.schema.field(place), numbers).filter(own[episodes])
+            labels = self.metadata.labels | {"policy": name}
+            metadata = self.metadata.model_copy(update={"policy": name, "labels": labels})
+            path = self.path.with_name(f"{self.path.stem}-{number}.parquet")
+            write_log(path, metadata, self.schema, rows.to_batches())
+        if pilots:
+            self.path.unlink()
+
     @contextmanager
     def reading(self) -> Iterator[None]:
         """Blames the file for whatever its contents break."""

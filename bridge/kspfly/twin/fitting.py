@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kspfly.errors import InputError
+from kspfly.flight.envelope import Envelope
 from kspfly.flight.kerbin import TICK
 from kspfly.numerics.arrays import Array, Floats
 from kspfly.sim.airframe import Airframe
@@ -165,9 +166,9 @@ def fit_twin(recording: Recording, aircraft: dict[str, Any] | None, name: str) -
     unknowns = problem.improved(unknowns, 3)
     others = _alternatives(problem.linearised(unknowns), blocks[firsts])
     twin = _with(twin, derivatives=_named(unknowns))
-    if not _flies_level(twin):
+    if not _envelope(twin):
         raise InputError(f"No twin that suits these logs can fly level. {WHAT_TO_FLY}")
-    flying = [each for each in map(_named, others) if _flies_level(_with(twin, derivatives=each))]
+    flying = [each for each in map(_named, others) if _is_credible(_with(twin, derivatives=each))]
     twin = _with(twin, alternatives=flying)
     return _tested(twin, base, recording, stretches(TEST_STEPS, True))
 
@@ -188,12 +189,18 @@ def _alternatives(problem: _Linearised, blocks: Array) -> list[Floats]:
     return found
 
 
-def _flies_level(twin: AircraftDefinition) -> bool:
+def _envelope(twin: AircraftDefinition) -> Envelope | None:
     try:
-        envelope_of(Airframe.build(twin))
+        return envelope_of(Airframe.build(twin))
     except InputError:
-        return False
-    return True
+        return None
+
+
+def _is_credible(twin: AircraftDefinition) -> bool:
+    """The logs refute an alternative that can hardly hold the flight that they show."""
+    assert twin.fit
+    (altitude, speed), envelope = twin.fit.covered.middle, _envelope(twin)
+    return bool(envelope and all(envelope.holds(altitude, by * speed) for by in (0.98, 1.02)))
 
 
 def _tested(

@@ -5,8 +5,8 @@ from kspfly.ksp.flying.flight import LiveFlight
 from kspfly.ksp.flying.handover import is_low, needs_sas
 from kspfly.ksp.vessel.aircraft import Aircraft
 from kspfly.ksp.vessel.names import listed
-from kspfly.system.notes import PAUSED
 
+PAUSED = "The game is paused. To take over, press Esc in the game."
 NOT_PAUSED = "The game could not be paused. Check on your aircraft."
 WINGMEN_KEPT = (
     "The bridge's autopilot keeps your wingmen with you, until another flight claims them. "

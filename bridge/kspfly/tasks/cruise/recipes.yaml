@@ -24,10 +24,11 @@ dqn:
       exploration_share: 0.15
     training: {steps: 1_800_000, worlds: 512, validations: 2}
 
-  # A reward that looks ahead by itself allows a short horizon, which learns soonest.
+  # A reward that looks ahead by itself allows a short horizon, which learns soonest. With one
+  # aircraft to learn from, only long episodes show it the settled flight that it is to hold.
   - when: {live: true, fine_tuning: false}
     agent: {discount: 0.8, n_steps: 3, target_rate: 0.02}
-    training: {episode_seconds: 30, task: {reward: eager}}
+    training: {episode_seconds: 120, validation_seconds: 120, validations: 4, task: {reward: eager}}
 
   # The quick recipe is tuned to the Aeris, and fails on a sluggish aircraft. This one learns those
   # too, and flies a little less finely.
@@ -43,11 +44,23 @@ dqn:
       final_exploration: 0.1
     training: {steps: 2_400_000, episode_seconds: 40, validations: 3, task: {reward: decoupled}}
 
-  # A twin's alternatives differ already, and it is known only near its logs.
+  # A twin's alternatives differ already, and it is known only near its logs. It does not know
+  # how the trim moves as the fuel burns, so the policy must not learn where the stick belongs.
   - when: {adapting: true}
     training.task:
       start: {altitude: [-200, 200], mach: [-0.1, 0.0]}
-      variation: {spread: 0.07}
+      variation: {spread: 0.07, stick_bias: 0.02}
+
+  - when: {adapting: true, fine_tuning: false}
+    agent:
+      network: {hidden: [64, 64]}
+      optimiser: soap
+      learning_rate: 0.003
+      discount: 0.98
+      target_rate: 0.15
+      batch_size: 512
+      steps_per_update: 512
+    training: {steps: 10_000_000, worlds: 512, episode_seconds: 60}
 
   - when: {adapting: true, fine_tuning: true}
     training.rehearsal: {weight: 0.3, task: {roam: {far_starts: 0.2}}}
