@@ -48,14 +48,15 @@ ppo:
 
   # A twin is known only near its logs. Near goals also let a fast jet settle within an episode.
   - when: {adapting: true}
+    # With the usual horizon and weights, a weak aircraft trades its speed for a moment's climb.
+    agent: {discount: 0.985, gae_lambda: 0.9}
     training:
       validations: 0
       task:
         most_air_angle: 25  # else an unstable jet spends nearly all its steps tumbling
         reach: {altitude: 500, airspeed: 0.1, heading: 45}
         upsets: {bank: 0.1, pitch: 0.05, slow: 0}
-        # With the usual weights, a weak aircraft learns to trade its speed for a moment's climb.
-        weights: {altitude: 0.1, airspeed: 0.15, heading: 0.05, climb: 0.25, acceleration: 0.3}
+        weights: {altitude: 0.15, airspeed: 0.25, heading: 0.1, climb: 0.2, acceleration: 0.25}
 
   # It can learn boldly, because the rehearsal holds it to its old ways everywhere else.
   - when: {adapting: true, fine_tuning: true}
