@@ -21,7 +21,17 @@ from suites.run import Part, Run
 from kspfly.errors import InputError, KspflyError, suggest
 
 PAGE = Path(__file__).parents[1] / "docs" / "results.md"
-SUITES = ("pilots", "teams", "outside", "emulator", "adaptation", "losses", "speed", "learning")
+SUITES = (
+    "pilots",
+    "teams",
+    "wingmen",
+    "outside",
+    "emulator",
+    "adaptation",
+    "losses",
+    "speed",
+    "learning",
+)
 
 
 def parts_named(name: str) -> dict[str, Part]:

@@ -59,13 +59,6 @@ BADLY_FLOWN = (
     Case("c172x", jsbsim=True, flight=(1000, 32)),
     Case("c182", jsbsim=True, flight=(1000, 36)),
 )
-TUNED_ON = (
-    Case("briton-westerhaus-new", flight=(14_000, 750)),
-    Case("chappuisdaniel-futura-plane-v2-5", flight=(9000, 552)),  # unstable in yaw
-    Case("chappuisdaniel-ssto-dario-v2", flight=(13_300, 750), version="0.5.4"),
-    Case("chappuisdaniel-sstoduschnapz", flight=(15_400, 750)),
-    *(Case(name, jsbsim=True) for name in ("Camel", "J3Cub", "XB-70")),
-)
 WELL_FLOWN = Case("mallard"), Case("osprey"), Case("Concorde", jsbsim=True)
 CRUISERS = (
     Case("aeris-3a"),
@@ -171,12 +164,12 @@ def _costs(runs: list[dict[str, Any]]) -> str:
     )
 
 
-def _tracking(run: Run, cases: tuple[Case, ...], seeds: int = 3) -> Iterator[str]:
+def _tracking(run: Run, cases: tuple[Case, ...]) -> Iterator[str]:
     rows, runs, totals, shipped = [], [], np.zeros((3, 2), int), load_policy("tracking")
     flights = 2 if run.quick else FLIGHTS
     for case in cases[-1:] if run.quick else cases:
         world = World(run, case)
-        adapted = [_adapt(run, world, "tracking", seed) for seed in _seeds(run)[:seeds]]
+        adapted = [_adapt(run, world, "tracking", seed) for seed in _seeds(run)]
         policies = [load_policy(str(path)) if own["kept"] else shipped for path, own in adapted]
         old, scripted = (world.misses(pilot, flights) for pilot in (shipped, "autopilot"))
         new = [old if each is shipped else world.misses(each, flights) for each in policies]
@@ -204,10 +197,6 @@ def _cell(*misses: np.ndarray) -> str:
 
 def badly_flown(run: Run) -> Iterator[str]:
     return _tracking(run, BADLY_FLOWN)
-
-
-def tuned_on(run: Run) -> Iterator[str]:
-    return _tracking(run, TUNED_ON, seeds=1)
 
 
 def well_flown(run: Run) -> Iterator[str]:
@@ -267,4 +256,4 @@ def direct(run: Run) -> Iterator[str]:
     yield table(rows)
 
 
-PARTS = badly_flown, tuned_on, well_flown, cruise, direct
+PARTS = badly_flown, well_flown, cruise, direct

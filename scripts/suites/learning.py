@@ -37,13 +37,13 @@ ARMS = {
 
 
 @contextmanager
-def _runs(run: Run) -> Iterator[Path]:
+def kept_runs(run: Run) -> Iterator[Path]:
     """A brief run is never kept, since a whole one would then be taken for done."""
     with tempfile.TemporaryDirectory() as scratch:
         yield run.out.resolve() if run.out and not run.quick else Path(scratch)
 
 
-def _train(run: Run, folder: Path, task: str, *flags: object, seed: int = 0) -> dict:
+def trained(run: Run, folder: Path, task: str, *flags: object, seed: int = 0) -> dict:
     seed += run.first_seed(0)
     named = folder.with_name(f"{folder.name}-{seed}")
     return train(named, task, "--seed", seed, *flags, *BRIEFLY * run.quick) | {"folder": named}
@@ -58,7 +58,7 @@ def _as_setting(jets: AircraftSet, name: str, folder: Path) -> str:
 def cruise(run: Run) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as scratch:
         train(Path(scratch, "warm-up"), "cruise", *BRIEFLY)  # so that nothing compiles on the clock
-        runs = [_train(run, Path(scratch, "run"), "cruise", seed=n) for n in range(run.size(3, 1))]
+        runs = [trained(run, Path(scratch, "run"), "cruise", seed=n) for n in range(run.size(3, 1))]
     errors = [each["altitude_rms"] for each in runs]
     seconds = ", ".join(f"{each['cpu']:.0f}" for each in runs)
     yield (
@@ -80,9 +80,9 @@ def races(run: Run) -> Iterator[str]:
 def jets(run: Run) -> Iterator[str]:
     found, shares = game_jets(run), {}
     stock = [name for name, jet in found.imports.items() if "saves" not in jet.source.parts]
-    with _runs(run) as out:
+    with kept_runs(run) as out:
         for name in stock[: 1 if run.quick else None]:
-            result = _train(run, out / f"cruise-{name}", "cruise", _as_setting(found, name, out))
+            result = trained(run, out / f"cruise-{name}", "cruise", _as_setting(found, name, out))
             shares[name] = result["in_band"], result["baselines"]["autopilot"]["in_band"]
     show({"Aircraft": name, "Policy": a, "`autopilot`": b} for name, (a, b) in shares.items())
     own, scripted = zip(*shares.values(), strict=True)
@@ -96,10 +96,10 @@ def jets(run: Run) -> Iterator[str]:
 def fine_tuning(run: Run) -> Iterator[str]:
     found, start, rows = chosen_jets(run), run.pilot("tracking"), []
     names = [name for name in TUNED if name in found.imports] or list(found.imports)[:1]
-    with _runs(run) as out:
+    with kept_runs(run) as out:
         for name in names:
             flags = "--policy", start, _as_setting(found, name, out)
-            tuned = str(_train(run, out / f"tracking-{name}", "tracking", *flags)["folder"])
+            tuned = str(trained(run, out / f"tracking-{name}", "tracking", *flags)["folder"])
             settings = {"aircraft": [found.aircraft[name]], "variation": LATE_AND_MISINFORMED}
             both = [fly("tracking", each, run.size(256, 2), 0, settings) for each in (start, tuned)]
             rows.append({"Aircraft": found.imports[name].definition.name})
@@ -110,11 +110,11 @@ def fine_tuning(run: Run) -> Iterator[str]:
 
 def ablation(run: Run) -> Iterator[str]:
     rows = []
-    with _runs(run) as out:
+    with kept_runs(run) as out:
         for index, (name, settings) in list(enumerate(ARMS.items()))[-1 if run.quick else 0 :]:
             flags = [f"--set={key}={json.dumps(value)}" for key, value in settings.items()]
             about = out / f"arm{index}", "cruise-paper", "--set=evaluation.episodes=1", *flags
-            runs = [str(_train(run, *about, seed=n)["folder"]) for n in range(run.size(2, 1))]
+            runs = [str(trained(run, *about, seed=n)["folder"]) for n in range(run.size(2, 1))]
             # Every arm is judged alike: only a crash ends a flight.
             judged = [
                 evaluate("cruise-paper", "--policy", r, "--set=cut_off=false")[r] for r in runs

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from kspfly import InputError
 from kspfly.flight.conditions import Conditions
 from kspfly.session.interface import Session, Step
 from kspfly.sim.provider import SimProvider
+from kspfly.supervisor.limits import GUARD, Reason
 from kspfly.tasks import contest
 from kspfly.tasks.dogfight.pilots import STYLE, STYLES, Style
 from kspfly.tasks.dogfight.settings import DogfightSettings
@@ -27,6 +29,7 @@ ROLES = ("lead", *(f"wingman_{number}" for number in range(4)))
 FIRST_ORDER, BREAK_SECONDS, PATIENCE = 10.0, 60.0, 180.0  # s
 # What is ordered, of how many wingmen, and how often in 1,000.
 DRILLS = (("shape change", 4, 1000), ("shape change", 7, 100), ("rejoin", 4, 200))
+_GUARDING = {"barrier": "Its share", "guard": "Whole guard's"}
 _SPEEDS = ("base_speed", "chase_speed", "turn_speed")
 CHANGES_TO_ACE = {
     ("trigger_held",): (0, 1),
@@ -60,49 +63,54 @@ FAMILIES = {
 
 
 def _wingmen(run: Run) -> dict[str, str]:
-    return {"Policy": run.pilot("formation"), "`scripted`": "scripted"}
+    learned = [run.policy] if run.policy else ["maddpg", "formation"]
+    return {f"`{name}`": run.pilot(name) for name in learned} | {"`scripted`": "scripted"}
 
 
-def _losses(flights: Flights) -> np.ndarray:
+def losses_of(flights: Flights) -> np.ndarray:
     return flights["collisions"] + flights["crashes"] + flights["lost"]
 
 
 def _slot_error(flights: Flights) -> str:
-    return f"{flights['slot_rms'].mean():.1f} m ({_losses(flights).sum():.0f})"
+    return f"{flights['slot_rms'].mean():.1f} m ({losses_of(flights).sum():.0f})"
+
+
+def teams_of_jets(run: Run) -> dict[str, dict[str, dict[str, Any]]]:
+    """By kind and name, the settings of teams: of each of the game's jets, and of five at random."""
+    aircraft, random = game_jets(run).aircraft, np.random.default_rng(run.first_seed(SEED))
+    names, mixed = list(aircraft), {}
+    for _ in range(1 if run.quick else 16):
+        team = random.choice(names, len(ROLES), replace=len(names) < len(ROLES)).tolist()
+        roles = {role: aircraft[name] for role, name in zip(ROLES, team, strict=True)}
+        mixed[", ".join(team)] = {"wingmen": 4, "aircraft_by_role": roles}
+    return {"One type": {name: {"aircraft": aircraft[name]} for name in names}, "Mixed": mixed}
 
 
 def formation(run: Run) -> Iterator[str]:
-    aircraft, pilots, seed = game_jets(run).aircraft, _wingmen(run), run.first_seed(SEED)
-    names, random, count = list(aircraft), np.random.default_rng(seed), run.size(8, 1)
-
-    def both(count: int, **settings: object) -> dict[str, Flights]:
-        return {key: fly("formation", pilots[key], count, seed, settings) for key in pilots}
-
-    alike = {name: both(count, aircraft=aircraft[name]) for name in names}
-    mixed, refused = {}, 0
-    while len(mixed) < (1 if run.quick else 16) and refused < 100:
-        team = random.choice(names, len(ROLES), replace=len(names) < len(ROLES)).tolist()
-        roles = {role: aircraft[name] for role, name in zip(ROLES, team, strict=True)}
-        try:
-            mixed[", ".join(team)] = both(-(-count // 2), wingmen=4, aircraft_by_role=roles)
-        except InputError:  # they have no speed in common
-            refused += 1
-    rows = []
-    for title, teams in (("One type", alike), ("Mixed", mixed)):
+    pilots, seed, rows = _wingmen(run), run.first_seed(SEED), []
+    for title, teams in teams_of_jets(run).items():
+        flown = {
+            name: {key: fly("formation", pilots[key], run.size(8, 1), seed, team) for key in pilots}
+            for name, team in teams.items()
+        }
         show(
             {"Team": name} | {key: _slot_error(own[key]) for key in own}
-            for name, own in teams.items()
+            for name, own in flown.items()
         )
-        errors = {key: _slot_error(joined(own[key] for own in teams.values())) for key in pilots}
+        errors = {key: _slot_error(joined(own[key] for own in flown.values())) for key in pilots}
         rows.append({"Team": title, **errors})
     yield table(rows)
-    yield f"The task refused {refused} further mixed teams, which had no speed in common."
 
 
 def _give_orders(rejoin: bool, seed: int, session: Session, step: Step, kept: Flights) -> None:
     if not kept:
         turn = np.random.default_rng(seed).integers(not rejoin, 4, session.info.worlds)
+        kept["barrier"] = kept["guard"] = np.zeros(session.info.worlds)
         kept["shape"] = np.array(SHAPE_NAMES)[(step.details["pattern"] + turn) % len(SHAPE_NAMES)]
+    if GUARD in step.details:
+        reasons = step.details[GUARD][:, :-1]
+        for name, held in (("barrier", reasons == Reason.TOO_NEAR), ("guard", reasons > 0)):
+            kept[name] = kept[name] + step.dt * held.mean(axis=1)
     seconds = (step.sequence - 1) * session.info.spec.step_seconds
     if seconds == FIRST_ORDER + BREAK_SECONDS * rejoin:
         session.command(~step.ended, shape=kept["shape"])
@@ -110,11 +118,11 @@ def _give_orders(rejoin: bool, seed: int, session: Session, step: Step, kept: Fl
         session.command(~step.ended, order="break")
 
 
-def _drills(run: Run, pilots: dict[str, str], guard: Conditions | None) -> Iterator[str]:
+def _drills(run: Run, pilots: dict[str, str], guard: Conditions | None, most: int) -> Iterator[str]:
     aircraft, rows, accidents = game_jets(run).aircraft, [], []
     groups = np.array_split(list(aircraft), -(-len(aircraft) // AT_ONCE))
     for drill, wingmen, share in DRILLS:
-        count, rejoin = max(run.size(1000, 1) * share // 1000, len(groups)), drill == "rejoin"
+        count, rejoin = max(run.size(most, 1) * share // 1000, len(groups)), drill == "rejoin"
         settings = {"wingmen": wingmen, "shape": list(SHAPE_NAMES), "anywhere": True}
         settings |= {"start_distance": 0}
         settings |= {"episode_seconds": FIRST_ORDER + BREAK_SECONDS * rejoin + PATIENCE}
@@ -128,31 +136,36 @@ def _drills(run: Run, pilots: dict[str, str], guard: Conditions | None) -> Itera
                 parts.append(part | {"name": group[part["choice"]]})
             flights = joined(parts)
             # A team that lost a wingman has not joined, however soon the rest did.
-            times = np.where(_losses(flights) > 0, PATIENCE, flights["join_seconds"])
+            times = np.where(losses_of(flights) > 0, PATIENCE, flights["join_seconds"])
             rows.append(
                 {"Orders": f"{count:,} {drill}s of {wingmen}", "Pilot": heading}
                 | {"Time": f"{times.mean():.0f} s", "Never joined": (times >= PATIENCE - 1).sum()}
                 | {"Collided": (flights["collisions"] > 0).sum()}
                 | {"Crashed or lost": (flights["crashes"] + flights["lost"]).sum()}
             )
+            if guard:
+                shares = {key: flights[key] / settings["episode_seconds"] for key in _GUARDING}
+                rows[-1]["Barrier used in"] = percent((shares["barrier"] > 0).mean())
+                rows[-1] |= {_GUARDING[key]: percent(shares[key].mean(), 2) for key in shares}
+                rows[-1]["Nearest"] = f"{flights['closest'].min():.0f} m"
             accidents += [
                 {"Orders": rows[-1]["Orders"], "Pilot": heading}
                 | {
                     key: flights[key][at]
                     for key in ("name", "seed", "collisions", "crashes", "lost")
                 }
-                for at in np.flatnonzero(_losses(flights))
+                for at in np.flatnonzero(losses_of(flights))
             ]
     show(accidents)
     yield table(rows)
 
 
 def orders(run: Run) -> Iterator[str]:
-    return _drills(run, _wingmen(run), None)
+    return _drills(run, _wingmen(run), None, 1000)
 
 
 def guarded(run: Run) -> Iterator[str]:
-    return _drills(run, {"Policy, guarded": run.pilot("formation")}, Conditions())
+    return _drills(run, {"`maddpg`": run.pilot("maddpg")}, Conditions(), 10_000)
 
 
 def _games(run: Run, task: str, reds: list[str], blues: list[str], games: int) -> str:

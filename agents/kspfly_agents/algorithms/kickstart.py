@@ -5,7 +5,7 @@ Gordon and Bagnell, 2011. The teacher is no part of the policy that results.
 """
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any
 
 from pydantic import Field
 
@@ -27,13 +27,16 @@ class KickstartSettings(PpoSettings):
 
 class KickstartLearner(PpoLearner):
     settings_type = KickstartSettings
-    asks_for: ClassVar[Mapping[str, Any]] = {"advice": True}
     fine_tuning = merge(FINE_TUNING, {"agent": {"imitation": 0.0}})
 
     def __init__(self, settings: KickstartSettings, session: SessionInfo, seed: int) -> None:
         super().__init__(settings, session, seed)
         self._imitation, self._action_shape = settings.imitation, session.spec.action.shape
         self._lesson: Step | None = None
+
+    @classmethod
+    def asks_for(cls, settings: Mapping[str, Any]) -> Mapping[str, Any]:
+        return {"advice": True}
 
     def explore(self, step: Step, progress: float) -> Array:
         advice = step.details.get("advice")

@@ -2,7 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Annotated, Any, ClassVar, Literal, Protocol
 
 import numpy as np
@@ -63,8 +64,6 @@ class Learner(ABC):
     """`progress` runs from 0 to 1 over a run, and drives every schedule."""
 
     settings_type: ClassVar[type[LearnerSettings]]
-    # Task settings that add details to the steps that it learns from. Others get no details.
-    asks_for: ClassVar[Mapping[str, Any]] = {}
     # Its recipes for any task. The game gives only ten steps a second, so each must teach more.
     in_game: ClassVar[Mapping[str, Any]] = {}
     fine_tuning: ClassVar[Mapping[str, Any]] = {}
@@ -86,6 +85,11 @@ class Learner(ABC):
     @classmethod
     def unused_settings(cls, settings: Any, layout: Layout) -> dict[str, str]:
         """Those that would change nothing here, each with why: "with discrete actions"."""
+        return {}
+
+    @classmethod
+    def asks_for(cls, settings: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Task settings that add details to the steps that it learns from. Others get none."""
         return {}
 
     @abstractmethod
@@ -181,6 +185,16 @@ def with_team_spirit(amounts: Array, counted: Mask, spirit: float, axis: int = 1
     """
     total, count = (np.sum(each, axis, keepdims=True) for each in (amounts * counted, counted))
     return amounts + spirit * ((total / count.clip(min=1)).astype(amounts.dtype) - amounts)
+
+
+@contextmanager
+def matmul_precision(name: str) -> Iterator[None]:
+    before = torch.get_float32_matmul_precision()
+    torch.set_float32_matmul_precision(name)
+    try:
+        yield
+    finally:
+        torch.set_float32_matmul_precision(before)
 
 
 def _usable(name: str) -> torch.device:

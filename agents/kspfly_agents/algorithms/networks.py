@@ -15,6 +15,9 @@ from kspfly.tasks.spec import Layout
 Frequencies = Annotated[list[Annotated[float, Field(gt=0, le=1000)]], Field(max_length=16)]
 
 
+ACTIVATIONS = {"relu": nn.ReLU, "silu": nn.SiLU, "tanh": nn.Tanh}
+
+
 class Actor(nn.Module, ABC):
     """The network that a policy file stores."""
 
@@ -72,16 +75,19 @@ class SeparateLinear(nn.Module):
 
 
 def perceptron(
-    widths: Sequence[int], separate: int | None = None, activation: type[nn.Module] = nn.ReLU
+    widths: Sequence[int],
+    separate: int | None = None,
+    activation: type[nn.Module] = nn.ReLU,
+    normalised: bool = False,
 ) -> nn.Sequential:
     """Shared weights, or one set for each of `separate` agents. It starts with small outputs."""
     layers: list[nn.Module] = []
     for shape in pairwise(widths):
         linear = nn.Linear(*shape) if separate is None else SeparateLinear(separate, *shape)
-        layers += [linear, activation()]
-    for parameter in layers[-2].parameters():
+        layers += [linear, *[nn.LayerNorm(shape[1])] * normalised, activation()]
+    for parameter in linear.parameters():
         parameter.data *= 0.1
-    return nn.Sequential(*layers[:-1])
+    return nn.Sequential(*layers[: -1 - normalised])
 
 
 def mask_inputs(layout: Layout) -> list[int]:

@@ -9,9 +9,9 @@ from kspfly.session.interface import Step
 from kspfly.tasks.spec import TaskSpec
 
 
-def transition_type(spec: TaskSpec) -> np.dtype[np.void]:
+def transition_type(spec: TaskSpec, appended: int = 0) -> np.dtype[np.void]:
     """One world's step, for all its agents."""
-    agents, observation = len(spec.agents), spec.observation.shape
+    agents, observation = len(spec.agents), (spec.observation.shape[0] + appended,)
     return np.dtype(
         [
             ("observation", "f4", (agents, *observation)),
@@ -29,9 +29,11 @@ def transition_type(spec: TaskSpec) -> np.dtype[np.void]:
 class NStepWindows:
     """Turns consecutive steps into transitions that span up to `length` of them."""
 
-    def __init__(self, spec: TaskSpec, worlds: int, length: int, discount: float) -> None:
+    def __init__(
+        self, record: np.dtype[np.void], worlds: int, length: int, discount: float
+    ) -> None:
         self._discount = discount
-        self._pending = np.zeros((length, worlds), transition_type(spec))
+        self._pending = np.zeros((length, worlds), record)
         self._terms = np.zeros(self._pending["terms"].shape, np.float32)
         self._discounts = np.zeros(self._pending["discount"].shape, np.float32)
         self._open = np.zeros((length, worlds), bool)

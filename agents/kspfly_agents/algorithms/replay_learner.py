@@ -88,10 +88,14 @@ class Batch(NamedTuple):
 class OffPolicyLearner(ReplayLearner):
     """One that replays single n-step transitions."""
 
-    def __init__(self, settings: OffPolicySettings, session: SessionInfo, seed: int) -> None:
+    def __init__(
+        self, settings: OffPolicySettings, session: SessionInfo, seed: int, appended: int = 0
+    ) -> None:
+        """It may remember each observation with some more numbers `appended`."""
         super().__init__(settings, session, seed)
         self._common = settings
-        self._replay = ReplayBuffer(transition_type(session.spec), settings.replay_size)
+        self._record = transition_type(session.spec, appended)
+        self._replay = ReplayBuffer(self._record, settings.replay_size)
         self.attach(session)
 
     @abstractmethod
@@ -101,7 +105,9 @@ class OffPolicyLearner(ReplayLearner):
     def attach(self, session: SessionInfo) -> None:
         settings, spec = self._common, session.spec
         self._weights = (spec.weights() * (1 - settings.discount)).astype(np.float32)
-        self._windows = NStepWindows(spec, session.worlds, settings.n_steps, settings.discount)
+        self._windows = NStepWindows(
+            self._record, session.worlds, settings.n_steps, settings.discount
+        )
 
     def parts(self) -> dict[str, Part]:
         return {"replay": self._replay}

@@ -25,6 +25,13 @@ Figures = dict[str, float]
 FIRST_RESERVED_SEED = 2**62
 MAX_BROKEN_FLIGHTS = 3
 _GENERAL = (Score("return"), Score("seconds", unit="s"))
+# An extreme is of the episodes that have the score. A mean of only those would flatter.
+_COMBINED: dict[str, Callable[[Floats], float]] = {
+    "mean": np.mean,
+    "sum": np.sum,
+    "min": np.fmin.reduce,
+    "max": np.fmax.reduce,
+}
 
 
 def name_of(pilot: Pilot) -> str:
@@ -46,7 +53,7 @@ class Flights:
             if score.combine == "rate":
                 figures |= zip(_names(score), rate_of(column), strict=True)
             else:
-                figures[score.name] = getattr(np, score.combine)(column)
+                figures[score.name] = _COMBINED[score.combine](column)
         return {name: _plain(value) for name, value in figures.items()}
 
     def with_intervals(self) -> dict[str, Any]:

@@ -62,11 +62,6 @@ def plan_new_run(
     learner = learner or next(iter(offered.recipes), "dqn")
     _check_sections(offered, learner, values)
     known = offered.settings_schema.get("properties", {})
-    if lacking := find_learner(learner).asks_for.keys() - set(known):
-        raise InputError(
-            f"'{learner}' learns from a teacher's {min(lacking)}, and '{task}' gives none. "
-            "Leave --agent out, or choose another, such as ppo."
-        )
     about = {"task": task, "learner": learner, "backend": bridge.backend, "seed": seed}
     values = merge(inherited, values)
     sections = split_sections(values)[1]
@@ -173,6 +168,12 @@ def _checked(
 ) -> RunSettings:
     run = RunSettings.parse(with_choices(below, values), "Settings")
     training, most = run.training, bridge.max_worlds
+    known = bridge.task(run.task).settings_schema.get("properties", {})
+    if lacking := find_learner(run.learner).asks_for(run.agent).keys() - set(known):
+        raise InputError(
+            f"'{run.learner}' learns here from a task's {min(lacking)}, and '{run.task}' gives "
+            "none. Leave --agent out, or choose another, such as ppo."
+        )
     if training.rehearsal.weight and not (run.started_from and find_learner(run.learner).rehearses):
         raise InputError(
             "'training.rehearsal' needs a --policy that ppo, kickstart or dqn made. Leave it out.",

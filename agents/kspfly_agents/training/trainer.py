@@ -72,7 +72,7 @@ class Trainer:
             self._league = League(folder.pool_folder, run.training.pool_size, run.seed)
         elif run.training.opponent:
             opponent = find_policy(run.training.opponent)
-        asked = find_learner(run.learner).asks_for
+        asked = find_learner(run.learner).asks_for(run.agent)
         self._sessions = ReconnectingSessions(bridge, run, folder, self._league or opponent, asked)
         try:
             self._prepare()

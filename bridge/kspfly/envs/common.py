@@ -102,6 +102,18 @@ def agent_view(spec: TaskSpec, step: Step, agent: int) -> tuple[Array, dict[str,
     return step.observation[0, agent, :size].copy(), first_world_info(spec, step, agent)
 
 
+class _Absent(np.float64):
+    """A NaN that equals itself, or Gymnasium's checker would take an `info` for random."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Absent)
+
+    __hash__ = np.float64.__hash__
+
+
+_ABSENT = _Absent("nan")
+
+
 def first_world_info(spec: TaskSpec, step: Step, agent: int = 0) -> dict[str, Any]:
     """The first world's share of `info_of`, with plain Python numbers, and in far less time."""
     details, weights = step.details, spec.reward_weights
@@ -110,7 +122,10 @@ def first_world_info(spec: TaskSpec, step: Step, agent: int = 0) -> dict[str, An
         "dt": step.dt.item(0),
         "valid": step.valid.item(0),
         "reward_terms": dict(zip(weights, terms, strict=True)),
-        "scores": dict(zip(spec.score_names, details["scores"][0].tolist(), strict=True)),
+        "scores": {
+            name: score if score == score else _ABSENT
+            for name, score in zip(spec.score_names, details["scores"][0].tolist(), strict=True)
+        },
     }
     named = _named_columns(details)
     for name, array in details.items():

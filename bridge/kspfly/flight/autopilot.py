@@ -15,6 +15,7 @@ from kspfly.flight.capabilities import KERBIN, Planet
 from kspfly.flight.controls import PITCH, ROLL, THROTTLE, YAW
 from kspfly.flight.kerbin import STANDARD_GRAVITY as G
 from kspfly.flight.pilot_batch import PilotBatch
+from kspfly.flight.pitch_response import RESPONSE, note_response
 from kspfly.flight.telemetry import Reading, Telemetry, reading
 from kspfly.numerics.arrays import Array, Floats, Mask, Numbers
 from kspfly.numerics.compiler import inlined, kernel
@@ -22,7 +23,7 @@ from kspfly.numerics.compiler import inlined, kernel
 ALTITUDE_GAIN = 0.15  # 1/s: climb rate for each metre of error
 CLIMB_GAIN = 0.7  # 1/s
 PITCH_RATE_GAIN = 1.8  # 1/s
-PITCH_TRIM_GAIN = 4.0  # 1/s²
+PITCH_TRIM_GAIN, MOST_TRIM_GAIN = 4.0, 14.0  # 1/s²
 LOAD_TRIM_GAIN, FAST = 0.3, 60_000.0  # 1/s, which fades in from these Pa
 LEAST_PITCH_PER_G = 0.4  # rad/s² that hold an extra g; stable jets need from 0.2 to 1.2
 HEADING_GAIN = 0.15  # 1/s: turn rate for each degree of error
@@ -92,7 +93,7 @@ _MEMORY = np.dtype(
         (name, "f8")
         for name in ("pitch_trim", "roll_trim", "yaw_trim", "time", "airspeed", "acceleration")
     ]
-    + [("radius", "f8"), ("when_fast", "?"), ("always", "?")]
+    + [("radius", "f8"), ("when_fast", "?"), ("always", "?"), ("measures", "?"), *RESPONSE]
 )
 _BANK, _CLIMB, _AIRSPEED, _THROTTLE, _ROLL_RATE = range(5)  # setpoints
 
@@ -110,6 +111,14 @@ class Autopilot:
         The baselines do without, and then climb away if they gather great speed.
         """
         self._batch.memories["when_fast"], self._batch.memories["always"] = True, at_any_speed
+
+    def measure_pitch(self, mask: Mask) -> None:
+        """Have these learn the stick that each g takes, where it is more than the trim suggests.
+
+        With wings set at an angle it can be six times more, and a climb then lags its command by
+        so much that a wingman sways.
+        """
+        self._batch.memories["measures"][self._batch.chosen(mask)] = True
 
     def engage(
         self, telemetry: Telemetry, mask: Mask | slice = slice(None), in_trim: bool = False
@@ -149,6 +158,9 @@ def _engage(memories: Array, telemetry: Floats, chosen: Array, in_trim: bool) ->
         memory["roll_trim"] = in_trim * now["stick_roll"]
         memory["yaw_trim"] = in_trim * now["stick_yaw"]
         memory["time"], memory["airspeed"] = now["time"], now["airspeed"]
+        if memory["measures"]:
+            memory["moments"][0] = memory["moments"][1] = 0.0
+            note_response(memory, now, 0.0)
 
 
 @kernel
@@ -160,6 +172,8 @@ def _fly(
         dt = clipped(now["time"] - memory["time"], 0.0, 1.0)
         if dt > 0:
             memory["acceleration"] = (now["airspeed"] - memory["airspeed"]) / dt
+            if memory["measures"]:
+                note_response(memory, now, dt)
         memory["time"], memory["airspeed"] = now["time"], now["airspeed"]
         lever = setpoint[_THROTTLE]
         if not math.isnan(setpoint[_AIRSPEED]):
@@ -191,8 +205,13 @@ def _pitch_stick(memory: Any, now: Reading, authority: float, climb: float, dt: 
     least = max(abs(memory["pitch_trim"]), LEAST_PITCH_PER_G / authority)
     follows = max(fast * speed, memory["always"] * min(speed, now["dynamic_pressure"] / 100, 200.0))
     gain = PITCH_TRIM_GAIN / authority + LOAD_TRIM_GAIN * least * follows / G
-    memory["pitch_trim"] = trim = clipped(memory["pitch_trim"] + gain * error * dt, -1.0, 1.0)
-    pull = ((1 - fast) * stick_per_g(trim, authority) + fast * min(least, 0.4)) * (load - 1)
+    # A late answer to the pitch rate would rock a stiff aircraft, so the rest goes by its lift.
+    by_lift = max(gain - MOST_TRIM_GAIN / authority, 0.0)
+    lacking = load - now["lift"] / (G * max(now["mass"], 1.0))
+    change = (gain - by_lift) * error + by_lift * min(G * lacking / speed, margin)
+    memory["pitch_trim"] = trim = clipped(memory["pitch_trim"] + change * dt, -1.0, 1.0)
+    per_g = max(stick_per_g(trim, authority), memory["stick_per_g"])
+    pull = ((1 - fast) * per_g + fast * min(least, 0.4)) * (load - 1)
     return trim + pull + PITCH_RATE_GAIN * error / authority
 
 

@@ -97,6 +97,11 @@ def length(a: Vector) -> Any:
 
 
 @inlined
+def unit(a: Vector) -> Vector:
+    return scale(a, 1 / (length(a) + 1e-9))
+
+
+@inlined
 def to_planet(attitude: Quaternion, vector: Vector) -> Vector:
     """A body vector in the planet frame."""
     axis = attitude[1], attitude[2], attitude[3]

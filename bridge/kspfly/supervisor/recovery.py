@@ -17,6 +17,7 @@ from kspfly.flight.telemetry import Reading, Telemetry, reading
 from kspfly.flight.terrain_ahead import TURNING_BANK
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import inlined, kernel
+from kspfly.supervisor.barrier import Freedom, keep_apart
 from kspfly.supervisor.limits import EASY, FASTEST, SLOW, TOO_SLOW
 from kspfly.supervisor.monitor import Watch
 from kspfly.supervisor.stabiliser import STABILISER, identify_all, stabilise, trim_stick
@@ -65,10 +66,14 @@ class Recovery:
         self._autopilot.engage(trimmed, mask)
         self.plans["kept_speed"][mask] = now["airspeed"][mask]
 
-    def fly(self, now: Telemetry, authority: Floats, aims: Array, wheels: Array) -> Floats:
-        """Controls, (count, 4)."""
+    def fly(
+        self, now: Telemetry, authority: Floats, aims: Array, wheels: Array, own: Mask
+    ) -> Floats:
+        """Controls, (count, 4). `own`, (worlds, aircraft), are those that will get them."""
         plans = self.plans
         _plan_all(plans, self._watches, now.values, aims, wheels)
+        if own.shape[1] > 1:
+            self._keep_apart(now, own)
         setpoints = {name: plans[name] for name in ("bank", "climb", "airspeed")}
         wary = Telemetry(now.values.copy())
         wary["angle_of_attack"] *= self._watches["wariness"]  # which limits its pull
@@ -77,6 +82,19 @@ class Recovery:
         )
         _finish(plans, self._stabilisers, now.values, authority, controls)
         return controls
+
+    def _keep_apart(self, now: Telemetry, own: Mask) -> None:
+        """None is pushed towards the ground, nor turned while it recovers."""
+        plans, watches = self.plans, self._watches
+        low = now["altitude"] < plans["summit"] + watches["clearance"]
+        freedom = np.select(
+            [now["crashed"] > 0, ~own.ravel() | plans["flaring"], watches["unsteady"], low],
+            [Freedom.ABSENT, Freedom.NONE, Freedom.UP, Freedom.UP_OR_ASIDE],
+            Freedom.ANY,
+        )
+        bank, climb = (plans[name].reshape(own.shape) for name in ("bank", "climb"))
+        team = Telemetry(now.values.reshape(*own.shape, -1))
+        keep_apart(team, freedom.reshape(own.shape), bank, climb)
 
 
 @kernel

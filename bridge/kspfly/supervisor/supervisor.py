@@ -51,7 +51,7 @@ _CASE = np.dtype(
 
 
 class Supervisor:
-    """Arrays that it is given, and that it returns, begin with its `shape`."""
+    """Arrays that it is given, and that it returns, begin with its `shape`: (worlds, aircraft)."""
 
     def __init__(
         self,
@@ -79,7 +79,7 @@ class Supervisor:
     @staticmethod
     def compile() -> None:
         """The first use takes seconds, which an aircraft in trouble does not have."""
-        trial, everyone = Supervisor((2,), lambda latitude, _: 0 * latitude), np.ones(2, bool)
+        trial, everyone = Supervisor((1, 2), lambda latitude, _: 0 * latitude), np.ones(2, bool)
         ground = np.zeros(2, GROUND)
         ground["contact"] = 0, 1
         runway = Runway(start=(0, 0), end=(0, 1), elevation=0)
@@ -168,7 +168,8 @@ class Supervisor:
             return wanted
         self._look_for_a_way(own)
         low, levers = self._begin_pilots(own), dict(wanted.levers)
-        mine = self._recovery.fly(self._now, self._authority, self._aims, self._wheels)
+        teams = own.reshape(-1, self.shape[-1] if len(self.shape) > 1 else 1)
+        mine = self._recovery.fly(self._now, self._authority, self._aims, self._wheels, teams)
         # In the air the brakes come off, as they open airbrakes.
         wheels = {name: np.zeros(len(own)) for name in WHEELS}
         if low.any():

@@ -30,9 +30,10 @@ from kspfly.flight.telemetry import Telemetry
 from kspfly.flight.terrain_ahead import FORESIGHT
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import kernel
+from kspfly.supervisor.barrier import Freedom, keep_apart
 from kspfly.supervisor.briefing import Briefing, Ruling, Supervised, make_aims
 from kspfly.supervisor.in_step import InStep
-from kspfly.supervisor.limits import GUARD
+from kspfly.supervisor.limits import CLEARANCE, GUARD, Reason
 from kspfly.tasks.base import Outcome, Task
 from kspfly.tasks.fitting import Demand, fit
 from kspfly.tasks.goals import GOAL_NAMES, GOALS, Goals
@@ -168,8 +169,16 @@ class AirborneTask(Task):
         return np.zeros(self.worlds, bool)
 
     def on_collision_course(self) -> Mask:
-        """(worlds, aircraft): those that a guard must take over, to keep them apart."""
+        """(worlds, aircraft): those that a guard takes over, as they give no barrier commands."""
         return np.zeros(self._guarded.shape, bool)
+
+    def keep_apart(self, freedom: Array, bank: Floats, climb: Floats) -> None:
+        """Under a guard, pass commands through its barrier, which counts as its stepping in."""
+        if self._guards:
+            low = self.backend.heights() < 2 * CLEARANCE
+            freedom = np.minimum(freedom, np.where(low, Freedom.UP_OR_ASIDE, Freedom.ANY))
+            changed = keep_apart(self.telemetry, freedom, bank, climb) & (self._guarded == 0)
+            self._guarded = np.where(changed, np.int8(Reason.TOO_NEAR), self._guarded)
 
     def apply_options(self, starts: Array, given: Mapping[str, Floats]) -> None:
         if "airspeed" in given or "mach" in given:

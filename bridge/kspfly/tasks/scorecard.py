@@ -65,13 +65,12 @@ def add(card: Card, errors: Errors, band: Errors, elapsed: float, dt: float) -> 
 
 
 @inlined
-def share_in_band(card: Card, errors: Errors, band: Errors) -> float:
-    """Until some time has counted, this and `rms` are of the present `errors`."""
-    counted = card["seconds"] > 1e-6
-    return float(card["in_band"] / card["seconds"] if counted else 1.0 * _within(errors, band))
+def share_in_band(card: Card) -> float:
+    """Until some time has counted, this and `rms` are absent, which is NaN."""
+    return float(card["in_band"] / card["seconds"]) if card["seconds"] > 1e-6 else math.nan
 
 
 @inlined
-def rms(card: Card, errors: Errors, index: int) -> float:
+def rms(card: Card, index: int) -> float:
     counted = card["seconds"] > 1e-6
-    return math.sqrt(card["squares"][index] / card["seconds"]) if counted else abs(errors[index])
+    return math.sqrt(card["squares"][index] / card["seconds"]) if counted else math.nan

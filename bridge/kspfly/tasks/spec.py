@@ -16,6 +16,10 @@ from kspfly.numerics.arrays import Array
 from kspfly.tasks.board import Board
 from kspfly.tasks.legend import Legend
 
+# A detail, given where a setting of this name is true: (worlds, agents, places) indices of the
+# teammates that matter most to each agent, or -1.
+NEIGHBOURS = "neighbours"
+
 
 @dataclass(frozen=True)
 class Box:

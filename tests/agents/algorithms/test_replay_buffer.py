@@ -23,7 +23,7 @@ def step(clock, ending=None):
 
 def transitions(length, ending):
     """(from, reward, to, discount) of each three-step window, with a discount of a half."""
-    windows = NStepWindows(SPEC, 1, 3, 0.5)
+    windows = NStepWindows(transition_type(SPEC), 1, 3, 0.5)
     found = []
     for clock in range(1, length + 1):
         after = step(clock, ending if clock == length else None)

@@ -17,9 +17,9 @@ from torch import Tensor, nn
 from kspfly.errors import InputError
 from kspfly.numerics.arrays import Array
 from kspfly.session.interface import SessionInfo, Step
-from kspfly.tasks.spec import Box, Layout
-from kspfly_agents.algorithms.learner import Part, with_team_spirit
-from kspfly_agents.algorithms.maddpg.networks import TeamActor, TeamCritic
+from kspfly.tasks.spec import NEIGHBOURS, Box, Layout
+from kspfly_agents.algorithms.learner import Part, matmul_precision, with_team_spirit
+from kspfly_agents.algorithms.maddpg.networks import TeamActor, TeamCritic, attention_to
 from kspfly_agents.algorithms.maddpg.settings import (
     FINE_TUNING,
     IN_GAME,
@@ -29,6 +29,8 @@ from kspfly_agents.algorithms.maddpg.settings import (
 from kspfly_agents.algorithms.networks import Actor, mean_of_living, softmax
 from kspfly_agents.algorithms.replay_learner import Batch, OffPolicyLearner
 
+_GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly, however many there are
+
 
 def policy_of(outputs: Tensor, discrete: bool) -> Tensor:
     """An actor's outputs as the critic takes them: probabilities, or actions within -1..1."""
@@ -36,31 +38,28 @@ def policy_of(outputs: Tensor, discrete: bool) -> Tensor:
 
 
 def critic_target(
-    critic: TeamCritic,
-    reward: Tensor,
-    discount: Tensor,
-    observation_n: Tensor,
-    taken_n: Tensor,
-    chosen_n: Tensor,
+    critic: TeamCritic, batch: Batch, taken_n: Tensor, chosen_n: Tensor, neighbours_n: Tensor
 ) -> Tensor:
-    """`discount` is each agent's own, and 0 once it has ended: it then has no future, and is
-    no longer among its teammates' inputs, while their futures go on.
+    """(batch, agents, quantiles). The discount is each agent's own, and 0 once it has ended.
+
+    It then has no future, and is no longer among its teammates' inputs, while their futures go on.
+    `chosen_n` may be the probabilities of choices, in which the critic is linear. `taken_n` must be
+    one-hot: it passes through ReLUs that have met nothing else.
     """
-    alive_n = (discount > 0).float()
-    return reward + discount * actor_values(critic, observation_n, taken_n, chosen_n, alive_n)
+    attention_n = attention_to(neighbours_n, (batch.discount > 0).float())
+    teammates = critic.teammates(batch.observation_n, taken_n, attention_n)
+    q_n = critic(batch.observation_n, chosen_n, teammates)
+    return batch.reward[..., None] + batch.discount[..., None] * q_n
 
 
-def actor_values(
-    critic: TeamCritic, observation_t: Tensor, taken_t: Tensor, chosen_t: Tensor, alive_t: Tensor
-) -> Tensor:
-    """Each agent's value if it alone swapped the `taken` action for the `chosen` one.
-
-    So an actor gets gradients from its own critic only. `chosen` may be the probabilities of
-    choices, in which the critic is linear. `taken` must be one-hot: it passes through ReLUs that
-    have met nothing else.
-    """
-    teammates = critic.teammates(observation_t, taken_t, alive_t).detach()
-    return critic(observation_t, chosen_t, teammates)
+def critic_losses(q_t: Tensor, target: Tensor, huber: float | None) -> Tensor:
+    """(batch, agents). With several quantiles it is Dabney and others' regression, of 2018."""
+    count, delta = q_t.shape[-1], huber or math.inf
+    q_t, target = torch.broadcast_tensors(q_t[..., None], target[..., None, :])
+    shares = (torch.arange(count, device=q_t.device)[:, None] + 0.5) / count
+    weights = 2 * torch.where(q_t < target, shares, 1 - shares)
+    losses = nn.functional.huber_loss(q_t, target, reduction="none", delta=delta)
+    return (weights * losses).mean(dim=(-2, -1))
 
 
 class MaddpgLearner(OffPolicyLearner):
@@ -70,25 +69,21 @@ class MaddpgLearner(OffPolicyLearner):
     central = True
 
     def __init__(self, settings: MaddpgSettings, session: SessionInfo, seed: int) -> None:
-        super().__init__(settings, session, seed)
+        self._settings, self._places = settings, settings.neighbours * self.central
+        super().__init__(settings, session, seed, self._places)
         spec = session.spec
         if spec.guests:
             raise InputError(f"A team cannot learn with {', '.join(spec.guests)} as a seat.")
-        self._settings = settings
+        self._noise = np.zeros(0)
         self._choices = len(spec.action.names)
         self._actor = TeamActor(spec.layout, settings.network, spec.agents)
         if isinstance(spec.action, Box):
             low, high = torch.tensor(spec.action.low), torch.tensor(spec.action.high)
             self._actor.middle.copy_((high + low) / 2)
             self._actor.reach.copy_((high - low) / 2)
-        self._critic = TeamCritic(
-            spec.layout,
-            settings.critic_hidden,
-            settings.teammate_width if self.central else 0,
-            len(self._actor.agents) or None,
-            self._actor.features.width,
-            settings.advantage_scale,
-        ).to(self.device)
+        separate, observed = len(self._actor.agents) or None, self._actor.features.width
+        self._critic = TeamCritic(spec.layout, settings, self.central, separate, observed)
+        self._critic.to(self.device)
         self._actor.to(self.device)
         self._entropy = settings.entropy
         self._target_actor = copy.deepcopy(self._actor).requires_grad_(False)
@@ -104,11 +99,17 @@ class MaddpgLearner(OffPolicyLearner):
 
     @classmethod
     def unused_settings(cls, settings: MaddpgSettings, layout: Layout) -> dict[str, str]:
-        unused = {} if cls.central else {"teammate_width": "where critics see no teammate"}
+        of_teams = () if cls.central else ("teammate_width", "neighbours")
+        unused = dict.fromkeys(of_teams, "where critics see no teammate")
         if layout.discrete:
-            return unused | {"saturation": "with discrete actions"}
+            for_amounts = ("saturation", "quantiles", "action_scale", "noise_correlation")
+            return unused | dict.fromkeys(for_amounts, "with discrete actions")
         for_choices = ("advantage_scale", "entropy", "final_entropy")
         return unused | dict.fromkeys(for_choices, "with continuous actions")
+
+    @classmethod
+    def asks_for(cls, settings: Mapping[str, Any]) -> Mapping[str, Any]:
+        return {NEIGHBOURS: True} if cls.central and settings.get("neighbours") else {}
 
     @property
     def actor(self) -> TeamActor:
@@ -138,11 +139,14 @@ class MaddpgLearner(OffPolicyLearner):
         outputs = actor(self.tensor(step.observation)).cpu()
         if actor.discrete:
             return self.epsilon_greedy(self._sample(outputs).numpy(), self._choices, amount)
+        noise = self.random.normal(size=outputs.shape)
+        if (kept := self._settings.noise_correlation) and noise.shape == self._noise.shape:
+            noise = kept * self._noise + (1 - kept**2) ** 0.5 * noise
+        self._noise = noise
         # Agents differ in how much they stray, so the replay has both wild and precise flying.
-        noise = amount * self.random.uniform(0, 2, (*outputs.shape[:-1], 1))
-        noisy = np.clip(
-            outputs.tanh().numpy() + noise * self.random.normal(size=outputs.shape), -1, 1
-        )
+        rows = outputs.shape[:-1].numel()
+        sizes = 2 * (np.arange(rows) * _GOLDEN % 1).reshape(*outputs.shape[:-1], 1)
+        noisy = np.clip(outputs.tanh().numpy() + amount * (sizes if rows > 8 else 1) * noise, -1, 1)
         return actor.middle.cpu().numpy() + actor.reach.cpu().numpy() * noisy
 
     def remember(self, before: Step, actions: Array, after: Step) -> None:
@@ -150,46 +154,46 @@ class MaddpgLearner(OffPolicyLearner):
         if spirit := self._settings.team_spirit:
             terms = with_team_spirit(after.reward_terms, before.alive[..., None], spirit)
             after = replace(after, reward_terms=terms)
-        super().remember(before, actions, after)
+        super().remember(self._with_neighbours(before), actions, self._with_neighbours(after))
 
     def improve(self, learning_rate: float, progress: float) -> None:
         first, last = self._settings.entropy, self._settings.final_entropy
         self._entropy = first if last is None else first + (last - first) * progress
-        super().improve(learning_rate, progress)
+        with matmul_precision(self._settings.precision):
+            super().improve(learning_rate, progress)
 
     def update(self, batch: Batch, learning_rate: float) -> None:
         settings, discrete = self._settings, self._actor.discrete
-        taken_t, features = self._as_critic_input(batch.action_t), self._actor.features
-        batch = batch._replace(
-            observation_t=features(batch.observation_t), observation_n=features(batch.observation_n)
-        )
+        taken_t = self._as_critic_input(batch.action_t)
+        observation_t, neighbours_t = self._apart(batch.observation_t)
+        observation_n, neighbours_n = self._apart(batch.observation_n)
+        batch = batch._replace(observation_t=observation_t, observation_n=observation_n)
         with torch.no_grad():
-            outputs_n = self._target_actor.layers(batch.observation_n)
+            outputs_n = self._target_actor.layers(observation_n)
             chosen_n = policy_of(outputs_n, discrete)
             taken_n = self._as_critic_input(self._sample(outputs_n)) if discrete else chosen_n
-            future = batch.discount, batch.observation_n, taken_n, chosen_n
-            target = critic_target(self._target_critic, batch.reward, *future)
-        teammates = self._critic.teammates(batch.observation_t, taken_t, batch.alive_t)
-        q_t = self._critic(batch.observation_t, taken_t, teammates)
-        squared_below = settings.huber or math.inf
-        errors = nn.functional.huber_loss(q_t, target, reduction="none", delta=squared_below)
-        loss = mean_of_living(errors, batch.alive_t)
+            target = critic_target(self._target_critic, batch, taken_n, chosen_n, neighbours_n)
+        attention_t = attention_to(neighbours_t, batch.alive_t)
+        teammates = self._critic.teammates(observation_t, taken_t, attention_t)
+        q_t = self._critic(observation_t, taken_t, teammates)
+        loss = mean_of_living(critic_losses(q_t, target, settings.huber), batch.alive_t)
         self.gradient_step(self._critic_optimiser, loss, learning_rate)
         self.soft_update(self._target_critic, self._critic, settings.target_rate)
         self._latest = {
             "loss": loss.detach(),
-            "q_value": mean_of_living(q_t.detach(), batch.alive_t),
+            "q_value": mean_of_living(q_t.detach().mean(dim=-1), batch.alive_t),
         }
 
         self._updates += 1
         if self._updates % settings.actor_interval == 0:
-            self._improve_actor(batch, taken_t, learning_rate * settings.actor_rate)
+            self._improve_actor(batch, teammates.detach(), learning_rate * settings.actor_rate)
 
-    def _improve_actor(self, batch: Batch, taken_t: Tensor, learning_rate: float) -> None:
+    def _improve_actor(self, batch: Batch, teammates: Tensor, learning_rate: float) -> None:
+        """Each agent alone swaps its action, so it gets gradients from its own critic only."""
         settings, discrete = self._settings, self._actor.discrete
         outputs = self._actor.layers(batch.observation_t)
         chosen_t = policy_of(outputs, discrete)
-        values = actor_values(self._critic, batch.observation_t, taken_t, chosen_t, batch.alive_t)
+        values = self._critic(batch.observation_t, chosen_t, teammates).mean(dim=-1)
         if discrete:
             penalty = self._entropy * (chosen_t * (chosen_t + 1e-12).log()).sum(dim=-1)
             penalty = penalty * (1 - settings.discount)  # in the units of the scaled reward
@@ -198,6 +202,18 @@ class MaddpgLearner(OffPolicyLearner):
         loss = mean_of_living(penalty - values, batch.alive_t)
         self.gradient_step(self._actor_optimiser, loss, learning_rate)
         self.soft_update(self._target_actor, self._actor, settings.target_rate)
+
+    def _with_neighbours(self, step: Step) -> Step:
+        """The replay buffer keeps them after the observation."""
+        if not self._places:
+            return step
+        parts = step.observation, step.details[NEIGHBOURS][..., : self._places]
+        return replace(step, observation=np.concatenate(parts, axis=-1))
+
+    def _apart(self, stored: Tensor) -> tuple[Tensor, Tensor]:
+        """The networks' features, and the neighbours."""
+        observation, neighbours = stored.tensor_split([stored.shape[-1] - self._places], dim=-1)
+        return self._actor.features(observation), neighbours
 
     def _sample(self, logits: Tensor) -> Tensor:
         noise = self.random.gumbel(size=logits.shape).astype(np.float32)

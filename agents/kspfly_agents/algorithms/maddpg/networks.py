@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from kspfly.tasks.spec import Layout
-from kspfly_agents.algorithms.maddpg.settings import ActorSettings
-from kspfly_agents.algorithms.networks import Actor, FourierFeatures, perceptron
+from kspfly_agents.algorithms.maddpg.settings import ActorSettings, MaddpgSettings
+from kspfly_agents.algorithms.networks import ACTIVATIONS, Actor, FourierFeatures, perceptron
 
 
 class TeamActor(Actor):
@@ -19,7 +19,7 @@ class TeamActor(Actor):
         self.agents = () if settings.shared else tuple(agents)
         self.features = FourierFeatures(len(layout.observation), settings.frequencies)
         widths = [self.features.width, *settings.hidden, len(layout.action)]
-        self.layers = perceptron(widths, len(self.agents) or None)
+        self.layers = perceptron(widths, len(self.agents) or None, ACTIVATIONS[settings.activation])
         # What tanh's -1..1 stands for. The learner sets it, and it is saved with the weights.
         self.middle = nn.Buffer(torch.zeros(len(layout.action)))
         self.reach = nn.Buffer(torch.ones(len(layout.action)))
@@ -35,42 +35,56 @@ class TeamActor(Actor):
 
 
 class TeamCritic(nn.Module):
-    """Each agent's value, from the whole team's observations and actions.
+    """Each agent's value, from its own and its teammates' observations and actions.
 
     Actions are within -1..1, or one-hot. For discrete ones it gives a value for each of the
-    agent's own choices. With a `teammate_width` of 0 it sees no teammate: independent DDPG.
+    agent's own choices. Unless it is `central`, it sees no teammate: independent DDPG.
     """
 
     def __init__(
         self,
         layout: Layout,
-        hidden: Sequence[int],
-        teammate_width: int,
+        settings: MaddpgSettings,
+        central: bool,
         separate: int | None,
-        observed: int | None = None,  # numbers in an observation, before its Fourier features
-        advantage_scale: float = 1.0,
+        observed: int,  # numbers in an observation, with its Fourier features
     ) -> None:
         super().__init__()
-        self._discrete, self._advantage_scale = layout.discrete, advantage_scale
-        observed, actions = observed or len(layout.observation), len(layout.action)
-        own, outputs = (observed, actions) if layout.discrete else (observed + actions, 1)
-        self.layers = perceptron([own + teammate_width, *hidden, outputs], separate)
-        self.condense = None
-        if teammate_width:
-            self.condense = perceptron([observed + actions, teammate_width], separate)
+        self._discrete, self._advantage_scale = layout.discrete, settings.advantage_scale
+        self._action_scale = settings.action_scale
+        actions, width = len(layout.action), settings.teammate_width * central
+        own = observed if layout.discrete else observed + actions
+        outputs = actions if layout.discrete else settings.quantiles
+        widths = [own + width * max(settings.neighbours, 1), *settings.critic_hidden, outputs]
+        activation = ACTIVATIONS[settings.network.activation]
+        self.layers = perceptron(widths, separate, activation, settings.layer_norm)
+        self.condense = perceptron([observed + actions, width], separate) if central else None
 
-    def teammates(self, observation: Tensor, action: Tensor, alive: Tensor) -> Tensor:
-        """For each agent, the sum of what the living others see and do, condensed."""
+    def teammates(self, observation: Tensor, action: Tensor, attention: Tensor) -> Tensor:
+        """For each agent, what the others see and do, condensed. See `attention_to`."""
         if self.condense is None:
             return observation[..., :0]
-        each = self.condense(torch.cat([observation, action], dim=-1)).relu() * alive[..., None]
-        return each.sum(dim=-2, keepdim=True) - each
+        each = self.condense(torch.cat([observation, action], dim=-1)).relu()
+        return (attention.flatten(-3, -2) @ each).reshape(*observation.shape[:-1], -1)
 
     def forward(self, observation: Tensor, action: Tensor, teammates: Tensor) -> Tensor:
-        """(..., agents): the value of `action`, which may be the probabilities of choices."""
+        """(..., agents, quantiles) of the value of `action`, or of probabilities of choices."""
         if self._discrete:
             weights = (
                 self._advantage_scale * action + (1 - self._advantage_scale) / action.shape[-1]
             )
-            return (self.layers(torch.cat([observation, teammates], dim=-1)) * weights).sum(dim=-1)
-        return self.layers(torch.cat([observation, action, teammates], dim=-1))[..., 0]
+            values = self.layers(torch.cat([observation, teammates], dim=-1))
+            return (values * weights).sum(dim=-1, keepdim=True)
+        action = self._action_scale * action
+        return self.layers(torch.cat([observation, action, teammates], dim=-1))
+
+
+def attention_to(neighbours: Tensor, alive: Tensor) -> Tensor:
+    """(..., agents, places, agents): the living teammates in each place of a critic's inputs.
+
+    `neighbours`, (..., agents, places), are their indices, or -1. Given no places, all share one.
+    """
+    agents = torch.arange(alive.shape[-1], device=alive.device)
+    if neighbours.shape[-1]:
+        return (neighbours[..., None] == agents) * alive[..., None, None, :]
+    return (agents[:, None, None] != agents) * alive[..., None, None, :]

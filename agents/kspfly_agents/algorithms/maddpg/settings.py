@@ -1,5 +1,7 @@
 """The settings of the MADDPG agent, under `agent.` on the command line."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from kspfly.config.settings import Settings
@@ -18,6 +20,8 @@ FINE_TUNING = {"agent": {"exploration": 0.03, "final_exploration": 0.02, "actor_
 class ActorSettings(Settings):
     hidden: Widths = Field([128, 128])
     """The width of each hidden layer."""
+    activation: Literal["relu", "silu"] = "relu"
+    """Of the critics too. SiLU smooths their slope in the action, which the actor climbs."""
     shared: bool = True
     """One set of weights for every agent. Such a policy flies a team of any size."""
     frequencies: Frequencies = Field([])
@@ -30,6 +34,18 @@ class MaddpgSettings(OffPolicySettings):
     """The width of each of the critic's hidden layers."""
     teammate_width: int = Field(16, ge=1, le=4096)
     """Numbers into which a critic condenses each teammate's observation and action."""
+    neighbours: int = Field(0, ge=0, le=3)
+    """A critic attends to so many teammates, the nearest by the task's ranking; with 0, to all."""
+    layer_norm: bool = False
+    """Normalise the critic's hidden layers, which keeps its values sane far from the replay's."""
+    quantiles: int = Field(1, ge=1, le=256)
+    """Continuous actions: with more than 1, the critic is a distributional one."""
+    noise_correlation: float = Field(0.0, ge=0, lt=1)
+    """Continuous actions: of the exploration noise, from one step to the next."""
+    precision: Literal["medium", "highest"] = "highest"
+    """Of an update's matrix products. Medium is bfloat16, on processors that are quicker at it."""
+    action_scale: float = Field(1.0, gt=0, le=100)
+    """Continuous actions: a critic takes its own times this, as they are few among its inputs."""
     actor_rate: float = Field(0.5, gt=0, le=100)
     """The actor's learning rate, as a share of the critic's."""
     actor_interval: int = Field(2, ge=1)

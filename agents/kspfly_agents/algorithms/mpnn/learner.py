@@ -27,7 +27,6 @@ _SOURCE = graph_view.DRONE.index("source")
 
 class MpnnLearner(ReplayLearner):
     settings_type = MpnnSettings
-    asks_for = {"advice": True}  # noqa: RUF012
 
     def __init__(self, settings: MpnnSettings, session: SessionInfo, seed: int) -> None:
         super().__init__(settings, session, seed)
@@ -43,6 +42,10 @@ class MpnnLearner(ReplayLearner):
         self._replay = ReplayBuffer(self._example, settings.replay_size)
         self._loss: Tensor | None = None
         self.attach(session)
+
+    @classmethod
+    def asks_for(cls, settings: Mapping[str, Any]) -> Mapping[str, Any]:
+        return {"advice": True}
 
     @staticmethod
     def make_actor(layout: Layout, network: Mapping[str, Any], agents: Sequence[str]) -> Actor:

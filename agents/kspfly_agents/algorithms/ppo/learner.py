@@ -1,8 +1,7 @@
 """The PPO learner. With several agents, they share both networks and learn independently."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
@@ -12,7 +11,7 @@ from kspfly.errors import InputError
 from kspfly.numerics.arrays import Array
 from kspfly.session.interface import SessionInfo, Step
 from kspfly.tasks.spec import Box, Layout
-from kspfly_agents.algorithms.learner import Learner, Part
+from kspfly_agents.algorithms.learner import Learner, Part, matmul_precision
 from kspfly_agents.algorithms.networks import Actor
 from kspfly_agents.algorithms.ppo.networks import (
     CategoricalActor,
@@ -103,7 +102,7 @@ class PpoLearner(Learner):
     def learn(self, progress: float) -> None:
         settings, rollout = self._settings, self._rollout
         if len(rollout) >= settings.rollout_steps and rollout.size >= settings.batch_size:
-            with _precision(settings.precision):
+            with matmul_precision(settings.precision):
                 self._update(progress)
 
     def _update(self, progress: float) -> None:
@@ -158,13 +157,3 @@ class PpoLearner(Learner):
             self._actor.log_noise.data.clamp_(max=math.log(settings.most_noise))
         approx_kl = log_ratio.detach().square().mean() / 2
         return {"entropy": entropy.detach(), "approx_kl": approx_kl}
-
-
-@contextmanager
-def _precision(name: str) -> Iterator[None]:
-    before = torch.get_float32_matmul_precision()
-    torch.set_float32_matmul_precision(name)
-    try:
-        yield
-    finally:
-        torch.set_float32_matmul_precision(before)

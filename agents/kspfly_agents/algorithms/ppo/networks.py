@@ -8,10 +8,16 @@ import torch
 from torch import Tensor, nn
 
 from kspfly.tasks.spec import Layout
-from kspfly_agents.algorithms.networks import Actor, FourierFeatures, mask_inputs, perceptron, pick
+from kspfly_agents.algorithms.networks import (
+    ACTIVATIONS,
+    Actor,
+    FourierFeatures,
+    mask_inputs,
+    perceptron,
+    pick,
+)
 from kspfly_agents.algorithms.ppo.settings import NetworkSettings
 
-_ACTIVATIONS = {"relu": nn.ReLU, "silu": nn.SiLU, "tanh": nn.Tanh}
 _FORBIDDEN = -1e9  # a logit. Finite, since an agent that has ended may have no action at all
 
 
@@ -20,7 +26,7 @@ def _network(
 ) -> nn.Sequential:
     features = FourierFeatures(len(layout.observation), settings.frequencies)
     widths = [features.width, *hidden, outputs]
-    return nn.Sequential(features, *perceptron(widths, None, _ACTIVATIONS[settings.activation]))
+    return nn.Sequential(features, *perceptron(widths, None, ACTIVATIONS[settings.activation]))
 
 
 class StochasticActor(Actor):

@@ -10,7 +10,7 @@ from kspfly.flight import relative
 from kspfly.flight.angles import clipped
 from kspfly.flight.kerbin import RADIUS, STANDARD_GRAVITY, TICK
 from kspfly.flight.telemetry import Telemetry, reading
-from kspfly.flight.vectors import Vector, cross, dot, length, load, scale
+from kspfly.flight.vectors import Vector, cross, dot, length, load, unit
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import inlined, kernel
 
@@ -77,6 +77,12 @@ class Picture:
         """(worlds, wingmen, THREATS): 0 at COMFORT or more, and 1 for a direct hit."""
         return np.maximum(1 - self["threat_distance"] / COMFORT, 0.0)
 
+    def neighbours(self) -> Array:
+        """(worlds, wingmen, THREATS): the threats' rows, but -1 for the lead and for none."""
+        rows = self.views["threat_row"][:, :-1]
+        is_wingman = (self["threat_distance"] < NOTICED) & (rows < rows.shape[1])
+        return np.where(is_wingman, rows, -1).astype(np.int8)
+
     def relative_acceleration(self) -> Floats:
         return self["acceleration"] - self.views["acceleration"][:, -1:]
 
@@ -105,11 +111,6 @@ def nearest_share(gap: Vector, change: Vector) -> float:
     return clipped(-dot(gap, change) / (dot(change, change) + 1e-9), 0.0, 1.0)
 
 
-@inlined
-def _unit(a: Vector) -> Vector:
-    return scale(a, 1 / (length(a) + 1e-9))
-
-
 @kernel
 def _look(
     telemetry: Floats,
@@ -124,8 +125,8 @@ def _look(
     wingmen = slots.shape[1]
     for world in range(len(views)):
         position, velocity, team = positions[world], velocities[world], views[world]
-        up = _unit(load(position[-1]))
-        right = _unit(cross(load(velocity[-1]), up))
+        up = unit(load(position[-1]))
+        right = unit(cross(load(velocity[-1]), up))
         axes = (cross(up, right), right, up)
         for row in range(wingmen + 1):
             view = team[row]

@@ -49,21 +49,18 @@ def add(
 
 
 @kernel
-def fill(
-    cards: Array, telemetry: Floats, situations: Array, full_seconds: float, scores: Floats
-) -> None:
+def fill(cards: Array, telemetry: Floats, full_seconds: float, scores: Floats) -> None:
     """Time lost to an early ending is out of band.
 
     An endless flight has infinite `full_seconds`, and no share in band if it ends early.
     """
     for world in range(len(cards)):
         card, now, row = cards[world], reading(telemetry[world, 0]), scores[world]
-        errors = _errors(now, situations[world])
         row[0], row[1] = now["crashed"] > 0, card["cut_off"] > 0 and now["crashed"] == 0
         if row[0] or row[1]:
             row[2] = card["in_band"] / full_seconds if math.isfinite(full_seconds) else math.nan
         else:
-            row[2] = scorecard.share_in_band(card, errors, BAND)
+            row[2] = scorecard.share_in_band(card)
         row[3] = row[2]
         for index in range(len(BAND)):
-            row[4 + index] = scorecard.rms(card, errors, index)
+            row[4 + index] = scorecard.rms(card, index)

@@ -161,8 +161,7 @@ class Cruise(AirborneTask):
 
     def scores(self) -> Floats:
         scores = np.empty((self.worlds, len(scoring.SCORES)))
-        flight = self.telemetry.values, self._cockpit.situations
-        scoring.fill(self._cards, *flight, self._scored_seconds, scores)
+        scoring.fill(self._cards, self.telemetry.values, self._scored_seconds, scores)
         return scores
 
     def scripted_actions(self, pilot: str) -> Array:

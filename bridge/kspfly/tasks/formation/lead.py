@@ -4,11 +4,13 @@ from typing import get_args
 
 import numpy as np
 
-from kspfly.flight.autopilot import Autopilot, airspeed_at
+from kspfly.flight.autopilot import Autopilot, airspeed_at, level_attack
 from kspfly.flight.kerbin import STANDARD_GRAVITY
+from kspfly.flight.station_keeping.picture import Picture
 from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.randomness import WorldRandom
+from kspfly.supervisor.limits import SLOW
 from kspfly.tasks.cruise.cockpit import Cockpit
 from kspfly.tasks.cruise.increments import NINE_ACTIONS
 from kspfly.tasks.cruise.settings import CruiseSettings
@@ -39,7 +41,12 @@ WILD_ROLL_RATE = 1000.0  # degrees/s of the command, which so snaps over
 WILD_PULL = 10.0  # m/s² at most
 WILD_LOAD = 4.0  # g, about which a pull-up in a steep bank is held
 SPRINT = 0.3  # of the cruise, beyond it, for as long as a keyboard pilot is wild
+# A considerate lead.
+WAITING, WAITING_BANK = 0.94, 10.0  # of a straggler's speed, and degrees
+RESUMING = 0.02  # m/s², at which it tries a higher speed again
+LOWEST = 700.0  # m above the surface, from which it sinks no further
 
+CRUISE = "altitude", "mach"
 _STYLES: tuple[str, ...] = get_args(Style)
 _SMOOTH, _KEYBOARD, _STRAIGHT, _SPRINTING = range(len(_STYLES))
 
@@ -57,17 +64,26 @@ class ScriptedLead:
         self._goal = np.zeros((3, worlds))  # bank, climb, and speed off the cruise
         self._command = np.zeros((2, worlds))  # bank and climb, on their way to the goal
         self._commanded_at = np.zeros(worlds)
+        self._most_speed = np.full(worlds, np.inf)  # m/s, for the sake of its wingmen
+        self._waits, self._low = np.zeros((2, worlds), bool)
 
-    def restart(self, mask: Mask, random: WorldRandom, lead: Telemetry) -> None:
-        settings = self._settings
-        for row, name in enumerate(("altitude", "mach")):
-            self._cruise[row, mask] = (
-                lead[name][mask] if settings.anywhere else getattr(settings, name)
-            )
+    def restart(self, mask: Mask, random: WorldRandom, cruise: Floats) -> None:
+        """`cruise` is (CRUISE, chosen)."""
+        settings, self._cruise[:, mask] = self._settings, cruise
+        self._most_speed[mask], self._waits[mask], self._low[mask] = np.inf, False, False
         self._random.seed(mask, random.seeds(mask))
         self._style[mask] = draw_one(random, mask, [*map(_STYLES.index, settings.manoeuvres)])
         self._until[mask] = self._commanded_at[mask] = self._command[:, mask] = 0.0
         self._steep[mask] = False
+
+    def consider(self, picture: Picture, behind: Mask, height: Floats, dt: Floats) -> None:
+        """Of the wingmen, (worlds, wingmen), those `behind` cannot keep up. `height` is its own."""
+        lead, wingmen = Telemetry(picture.now.values[:, -1]), picture.wingmen
+        flat_out = behind & (wingmen["throttle"] > 0.9)
+        slowest = np.where(flat_out, wingmen["airspeed"], np.inf).min(axis=1)
+        self._waits, self._low = np.asarray(behind.any(axis=1)), height < LOWEST
+        most = np.minimum(self._most_speed + RESUMING * dt * ~self._waits, WAITING * slowest)
+        self._most_speed = np.maximum(most, lead["airspeed"] * np.sqrt(level_attack(lead) / SLOW))
 
     def commands(self, lead: Telemetry, elapsed: Floats) -> tuple[Floats, Floats, Floats]:
         """The bank, climb rate and airspeed for the autopilot."""
@@ -80,10 +96,13 @@ class ScriptedLead:
         roll_rate = np.where(wild, WILD_ROLL_RATE, SMOOTH_ROLL_RATE)
         pull = np.where(wild, np.clip(spare, SMOOTH_PULL, WILD_PULL), SMOOTH_PULL)
         reach = np.array([roll_rate, pull]) * (elapsed - self._commanded_at)
-        self._command += np.clip(self._goal[:2] - self._command, -reach, reach)
+        bank, climb = self._goal[:2]
+        bank = np.where(self._waits, np.clip(bank, -WAITING_BANK, WAITING_BANK), bank)
+        climb = np.where((self._waits & (climb > 0)) | (self._low & (climb < 0)), 0.0, climb)
+        self._command += np.clip([bank, climb] - self._command, -reach, reach)
         self._commanded_at[:] = elapsed
         sprint = SPRINT * (wild_spell & (self._style == _SPRINTING))
-        return *self._command, cruise * (1 + sprint) + self._goal[2]
+        return *self._command, np.minimum(cruise * (1 + sprint) + self._goal[2], self._most_speed)
 
     def _choose(
         self, due: Mask, wild: Mask, height: Floats, cruise: Floats, elapsed: Floats
@@ -117,9 +136,12 @@ class LeadSeat:
 
     def __init__(self, settings: FormationSettings, goals: Goals) -> None:
         cruise = CruiseSettings(target_altitude=settings.altitude, target_mach=settings.mach)
-        self._cockpit = Cockpit(cruise, goals)
+        self._cockpit, self._heading = Cockpit(cruise, goals), cruise.target_heading
         self._autopilot = Autopilot(len(goals.values), 1)
         self.guest = Guest("cruise", self._cockpit.observation_space, NINE_ACTIONS)
+
+    def aim(self, mask: Mask, cruise: Floats) -> None:
+        self._cockpit.aim(mask, cruise[0], cruise[1], self._heading)
 
     def restart(self, mask: Mask, telemetry: Telemetry) -> None:
         self._cockpit.restart(mask, Telemetry(telemetry.values[:, -1:].copy()))

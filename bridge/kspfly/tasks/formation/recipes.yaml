@@ -55,15 +55,36 @@ ppo:
     training:
       steps: 5_000_000
       # Any sooner, and a beginner would learn to hang back.
-      changes: [{at: 0.25, task: {weights: {danger: 7}}}]
+      changes: &more_danger [{at: 0.25, task: {weights: {danger: 7}}}]
 
 maddpg: &ddpg
   - training: {episode_seconds: 90}
   - *harder
   - *any_aircraft
   - when: {modelled: true}
-    agent: {optimiser: soap, discount: 0.97, n_steps: 5, batch_size: 128, steps_per_update: 96, target_rate: 0.05}
-    training: {steps: 600_000, worlds: 128}
+    agent:
+      network: {activation: silu}
+      critic_hidden: [256, 128]
+      neighbours: 2
+      layer_norm: true
+      quantiles: 8
+      huber: 0.01
+      action_scale: 4
+      noise_correlation: 0.7
+      optimiser: soap
+      precision: medium
+      learning_rate: 0.003
+      discount: 0.98
+      n_steps: 3  # with more, the critic blames an action for the noise that follows it
+      target_rate: 0.2
+      batch_size: 192
+      steps_per_update: 320
+      replay_size: 50_000
+    training: {worlds: 256, steps: 600_000}
+
+  - when: {modelled: true, fine_tuning: false}
+    training: {steps: 2_400_000, changes: *more_danger}
+
   - when: {modelled: true, agent.network.shared: true}
     training.task.wingmen: 7
 

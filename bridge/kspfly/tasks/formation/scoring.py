@@ -24,6 +24,7 @@ REPORTS = (
     "cannot keep up at full throttle, and will rejoin when it can",
     "cannot slow down enough, and will rejoin when it can",
 )
+BEHIND, AHEAD = 1, 2
 _ASTRAY = 60.0  # m behind or ahead of the slot
 _REPORT_SECONDS = (0.0, 8.0, 15.0)  # before each; engines are slow, and there is no airbrake
 _NEAR_STALL = 11.0  # degrees of attack
@@ -75,7 +76,7 @@ class Scorecard:
     def scores(self, errors: Floats, elapsed: Floats) -> Floats:
         """(worlds, scores)."""
         cards, rms = self._cards, np.empty(len(errors))
-        _fill_rms(cards, errors, rms)
+        _fill_rms(cards, rms)
         steep = cards["steep_seconds"] / np.maximum(elapsed, 1e-9)
         join = cards["join_seconds"] / np.maximum(cards["joins"], 1)
         return np.column_stack(
@@ -113,9 +114,9 @@ def _add(
 
 
 @kernel
-def _fill_rms(cards: Array, errors: Floats, rms: Floats) -> None:
+def _fill_rms(cards: Array, rms: Floats) -> None:
     for world in range(len(cards)):
-        rms[world] = scorecard.rms(cards[world], _of_the_team(errors[world]), 0)
+        rms[world] = scorecard.rms(cards[world], 0)
 
 
 class Stragglers:
@@ -143,9 +144,9 @@ def _watch(views: Array, telemetry: Floats, dt: Floats, seconds: Floats, states:
             slowest = own["throttle"] < 0.05 or own["angle_of_attack"] > _NEAR_STALL
             trouble = 0
             if ahead < -_ASTRAY and gaining < 0 and own["throttle"] > 0.9:
-                trouble = 1
+                trouble = BEHIND
             elif ahead > _ASTRAY and gaining > 0 and slowest:
-                trouble = 2
+                trouble = AHEAD
             seconds[world, row] = seconds[world, row] + dt[world] if trouble else 0.0
             if trouble and seconds[world, row] >= _REPORT_SECONDS[trouble]:
                 states[world, row] = trouble

@@ -37,7 +37,11 @@ _LANE_WEIGHTS = {"slot": 0.3, "danger": 8.0, "effort": 0.05}
 
 
 class FormationSettings(AirborneSettings):
-    FREE_FLIGHT: ClassVar[Mapping[str, Any]] = {**AirborneSettings.FREE_FLIGHT, "cut_off": False}
+    FREE_FLIGHT: ClassVar[Mapping[str, Any]] = {
+        **AirborneSettings.FREE_FLIGHT,
+        "cut_off": False,
+        "considerate_lead": True,
+    }
 
     episode_seconds: float = Field(300.0, gt=0, le=LONGEST_EPISODE)
     wingmen: int = Field(2, ge=1, le=MOST_WINGMEN)
@@ -56,6 +60,8 @@ class FormationSettings(AirborneSettings):
     """Who flies the lead: a script, a client in the seat `lead`, or in the game, the player."""
     manoeuvres: Annotated[list[Style], _one_or_more] = Field(["smooth"], min_length=1)
     """Of a scripted lead: smooth, keyboard, straight or sprint, or a list to draw from."""
+    considerate_lead: bool = False
+    """A scripted lead slows for a wingman that cannot keep up, and stays well above the ground."""
     altitude: Annotated[float, FITTED] = Field(6000.0, ge=_HEIGHTS[0], le=_HEIGHTS[1])
     """Where the lead starts, and about which it stays. The default is fitted to the aircraft."""
     mach: Annotated[float, FITTED] = Field(0.85, ge=0.1, le=5)
@@ -75,6 +81,8 @@ class FormationSettings(AirborneSettings):
     lanes: bool = False
     """Aim each wingman at a height of its own while it is far off, and pay it for flying as the
     scripted pilot would. Policies of format 1 need this, and ask for it."""
+    neighbours: bool = False
+    """Give the detail `neighbours`: the wingmen among each one's threats. MADDPG asks for it."""
     weights: FormationWeights = FormationWeights()
     cut_off: bool = True
     """End the episode of a wingman that gets 10 km from its slot."""

@@ -16,6 +16,7 @@ from kspfly.flight.station_keeping import commands, wingman
 from kspfly.flight.station_keeping.picture import COLLISION, Picture
 from kspfly.flight.telemetry import Telemetry
 from kspfly.numerics.arrays import Array, Floats, Mask
+from kspfly.supervisor.barrier import Freedom, keep_apart
 from kspfly.tasks.airborne import AirborneTask
 from kspfly.tasks.base import Outcome, recipes_beside
 from kspfly.tasks.draws import draw_team_starts
@@ -27,11 +28,10 @@ from kspfly.tasks.formation.settings import FormationSettings
 from kspfly.tasks.legend import Legend
 from kspfly.tasks.scaling import LIMIT
 from kspfly.tasks.scorecard import settling_time
-from kspfly.tasks.spec import Box, TaskSpec
+from kspfly.tasks.spec import NEIGHBOURS, Box, TaskSpec
 from kspfly.tasks.team_orders import COMMANDS, SLOT_ERROR
 
 COMMAND_SPACE = Box.within(["bank", "climb", "throttle"], 1.0)
-NEAR_MISS, NEAR_MISS_SECONDS = 28.0, 6.0  # m and s, within which a guard steps in
 _LEGEND = Legend(
     units={SLOT_ERROR: "m"},
     words={**orders.WORDS, STRAGGLING: REPORTS},
@@ -65,13 +65,14 @@ class Formation(AirborneTask):
     Lead: `smooth` banks up to 30° and climbs or sinks at up to 10 m/s. `keyboard` snaps to 70°
         banks, dives at 50 m/s, pulls about 4 g and chops the throttle for 45 s in every 150,
         and is smooth in between. `sprint` flies straight, and 30 % faster for those 45 s.
+        In the game it cruises as it was found, unless `altitude` or `mach` is given.
     Termination, for each wingman: coming within 12 m of another aircraft, a crash, or with
         `cut_off`, getting 10 km from its slot. The scripted pilot then flies it, and the others
         ignore it.
     Truncation: after `episode_seconds`, at `fuel_reserve`, or when the lead crashes.
     Scores: `slot_rms` is over all wingmen, without breaks and the `settle_seconds` after the start
-        and each order. `join_seconds` is the mean time from those until all are within 10 m of
-        their slots and 2 m/s of their speed, or until the next order.
+        and each order; with no time left, it is absent. `join_seconds` is the mean time from those
+        until all are within 10 m of their slots and 2 m/s of their speed, or until the next order.
     Pilot: `scripted`, a cascade of gains that dodges predicted near misses. While far from its
         slot, each keeps to a height of its own, so that paths can cross.
     """
@@ -94,9 +95,13 @@ class Formation(AirborneTask):
         self._settings = settings
         if settings.anywhere:
             self.movable = (False, True)
+        # In the game the lead keeps the flight that it finds, unless the user asked for another.
+        chosen = settings.model_fields_set if offer.live else set(lead.CRUISE)
+        self._found = [settings.anywhere or name not in chosen for name in lead.CRUISE]
         self._script = lead.ScriptedLead(settings, worlds)
         self._seat = lead.LeadSeat(settings, self.new_goals()) if settings.lead == "seat" else None
         self._stand_in = Autopilot(worlds, count)  # for the scripted pilot, when wingmen use sticks
+        self.autopilot.measure_pitch(np.tile(np.arange(count + 1) < count, (worlds, 1)))
         self._orders, self._stragglers = orders.Orders(settings, worlds), Stragglers(worlds, count)
         self._memory = Memory(worlds, count)
         self._card = scoring.Scorecard(worlds, settling_time(settings, settings.settle_seconds))
@@ -160,7 +165,10 @@ class Formation(AirborneTask):
 
     def begin(self, mask: Mask) -> None:
         now = self.telemetry
-        self._script.restart(mask, self.random, Telemetry(now.values[:, -1]))
+        asked = [getattr(self._settings, name) for name in lead.CRUISE]
+        found = np.column_stack([now[name][mask, -1] for name in lead.CRUISE])
+        cruise = np.where(self._found, found, asked).T
+        self._script.restart(mask, self.random, cruise)
         self._orders.restart(mask, self._first_orders, self.random)
         self._stragglers.restart(mask)
         self._memory.restart(mask)
@@ -171,6 +179,7 @@ class Formation(AirborneTask):
         self._card.restart(mask, separation.nearest.min(axis=1))
         self._stand_in.engage(Telemetry(now.values[:, :-1]), mask)
         if self._seat:
+            self._seat.aim(mask, cruise)
             self._seat.restart(mask, now)
         self.retarget(mask)
 
@@ -216,6 +225,8 @@ class Formation(AirborneTask):
         airspeed = np.full(bank.shape, np.nan)  # so that the wingmen's throttles count
         script = self._script.commands(Telemetry(now.values[:, -1]), self.elapsed)
         bank[:, -1], climb[:, -1], airspeed[:, -1] = script
+        if not self._settings.sticks:
+            self.keep_apart(self._freedom(), bank, climb)
         controls = self.autopilot.fly(
             now,
             self.backend.authority(),
@@ -251,6 +262,9 @@ class Formation(AirborneTask):
         self._card.closest = np.minimum(self._card.closest, nearest.min(axis=1))
         self._card.add(picture, self._errors, self._present, self.elapsed, dt)
         self._stragglers.watch(picture, dt)
+        if self._settings.considerate_lead:
+            behind = flying & (self._stragglers.states == scoring.BEHIND)
+            self._script.consider(picture, behind, self.backend.heights()[:, -1], dt)
         self._memory.watch(picture, self._before, self._actions, dt)
         if self._settings.lanes:
             terms = lanes.reward_terms(picture, self._actions, collided)
@@ -258,7 +272,7 @@ class Formation(AirborneTask):
             actions = self._actions, self._earlier_actions
             terms = rewards.reward_terms(picture, *actions, self._separation.crowding, collided)
         flying &= ~terminated
-        if (due := self.elapsed > self._orders.due - TICK / 2).any():
+        if (due := (self.elapsed > self._orders.due - TICK / 2) & ~self._timed_out).any():
             self._orders.draw_next(due, self.random)
             self.retarget(due)
         if self._seat:
@@ -270,9 +284,10 @@ class Formation(AirborneTask):
         return (self.telemetry["crashed"][:, -1] > 0) | ~self._present[:, :-1].any(axis=1)
 
     def on_collision_course(self) -> Mask:
-        miss, seconds = self._picture["threat_distance"], self._picture["threat_seconds"]
-        soon = ((miss < NEAR_MISS) & (seconds < NEAR_MISS_SECONDS)).any(axis=-1)
-        return np.pad(soon, [(0, 0), (0, 1)]) & self._present
+        if not self._settings.sticks:
+            return super().on_collision_course()
+        now = self.telemetry
+        return keep_apart(now, self._freedom(), now["roll"].copy(), now["vertical_speed"].copy())
 
     def observe(self) -> Array:
         if self._settings.lanes:
@@ -291,6 +306,7 @@ class Formation(AirborneTask):
             SLOT_ERROR: self._errors,
             STRAGGLING: self._stragglers.states,
             **self._orders.details(),
+            **({NEIGHBOURS: self._picture.neighbours()} if self._settings.neighbours else {}),
         }
 
     def scores(self) -> Floats:
@@ -311,6 +327,12 @@ class Formation(AirborneTask):
             altitude=(settings.altitude - 2500, settings.altitude + 2000),
             mach=(round(0.5 * settings.mach, 3), round(settings.mach + 0.35, 3)),
         )
+
+    def _freedom(self) -> Array:
+        """(worlds, aircraft): the wingmen give way, and the lead does not."""
+        freedom = np.where(self._present, Freedom.ANY, Freedom.ABSENT)
+        freedom[:, -1] = Freedom.NONE
+        return freedom
 
     def _look(self) -> None:
         self._picture = Picture.of(self.telemetry, self._before, self._slots, self._present)

@@ -7,6 +7,7 @@ import numpy as np
 from kspfly.flight.angles import clipped
 from kspfly.flight.autopilot import level_attack
 from kspfly.flight.kerbin import STANDARD_GRAVITY, TICK
+from kspfly.flight.pitch_response import RESPONSE
 from kspfly.flight.telemetry import Reading
 from kspfly.numerics.arrays import Floats
 from kspfly.numerics.compiler import inlined
@@ -28,11 +29,7 @@ SITUATION = np.dtype(
         ("action", "f8", 4),  # the last
         ("earlier_action", "f8", 4),
         ("stick_travel", "f8"),  # of all three, in the last step
-        # Of `note_response`. A task that leaves them at 0 gets moves by the authority alone.
-        ("stick_per_g", "f8"),
-        ("brief_means", "f8", 2),  # of the pitch stick and the load
-        ("long_means", "f8", 2),
-        ("moments", "f8", 2),  # the mean products of their swings with the load's
+        *RESPONSE,  # a task that leaves these at 0 gets moves by the authority alone
     ]
 )
 
@@ -52,30 +49,6 @@ def note_motion(situation: Situation, before: Reading, now: Reading, dt: float) 
     spin_up[0] = (now["pitch_rate"] - before["pitch_rate"]) / dt
     spin_up[1] = (now["roll_rate"] - before["roll_rate"]) / dt
     spin_up[2] = (now["yaw_rate"] - before["yaw_rate"]) / dt
-
-
-@inlined
-def note_response(situation: Situation, now: Reading, dt: float) -> None:
-    """After each step, and once with no `dt` when the pilot takes the controls.
-
-    The pitch stick that each g takes differs twentyfold between a nose-heavy jet and a neutral one
-    of the same authority, and the game reports nothing like it. It is the slope of a line through
-    the recent swings of stick and load.
-    """
-    brief, long = situation["brief_means"], situation["long_means"]
-    load = now["lift"] / (STANDARD_GRAVITY * max(now["mass"], 1.0))
-    quick = min(dt / values.BRIEF_SECONDS, 1.0) if dt else 1.0
-    slow = min(dt / values.LONG_SECONDS, 1.0) if dt else 1.0
-    for index, value in enumerate((now["stick_pitch"], load)):
-        brief[index] += quick * (value - brief[index])
-        long[index] += slow * (brief[index] - long[index])
-    moments, load_swing = situation["moments"], brief[1] - long[1]
-    for index in range(2):
-        product = load_swing * (brief[index] - long[index])
-        moments[index] += min(dt / values.SWING_SECONDS, 1.0) * (product - moments[index])
-    guess = clipped(long[0] / max(long[1], 1.0), 0.0, 0.6)
-    slope = (moments[0] + values.LEAST_SWING * guess) / (moments[1] + values.LEAST_SWING)
-    situation["stick_per_g"] = clipped(slope, 0.0, values.MOST_STICK_PER_G)
 
 
 @inlined

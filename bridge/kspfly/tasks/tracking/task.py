@@ -8,6 +8,7 @@ import numpy as np
 from kspfly.flight.autopilot import ROLL_RATE, bank_towards, climb_towards
 from kspfly.flight.backend import BackendProvider, make_starts
 from kspfly.flight.controls import THROTTLE
+from kspfly.flight.pitch_response import note_response
 from kspfly.flight.staging import Staging
 from kspfly.flight.telemetry import Telemetry, reading
 from kspfly.numerics.arrays import Array, Floats, Mask
@@ -24,7 +25,7 @@ from kspfly.tasks.starts import flying_envelopes
 from kspfly.tasks.tracking import actions as moves
 from kspfly.tasks.tracking import inputs, rewards, scoring, values
 from kspfly.tasks.tracking.settings import TrackingSettings
-from kspfly.tasks.tracking.situation import note_goal, note_motion, note_response
+from kspfly.tasks.tracking.situation import note_goal, note_motion
 
 _OBSERVATION = Box.within((*inputs.SPACE.names, *inputs.FURTHER), LIMIT)
 _START_TO_SAVE = {"altitude": 3000.0, "airspeed": 170.0, "heading": 90.0}  # most jets can hold it

@@ -22,10 +22,6 @@ LOAD_MOVE = 0.4  # g's worth of pitch stick that it adds to that
 # Estimates made in flight.
 DRAG_SECONDS = 4.0  # of the mean drag, or every pull would lower the limits that called for it
 SLIP_SECONDS = 10.0  # of the mean sideslip, which tells a lopsided aircraft from a swaying one
-BRIEF_SECONDS, LONG_SECONDS = 0.5, 2.5  # a swing of stick or load is the first mean less the second
-SWING_SECONDS = 20.0  # for which swings are remembered
-LEAST_SWING = 3e-4  # g²; after less than this, the stick for each g is mostly guessed from the trim
-MOST_STICK_PER_G = 0.8
 
 # The guidance that the reward pays for following.
 CLIMB_GAIN, TURN_GAIN = 0.4, 0.35  # 1/s: for each metre of error, and for each degree

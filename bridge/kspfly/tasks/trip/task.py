@@ -62,7 +62,7 @@ class Trip(AirborneTask):
     Termination: a stop, or a crash.
     Truncation: after `episode_seconds`, at `fuel_reserve`, or once it is found that it cannot land.
     Scores: `landed` is a stop on the destination's runway, whole, after touching down on it at
-        under 3 m/s. `diverted` is a trip that made for another. `sink_rate` is the touchdown's.
+        under 3 m/s. `diverted` is a trip that made for another. `sink_rate` is any touchdown's.
     Pilot: `autopilot`, through the same actions.
     """
 
@@ -185,8 +185,8 @@ class Trip(AirborneTask):
 
     def scores(self) -> Floats:
         states, diverted = self._navigator.states, self._navigator.diverted
-        sink, crashed = np.nan_to_num(states["touchdown"][:, 4]), self.telemetry["crashed"][:, 0]
-        landed = self._on_runway & (sink < MOST_SINK) & (crashed == 0) & ~diverted
+        sink, crashed = states["touchdown"][:, 4], self.telemetry["crashed"][:, 0]
+        landed = self._on_runway & ~(sink >= MOST_SINK) & (crashed == 0) & ~diverted
         movement = self._stick_travel / np.maximum(self.elapsed, 1.0)
         go_arounds = self._navigator.go_arounds
         return np.column_stack([landed, crashed, diverted, go_arounds, sink, movement])

@@ -62,5 +62,6 @@ function combined(rows, { key, combine }) {
   const values = rows.map((row) => row[key]).filter(Number.isFinite);
   if (!values.length) return NaN;
   if (combine === "min" || combine === "max") return values.reduce((a, b) => Math[combine](a, b));
+  if (combine !== "sum" && values.length < rows.length) return NaN; // a mean of the rest would flatter
   return values.reduce((a, b) => a + b) / (combine === "sum" ? 1 : values.length);
 }
