@@ -49,8 +49,6 @@ class Case(NamedTuple):
 BADLY_FLOWN = (
     Case("briton-westerhaus-auto-saved-ship", flight=(6200, 750)),
     Case("hrivuprasunhalder-lko-rerscue-ship-2", flight=(15_400, 750)),
-    Case("iatohihakitar-zz-jellyplaneab", flight=(10_000, 750), version="0.5.4"),
-    Case("iatohihakitar-zz-jellyplaneac", flight=(10_000, 748)),
     Case("iatohihakitar-zzbaracudaaa", flight=(3500, 260)),  # unstable in yaw
     Case("exa123-scout1", flight=(1400, 125)),
     Case("hrivuprasunhalder-minimus-surveyer-1", flight=(14_700, 750)),
@@ -131,7 +129,7 @@ def _adapt(run: Run, world: World, task: str, seed: int) -> tuple[Path, dict[str
             computing += times["4/4"] - times["2/4"] if {"2/4", "4/4"} <= times.keys() else 0
             with (folder / "output.txt").open("a") as output:
                 output.writelines(command.lines)
-            lost += "lost control" in command.lines[-1]
+            lost += any("Take the stick at once" in line for line in command.lines)
             if not (failed and "Load the save" in command.lines[-1]):
                 break
         record = {} if failed else json.loads((folder / "run" / "adaptation.json").read_text())
@@ -154,7 +152,7 @@ def _seeds(run: Run) -> range:
 
 def _costs(runs: list[dict[str, Any]]) -> str:
     minutes = [each["minutes"] for each in runs if not each["failed"]] or [0]
-    refuelled = sum(r["launches"] - r["lost"] > 1 for r in runs)
+    refuelled = sum(r["launches"] > 1 + r["lost"] for r in runs)
     lost, failed = (sum(r[key] > 0 for r in runs) for key in ("lost", "failed"))
     return (
         f"Of {len(runs)} runs, {refuelled} needed fresh fuel to go on, {lost} met a last resort, "

@@ -76,7 +76,7 @@ def _slot_error(flights: Flights) -> str:
 
 
 def teams_of_jets(run: Run) -> dict[str, dict[str, dict[str, Any]]]:
-    """By kind and name, the settings of teams: of each of the game's jets, and of five at random."""
+    """By kind and name, the settings of teams of each of the game's jets, and of five at random."""
     aircraft, random = game_jets(run).aircraft, np.random.default_rng(run.first_seed(SEED))
     names, mixed = list(aircraft), {}
     for _ in range(1 if run.quick else 16):

@@ -60,6 +60,8 @@ class AdaptationRecord(Settings):
     """The settings that the user gave."""
     aircraft: dict[str, Any] | None = None
     """The import that the twin corrects."""
+    unchanged: bool = False
+    """No policy in training beat that one on the twin."""
     elsewhere: tuple[float, float] | None = None
     """The old and the new policy's return where the old one was rehearsed, on the simulator."""
     pairs: list[Pair] = Field([])

@@ -15,6 +15,8 @@ _MOST_AIDED = 0.1  # of the trial, for a policy that began untrained
 
 def verdict_of(record: AdaptationRecord) -> Verdict | None:
     """None while it takes another pair of flights to tell."""
+    if record.unchanged:
+        return Verdict(kept=False, reason=f"it did not beat {record.old_pilot} even on the twin")
     before, after = record.elsewhere or (0.0, 0.0)
     if after < before - _MOST_FORGOTTEN * abs(before):
         return Verdict(kept=False, reason="it has forgotten too much of its envelope")

@@ -31,7 +31,7 @@ _TURNING, _NEW_TURN = 2.5, 1.5  # s for which a turn lasts, and the last of thos
 # each of these shares of it.
 _OBEDIENCE = (1.0, 0.3)
 _MOST_CHANGE = 15.0  # m/s, that a command is trusted to add either way
-_TIE = 2.0  # m, added to a miss in each direction, so that a dead heat has a side
+_TIE = 2.0  # m, added to a miss, so that a dead heat has a side
 _SWEEPS = 6  # over all pairs, since opening one miss can close another
 
 
@@ -40,9 +40,8 @@ class Freedom(IntEnum):
 
     ABSENT = 0  # and nobody minds it
     NONE = 1
-    UP = 2
-    UP_OR_ASIDE = 3
-    ANY = 4
+    UP_OR_ASIDE = 2
+    ANY = 3
 
 
 # Vectors are in the planet's frame. A change is of velocity, in m/s: to the right, and up.
@@ -147,7 +146,9 @@ def _part(
     lacking = math.sqrt(max(SEPARATION**2 - dot(miss, miss) + across**2, 0.0)) - across
     if lacking < 0.01 or when == 0:  # or they are parting
         return True
-    way = aside + math.copysign(_TIE, aside), above + math.copysign(_TIE, above)
+    # At least half is vertical, since even a slow or heavy aircraft can push its nose down at once.
+    sideways = abs(aside) + _TIE
+    way = math.copysign(sideways, aside), math.copysign(max(abs(above), sideways), above)
     size = lacking / (obedience * max(_leverage(when), 1.0)) / math.sqrt(way[0] ** 2 + way[1] ** 2)
     size /= 2.0 if min(free, others) > Freedom.NONE.value else 1.0
     facing = dot(load(one["right"]), load(other["right"]))
@@ -158,13 +159,11 @@ def _part(
 
 @inlined
 def _give_way(path: Any, free: int, aside: float, up: float) -> None:
-    given, change = path["given"], path["change"]
-    if free >= Freedom.UP_OR_ASIDE.value:
+    if free > Freedom.NONE.value:
+        given, change = path["given"], path["change"]
         aside = clipped(given[0] + aside, -_MOST_CHANGE, _MOST_CHANGE) - given[0]
-        given[0] += aside
-        change[0] += aside
-    if free >= Freedom.UP.value:
         up = clipped(change[1] + up, -_MOST_CHANGE, _MOST_CHANGE) - change[1]
         up = up if free == Freedom.ANY.value else max(up, -given[1])
-        given[1] += up
-        change[1] += up
+        for axis, amount in enumerate((aside, up)):
+            given[axis] += amount
+            change[axis] += amount

@@ -18,7 +18,7 @@ from kspfly.flight.terrain_ahead import TURNING_BANK
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.numerics.compiler import inlined, kernel
 from kspfly.supervisor.barrier import Freedom, keep_apart
-from kspfly.supervisor.limits import EASY, FASTEST, SLOW, TOO_SLOW
+from kspfly.supervisor.limits import EASY, FASTEST, SLOW, TOO_SLOW, Reason
 from kspfly.supervisor.monitor import Watch
 from kspfly.supervisor.stabiliser import STABILISER, identify_all, stabilise, trim_stick
 
@@ -84,12 +84,13 @@ class Recovery:
         return controls
 
     def _keep_apart(self, now: Telemetry, own: Mask) -> None:
-        """None is pushed towards the ground, nor turned while it recovers."""
+        """None is pushed towards the ground."""
         plans, watches = self.plans, self._watches
         low = now["altitude"] < plans["summit"] + watches["clearance"]
+        low |= watches["danger"] == Reason.GROUND
         freedom = np.select(
-            [now["crashed"] > 0, ~own.ravel() | plans["flaring"], watches["unsteady"], low],
-            [Freedom.ABSENT, Freedom.NONE, Freedom.UP, Freedom.UP_OR_ASIDE],
+            [now["crashed"] > 0, ~own.ravel() | plans["flaring"], low],
+            [Freedom.ABSENT, Freedom.NONE, Freedom.UP_OR_ASIDE],
             Freedom.ANY,
         )
         bank, climb = (plans[name].reshape(own.shape) for name in ("bank", "climb"))

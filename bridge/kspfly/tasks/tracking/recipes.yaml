@@ -51,7 +51,10 @@ ppo:
     # With the usual horizon and weights, a weak aircraft trades its speed for a moment's climb.
     agent: {discount: 0.985, gae_lambda: 0.9}
     training:
-      validations: 0
+      # Exploring costs drag, so a weak aircraft may never reach a goal, and unlearn holding one.
+      validations: 5
+      validation_episodes: 64
+      never_higher: [crashes]
       task:
         most_air_angle: 25  # else an unstable jet spends nearly all its steps tumbling
         reach: {altitude: 500, airspeed: 0.1, heading: 45}
