@@ -13,9 +13,11 @@ from kspfly.errors import InputError, StateError
 from kspfly.flight import relative
 from kspfly.flight.staging import Staging
 from kspfly.flight.start_options import LevelStart
+from kspfly.flight.telemetry import Telemetry
 from kspfly.rpc.client import RemoteBridge
 from kspfly.rpc.game import RemoteGame
 from kspfly.session.interface import SessionRequest
+from kspfly.session.rollout import rollout
 from kspfly.tasks.airborne import staging_of
 from support import kspfly, running, settings_flags
 
@@ -177,3 +179,11 @@ def test_wingmen_follow_the_player_and_leave_their_game_alone(rig, tmp_path, mon
     assert not (after.teleports or after.held)
     assert [one.override for one in after.vessels] == [False, True, True]  # the bridge flies on
     monkeypatch.undo()
+
+
+def test_the_lead_keeps_the_flight_that_it_finds(rig):
+    game = rig("0.5.4", **IN_PLACE, altitude=2000, mach=0.4)
+    request = SessionRequest("formation", {"manoeuvres": "straight", "episode_seconds": 20})
+    with RemoteBridge(game.serve().address).open(request) as session:
+        *_, last = rollout(session, "scripted", 0, {"engage": True})
+    assert Telemetry(last.details["telemetry"][0, -1])["mach"] == pytest.approx(0.4, abs=0.01)

@@ -129,7 +129,11 @@ def test_its_autopilot_flies_most_unstable_jets_that_the_plain_one_loses():
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("craft", "altitude", "airspeed"),
-    [("craft/t-neumann_Midranger-II", 6000, 360), ("game/Ships/SPH/Ravenspear Mk3", 14_000, 750)],
+    [
+        ("players/Iatohihakitar_zz-jellyPlaneAB", 10_000, 750),
+        ("craft/t-neumann_Midranger-II", 6000, 360),
+        ("game/Ships/SPH/Ravenspear Mk3", 14_000, 750),
+    ],
 )
 def test_its_autopilot_does_not_rock_a_fast_jet_out_of_control(craft, altitude, airspeed):
     path = outside_data("game").parent / f"{craft}.craft"

@@ -160,3 +160,30 @@ def test_the_guard_takes_a_wingman_that_would_ram_its_lead(guard):
         while step.alive.any():
             step = session.step([[[0, 0, 0.5]]])
         assert scores_of(session, step)["collisions"] == (guard is None)
+
+
+@pytest.mark.parametrize(("every", "has_settled"), [(60, False), (100, True)])
+def test_no_order_falls_on_the_last_step(every, has_settled):
+    settings = {"order_seconds": every, "shape": ["wedge", "echelon"], "break_share": 0, **STILL}
+    with kspfly.open_session("formation", **settings) as session:
+        session.reset(seed=0)
+        scores = scores_of(session, after(session, 300))
+    assert scores["worst_final_error"] < 15
+    assert scores["slot_rms"] < 5 if has_settled else np.isnan(scores["slot_rms"])
+
+
+@pytest.mark.parametrize("considerate", [False, True])
+def test_a_considerate_lead_waits_for_a_wingman_that_cannot_keep_up(considerate):
+    team = {"aircraft_by_role": {"lead": "ravenspear-mk1", "wingman_0": "mallard"}, "wingmen": 1}
+    settings = {**STILL, "manoeuvres": "sprint", "considerate_lead": considerate, **team}
+    with kspfly.open_session("formation", **settings) as session:
+        session.reset(seed=0)
+        errors = [session.step("scripted").details["slot_error"].max() for _ in range(140)]
+    assert (max(errors) < 500) == considerate, max(errors)
+
+
+def test_a_wingman_whose_wings_are_set_at_an_angle_does_not_sway_in_height():
+    with kspfly.open_session("formation", aircraft="stearwing-a300", start_distance=0) as session:
+        session.reset(seed=3)
+        heights = [places(session.step("scripted"))[0, 2] for _ in range(300)]
+    assert np.std(heights[40:]) < 1.5

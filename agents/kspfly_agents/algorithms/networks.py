@@ -90,6 +90,11 @@ def perceptron(
     return nn.Sequential(*layers[: -1 - normalised])
 
 
+def same_weights(one: nn.Module, other: nn.Module) -> bool:
+    theirs = other.state_dict()
+    return all(torch.equal(own.cpu(), theirs[name].cpu()) for name, own in one.state_dict().items())
+
+
 def mask_inputs(layout: Layout) -> list[int]:
     """Where an input named `can_ACTION` allows each action; empty if the task has none."""
     masks = [f"can_{action}" for action in layout.action]

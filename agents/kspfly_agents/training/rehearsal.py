@@ -1,6 +1,6 @@
 """Against forgetting: flights of the starting policy, whose choices a learner is held to.
 
-It is knowledge retention by behavioural cloning: Wołczyk and others, 2024.
+The learner's loss gains a term of behavioural cloning on them.
 """
 
 from itertools import islice

@@ -14,19 +14,13 @@ from kspfly.config.schema import FITTED, Schema
 from kspfly.config.settings import merge
 from kspfly.errors import InputError, KspflyError, UnavailableError, suggest
 from kspfly.flight.conditions import Conditions
-from kspfly.session.interface import Bridge, Session
+from kspfly.session.interface import Bridge
 from kspfly.system.notes import note
 from kspfly.tasks.spec import TaskSpec
+from kspfly_agents.algorithms.networks import same_weights
 from kspfly_agents.algorithms.registry import find_learner
 from kspfly_agents.evaluation.comparison import Comparison
-from kspfly_agents.evaluation.episodes import (
-    FIRST_RESERVED_SEED,
-    Figures,
-    Flights,
-    Pilot,
-    fly_episodes,
-)
-from kspfly_agents.evaluation.pairs import LEAST_PAIRS, MOST_PAIRS, clear_win
+from kspfly_agents.evaluation.pairs import LEAST_PAIRS
 from kspfly_agents.policies.learned import LearnedPolicy, PolicyCard
 from kspfly_agents.policies.loading import find_policy
 from kspfly_agents.training.checkpoint import load_checkpoint, save_checkpoint
@@ -40,12 +34,11 @@ from kspfly_agents.training.progress import Budget, Progress
 from kspfly_agents.training.reconnection import ReconnectingSessions
 from kspfly_agents.training.rehearsal import rehearsal_observations
 from kspfly_agents.training.settings import RunSettings, TrainingSettings
+from kspfly_agents.training.validation import Validator
 
 log = logging.getLogger(__name__)
 
-VALIDATION_SEED = FIRST_RESERVED_SEED
 HISTORY_ROWS = 100  # in a whole run
-LEARNING_PER_TRIAL = 3  # seconds of training for each that paired flights have taken
 
 
 class Trainer:
@@ -62,10 +55,7 @@ class Trainer:
         self._stages: dict[int, dict[str, Any]] = {}  # task settings, by the changes that apply
         # The policy in the run's file, once it is one that only a better may replace.
         self.kept: LearnedPolicy | None = None
-        self._kept_under: dict[str, Any] | None = None  # task settings, of `_kept_figures`
-        self._kept_figures: Figures | None = None
         self._first: LearnedPolicy | None = None  # what this command began with
-        self._next_trial = 0.0  # of `progress.flight_seconds`
         self._league = None
         opponent = None
         if run.training.opponent == SELF:
@@ -136,7 +126,7 @@ class Trainer:
 
     def _trained_for(self) -> Conditions | None:
         first, flown = self._first, self.spec.conditions
-        if first and self._is_still(first):
+        if first and same_weights(self._learner.actor, first.actor):
             return first.trained_for
         if not (flown and first and first.trained_for):
             return flown
@@ -147,10 +137,6 @@ class Trainer:
             return wider.model_copy(update={"aircraft": aircraft})
         # A run in the game is too short to undo what was learned before. A simulated one is not.
         return wider if self._sessions.in_game else flown
-
-    def _is_still(self, earlier: LearnedPolicy) -> bool:
-        now, then = self._learner.actor.state_dict(), earlier.actor.state_dict()
-        return all(torch.equal(now[name].cpu(), then[name]) for name in now)
 
     def _note_unflown(self) -> None:
         card, flown = (self.kept or self.policy()).card, self.spec.conditions
@@ -221,6 +207,9 @@ class Trainer:
             )
             self._learner.rehearse(start.actor, rehearsal_observations(run, start), weight)
         self._budget = Budget(run.training, self.progress, self._began)
+        about = run.training, sessions, self.progress, self._league
+        paired = sessions.in_game and self._first is not None
+        self._validator = Validator(*about, paired, self._must_stop, self._seconds_left)
 
     def _loop(self, on_progress: Callable[[Progress], None]) -> None:
         training, progress = self._run.training, self.progress
@@ -277,80 +266,20 @@ class Trainer:
             return
         self._check_finite()
         training, progress, sessions = self._run.training, self.progress, self._sessions
-        settings, policy, kept = self._task_settings(progress.share), self.policy(), self.kept
+        settings, policy = self._task_settings(progress.share), self.policy()
         if self._collector and (sessions.in_game or training.opponent):
             self._collector.interrupt()
             self._save_if_older(training.save_seconds / 4)
-        if sessions.one_session:
-            session = sessions.ready(settings)
-        else:
-            if sessions.in_game:
-                sessions.release()
-            session = sessions.open(settings, training.validation_episodes, "validation")
-        best = self._kept_figures if self._kept_under == settings and not self._league else None
-        try:
-            began = time.monotonic()
-            figures = self._fly(session, policy).figures()
-            took = time.monotonic() - began
-            if kept and best is None and kept.card.steps != progress.steps:
-                best = self._fly(session, kept).figures()
-            if best is None or (
-                training.prefers(figures, best) and self._wins_again(session, policy, took)
-            ):
-                best = figures
-        finally:
-            if not sessions.one_session:
-                session.close()
-        if self._must_stop():
+        if not (result := self._validator.validate(policy, self.kept, settings)):
             return
+        figures, is_best = result
         self._curves.add("validation", figures)
         if training.keep_all:
             self.folder.keep_validated(policy)
-        self._kept_figures, self._kept_under = best, settings
-        progress.best_return = best[training.keep_by]
-        if best is figures:
+        if is_best:
             policy.save(self.folder.policy_file)
             self.kept = self._load_policy()
             self._save()
-
-    def _wins_again(self, session: Session, policy: LearnedPolicy, took: float) -> bool:
-        """Whether it clearly wins fresh, paired flights too. Its validation `took` so many s.
-
-        Luck can win one in the game. That matters once there is a policy to lose: in a run from
-        scratch, the later of two equals is as good a choice, and the game's time is scarce.
-        """
-        training, progress = self._run.training, self.progress
-        episodes = training.validation_episodes
-        if not (self._sessions.in_game and self._first and self.kept):
-            return True
-        too_soon = progress.share < 1 and progress.flight_seconds < self._next_trial
-        if too_soon or self._must_stop() or self._is_still(self.kept):
-            return False
-        # They get half of the hours that are left, and are shortened to fit.
-        spared, rounds = self._seconds_left() / 2, math.ceil(MOST_PAIRS / episodes)
-        seconds = training.validation_seconds * min(spared / max(2 * rounds * took, 1e-9), 1)
-        self._next_trial = progress.flight_seconds
-
-        def fly(pilot: Pilot, seed: int) -> Flights:
-            flights = self._fly(session, pilot, seed, seconds)
-            self._next_trial += LEARNING_PER_TRIAL * episodes * flights.figures()["seconds"]
-            return flights
-
-        def gives_up() -> bool:
-            return self._must_stop() or self._seconds_left() < spared
-
-        seed = VALIDATION_SEED + episodes + progress.steps
-        won = clear_win(fly, policy, self.kept, training.keep_by, seed, gives_up)
-        return won is not None and training.prefers(won[0].figures(), won[1].figures())
-
-    def _fly(
-        self, session: Session, pilot: Pilot, seed: int = VALIDATION_SEED, seconds: float = math.inf
-    ) -> Flights:
-        if self._league:
-            self._league.reseed()
-        training = self._run.training
-        episodes, seconds = training.validation_episodes, min(seconds, training.validation_seconds)
-        return fly_episodes(session, pilot, episodes, seed, seconds, self._must_stop)
 
     def _load_policy(self) -> LearnedPolicy:
         with torch.random.fork_rng(devices=[]):  # making an actor draws weights

@@ -3,14 +3,23 @@
 import json
 import os
 import signal
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import pytest
 
 from kspfly import open_session
 from kspfly.emulator import Emulator
+from kspfly.ksp.provider import KspProvider
+from kspfly.ksp.settings import KspSettings
+from kspfly.session.local import LocalBridge
+from kspfly.sim.definition import Covered
+from kspfly.supervisor.limits import GUARD
+from kspfly.telemetry.log import FlightLog
+from kspfly.telemetry.logbook import Logbook
 from kspfly_agents import load_policy
+from kspfly_agents.adaptation.trial import LostControl, open_trial
 from kspfly_agents.evaluation.episodes import evaluate
+from kspfly_agents.policies.base import UserPolicy
 from support import ROOT, kspfly, running, settings_flags
 
 SHORT = "--minutes", 1.5
@@ -54,6 +63,32 @@ def test_it_goes_on_after_each_stop_and_keeps_the_old_policy_against_no_better_o
     kept, shipped = load_policy(str(tmp_path / "run")), load_policy("tracking")
     assert all(map(lambda a, b: a.equal(b), kept.actor.parameters(), shipped.actor.parameters()))
     assert (tmp_path / "run" / "rejected.safetensors").exists()
+
+
+def test_a_trial_leaves_a_log_for_each_pilot_and_names_one_that_is_lost(tmp_path):
+    covered = Covered(
+        altitude=(6000, 6100), airspeed=(260, 280), angle_of_attack=(0, 5), sideslip=(-1, 1)
+    )
+    rash = UserPolicy("rash", lambda _: [0, 0, 1, 0])
+    with Emulator(speed=1000, paused=True, hold_timeout=120) as game:
+        patient = KspSettings(silence_seconds=600, stall_seconds=600, answer_seconds=20)
+        with closing(KspProvider(game.address, patient, greet=False)) as provider:
+            bridge = LocalBridge(provider, logbook=Logbook())
+            with open_trial(bridge, "tracking", {}, tmp_path, covered, 0.1) as trial:
+
+                def jam(_):
+                    if trial.session.latest.details[GUARD].any():
+                        game.faults.other_mod(pitch=0.3)
+                    return True
+
+                pair = trial.fly_pair(None, load_policy("tracking"), 0, jam)
+                with pytest.raises(LostControl, match="The old pilot lost control"):
+                    trial.fly_pair(rash, load_policy("tracking"), 1, jam)
+        assert game.state().paused
+    assert pair.new.closeness > 0.9 and pair.new.supervised == 0
+    logs = [FlightLog(path) for path in sorted(tmp_path.glob("*.parquet"))]
+    assert [log.metadata.policy for log in logs] == ["tracking", "rash"]
+    assert [log.table()["episode"].unique().to_pylist() for log in logs] == [[0], [0]]
 
 
 @pytest.mark.slow

@@ -46,6 +46,17 @@ def test_one_that_began_untrained_must_fly_by_itself_and_is_compared_honestly():
     assert verdict.kept and "worse than tracking" in verdict.reason
 
 
+def test_closeness_to_the_goals_counts_for_more_than_the_reward():
+    better = record([-0.02] * 3).model_dump()
+    for pair in better["pairs"]:
+        pair["old"]["closeness"], pair["new"]["closeness"] = 0.7, 0.9
+    assert verdict_of(AdaptationRecord(**better)).kept
+
+
+def test_one_that_did_not_win_on_the_twin_is_not_flown():
+    assert "on the twin" in verdict_of(record([]).model_copy(update={"unchanged": True})).reason
+
+
 def test_a_pilot_that_lost_control_is_out():
     assert not verdict_of(record([]).model_copy(update={"lost_by": "new"})).kept
     assert verdict_of(record([]).model_copy(update={"lost_by": "old"})) is None

@@ -13,10 +13,10 @@ from kspfly.tasks.spec import Box, Discrete, Layout, TaskSpec
 from kspfly_agents.algorithms.maddpg.learner import (
     IndependentDdpgLearner,
     MaddpgLearner,
-    actor_values,
+    critic_losses,
     critic_target,
 )
-from kspfly_agents.algorithms.maddpg.networks import TeamActor, TeamCritic
+from kspfly_agents.algorithms.maddpg.networks import TeamActor, TeamCritic, attention_to
 from kspfly_agents.algorithms.maddpg.settings import ActorSettings, MaddpgSettings
 from kspfly_agents.algorithms.replay_learner import Batch
 from kspfly_agents.policies.learned import LearnedPolicy, PolicyCard
@@ -31,7 +31,7 @@ def column(*values):
 
 
 def linear_critic(layout, own, teammate):
-    critic = TeamCritic(layout, [], teammate_width=1, separate=None)
+    critic = TeamCritic(layout, MaddpgSettings(critic_hidden=[], teammate_width=1), True, None, 1)
     for layer, weights in ((critic.layers[0], own), (critic.condense[0], teammate)):
         layer.weight.data = torch.tensor(weights)
         layer.bias.data.zero_()
@@ -44,35 +44,65 @@ def critic():
     return linear_critic(CONTINUOUS, own=[[1.0, 2.0, 3.0]], teammate=[[1.0, 10.0]])
 
 
+def target_of(critic, discount):
+    batch = Batch(
+        None, None, None, torch.tensor([[1.0, 2.0]]), torch.tensor([discount]), column(1, 2)
+    )
+    return (
+        critic_target(critic, batch, *[column(0.5, 1)] * 2, torch.zeros(1, 2, 0)).ravel().tolist()
+    )
+
+
 def test_the_target_uses_the_whole_teams_next_observations_and_actions(critic):
-    reward, discount = torch.tensor([[1.0, 2.0]]), torch.tensor([[0.5, 0.5]])
-    target = critic_target(critic, reward, discount, column(1, 2), *[column(0.5, 1)] * 2)
-    assert target.tolist() == [[1 + 0.5 * (1 + 1 + 3 * 12), 2 + 0.5 * (2 + 2 + 3 * 6)]]
+    assert target_of(critic, [0.5, 0.5]) == [1 + 0.5 * (1 + 1 + 3 * 12), 2 + 0.5 * (2 + 2 + 3 * 6)]
 
 
 def test_one_agents_ending_takes_only_its_own_future(critic):
-    reward, discount = torch.tensor([[1.0, 2.0]]), torch.tensor([[0.0, 0.5]])
-    target = critic_target(critic, reward, discount, column(1, 2), *[column(0.5, 1)] * 2)
-    assert target.tolist() == [[1, 2 + 0.5 * (2 + 2)]]
+    assert target_of(critic, [0.0, 0.5]) == [1, 2 + 0.5 * (2 + 2)]
+
+
+def test_a_critic_sees_each_living_neighbour_in_its_own_place():
+    settings = MaddpgSettings(teammate_width=1, neighbours=2)
+    critic = TeamCritic(CONTINUOUS, settings, True, None, 1)
+    critic.condense[0].weight.data, critic.condense[0].bias.data = torch.eye(2)[:1], torch.zeros(1)
+    neighbours = torch.tensor([[[2, 1], [0, -1], [3, 0], [-1, -1]]])
+    attention = attention_to(neighbours, torch.tensor([[1.0, 1, 1, 0]]))
+    seen = critic.teammates(column(10, 11, 12, 13), column(0, 0, 0, 0), attention)
+    assert seen.tolist() == [[[12, 11], [10, 0], [0, 10], [0, 0]]]
 
 
 def test_an_actor_gets_the_gradient_of_its_own_critic_alone(critic):
-    chosen = column(0.25, 0.75).requires_grad_()
-    values = actor_values(critic, column(1, 2), column(0.5, 1), chosen, torch.ones(1, 2))
-    values.sum().backward()
-    assert values.tolist() == [[1 + 0.5 + 3 * 12, 2 + 1.5 + 3 * 6]]
-    assert chosen.grad.ravel().tolist() == [2, 2]  # with the teammate's critic too, it would be 32
+    learner = learner_of(
+        Box(("a",), (-1.0,), (1.0,)),
+        network={"hidden": []},
+        critic_hidden=[],
+        teammate_width=1,
+        saturation=0,
+        actor_interval=1,
+    )
+    parts, ones = learner.parts(), torch.ones(1, 2)
+    parts["critic"].load_state_dict(critic.state_dict())
+    for weights in parts["actor"].parameters():
+        weights.data.zero_()
+    learner.update(Batch(column(1, 2), column(0.5, 1), ones, ones, ones, column(1, 2)), 0.0)
+    assert parts["actor"].layers[0].bias.grad.item() == -2  # with the teammate's too, it is -32
 
 
 def test_a_discrete_actor_follows_the_exact_expectation():
     critic = linear_critic(DISCRETE, own=[[1.0, 0.0], [5.0, 0.0]], teammate=[[0.0, 0.0, 0.0]])
     logits = torch.zeros(1, 1, 2, requires_grad=True)
-    value = actor_values(
-        critic, column(1), torch.eye(2)[None, :1], logits.softmax(-1), torch.ones(1, 1)
-    )
+    value = critic(column(1), logits.softmax(-1), column(0))
     value.sum().backward()
     assert value.item() == (1 + 5) / 2
     assert logits.grad.ravel().tolist() == [0.5 * (1 - 3), 0.5 * (5 - 3)]
+
+
+def test_quantiles_rest_where_they_divide_the_targets():
+    quantiles = torch.tensor([[12.5, 37.5, 62.5, 87.5]], requires_grad=True)
+    critic_losses(quantiles, torch.arange(0.25, 100, 0.5)[None], huber=0.01).sum().backward()
+    assert quantiles.grad.abs().max() < 1e-8
+    critic_losses(quantiles + 5, torch.arange(0.25, 100, 0.5)[None], huber=0.01).sum().backward()
+    assert (quantiles.grad > 1e-4).all()
 
 
 def test_separate_weights_are_decentralised_and_survive_a_file(tmp_path):
