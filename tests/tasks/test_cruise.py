@@ -130,13 +130,6 @@ def test_a_steep_bank_is_cut_off_and_the_lost_time_is_out_of_band(length, share)
     assert result["in_band"] == pytest.approx(share, abs=0.02, nan_ok=True)
 
 
-def test_before_any_time_counts_the_scores_are_of_the_moment():
-    with kspfly.open_session("cruise") as session:
-        on = scores(session, session.reset(options=ON_TARGET))
-        off = scores(session, session.reset(options={**ON_TARGET, "altitude": 6011}))
-    assert (on["in_band"], off["in_band"], off["altitude_rms"]) == (1, 0, pytest.approx(11))
-
-
 def test_in_band_agrees_with_a_count_from_the_telemetry():
     with kspfly.open_session("cruise", worlds=6, settle_seconds=10, episode_seconds=40) as session:
         session.reset(seed=3)

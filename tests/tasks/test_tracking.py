@@ -5,12 +5,16 @@ import pytest
 
 import kspfly
 from kspfly.errors import InputError
+from kspfly.flight import relative
 from kspfly.flight.angles import wrapped
 from kspfly.flight.telemetry import Telemetry, reading
 from kspfly.sim.envelope import envelope_of
 from kspfly.sim.hangar import airframe_of
 from kspfly.tasks.tracking import actions
 from kspfly.tasks.tracking.situation import SITUATION, course_error, note_motion
+from kspfly.telemetry.episodes import episodes_of
+from kspfly.telemetry.events import events_of
+from kspfly.telemetry.log import FlightLog
 
 CALM = {"bank": 0, "pitch": 0, "slow": 0}
 
@@ -94,7 +98,7 @@ def test_holding_takes_the_start_for_its_goal():
         for _ in range(15):
             step = session.step("autopilot")
     found = [start[name].item() for name in ("altitude", "airspeed", "heading")]
-    assert step.details["goals"][0].tolist() == found
+    assert step.details["goals"][0] == pytest.approx(found, abs=1e-4)
 
 
 def test_a_worlds_flight_depends_on_its_seed_alone():
@@ -203,3 +207,19 @@ def test_reset_options_differ_by_world_and_take_a_pitch(task):
 def test_bad_options_are_refused(options, said):
     with kspfly.open_session("flight", worlds=2) as session, pytest.raises(InputError, match=said):
         session.reset(options=options)
+
+
+@pytest.mark.parametrize("heading", [0, 20, 90])
+def test_a_held_course_is_a_great_circle_even_over_the_pole(heading, tmp_path):
+    start = {"altitude": 5000, "airspeed": 250, "heading": heading, "latitude": 88.5}
+    with kspfly.open_session("tracking", hold=True, log_dir=tmp_path) as session:
+        session.reset(seed=0, options=start)
+        now = Telemetry(
+            np.array([session.step("autopilot").details["telemetry"][0, 0] for _ in range(2000)])
+        )
+    places = relative.positions(now)
+    across = np.cross(places[0], relative.velocities(now)[0])
+    assert np.abs(places @ across).max() / np.linalg.norm(across) < 300  # m, in 50 km
+    assert np.abs(now["roll"]).max() < 5
+    (episode,) = episodes_of(log := FlightLog(session.log_path), log.schema.names)
+    assert not events_of(log.metadata, episode.columns)

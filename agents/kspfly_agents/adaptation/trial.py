@@ -14,7 +14,7 @@ from kspfly.numerics.arrays import Floats
 from kspfly.session.interface import Bridge, Session, Step
 from kspfly.sim.definition import Covered
 from kspfly.supervisor.limits import GUARD
-from kspfly.tasks.goals import GOAL_NAMES
+from kspfly.tasks.goals import GOAL_NAMES, GOALS
 from kspfly.telemetry.log import FlightLog
 from kspfly_agents.adaptation.folder import Pair, Side, TrialFlight
 from kspfly_agents.adaptation.measuring import (
@@ -175,5 +175,7 @@ def open_trial(
 
 
 def _errors(step: Step, goal: Floats) -> Floats:
+    """From the task's own goals if it shows them, since their heading follows a great circle."""
+    goal = step.details[GOALS][0] if GOALS in step.details else goal
     off = np.array([telemetry_of(step)[name] for name in GOAL_NAMES]) - goal
     return np.abs([*off[:2], wrapped(off[2])])

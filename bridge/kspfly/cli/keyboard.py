@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Self
+from typing import Any, Self
 
 _LONGEST_LINE = 1000  # characters
 _ESCAPES = re.compile(r"\x1b(\[[0-9;]*.|O.)?")  # arrow keys and the like
@@ -77,22 +77,28 @@ def _pipe() -> Callable[[], str | None]:
     return read
 
 
+def console_keys(console: Any, echoed: bool) -> str:
+    """What is waiting in a Windows `console`, which is `msvcrt`."""
+    text = ""
+    while console.kbhit():
+        key = console.getwch() if echoed else console.getwche()
+        # An arrow or function key gives one of these and then its code, but the second is also à.
+        if key in "\x00\xe0":
+            with suppress(OSError):  # only one key can wait to be read, so this fails for a code
+                console.ungetwch(" ")
+                text += key
+            console.getwch()
+        else:
+            text += key
+    return text
+
+
 if sys.platform == "win32":
     import msvcrt
 
     @contextmanager
     def _terminal(echoed: bool) -> Iterator[Callable[[], str | None]]:
-        def read() -> str:
-            text = ""
-            while msvcrt.kbhit():
-                key = msvcrt.getwch() if echoed else msvcrt.getwche()
-                if key in "\x00\xe0":  # an arrow or function key, whose code follows
-                    msvcrt.getwch()
-                else:
-                    text += key
-            return text
-
-        yield read
+        yield lambda: console_keys(msvcrt, echoed)
 
 else:
     import select

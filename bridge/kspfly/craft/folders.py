@@ -2,7 +2,9 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from kspfly.craft.config_node import read_text
@@ -15,6 +17,7 @@ _STEAM_IN_HOME = (
     "snap/steam/common/.local/share/Steam",
     "Library/Application Support/Steam",
 )
+_STEAM_KEY = r"Software\Valve\Steam"
 _CRAFT_IN_GAME = ("Ships/**/*.craft", "saves/*/Ships/**/*.craft", "GameData/*/*/Ships/**/*.craft")
 
 
@@ -65,6 +68,11 @@ def _steam_games() -> Iterator[Path]:
     for variable in ("PROGRAMFILES(X86)", "PROGRAMFILES"):
         if programs := os.environ.get(variable):
             homes.append(Path(programs) / "Steam")
+    if sys.platform == "win32":  # where Steam may be on any drive
+        import winreg
+
+        with suppress(OSError), winreg.OpenKey(winreg.HKEY_CURRENT_USER, _STEAM_KEY) as key:
+            homes.insert(0, Path(winreg.QueryValueEx(key, "SteamPath")[0]))
     for home in homes:
         libraries, listing = [home], home / "steamapps" / "libraryfolders.vdf"
         if listing.is_file():

@@ -2,10 +2,14 @@
 
 import os
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+_IN_USE = 5, 32  # Windows's errors for replacing a file that another program has open
+_TRIES, _PAUSE_SECONDS = 100, 0.1
 
 
 @contextmanager
@@ -27,7 +31,20 @@ def replacing(
             yield file
             file.flush()
             os.fsync(file.fileno())
-        temporary.replace(path)
+        _replace(temporary, path)
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+def _replace(temporary: Path, path: Path) -> None:
+    """A reader, or a virus scanner, soon lets go."""
+    for left in reversed(range(_TRIES)):
+        try:
+            temporary.replace(path)
+        except PermissionError as error:
+            if not left or getattr(error, "winerror", None) not in _IN_USE:
+                raise
+            time.sleep(_PAUSE_SECONDS)
+        else:
+            return

@@ -262,6 +262,8 @@ class AirborneTask(Task):
         spent = self._timed_out
         if self._limits.fuel_reserve:
             spent |= (self.telemetry["fuel"] < self._reserve).any(axis=1)
+        if self.goals:
+            self.goals.follow_course(before, self.telemetry)
         terms, terminated = self.judge(before, flown.dt)
         if flown.broken_off:  # which says nothing about the agent
             terminated = np.zeros_like(terminated)

@@ -47,6 +47,7 @@ class Goals:
     ) -> None:
         self.values = np.zeros((worlds, len(GOAL_NAMES)))  # m, m/s, degrees
         self.commanded = np.zeros(self.values.shape, bool)  # since the world's reset
+        self.held = np.zeros(worlds, bool)  # they are the flight as it was found, and no draw
         self.attempts: dict[int, Attempt] = {}  # by world, where they are watched
         self.watched = models is None
         self._air, self._models = air, models
@@ -84,6 +85,12 @@ class Goals:
         self.commanded[mask] |= (limited != wanted)[mask]
         self.values[mask] = limited[mask]
         return _summary(notes, len(mask))
+
+    def follow_course(self, before: Telemetry, now: Telemetry) -> None:
+        """After a step. A heading that is held or commanded turns as its great circle does."""
+        if (held := self.held | self.commanded[:, HEADING]).any():
+            turn = meridians_turn(before["longitude"], now["longitude"], now["latitude"])[:, 0]
+            self.values[held, HEADING] = (self.values[held, HEADING] + turn[held]) % 360
 
     def retreat(self, now: Telemetry, heights: Floats, dt: Floats) -> tuple[Mask, list[str]]:
         """After a step: the worlds whose commands proved out of reach and were eased, and why."""
@@ -123,6 +130,11 @@ class Goals:
             point = point._replace(airspeed=float(fastest))
         goal = f"{point.altitude:,.0f} m and {point.airspeed:,.0f} m/s"
         return point, f"{', and '.join(reasons)}. The goal is now {goal}." if reasons else ""
+
+
+def meridians_turn(earlier: Floats, longitude: Floats, latitude: Floats) -> Floats:
+    """Degrees by which a straight path's heading grows, between two near longitudes."""
+    return wrapped(longitude - earlier) * np.sin(np.radians(latitude))
 
 
 @inlined

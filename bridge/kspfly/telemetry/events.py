@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from kspfly.flight.angles import wrapped
 from kspfly.flight.ground import DAMAGE_WORDS
 from kspfly.flight.telemetry import UNITS
 from kspfly.numerics.arrays import Array, Mask
@@ -12,6 +13,7 @@ from kspfly.supervisor.limits import GUARD, REASONS
 from kspfly.tasks import journey
 from kspfly.tasks.board import HIT, MARKS, VALUE, Mark
 from kspfly.tasks.contest import SEAT, SIDES
+from kspfly.tasks.goals import meridians_turn
 from kspfly.tasks.legend import Legend
 from kspfly.telemetry.metadata import Metadata
 from kspfly.telemetry.sampler import DETAIL
@@ -130,7 +132,12 @@ def _goals(metadata: Metadata, columns: Columns) -> Iterator[Event]:
         values, unit = columns[column][:, :1], "°" if name == "heading" else f" {UNITS[name]}"
         # A Mach number that is held makes the goal of airspeed creep with the height.
         least = 0.5 if name == "airspeed" and "mach" in metadata.targets else 0.0
-        for at, _ in _where(np.abs(np.diff(values, axis=0)) > least):
+        steps = np.diff(values, axis=0)
+        if name == "heading":  # which also turns by itself, along a great circle
+            longitude, latitude = (columns[key][:, :1] for key in ("longitude", "latitude"))
+            course = meridians_turn(longitude[:-1], longitude[1:], latitude[1:])
+            steps, least = np.minimum(abs(wrapped(steps)), abs(wrapped(steps - course))), 0.05
+        for at, _ in _where(np.abs(steps) > least):
             changed.setdefault(at, []).append(f"{name} {values[at, 0]:,.0f}{unit}")
     for at, goals in changed.items():
         yield Event(at, "goal", f"New goal: {', '.join(goals)}")

@@ -38,7 +38,8 @@ class Tracking(AirborneTask):
 
     Goal: within 1,700 m, 25 % of speed and 180° (`reach`), where the aircraft has power to spare.
         With `goal_seconds`, new ones follow. With `hold` or `engage`, it is what the aircraft is
-        doing at the start. A command replaces it, and no more are drawn.
+        doing at the start. A command replaces it, and no more are drawn. A heading that is held or
+        commanded follows a great circle.
     Action: four numbers in -1..1, at 10 Hz, each mostly cubed. The first sets the throttle above
         or below the engines' spool. The others move the pitch, roll and yaw sticks, by amounts
         that follow the aircraft's reported authority, and the stick that each g has been taking.
@@ -117,6 +118,7 @@ class Tracking(AirborneTask):
         for name in GOAL_NAMES:
             self.goals[name][mask] = self.telemetry[name][mask]
         self._first[mask] = self.goals.values[mask]
+        self.goals.held[mask] = self._holding
         if not self._holding:
             self._draw_goals(mask)
         self._sticks.take(mask, self.telemetry)
