@@ -72,7 +72,7 @@ def use_learners(user: Installation) -> None:
         sys.exit("The pretrained policy did not finish its flight.")
     for task in ("formation", "battlespace", "dogfight", "routing"):
         output = user.run("kspfly", "eval", task, "--episodes", 2, "--json")
-        if json.loads(output.splitlines()[-1])["policy"] not in (task, "mpnn"):
+        if json.loads(output.splitlines()[-1])["policy"] not in (task, "mpnn", "maddpg"):
             sys.exit(f"'{task}' has no pretrained policy.")
 
 
@@ -87,7 +87,7 @@ def use_bridge(user: Installation) -> None:
             user.serving("watch", "--address", bridge) as page,
         ):
             flight = "fly", "cruise", "--address", bridge, "--speed", 50, *SHORT
-            user.run("kspfly", *flight, "--policy", "autopilot")
+            user.run("kspfly", *flight)
             with build_opener(ProxyHandler({})).open(f"http://{page}/", timeout=30) as answer:
                 if b"<canvas" not in answer.read():
                     sys.exit("'watch' served no page.")
@@ -95,7 +95,7 @@ def use_bridge(user: Installation) -> None:
     runpy.run_path(str(ROOT / "tests" / "tiny_game.py"))["write_game"](game)
     user.run("kspfly", "import", game / "Ships" / "SPH" / "Trainer.craft")
     user.run("kspfly", "report", "logs")
-    for command in ("train", "eval", "fly", "sweep"):
+    for command in ("train", "eval", "sweep"):
         if "pip install" not in user.run("kspfly", command, "cruise", succeeds=False):
             sys.exit(f"'{command}' did not say how to get the learners.")
     user.install("pytest")

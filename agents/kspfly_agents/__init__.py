@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from kspfly_agents.policies.base import Policy
+    from kspfly.policies.base import Policy
 
 __all__ = ["load_policy"]
 

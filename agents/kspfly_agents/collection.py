@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from kspfly.errors import InputError, KspflyError
 from kspfly.numerics.arrays import Array
+from kspfly.policies.seating import SeatedPolicies
 from kspfly.session.interface import Bridge, Session, SessionRequest, Step
 from kspfly.session.local import LocalSession
 from kspfly.session.rollout import rollout
@@ -21,7 +22,6 @@ from kspfly.telemetry.log import write_while_room
 from kspfly.telemetry.metadata import PILOT_ACTION
 from kspfly.telemetry.transcript import Transcript
 from kspfly_agents.evaluation.episodes import FIRST_RESERVED_SEED, Pilot, name_of
-from kspfly_agents.policies.seating import SeatedPolicies
 
 MAX_BATCH = 64  # worlds. An export holds all of a batch's episodes in memory
 SEEDS_EACH = 2**32  # for the episodes of one collection

@@ -20,12 +20,12 @@ from kspfly.errors import InputError, KspflyError, StateError
 from kspfly.flight.air import air_at
 from kspfly.flight.conditions import Conditions
 from kspfly.flight.kerbin import TICK
+from kspfly.policies.seating import SeatedPolicies
 from kspfly.session.interface import SessionRequest
 from kspfly.sim.landscape import elevation_at
 from kspfly.supervisor.limits import GUARD, LOSSES
 from kspfly.tasks.registry import TaskRegistry
 from kspfly_agents import load_policy
-from kspfly_agents.policies.seating import SeatedPolicies
 
 SILENCE, AFTERMATH = 20.0, 150.0  # s of a silent agent; and the longest that letting go may take
 FAILURES = ("wrecked", "left running", "bridge failed")

@@ -57,12 +57,11 @@ BADLY_FLOWN = (
     Case("c172x", jsbsim=True, flight=(1000, 32)),
     Case("c182", jsbsim=True, flight=(1000, 36)),
 )
-WELL_FLOWN = Case("mallard"), Case("osprey"), Case("Concorde", jsbsim=True)
+WELL_FLOWN = Case("mallard"), Case("Concorde", jsbsim=True)
 CRUISERS = (
     Case("aeris-3a"),
     Case("briton-westerhaus-basic-plane"),
     Case("dabaopku-01", version="0.5.4"),
-    Case("keikakub-plane-iiii"),
     *(Case(name, jsbsim=True) for name in ("737", "pa28")),
 )
 

@@ -63,7 +63,7 @@ FAMILIES = {
 
 
 def _wingmen(run: Run) -> dict[str, str]:
-    learned = [run.policy] if run.policy else ["maddpg", "formation"]
+    learned = [run.policy] if run.policy else ["maddpg", "formation-ppo"]
     return {f"`{name}`": run.pilot(name) for name in learned} | {"`scripted`": "scripted"}
 
 

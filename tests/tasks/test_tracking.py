@@ -7,7 +7,7 @@ import kspfly
 from kspfly.errors import InputError
 from kspfly.flight import relative
 from kspfly.flight.angles import wrapped
-from kspfly.flight.telemetry import Telemetry, reading
+from kspfly.flight.telemetry import FIELDS, Telemetry, reading
 from kspfly.sim.envelope import envelope_of
 from kspfly.sim.hangar import airframe_of
 from kspfly.tasks.tracking import actions
@@ -221,5 +221,7 @@ def test_a_held_course_is_a_great_circle_even_over_the_pole(heading, tmp_path):
     across = np.cross(places[0], relative.velocities(now)[0])
     assert np.abs(places @ across).max() / np.linalg.norm(across) < 300  # m, in 50 km
     assert np.abs(now["roll"]).max() < 5
-    (episode,) = episodes_of(log := FlightLog(session.log_path), log.schema.names)
+    (episode,) = episodes_of(
+        log := FlightLog(session.log_path), [*FIELDS, *log.metadata.goal_columns]
+    )
     assert not events_of(log.metadata, episode.columns)

@@ -8,6 +8,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from kspfly import InputError, UnavailableError, connect
+from kspfly.policies.base import UserPolicy
 from kspfly.session.interface import SessionRequest
 from kspfly.session.rollout import rollout
 from kspfly.tasks.spec import Box, Discrete
@@ -17,7 +18,6 @@ from kspfly_agents import collection
 from kspfly_agents.collection import Collection, CollectionPlan, with_noise
 from kspfly_agents.evaluation.episodes import FIRST_RESERVED_SEED
 from kspfly_agents.evaluation.opponents import OpposedBridge
-from kspfly_agents.policies.base import UserPolicy
 from recorded import Parade, bridge, fly, record
 from support import FIXTURES, kspfly, running
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from kspfly import InputError, connect
+from kspfly.policies.base import UserPolicy
 from kspfly.session.interface import SessionRequest
 from kspfly.telemetry import episodes, log, replays
 from kspfly.telemetry.episodes import summaries_of, worst_first
@@ -12,7 +13,6 @@ from kspfly.telemetry.log import FlightLog
 from kspfly_agents.evaluation import comparison
 from kspfly_agents.evaluation.comparison import EvaluationSettings, compare
 from kspfly_agents.evaluation.opponents import OpposedBridge
-from kspfly_agents.policies.base import UserPolicy
 from recorded import Parade, bridge, fly
 from support import FIXTURES
 

@@ -7,8 +7,8 @@ from pydantic import Field
 
 from kspfly.config.settings import Settings
 from kspfly.config.yaml_files import read_yaml
+from kspfly.policies.files import check_format
 from kspfly.telemetry.files import LOG_SUFFIXES
-from kspfly_agents.policies.storage import check_format
 from kspfly_agents.training.folder import RunFolder
 
 FORMAT = 1

@@ -13,6 +13,7 @@ from kspfly.flight.backend import GENERATED
 from kspfly.flight.envelope import Point
 from kspfly.flight.ground import GROUND_DETAIL
 from kspfly.flight.telemetry import Telemetry
+from kspfly.policies.base import settings_for
 from kspfly.session.interface import Bridge, BridgeInfo, SessionRequest
 from kspfly.sim.definition import Covered
 from kspfly.system.notes import note
@@ -25,7 +26,6 @@ from kspfly_agents.adaptation.measuring import OnFlown, measure
 from kspfly_agents.adaptation.trial import LostControl, open_trial
 from kspfly_agents.adaptation.verdict import verdict_of
 from kspfly_agents.algorithms.registry import find_learner
-from kspfly_agents.evaluation.comparison import settings_for
 from kspfly_agents.evaluation.episodes import FIRST_RESERVED_SEED, Pilot, evaluate
 from kspfly_agents.evaluation.pairs import MOST_PAIRS
 from kspfly_agents.policies.learned import LearnedPolicy

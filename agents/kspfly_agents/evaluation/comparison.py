@@ -9,8 +9,8 @@ from typing import Any
 from pydantic import Field
 
 from kspfly.config.schema import AID, Schema
-from kspfly.config.settings import Settings, merge
-from kspfly.flight.backend import OPTIONAL_SETTINGS
+from kspfly.config.settings import Settings
+from kspfly.policies.base import Policy
 from kspfly.session.interface import Bridge, BridgeInfo, SessionInfo, SessionRequest
 from kspfly_agents.evaluation.episodes import (
     FIRST_RESERVED_SEED,
@@ -19,7 +19,6 @@ from kspfly_agents.evaluation.episodes import (
     fly_episodes,
     name_of,
 )
-from kspfly_agents.policies.base import Policy
 
 MAX_BATCH = 1024  # worlds
 
@@ -72,15 +71,6 @@ class Comparison:
             "rows": [{"pilot": name, **row} for name, flights in pilots for row in flights.rows()],
         }
         return {**about, "seed": self.seed, **self.figures, **rest}
-
-
-def settings_for(
-    policy: Policy, task: str, bridge: BridgeInfo, chosen: Mapping[str, Any]
-) -> dict[str, Any]:
-    """The task settings that a policy was trained under, unless others are `chosen`."""
-    trained = policy.settings_on(bridge.task(task))
-    lacking = set(OPTIONAL_SETTINGS) - set(bridge.capabilities.settings)
-    return merge({key: value for key, value in trained.items() if key not in lacking}, chosen)
 
 
 def compare(

@@ -9,14 +9,14 @@ import numpy as np
 
 from kspfly.errors import UnavailableError
 from kspfly.numerics.arrays import Floats, Mask
+from kspfly.policies.base import Policy
+from kspfly.policies.seating import SeatedPolicies
 from kspfly.session.interface import Session, Step
 from kspfly.session.rollout import rollout
 from kspfly.tasks.spec import Score
 from kspfly.telemetry.metadata import Metadata
 from kspfly.telemetry.tally import Tally
 from kspfly_agents.evaluation.statistics import mean_of, rate_difference, rate_of
-from kspfly_agents.policies.base import Policy
-from kspfly_agents.policies.seating import SeatedPolicies
 
 Pilot = Policy | str  # a policy, or the name of one of the task's scripted pilots
 Figures = dict[str, float]

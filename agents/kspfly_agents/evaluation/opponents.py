@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kspfly.errors import InputError, StateError
+from kspfly.policies.base import Policy
 from kspfly.session.interface import (
     Bridge,
     BridgeInfo,
@@ -20,7 +21,6 @@ from kspfly.session.interface import (
 )
 from kspfly.tasks.contest import SEAT
 from kspfly.tasks.spec import checked_actions
-from kspfly_agents.policies.base import Policy
 
 _BY_AGENT = ("observation", "reward", "reward_terms", "terminated", "truncated", "alive")
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from kspfly.policies.base import UserPolicy
 from kspfly.session.interface import Bridge
 from kspfly.tasks.base import ProblemSet
 from kspfly_agents.evaluation.comparison import Comparison, EvaluationSettings, compare
 from kspfly_agents.evaluation.episodes import Pilot
-from kspfly_agents.policies.base import UserPolicy
 
 REPEATS = 10  # of each problem, for a policy that may leave things to chance
 Row = dict[str, Any]

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from kspfly.numerics.arrays import Floats
+from kspfly.policies.base import Policy
 from kspfly.session.interface import Bridge, SessionRequest
 from kspfly_agents.evaluation.episodes import evaluate
 from kspfly_agents.evaluation.opponents import OpposedBridge
-from kspfly_agents.policies.base import Policy
 
 ANCHOR = 1000.0  # the rating of the task's first scripted pilot
 GAMES = 200  # for each pair

@@ -8,6 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kspfly.policies.base import Policy
 from kspfly.session.interface import Session
 from kspfly.telemetry.episodes import summaries_of
 from kspfly.telemetry.log import FlightLog, write_log
@@ -16,7 +17,6 @@ from kspfly_agents.evaluation.comparison import Comparison, compare
 from kspfly_agents.evaluation.episodes import Flights, fly_episodes
 from kspfly_agents.evaluation.pairs import joined
 from kspfly_agents.evaluation.ratings import rating_table
-from kspfly_agents.policies.base import Policy
 from kspfly_agents.policies.learned import LearnedPolicy
 from kspfly_agents.training.folder import RunFolder
 from kspfly_agents.training.reconnection import ReconnectingSessions

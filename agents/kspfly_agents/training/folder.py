@@ -12,10 +12,12 @@ import yaml
 
 from kspfly.config.yaml_files import read_yaml
 from kspfly.errors import InputError, StateError
+from kspfly.policies.card import FORMAT_1_TASKS
+from kspfly.policies.files import check_format
+from kspfly.policies.finding import POLICY_FILE
 from kspfly_agents.algorithms.registry import find_learner
-from kspfly_agents.policies.learned import FORMAT_1_TASKS, LearnedPolicy
-from kspfly_agents.policies.loading import POLICY_FILE
-from kspfly_agents.policies.storage import check_format, write_whole
+from kspfly_agents.policies.learned import LearnedPolicy
+from kspfly_agents.policies.storage import write_whole
 from kspfly_agents.training.settings import FORMAT, RunSettings
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from kspfly.numerics.arrays import Array, Mask
-from kspfly_agents.policies.base import Policy
+from kspfly.policies.base import Policy
 from kspfly_agents.policies.learned import LearnedPolicy
 
 SELF = "self"  # as `training.opponent`

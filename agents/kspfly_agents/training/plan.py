@@ -12,13 +12,15 @@ from typing import Any
 
 from kspfly.config.settings import Settings, merge, nested, split_sections
 from kspfly.errors import InputError
+from kspfly.policies.base import settings_for
+from kspfly.policies.finding import names_code
 from kspfly.session.interface import BridgeInfo, TaskInfo
 from kspfly.tasks.spec import Layout
 from kspfly_agents.algorithms.registry import find_learner
-from kspfly_agents.evaluation.comparison import EvaluationSettings, settings_for
+from kspfly_agents.evaluation.comparison import EvaluationSettings
 from kspfly_agents.evaluation.opponents import check_has_sides
 from kspfly_agents.policies.learned import LearnedPolicy
-from kspfly_agents.policies.loading import find_policy, names_code
+from kspfly_agents.policies.loading import find_policy
 from kspfly_agents.training.league import SELF
 from kspfly_agents.training.settings import RunSettings, TrainingSettings, with_choices
 

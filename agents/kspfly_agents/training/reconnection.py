@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from kspfly.errors import UnavailableError
+from kspfly.policies.base import Policy
 from kspfly.session.interface import Bridge, Session, SessionRequest
 from kspfly.session.patience import wait_out
 from kspfly_agents.evaluation.opponents import OpposedBridge
-from kspfly_agents.policies.base import Policy
 from kspfly_agents.training.folder import RunFolder
 from kspfly_agents.training.multi_bridge import Gathering, MultiBridge
 from kspfly_agents.training.settings import RunSettings

@@ -14,6 +14,7 @@ from kspfly.config.schema import FITTED, Schema
 from kspfly.config.settings import merge
 from kspfly.errors import InputError, KspflyError, UnavailableError, suggest
 from kspfly.flight.conditions import Conditions
+from kspfly.policies.card import PolicyCard
 from kspfly.session.interface import Bridge
 from kspfly.system.notes import note
 from kspfly.tasks.spec import TaskSpec
@@ -21,7 +22,7 @@ from kspfly_agents.algorithms.networks import same_weights
 from kspfly_agents.algorithms.registry import find_learner
 from kspfly_agents.evaluation.comparison import Comparison
 from kspfly_agents.evaluation.pairs import LEAST_PAIRS
-from kspfly_agents.policies.learned import LearnedPolicy, PolicyCard
+from kspfly_agents.policies.learned import LearnedPolicy
 from kspfly_agents.policies.loading import find_policy
 from kspfly_agents.training.checkpoint import load_checkpoint, save_checkpoint
 from kspfly_agents.training.collector import Collector

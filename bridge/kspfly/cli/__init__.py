@@ -38,7 +38,6 @@ LEARNERS_PACKAGES = {
     "torch",
     "tensorboard",
     "matplotlib",
-    "safetensors",
     "scipy",
     "filelock",
 }
@@ -119,7 +118,7 @@ def main() -> None:
         if isinstance(error, ModuleNotFoundError) and error.name in LEARNERS_PACKAGES:
             if "KSPFLY_INSTALLS_LEARNERS" not in os.environ:
                 print(
-                    "error: Training, evaluating and flying a policy need the learners, and only "
+                    "error: Training, evaluating and some policies need the learners, and only "
                     "the bridge is installed. In kspfly's folder, run: pip install .",
                     file=sys.stderr,
                 )

@@ -95,6 +95,7 @@ def fly(
     from kspfly.errors import InputError
     from kspfly.flight.conditions import Conditions
     from kspfly.flight.ground import GROUND_DETAIL
+    from kspfly.policies.seating import SeatedPolicies
     from kspfly.session.interface import SessionRequest
     from kspfly.session.rollout import rollout
 
@@ -115,7 +116,7 @@ def fly(
     }
     chosen = dict.fromkeys(guests, "seat") | chosen
     plays = guests.get(seats[0], "") if seats and len(seats) == 1 else ""
-    pilot, settings = choose_pilot(bridge, task, policy, chosen, plays)
+    pilot, settings = choose_pilot(bridge, task, policy, chosen, plays, without_torch=True)
     name, trained_for = (pilot, None) if isinstance(pilot, str) else (pilot.name, pilot.trained_for)
 
     free_flight = ((in_game or open_ended) and Schema(schema).marker("free-flight")) or {}
@@ -143,8 +144,6 @@ def fly(
     with on_stop_signal(lambda: stops.append(True)), bridge.open(request) as session:
         flyer: Any = pilot
         if not isinstance(pilot, str):
-            from kspfly_agents.policies.seating import SeatedPolicies
-
             pilot.warn_if_untrained(session.info)
             flyer = SeatedPolicies(session, pilot).actions
         due = time.monotonic()

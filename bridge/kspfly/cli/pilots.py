@@ -1,17 +1,15 @@
 """What the commands share: choosing who flies, and under which settings.
 
-A scripted pilot needs nothing of the learners' package, which is loaded only for a policy.
+A scripted pilot needs nothing of the learners' package, which is loaded only when it must be.
 """
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from kspfly.errors import InputError, suggest
+from kspfly.policies.base import Policy, settings_for
 from kspfly.session.interface import Bridge
-
-if TYPE_CHECKING:
-    from kspfly_agents.evaluation.episodes import Pilot
 
 
 def scripted_opponent(bridge: Bridge, task: str, reference: str | None) -> dict[str, str]:
@@ -38,24 +36,36 @@ def opposed(
 
 
 def choose_pilot(
-    bridge: Bridge, task: str, reference: str | None, chosen: Mapping[str, Any], plays: str = ""
-) -> tuple["Pilot", dict[str, Any]]:
-    """The pilot that `--policy` means, and its task settings. A guest `plays` another task."""
+    bridge: Bridge,
+    task: str,
+    reference: str | None,
+    chosen: Mapping[str, Any],
+    plays: str = "",
+    without_torch: bool = False,
+) -> tuple[Policy | str, dict[str, Any]]:
+    """The pilot that `--policy` means, and its task settings. A guest `plays` another task.
+
+    A policy is loaded `without_torch` only if it can be.
+    """
+    from kspfly.policies.finding import PRETRAINED, is_bare_name, policy_file, pretrained_file
+    from kspfly.policies.perceptron import load_perceptron
+
     scripted = bridge.describe().task(task).pilots
     if reference in scripted and not Path(reference).exists():
         return reference, dict(chosen)
-    from kspfly_agents.evaluation.comparison import settings_for
-    from kspfly_agents.policies.loading import PRETRAINED, find_policy, is_bare_name, pretrained_for
-
     if reference is not None and is_bare_name(reference):
         raise InputError(
             f"There is no policy or run folder '{reference}'. "
             f"{suggest(reference, [*scripted, *PRETRAINED])}"
         )
-    if policy := pretrained_for(plays or task) if reference is None else find_policy(reference):
-        if plays:
-            return policy, dict(chosen)
-        return policy, settings_for(policy, task, bridge.describe(), chosen)
-    if not scripted:
-        raise InputError(f"'{task}' has no pretrained policy or scripted pilot. Give --policy.")
-    return scripted[0], dict(chosen)
+    found = pretrained_file(plays or task) if reference is None else policy_file(reference)
+    if reference is None and not found:
+        if not scripted:
+            raise InputError(f"'{task}' has no pretrained policy or scripted pilot. Give --policy.")
+        return scripted[0], dict(chosen)
+    policy: Policy | None = load_perceptron(*found) if found and without_torch else None
+    if policy is None:
+        from kspfly_agents.policies.loading import find_policy, load_file
+
+        policy = load_file(*found) if found else find_policy(str(reference))
+    return policy, dict(chosen) if plays else settings_for(policy, task, bridge.describe(), chosen)

@@ -75,7 +75,7 @@ def train(
 
     from kspfly.cli.display import say
     from kspfly.cli.results import TrainingBar, print_comparison
-    from kspfly_agents.policies.loading import names_code
+    from kspfly.policies.finding import names_code
     from kspfly_agents.training.folder import RunFolder
     from kspfly_agents.training.plan import check_used, plan_new_run, plan_resumed_run
     from kspfly_agents.training.settings import run_schemas

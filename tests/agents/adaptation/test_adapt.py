@@ -11,6 +11,7 @@ from kspfly import open_session
 from kspfly.emulator import Emulator
 from kspfly.ksp.provider import KspProvider
 from kspfly.ksp.settings import KspSettings
+from kspfly.policies.base import UserPolicy
 from kspfly.session.local import LocalBridge
 from kspfly.sim.definition import Covered
 from kspfly.supervisor.limits import GUARD
@@ -19,7 +20,6 @@ from kspfly.telemetry.logbook import Logbook
 from kspfly_agents import load_policy
 from kspfly_agents.adaptation.trial import LostControl, open_trial
 from kspfly_agents.evaluation.episodes import evaluate
-from kspfly_agents.policies.base import UserPolicy
 from support import ROOT, kspfly, running, settings_flags
 
 SHORT = "--minutes", 1.5

@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from kspfly import InputError
+from kspfly.policies.card import PolicyCard
 from kspfly.session.interface import SessionInfo, Step
 from kspfly.sim.provider import SimProvider
 from kspfly.tasks.spec import Box, Discrete, Layout, TaskSpec
@@ -19,7 +20,7 @@ from kspfly_agents.algorithms.maddpg.learner import (
 from kspfly_agents.algorithms.maddpg.networks import TeamActor, TeamCritic, attention_to
 from kspfly_agents.algorithms.maddpg.settings import ActorSettings, MaddpgSettings
 from kspfly_agents.algorithms.replay_learner import Batch
-from kspfly_agents.policies.learned import LearnedPolicy, PolicyCard
+from kspfly_agents.policies.learned import LearnedPolicy
 
 CONTINUOUS = Layout(observation=["o"], action=["a"], discrete=False)
 DISCRETE = Layout(observation=["o"], action=["no", "yes"], discrete=True)

@@ -5,10 +5,10 @@ import torch
 
 import kspfly
 from kspfly import InputError
+from kspfly.policies.card import KIND
+from kspfly.policies.finding import PRETRAINED
 from kspfly_agents import load_policy
 from kspfly_agents.evaluation.episodes import evaluate
-from kspfly_agents.policies.learned import KIND
-from kspfly_agents.policies.loading import PRETRAINED
 from kspfly_agents.policies.storage import read_tensors, write_tensors
 from support import FIXTURES
 

@@ -12,12 +12,13 @@ import kspfly
 from kspfly import InputError, StateError
 from kspfly.config.settings import merge
 from kspfly.ksp.provider import KspProvider
+from kspfly.policies.base import settings_for
 from kspfly.telemetry.files import whole_file
 from kspfly_agents import load_policy
 from kspfly_agents.algorithms.dqn.learner import DqnLearner
 from kspfly_agents.algorithms.learner import Learner, LearnerSettings
 from kspfly_agents.algorithms.registry import LEARNERS
-from kspfly_agents.evaluation.comparison import EvaluationSettings, compare, settings_for
+from kspfly_agents.evaluation.comparison import EvaluationSettings, compare
 from kspfly_agents.evaluation.episodes import FIRST_RESERVED_SEED
 from kspfly_agents.policies.storage import read_tensors
 from kspfly_agents.training import checkpoint

@@ -1,4 +1,4 @@
-ppo:
+maddpg: &ddpg
   - training: {episode_seconds: 90}
 
   # Harder than the task, so that one policy serves every shape, team and lead.
@@ -39,30 +39,6 @@ ppo:
 
   - when: {modelled: true}
     agent:
-      network: {hidden: [128, 128], noise: 0.45}
-      most_noise: 0.45
-      optimiser: soap
-      epochs: 1
-      rollout_steps: 16
-      batch_size: 2048
-      learning_rate: 0.003
-      discount: 0.988
-      gae_lambda: 0.87
-    training: {worlds: 256, steps: 600_000, task: {wingmen: 7}}
-
-  - when: {modelled: true, fine_tuning: false}
-    agent: {actor_rate: 0.6, entropy: 0.02, final_entropy: 0}
-    training:
-      steps: 5_000_000
-      # Any sooner, and a beginner would learn to hang back.
-      changes: &more_danger [{at: 0.25, task: {weights: {danger: 7}}}]
-
-maddpg: &ddpg
-  - training: {episode_seconds: 90}
-  - *harder
-  - *any_aircraft
-  - when: {modelled: true}
-    agent:
       network: {activation: silu}
       critic_hidden: [256, 128]
       neighbours: 2
@@ -83,9 +59,33 @@ maddpg: &ddpg
     training: {worlds: 256, steps: 600_000}
 
   - when: {modelled: true, fine_tuning: false}
-    training: {steps: 2_400_000, changes: *more_danger}
+    training:
+      steps: 2_400_000
+      # Any sooner, and a beginner would learn to hang back.
+      changes: &more_danger [{at: 0.25, task: {weights: {danger: 7}}}]
 
   - when: {modelled: true, agent.network.shared: true}
     training.task.wingmen: 7
 
 iddpg: *ddpg
+
+ppo:
+  - training: {episode_seconds: 90}
+  - *harder
+  - *any_aircraft
+  - when: {modelled: true}
+    agent:
+      network: {hidden: [128, 128], noise: 0.45}
+      most_noise: 0.45
+      optimiser: soap
+      epochs: 1
+      rollout_steps: 16
+      batch_size: 2048
+      learning_rate: 0.003
+      discount: 0.988
+      gae_lambda: 0.87
+    training: {worlds: 256, steps: 600_000, task: {wingmen: 7}}
+
+  - when: {modelled: true, fine_tuning: false}
+    agent: {actor_rate: 0.6, entropy: 0.02, final_entropy: 0}
+    training: {steps: 5_000_000, changes: *more_danger}

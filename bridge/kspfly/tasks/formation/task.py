@@ -101,7 +101,8 @@ class Formation(AirborneTask):
         self._script = lead.ScriptedLead(settings, worlds)
         self._seat = lead.LeadSeat(settings, self.new_goals()) if settings.lead == "seat" else None
         self._stand_in = Autopilot(worlds, count)  # for the scripted pilot, when wingmen use sticks
-        self.autopilot.measure_pitch(np.tile(np.arange(count + 1) < count, (worlds, 1)))
+        if not settings.lanes:  # whose policies know the autopilot without it
+            self.autopilot.measure_pitch(np.tile(np.arange(count + 1) < count, (worlds, 1)))
         self._orders, self._stragglers = orders.Orders(settings, worlds), Stragglers(worlds, count)
         self._memory = Memory(worlds, count)
         self._card = scoring.Scorecard(worlds, settling_time(settings, settings.settle_seconds))

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kspfly.config.settings import merge
 from kspfly.errors import InputError
+from kspfly.flight.backend import OPTIONAL_SETTINGS
 from kspfly.flight.conditions import Conditions
 from kspfly.numerics.arrays import Array, Mask
-from kspfly.session.interface import SessionInfo, TaskInfo
+from kspfly.session.interface import BridgeInfo, SessionInfo, TaskInfo
 from kspfly.tasks.registry import BUILT_IN
 
 log = logging.getLogger(__name__)
@@ -110,3 +112,12 @@ class UserPolicy(Policy):
     def reset(self, worlds: Mask | None = None) -> None:
         if hasattr(self._function, "reset"):
             self._function.reset()
+
+
+def settings_for(
+    policy: Policy, task: str, bridge: BridgeInfo, chosen: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The task settings that a policy was trained under, unless others are `chosen`."""
+    trained = policy.settings_on(bridge.task(task))
+    lacking = set(OPTIONAL_SETTINGS) - set(bridge.capabilities.settings)
+    return merge({key: value for key, value in trained.items() if key not in lacking}, chosen)

@@ -6,14 +6,15 @@ import numpy as np
 
 from kspfly.errors import InputError
 from kspfly.numerics.arrays import Array
+from kspfly.policies.base import Policy
+from kspfly.policies.finding import pretrained_file
+from kspfly.policies.perceptron import load_perceptron
 from kspfly.session.interface import Session, Step
-from kspfly_agents.policies.base import Policy
-from kspfly_agents.policies.loading import pretrained_for
 
 
 def _guest_policy(seat: str, task: str) -> Policy:
     """The bridge names `task`, so it must not lead to a file or to code."""
-    if policy := pretrained_for(task):
+    if (found := pretrained_file(task)) and (policy := load_perceptron(*found)):
         return policy
     raise InputError(f"'{task:.60}' has no pretrained policy for {seat}. Fly that seat alone.")
 

@@ -1,0 +1,1 @@
+"""Policies, their files and ours. Small networks fly from here, with no PyTorch."""
