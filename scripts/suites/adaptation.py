@@ -62,6 +62,7 @@ CRUISERS = (
     Case("aeris-3a"),
     Case("briton-westerhaus-basic-plane"),
     Case("dabaopku-01", version="0.5.4"),
+    Case("keikakub-plane-iiii"),
     *(Case(name, jsbsim=True) for name in ("737", "pa28")),
 )
 
