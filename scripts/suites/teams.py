@@ -129,7 +129,7 @@ def _drills(run: Run, pilots: dict[str, str], guard: Conditions | None, most: in
         for heading, pilot in pilots.items():
             parts = []
             for group, own in zip(groups, np.array_split(range(count), len(groups)), strict=True):
-                seed = run.first_seed(SEED) + int(own[0])
+                seed = run.first_seed(SEED + most * bool(guard)) + int(own[0])
                 chosen = {"aircraft": [aircraft[name] for name in group]}
                 about = len(own), seed, settings | chosen, partial(_give_orders, rejoin, seed)
                 part = fly("formation", pilot, *about, guard=guard)

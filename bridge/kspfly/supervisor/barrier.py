@@ -25,8 +25,10 @@ from kspfly.numerics.compiler import inlined, kernel
 
 SEPARATION = 2 * COLLISION  # m; the second half is for what the forecast gets wrong
 _LAG = 1.5  # s, with which a velocity follows its command: 1 / CLIMB_GAIN
+# m more, where one pulls harder than the other and is hard to foretell: what a g does in the lag.
+_ROOM_PER_G = G * _LAG**2 / 2
 _HORIZON = 7  # s, in which even the least obedient can open a direct hit to SEPARATION
-_TURNING, _NEW_TURN = 2.5, 1.5  # s for which a turn lasts, and the last of those, at a new bank
+_LASTING, _NEW_TURN = 2.5, 1.5  # s for which an acceleration lasts, and of those, at a new bank
 # A sluggish or slow aircraft does only part of what it is told, so the paths must be clear with
 # each of these shares of it.
 _OBEDIENCE = (1.0, 0.3)
@@ -49,7 +51,10 @@ _PATH = np.dtype(
     [
         ("right", "f8", 3),
         ("up", "f8", 3),
-        ("turning", "f8"),
+        ("load", "f8"),  # g
+        ("upright", "f8"),  # the cosine of its bank, squared
+        ("turning", "f8"),  # m/s², to the right
+        ("speeding", "f8", 3),  # m/s², along the path
         ("change", "f8", 2),
         ("given", "f8", 2),
     ]
@@ -83,7 +88,11 @@ def _keep_apart(
             up = unit(load(positions[world, row]))
             store(path["up"], up)
             store(path["right"], unit(cross(load(velocities[world, row]), up)))
+            path["load"], path["upright"] = now["g_load"], math.cos(math.radians(now["roll"])) ** 2
             path["turning"] = G * now["g_load"] * math.sin(math.radians(now["roll"]))
+            push = (now["thrust"] - now["drag"]) / max(now["mass"], 1.0)
+            push -= G * now["vertical_speed"] / max(now["airspeed"], 1.0)
+            store(path["speeding"], scale(unit(load(velocities[world, row])), push))
             if free[row] > Freedom.NONE.value:
                 lift = G + pull_towards(now["vertical_speed"], climbs[row])
                 turn = lift * math.tan(math.radians(clipped(banks[row], -MAX_BANK, MAX_BANK)))
@@ -114,8 +123,9 @@ def _keep_apart(
 
 @inlined
 def _change_of(path: Any, obedience: float) -> Vector:
-    aside = _TURNING * path["turning"] + obedience * path["change"][0]
-    return moved(scale(load(path["right"]), aside), obedience * path["change"][1], path["up"])
+    aside = _LASTING * path["turning"] + obedience * path["change"][0]
+    level = moved(scale(load(path["right"]), aside), _LASTING, path["speeding"])
+    return moved(level, obedience * path["change"][1], path["up"])
 
 
 @inlined
@@ -130,7 +140,8 @@ def _part(
 ) -> bool:
     """Open their nearest miss. Returns whether they were clear already."""
     change = moved(_change_of(one, obedience), -1.0, _change_of(other, obedience))
-    if length(gap) - _HORIZON * (length(closing) + length(change)) > SEPARATION:
+    room = SEPARATION + min(_ROOM_PER_G * abs(one["load"] - other["load"]), SEPARATION)
+    if length(gap) - _HORIZON * (length(closing) + length(change)) > room:
         return True
     miss, when, earlier = gap, 0.0, gap
     for second in range(1, _HORIZON + 1):
@@ -143,7 +154,7 @@ def _part(
         earlier = later
     aside, above = dot(miss, load(one["right"])), dot(miss, load(one["up"]))
     across = math.sqrt(aside**2 + above**2)
-    lacking = math.sqrt(max(SEPARATION**2 - dot(miss, miss) + across**2, 0.0)) - across
+    lacking = math.sqrt(max(room**2 - dot(miss, miss) + across**2, 0.0)) - across
     if lacking < 0.01 or when == 0:  # or they are parting
         return True
     # At least half is vertical, since even a slow or heavy aircraft can push its nose down at once.
@@ -162,6 +173,7 @@ def _give_way(path: Any, free: int, aside: float, up: float) -> None:
     if free > Freedom.NONE.value:
         given, change = path["given"], path["change"]
         aside = clipped(given[0] + aside, -_MOST_CHANGE, _MOST_CHANGE) - given[0]
+        up *= path["upright"]  # in a steep bank, a pull is mostly a turn, and would rock it
         up = clipped(change[1] + up, -_MOST_CHANGE, _MOST_CHANGE) - change[1]
         up = up if free == Freedom.ANY.value else max(up, -given[1])
         for axis, amount in enumerate((aside, up)):
