@@ -15,10 +15,9 @@ from kspfly.flight.ground import GROUND_DETAIL
 from kspfly.flight.telemetry import Telemetry
 from kspfly.policies.base import settings_for
 from kspfly.session.interface import Bridge, BridgeInfo, SessionRequest
-from kspfly.sim.definition import Covered
 from kspfly.system.notes import note
 from kspfly.telemetry.report import write_report
-from kspfly.twin.files import write_twin
+from kspfly.twin.files import measured_flight, write_twin
 from kspfly.twin.fitting import Fitted, fit_twin
 from kspfly.twin.recording import LEAST_SECONDS, read_recording
 from kspfly_agents.adaptation.folder import AdaptationFolder, AdaptationRecord, Verdict
@@ -136,7 +135,7 @@ class Adaptation:
                 return
         settings = settings_for(new, task, self._bridge.describe(), {})
         old = None if self.record.lost_by else self._old()
-        known = self._covered(), read_recording(folder.measurements).fuel_flow
+        known = *measured_flight(folder.twin_file), read_recording(folder.measurements).fuel_flow
         with open_trial(self._bridge, task, settings, folder.log_folder, *known) as trial:
             each = 4 * trial.leg_seconds
             on_flown = self._counting(show, each * len(self.record.pairs), each * MOST_PAIRS)
@@ -184,16 +183,13 @@ class Adaptation:
             episodes = _ELSEWHERE_FLIGHTS, FIRST_RESERVED_SEED, _ELSEWHERE_SECONDS
             return [evaluate(session, each, *episodes)["return"] for each in (start, new)]
 
-    def _covered(self) -> Covered:
-        return Covered.parse(read_yaml(self.folder.twin_file)["fit"]["covered"], "The twin")
-
     def _note_far_starts(self, run: RunSettings) -> None:
         """Our own tasks move to where a twin was measured, but a user's may not."""
         request = SessionRequest(run.task, merge(run.task_settings, run.training.task), 16)
         with self._simulator.open(request) as session:
             starts = Telemetry(session.reset(seed=0).details["telemetry"])
         altitude, speed = (starts[name].mean() for name in Point._fields)
-        home = self._covered().middle
+        home, _ = measured_flight(self.folder.twin_file)
         if (
             abs(altitude - home.altitude) > _FAR_ALTITUDE
             or abs(speed / home.airspeed - 1) > _FAR_SPEED

@@ -10,9 +10,9 @@ import numpy as np
 
 from kspfly.errors import StateError
 from kspfly.flight.angles import wrapped
+from kspfly.flight.envelope import Point
 from kspfly.numerics.arrays import Floats
 from kspfly.session.interface import Bridge, Session, Step
-from kspfly.sim.definition import Covered
 from kspfly.supervisor.limits import GUARD
 from kspfly.tasks.goals import GOAL_NAMES, GOALS
 from kspfly.telemetry.log import FlightLog
@@ -54,14 +54,15 @@ class Trial:
     """
 
     session: Session
-    covered: Covered
+    home: Point
+    speeds: tuple[float, float]  # m/s: the least and the most that it is known to hold
     fuel_flow: float  # kg/s
     flown_by: list[str] = field(default_factory=list)  # for each episode
     _heading: float | None = None  # of home: as the aircraft is first found
 
     @property
     def leg_seconds(self) -> float:
-        settling = np.clip(_SETTLING_METRES / self.covered.middle.airspeed, *_SETTLING_SECONDS)
+        settling = np.clip(_SETTLING_METRES / self.home.airspeed, *_SETTLING_SECONDS)
         return round(float(settling)) + _HELD_SECONDS
 
     def fly_pair(self, old: Pilot | None, new: Pilot, seed: int, on_flown: OnFlown) -> Pair | None:
@@ -132,17 +133,17 @@ class Trial:
         """Home and away, as GOAL_NAMES."""
         if self._heading is None:
             self._heading = float(telemetry_of(start)["heading"])
-        home, random = np.array([*self.covered.middle, self._heading]), np.random.default_rng(seed)
+        home, random = np.array([*self.home, self._heading]), np.random.default_rng(seed)
         speed = home[1]
         change = random.uniform(*_CHANGES) * (1, speed, min(_FAST / speed, 1))
         change[1:] *= random.choice((-1, 1), 2)
         away = home + change
-        away[1:] = np.clip(away[1], *self.covered.airspeed), away[2] % 360
+        away[1:] = np.clip(away[1], *self.speeds), away[2] % 360
         return home, away
 
     def _check_fuel(self, step: Step, seconds: float) -> None:
         if (fuel := float(telemetry_of(step)["fuel"])) < seconds * self.fuel_flow:
-            altitude, airspeed = self.covered.middle
+            altitude, airspeed = self.home
             raise StateError(
                 f"The aircraft has fuel for only {fuel / self.fuel_flow:.0f} s, too little for a "
                 "pair of flights. Load the save of your flight from the pause menu, or fly to "
@@ -156,7 +157,8 @@ def open_trial(
     task: str,
     settings: Mapping[str, Any],
     log_dir: Path,
-    covered: Covered,
+    home: Point,
+    speeds: tuple[float, float],
     fuel_flow: float,
 ) -> Iterator[Trial]:
     """One session, because a hand-back between flights can gain hundreds of m/s in thin air.
@@ -165,7 +167,7 @@ def open_trial(
     """
     free = free_flight(bridge, task)
     chosen = {**settings, **free, **({"ease_goals": False} if free else {})}
-    trial = Trial(open_guarded(bridge, task, chosen, log_dir, "trial"), covered, fuel_flow)
+    trial = Trial(open_guarded(bridge, task, chosen, log_dir, "trial"), home, speeds, fuel_flow)
     try:
         with trial.session:
             yield trial

@@ -9,11 +9,11 @@ import pytest
 
 from kspfly import open_session
 from kspfly.emulator import Emulator
+from kspfly.flight.envelope import Point
 from kspfly.ksp.provider import KspProvider
 from kspfly.ksp.settings import KspSettings
 from kspfly.policies.base import UserPolicy
 from kspfly.session.local import LocalBridge
-from kspfly.sim.definition import Covered
 from kspfly.supervisor.limits import GUARD
 from kspfly.telemetry.log import FlightLog
 from kspfly.telemetry.logbook import Logbook
@@ -66,15 +66,13 @@ def test_it_goes_on_after_each_stop_and_keeps_the_old_policy_against_no_better_o
 
 
 def test_a_trial_leaves_a_log_for_each_pilot_and_names_one_that_is_lost(tmp_path):
-    covered = Covered(
-        altitude=(6000, 6100), airspeed=(260, 280), angle_of_attack=(0, 5), sideslip=(-1, 1)
-    )
+    known = Point(6050, 270), (260, 280), 0.1
     rash = UserPolicy("rash", lambda _: [0, 0, 1, 0])
     with Emulator(speed=1000, paused=True, hold_timeout=120) as game:
         patient = KspSettings(silence_seconds=600, stall_seconds=600, answer_seconds=20)
         with closing(KspProvider(game.address, patient, greet=False)) as provider:
             bridge = LocalBridge(provider, logbook=Logbook())
-            with open_trial(bridge, "tracking", {}, tmp_path, covered, 0.1) as trial:
+            with open_trial(bridge, "tracking", {}, tmp_path, *known) as trial:
 
                 def jam(_):
                     if trial.session.latest.details[GUARD].any():
