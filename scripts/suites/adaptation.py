@@ -201,12 +201,14 @@ def well_flown(run: Run) -> Iterator[str]:
     return _tracking(run, WELL_FLOWN)
 
 
-def _in_band(world: World, policy: Path, seed: int, *flags: str) -> dict[str, Any]:
+def _in_band(world: World, policy: Path, seed: int, *flags: str) -> str:
     """Of one unguarded flight, through a fresh bridge."""
     with Processes() as processes:
         address = world.serve(processes, seed)
         about = "--address", address, "--policy", policy, "--episodes=1", "--json", *flags
-        return json.loads(processes.run("eval", "cruise", *about, "--seed", SEED + seed))
+        command = processes.start("eval", "cruise", *about, "--seed", SEED + seed)
+        said = command.process.communicate()[0]
+    return "no start" if command.process.returncode else percent(json.loads(said)["in_band"])
 
 
 def cruise(run: Run) -> Iterator[str]:
@@ -216,8 +218,7 @@ def cruise(run: Run) -> Iterator[str]:
         for seed in _seeds(run):
             folder, own = _adapt(run, world, "cruise", seed)
             short = ["--set=episode_seconds=100"] * run.quick
-            flown = _in_band(world, folder, seed, *short) if own["kept"] else None
-            shares.append(percent(flown["in_band"]) if flown else "not kept")
+            shares.append(_in_band(world, folder, seed, *short) if own["kept"] else "not kept")
             runs.append(own)
         minutes = np.mean([each["minutes"] for each in runs[-len(shares) :]])
         rows.append({"Aircraft": world.title, "In band": ", ".join(shares)})

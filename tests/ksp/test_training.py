@@ -52,14 +52,14 @@ def test_ranges_are_joined_only_where_they_meet():
 
 def favour_the_new_policy(trainer, leads):
     """Its flights score these leads over the starting policy's, the validation's first."""
-    fly, leads = trainer._fly, list(leads)
+    fly, leads = trainer._validator._fly, list(leads)
 
     def scored(session, pilot, *arguments):
         flights = fly(session, pilot, *arguments)
         flights.table[:, 0] = 522.7 + (leads.pop(0) if pilot.card.steps else 0)
         return flights
 
-    trainer._fly = scored
+    trainer._validator._fly = scored
     return leads
 
 
