@@ -49,7 +49,7 @@ assert all(getattr(kspfly, name) for name in kspfly.__all__)
     subprocess.run([sys.executable, "-c", program, "--version"], check=True)
 
 
-@pytest.mark.parametrize("command", ["train", "fly"])
+@pytest.mark.parametrize("command", ["train", "eval"])
 @pytest.mark.slow
 def test_without_the_learners_a_command_says_how_to_get_them(tmp_path, command):
     program = f"""

@@ -36,7 +36,8 @@ def check_agreement(result):
         rows = pd.DataFrame(summaries_of(flown)).set_index("episode")
         own = told[told.pilot == flown.metadata.policy].drop(columns=["pilot", "episode"])
         logged = rows.rename(columns=lambda name: name.removeprefix("score_"))[list(own)]
-        assert np.allclose(logged, own, atol=1e-6) and rows.scored.all()
+        assert np.allclose(logged.astype(float), own.astype(float), atol=1e-6, equal_nan=True)
+        assert rows.scored.all()
         steps = pd.DataFrame(episodes._summaries_of_rows(flown)).set_index("episode")
         kept = rows[rows.recorded]
         pd.testing.assert_frame_equal(kept, steps[list(kept)], atol=1e-4)

@@ -88,8 +88,10 @@ class Recovery:
         plans, watches = self.plans, self._watches
         low = now["altitude"] < plans["summit"] + watches["clearance"]
         low |= watches["danger"] == Reason.GROUND
+        # A dodge would tumble an unstable aircraft that is being caught, so the others give way.
+        fixed = ~own.ravel() | plans["flaring"] | (watches["unstable"] & watches["unsteady"])
         freedom = np.select(
-            [now["crashed"] > 0, ~own.ravel() | plans["flaring"], low],
+            [now["crashed"] > 0, fixed, low],
             [Freedom.ABSENT, Freedom.NONE, Freedom.UP_OR_ASIDE],
             Freedom.ANY,
         )
