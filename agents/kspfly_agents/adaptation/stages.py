@@ -129,8 +129,7 @@ class Adaptation:
             return
         new = LearnedPolicy.load(folder.policy_file, "adapted")
         if self.record.started_from and not self.record.elsewhere:
-            self._note(unchanged=not new.card.steps)
-            self._note(elsewhere=self._returns_elsewhere(new))
+            self._note(unchanged=not new.card.steps, elsewhere=self._returns_elsewhere(new))
             if verdict_of(self.record):
                 return
         settings = settings_for(new, task, self._bridge.describe(), {})

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Annotated, Any, ClassVar, Literal, Protocol
+from typing import Annotated, Any, ClassVar, Literal, Protocol, TypeVar
 
 import numpy as np
 import torch
@@ -30,6 +30,7 @@ class Stateful(Protocol):
 
 _REHEARSED_ROWS = 1024  # in each gradient step
 
+Noise = TypeVar("Noise", Array, Tensor)
 Part = nn.Module | Optimiser | Stateful
 Widths = Annotated[list[Annotated[int, Field(ge=1, le=4096)]], Field(max_length=8)]
 
@@ -185,6 +186,13 @@ def with_team_spirit(amounts: Array, counted: Mask, spirit: float, axis: int = 1
     """
     total, count = (np.sum(each, axis, keepdims=True) for each in (amounts * counted, counted))
     return amounts + spirit * ((total / count.clip(min=1)).astype(amounts.dtype) - amounts)
+
+
+def lasting_noise(earlier: Noise, fresh: Noise, correlation: float) -> Noise:
+    """Standard normal like `fresh`, but correlated with the step before, if that had its shape."""
+    if not correlation or earlier.shape != fresh.shape:
+        return fresh
+    return correlation * earlier + (1 - correlation**2) ** 0.5 * fresh
 
 
 @contextmanager

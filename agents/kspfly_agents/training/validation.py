@@ -37,7 +37,8 @@ class Validator:
     asks_for_pairs: bool
     must_stop: Callable[[], bool]
     seconds_left: Callable[[], float]
-    _best: tuple[dict[str, Any], Figures] | None = None  # task settings, and the kept one's figures
+    _kept_figures: Figures | None = None
+    _kept_under: dict[str, Any] | None = None  # the task settings of those
     _next_trial: float = 0.0  # of `progress.flight_seconds`
 
     def validate(
@@ -51,8 +52,7 @@ class Validator:
             if sessions.in_game:
                 sessions.release()
             session = sessions.open(settings, training.validation_episodes, "validation")
-        known = self._best and self._best[0] == settings and not self.league
-        best = self._best[1] if self._best and known else None
+        best = self._kept_figures if self._kept_under == settings and not self.league else None
         try:
             began = time.monotonic()
             figures = self._fly(session, policy).figures()
@@ -68,7 +68,8 @@ class Validator:
                 session.close()
         if self.must_stop():
             return None
-        self._best, self.progress.best_return = (settings, best), best[training.keep_by]
+        self._kept_figures, self._kept_under = best, settings
+        self.progress.best_return = best[training.keep_by]
         return figures, best is figures
 
     def _wins_again(

@@ -18,7 +18,7 @@ from kspfly.errors import InputError
 from kspfly.numerics.arrays import Array
 from kspfly.session.interface import SessionInfo, Step
 from kspfly.tasks.spec import NEIGHBOURS, Box, Layout
-from kspfly_agents.algorithms.learner import Part, matmul_precision, with_team_spirit
+from kspfly_agents.algorithms.learner import Part, lasting_noise, matmul_precision, with_team_spirit
 from kspfly_agents.algorithms.maddpg.networks import TeamActor, TeamCritic, attention_to
 from kspfly_agents.algorithms.maddpg.settings import (
     FINE_TUNING,
@@ -140,9 +140,7 @@ class MaddpgLearner(OffPolicyLearner):
         if actor.discrete:
             return self.epsilon_greedy(self._sample(outputs).numpy(), self._choices, amount)
         noise = self.random.normal(size=outputs.shape)
-        if (kept := self._settings.noise_correlation) and noise.shape == self._noise.shape:
-            noise = kept * self._noise + (1 - kept**2) ** 0.5 * noise
-        self._noise = noise
+        self._noise = noise = lasting_noise(self._noise, noise, self._settings.noise_correlation)
         # Agents differ in how much they stray, so the replay has both wild and precise flying.
         rows = outputs.shape[:-1].numel()
         sizes = 2 * (np.arange(rows) * _GOLDEN % 1).reshape(*outputs.shape[:-1], 1)

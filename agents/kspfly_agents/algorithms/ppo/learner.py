@@ -11,7 +11,7 @@ from kspfly.errors import InputError
 from kspfly.numerics.arrays import Array
 from kspfly.session.interface import SessionInfo, Step
 from kspfly.tasks.spec import Box, Layout
-from kspfly_agents.algorithms.learner import Learner, Part, matmul_precision
+from kspfly_agents.algorithms.learner import Learner, Part, lasting_noise, matmul_precision
 from kspfly_agents.algorithms.networks import Actor
 from kspfly_agents.algorithms.ppo.networks import (
     CategoricalActor,
@@ -87,9 +87,7 @@ class PpoLearner(Learner):
     @torch.no_grad()
     def explore(self, step: Step, progress: float) -> Array:
         noise = torch.randn(*step.observation.shape[:-1], self._actions, device=self.device)
-        if (kept := self._settings.noise_correlation) and noise.shape == self._noise.shape:
-            noise = kept * self._noise + (1 - kept**2) ** 0.5 * noise
-        self._noise = noise
+        self._noise = noise = lasting_noise(self._noise, noise, self._settings.noise_correlation)
         sample, log_prob = self._actor.sample(self.tensor(step.observation), noise)
         actions = self._actor.action_of(sample).cpu().numpy()
         # An update may come before `remember`, so the probability must be taken now.
