@@ -30,6 +30,14 @@ def nose_low_taildragger():
     return {"aircraft": aeris | {"gear": aeris["gear"] | {"wheels": wheels}}}
 
 
+def nose_held_down(thrust):
+    """It cannot rotate, and the faster it rolls, the harder its wings press on its nose wheel."""
+    aeris = airframe_of("aeris3a").definition.as_data()
+    aeris["gear"]["wheels"][1]["position"] = [-3.75, 1.7, -2.3]
+    aeris["engines"][0]["thrust"] = thrust
+    return {"aircraft": aeris}
+
+
 def test_the_autopilot_flies_from_runway_to_runway_and_the_details_tell_the_truth():
     variation = {"spread": 0.15, "delay_ticks": 5}
     with kspfly.open_session("trip", altitude=700, variation=variation) as session:
@@ -61,6 +69,14 @@ def test_the_autopilot_flies_from_runway_to_runway_and_the_details_tell_the_trut
     metres = now["airspeed"].sum() / 10
     assert route[-1, 2] == pytest.approx(metres, rel=0.03)
     assert steps[0].details["progress"][0, 1] == pytest.approx(metres, rel=0.05)
+
+
+def test_one_that_cannot_rotate_flies_off_the_edge():
+    with kspfly.open_session("trip", **nose_held_down(50_000), episode_seconds=90) as session:
+        steps = flown(session)
+    now, rolling = track(steps), column(steps, "ground")[:, 0, 1] > 0
+    assert KSC.locate(now["latitude"], now["longitude"])[0][rolling].max() > KSC.length
+    assert now["altitude"][-1] > KSC.elevation + 100
 
 
 def test_a_hard_landing_and_a_stop_on_the_grass_do_not_count():
@@ -113,6 +129,7 @@ def test_it_chooses_the_nearer_end(longitude, end):
         ({"via": "0,30", "aircraft": with_fuel(100)}, "beyond the fuel.*Shorten the route"),
         (generated(static_margin=-0.05, control_power=1, inertia=0.3), "cannot take off.*tumbled"),
         (generated(inertia=8, control_power=0.1, static_margin=0.005), "barely rolls.*ailerons"),
+        (nose_held_down(90_000), "cannot take off.*main wheels"),
         (nose_low_taildragger(), "cannot land.*touched down.*main wheels"),
         ({"altitude": 25_000}, "cannot cruise at that 'altitude'. The nearest"),
         ({"to": "iland"}, "Did you mean 'island'"),

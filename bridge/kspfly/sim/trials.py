@@ -7,7 +7,7 @@ import numpy as np
 
 from kspfly.flight import frames
 from kspfly.flight.backend import make_starts
-from kspfly.flight.controls import Controls
+from kspfly.flight.controls import THROTTLE, Controls
 from kspfly.flight.kerbin import TICK
 from kspfly.flight.landing import (
     FIELD,
@@ -17,6 +17,7 @@ from kspfly.flight.landing import (
     UTMOST_STICK,
     approach_limits,
 )
+from kspfly.flight.runway_pilot import RunwayPilot
 from kspfly.flight.runway_sequence import REARING, RunwaySequence
 from kspfly.flight.runways import KSC, Runway
 from kspfly.flight.stance import down_at
@@ -42,7 +43,8 @@ _APPROACH_PUSH = 1.5  # m/s² from engines that have just been set to idle
 _CLIMBING_AWAY, _TUMBLING = 6.0, 35.0  # s after the wheels are clear, and degrees of attack
 _WALKING = 3.0  # m/s
 _FIRM_SINK, _DROP = 1.5, 0.3  # m/s of a trial's touchdown, and m above the runway at its start
-_STEP_TICKS, _MOST_STEPS, _TOUCHDOWN_STEPS = 5, 1200, 30
+_EDGE_CLIMB, _EDGE_DROP = 5.0, 45.0  # degrees of climb from an edge, and m that it may first sink
+_STEP_TICKS, _MOST_STEPS, _TOUCHDOWN_STEPS, _EDGE_STEPS = 5, 1200, 30, 130
 
 
 def field_performance(airframes: Sequence[Airframe], spreads: Spreads) -> list[tuple[float, ...]]:
@@ -128,8 +130,8 @@ def _approach(airframes: Array, wheels: Array, spreads: Spreads) -> tuple[Floats
     return np.where(usage[rows, first] <= 1, speed, np.inf), angle
 
 
-def _on_the_runway(airframes: Array, spreads: Spreads, **start: Any) -> Fleet:
-    latitude, longitude, heading = _RUNWAY.place(0.0)
+def _on_the_runway(airframes: Array, spreads: Spreads, along: float = 0.0, **start: Any) -> Fleet:
+    latitude, longitude, heading = _RUNWAY.place(along)
     place = {"latitude": latitude, "longitude": longitude, "heading": heading}
     starts = make_starts((len(airframes),), on_ground=1.0, **place, **start)
     return stand(airframes, _weakest(airframes, spreads), starts, _LANDSCAPE)
@@ -152,11 +154,13 @@ def _take_off(airframes: Array, wheels: Array, field: Array, spreads: Spreads) -
     """(2, count): metres until the wheels are clear, and until it has the speed to fly.
 
     Both are infinite if it is wrecked on a runway of KSC's length, or tumbles as it climbs away.
+    If it is still on its wheels at that runway's end, the second counts only if it flies off there.
     """
     fleet = _on_the_runway(airframes, spreads, airspeed=0.0)
     rotate, flying = ROTATE_SHARE * field["approach_speed"], field["worst_approach_speed"]
     pilot = RunwaySequence.taking_off(fleet.observe(), wheels, _RUNWAY.heading, rotate)
     metres, since = np.full((2, len(airframes)), np.nan), np.zeros(len(airframes))
+    at_the_end = np.zeros(len(airframes))  # m/s
     for now, along in _roll(fleet, pilot):
         clear = now["altitude"] - _RUNWAY.elevation - wheels["legs"] > _CLEAR
         marks = np.array([clear, clear | (now["airspeed"] > FLYING_SHARE * flying)])
@@ -165,9 +169,33 @@ def _take_off(airframes: Array, wheels: Array, field: Array, spreads: Spreads) -
         near = _RUNWAY.locate(now["latitude"], now["longitude"])[0] < KSC.length
         lost = (now["crashed"] > 0) | (clear & (np.abs(now["angle_of_attack"]) > _TUMBLING))
         metres[:, lost & near & (since < _CLIMBING_AWAY)] = np.inf
+        at_the_end[near] = now["airspeed"][near]
         if since.min() >= _CLIMBING_AWAY:
             break
-    return np.nan_to_num(metres, nan=np.inf, posinf=np.inf)
+    metres = np.nan_to_num(metres, nan=np.inf, posinf=np.inf)
+    if len(rows := np.flatnonzero((metres[0] > KSC.length) & (metres[1] < KSC.length))):
+        falls = rows[~_flies_off(airframes[rows], at_the_end[rows], spreads)]
+        metres[1, falls] = metres[0, falls]
+    return metres
+
+
+def _flies_off(airframes: Array, speed: Floats, spreads: Spreads) -> Mask:
+    """Over the grass and off its edge, with sticks near those of level flight, lest it rear up."""
+    starts = make_starts(speed.shape, altitude=_ALTITUDE, airspeed=speed, gear=1.0)
+    trims = balance(launch(airframes, _weakest(airframes, spreads), starts)).unknowns
+    fleet = _on_the_runway(airframes, spreads, _RUNWAY.length, airspeed=speed, throttle=1.0)
+    pilot, now, pitch = RunwayPilot(len(speed)), fleet.observe(), trims[:, 0] + _EDGE_CLIMB
+    whole, rolling = np.ones((2, len(speed)), bool)
+    for _ in range(_EDGE_STEPS):
+        now["stick_pitch"] = 0.0
+        pilot.engage(now, rolling)  # so that no pull builds up while the wheels hold the nose down
+        controls = trims[:, 1:] + pilot.fly(now, fleet.authority(), pitch, _RUNWAY.heading)
+        controls[:, THROTTLE] = 1.0
+        now = fleet.advance(np.clip(controls, -1.0, 1.0), _STEP_TICKS)
+        rolling &= now["altitude"] > _RUNWAY.elevation
+        whole &= (now["crashed"] == 0) & (np.abs(now["angle_of_attack"]) < _TUMBLING)
+        whole &= now["altitude"] > _RUNWAY.elevation - _EDGE_DROP
+    return whole
 
 
 def _touches_down_whole(airframes: Array, wheels: Array, field: Array, spreads: Spreads) -> Mask:
