@@ -8,6 +8,7 @@ from kspfly.errors import InputError
 from kspfly.flight.conditions import Conditions
 from kspfly.flight.runways import KSC
 from kspfly.session.interface import SessionRequest
+from kspfly.sim.backend import SimBackend
 from kspfly.sim.hangar import airframe_of
 from kspfly.sim.standing import undercarriage_of
 from kspfly.tasks.journey import Phase
@@ -55,6 +56,20 @@ def test_with_no_runway_in_reach_it_says_so_and_ends_while_it_is_high():
             steps.append(session.step("autopilot"))
     assert "no runway is within its glide" in notes(steps)
     assert steps[-1].truncated.all() and column(steps, "ground")[-1, 0, 0] > 1000
+
+
+@pytest.mark.parametrize("ridge", [0, 2300])
+def test_a_runway_behind_a_ridge_is_out_of_its_glide(monkeypatch, ridge):
+    def terrain(self, latitude, longitude):
+        return ridge * (np.abs(KSC.locate(latitude, longitude)[1] - 5000) < 1000)
+
+    monkeypatch.setattr(SimBackend, "terrain", terrain)
+    with kspfly.open_session("trip", aircraft=with_fuel(3), to="ksc", step_ticks=10) as session:
+        steps = flown(session, options=over(KSC, 0, 2500, 80, right=10_000))
+        assert scores(session, steps[-1])["landed"] == (not ridge)
+    now = track(steps)
+    assert (now["altitude"] > terrain(None, now["latitude"], now["longitude"])).all()
+    assert ("no runway is within its glide" in notes(steps)) == bool(ridge)
 
 
 @pytest.mark.slow

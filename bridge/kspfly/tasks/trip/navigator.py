@@ -12,7 +12,7 @@ from kspfly.flight.telemetry import Telemetry
 from kspfly.flight.terrain_ahead import Terrain
 from kspfly.numerics.arrays import Array, Floats, Mask
 from kspfly.tasks.journey import Phase
-from kspfly.tasks.trip import departure, doubts, values
+from kspfly.tasks.trip import departure, doubts, planning, values
 from kspfly.tasks.trip.gliding import plan_glide
 from kspfly.tasks.trip.itinerary import Itinerary, Spot
 from kspfly.tasks.trip.preflight import PLAN, FlightPlan
@@ -229,6 +229,9 @@ class Navigator(Routing):
         routes, shares = self.routes[rows].repeat(len(self._ends)), np.empty(len(self._ends))
         records = self.states[rows], self.known[rows], now.values[rows, 0]
         plan_glide(routes, *records, self._ends, shares)
+        if (near := shares > values.HOPELESS).any():
+            way = Telemetry(now.values[world, 0]), self._ends[near, 0], self.known["glide"][world]
+            shares[near] *= ~planning.bars_glide(*way, self._terrain)
         lengths, needs = self._ends[:, 0, LENGTH], doubts.needs(self.known[world])
         chosen = doubts.glide_to(shares, lengths >= needs, present, bool(state["gliding"]))
         anew, earlier = bool(chosen != present or not state["gliding"]), self.routes[rows][0]

@@ -13,6 +13,7 @@ from kspfly.tasks.trip.route import lay_out_all, trace
 _FINAL_SHARES = np.linspace(0.04, 1.0, 25) ** 1.5  # of its length, at which terrain is sampled
 _CIRCLE_ANGLES = np.arange(0.0, 360.0, 15.0)  # before the gate
 _SCAN_POINTS, _SCAN_STEP = 64, 1000.0  # and m between two, at most
+_GLIDE_SHARES = np.linspace(0.04, 1.0, 25)  # of the way, likewise
 _DETOURS = np.arange(-165.0, 181.0, 15.0)  # degrees of turn
 
 
@@ -71,6 +72,16 @@ def scan(
     floor = (heights + clearance(to_gate) - later).max(axis=1)
     bearing = course(latitude[:, 0], longitude[:, 0], latitude[:, 24], longitude[:, 24])[1]
     return floor, late, bearing
+
+
+def bars_glide(now: Telemetry, runways: Floats, gradient: float, terrain: Terrain) -> Mask:
+    """For each of `runways`, (count, 6): whether one aircraft would meet high ground on the way."""
+    place = now["latitude"], now["longitude"]
+    metres, bearing = course(*place, runways[:, LATITUDE, None], runways[:, LONGITUDE, None])
+    flown = metres * _GLIDE_SHARES
+    heights = terrain(*ahead(*place, bearing, flown)[:2])
+    high = heights > runways[:, ELEVATION, None] + values.CIRCUIT_CLEARANCE
+    return np.asarray((high & (heights > now["altitude"] - gradient * flown)).any(axis=1))
 
 
 def clearance(to_gate: Floats) -> Floats:
