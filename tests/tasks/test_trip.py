@@ -6,12 +6,14 @@ from kspfly.errors import InputError
 from kspfly.flight.autopilot import Autopilot
 from kspfly.flight.envelope import Point, Region
 from kspfly.flight.great_circle import course
+from kspfly.flight.runway_sequence import lowered
 from kspfly.flight.runways import ISLAND, KSC
 from kspfly.flight.telemetry import Telemetry
 from kspfly.sim.backend import SimBackend
 from kspfly.sim.hangar import airframe_of
 from kspfly.tasks.journey import Phase
 from kspfly.tasks.trip.itinerary import Itinerary
+from kspfly.tasks.trip.routing import on_the_way
 from kspfly.tasks.trip.settings import TripSettings
 from trips import column, flown, notes, over, phases, scores, track, with_fuel
 
@@ -28,6 +30,13 @@ def nose_low_taildragger():
     mains = {"position": [1.3, 1.7, -1.1], "mirrored": True, "brake_force": 4000}
     wheels = [{"position": [-4.5, 0, -1.5], "steering": -30}, mains]
     return {"aircraft": aeris | {"gear": aeris["gear"] | {"wheels": wheels}}}
+
+
+def without_a_fin():
+    aeris = airframe_of("aeris3a").definition.as_data()
+    aeris["surfaces"] = [it for it in aeris["surfaces"] if abs(it.get("normal", [0, 0])[1]) < 0.5]
+    aeris["reaction_wheels"]["yaw"], aeris["engines"][0]["gimbal"] = 1100, None
+    return {"aircraft": aeris}
 
 
 def nose_held_down(thrust):
@@ -129,6 +138,7 @@ def test_it_chooses_the_nearer_end(longitude, end):
         ({"via": "0,30", "aircraft": with_fuel(100)}, "beyond the fuel.*Shorten the route"),
         (generated(static_margin=-0.05, control_power=1, inertia=0.3), "cannot take off.*tumbled"),
         (generated(inertia=8, control_power=0.1, static_margin=0.005), "barely rolls.*ailerons"),
+        (without_a_fin(), "unstable in yaw.*rudder at the tail"),
         (nose_held_down(90_000), "cannot take off.*main wheels"),
         (nose_low_taildragger(), "cannot land.*touched down.*main wheels"),
         ({"altitude": 25_000}, "cannot cruise at that 'altitude'. The nearest"),
@@ -163,7 +173,7 @@ def test_practice_starts_in_every_phase_and_each_world_follows_its_own_seed():
         assert session.reset(seed=7).observation[0] == pytest.approx(step.observation[7])
     phase, now = step.details["progress"][:, 0], Telemetry(step.details["telemetry"][:, 0])
     assert {0, 1} == set(now["airspeed"][phase == Phase.TAKE_OFF] > 1)
-    assert {Phase.CLIMB, Phase.FINAL} <= set(phase)
+    assert Phase.FINAL in phase and on_the_way(phase).any()
 
 
 @pytest.mark.slow
@@ -340,3 +350,9 @@ def test_a_fast_jet_is_led_gently_into_its_climb():
         error = session.info.spec.observation.names.index("coarse_climb_error")
     assert track(steps)["vertical_speed"][-1] > 15
     assert max(-8 * step.observation[0, 0, error] for step in steps) == pytest.approx(8, abs=0.5)
+
+
+@pytest.mark.parametrize(("pitch", "asked"), [(2.3, np.nan), (3.5, 2.0)])
+def test_a_nose_that_rises_again_in_the_roll_out_is_lowered(pitch, asked):
+    found = lowered(np.nan, {"pitch": pitch}, stance=2.0, contact=True, fast=True, dt=0.1)
+    assert found == pytest.approx(asked, nan_ok=True)

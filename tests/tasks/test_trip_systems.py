@@ -9,7 +9,9 @@ from kspfly.craft.importer import import_craft
 from kspfly.errors import InputError
 from kspfly.flight.runways import ISLAND, KSC
 from kspfly.flight.systems import AFTERBURNER, AIRBRAKES, CHUTES, FLAPS, REVERSERS
+from kspfly.sim.hangar import airframe_of
 from kspfly.tasks.journey import Phase
+from kspfly.tasks.trip.values import REVERSE_THROTTLE
 from support import FIXTURES
 from trips import column, flown, notes, over, scores, track
 
@@ -62,6 +64,18 @@ def test_chutes_and_reversers_are_spared_unless_the_brakes_would_not_do():
         kspfly.open_session("trip", aircraft=with_brakes(BARE, 200)) as session,
     ):
         session.reset()
+
+
+@pytest.mark.parametrize("all_reverse", [True, False])
+def test_reverse_thrust_is_given_up_at_once_if_other_engines_push_on(all_reverse):
+    jet = airframe_of("ravenspear-mk1").definition.as_data()
+    jet["engines"] = [it | {"reverser": True} if all_reverse else it for it in jet["engines"]]
+    with kspfly.open_session("trip", aircraft=jet) as session:
+        steps = flown(session, options=over(ISLAND, -300, 22, 78))
+        assert scores(session, steps[-1])["landed"] == 1
+    rolling = column(steps, "progress")[:, 0] == Phase.ROLL_OUT
+    seconds = (track(steps)["throttle"][rolling] > REVERSE_THROTTLE - 0.01).sum() / 10
+    assert seconds > 3 if all_reverse else 0 < seconds < 1.5
 
 
 def test_a_command_works_a_lever_and_the_navigator_leaves_it_so():

@@ -20,6 +20,7 @@ FIELD = np.dtype(
     [
         ("approach_speed", float),  # m/s; infinite if it cannot fly level with the gear down
         ("attack", float),  # degrees, at that speed
+        ("least_stick", float),  # that it takes at any speed, with some room
         ("flaps", float),  # 1 if that speed is with its flaps down, or else 0
         ("worst_approach_speed", float),
         ("worst_take_off", float),  # m until the wheels are clear; infinite if they never are
@@ -29,6 +30,7 @@ FIELD = np.dtype(
         ("chutes", float),  # 1 if they helped in it, or else 0
         ("sideslip", float),  # degrees that full rudder can hold; infinite if it is stable in yaw
         ("roll", float),  # rad/s² from full aileron, in its climb
+        ("yaw", float),  # the same from full rudder
     ]
 )
 UNTRIED = np.full((), np.nan, FIELD)

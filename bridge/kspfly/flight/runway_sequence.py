@@ -54,6 +54,8 @@ def lowered(
         return stance - _LEANING / 2
     if contact and now["pitch"] < stance + 0.5 and (stance < _TAIL_SITTING or not fast):
         return math.nan
+    if math.isnan(pitch) and now["pitch"] > stance + _LEANING:  # as when a chute pulls it up
+        return stance
     return pitch if math.isnan(pitch) else max(pitch - _LOWERING_RATE * dt, min(stance, 1.0) - 1.0)
 
 

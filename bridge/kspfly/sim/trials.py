@@ -57,9 +57,9 @@ def _try(airframes: Array, spreads: Spreads) -> Any:
     found = np.zeros(len(airframes), FIELD)
     wheels = np.array([undercarriage_of(each) for each in airframes])
     clean, lowered = (_with(airframes, flaps=down) for down in (False, True))
-    speed, attack = _approach(clean, wheels, {})
+    speed, attack, found["least_stick"] = _approach(clean, wheels, {})
     if (has := lowered != clean).any():
-        slower, angle = _approach(lowered[has], wheels[has], {})
+        slower, angle, _ = _approach(lowered[has], wheels[has], {})
         found["flaps"][has] = helps = slower < speed[has]
         speed[found["flaps"] > 0], attack[found["flaps"] > 0] = slower[helps], angle[helps]
     found["approach_speed"], found["attack"], found["worst_approach_speed"] = speed, attack, speed
@@ -76,7 +76,7 @@ def _try(airframes: Array, spreads: Spreads) -> Any:
             found[name][able] = column
         found["worst_braking"][able] *= _touches_down_whole(landing[able], *about)
         handling = _handling(airframes[able], _CLIMB_SHARE * speed[able])
-        found["sideslip"][able], found["roll"][able] = handling
+        found["sideslip"][able], found["roll"][able], found["yaw"][able] = handling
     return found.tolist()
 
 
@@ -109,8 +109,8 @@ def _weakest(airframes: Array, spreads: Spreads) -> Array:
     return states
 
 
-def _approach(airframes: Array, wheels: Array, spreads: Spreads) -> tuple[Floats, Floats]:
-    """The slowest speed within the limits of attack and stick, and its angle."""
+def _approach(airframes: Array, wheels: Array, spreads: Spreads) -> tuple[Floats, Floats, Floats]:
+    """The slowest speed within the limits of attack and stick, its angle, and `least_stick`."""
     each, rows = airframes.repeat(len(_SPEEDS)), np.arange(len(airframes))
     speeds = np.tile(_SPEEDS, len(airframes))
     starts = make_starts(speeds.shape, altitude=_ALTITUDE, airspeed=speeds, gear=1.0)
@@ -118,8 +118,8 @@ def _approach(airframes: Array, wheels: Array, spreads: Spreads) -> tuple[Floats
     angles, sticks = unknowns.reshape(len(rows), -1, 5)[..., [0, 2]].transpose(2, 0, 1)
     sticks = np.where(steady.reshape(sticks.shape), sticks, np.inf)
     attack, stick = approach_limits(wheels["tail_strike"][:, None], _SPEEDS)
-    most = np.clip(sticks.min(axis=1, keepdims=True) + STICK_ROOM, stick, UTMOST_STICK)
-    usage = np.maximum(angles / attack, sticks / most)
+    least = np.minimum(sticks.min(axis=1) + STICK_ROOM, UTMOST_STICK)
+    usage = np.maximum(angles / attack, sticks / np.maximum(least[:, None], stick))
     first = (usage <= 1).argmax(axis=1)
     slower = np.maximum(first - 1, 0)
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -127,7 +127,7 @@ def _approach(airframes: Array, wheels: Array, spreads: Spreads) -> tuple[Floats
     share = np.nan_to_num(share, posinf=0.0)
     speed = _SPEEDS[first] + share * (_SPEEDS[slower] - _SPEEDS[first])
     angle = angles[rows, first] + share * (angles[rows, slower] - angles[rows, first])
-    return np.where(usage[rows, first] <= 1, speed, np.inf), angle
+    return np.where(usage[rows, first] <= 1, speed, np.inf), angle, least
 
 
 def _on_the_runway(airframes: Array, spreads: Spreads, along: float = 0.0, **start: Any) -> Fleet:
@@ -248,8 +248,8 @@ def _roll_out(airframes: Array, wheels: Array, field: Array, spreads: Spreads) -
     return found[:, best]
 
 
-def _handling(airframes: Array, speeds: Floats) -> tuple[Floats, Floats]:
-    """The degrees of sideslip that full rudder can turn it back from, and its roll authority."""
+def _handling(airframes: Array, speeds: Floats) -> tuple[Floats, Floats, Floats]:
+    """The degrees of sideslip that full rudder can undo, and its authority in roll and in yaw."""
     each, starts = airframes.repeat(2), make_starts((2 * len(speeds),), altitude=_ALTITUDE)
     starts["airspeed"] = speeds.repeat(2)
     fleet = launch(each, fresh_states(each, len(each)), starts)
@@ -259,4 +259,4 @@ def _handling(airframes: Array, speeds: Floats) -> tuple[Floats, Floats]:
     right, left = fleet.advance(controls, 1)["yaw_rate"].reshape(-1, 2).T
     growth = np.radians(right - left) / TICK  # rad/s² for each degree
     _, roll, yaw = fleet.authority()[::2].T
-    return np.where(growth > 0, yaw / np.maximum(growth, 1e-9), np.inf), roll
+    return np.where(growth > 0, yaw / np.maximum(growth, 1e-9), np.inf), roll, yaw

@@ -73,7 +73,7 @@ def _hold(route: Route, state: TripState, known: Performance, now: Reading, dt: 
         state["course"] = track + math.degrees(rate / values.TRACK_GAIN)
         metres = course(latitude, longitude, route["centre"][0], route["centre"][1])[0]
         state["to_go"] = metres * (metres > 1.5 * route["radius"])
-    limit(state, known, now, values.EN_ROUTE_BANK, values.CLIMB_EFFORT)
+    limit(state, known, now, values.EN_ROUTE_BANK, values.CLIMB_EFFORT, dt)
     turn(state, now, track, rate, dt)
     state["altitude"], state["airspeed"] = state["cruise_altitude"], state["cruise_speed"]
     state["gear"] = state["gear"] > 0 and state["height"] < values.GEAR_HEIGHT
@@ -89,7 +89,7 @@ def _climb(state: TripState, known: Performance, now: Reading, wanted: float) ->
     if state["climb_rate"] > 0 and state["altitude"] == state["cruise_altitude"]:
         wanted, most_sink = min(wanted, state["climb_rate"]), state["climb_rate"]
     if state["leaving"]:  # a jet that is fast and barely stable would rear at a sudden pull
-        wanted = min(wanted, abs(now["vertical_speed"]) + values.CLIMB_LEAD)
+        wanted = min(wanted, max(now["vertical_speed"] + values.CLIMB_LEAD, 0.0))
     state["climb"] = min(max(wanted, -most_sink), state["most_climb"])
 
 
@@ -150,13 +150,13 @@ def _find_way(route: Route, state: TripState, known: Performance, now: Reading, 
     if now["altitude"] > state["behind"][ELEVATION] + values.CLEAR_HEIGHT:
         state["leaving"] = False
     if not math.isnan(state["detour"]):
-        limit(state, known, now, values.ESCAPE_BANK, values.ESCAPE_EFFORT)
+        limit(state, known, now, values.ESCAPE_BANK, values.ESCAPE_EFFORT, dt)
         turn(state, now, state["detour"], 0.0, dt)
         return to_gate
     if state["leaving"]:
         _, right, heading = locate(state["behind"], latitude, longitude)
         track, rate = line_up(route, heading, right, speed), 0.0
-    limit(state, known, now, values.EN_ROUTE_BANK, values.CLIMB_EFFORT)
+    limit(state, known, now, values.EN_ROUTE_BANK, values.CLIMB_EFFORT, dt)
     turn(state, now, track, rate, dt)
     return to_gate
 

@@ -162,7 +162,7 @@ class Navigator(Routing):
         known["frugal_speed"][rows] = plans["frugal_speed"]
         tried = np.isfinite(fields["approach_speed"])
         rows, fields = rows[tried], fields[tried]
-        for name in ("approach_speed", "flaps", "chutes", "most_brakes"):
+        for name in ("approach_speed", "least_stick", "flaps", "chutes", "most_brakes"):
             known[name][rows] = fields[name]
         known["hardest_braking"][rows] = fields["worst_braking"]
         known["trusted"][rows] = known["tried"][rows] = True

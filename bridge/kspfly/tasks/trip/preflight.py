@@ -120,6 +120,11 @@ class Preflight:
                 f"The {name} is too unstable in yaw: beyond {field['sideslip']:.1f}° of sideslip, "
                 "full rudder cannot bring it back. Give it more fin at the tail."
             )
+        if math.isfinite(field["sideslip"]) and field["yaw"] < values.LEAST_YAW:
+            raise InputError(
+                f"The {name} is unstable in yaw, and a second of full rudder gives it only "
+                f"{math.degrees(field['yaw']):.1f}°/s. Give it a fin with a rudder at the tail."
+            )
         if field["roll"] < values.LEAST_ROLL:
             raise InputError(
                 f"The {name} barely rolls: a second of full stick gives it under "

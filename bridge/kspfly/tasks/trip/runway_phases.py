@@ -164,7 +164,7 @@ def _descend(
 ) -> None:
     runway, speed, approach = route["runway"], max(now["airspeed"], 10.0), known["approach_speed"]
     height, distance = state["height"], route["aim"] - along
-    limit(state, known, now, values.EN_ROUTE_BANK, values.CLIMB_EFFORT)
+    limit(state, known, now, values.EN_ROUTE_BANK, values.CLIMB_EFFORT, dt)
     turn(state, now, line_up(route, heading, right, speed), 0.0, dt)
 
     path = min(state["slope"] * distance, state["level"])
@@ -217,24 +217,31 @@ def _stop(
     if speed > values.STOWING_SPEED:
         state["effort"] = clipped((needed - known["usual_braking"]) / more, state["effort"], 1.0)
     most = 1 + state["effort"] * (known["most_brakes"] - 1) * (speed > values.STOWING_SPEED)
-    state["brakes"] = braked(state["brakes"], now, stance, state["heading"], most, dt)
-    _reverse(state, known, now, dt)
+    before = state["brakes"]
+    state["brakes"] = braked(before, now, stance, state["heading"], most, dt)
+    _reverse(state, known, now, state["brakes"] > before + dt, dt)
     if speed < values.STANDSTILL and state["brakes"] > 0.99:
         enter(state, Phase.STOPPED)
 
 
 @inlined
-def _reverse(state: TripState, known: Performance, now: Reading, dt: float) -> None:
-    """It gives that up if the aircraft slows less for it, as when some engines push on."""
-    state["throttle"] = 0.0
+def _reverse(state: TripState, known: Performance, now: Reading, biting: bool, dt: float) -> None:
+    """It gives that up as soon as the aircraft slows less for it, as when some engines push on.
+
+    So as to tell, it waits while the brakes are still `biting` harder.
+    """
+    pushing, state["throttle"] = state["throttle"] > 0, 0.0
     if not (known["reversers"] and state["effort"] > 0 and state["reversing"] >= 0 and dt > 0):
         return
     state["reversing"] += dt
     slowing = (state["speed_before"] - now["airspeed"]) / dt
-    fast, settled = now["airspeed"] > values.REVERSING_SPEED, state["brakes"] > 0.99
-    if fast and settled and state["reversing"] > 2 * values.REVERSING_SECONDS:
-        state["reversing"] = state["reversing"] if slowing > 0.7 * known["usual_braking"] else -1.0
-    if fast and state["reversing"] > values.REVERSING_SECONDS:
+    if not pushing:
+        state["braked"] = slowing
+    elif slowing < state["braked"] - values.REVERSING_LOSS:
+        state["reversing"] = -1.0
+    fast, out = now["airspeed"] > values.REVERSING_SPEED, values.REVERSING_SECONDS
+    settled = now["pitch"] < known["stance"] + values.SPRING_PITCH and (pushing or not biting)
+    if fast and settled and state["reversing"] > out:
         state["throttle"] = values.REVERSE_THROTTLE
 
 

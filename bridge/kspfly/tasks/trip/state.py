@@ -60,6 +60,7 @@ TRIP_STATE = np.dtype(
         ("too_fast", "?"),  # for idle alone to mend
         ("effort", "f8"),  # of a stop: 0 for the usual brakes, up to 1 for all that it has
         ("reversing", "f8"),  # s; negative once that has been given up
+        ("braked", "f8"),  # m/s² by which it slowed before they pushed
         ("speed_before", "f8"),  # m/s, a step ago
         ("unpowered", "f8"),  # s
         ("gliding", "?"),
@@ -68,6 +69,7 @@ TRIP_STATE = np.dtype(
         ("floor", "f8"),  # m of altitude that the terrain ahead calls for
         ("detour", "f8"),  # a heading that avoids it, or NaN
         ("gradient", "f8"),  # that it could climb at
+        ("drag", "f8"),  # over its weight, of late; 0 until it has flown
         ("slowing", "f8"),  # m that it needs to slow down in
         ("slow_from", "f8"),  # m from the gate, when it began to
         ("excess", "f8"),  # the logarithm of its speed then, over that of the circuit
@@ -128,19 +130,24 @@ def _note_rolling(state: TripState, now: Reading, dt: float) -> None:
 
 
 @inlined
-def limit(state: TripState, known: Performance, now: Reading, bank: float, effort: float) -> None:
+def limit(
+    state: TripState, known: Performance, now: Reading, bank: float, effort: float, dt: float
+) -> None:
     """How steeply it may bank and climb. It climbs on `effort` of its spare thrust."""
     speed, weight, height = now["airspeed"], G * max(now["mass"], 1.0), max(state["height"], 0.0)
     slow = clipped(known["slow_speed"] / max(speed, 1.0), 0.0, 2.0)
     diving = clipped((-now["vertical_speed"] - values.EN_ROUTE_CLIMB - 15.0) / 30.0, 0.0, 1.0)
     state["most_bank"] = min(bank, 2.0 + 0.4 * height, max(140.0 - 120.0 * slow, 20.0))
     state["most_bank"] *= 1 - diving
-    spare = known["full_thrust"] - now["drag"] / weight
+    # The drag of a pull must not cut the climb at once, or an unstable jet rocks with its goal.
+    share = min(dt / values.DRAG_SECONDS, 1.0) if state["drag"] > 0 else 1.0
+    state["drag"] += share * (now["drag"] / weight - state["drag"])
+    spare = known["full_thrust"] - state["drag"]
     climb_speed = values.CLIMB_SPEED_RATIO * known["approach_speed"] * known["density_factor"]
     surplus = max(speed - climb_speed, 0.0) / (15.0 * G)
     state["gradient"] = clipped(effort * spare + surplus, 0.0, values.STEEPEST_CLIMB)
     # The engines are slow, so what counts at once is the thrust that they give, and the speed.
-    present = (now["thrust"] - now["drag"]) / weight + (speed - 1.1 * known["slow_speed"]) / (8 * G)
+    present = now["thrust"] / weight - state["drag"] + (speed - 1.1 * known["slow_speed"]) / (8 * G)
     least = clipped(0.03 - 0.0004 * height, -0.15, 0.03)
     gradient = max(min(state["gradient"], present), least)
     state["most_climb"] = min(speed * gradient, values.EN_ROUTE_CLIMB)

@@ -12,6 +12,7 @@ FUEL_MARGIN = 1.1  # times the distance
 FUEL_RESERVE = 40_000.0  # m, for the climb and a go-around
 LEAST_SIDESLIP = 3.0  # degrees that full rudder must be able to hold
 LEAST_ROLL = 0.3  # rad/s² of authority, with less of which the pilots overshoot every bank
+LEAST_YAW = 0.05  # the same, for a nose that no fin pulls round a turn
 NEAR_ENOUGH = 15_000.0  # m from the runway, within which no flight is refused for its fuel
 UNKNOWN_APPROACH_SPEED = 70.0  # m/s, until it has been measured
 
@@ -35,6 +36,7 @@ LAGGING_BANK, LAGGING_SECONDS = 8.0, 2.0  # degrees short, for so long: it rolls
 EN_ROUTE_CLIMB = 35.0  # m/s at most, up or down
 CLIMB_EFFORT = 0.7  # of its spare thrust, so that it keeps its speed
 STEEPEST_CLIMB = 0.2  # a gradient
+DRAG_SECONDS = 2.5  # over which the drag is averaged for those
 CLIMB_SPEED_RATIO = 1.8  # of the approach speed; what it has beyond that is traded for height
 SLOW_SPEED_MARGIN = 1.15  # times its slowest speed for climbing: the least that it is asked for
 DESCENT = 0.08  # a gradient
@@ -94,7 +96,8 @@ AIRBRAKES_OUT, AIRBRAKES_IN = 8.0, 2.0  # m/s too fast
 FLAP_SPEED_RATIO = 2.0  # of the approach speed; faster, their pitching can tumble a light jet
 BRAKING_MARGIN = 1.5  # times the braking that would just do; if the wheels lack it, all else helps
 REVERSE_THROTTLE = 0.85  # which a guard does not take for a take-off
-REVERSING_SECONDS = 2.0  # that reversers take to come out, and that they then get to prove
+REVERSING_SECONDS = 2.0  # that reversers take to come out
+REVERSING_LOSS = 0.5  # m/s² of braking, at which they are given up
 REVERSING_SPEED, STOWING_SPEED = 25.0, 3.0  # m/s, at which they go to idle, and all goes back in
 
 # Gliding.
