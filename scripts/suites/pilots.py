@@ -174,6 +174,8 @@ def trip(run: Run) -> Iterator[str]:
             rows.append(
                 _trips(run, f"{jets.title}, {name}", jets.aircraft, 20, varied(0.05, route))
             )
+        title = f"{jets.title}, KSC to KSC, no variation"
+        rows.append(_trips(run, title, jets.aircraft, 8, ROUTES["KSC to KSC"]))
         as_in_the_game = varied(0.15, ROUTES["KSC to Island"]) | {"measured": True}
         rows.append(_trips(run, f"{jets.title}, `measured`", jets.aircraft, 8, as_in_the_game))
     hills = varied(0.15, read_yaml(CONFIGS / "trip-hills.yaml"))

@@ -14,7 +14,17 @@ from kspfly.tasks.trip.performance import Performance
 from kspfly.tasks.trip.state import TripState
 
 _SWERVING = 10.0  # times its weight, that is `failure` over the steps that the discount spans
+_TIPPING = 2.0  # times its weight: a tall jet on a narrow track must be held upright
+_BITING = 2000.0  # Pa, from which the ailerons matter as the wheels leave the ground
 _GENTLE = 1.8  # m/s of sink, up to which a touchdown costs nothing
+
+
+@inlined
+def _holding_back(error: float, rate: float, stick: float) -> float:
+    """A nose that the wheels hold answers no move, so only this tells a pilot to go on."""
+    way = -math.copysign(1.0, error)
+    stuck = clipped((abs(error) - 3.0) / 3.0, 0.0, 1.0) * clipped(1.5 - way * rate / 2.0, 0.0, 1.0)
+    return stuck * (2 * (1 - stick) if way > 0 else max(stick + 0.3, 0.0))
 
 
 @inlined
@@ -38,20 +48,23 @@ def put(
             pitch = now["pitch"] - state["pitch"]
             pitch_ahead = clipped(pitch, -3.0, 3.0) + 0.8 * now["pitch_rate"]
             terms[0] = 0.4 * merit(pitch, 0.5, 12.0) + 0.6 * merit(pitch_ahead, 0.7, 10.0) - 1
-            terms[0] -= 0.2 * (1 - controls[PITCH]) * clipped(-pitch - 3.0, 0.0, 1.0)
-        terms[1] -= 0.5 * abs(controls[ROLL])
+            terms[0] -= _holding_back(pitch, now["pitch_rate"], controls[PITCH])
+        terms[1] -= 0.5 * abs(controls[ROLL]) * min(now["dynamic_pressure"] / _BITING, 1.0)
+        terms[1] -= _TIPPING * clipped((abs(now["roll"]) - 1.5) / 6.0, 0.0, 1.5)
         heading_ahead = softened(situation["heading_error"], 4.0, 0.3) + 0.8 * now["yaw_rate"]
         # A swerve keeps the brakes off. It must cost more than putting off a bad stop gains.
         swerve = _SWERVING * clipped((abs(situation["heading_error"]) - 3.0) / 8.0, 0.0, 1.0)
         steering = 2.5 * (merit(heading_ahead, 0.3, 15.0) - 1) - swerve
         terms[2] = steering * min(now["airspeed"] / 5.0, 1.0)
-        terms[3] = -abs(controls[THROTTLE] - (state["airspeed"] > 0))
+        # A slow take-off puts the edge off too.
+        terms[3] = -3.0 * abs(controls[THROTTLE] - (state["airspeed"] > 0))
         terms[5] = 0.0
     else:
         climb = now["vertical_speed"] - state["climb"]
         climb_ahead = softened(climb, 5.0, 0.1) + 1.0 * situation["vertical_acceleration"]
         terms[0] = 0.45 * merit(climb, 0.4, 30.0) + 0.55 * merit(climb_ahead, 0.6, 15.0) - 1
-        terms[2] = merit(now["sideslip"], 0.4, 12.0) - 1
+        skid = clipped((abs(now["sideslip"]) - 2.0) / 3.0, 0.0, 4.0)
+        terms[2] = merit(now["sideslip"], 0.4, 12.0) - 1 - skid
         speed = speed_ahead(now, situation, controls[THROTTLE], state["climb"])
         terms[3] = merit(speed, 0.7, 20.0) - 1 - 2 * idling(speed, controls[THROTTLE])
         terms[5] = -strain(now, situation)

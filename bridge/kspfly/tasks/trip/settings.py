@@ -36,7 +36,7 @@ class Practice(Settings):
     final: Share = 0.0
     """On the final approach, 10 to 200 m up."""
     anywhere: Share = 0.0
-    """In the air within 150 km, at any heading, and some of them upset."""
+    """In the air within 150 km and up to 20 km high, at any heading, and some of them upset."""
     gliding: Share = 0.0
     """On a steep final approach with empty tanks, 100 to 300 m up."""
 

@@ -181,7 +181,7 @@ def _anywhere(
     bearing, metres = 360.0 * draws[:, 0], 3000.0 * 50.0 ** draws[:, 1]
     latitude, longitude, _ = ahead(centre[:1], centre[1:], bearing, metres)
     starts = make_starts(worlds.shape, latitude=latitude, longitude=longitude)
-    ground, height = terrain(latitude, longitude), 250.0 * 30.0 ** draws[:, 2]
+    ground, height = terrain(latitude, longitude), 250.0 * 80.0 ** draws[:, 2]
     speed = field["approach_speed"] * (1.0 + 1.8 * draws[:, 3]) * np.exp(height / 9000.0)
     asked = zip(worlds.tolist(), (ground + height).tolist(), speed.tolist(), strict=True)
     points = [models.envelope(world).easy.nearest(*point) for world, *point in asked]
