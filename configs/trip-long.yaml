@@ -19,7 +19,7 @@ agent:
   final_entropy: 0.0
   action_penalty: 0.02
 training:
-  steps: 130_000_000
+  steps: 140_000_000
   worlds: 8192
   episode_seconds: 60
   validations: 0

@@ -1,4 +1,4 @@
-"""Trains a shipped pilot by its long recipe in configs/, on imported jets and generated ones."""
+"""Trains a shipped pilot by its long recipe in configs/, on players' jets and generated ones."""
 
 import argparse
 import logging

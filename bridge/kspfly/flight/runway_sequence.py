@@ -24,6 +24,7 @@ STILL_FAST = 0.6  # of the approach speed
 REARING = 4.0  # degrees above its stance, at which a chute that pulls it over is cut away
 _ROTATION_RATE = _LOWERING_RATE = 3.0  # degrees/s
 _TAIL_SITTING, _LEANING = 3.5, 1.0  # degrees of stance, and below it
+_TAIL_DOWN = 25.0  # m/s, below which only the brakes would hold a tail up
 _TOUCH, _FLARE_SECONDS, _FLARE_LEAD = 1.0, 3.8, 1.0  # m/s of sink at the ground; s; s
 
 
@@ -62,7 +63,8 @@ def lowered(
 @inlined
 def braked(brakes: float, now: Reading, stance: float, way: float, most: float, dt: float) -> float:
     """The brakes come on as far as `most`, unless they would spin, tip, rock or slam it."""
-    speed, lowest = now["airspeed"], min(stance, 1.0)
+    speed = now["airspeed"]
+    lowest = stance if speed < _TAIL_DOWN else min(stance, 1.0)
     swerve = abs(wrapped(now["heading"] - way)) * (speed > 10.0)
     tipping = lowest - now["pitch"] - 0.2 * now["pitch_rate"] * (now["pitch"] < lowest)
     slamming = -now["pitch_rate"] * (now["pitch"] > stance)

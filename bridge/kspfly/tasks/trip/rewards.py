@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from kspfly.flight.angles import clipped, wrapped
-from kspfly.flight.controls import PITCH, ROLL, THROTTLE
+from kspfly.flight.controls import PITCH, ROLL, THROTTLE, YAW
 from kspfly.flight.telemetry import Reading
 from kspfly.numerics.arrays import Floats
 from kspfly.numerics.compiler import inlined
@@ -21,10 +21,13 @@ _GENTLE = 1.8  # m/s of sink, up to which a touchdown costs nothing
 
 @inlined
 def _holding_back(error: float, rate: float, stick: float) -> float:
-    """A nose that the wheels hold answers no move, so only this tells a pilot to go on."""
+    """The stick that is left unused against an error of some degrees that is not shrinking.
+
+    A heavy jet, or one that its wheels hold, hardly answers a move, so only this says to go on.
+    """
     way = -math.copysign(1.0, error)
-    stuck = clipped((abs(error) - 3.0) / 3.0, 0.0, 1.0) * clipped(1.5 - way * rate / 2.0, 0.0, 1.0)
-    return stuck * (2 * (1 - stick) if way > 0 else max(stick + 0.3, 0.0))
+    stuck = clipped(abs(error) / 3.0 - 1.0, 0.0, 1.0) * clipped(1.5 - way * rate / 2.0, 0.0, 1.0)
+    return stuck * (1 - way * stick)
 
 
 @inlined
@@ -48,12 +51,16 @@ def put(
             pitch = now["pitch"] - state["pitch"]
             pitch_ahead = clipped(pitch, -3.0, 3.0) + 0.8 * now["pitch_rate"]
             terms[0] = 0.4 * merit(pitch, 0.5, 12.0) + 0.6 * merit(pitch_ahead, 0.7, 10.0) - 1
-            terms[0] -= _holding_back(pitch, now["pitch_rate"], controls[PITCH])
-        terms[1] -= 0.5 * abs(controls[ROLL]) * min(now["dynamic_pressure"] / _BITING, 1.0)
+            unused = _holding_back(pitch, now["pitch_rate"], controls[PITCH])
+            terms[0] -= 2.0 * unused if pitch < 0 else max(unused - 0.7, 0.0)
+        biting = min(now["dynamic_pressure"] / _BITING, 1.0)
+        unused = _holding_back(2.0 * now["roll"], 2.0 * now["roll_rate"], controls[ROLL])
+        terms[1] -= 0.5 * abs(controls[ROLL]) * biting + unused * (1 - biting)
         terms[1] -= _TIPPING * clipped((abs(now["roll"]) - 1.5) / 6.0, 0.0, 1.5)
         heading_ahead = softened(situation["heading_error"], 4.0, 0.3) + 0.8 * now["yaw_rate"]
         # A swerve keeps the brakes off. It must cost more than putting off a bad stop gains.
         swerve = _SWERVING * clipped((abs(situation["heading_error"]) - 3.0) / 8.0, 0.0, 1.0)
+        swerve += 3.0 * _holding_back(situation["heading_error"], now["yaw_rate"], controls[YAW])
         steering = 2.5 * (merit(heading_ahead, 0.3, 15.0) - 1) - swerve
         terms[2] = steering * min(now["airspeed"] / 5.0, 1.0)
         # A slow take-off puts the edge off too.

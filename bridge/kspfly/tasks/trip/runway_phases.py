@@ -53,7 +53,11 @@ def take_off(
     left = runway[LENGTH] + OVERRUN - along
     push = max(now["thrust"] - now["drag"], 0.0) / max(now["mass"], 1.0)
     fastest = speed + values.RUN_DOWN_SECONDS * push
-    to_stop = stopping_distance(fastest, known["hardest_braking"]) + 2 * speed
+    pulling = state["rotating"] > values.PULLING_SECONDS and now["stick_pitch"] > 0.95
+    stuck = pulling and now["pitch"] < known["stance"] + values.SPRING_PITCH
+    # Main wheels that lie too far back to raise the nose carry too little weight to brake hard.
+    braking = known["usual_braking"] if stuck else known["hardest_braking"]
+    to_stop = stopping_distance(fastest, braking) + 2 * speed
     # With its nose still down it will fly off the edge, where a full stick would rear it up.
     runs_off = left < 0 and speed > FLYING_SHARE * known["approach_speed"]
     if runs_off and ground["contact"] and now["pitch"] < known["stance"] + values.SPRING_PITCH:
@@ -65,10 +69,9 @@ def take_off(
     elif not state["committed"] and left < to_stop:
         state["committed"] = True  # this is the last moment at which it could stop
         at_the_end = speed**2 + 2 * push * max(left, 0.0)
-        pulling = state["rotating"] > values.PULLING_SECONDS and now["stick_pitch"] > 0.95
         if at_the_end < known["approach_speed"] ** 2:
             state["reason"] = SLUGGISH * (ground["contact"] > 0)
-        elif pulling and now["pitch"] < known["stance"] + values.SPRING_PITCH:
+        elif stuck:
             state["reason"] = NOSE_HEAVY * (at_the_end < values.PRESSURE_IN_HAND * speed**2)
     if state["reason"]:
         enter(state, Phase.REJECTED_TAKE_OFF)

@@ -38,7 +38,7 @@ class Practice(Settings):
     anywhere: Share = 0.0
     """In the air within 150 km and up to 20 km high, at any heading, and some of them upset."""
     gliding: Share = 0.0
-    """On a steep final approach with empty tanks, 100 to 300 m up."""
+    """With empty tanks, 100 to 300 m up on a steep final approach, or 1,500 m above that."""
 
     @model_validator(mode="after")
     def _at_most_all(self) -> Self:

@@ -29,6 +29,7 @@ PARKED, ROLLING, FINAL, ANYWHERE, GLIDING = range(5)
 _DRAWS = 9  # numbers in [0, 1) for each start
 _UPSET_SHARE, _UPSET_HEIGHT = 0.25, 1500.0  # of the starts anywhere that are above these m
 _LEAST_HEIGHT = 30.0  # m, of those starts
+_CIRCLING_SHARE = 0.25  # of the gliding starts
 _ALOFT = frozenset({"altitude", "airspeed", "mach", "bank", "pitch"})  # options that mean the air
 
 
@@ -159,13 +160,15 @@ def _on_final(trip: Itinerary, field: Array, legs: Floats, draws: Floats) -> Arr
 
 
 def _gliding(trip: Itinerary, field: Array, draws: Floats) -> Array:
-    """Steeply enough for most aircraft to reach the runway."""
+    """Steeply enough for most aircraft to reach the runway. High ones must circle first."""
     runway, height = trip.runways[trip.destination], 100.0 + 200.0 * draws[:, 0]
     slope, aside = 0.14 + 0.16 * draws[:, 1], 2 * draws[:, 2] - 1
     speed = field["approach_speed"] * (1.1 + 0.2 * draws[:, 3]) + values.GLIDE_SPEED_MARGIN / 2
     latitude, longitude, heading = runway.place(300.0 - height / slope, 0.1 * height * aside)
+    high = draws[:, 4] < _CIRCLING_SHARE
+    height, heading = height + high * 1500.0, heading + high * 360.0 * draws[:, 5]
     place = {"latitude": latitude, "longitude": longitude, "altitude": runway.elevation + height}
-    path = {"heading": heading, "airspeed": speed, "pitch": 5.0 - np.degrees(slope)}
+    path = {"heading": heading % 360, "airspeed": speed, "pitch": 5.0 - np.degrees(slope)}
     return make_starts(height.shape, **place, **path, fuel=0.0)
 
 

@@ -63,7 +63,8 @@ class Trip(AirborneTask):
     Action: as in `tracking`. The wheels steer with the yaw stick.
     Observation: those of `tracking`, and 14 more: the errors in climb, bank and pitch; what is
         asked on the wheels; contact, height and the tail's clearance; gear and brakes.
-    Reward: eight terms times `weights`, each 0 at best. Four are for following the navigator. The
+    Reward: eight terms times `weights`, each 0 at best. Four are for following the navigator,
+        and on the wheels they count a stick that is left unused against a lasting error. The
         others are for moving the controls, for strain or a low tail, for a touchdown above
         1.8 m/s, and for a crash or a stop off the runway.
     Start: parked on the runway, or as `practice` says. A reset with an altitude or a speed starts
