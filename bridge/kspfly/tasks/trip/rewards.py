@@ -74,6 +74,8 @@ def put(
         terms[2] = merit(now["sideslip"], 0.4, 12.0) - 1 - skid
         speed = speed_ahead(now, situation, controls[THROTTLE], state["climb"])
         terms[3] = merit(speed, 0.7, 20.0) - 1 - 2 * idling(speed, controls[THROTTLE])
+        # Staying too fast would pay too, since a circuit's turns are then easy.
+        terms[3] -= 4 * idling(2.0 - speed, 1 - controls[THROTTLE])
         terms[5] = -strain(now, situation)
     terms[4] = -movement(situation)
     tail_clearance = known["tail_strike"] + 6.0 * max(state["height"], 0.0) - now["pitch"]

@@ -50,6 +50,8 @@ def take_off(
     if state["rotating"] > 0 or speed >= known["rotate_speed"] or state["height"] > 0.5:
         state["pitch"] = rotated(state["pitch"], now, known["stance"], known["tail_strike"], dt)
         state["rotating"] += max(dt, 1e-9)
+    else:  # strong engines may lift a light nose long before that
+        state["pitch"] = lowered(state["pitch"], now, known["stance"], True, False, dt)
     left = runway[LENGTH] + OVERRUN - along
     push = max(now["thrust"] - now["drag"], 0.0) / max(now["mass"], 1.0)
     fastest = speed + values.RUN_DOWN_SECONDS * push
