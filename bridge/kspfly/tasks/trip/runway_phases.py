@@ -176,6 +176,7 @@ def _descend(
     onset = clipped(1.0 - (distance - state["level"] / state["slope"]) / (2 * speed), 0.0, 1.0)
     sink, most = state["slope"] * speed, 1.0 + 0.02 * speed
     climb = clipped(values.PATH_GAIN * (path - height), -most, 2 * most) - onset * sink
+    climb = min(climb, max(now["vertical_speed"] + values.CLIMB_LEAD / 2, -sink))
     # A firmer landing is better than a long one.
     floating = clipped(0.3 * (-distance / speed - 2.0), 0.0, 1.2)
     flare = flare_sink(height, now["vertical_speed"], floating)

@@ -149,5 +149,7 @@ def limit(
     # The engines are slow, so what counts at once is the thrust that they give, and the speed.
     present = now["thrust"] / weight - state["drag"] + (speed - 1.1 * known["slow_speed"]) / (8 * G)
     least = clipped(0.03 - 0.0004 * height, -0.15, 0.03)
+    if speed > state["airspeed"]:  # its pilot idles on purpose
+        least = max(least, 0.0)
     gradient = max(min(state["gradient"], present), least)
     state["most_climb"] = min(speed * gradient, values.EN_ROUTE_CLIMB)

@@ -23,7 +23,7 @@ RUN_DOWN_SECONDS = 4.0  # for which the engines go on pushing once it is given u
 # rise only if the rest of the runway brings this many times the dynamic pressure.
 SPRING_PITCH, PULLING_SECONDS, PRESSURE_IN_HAND = 1.5, 4.0, 4.5  # degrees, s, a factor
 LIFT_OFF_HEIGHT = 3.0  # m beneath the wheels, from which it counts as flying
-CLIMB_LEAD = 8.0  # m/s by which the climb that is asked for may then exceed its own
+CLIMB_LEAD = 8.0  # m/s by which the climb that is asked for may then exceed its own; half on final
 GEAR_HEIGHT = 20.0  # m beneath the wheels, at which the gear comes up
 CLEAR_HEIGHT = 150.0  # m above a runway, below which it keeps to the centre line
 
