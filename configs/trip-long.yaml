@@ -1,5 +1,5 @@
 # The recipe by which the pretrained `trip` went on from a default run, and gained a memory.
-# scripts/train_pilots.py adds imported jets to the generated ones.
+# scripts/train_pilots.py adds imported jets, and redesigns of them, to the generated ones.
 #   kspfly train trip --config configs/trip-long.yaml --policy RUN
 agent:
   network: {memory: 32}
