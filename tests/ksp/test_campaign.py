@@ -179,7 +179,7 @@ def test_a_jet_that_spins_on_its_one_engine_is_stopped(players):
 def test_a_go_around_that_sinks_back_is_paused_before_the_tail_strikes():
     game = outside_data("game")
     hangar = fill_hangar(game, [game / "Ships" / "SPH" / "Mallard.craft"])
-    engine = (14.13, "lose_part", {"vessel": 0, "explodes": True, "engine": True})
+    engine = (11.0, "lose_part", {"vessel": 0, "explodes": True, "engine": True})
     place = {"height": 64.47, "airspeed": 51.4}
     case = Case("Mallard", "0.6.0", "trip", "policy", "final", place, faults=[engine], seconds=40)
     assert "cannot hold its height" in check(replace(case, seed=602162), hangar).told[-1]
