@@ -46,3 +46,11 @@ def over(runway, along, height, airspeed, right=0):
     latitude, longitude, heading = map(float, runway.place(along, right))
     place = {"latitude": latitude, "longitude": longitude, "heading": heading}
     return place | {"altitude": runway.elevation + height, "airspeed": airspeed}
+
+
+def nose_held_down(thrust):
+    """It cannot rotate, and the faster it rolls, the harder its wings press on its nose wheel."""
+    aeris = airframe_of("aeris3a").definition.as_data()
+    aeris["gear"]["wheels"][1]["position"] = [-3.75, 1.7, -2.3]
+    aeris["engines"][0]["thrust"] = thrust
+    return {"aircraft": aeris}
