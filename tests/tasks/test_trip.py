@@ -12,7 +12,6 @@ from kspfly.sim.backend import SimBackend
 from kspfly.sim.hangar import airframe_of
 from kspfly.tasks.journey import Phase
 from kspfly.tasks.trip.itinerary import Itinerary
-from kspfly.tasks.trip.routing import on_the_way
 from kspfly.tasks.trip.settings import TripSettings
 from trips import column, flown, nose_held_down, notes, over, phases, scores, track, with_fuel
 
@@ -130,13 +129,13 @@ def test_a_place_at_a_runway_is_that_runway():
 
 def test_practice_starts_in_every_phase_and_each_world_follows_its_own_seed():
     practice = {"rolling": 0.25, "final": 0.25, "anywhere": 0.25}
-    with kspfly.open_session("trip", worlds=32, practice=practice) as session:
+    with kspfly.open_session("trip", worlds=512, practice=practice) as session:
         step = session.reset(seed=0)
     with kspfly.open_session("trip", practice=practice) as session:
         assert session.reset(seed=7).observation[0] == pytest.approx(step.observation[7])
     phase, now = step.details["progress"][:, 0], Telemetry(step.details["telemetry"][:, 0])
     assert {0, 1} == set(now["airspeed"][phase == Phase.TAKE_OFF] > 1)
-    assert Phase.FINAL in phase and on_the_way(phase).any()
+    assert {Phase.CLIMB, Phase.FINAL} <= set(phase)
 
 
 @pytest.mark.slow
